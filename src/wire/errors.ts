@@ -54,3 +54,18 @@ export class UnknownVersionError extends Error {
     this.version = version;
   }
 }
+
+/** A process may hold several runtimes: a copied one, or both module formats. `instanceof` takes the errors of any. */
+function matchAcrossCopies(type: { readonly prototype: object }, name: string): void {
+  const mark = Symbol.for(`avrolve.${name}`);
+  Object.defineProperty(type.prototype, mark, { value: true });
+  Object.defineProperty(type, Symbol.hasInstance, {
+    value(this: object, value: unknown) {
+      return this === type ? mark in Object(value) : Function.prototype[Symbol.hasInstance].call(this, value);
+    },
+  });
+}
+
+matchAcrossCopies(EncodeError, "EncodeError");
+matchAcrossCopies(DecodeError, "DecodeError");
+matchAcrossCopies(UnknownVersionError, "UnknownVersionError");
