@@ -82,7 +82,6 @@ export const importCommand: CommandModule<object, ImportArguments> = {
         demandOption: true,
         describe: "An .avsc, .avpr or .avdl file, or a container",
       })
-      .nargs("file", 1)
       .options({
         type: { type: "string", requiresArg: true, describe: "Which of the file's types (default: the outermost)" },
         name: { type: "string", requiresArg: true, describe: "The protocol's name (default: the type's)" },

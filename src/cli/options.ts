@@ -45,8 +45,13 @@ export function versionFrom(text: string): number {
   throw new UsageError(`${JSON.stringify(text)} is not a version. Write a whole number, such as 3 or v3.`);
 }
 
+/** --config names the file, or its folder. */
+export function configAt(path: string): string {
+  return ifPresent(() => statSync(path))?.isDirectory() ? join(path, CONFIG_NAME) : path;
+}
+
 function namedConfig(path: string, mayBeNew: boolean): string {
-  const file = ifPresent(() => statSync(path))?.isDirectory() ? join(path, CONFIG_NAME) : path;
+  const file = configAt(path);
   if (mayBeNew || disk.read(file)) return resolve(file);
   throw new UsageError(`There is no config ${file}. Check the path, or run \`avrolve init\` there.`);
 }

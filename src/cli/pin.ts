@@ -10,7 +10,7 @@ import { editProject, protocolArgument, type TreeArguments, treeOptions, version
 import { print, tell } from "./print.js";
 import { regenerate } from "./regenerate.js";
 
-type PinArguments = TreeArguments & { readonly protocol: string; readonly to: string };
+type PinArguments = TreeArguments & { readonly protocol: string; readonly version: string };
 
 function losses(protocol: Protocol, target: Version): string[] {
   const { schema } = versionNumbered(protocol, protocol.current);
@@ -43,7 +43,7 @@ function warnings({ name, versions }: Protocol, { version: to, schema }: Version
 function run(argv: PinArguments): void {
   const { protocol, target, generated } = editProject(argv, ({ tree, transaction, reload }) => {
     const protocol = protocolNamed(tree, argv.protocol);
-    const target = versionNumbered(protocol, versionFrom(argv.to));
+    const target = versionNumbered(protocol, versionFrom(argv.version));
     if (!target.released) {
       const way = `avrolve promote ${protocol.name} --to ${target.version}`;
       throw new UsageError(`${protocol.name} v${target.version} is staged. To check, lock and write it: ${way}`);
@@ -58,12 +58,12 @@ function run(argv: PinArguments): void {
 }
 
 export const pinCommand: CommandModule<object, PinArguments> = {
-  command: "pin <protocol> <to>",
+  command: "pin <protocol> <version>",
   describe: "Roll back: code writes an older version, and still reads the locked ones",
   builder: (yargs) =>
     yargs
       .positional("protocol", protocolArgument)
-      .positional("to", { type: "string", demandOption: true, describe: "The version to write" })
+      .positional("version", { type: "string", demandOption: true, describe: "The version to write" })
       .options(treeOptions)
       .example("$0 pin Order 1", "Write Order v1 again"),
   handler: run,

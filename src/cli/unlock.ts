@@ -8,10 +8,10 @@ import { editProject, protocolArgument, type TreeArguments, treeOptions, version
 import { print } from "./print.js";
 import { regenerate } from "./regenerate.js";
 
-type UnlockArguments = TreeArguments & { readonly protocol: string; readonly from?: string | undefined };
+type UnlockArguments = TreeArguments & { readonly protocol: string; readonly version?: string | undefined };
 
 /** The protocol's folder may be gone: taking it out of the lock is then the last step of removing it. */
-function versionsToUnlock(tree: Tree, { protocol, from }: UnlockArguments): number[] {
+function versionsToUnlock(tree: Tree, { protocol, version: from }: UnlockArguments): number[] {
   const locked = [...(tree.lock?.get(protocol)?.keys() ?? [])];
   if (locked.length === 0) throw new UsageError(`${protocolNamed(tree, protocol).name} has no locked version.`);
   const first = from === undefined ? locked.at(-1)! : versionFrom(from);
@@ -32,12 +32,12 @@ function run(argv: UnlockArguments): void {
 }
 
 export const unlockCommand: CommandModule<object, UnlockArguments> = {
-  command: "unlock <protocol> [from]",
+  command: "unlock <protocol> [version]",
   describe: "Take back a release that was never merged, and stage it again",
   builder: (yargs) =>
     yargs
       .positional("protocol", protocolArgument)
-      .positional("from", { type: "string", describe: "The lowest version to unlock (default: the highest locked)" })
+      .positional("version", { type: "string", describe: "The lowest version to unlock (default: the highest locked)" })
       .options(treeOptions)
       .example("$0 unlock Order", "Undo the last freeze or promote of Order"),
   handler: run,

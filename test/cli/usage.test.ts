@@ -11,12 +11,50 @@ const ORDER = history("Order", FIRST);
 
 test.each([
   ["promot Order", "Did you mean promote?"],
-  ["bump", "An argument is missing."],
-  ["bump Ordre", 'Did you mean "Order"?'],
+  ["Check", "Did you mean check?"],
+  ["gen", "Did you mean generate?"],
+  ["lint", "Did you mean check?"],
+  ["version", "Did you mean --version?"],
+  ["create users", "Did you mean store create?"],
+  ["help chek", "Did you mean check?"],
+  ["chek --help", "Did you mean check?"],
+  ["store craete users", 'avrolve store has no command "craete". Did you mean create?'],
+  ["credentials ADD ci", "Did you mean add?"],
+  ["constructor", 'avrolve has no command "constructor".\n'],
+  ["store", "Usage: avrolve store COMMAND"],
+  ["bump", "PROTOCOL is missing.\nUsage: avrolve bump PROTOCOL... [options]\nSee avrolve bump --help."],
+  ["bump ", "PROTOCOL is empty."],
+  ["pin Order", "VERSION is missing."],
+  ["renumber", "--base REF is missing."],
+  ["check Order", '"Order" is one argument too many.'],
+  ["status -- x", '"x" is one argument too many.'],
+  ["random Order -p Order", "Give PROTOCOL or --protocol, not both."],
+  ["random -pOrder", "Did you mean -p Order?"],
+  ["freeze Order --version 1", "avrolve freeze has no option --version."],
+  ["check -base main", "Did you mean --base?"],
+  ["check --Base=main", "Did you mean --base?"],
+  ["publish --dryRun", "Did you mean --dry-run?"],
+  ["store update users --no-verify-count", "Did you mean --no-verify-counts?"],
+  ["encode --out x", "Did you mean --output?"],
+  ["status --json", "Did you mean --format json?"],
+  ["status --format JSON", '--format cannot be "JSON". Did you mean "json"?'],
+  ["status --format", '--format needs a value. Choose from "text", "json".'],
+  ["encode --codec=snapy", 'Did you mean "snappy"?'],
+  ["completion zhs", 'Did you mean "zsh"?'],
+  ["generate --check=no", "--check takes no value."],
+  ["decode --hex --base64", "--hex does not go with --base64."],
+  ["serve --tls-cert cert.pem", "--tls-cert needs --tls-key."],
+  ...["bump P", "freeze P", "promote P", "pin P 1", "unlock P", "diff P 1 1", "verify P", "random P"].map((command) => [
+    command.replace("P", "order"),
+    'Did you mean "Order"?',
+  ]),
+  ["encode -p Ordre", 'Did you mean "Order"?'],
+  ["decode -p ORDER", 'Did you mean "Order"?'],
+  ["publish Ordre --registry http://127.0.0.1:0", 'Did you mean "Order"?'],
   ["generate --chek", "Did you mean --check?"],
   ["status --level FUL", 'Did you mean "FULL"?'],
   ["status --out a --out b", "--out is given more than once."],
-  ["status --no-config", "--config needs a value."],
+  ["status --config=", "--config needs a value."],
   ["status --config nowhere.json", "There is no config nowhere.json."],
   ["status --protocols nowhere", "There is no folder nowhere."],
   ["diff Order 1 latest", '"latest" is not a version.'],
@@ -28,12 +66,35 @@ test.each([
   expect(stderr).not.toMatch(/^\s+at /m);
 });
 
-test.each(["init", "generate", "bump", "freeze", "promote", "pin", "unlock", "status", "diff"])(
-  "%s has an example in its help",
-  (command) => {
-    expect(project().run(command, "--help").stdout).toContain(`Examples:\n  avrolve ${command}`);
-  },
-);
+test.each([
+  ["help", "avrolve COMMAND"],
+  ["help pin", "avrolve pin PROTOCOL VERSION"],
+  ["help store create", "avrolve store create NAME"],
+  ["store help", "avrolve store COMMAND"],
+  ["store help create", "avrolve store create NAME"],
+  ["-h pin", "avrolve pin PROTOCOL VERSION"],
+  ["pin Order --nonsense -h", "avrolve pin PROTOCOL VERSION"],
+])("%j prints help", (command, usage) => {
+  const stdout = expect.stringContaining(`\nUsage: ${usage}`);
+  expect(project().run(...command.split(" "))).toEqual({ status: 0, stdout, stderr: "" });
+});
+
+test.each(["help", "true", "-", "--help", "1e3", "'a'"])("%j is a value like any other", (word) => {
+  const app = project(ORDER);
+  expect(app.run("bump", "--", word).stderr).toContain(`There is no protocol ${JSON.stringify(word)}.`);
+  expect(app.run("status", `--protocols=${word}`).stderr).toContain(`There is no folder ${word}.`);
+});
+
+test("a protocol and a store may be called help", () => {
+  const app = project(history("help", FIRST));
+  expect(app.run("bump", "help").stdout).toContain("Staged help v2");
+  expect(app.run("store", "create", "help", "--schema", fileOf("help", 1), "--partitions", "1").status).toBe(0);
+  expect(app.run("ingest", "help")).toMatchObject({ status: 0, stdout: expect.not.stringContaining("Usage") });
+});
+
+test("a flag may stand before its command", () => {
+  expect(project(ORDER).run("--level", "none", "--format=json", "status").stdout).toContain('"NONE"');
+});
 
 test("prints its version", () => {
   expect(project().run("--version")).toEqual({ status: 0, stdout: `${manifest.version}\n`, stderr: "" });

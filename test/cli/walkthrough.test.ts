@@ -41,7 +41,7 @@ test("every command has a row in docs/commands.md", () => {
   const commands = Array.from(
     project()
       .run("--help")
-      .stdout.matchAll(/^ {2}avrolve (\w+)/gm),
+      .stdout.matchAll(/^ {2}(\w+) {2}/gm),
     ([, name]) => name,
   );
   expect(commands).toContain("promote");

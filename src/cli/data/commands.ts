@@ -1,6 +1,5 @@
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
 import { treeOptions } from "../options.js";
-import { PARSING } from "../usage.js";
 
 const valued = { type: "string", requiresArg: true } as const;
 const framings = ["bare", "magic", "single-object", "confluent", "container"] as const;
@@ -14,7 +13,7 @@ const commonOptions = {
     describe: "An .avsc file or a container, in place of a protocol; may be repeated",
   },
   json: { choices: ["plain", "avro"], default: "plain", describe: "Plain JSON, or the specification's JSON encoding" },
-  output: { ...valued, alias: ["o", "out"], describe: "The file to write (default: standard output)" },
+  output: { ...valued, alias: "o", describe: "The file to write (default: standard output)" },
   config: treeOptions.config,
   protocols: treeOptions.protocols,
 } as const satisfies Record<string, Options>;
@@ -54,15 +53,16 @@ const encodeOptions = {
 } as const satisfies Record<string, Options>;
 
 const randomOptions = {
+  protocol: { ...binaryOptions.protocol, describe: "The same as the argument" },
   ...commonOptions,
   count: { ...valued, alias: "n", describe: "How many records (default: 10)" },
   seed: { ...valued, describe: "A whole number; the same one gives the same records" },
   edges: { type: "boolean", describe: "Draw awkward values: 64-bit extremes, NaN, empty and astral text" },
 } as const satisfies Record<string, Options>;
 
-type DecodeOptions = InferredOptionTypes<typeof decodeOptions> & { file: string | undefined };
+type DecodeOptions = InferredOptionTypes<typeof decodeOptions> & { file: string[] | undefined };
 type EncodeOptions = InferredOptionTypes<typeof encodeOptions> & { file: string | undefined };
-type RandomOptions = InferredOptionTypes<typeof randomOptions> & { protocol: string | undefined };
+type RandomOptions = InferredOptionTypes<typeof randomOptions>;
 
 export type DecodeArguments = ArgumentsCamelCase<DecodeOptions>;
 export type EncodeArguments = ArgumentsCamelCase<EncodeOptions>;
@@ -72,19 +72,12 @@ function fileOf(what: string): { type: "string"; describe: string } {
   return { type: "string", describe: `${what} (default, or -: standard input)` };
 }
 
-// In these commands --version is a protocol's. Without `nargs`, yargs would drop a lone dash.
 export const decodeCommand: CommandModule<object, DecodeOptions> = {
-  command: "decode [file]",
+  command: "decode [file..]",
   describe: "Print Avro data as JSON, one value a line",
   builder: (yargs) =>
     yargs
-      .version(false)
-      .positional("file", fileOf("A container, or messages; more files may follow"))
-      .nargs("file", 1)
-      // Further files stay in `_`, since yargs drops a dash from a variadic argument.
-      .strict(false)
-      .strictOptions()
-      .parserConfiguration({ ...PARSING, "parse-positional-numbers": false })
+      .positional("file", { ...fileOf("Containers, or messages"), array: true })
       .options(decodeOptions)
       .example("$0 decode events.avro", "A container needs nothing else")
       .example("$0 decode part-*.avro -o all.jsonl", "Several files, in turn")
@@ -99,9 +92,7 @@ export const encodeCommand: CommandModule<object, EncodeOptions> = {
   describe: "Write JSON records as Avro messages or a container",
   builder: (yargs) =>
     yargs
-      .version(false)
       .positional("file", fileOf("JSON lines, or one array"))
-      .nargs("file", 1)
       .options(encodeOptions)
       .example("$0 encode orders.jsonl -p Order -o orders.avro --codec zstandard", "A compressed container")
       .example("$0 encode order.json --schema order.avsc --schema-id 7 --hex", "Confluent frames, as hex"),
@@ -113,9 +104,7 @@ export const randomCommand: CommandModule<object, RandomOptions> = {
   describe: "Print sample records as JSON, one a line",
   builder: (yargs) =>
     yargs
-      .version(false)
-      .positional("protocol", { type: "string", conflicts: "schema", describe: "A protocol's name" })
-      .alias("protocol", "p")
+      .positional("protocol", { type: "string", describe: "A protocol's name" })
       .options(randomOptions)
       .example("$0 random Order -n 3 --seed 1", "The same three records every time")
       .example("$0 random Order -n 1000 | $0 encode -p Order -o orders.avro", "A container of test data"),

@@ -33,13 +33,8 @@ interface Input extends NamedSource {
   readonly shortLines?: ShortLines;
 }
 
-function filesOf({ file, _: [, ...more] }: DecodeArguments): string[] {
-  return [...(file === undefined ? [] : [file]), ...more.map(String)];
-}
-
 function binaryInputs(argv: DecodeArguments): Input[] {
-  const { hex, base64 } = argv;
-  const files = filesOf(argv);
+  const { hex, base64, file: files = [] } = argv;
   const named = (): NamedSource[] => (files.length === 0 ? [inputOf(undefined)] : files.map(inputOf));
   if (!hex && !base64) return named();
   // Neither alphabet has a dot, so a mistyped file name is still reported as one.
@@ -137,7 +132,7 @@ async function* decodedLines(argv: DecodeArguments): Lines {
 }
 
 export function decode(argv: DecodeArguments): Promise<void> {
-  refuseOverwriting(argv.output, [...filesOf(argv), ...(argv.schema ?? []), argv.reader]);
+  refuseOverwriting(argv.output, [...(argv.file ?? []), ...(argv.schema ?? []), argv.reader]);
   refuseContainerName("decode", argv.output);
   return reportingBadData(() => writeOutput(argv.output, decodedLines(argv)));
 }
