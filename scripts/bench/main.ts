@@ -11,6 +11,7 @@ import { benchJson } from "./json.js";
 import { benchMirror } from "./mirror.js";
 import { benchProducers } from "./producers.js";
 import { benchRegistry } from "./registry.js";
+import { benchScale } from "./scale.js";
 import { benchStream } from "./stream.js";
 import { hasCorpus, TREE } from "./tree.js";
 import { benchUniqueStrings } from "./unique-strings.js";
@@ -19,6 +20,7 @@ import { benchVerify } from "./verify.js";
 const PARTS = new Map<string, (scratch: string) => Promise<void> | void>([
   ["codec", (scratch) => benchCodecs(scratch).then(benchUniqueStrings)],
   ["check", benchChecks],
+  ["scale", benchScale],
   ["verify", benchVerify],
   ["json", benchJson],
   ["containers", benchContainers],

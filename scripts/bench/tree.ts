@@ -25,7 +25,7 @@ export async function importBuilt(): Promise<typeof import("../../src/index.js")
   return (await import(pathToFileURL("dist/index.js").href)) as typeof import("../../src/index.js");
 }
 
-const CLI = resolve("dist/cli.cjs");
+export const CLI = resolve("dist/cli.cjs");
 
 /** Throws unless the command succeeds. */
 export function avrolve(cwd: string, ...args: string[]): void {
