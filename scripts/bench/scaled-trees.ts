@@ -34,7 +34,7 @@ function recordsIn(type: TypeJson | undefined): RecordJson[] {
 function reuse(type: TypeJson): TypeJson {
   if (typeof type === "string") return type;
   if (Array.isArray(type)) return type.map(reuse);
-  if (type.name !== undefined) return type.namespace ? `${type.namespace}.${type.name}` : type.name;
+  if (["record", "enum", "fixed"].includes(type.type)) return [type.namespace, type.name].filter(Boolean).join(".");
   if (type.items) return { ...type, items: reuse(type.items) };
   return type.values ? { ...type, values: reuse(type.values) } : type;
 }

@@ -195,7 +195,7 @@ export const missingUnionBranch: Check<"mismatch"> = ({ reason }, place, report)
         fix:
           editable === "reader"
             ? `${add} in ${reader}, even if it is no longer written.`
-            : `Take ${branch} out of the union in ${writer}; a new field with a default can carry it. Or waive this, and write no ${branch} until every reader has ${writer}.`,
+            : `Take ${branch} out of the union in ${writer}; a new field with a default can carry it. Otherwise, write no ${branch} until every reader has ${writer}.`,
       };
     },
   });
@@ -215,7 +215,7 @@ export const missingEnumSymbol: Check<"enum"> = (plan, _place, report) => {
         fix:
           editable === "reader"
             ? `Add ${symbol} to ${plan.reader.name} in ${reader}, or give the enum itself a "default" symbol to read in its place.`
-            : `Take ${symbol} out of ${writer}, or waive this and write no ${symbol} until every reader has ${writer}. A "default" on the enum makes later symbols safe.`,
+            : `Take ${symbol} out of ${writer}, or write no ${symbol} until every reader has ${writer}. A "default" on the enum makes later symbols safe.`,
       }),
     });
   });

@@ -2,10 +2,10 @@
 import { describeLogicalType, describeType } from "../schema/describe.js";
 import { excerpt, member } from "../schema/json.js";
 import { fieldNamed, matchBranch } from "../schema/match.js";
-import { type Field, isNamed, type LogicalType, type Schema } from "../schema/model.js";
+import { type Field, isNamed, type LogicalType, type NamedSchema, type Schema } from "../schema/model.js";
 import { resolve, type ScalarPlan } from "../schema/plan.js";
 import { type Check, type Observation, rolesOf, typesAt, usesAt, type Voice } from "./issue.js";
-import { branchName, symbolNode } from "./place.js";
+import { branchName, type Place, symbolNode } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
 import { sameDefault } from "./same-default.js";
 
@@ -208,12 +208,17 @@ export const symbolReadAsDefault: Check<"enum"> = (plan, _place, report) => {
   });
 };
 
-export const branchReadAsAnother: Check<"branch"> = (_tags, place, report) => {
-  const [read, { type: written, declared }] = [place.reader.type, place.writer];
-  if (!isNamed(read) || !isNamed(written) || declared.type !== "union") return;
-  if (read.fullName === written.fullName || read.aliases.includes(written.fullName)) return;
+/** Whether the writer's branch goes into a namesake for which the writer has a branch of its own. */
+function isReadAsAnother({ reader: { type: read }, writer: { type: written, declared } }: Place): boolean {
+  if (!isNamed(read) || !isNamed(written) || declared.type !== "union") return false;
+  if (read.fullName === written.fullName || read.aliases.includes(written.fullName)) return false;
   const twin = declared.branches[matchBranch(declared, read) ?? -1];
-  if (!twin || branchName(twin) !== read.fullName) return;
+  return twin !== undefined && branchName(twin) === read.fullName;
+}
+
+export const branchReadAsAnother: Check<"branch"> = (_tags, place, report) => {
+  if (!isReadAsAnother(place)) return;
+  const [read, written] = [place.reader.type, place.writer.type] as [NamedSchema, NamedSchema];
   report({
     ...usesAt(place),
     subjects: [written.fullName],
@@ -227,17 +232,24 @@ export const branchReadAsAnother: Check<"branch"> = (_tags, place, report) => {
   });
 };
 
+const describeTag = (tag: string | undefined): string => (tag === undefined ? "bare" : `tagged "${tag}"`);
+
 export const unionTagChanged: Check<"branch"> = (tags, place, report) => {
   const { reader, writer } = tags;
-  if (reader === writer || reader === undefined || writer === undefined) return;
+  if (reader === writer || isReadAsAnother(place)) return;
   report({
     ...usesAt(place),
     subjects: [branchName(place.writer.type), branchName(place.reader.type)],
     explain: (voice) => {
-      const { own, otherSide } = rolesOf(voice);
+      const { own, other, otherSide } = rolesOf(voice);
+      const kept = tags[otherSide];
+      const shape = kept === undefined ? "the bare value" : "{ type, value }";
       return {
-        message: `A value of ${voice.slot} that is tagged "${writer}" in ${voice.writer} is tagged "${reader}" in ${voice.reader}.`,
-        fix: `Update the code and the stored JSON that use the tag "${tags[otherSide]!}", or keep that branch, with a short name of its own, in ${own}.`,
+        message: `A value of ${voice.slot} that is ${describeTag(writer)} in ${voice.writer} is ${describeTag(reader)} in ${voice.reader}.`,
+        fix:
+          reader === undefined || writer === undefined
+            ? `Update the code that expects ${shape}, or keep the union's branches as they are in ${other}.`
+            : `Update the code and the stored JSON that use the tag "${kept!}", or keep that branch, with a short name of its own, in ${own}.`,
       };
     },
   });

@@ -4,7 +4,7 @@ import { lockFindings } from "./lock-findings.js";
 import { digestOf, entriesOf, lockOf } from "./lock.js";
 import { validVersions } from "./lookup.js";
 import type { Lock, Protocol, Tree } from "./model.js";
-import { applyPolicy, identityOf, unusedWaivers } from "./policy.js";
+import { applyPolicy, identityOf, unusedWaivers, withWaiverAdvice } from "./policy.js";
 
 export interface Extra {
   /** Each replaces the lock's finding of the same rule and version, if there is one. */
@@ -16,7 +16,7 @@ export interface Extra {
 /** A history's findings, with those of the versions that are locked and unchanged marked as inherited. */
 function historyFindings({ name, versions, level }: Protocol, lock: Lock | undefined): Finding[] {
   const history = validVersions(versions);
-  const findings = checkHistory(name, history, level);
+  const findings = checkHistory(name, history, level).map(withWaiverAdvice);
   const digests = lock?.get(name);
   if (!digests || findings.length === 0) return findings;
 

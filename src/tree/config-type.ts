@@ -60,4 +60,6 @@ export interface Config extends SharedSettings {
   versionOverrides?: { [protocol: string]: number };
   settings?: { [protocol: string]: ProtocolSettings };
   waivers?: Waiver[];
+  /** Released protocols whose folders were deleted on purpose, each with the reason. */
+  retired?: { [protocol: string]: string };
 }

@@ -57,8 +57,25 @@ function ruleReferences(json: Json): Problem[] {
   ];
 }
 
+export function isRetired({ retired }: Config, protocol: string): boolean {
+  return own(retired, protocol) !== undefined;
+}
+
+function retirementProblems(json: Json, protocols: readonly ProtocolLayout[]): Problem[] {
+  return membersOf(member(json, "retired")).flatMap(({ key, value, location }) => {
+    // Otherwise the entry would let single versions go, and a new protocol could take a name that old data has.
+    if (protocols.some(({ name }) => name === key)) {
+      const message = `${key} is retired, so the tree cannot hold it.`;
+      return { location, message, fix: "Delete its folder, or remove this entry." };
+    }
+    if (value.kind !== "string" || value.text.trim() !== "") return [];
+    return { location, message: `${key} is retired without a reason.`, fix: "Say why nothing reads it any more." };
+  });
+}
+
 function protocolReferences(json: Json, protocols: readonly ProtocolLayout[]): Problem[] {
   const names = new Set(protocols.map(({ name }) => name));
+  const retired = new Set(membersOf(member(json, "retired")).map(({ key }) => key));
   const waived = itemsOf(member(json, "waivers")).flatMap((waiver) => {
     const name = member(waiver, "protocol");
     return name?.kind === "string" ? [{ key: name.text, location: name.location }] : [];
@@ -68,7 +85,7 @@ function protocolReferences(json: Json, protocols: readonly ProtocolLayout[]): P
     .map(({ key, location }) => ({
       location,
       message: `There is no protocol ${JSON.stringify(key)}.`,
-      fix: suggestOrList(key, [...names]),
+      fix: retired.has(key) ? "It is retired: remove this entry." : suggestOrList(key, [...names]),
     }));
 }
 
@@ -98,6 +115,7 @@ export function configFrom(json: Json, protocols: readonly ProtocolLayout[], for
     ...ruleReferences(json),
     ...registryProblems(json),
     ...(foreign || protocols.length === 0 ? [] : protocolReferences(json, protocols)),
+    ...retirementProblems(json, foreign ? [] : protocols),
     ...protocols.flatMap((protocol) => pinProblems(json, protocol)),
   ];
   if (problems.length > 0) throw refusal(problems);

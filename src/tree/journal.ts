@@ -21,6 +21,7 @@ interface Journal {
 }
 
 const JOURNAL_NAME = "journal.json";
+const VERSION = 1;
 
 const identityOf = (folder: string): string => String(statSync(folder, { bigint: true }).ino);
 const draftOf = (file: string): string => join(dirname(file), `.${basename(file)}.avrolve-draft`);
@@ -47,25 +48,37 @@ function missingFolders(files: readonly string[]): string[] {
   return [...missing].sort((a, b) => b.length - a.length);
 }
 
-function readJournal(folder: string): Journal | undefined {
-  const bytes = disk.read(join(folder, JOURNAL_NAME));
-  if (!bytes) return undefined;
+function parseJournal(bytes: Uint8Array): Partial<Journal> {
   try {
-    const journal = JSON.parse(new TextDecoder().decode(bytes)) as Journal;
-    if (journal.journalVersion === 1 && journal.identity === identityOf(folder)) return journal;
+    return Object(JSON.parse(new TextDecoder().decode(bytes))) as Partial<Journal>;
   } catch {
-    // Damaged: refused below, like any other that cannot be trusted.
+    return {};
+  }
+}
+
+function readJournal(folder: string): Journal | undefined {
+  const file = join(folder, JOURNAL_NAME);
+  const bytes = disk.read(file);
+  if (!bytes) return undefined;
+  const journal = parseJournal(bytes);
+  const { journalVersion = 0, identity } = journal;
+  if (journalVersion === VERSION && identity === identityOf(folder)) return journal as Journal;
+  if (journalVersion > VERSION) {
+    throw new UsageError(
+      `${file} has format ${journalVersion}, and this avrolve reads up to ${VERSION}. ` +
+        "A newer avrolve was interrupted here: run any command of that one, which undoes its changes.",
+    );
   }
   throw new UsageError(
-    `${folder} was left by an interrupted command in another place or of another avrolve, and cannot be undone here. ` +
+    `${folder} is damaged, or was left by an interrupted command in another place, and cannot be undone here. ` +
       "Check the tree, the config and the lock with `git status`, then delete that folder.",
   );
 }
 
 /** Undoes an unfinished change, if there is one. A file that someone has edited since is left as it is. */
 export function rollBack(folder: string): boolean {
-  rmSync(draftOf(join(folder, JOURNAL_NAME)), { force: true });
   const journal = readJournal(folder);
+  rmSync(draftOf(join(folder, JOURNAL_NAME)), { force: true });
   if (!journal) return false;
   for (const { path, before, after } of journal.files) {
     const file = resolve(folder, path);
@@ -87,7 +100,7 @@ export function applyChanges(folder: string, changes: FileChanges, emptiedFolder
   if (targets.length === 0) return;
 
   const journal: Journal = {
-    journalVersion: 1,
+    journalVersion: VERSION,
     identity: identityOf(folder),
     files: targets.map(({ file, before, after }) => ({ path: relative(folder, file), before, after })),
     newFolders: missingFolders(targets.map(({ file }) => file)).map((path) => relative(folder, path)),

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Finding } from "../compat/finding.js";
+import { isRetired } from "./config.js";
 import { digestOf, entriesOf } from "./lock.js";
 import type { Lock, Protocol, Tree, Version } from "./model.js";
 import { startOf, treeFinding } from "./tree-rules.js";
@@ -15,11 +16,18 @@ function changed({ display }: Tree, protocol: string, { version, file, sharedFil
   });
 }
 
-function removed({ display, protocolsFolder }: Tree, protocol: string, version: number): Finding {
+/** To follow the fix for a version that is gone, where all the others are too. */
+export function retirementAdvice({ protocols }: Tree, protocol: string): string {
+  if (protocols.some(({ name }) => name === protocol)) return "";
+  return ` If nothing reads ${protocol} any more, say so in the config: "retired": { "${protocol}": "<the reason>" }.`;
+}
+
+function removed(tree: Tree, protocol: string, version: number): Finding {
+  const { display, protocolsFolder } = tree;
   const folder = display(join(protocolsFolder, protocol, `v${version}`));
   return treeFinding("released-version-removed", {
     message: `${protocol} v${version} is locked, and its folder is gone.`,
-    fix: `Restore ${folder}. If it was never merged: avrolve unlock ${protocol} ${version}`,
+    fix: `Restore ${folder}.${retirementAdvice(tree, protocol)} If it was never merged: avrolve unlock ${protocol} ${version}`,
     file: folder,
     protocol,
     version,
@@ -47,7 +55,7 @@ export function lockFindings(tree: Tree, lock: Lock | undefined): Finding[] {
   );
   const departures = entriesOf(lock).flatMap(([protocol, number, digest]) => {
     const version = present.get(`${protocol}/${number}`);
-    if (!version) return [removed(tree, protocol, number)];
+    if (!version) return isRetired(tree.config, protocol) ? [] : [removed(tree, protocol, number)];
     return version.schema && digestOf(version.schema) !== digest ? [changed(tree, protocol, version)] : [];
   });
   return [...departures, ...(tree.lock ? tree.protocols.flatMap((protocol) => unlocked(tree, protocol)) : [])];

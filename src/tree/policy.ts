@@ -12,6 +12,15 @@ export function identityOf({ protocol, version, rule, path }: Finding | Waiver):
   return JSON.stringify([protocol, version, rule, path]);
 }
 
+/** Breaks that only some values show, and that code can therefore avoid. */
+const AVOIDABLE = ["missing-union-branch", "missing-enum-symbol"];
+
+/** The checker's own fixes say nothing of waivers, which the library and the registry lack. */
+export function withWaiverAdvice(finding: Finding): Finding {
+  if (!AVOIDABLE.includes(finding.rule)) return finding;
+  return amend(finding, { fix: `${finding.fix!} Where no such value will reach that reader, waive this finding.` });
+}
+
 /** Drops the findings of rules that are off. */
 export function applyPolicy({ config, protocols }: Tree, findings: readonly Finding[]): Finding[] {
   const severities = new Map<string | undefined, Tree["config"]["rules"]>(protocols.map((p) => [p.name, p.rules]));

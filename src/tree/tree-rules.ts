@@ -79,7 +79,7 @@ export const TREE_RULES = {
   "released-version-removed": {
     purpose: "A locked version stays in the tree, under its number.",
     explanation:
-      "Data written at that version could no longer be read. Restore the folder. If the release was never merged, `avrolve unlock` takes it back.",
+      "Data written at that version could no longer be read. Restore the folder. If the release was never merged, `avrolve unlock` takes it back. A whole protocol can go once the config lists it under `retired`.",
     kind: "tree",
     severity: "error",
     fixed: true,

@@ -65,6 +65,8 @@ describeCorpus("the checker, on the corpus", () => {
     const remarked = rows.filter((row) => row.expect === "compatible" && results.get(row.id).findings.length > 0);
     expect(remarked.map(({ id }) => id)).toEqual([
       "union-default-second-branch",
+      // The bytes are read, and the value that was bare is now tagged.
+      "second-record-branch",
       "decimal-invalid-ignored",
       "logicaltype-on-field",
     ]);

@@ -94,6 +94,14 @@ describe("hazards", () => {
     ["float becomes double", "double", "float", []],
     ["string becomes bytes", "bytes", "string", []],
     ["a branch is promoted", ["string", "long"], ["string", "int"], ["union-tag-changed x<long>"]],
+    ["a nullable gains a branch", ["null", "int", "string"], ["null", "int"], ["union-tag-changed x<int>"]],
+    [
+      "a union becomes a nullable",
+      ["null", "long"],
+      ["null", "int", "long"],
+      ["union-tag-changed x", "union-tag-changed x"],
+    ],
+    ["a plain type becomes a union, which is plain to see", ["int", "string"], "int", []],
     ["branches are reordered", ["string", "int"], ["int", "string"], []],
     [
       "an enum's default changes",

@@ -81,8 +81,8 @@ const FIXTURES = {
     expected: ["x", '{ "name": "x"', "last in v1", "never used"],
   },
   "branch-read-as-another": {
-    versions: [one(["null", lid("a.Lid"), lid("b.Lid")]), one(["null", lid("a.Lid")])],
-    expected: ["x", '{ "type": "record", "name": "a.Lid"', "lacks and reads as a.Lid", "Add b.Lid to the union in v2"],
+    versions: [one(["int", lid("a.Lid"), lid("b.Lid")]), one(["int", lid("a.Lid"), record("c.Lid", { other: "int" })])],
+    expected: ["x<a.Lid>", '{ "type": "record", "name": "a.Lid"', "lacks and reads as a.Lid", "Add b.Lid to the union in v2"],
   },
   "union-tag-changed": {
     versions: [one(["int", lid("a.Lid")]), one(["int", lid("a.Lid"), record("b.Lid", {})])],

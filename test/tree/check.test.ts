@@ -1,5 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
+import { checkHistory } from "../../src/compat/history.js";
 import { checkTree } from "../../src/tree/check.js";
 import { record, withDefault } from "../support/schemas.js";
 import { BREAKING, brief, FIRST, fileOf, history, SAFE, tree } from "./trees.js";
@@ -110,4 +111,11 @@ describe("the config", () => {
       { rule: "unused-waiver", file: "avrolve.json", line: 3, fix: expect.stringContaining('"path": "total"') },
     ]);
   });
+});
+
+test("a break that code can avoid is offered a waiver, which the checker alone knows nothing of", () => {
+  const app = tree(history("Order", { x: ["int", "string"] }, { x: ["int", "string", "boolean"] }));
+  expect(app.check()).toMatchObject([{ rule: "missing-union-branch", fix: expect.stringContaining("waive") }]);
+  const { versions } = app.load().protocols[0];
+  expect(checkHistory("Order", versions, "FULL")).toMatchObject([{ fix: expect.not.stringContaining("waive") }]);
 });

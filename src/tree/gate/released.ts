@@ -2,6 +2,8 @@
 import { diffSchemas } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
 import type { Schema } from "../../schema/model.js";
+import { isRetired } from "../config.js";
+import { retirementAdvice } from "../lock-findings.js";
 import { type LockEntry, lockOf } from "../lock.js";
 import type { Lock, Tree, Version } from "../model.js";
 import { startOf, treeFinding } from "../tree-rules.js";
@@ -74,7 +76,7 @@ function removed(comparison: Comparison, name: string, gone: Version): Finding {
   const change = successor === undefined ? "is removed here" : `is renumbered here, as ${successor}`;
   return treeFinding("released-version-removed", {
     message: `${name} v${gone.version} is released at ${ref}, and ${change}. Data written with it could no longer be read.`,
-    fix: `Restore ${tree.display(gone.folder)} from ${ref}.`,
+    fix: `Restore ${tree.display(gone.folder)} from ${ref}.${retirementAdvice(tree, name)}`,
     file: tree.display(gone.file ?? gone.folder),
     protocol: name,
     version: gone.version,
@@ -116,7 +118,7 @@ export function releasedFindings(comparison: Comparison): Finding[] {
       const allowed = allowedMeanings(base, name, before);
       if (allowed.length === 0) return [];
       const after = findVersion(tree, name, before.version);
-      if (!after) return removed(comparison, name, before);
+      if (!after) return isRetired(tree.config, name) ? [] : removed(comparison, name, before);
       const meaning = meaningOf(after);
       if (meaning !== undefined && !allowed.includes(meaning)) return changed(comparison, name, before.schema, after);
       const [now, then] = [tree, base].map(({ lock }) => lock?.get(name)?.get(before.version));

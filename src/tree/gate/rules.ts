@@ -45,6 +45,13 @@ export const GATE_RULES = {
     kind: "gate",
     severity: "warning",
   },
+  "protocol-retired": {
+    purpose: "A protocol that this branch retires is reported.",
+    explanation:
+      "Listing a protocol under `retired` lets its folder be deleted, and its generated code goes too. The reviewer should see that, and the reason, and make sure that no data of it is still to be read.",
+    kind: "gate",
+    severity: "warning",
+  },
   "lock-removed": {
     purpose: "A lock that the base has is not deleted.",
     explanation:

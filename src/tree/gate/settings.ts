@@ -1,6 +1,7 @@
 import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
 import type { RuleSeverities } from "../config-type.js";
+import { own } from "../config.js";
 import type { Protocol, Tree } from "../model.js";
 import { identityOf } from "../policy.js";
 import { RULES } from "../rules.js";
@@ -90,13 +91,26 @@ function addedWaivers({ base, tip, tree }: Comparison): Finding[] {
   });
 }
 
+function retirements({ base, tree, ref }: Comparison): Finding[] {
+  return base.protocols.flatMap(({ name }) => {
+    const reason = own(tree.config.retired, name);
+    if (reason === undefined) return [];
+    return gateFinding("protocol-retired", {
+      message: `${name} is released at ${ref} and retired here, so code can no longer read its data: ${JSON.stringify(reason)}.`,
+      fix: "Have it reviewed.",
+      protocol: name,
+      ...inConfig(tree, settingOf(tree, undefined, "retired", name)),
+    });
+  });
+}
+
 /**
  * Where the config asks less than the base's. These findings have their final severity, the stricter of the two
  * configs', and take no waiver: otherwise a change could switch off the report of itself.
  */
 export function loosenedSettings(comparison: Comparison): Finding[] {
   const { base, tree } = comparison;
-  const findings = [...loweredLevels(comparison), ...loweredSeverities(comparison), ...addedWaivers(comparison)];
+  const findings = [loweredLevels, loweredSeverities, addedWaivers, retirements].flatMap((find) => find(comparison));
   return findings.flatMap((finding) => {
     const [before, after] = [base, tree].map((side) =>
       severityIn(findProtocol(side, finding.protocol)?.rules ?? side.config.rules, finding.rule),

@@ -1,4 +1,4 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { fileOf, OPTIONAL, repository, rulesOf, state } from "./repository.js";
 
 function afterChange(before, after, files = {}) {
@@ -58,4 +58,44 @@ test("a new version must arrive pinned only where the rule is on", () => {
   expect(rulesOf(afterChange({}, {}, added))).toEqual(["warning freeze-skipped"]);
   expect(rulesOf(afterChange(on, on, added))).toEqual(["error new-version-unpinned", "warning freeze-skipped"]);
   expect(afterChange(on, { ...on, versionOverrides: { State: 1 } }, added)).toEqual([]);
+});
+
+describe("a protocol that is deleted", () => {
+  const RETIRED = { retired: { State: "Its topic is gone." } };
+
+  function withoutState() {
+    const files = { [fileOf(1)]: state(), [fileOf(2)]: state({ count: OPTIONAL }), [fileOf(1, "Kept")]: state() };
+    const repo = repository(files, ({ avrolve }) => [avrolve("init"), avrolve("generate")]);
+    repo.remove("protocols/State");
+    return repo;
+  }
+
+  test("is refused, with the way to retire it", () => {
+    const repo = withoutState();
+    const refused = { rule: "released-version-removed", fix: expect.stringContaining('"retired": { "State"') };
+    expect(repo.gate()).toMatchObject([refused, refused]);
+    expect(repo.run("check").stdout).toContain('"retired": { "State"');
+  });
+
+  test("passes once it is retired, which is reported until it is merged", () => {
+    const repo = withoutState();
+    repo.write({ "avrolve.json": { ...RETIRED, rules: { "protocol-retired": "off" } } });
+    expect(rulesOf(repo.gate())).toEqual(["warning severity-lowered", "warning protocol-retired"]);
+    repo.write({ "avrolve.json": RETIRED });
+    const message = expect.stringContaining("Its topic is gone.");
+    expect(repo.gate()).toMatchObject([{ rule: "protocol-retired", file: "avrolve.json", line: 3, message }]);
+    expect(repo.avrolve("check")).toMatch(/^Passed\./);
+    repo.avrolve("generate");
+    expect(repo.has("src/generated/State.ts")).toBe(false);
+    repo.commit();
+    expect(repo.gate("HEAD")).toEqual([]);
+  });
+
+  test("is not retired in part, without a reason, or with settings left behind", () => {
+    const repo = withoutState();
+    repo.write({ "avrolve.json": { retired: { State: " " }, ...forState({ magicByte: 1 }) } });
+    expect(() => repo.gate()).toThrow(/:3:\d+: .*without a reason.*\n.*:6:\d+: .*It is retired: remove this entry/);
+    repo.write({ "avrolve.json": RETIRED, [fileOf(2)]: state({ count: OPTIONAL }) });
+    expect(() => repo.gate()).toThrow("State is retired, so the tree cannot hold it.");
+  });
 });
