@@ -2,8 +2,9 @@ import { basename } from "node:path";
 import type { CommandModule } from "yargs";
 import { protocolsNamed } from "../tree/lookup.js";
 import { bump, highestOf } from "../tree/workflow.js";
-import { editProject, protocolsArgument, type TreeArguments, treeOptions } from "./options.js";
+import { protocolsArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print } from "./print.js";
+import { editProject } from "./project.js";
 
 type BumpArguments = TreeArguments & { readonly protocol: string[] };
 

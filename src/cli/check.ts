@@ -19,7 +19,8 @@ import type { Tree } from "../tree/model.js";
 import { RULES } from "../tree/rules.js";
 import { readText } from "../tree/text.js";
 import { UsageError } from "../tree/usage-error.js";
-import { type Project, projectFrom, type TreeArguments, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions, valued } from "./options.js";
+import { type Project, projectFrom } from "./project.js";
 
 interface CheckArguments extends Omit<TreeArguments, "config"> {
   readonly config?: string[] | undefined;
@@ -125,7 +126,7 @@ export const checkCommand: CommandModule<object, CheckArguments> = {
   builder: (yargs) =>
     yargs
       .options({
-        base: { type: "string", requiresArg: true, describe: "The git branch, tag or commit that this work will join" },
+        base: { ...valued, describe: "The git branch, tag or commit that this work will join" },
         registry: { describe: "Also check against a schema registry: this URL, or with none the configured one" },
         format: { choices: FORMATS, default: "text" as const, requiresArg: true, describe: "The output's format" },
         witnesses: { type: "boolean", default: false, describe: "Show a value and its bytes for each break" },

@@ -1,12 +1,14 @@
 import type { CommandModule } from "yargs";
 import { type Change, diffSchemas } from "../compat/diff.js";
 import { PairChecker } from "../compat/pair.js";
-import { safeJson } from "../report/terminal.js";
 import { count } from "../report/count.js";
+import { safeJson } from "../report/terminal.js";
 import { errorsAmong } from "../tree/check.js";
 import { protocolNamed, versionNumbered } from "../tree/lookup.js";
-import { formatOption, protocolArgument, type TreeArguments, treeFrom, treeOptions, versionFrom } from "./options.js";
+import { versionFrom } from "./numbers.js";
+import { formatOption, protocolArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print } from "./print.js";
+import { treeFrom } from "./project.js";
 import { Refusal } from "./refusal.js";
 
 type DiffArguments = TreeArguments & {

@@ -4,8 +4,9 @@ import { count } from "../report/count.js";
 import { checkTree, errorsAmong } from "../tree/check.js";
 import type { Tree } from "../tree/model.js";
 import { UsageError } from "../tree/usage-error.js";
-import { editTree, projectFrom, type TreeArguments, treeFrom, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions } from "./options.js";
 import { print, tell } from "./print.js";
+import { editTree, projectFrom, treeFrom } from "./project.js";
 import { refuseOn } from "./refusal.js";
 import { regenerate } from "./regenerate.js";
 

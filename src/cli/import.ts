@@ -11,8 +11,9 @@ import { findingOf } from "../tree/schema-files.js";
 import { Transaction } from "../tree/transaction.js";
 import { DecodeError } from "../wire/errors.js";
 import { Failure } from "./failure.js";
-import { projectFrom, refuseForeign, type TreeArguments, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { print } from "./print.js";
+import { projectFrom, refuseForeign } from "./project.js";
 import { refuseOn } from "./refusal.js";
 
 type ImportArguments = TreeArguments & ImportOptions & { readonly file: string };
@@ -83,8 +84,8 @@ export const importCommand: CommandModule<object, ImportArguments> = {
         describe: "An .avsc, .avpr or .avdl file, or a container",
       })
       .options({
-        type: { type: "string", requiresArg: true, describe: "Which of the file's types (default: the outermost)" },
-        name: { type: "string", requiresArg: true, describe: "The protocol's name (default: the type's)" },
+        type: { ...valued, describe: "Which of the file's types (default: the outermost)" },
+        name: { ...valued, describe: "The protocol's name (default: the type's)" },
         replace: { type: "boolean", describe: "Overwrite the highest version, if it is staged" },
       })
       .options(treeOptions)

@@ -9,8 +9,9 @@ import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { Transaction } from "../tree/transaction.js";
 import { lock, obstacles, unlockedIn } from "../tree/workflow.js";
-import { type Project, projectFrom, refuseForeign, type TreeArguments, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { print } from "./print.js";
+import { type Project, projectFrom, refuseForeign } from "./project.js";
 import { refuseOn } from "./refusal.js";
 
 type InitArguments = TreeArguments & { readonly from?: string | undefined };
@@ -73,7 +74,7 @@ export const initCommand: CommandModule<object, InitArguments> = {
   describe: "Adopt a tree and lock what is released; with no tree, start an example",
   builder: (yargs) =>
     yargs
-      .option("from", { type: "string", requiresArg: true, describe: "A folder of loose .avsc files to adopt" })
+      .option("from", { ...valued, describe: "A folder of loose .avsc files to adopt" })
       .options(treeOptions)
       .example("$0 init", "Adopt ./protocols")
       .example("$0 init --from schemas", "Make a tree of the .avsc files below ./schemas"),

@@ -6,8 +6,10 @@ import { describeVersions } from "../tree/layout.js";
 import { protocolNamed, validVersions, versionNumbered } from "../tree/lookup.js";
 import type { Protocol, Version } from "../tree/model.js";
 import { UsageError } from "../tree/usage-error.js";
-import { editProject, protocolArgument, type TreeArguments, treeOptions, versionFrom } from "./options.js";
+import { versionFrom } from "./numbers.js";
+import { protocolArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print, tell } from "./print.js";
+import { editProject } from "./project.js";
 import { regenerate } from "./regenerate.js";
 
 type PinArguments = TreeArguments & { readonly protocol: string; readonly version: string };

@@ -9,15 +9,17 @@ import type { Tree } from "../tree/model.js";
 import { RULES } from "../tree/rules.js";
 import { UsageError } from "../tree/usage-error.js";
 import { highestOf, lock, makeCurrent, obstacles, type Release, unlockedIn } from "../tree/workflow.js";
-import { editProject, type TreeArguments, versionFrom } from "./options.js";
+import { versionFrom } from "./numbers.js";
+import { type TreeArguments, valued } from "./options.js";
 import { print, tell } from "./print.js";
+import { editProject } from "./project.js";
 import { refuseOn } from "./refusal.js";
 import { regenerate } from "./regenerate.js";
 
 type Step = "freeze" | "promote";
 export type ReleaseArguments = TreeArguments & { readonly protocol: string[]; readonly to?: string | undefined };
 
-export const toOption = { type: "string", requiresArg: true, describe: "Stop at this version" } as const;
+export const toOption = { ...valued, describe: "Stop at this version" } as const;
 
 function releasesOf(tree: Tree, step: Step, argv: ReleaseArguments): Release[] {
   const protocols = protocolsNamed(tree, argv.protocol);

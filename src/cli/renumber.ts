@@ -8,8 +8,9 @@ import { renumber } from "../tree/gate/renumber.js";
 import { findVersion, shellWord } from "../tree/gate/support.js";
 import { loadTree } from "../tree/load.js";
 import { Transaction } from "../tree/transaction.js";
-import { type Project, projectFrom, refuseForeign, type TreeArguments, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { print, tell } from "./print.js";
+import { type Project, projectFrom, refuseForeign } from "./project.js";
 import { refuseOn } from "./refusal.js";
 import { regenerate } from "./regenerate.js";
 
@@ -71,7 +72,7 @@ export const renumberCommand: CommandModule<object, RenumberArguments> = {
   builder: (yargs) =>
     yargs
       .options({
-        base: { type: "string", demandOption: true, requiresArg: true, describe: "The branch that has the number" },
+        base: { ...valued, demandOption: true, describe: "The branch that has the number" },
         "into-staged": { type: "boolean", default: false, describe: "Join its staged version, in place of adding one" },
         ...treeOptions,
       })

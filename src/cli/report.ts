@@ -6,8 +6,9 @@ import { checkTree } from "../tree/check.js";
 import { disk, ifPresent } from "../tree/disk.js";
 import { Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";
-import { type TreeArguments, treeFrom, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions } from "./options.js";
 import { print } from "./print.js";
+import { treeFrom } from "./project.js";
 
 interface Arguments extends TreeArguments {
   readonly file: string;

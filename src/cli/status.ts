@@ -1,12 +1,13 @@
 import type { CommandModule } from "yargs";
-import { safeJson } from "../report/terminal.js";
 import { count } from "../report/count.js";
+import { safeJson } from "../report/terminal.js";
 import { errorsAmong } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { lockFindings } from "../tree/lock-findings.js";
 import { type ProtocolStatus, statusOf } from "../tree/status.js";
-import { formatOption, type TreeArguments, treeFrom, treeOptions } from "./options.js";
+import { formatOption, type TreeArguments, treeOptions } from "./options.js";
 import { print, tell } from "./print.js";
+import { treeFrom } from "./project.js";
 
 type StatusArguments = TreeArguments & { readonly format: "text" | "json" };
 

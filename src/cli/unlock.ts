@@ -4,8 +4,10 @@ import { protocolNamed } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { UsageError } from "../tree/usage-error.js";
 import { unlock } from "../tree/workflow.js";
-import { editProject, protocolArgument, type TreeArguments, treeOptions, versionFrom } from "./options.js";
+import { versionFrom } from "./numbers.js";
+import { protocolArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print } from "./print.js";
+import { editProject } from "./project.js";
 import { regenerate } from "./regenerate.js";
 
 type UnlockArguments = TreeArguments & { readonly protocol: string; readonly version?: string | undefined };

@@ -4,29 +4,24 @@ import { safeJson } from "../report/terminal.js";
 import { plain } from "../report/witness.js";
 import { fastCheck } from "../testing/fast-check.js";
 import { describeFailure, type Proof } from "../testing/proof.js";
-import { prove, randomSeed } from "../testing/prove.js";
+import { prove } from "../testing/prove.js";
 import { subjectOf } from "../testing/subject.js";
 import { errorsAmong } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { protocolsNamed } from "../tree/lookup.js";
-import { UsageError } from "../tree/usage-error.js";
-import { treeFrom } from "./options.js";
+import { seedFrom, wholeNumberFrom } from "./numbers.js";
 import { print, tell } from "./print.js";
+import { treeFrom } from "./project.js";
 import { refuseOn } from "./refusal.js";
 import type { VerifyArguments } from "./verify.js";
 
 const MAX_RUNS = 1_000_000;
-/** Between two lines of progress in a log. A terminal's one line is redrawn at every step. */
+/** Before each line of progress in a log. A terminal's one line is redrawn at every step. */
 const LOG_PAUSE_MILLIS = 5000;
-
-function wholeFrom(option: string, text: string, least: number, most: number): number {
-  if (/^-?\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
-  throw new UsageError(`--${option} takes a whole number from ${least} to ${most}, not ${JSON.stringify(text)}.`);
-}
 
 /** Shows how far one protocol has come. Reaching 1 clears the line. */
 function progressOf(name: string): (share: number) => void {
-  let due = 0;
+  let due = performance.now() + LOG_PAUSE_MILLIS;
   return (share) => {
     const line = share < 1 ? `Verifying ${name}: ${Math.floor(share * 100)}%` : "";
     if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${line}`);
@@ -67,8 +62,8 @@ function jsonOf(proof: Proof): object {
 }
 
 export function verify(argv: VerifyArguments): void {
-  const runs = argv.runs === undefined ? undefined : wholeFrom("runs", argv.runs, 1, MAX_RUNS);
-  const seed = argv.seed === undefined ? randomSeed() : wholeFrom("seed", argv.seed, -(2 ** 31), 2 ** 31 - 1);
+  const runs = argv.runs === undefined ? undefined : wholeNumberFrom("runs", argv.runs, 1, MAX_RUNS);
+  const seed = seedFrom(argv.seed);
   const tree = treeFrom(argv);
   const protocols = argv.protocol?.length ? protocolsNamed(tree, argv.protocol) : tree.protocols;
   const others = new Set<string | undefined>(

@@ -1,5 +1,5 @@
 import type { CommandModule } from "yargs";
-import { formatOption, type TreeArguments, treeOptions } from "./options.js";
+import { formatOption, type TreeArguments, treeOptions, valued } from "./options.js";
 
 export type VerifyArguments = TreeArguments & {
   readonly protocol: readonly string[] | undefined;
@@ -15,11 +15,10 @@ export const verifyCommand: CommandModule<object, VerifyArguments> = {
     yargs
       .positional("protocol", { type: "string", array: true, describe: "The protocols (default: all)" })
       .option("runs", {
-        type: "string",
-        requiresArg: true,
+        ...valued,
         describe: "Random values for each version (default: 100, or fewer in a long history)",
       })
-      .option("seed", { type: "string", requiresArg: true, describe: "Repeats an earlier run (default: a new one)" })
+      .option("seed", { ...valued, describe: "Repeats an earlier run (default: a new one)" })
       .option("format", formatOption)
       .options(treeOptions)
       .example("$0 verify", "Every protocol, staged versions too")

@@ -5,8 +5,8 @@ import { DEFAULTS } from "../tree/config.js";
 import { locateTree } from "../tree/load.js";
 import { LOCK_NAME } from "../tree/lock.js";
 import { reportFailure } from "./failure.js";
-import type { Project } from "./options.js";
 import { tell } from "./print.js";
+import type { Project } from "./project.js";
 
 /** Editors and git touch several files in a row. chokidar also drops a file's second change within 50 ms. */
 const QUIET_MS = 100;

@@ -20,7 +20,7 @@ test("a sound tree passes, with results on stdout and progress on stderr", () =>
     stdout:
       "ok   Crate: 2 versions, 2 pairs at FULL_TRANSITIVE, 30 runs; 60 values read\n" +
       "1 protocol verified. To repeat this run, add --seed 5\n",
-    stderr: expect.stringMatching(/^Verifying Crate: 0%\n/),
+    stderr: expect.stringMatching(/^(Verifying Crate: \d+%\n)*$/),
   });
 });
 
@@ -99,9 +99,9 @@ test("an invalid schema stops only a run that includes its protocol", () => {
 
 test.each([
   [["Crat"], '"Crate"'],
-  [["--runs", "0"], "--runs takes a whole number from 1"],
-  [["--runs", "many"], "--runs takes a whole number from 1"],
-  [["--seed", "1.5"], "--seed takes a whole number"],
+  [["--runs", "0"], "--runs is a whole number from 1"],
+  [["--runs", "many"], "--runs is a whole number from 1"],
+  [["--seed", "1.5"], "--seed is a whole number"],
 ])("verify %j cannot run", (args, message) => {
   expect(tree([crate(["S"])]).run("verify", ...args)).toEqual({
     status: 2,

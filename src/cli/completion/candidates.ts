@@ -4,7 +4,7 @@ import { LEVELS } from "../../compat/level.js";
 import { disk } from "../../tree/disk.js";
 import { nameFault, type ProtocolLayout, scanLayout } from "../../tree/layout.js";
 import { locateTree } from "../../tree/load.js";
-import { configAt } from "../options.js";
+import { configAt } from "../project.js";
 import type { Argument, Flag, Outline } from "../usage/outline.js";
 import { placeholderOf } from "../usage/values.js";
 import { argumentAt, givenFlag, isSwitch, routeOf, type Words, wordsOf } from "../usage/words.js";

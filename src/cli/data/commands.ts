@@ -1,7 +1,6 @@
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
-import { treeOptions } from "../options.js";
+import { treeOptions, valued } from "../options.js";
 
-const valued = { type: "string", requiresArg: true } as const;
 const framings = ["bare", "magic", "single-object", "confluent", "container"] as const;
 
 const commonOptions = {

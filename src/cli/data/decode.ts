@@ -9,20 +9,15 @@ import { type MessageBatch, MessageReader, type Reading, requireWhole } from "..
 import { visible } from "../../report/terminal.js";
 import { describeType } from "../../schema/describe.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { wholeNumberFrom } from "../numbers.js";
 import { tell } from "../print.js";
+import { reportingBadData } from "./bad-data.js";
 import type { DecodeArguments } from "./commands.js";
-import { detectFraming, peek } from "./detect.js";
+import { detectFraming } from "./detect.js";
 import { explainContainer, explainMessages } from "./explain.js";
-import {
-  inputOf,
-  linesOf,
-  type NamedSource,
-  refuseContainerName,
-  refuseOverwriting,
-  reportingBadData,
-  wholeNumberFrom,
-  writeOutput,
-} from "./io.js";
+import { peek } from "./input.js";
+import { inputOf, type NamedSource } from "./input.js";
+import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
 import { type Found, Schemas } from "./schemas.js";
 import { ShortLines } from "./short-lines.js";
 

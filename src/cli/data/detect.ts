@@ -2,14 +2,13 @@
 import { isContainer } from "../../data/container/header.js";
 import { type Framing, hasMarker } from "../../data/messages/frame.js";
 import { type FindReading, isCutShort, LINE_FEED, MessageReader } from "../../data/messages/read.js";
-import { type ByteSource, chunksOf } from "../../data/source.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { toHex } from "../../wire/hex.js";
 import { Failure } from "../failure.js";
 import { tell } from "../print.js";
+import { CONTAINER_MAGIC_BYTES } from "./input.js";
 import type { Schemas } from "./schemas.js";
 
-const CONTAINER_MAGIC_BYTES = 4;
 const MANY_MESSAGES = 16;
 const LINE_FEED_ADVICE =
   "A line feed follows each value, and is read as data. Leave it out, as `kcat -D ''` and `echo -n` do.";
@@ -22,22 +21,6 @@ const LOOKALIKES: readonly (readonly [start: RegExp, advice: string])[] = [
   [/^\x1f\x8b/, "It is compressed: pipe it through `gzip -dc`."],
   [/^PAR1/, "It is a Parquet file."],
 ];
-
-/** The first chunk, which is as much as can be had without waiting, and the whole input again. */
-export async function peek(source: ByteSource): Promise<{ head: Buffer; whole: ByteSource }> {
-  const chunks = chunksOf(source);
-  let head = Buffer.alloc(0);
-  while (head.length < CONTAINER_MAGIC_BYTES) {
-    const { done, value } = await chunks.next();
-    if (done) break;
-    head = Buffer.concat([head, value]);
-  }
-  async function* whole(): AsyncGenerator<Uint8Array, void> {
-    yield head;
-    yield* chunks;
-  }
-  return { head, whole: whole() };
-}
 
 function lookalike(head: Buffer): string | undefined {
   const start = head.toString("latin1", 0, 64);

@@ -4,17 +4,11 @@ import { type JsonBatch, readJsonRecords } from "../../data/json/records.js";
 import { type Framing, MAX_SCHEMA_ID } from "../../data/messages/frame.js";
 import { messageEncoder, type MessageEncoderOptions } from "../../data/messages/index.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { wholeNumberFrom } from "../numbers.js";
+import { reportingBadData } from "./bad-data.js";
 import type { EncodeArguments } from "./commands.js";
-import {
-  inputOf,
-  isContainerName,
-  isTerminal,
-  linesOf,
-  refuseOverwriting,
-  reportingBadData,
-  wholeNumberFrom,
-  writeOutput,
-} from "./io.js";
+import { inputOf } from "./input.js";
+import { isContainerName, isTerminal, linesOf, refuseOverwriting, writeOutput } from "./output.js";
 import { type Found, Schemas } from "./schemas.js";
 
 function framingOf({ framing, codec, schemaId, output }: EncodeArguments, { protocol }: Found): Framing | "container" {

@@ -9,7 +9,7 @@ import { pathOf } from "../../wire/codec.js";
 import { DecodeError } from "../../wire/errors.js";
 import { toHex } from "../../wire/hex.js";
 import { readRun } from "../../wire/sequence.js";
-import { linesOf } from "./io.js";
+import { linesOf } from "./output.js";
 
 const BYTES_SHOWN = 10;
 const PATH_WIDTH = 32;

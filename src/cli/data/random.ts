@@ -1,24 +1,17 @@
-import { randomInt } from "node:crypto";
 import { compileJson } from "../../data/json/codec.js";
 import { loadOptional } from "../../optional.js";
 import type { Schema } from "../../schema/model.js";
 import { Simplest } from "../../testing/simplest.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Failure } from "../failure.js";
+import { seedFrom, wholeNumberFrom } from "../numbers.js";
 import { tell } from "../print.js";
+import { reportingBadData } from "./bad-data.js";
 import type { RandomArguments } from "./commands.js";
-import {
-  linesOf,
-  refuseContainerName,
-  refuseOverwriting,
-  reportingBadData,
-  wholeNumberFrom,
-  writeOutput,
-} from "./io.js";
+import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
 import { Sampler } from "./samples.js";
 import { Schemas } from "./schemas.js";
 
-const MAX_SEED = 2 ** 31 - 1;
 const EDGES_AT_ONCE = 100;
 
 function* pleasantValues(schema: Schema, sampler: Sampler, count: number): Iterable<unknown> {
@@ -46,7 +39,7 @@ async function edgeValues(
 
 async function printSamples(argv: RandomArguments): Promise<void> {
   const count = wholeNumberFrom("count", argv.count ?? "10", 0, Number.MAX_SAFE_INTEGER);
-  const seed = argv.seed === undefined ? randomInt(MAX_SEED) : wholeNumberFrom("seed", argv.seed, -MAX_SEED, MAX_SEED);
+  const seed = seedFrom(argv.seed);
   refuseContainerName("random", argv.output);
   refuseOverwriting(argv.output, argv.schema ?? []);
   const schemas = await Schemas.from(argv);

@@ -7,7 +7,7 @@ import { fingerprint } from "../../schema/fingerprint.js";
 import { isNamed, type Schema } from "../../schema/model.js";
 import { parseSchema } from "../../schema/parse.js";
 import { errorsAmong } from "../../tree/check.js";
-import { describeVersions, versionOfFolder } from "../../tree/layout.js";
+import { describeVersions } from "../../tree/layout.js";
 import { loadTree } from "../../tree/load.js";
 import { protocolNamed, requireProtocols, versionNumbered } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
@@ -15,7 +15,9 @@ import { decodeText } from "../../tree/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Fault } from "../../wire/fault.js";
-import { projectFrom, type TreeArguments, versionFrom } from "../options.js";
+import { versionFrom, versionIn } from "../numbers.js";
+import type { TreeArguments } from "../options.js";
+import { projectFrom } from "../project.js";
 import { Refusal } from "../refusal.js";
 
 export interface SchemaArguments extends Pick<TreeArguments, "config" | "protocols"> {
@@ -42,6 +44,7 @@ type FindById = (id: number) => Promise<Found>;
 
 /** Each .avsc file may use the types of the others. A container stands for its header's schema. */
 async function schemasIn(files: readonly string[]): Promise<Found[]> {
+  if (files.includes("-")) throw new UsageError("--schema names a file, since standard input is for the data.");
   const headers = await Promise.all(files.map(headerOfFile));
   const texts = files.map((file, index) =>
     headers[index] ? undefined : { file, text: decodeText(readFileSync(file), file) },
@@ -57,7 +60,7 @@ async function schemasIn(files: readonly string[]): Promise<Found[]> {
 }
 
 async function readerFrom(reader: string): Promise<Found | number> {
-  const version = versionOfFolder(reader) ?? versionOfFolder(`v${reader}`);
+  const version = versionIn(reader);
   if (version !== undefined) return version;
   if (existsSync(reader)) return (await schemasIn([reader]))[0]!;
   throw new UsageError(`--reader is a version, such as 3, or a schema's file, and there is no file ${reader}.`);

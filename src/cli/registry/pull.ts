@@ -11,8 +11,8 @@ import { suggestOrList } from "../../tree/problems.js";
 import { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
-import { projectFrom, refuseForeign } from "../options.js";
 import { print, tell } from "../print.js";
+import { projectFrom, refuseForeign } from "../project.js";
 import { withRegistry } from "./sync-client.js";
 import type { PullArguments } from "./sync-commands.js";
 

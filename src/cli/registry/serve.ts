@@ -1,6 +1,6 @@
 import { createLog } from "../../registry/server/log.js";
 import { startServer } from "../../registry/server/server.js";
-import { wholeNumberFrom } from "../data/io.js";
+import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
 import type { ServeArguments } from "./serve-commands.js";
 

@@ -1,6 +1,6 @@
 import { compileJson } from "../../data/json/codec.js";
 import { decoder } from "../../stream/replica/decoders.js";
-import { linesOf, writeOutput } from "../data/io.js";
+import { linesOf, writeOutput } from "../data/output.js";
 import { valuePrinter, withServed } from "./get-served.js";
 import type { DumpArguments } from "./replica-commands.js";
 

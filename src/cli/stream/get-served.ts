@@ -5,7 +5,7 @@ import { ValueDecoders } from "../../stream/replica/decoders.js";
 import type { Stored } from "../../stream/replica/rows.js";
 import { Served, type Snapshot } from "../../stream/replica/served.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { reportingBadData } from "../data/io.js";
+import { reportingBadData } from "../data/bad-data.js";
 import { withStreamFailures } from "./failure.js";
 
 /** Prints values as the store's newest value schema has them. */

@@ -3,7 +3,7 @@ import { compileJson } from "../../data/json/codec.js";
 import { JsonError } from "../../data/json/error.js";
 import { describeType } from "../../schema/describe.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { writeOutput } from "../data/io.js";
+import { writeOutput } from "../data/output.js";
 import { Failure } from "../failure.js";
 import { valuePrinter, withServed } from "./get-served.js";
 import type { GetArguments } from "./replica-commands.js";

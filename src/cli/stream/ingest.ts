@@ -7,7 +7,7 @@ import { groupNameProblem } from "../../stream/replica/group.js";
 import { ingest, PushRejectedError } from "../../stream/replica/ingest.js";
 import { listOf } from "../../stream/store/wording.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { wholeNumberFrom } from "../data/io.js";
+import { wholeNumberFrom } from "../numbers.js";
 import { print, tell } from "../print.js";
 import { withStreamFailures } from "./failure.js";
 import { serveMetrics } from "./ingest-metrics.js";

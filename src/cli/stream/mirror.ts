@@ -4,7 +4,7 @@ import type { Log } from "../../stream/log/log.js";
 import { MAX_MESSAGE_BYTES } from "../../stream/log/rules.js";
 import { mirrorStore } from "../../stream/mirror/store.js";
 import { mirrorTopic } from "../../stream/mirror/topic.js";
-import { wholeNumberFrom } from "../data/io.js";
+import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
 import { withStreamFailures } from "./failure.js";
 import { openLogAt } from "./log-options.js";

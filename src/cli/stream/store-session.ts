@@ -3,7 +3,7 @@ import { AdminOperation } from "../../generated/AdminOperation.js";
 import type { Log } from "../../stream/log/log.js";
 import { type Admin, type AdminOptions, withAdmin } from "../../stream/store/admin.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { wholeNumberFrom } from "../data/io.js";
+import { wholeNumberFrom } from "../numbers.js";
 import { withStreamFailures } from "./failure.js";
 import { openLogAt } from "./log-options.js";
 

@@ -7,7 +7,7 @@ import { BAD_RECORD, type RecordBatches } from "../../stream/push/attempt.js";
 import { recordBatchesOf } from "../../stream/push/input.js";
 import { layoutOf } from "../../stream/push/layout.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { inputOf } from "../data/io.js";
+import { inputOf } from "../data/input.js";
 import { print } from "../print.js";
 import { keysFor } from "./get.js";
 import type { WriteArguments } from "./replica-commands.js";

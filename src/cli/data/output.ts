@@ -1,38 +1,15 @@
-// Where the data commands read and write.
 import { existsSync, statSync } from "node:fs";
 import { writeWhole } from "../../data/container/whole-file.js";
-import { JsonError } from "../../data/json/error.js";
-import type { ByteSource } from "../../data/source.js";
 import { visible } from "../../report/terminal.js";
-import { SchemaError } from "../../schema/error.js";
 import { ifPresent } from "../../tree/disk.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { DecodeError, EncodeError } from "../../wire/errors.js";
-import { Failure } from "../failure.js";
-
-export interface NamedSource {
-  readonly source: ByteSource;
-  readonly name: string;
-}
 
 type Piece = string | Uint8Array;
-export type Pieces = AsyncIterable<Piece> | Iterable<Piece>;
+type Pieces = AsyncIterable<Piece> | Iterable<Piece>;
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Lines are written about this many characters at a time. */
 const PIECE_LENGTH = 64 * 1024;
-
-let readsStandardInput = false;
-
-export function inputOf(file: string | undefined): NamedSource {
-  if (file === undefined && process.stdin.isTTY) throw new UsageError("Name a file, or pipe the data in.");
-  if (file === undefined || file === "-") {
-    readsStandardInput = true;
-    return { source: process.stdin, name: "standard input" };
-  }
-  if (statSync(file).isDirectory()) throw new UsageError(`${file} is a folder. Name a file.`);
-  return { source: file, name: file };
-}
 
 /** The output would take the place of a file that holds something else. */
 export function refuseOverwriting(output: string | undefined, inputs: readonly (string | undefined)[]): void {
@@ -123,28 +100,4 @@ async function writeFile(file: string, pieces: Pieces): Promise<void> {
 
 export function writeOutput(output: string | undefined, pieces: Pieces): Promise<void> {
   return output === undefined || output === "-" ? writeStandardOutput(pieces) : writeFile(output, pieces);
-}
-
-/** Bad data is an answer, not a crash. Advice on the library's options is turned into advice on flags. */
-export async function reportingBadData(run: () => Promise<void>): Promise<void> {
-  try {
-    await run();
-  } catch (error) {
-    if (![DecodeError, EncodeError, JsonError, SchemaError].some((type) => error instanceof type)) throw error;
-    const { message } = error as Error;
-    throw new Failure(
-      message
-        .replace('set logicalTypes to "raw"', "pass --logical-types raw")
-        .replace("maxBlockBytes", "--max-block-bytes"),
-    );
-  } finally {
-    // Input that is still open would keep the process waiting.
-    if (readsStandardInput) process.stdin.destroy();
-  }
-}
-
-export function wholeNumberFrom(flag: string, text: string, least: number, most: number): number {
-  const number = /^-?\d[\d_]*$/.test(text) ? Number(text.replaceAll("_", "")) : NaN;
-  if (number >= least && number <= most) return number;
-  throw new UsageError(`--${flag} is a whole number from ${least} to ${most}, not ${JSON.stringify(text)}.`);
 }
