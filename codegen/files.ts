@@ -1,4 +1,6 @@
+import type { Config } from "../src/tree/config-type.js";
 import { historyModule, indexModule, protocolModule, type ProtocolSource } from "./modules.js";
+import { RUNTIME_COPY, runtimeModule } from "./runtime.js";
 
 /** It names the file, so that a copy which a user made under another name is theirs. Every release must know it. */
 function marker(file: string): string {
@@ -11,12 +13,18 @@ export function isGenerated(file: string, text: string): boolean {
 }
 
 /** The text of each file, by its name. */
-export function generateFiles(sources: readonly ProtocolSource[], importExtension: string): Map<string, string> {
+export function generateFiles(
+  sources: readonly ProtocolSource[],
+  importExtension: string,
+  runtime: Config["runtime"] = "import",
+): Map<string, string> {
   const names = sources.map(({ name }) => name);
   const modules: [string, string][] = [["index.ts", indexModule(names, importExtension)]];
+  const wire = runtime === "copy" ? `./${RUNTIME_COPY}${importExtension}` : "avrolve/wire";
+  if (runtime === "copy") modules.push([`${RUNTIME_COPY}.ts`, runtimeModule()]);
   for (const source of sources) {
-    modules.push([`${source.name}.ts`, protocolModule(source)]);
-    modules.push([`${source.name}.history.ts`, historyModule(source, importExtension)]);
+    modules.push([`${source.name}.ts`, protocolModule(source, wire)]);
+    modules.push([`${source.name}.history.ts`, historyModule(source, wire, importExtension)]);
   }
   const header = (file: string): string =>
     `${marker(file)} Do not edit; run \`avrolve generate\`.\n/* eslint-disable */`;

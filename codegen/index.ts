@@ -48,6 +48,7 @@ export function planGeneration(tree: Tree): Generation {
   const files = generateFiles(
     tree.protocols.map(sourceOf),
     tree.config.importExtension ?? defaultImportExtension(tree),
+    tree.config.runtime,
   );
 
   const write = new Map<string, string>();

@@ -21,7 +21,9 @@ export interface ProtocolSource {
   readonly options: ValueOptions;
 }
 
-const IMPORT_WIRE = 'import * as $ from "avrolve/wire";';
+function importWire(specifier: string): string {
+  return `import * as $ from ${quote(specifier)};`;
+}
 
 /** In single quotes, since JSON is full of double ones. */
 function schemaLiteral(schema: Schema): string {
@@ -45,7 +47,7 @@ function namesOf({ name, current }: ProtocolSource): TypeNames {
   return nameTypes(name, current.schema, typesWithDefaults(current.schema));
 }
 
-export function protocolModule(source: ProtocolSource): string {
+export function protocolModule(source: ProtocolSource, wire: string): string {
   const { name, versions, current, magicByte, options } = source;
   const root = current.schema;
   const names = namesOf(source);
@@ -80,10 +82,10 @@ export function protocolModule(source: ProtocolSource): string {
     false,
   );
   const alias = local === name ? [] : [`export { ${local} as ${name} };`];
-  return [IMPORT_WIRE, ...types, code.toString(), object, ...alias].join("\n\n");
+  return [importWire(wire), ...types, code.toString(), object, ...alias].join("\n\n");
 }
 
-export function historyModule(source: ProtocolSource, importExtension: string): string {
+export function historyModule(source: ProtocolSource, wire: string, importExtension: string): string {
   const { name, versions, current, magicByte, options } = source;
   const { values } = namesOf(source);
   const code = new Code((schema) => typeText(schema, options, (type) => `types$.${values.get(type)}`));
@@ -91,7 +93,7 @@ export function historyModule(source: ProtocolSource, importExtension: string): 
     `write: ${printWriter(code, current.schema, versions, options)}`,
     `schemas: [\n${versions.map(({ schema }) => `  ${schemaLiteral(schema)},\n`).join("")}]`,
   ]);
-  const imports = `${IMPORT_WIRE}\nimport type * as types$ from ${quote(`./${name}${importExtension}`)};`;
+  const imports = `${importWire(wire)}\nimport type * as types$ from ${quote(`./${name}${importExtension}`)};`;
   const type = `$.${magicByte === undefined ? "" : "Framed"}History<types$.${name}>`;
   const doc = jsdoc(`Every released schema of ${name}, and a writer for each.`);
   return [imports, code.toString(), `${doc}export const ${name}History: ${type} = ${call};`].join("\n\n");

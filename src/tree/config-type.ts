@@ -54,6 +54,8 @@ export interface Config extends SharedSettings {
   out?: string;
   /** Ends the imports between generated files. Default "" within a CommonJS package, otherwise ".js". */
   importExtension?: "" | ".js" | ".ts";
+  /** Default "import": generated code imports avrolve/wire. "copy" writes that into `out`, so it needs no package. */
+  runtime?: "import" | "copy";
   /** The URL of the schema registry, without credentials: those come from the environment. */
   registry?: string;
   /** Pins: the version that generated code writes, where that is not the highest. */
