@@ -41,7 +41,7 @@ export default defineConfig(
   {
     files: ["{src,codegen,scripts,examples}/**/*.ts"],
     extends: [ts.configs.strictTypeChecked],
-    languageOptions: { parserOptions: { projectService: true } },
+    languageOptions: { parserOptions: { project: ["tsconfig.json", "tsconfig.browser.json"] } },
     rules: {
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       // noUncheckedIndexedAccess is on, so an index that is known to be in range needs one.

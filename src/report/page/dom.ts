@@ -1,5 +1,3 @@
-/// <reference lib="dom" />
-
 export type Child = Node | string | false | undefined;
 
 /** The one way in which the page makes elements. A string becomes a text node, so it is never read as markup. */

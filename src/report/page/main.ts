@@ -1,4 +1,4 @@
-// The report's script. scripts/report-page.ts bundles it, and the command puts it into each report.
+// The report's script. scripts/build/pages.ts bundles it, and the command puts it into each report.
 import { count } from "../count.js";
 import type { PageData, PageProtocol } from "./data.js";
 import { type Child, h } from "./dom.js";

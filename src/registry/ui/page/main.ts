@@ -1,4 +1,4 @@
-// The script of the registry's page. scripts/report-page.ts bundles it.
+// The script of the registry's page. scripts/build/pages.ts bundles it.
 import { count } from "../../../report/count.js";
 import { badge, type Child, h } from "../../../report/page/dom.js";
 import { visible } from "../../../report/terminal.js";
