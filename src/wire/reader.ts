@@ -22,7 +22,7 @@ export class Reader {
   zeroWidthLeft: number;
   private buffer: ArrayBufferLike | undefined = undefined;
   private base = 0;
-  windowStart = NO_WINDOW;
+  windowStart: number = NO_WINDOW;
 
   constructor(input: Uint8Array, version: number, maxDepth: number, maxZeroWidthItems: number) {
     this.input = input;
