@@ -22,6 +22,8 @@ export interface ProtocolSettings extends SharedSettings {
   magicByte?: number;
   /** The registry's subjects that hold this protocol; none keeps it out. Default: the full name of its type. */
   subjects?: string[];
+  /** Also publishes each version under `<subject>@v<N>`, where a stream's schema source finds it. Default false. */
+  versionSubjects?: boolean;
 }
 
 /** Accepts one finding, which becomes a note. */

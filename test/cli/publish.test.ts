@@ -2,6 +2,7 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { digestOf, lockOf, printLock } from "../../src/tree/lock.js";
+import { stub } from "../registry/client/stub.js";
 import { startRegistry } from "../registry/support.js";
 import { fill, order, registry, SUBJECT, treeOf, versions } from "../registry/sync/support.js";
 import { CLI, project } from "../support/project.js";
@@ -52,17 +53,52 @@ test("a run that stops half-way says what it did", async () => {
   });
 });
 
-test("pull and publish --keep-ids move a registry", async () => {
-  const [source, target, place] = [await registry(), await registry(), project()];
-  await fill(source);
-  expect((await run(place, ["pull", "--registry", source.url])).stdout).toContain(
-    'Wrote OrdersValue v1, v3 from "orders-value".',
-  );
-  expect(await run(place, ["publish", "--keep-ids", "--registry", target.url])).toMatchObject({
-    status: 0,
-    stderr: "",
-  });
-  expect(await target.snapshot()).toEqual(await source.snapshot());
+test("the steps of docs/from-confluent.md move a registry, and move it back", async () => {
+  const [old, fresh, place] = [await registry(), await registry(), project()];
+  const move = async (from, to) => {
+    const pulled = await run(place, ["pull", "--registry", from.url]);
+    expect(await run(place, ["publish", "--keep-ids", "--registry", to.url])).toMatchObject({ status: 0, stderr: "" });
+    expect(await to.snapshot()).toEqual(await from.snapshot());
+    return pulled.stdout;
+  };
+  await fill(old);
+  expect(await move(old, fresh)).toContain('Wrote OrdersValue v1, v3 from "orders-value".');
+  await old.register("late", "long");
+  const purged = await old.register("purged", "double");
+  for (const permanent of [false, true]) await old.client.deleteSubject("purged", { permanent });
+  await old.client.setMode("READONLY");
+  await move(old, fresh);
+  expect(await fresh.register("orders-value", order("c"))).toBe(purged + 1);
+
+  await fresh.client.setMode("READONLY");
+  await old.client.setMode("READWRITE");
+  await move(fresh, old);
+  expect(await old.register("next", "float")).toBe(purged + 2);
+});
+
+test("pull says what a copy would lack, and keeps the ids of it", async () => {
+  const ruleSet = { domainRules: [{ name: "hide", type: "ENCRYPT" }] };
+  const answers = {
+    "/subjects": ["a", "p"],
+    "/subjects/a/versions/1": { subject: "a", version: 1, id: 1, schema: '"int"', ruleSet },
+    "/subjects/p/versions/1": { subject: "p", version: 1, id: 2, schema: "message P {}", schemaType: "PROTOBUF" },
+  };
+  const { url } = await stub(({ url }) => [200, answers[url.split("?")[0]] ?? (url.includes("versions") ? [1] : {})]);
+  const place = project();
+  const { stderr } = await run(place, ["pull", "--registry", url]);
+  expect(stderr).toMatch(/metadata and rules of 1 version of "a".*\n.*"p": PROTOBUF is not Avro/);
+  expect(JSON.parse(place.read("avrolve.registry.json"))).toMatchObject({ highestId: 2, subjects: [{ name: "a" }] });
+});
+
+test.each([
+  ["publish Ordr", 'Did you mean "Order"?'],
+  ["pull shop.Ordr", 'Did you mean "shop.Order"?'],
+  ["pull Order", 'The protocol Order has the subject "shop.Order".'],
+])("%s gets a suggestion", async (args, advice) => {
+  const { url, register } = await registry();
+  await register(SUBJECT, order("a"));
+  const result = await run(project(versions([order("a")])), [...args.split(" "), "--registry", url]);
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining(advice) });
 });
 
 test("pull changes nothing where the user's own version is in the way", async () => {

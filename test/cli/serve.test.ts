@@ -12,7 +12,7 @@ test("serves with no set-up, keeps what it acknowledged through a kill, and stop
   const first = await spawnRegistry({ cwd: app.folder });
   expect(first.url).toMatch(/^http:\/\/127\.0\.0\.1:[1-9]\d*$/);
   const { id } = await first.register("a", '"int"');
-  await first.close("SIGKILL");
+  expect((await first.close("SIGKILL")).stderr).toMatch(/"database":".*registry\.db".*\n.*the database is empty/);
   expect(existsSync(app.path(".avrolve/registry.db"))).toBe(true);
 
   const second = await spawnRegistry({ env: { AVROLVE_DATABASE: app.path(".avrolve/registry.db") } });
@@ -53,6 +53,12 @@ test("credentials are added, used and removed, and only their hashes are kept", 
 test.each([
   ["--host 0.0.0.0 --port 0", "--allow-anonymous"],
   ["--port 0 --credentials absent.json", "avrolve credentials add"],
+  ["--port 0 --tls-cert notes.txt", "both --tls-cert and --tls-key"],
+  ["--port 0 --database .", "it is a folder"],
+  ["--port 0 --database sqlite:registry.db", "not a sqlite: URL"],
+  ["--port 0 --database postgres:/me:pw@127.0.0.1/db", "not a postgres:/ URL"],
+  ["--port 0 --database 'postgres://127.0.0.1/db'", "behind a space or a quote"],
+  ["--port 0 --database dbname=registry", "not a list of settings"],
   ["--port 0 --database notes.txt", "Cannot open the database notes.txt"],
 ])("serve %s exits with 2, and makes nothing", (args, message) => {
   const app = project({ "notes.txt": "These are notes, and not a database." });

@@ -1,12 +1,14 @@
 import { dirname } from "node:path";
-import type { RegistryClient } from "../../registry/client/index.js";
-import { quoted, type Snapshot } from "../../registry/sync/model.js";
+import { isAddressable, type RegistryClient } from "../../registry/client/client.js";
+import { type Entry, highestIdOf, idsOf, quoted, type Snapshot, type Subject } from "../../registry/sync/model.js";
 import { pull } from "../../registry/sync/pull.js";
 import { recordFile } from "../../registry/sync/record.js";
-import { isAddressable, readSnapshot } from "../../registry/sync/snapshot.js";
+import { readSnapshot } from "../../registry/sync/snapshot.js";
+import { protocolsBySubject } from "../../registry/sync/subjects.js";
 import { count } from "../../report/count.js";
 import { describeVersions } from "../../tree/layout.js";
 import { loadTree } from "../../tree/load.js";
+import type { Tree } from "../../tree/model.js";
 import { suggestOrList } from "../../tree/problems.js";
 import { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -16,27 +18,40 @@ import { projectFrom, refuseForeign } from "../project.js";
 import { withRegistry } from "./sync-client.js";
 import type { PullArguments } from "./sync-commands.js";
 
-async function avroSubjects(client: RegistryClient, wanted: readonly string[]): Promise<Snapshot> {
+/** A protocol's name is the likeliest thing to be given for a subject's. */
+function adviceOn(name: string, tree: Tree, all: readonly string[]): string {
+  const [subject] = [...protocolsBySubject(tree)].find(([, protocol]) => protocol.name === name) ?? [];
+  if (subject === undefined || subject === name) return suggestOrList(name, all);
+  return `The protocol ${name} has the subject ${quoted(subject)}.`;
+}
+
+function avroOnly({ versions, ...subject }: Subject): Subject {
+  const some = ({ length }: readonly Entry[]): string => `${count(length, "version")} of ${quoted(subject.name)}`;
+  const foreign = versions.filter(({ schemaType }) => schemaType !== undefined);
+  if (foreign[0]) tell(`Left out ${some(foreign)}: ${foreign[0].schemaType!} is not Avro.`);
+  const avro = versions.filter(({ schemaType }) => schemaType === undefined);
+  const bound = avro.filter(({ hasContract }) => hasContract);
+  if (bound[0])
+    tell(`Left out the metadata and rules of ${some(bound)}. In a copy, no rule encrypts or migrates a field.`);
+  return { ...subject, versions: avro };
+}
+
+async function avroSubjects(client: RegistryClient, tree: Tree, wanted: readonly string[]): Promise<Snapshot> {
   const all = await client.subjects({ deleted: true });
   if (all.length === 0) throw new Failure(`${client.url} has no subjects. Nothing was changed.`);
   const unknown = wanted.find((name) => !all.includes(name));
   if (unknown !== undefined)
-    throw new UsageError(`${client.url} has no subject ${quoted(unknown)}. ${suggestOrList(unknown, all)}`);
+    throw new UsageError(`${client.url} has no subject ${quoted(unknown)}. ${adviceOn(unknown, tree, all)}`);
   const names = wanted.length > 0 ? wanted : all;
   for (const name of names.filter((one) => !isAddressable(one)))
     tell(`Left out ${quoted(name)}, which no URL can name.`);
 
   const snapshot = await readSnapshot(client, names.filter(isAddressable));
-  const subjects = Array.from(snapshot.subjects.values(), (subject) => {
-    const foreign = subject.versions.filter(({ schemaType }) => schemaType !== undefined);
-    if (foreign[0])
-      tell(
-        `Left out ${count(foreign.length, "version")} of ${quoted(subject.name)}: ${foreign[0].schemaType!} is not Avro.`,
-      );
-    return { ...subject, versions: subject.versions.filter(({ schemaType }) => schemaType === undefined) };
-  });
-  const kept = subjects.filter(({ versions }) => versions.length > 0);
-  return { ...snapshot, subjects: new Map(kept.map((subject) => [subject.name, subject])) };
+  const [anyId] = idsOf(snapshot);
+  const issued = anyId === undefined ? undefined : await client.highestId(anyId);
+  const highestId = highestIdOf({ ...snapshot, highestId: issued });
+  const kept = Array.from(snapshot.subjects.values(), avroOnly).filter(({ versions }) => versions.length > 0);
+  return { ...snapshot, highestId, subjects: new Map(kept.map((subject) => [subject.name, subject])) };
 }
 
 export async function run(argv: PullArguments): Promise<void> {
@@ -44,7 +59,7 @@ export async function run(argv: PullArguments): Promise<void> {
   const before = loadTree(project);
   refuseForeign(before);
   const [url, snapshot] = await withRegistry(argv.registry, before, async (client) => {
-    return [client.url, await avroSubjects(client, argv.subject ?? [])] as const;
+    return [client.url, await avroSubjects(client, before, argv.subject ?? [])] as const;
   });
   const { added, notices } = Transaction.run(dirname(project.configFile), (transaction) => {
     const pulled = pull(transaction, loadTree(project), snapshot);

@@ -1,6 +1,6 @@
 import type { ArgumentsCamelCase, Argv, CommandModule, InferredOptionTypes, Options } from "yargs";
 import { LOG_LEVELS } from "../../registry/server/log.js";
-import { valued } from "../stream/store-options.js";
+import { valued } from "../options.js";
 
 const serveOptions = {
   port: { ...valued, default: "8081", describe: "The port to listen on (0: any free one)" },
@@ -16,8 +16,8 @@ const serveOptions = {
     describe: "Listen beyond loopback without credentials",
   },
   "allow-host": { ...valued, array: true, describe: "A DNS name that clients use for this server; others are refused" },
-  "tls-cert": { ...valued, implies: "tls-key", describe: "Serve HTTPS with this certificate chain (PEM)" },
-  "tls-key": { ...valued, implies: "tls-cert", describe: "Its private key (PEM)" },
+  "tls-cert": { ...valued, describe: "Serve HTTPS with this certificate chain (PEM)" },
+  "tls-key": { ...valued, describe: "Its private key (PEM)" },
   "log-level": {
     choices: LOG_LEVELS,
     default: "info",

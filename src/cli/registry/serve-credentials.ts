@@ -1,5 +1,6 @@
 import { buffer } from "node:stream/consumers";
-import { checkName, editCredentials, fastHash, newSecret, slowHash } from "../../registry/server/credentials.js";
+import { checkName, editCredentials } from "../../registry/server/credentials.js";
+import { fastHash, newSecret, slowHash } from "../../registry/server/secrets.js";
 import { suggestOrList } from "../../tree/problems.js";
 import { decodeText } from "../../tree/text.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -29,7 +30,9 @@ export async function runAdd({ name, role, passwordStdin, credentials: file }: A
   const hash = secret === undefined ? await slowHash(await readPassword()) : fastHash(secret);
   editCredentials(file, (credentials) => {
     if (!credentials.some((other) => other.name === name)) return [...credentials, { name, role, hash }];
-    throw new UsageError(`${file} already has ${name}. To replace it, first run: avrolve credentials remove`);
+    throw new UsageError(
+      `${file} already has ${name}. To replace its secret or role, remove it first, with \`avrolve credentials remove\`.`,
+    );
   });
   tell(`Added ${name} to ${file}, with the ${role} role.`);
   if (secret === undefined) return;

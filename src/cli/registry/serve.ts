@@ -1,10 +1,10 @@
 import { createLog } from "../../registry/server/log.js";
 import { startServer } from "../../registry/server/server.js";
+import { UsageError } from "../../tree/usage-error.js";
 import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
 import type { ServeArguments } from "./serve-commands.js";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { SIGNALS } from "./signals.js";
 
 /** A second signal finds no listener, and so ends the process at once. */
 function firstSignal(): Promise<NodeJS.Signals> {
@@ -19,6 +19,9 @@ function firstSignal(): Promise<NodeJS.Signals> {
 
 export async function runServe(argv: ServeArguments): Promise<void> {
   const { host, credentials, allowAnonymous, allowHost, tlsCert, tlsKey } = argv;
+  if ((tlsCert === undefined) !== (tlsKey === undefined)) {
+    throw new UsageError("HTTPS needs both --tls-cert and --tls-key. They may name the same file.");
+  }
   const log = createLog(argv.logLevel, (line) => process.stderr.write(line));
   const server = await startServer({
     port: wholeNumberFrom("port", argv.port, 0, 65535),

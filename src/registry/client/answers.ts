@@ -25,6 +25,8 @@ export interface RegisteredSchema {
 export interface SubjectVersion extends RegisteredSchema {
   readonly subject: string;
   readonly version: number;
+  /** @internal It has Confluent's `metadata` or `ruleSet`, which are not read. */
+  readonly hasContract?: true;
 }
 
 export interface RegistryConfig {
@@ -63,7 +65,7 @@ const content = {
 
 export const isObject = objectOf({});
 export const isId = objectOf({ id: isNumber });
-export const isPlace = objectOf(place);
+export const isHighestId = objectOf({ maxId: optional(isNumber) });
 export const isSchema = objectOf(content);
 export const isVersion = objectOf({ id: isNumber, ...place, ...content });
 export const isVerdict = objectOf({ is_compatible: isBoolean, messages: optional(listOf(isString)) });
@@ -78,5 +80,9 @@ export function schemaFrom(id: number, { schema, schemaType, references }: Check
 }
 
 export function versionFrom(answer: Checked<typeof isVersion>): SubjectVersion {
-  return { subject: answer.subject, version: answer.version, ...schemaFrom(answer.id, answer) };
+  const { subject, version, id } = answer;
+  const hasContract = ["metadata", "ruleSet"].some(
+    (key) => Object.keys(Object(Reflect.get(answer, key)) as object).length > 0,
+  );
+  return { subject, version, ...schemaFrom(id, answer), ...(hasContract && { hasContract }) };
 }

@@ -2,12 +2,12 @@ import type { Level } from "../../compat/level.js";
 import { describe } from "../../wire/fault.js";
 import { addressOf, type Credentials } from "./address.js";
 import type { RegisteredSchema, RegistryConfig, RegistryMode, SchemaInput, SubjectVersion } from "./answers.js";
-import { isConfig, isId, isMode, isNumber, isObject, isPlace, isSchema, isString } from "./answers.js";
+import { isConfig, isHighestId, isId, isMode, isNumber, isObject, isSchema, isString } from "./answers.js";
 import { isVerdict, isVersion, listOf, schemaFrom, versionFrom } from "./answers.js";
 import { Cache } from "./cache.js";
 import { NO_CONFIG, NO_MODE, NO_SCHEMA, NO_SUBJECT, unless } from "./error.js";
 import { type Call, send, type Transport } from "./http.js";
-import { refuseUnknown, wholeNumber } from "./options.js";
+import { known, refuseUnknown, wholeNumber } from "./options.js";
 
 export interface RegistryClientOptions extends Credentials {
   /** Default: AVROLVE_REGISTRY_URL. It may hold a path, and `user:password@`. */
@@ -34,11 +34,20 @@ interface Normalize {
   readonly normalize?: boolean | undefined;
 }
 
+interface Permanent {
+  /** Default false. Removes for good what is already soft-deleted. */
+  readonly permanent?: boolean | undefined;
+}
+
 const OPTIONS = "url username password token timeoutMillis retries retryDelayMillis cacheSize fetch".split(" ");
 
+/** A URL's parser resolves a segment of dots, escaped or not, which would address something else. */
+export function isAddressable(subject: string): boolean {
+  return !/^\.{0,2}$|\p{Surrogate}/u.test(subject);
+}
+
 function segment(subject: string): string {
-  // A URL's parser resolves a segment of dots, escaped or not, which would address something else.
-  if (typeof subject === "string" && !/^\.{0,2}$|\p{Surrogate}/u.test(subject)) return encodeURIComponent(subject);
+  if (typeof subject === "string" && isAddressable(subject)) return encodeURIComponent(subject);
   throw new TypeError(`${describe(subject)} cannot be a subject's name in a URL.`);
 }
 
@@ -52,8 +61,8 @@ function scoped(path: string, subject: string | undefined): string {
   return subject === undefined ? path : `${path}/${segment(subject)}`;
 }
 
-function query(parameters: Record<string, string | boolean | undefined>): string {
-  const pairs = Object.entries(parameters).flatMap(([key, value]) =>
+function query(parameters: object): string {
+  const pairs = Object.entries(parameters as Record<string, string | boolean | undefined>).flatMap(([key, value]) =>
     value ? `${key}=${encodeURIComponent(value)}` : [],
   );
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
@@ -76,6 +85,7 @@ export class RegistryClient {
   readonly #schemas: Cache<string, RegisteredSchema>;
 
   constructor(given: RegistryClientOptions | string | URL = {}) {
+    if (arguments.length > 1) throw new TypeError("Give the URL among the options: new RegistryClient({ url, … }).");
     const options = typeof given === "string" || given instanceof URL ? { url: given } : given;
     refuseUnknown(options, OPTIONS);
     const { timeoutMillis = 10_000, retries = 3, retryDelayMillis = 200, cacheSize = 1000 } = options;
@@ -95,13 +105,14 @@ export class RegistryClient {
     return send(this.#transport, { method, path, fits, body });
   }
 
-  async subjects({ deleted, prefix }: Deleted & { readonly prefix?: string | undefined } = {}): Promise<string[]> {
+  async subjects(options: Deleted & { readonly prefix?: string | undefined } = {}): Promise<string[]> {
+    const { deleted, prefix } = known(options, "deleted", "prefix");
     return this.#call("GET", `/subjects${query({ deleted, subjectPrefix: prefix })}`, listOf(isString));
   }
 
   /** In ascending order. None for an unknown subject. */
-  async versions(subject: string, { deleted }: Deleted = {}): Promise<number[]> {
-    const answer = this.#call("GET", versionPath(subject) + query({ deleted }), listOf(isNumber));
+  async versions(subject: string, options: Deleted = {}): Promise<number[]> {
+    const answer = this.#call("GET", versionPath(subject) + query(known(options, "deleted")), listOf(isNumber));
     return (await unless([NO_SUBJECT], answer))?.toSorted((a, b) => a - b) ?? [];
   }
 
@@ -109,54 +120,57 @@ export class RegistryClient {
   async version(
     subject: string,
     version: number | "latest" = "latest",
-    { deleted }: Deleted = {},
+    options: Deleted = {},
   ): Promise<SubjectVersion> {
-    return versionFrom(await this.#call("GET", versionPath(subject, version) + query({ deleted }), isVersion));
+    return versionFrom(
+      await this.#call("GET", versionPath(subject, version) + query(known(options, "deleted")), isVersion),
+    );
   }
 
   /** Cached. `subject` matters only to a registry with contexts, each of which has ids of its own. */
-  async schema(id: number, { subject }: { readonly subject?: string | undefined } = {}): Promise<RegisteredSchema> {
-    const path = `/schemas/ids/${wholeNumber("A schema id", id, 0)}${query({ subject })}`;
+  async schema(id: number, options: { readonly subject?: string | undefined } = {}): Promise<RegisteredSchema> {
+    const path = `/schemas/ids/${wholeNumber("A schema id", id, 0)}${query(known(options, "subject"))}`;
     return this.#schemas.get(path, async () => schemaFrom(id, await this.#call("GET", path, isSchema)));
   }
 
-  /** Where the schema with this id is registered. */
-  async usesOf(id: number, { deleted }: Deleted = {}): Promise<{ subject: string; version: number }[]> {
-    const path = `/schemas/ids/${wholeNumber("A schema id", id, 0)}/versions${query({ deleted })}`;
-    return this.#call("GET", path, listOf(isPlace));
+  /** @internal The highest id ever issued, if the registry says. `id` is any that resolves. */
+  async highestId(id: number): Promise<number | undefined> {
+    return (await this.#call("GET", `/schemas/ids/${id}?fetchMaxId=true`, isHighestId)).maxId ?? undefined;
   }
 
   /** The subject's version that has this schema, if there is one. */
   async lookUp(
     subject: string,
     schema: SchemaInput | string,
-    { deleted, normalize }: Deleted & Normalize = {},
+    options: Deleted & Normalize = {},
   ): Promise<SubjectVersion | undefined> {
-    const path = `/subjects/${segment(subject)}${query({ deleted, normalize })}`;
+    const path = `/subjects/${segment(subject)}${query(known(options, "deleted", "normalize"))}`;
     const found = await unless([NO_SUBJECT, NO_SCHEMA], this.#call("POST", path, isVersion, bodyOf(schema)));
     return found && versionFrom(found);
   }
 
-  /** Gives the schema's id, whether it is new or not. `id` and `version` are for a registry in IMPORT mode. */
-  async register(
+  /** Gives the schema's id, whether it is new or not. */
+  async register(subject: string, schema: SchemaInput | string, options: Normalize = {}): Promise<number> {
+    return (await this.#call("POST", versionPath(subject) + query(known(options, "normalize")), isId, bodyOf(schema)))
+      .id;
+  }
+
+  /** @internal For a subject in IMPORT mode. Gives the id that the registry answers with. */
+  async import(
     subject: string,
-    schema: SchemaInput | string,
-    {
-      normalize,
-      id,
-      version,
-    }: Normalize & { readonly id?: number | undefined; readonly version?: number | undefined } = {},
+    entry: SchemaInput & { readonly id: number; readonly version?: number },
   ): Promise<number> {
-    const path = versionPath(subject) + query({ normalize });
-    return (await this.#call("POST", path, isId, { ...bodyOf(schema), id, version })).id;
+    const { id, version } = entry;
+    return (await this.#call("POST", versionPath(subject), isId, { ...bodyOf(entry), id, version })).id;
   }
 
   /** Whether `register` would accept the schema; or, with `version`, whether it is compatible with that one. */
   async compatibility(
     subject: string,
     schema: SchemaInput | string,
-    { version, normalize }: Normalize & { readonly version?: number | "latest" | undefined } = {},
+    options: Normalize & { readonly version?: number | "latest" | undefined } = {},
   ): Promise<{ compatible: boolean; messages: string[] }> {
+    const { version, normalize } = known(options, "version", "normalize");
     const path = `/compatibility${versionPath(subject, version)}${query({ verbose: true, normalize })}`;
     const verdict = await unless([NO_SUBJECT], this.#call("POST", path, isVerdict, bodyOf(schema)));
     return { compatible: verdict?.is_compatible ?? true, messages: verdict?.messages ?? [] };
@@ -172,21 +186,21 @@ export class RegistryClient {
   }
 
   /** Changes the members that are given, for the registry or one subject. */
-  async setConfig({ compatibility, normalize }: RegistryConfig, subject?: string): Promise<void> {
-    await this.#call("PUT", scoped("/config", subject), isObject, { compatibility, normalize });
+  async setConfig(config: RegistryConfig, subject?: string): Promise<void> {
+    await this.#call("PUT", scoped("/config", subject), isObject, known(config, "compatibility", "normalize"));
   }
 
   async deleteConfig(subject: string): Promise<void> {
     await unless([NO_SUBJECT, NO_CONFIG], this.#call("DELETE", `/config/${segment(subject)}`, isObject));
   }
 
-  /** The registry's, or the subject's own: undefined where it has none. */
+  /** @internal The registry's, or the subject's own: undefined where it has none. */
   async mode(subject?: string): Promise<RegistryMode | undefined> {
     const answer = await unless([NO_SUBJECT, NO_MODE], this.#call("GET", scoped("/mode", subject), isMode));
     return answer?.mode as RegistryMode | undefined;
   }
 
-  /** `force` enters IMPORT mode although there are live versions. */
+  /** @internal `force` enters IMPORT mode although there are live versions. */
   async setMode(
     mode: RegistryMode,
     subject?: string,
@@ -195,21 +209,18 @@ export class RegistryClient {
     await this.#call("PUT", scoped("/mode", subject) + query({ force }), isMode, { mode });
   }
 
+  /** @internal */
   async deleteMode(subject: string): Promise<void> {
     await unless([NO_SUBJECT, NO_MODE], this.#call("DELETE", `/mode/${segment(subject)}`, isObject));
   }
 
   /** Gives the versions that were deleted. A permanent delete must follow a soft one. */
-  async deleteSubject(subject: string, { permanent }: { readonly permanent?: boolean } = {}): Promise<number[]> {
-    return this.#call("DELETE", `/subjects/${segment(subject)}${query({ permanent })}`, listOf(isNumber));
+  async deleteSubject(subject: string, options: Permanent = {}): Promise<number[]> {
+    return this.#call("DELETE", `/subjects/${segment(subject)}${query(known(options, "permanent"))}`, listOf(isNumber));
   }
 
-  async deleteVersion(
-    subject: string,
-    version: number,
-    { permanent }: { readonly permanent?: boolean } = {},
-  ): Promise<void> {
-    const path = versionPath(subject, wholeNumber("A version", version, 1)) + query({ permanent });
+  async deleteVersion(subject: string, version: number, options: Permanent = {}): Promise<void> {
+    const path = versionPath(subject, wholeNumber("A version", version, 1)) + query(known(options, "permanent"));
     await this.#call("DELETE", path, isNumber);
   }
 }

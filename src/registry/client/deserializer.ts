@@ -23,7 +23,7 @@ export function createDeserializer<T>(
   protocol: Protocol<T, never>,
   options: SubjectOptions = {},
 ): Deserializer<T> {
-  checkArguments(protocol, options, SUBJECT_OPTIONS);
+  checkArguments(client, protocol, options, SUBJECT_OPTIONS);
   const reader = targetOf(protocol, {});
   const subject = subjectOf(reader.schema, options);
   const decoders = new Cache<number, (frame: Uint8Array) => T>(client.cacheSize);

@@ -5,21 +5,17 @@ export class RegistryError extends Error {
   readonly status: number | undefined;
   /** The registry's `error_code`, such as 40401 for an unknown subject. */
   readonly code: number | undefined;
-  /** The registry's own words, or else the message. */
-  readonly reason: string;
 
-  constructor(message: string, { status, code, reason = message, cause }: Details = {}) {
+  constructor(message: string, { status, code, cause }: Details = {}) {
     super(message, cause === undefined ? {} : { cause });
     this.status = status;
     this.code = code;
-    this.reason = reason;
   }
 }
 
 interface Details {
   readonly status?: number | undefined;
   readonly code?: number | undefined;
-  readonly reason?: string | undefined;
   readonly cause?: unknown;
 }
 

@@ -59,16 +59,18 @@ function refusal(what: string, response: Response, answer: unknown, authorizatio
   const { error_code: given, message } = (answer ?? {}) as Record<string, unknown>;
   const code = typeof given === "number" ? given : undefined;
   const reason = typeof message === "string" ? withoutSecret(message, authorization) : undefined;
-  const isStranger = code === undefined && status < 500 && ![401, 403, 408, 413, 429].includes(status);
+  const isStranger =
+    (code === undefined || code === 404) && status < 500 && ![401, 403, 408, 413, 429].includes(status);
   const advice = adviceOn(response, authorization) || (isStranger ? " Is this a schema registry's URL?" : "");
   const said = response.ok ? ", but not as a registry does" : reason === undefined ? "" : `: ${reason}`;
   const sentence = `${what} answered ${code ?? status}${said}`;
-  return new RegistryError(advice ? `${sentence.replace(/\.$/, "")}.${advice}` : sentence, { status, code, reason });
+  return new RegistryError(advice ? `${sentence.replace(/\.$/, "")}.${advice}` : sentence, { status, code });
 }
 
 /** fetch says only "fetch failed", and keeps the reason as its cause. */
 function rootCause(error: unknown): string {
   const { message, code, cause } = (error ?? {}) as { message?: string; code?: string; cause?: unknown };
+  if (code === "ERR_SSL_WRONG_VERSION_NUMBER") return "the server does not speak TLS. Is its URL http://?";
   return cause ? rootCause(cause) : ([message, code].find(Boolean) ?? String(error));
 }
 

@@ -1,14 +1,7 @@
-export type {
-  RegisteredSchema,
-  RegistryConfig,
-  RegistryMode,
-  SchemaInput,
-  SchemaReference,
-  SubjectVersion,
-} from "./answers.js";
+export type { RegisteredSchema, RegistryConfig, SchemaInput, SchemaReference, SubjectVersion } from "./answers.js";
 export { RegistryClient, type RegistryClientOptions } from "./client.js";
 export { RegistryError } from "./error.js";
 export { createDeserializer, type Deserializer } from "./deserializer.js";
-export { createSchemaSource, type SchemaSourceOptions } from "./schema-source.js";
+export { createSchemaSource } from "./schema-source.js";
 export { createSerializer, type Serializer, type SerializerOptions } from "./serializer.js";
 export type { SubjectOptions } from "./subject.js";

@@ -9,13 +9,26 @@ export function refuseUnknown(options: object, names: readonly string[]): void {
   throw new TypeError(`There is no option ${describe(name)}. ${advice}`);
 }
 
+/** A method's options. `true` or a string in their place would be ignored in silence too. */
+export function known<Options extends object>(options: Options, ...names: (keyof Options & string)[]): Options {
+  if (Object(options) !== options) {
+    throw new TypeError(`Expected an object with ${names.join(" or ")}, not ${describe(options)}.`);
+  }
+  refuseUnknown(options, names);
+  return options;
+}
+
 export function wholeNumber(what: string, value: number, least: number): number {
   if (Number.isInteger(value) && value >= least && value < 2 ** 31) return value;
   throw new TypeError(`${what} is a whole number from ${least} to ${2 ** 31 - 1}, not ${describe(value)}.`);
 }
 
-/** For what is made from a protocol and options. */
-export function checkArguments(protocol: unknown, options: unknown, names: readonly string[]): void {
+/** For what is made from a client, a protocol and options. */
+export function checkArguments(client: unknown, protocol: unknown, options: unknown, names: readonly string[]): void {
+  // Not by instanceof, which fails between the ESM and the CommonJS build. A URL may hold a password, so it is not shown.
+  if (typeof (client as { lookUp?: unknown } | null | undefined)?.lookUp !== "function") {
+    throw new TypeError("The first argument is a client, such as new RegistryClient(url).");
+  }
   if (typeof (protocol as { schema?: unknown } | null | undefined)?.schema !== "string") {
     throw new TypeError(`The second argument is a generated protocol, not ${describe(protocol)}.`);
   }

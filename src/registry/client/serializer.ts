@@ -40,7 +40,7 @@ export function createSerializer<T>(
   protocol: Protocol<T, never>,
   options: SerializerOptions,
 ): Serializer<T> {
-  checkArguments(protocol, options, [...SUBJECT_OPTIONS, "register", "id"]);
+  checkArguments(client, protocol, options, [...SUBJECT_OPTIONS, "register", "id"]);
   const { id: fixedId, register = false } = options;
   if (typeof register !== "boolean") throw new TypeError(`register is true or false, not ${describe(register)}.`);
   if (fixedId !== undefined) wholeNumber("id", fixedId, 0);

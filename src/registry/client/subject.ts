@@ -25,6 +25,7 @@ export const SUBJECT_OPTIONS = ["topic", "key", "strategy", "subject"];
 
 /** Undefined where the options name none. */
 export function subjectOf(schema: Schema, { topic, key, strategy, subject }: SubjectOptions): string | undefined {
+  if (![undefined, true, false].includes(key)) throw new TypeError(`key is true or false, not ${describe(key)}.`);
   if (subject !== undefined || (topic ?? strategy) === undefined) return subject;
   if (![undefined, "topic", "record", "topic-record"].includes(strategy)) {
     throw new TypeError(`strategy is "topic", "record" or "topic-record", not ${describe(strategy)}.`);
@@ -39,6 +40,16 @@ export function requireSubject(schema: Schema, options: SubjectOptions): string 
   const subject = subjectOf(schema, options);
   if (subject === undefined) throw new TypeError('Name the subject, with topic, subject or strategy: "record".');
   return subject;
+}
+
+/** The subject that holds one version of a protocol alone, beside the one that holds them all. */
+export function versionSubject(subject: string, version: number): string {
+  return `${subject}@v${version}`;
+}
+
+/** The other way round. Undefined for a name of another form. */
+export function baseSubject(subject: string): string | undefined {
+  return /^(.+)@v-?\d+$/.exec(subject)?.[1];
 }
 
 async function meaningOf(client: RegistryClient, version: SubjectVersion): Promise<string | undefined> {
@@ -56,11 +67,10 @@ export async function* versionsLike(
   client: RegistryClient,
   subject: string,
   schema: Schema,
-  deleted = false,
 ): AsyncGenerator<SubjectVersion, void> {
   const meaning = meaningDigest(schema);
-  for (const number of (await client.versions(subject, { deleted })).toReversed()) {
-    const version = await unless([NO_SUBJECT, NO_VERSION], client.version(subject, number, { deleted }));
+  for (const number of (await client.versions(subject)).toReversed()) {
+    const version = await unless([NO_SUBJECT, NO_VERSION], client.version(subject, number));
     if (version && (await meaningOf(client, version)) === meaning) yield version;
   }
 }

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { Job, Outcome } from "./analyse.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 
 const MAX_WAITING = 200;
 const MAX_HEAP_MB = 1024;
@@ -29,7 +29,7 @@ export class Analyser {
 
   async run(job: Job): Promise<Outcome> {
     if (this.waiting >= MAX_WAITING) {
-      throw new RegistryError(CODES.timeout, `${MAX_WAITING} schemas are waiting for their check. Try again.`);
+      throw new ApiError(CODES.timeout, `${MAX_WAITING} schemas are waiting for their check. Try again.`);
     }
     this.waiting++;
     const outcome = this.last.then(() => this.runNow(job)).finally(() => this.waiting--);
@@ -55,7 +55,7 @@ export class Analyser {
       if (!signal.aborted && !isOutOfMemory) throw error;
       const limit = isOutOfMemory ? `${MAX_HEAP_MB} MB` : `${this.timeLimitMs / 1000} s`;
       const fix = "Split the schema, delete old versions, or choose a level that is not transitive.";
-      throw new RegistryError(CODES.tooLarge, `Checking the schema takes more than the limit of ${limit}. ${fix}`);
+      throw new ApiError(CODES.tooLarge, `Checking the schema takes more than the limit of ${limit}. ${fix}`);
     }
   }
 

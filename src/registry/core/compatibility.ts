@@ -1,7 +1,7 @@
 import type { Finding } from "../../compat/finding.js";
 import { breaksOf, candidateOf } from "./candidate.js";
 import { findEntry } from "./entries.js";
-import { CODES, noVersion, RegistryError } from "./errors.js";
+import { CODES, noVersion, ApiError } from "./errors.js";
 import type { Submission } from "./input.js";
 import type { Transaction } from "./transactions.js";
 import type { Flags, Verdict } from "./types.js";
@@ -34,7 +34,7 @@ export async function testCompatibility(
     const messages = isRegistered ? [] : (await breaksOf(transaction, candidate, only)).map(describeBreak);
     return { is_compatible: messages.length === 0, ...(verbose && { messages }) };
   } catch (error) {
-    if (!(verbose && error instanceof RegistryError && error.code === CODES.badSchema)) throw error;
+    if (!(verbose && error instanceof ApiError && error.code === CODES.badSchema)) throw error;
     return { is_compatible: false, messages: [error.message] };
   }
 }

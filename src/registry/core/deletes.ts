@@ -1,6 +1,6 @@
 import { ALL, ANY, FIRST, NO_SETTINGS, type Tables, type VersionRow } from "../storage/tables.js";
 import { requireEntry } from "./entries.js";
-import { CODES, noSubject, RegistryError } from "./errors.js";
+import { CODES, noSubject, ApiError } from "./errors.js";
 import { requireUnreferenced } from "./referrers.js";
 import { requireWritable, settingsInForce } from "./settings.js";
 
@@ -22,8 +22,8 @@ export async function deleteVersion(
 ): Promise<number> {
   const entry = await requireEntry(tables, subject, version, permanent || version !== "latest");
   const name = `Version ${entry.version} of subject '${subject}'`;
-  if (permanent && !entry.deleted) throw new RegistryError(CODES.versionNotDeleted, `${name} ${SOFT_FIRST}`);
-  if (!permanent && entry.deleted) throw new RegistryError(CODES.versionDeleted, `${name} ${ALREADY}`);
+  if (permanent && !entry.deleted) throw new ApiError(CODES.versionNotDeleted, `${name} ${SOFT_FIRST}`);
+  if (!permanent && entry.deleted) throw new ApiError(CODES.versionDeleted, `${name} ${ALREADY}`);
   await remove(tables, subject, [entry], permanent);
   return entry.version;
 }
@@ -33,8 +33,8 @@ export async function deleteSubject(tables: Tables, subject: string, permanent: 
   if (all.length === 0) throw noSubject(subject);
   const live = all.filter(({ deleted }) => !deleted);
   const name = `Subject '${subject}'`;
-  if (permanent && live.length > 0) throw new RegistryError(CODES.subjectNotDeleted, `${name} ${SOFT_FIRST}`);
-  if (!permanent && live.length === 0) throw new RegistryError(CODES.subjectDeleted, `${name} ${ALREADY}`);
+  if (permanent && live.length > 0) throw new ApiError(CODES.subjectNotDeleted, `${name} ${SOFT_FIRST}`);
+  if (!permanent && live.length === 0) throw new ApiError(CODES.subjectDeleted, `${name} ${ALREADY}`);
   const rows = permanent ? all : live;
   await remove(tables, subject, rows, permanent);
   return rows.map(({ version }) => version);

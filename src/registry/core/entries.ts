@@ -1,6 +1,6 @@
 // Finds stored versions and schemas, and shapes them as answers.
 import { ANY, type Entry, FIRST, LIVE, type SchemaRow, type Tables, type Visibility } from "../storage/tables.js";
-import { CODES, noSubject, noVersion, RegistryError } from "./errors.js";
+import { CODES, noSubject, noVersion, ApiError } from "./errors.js";
 import { ReferenceReader, referencesOf } from "./references.js";
 import type { Transaction } from "./transactions.js";
 import type { Format, Registered, SchemaAnswer, SubjectVersion } from "./types.js";
@@ -34,7 +34,7 @@ export async function requireEntry(
 
 export async function requireSchemaRow(tables: Tables, id: number): Promise<SchemaRow> {
   const row = await tables.schema(id);
-  if (!row) throw new RegistryError(CODES.noSchema, `Schema ${id} not found.`);
+  if (!row) throw new ApiError(CODES.noSchema, `Schema ${id} not found.`);
   return row;
 }
 

@@ -1,5 +1,3 @@
-import type { Finding } from "../../compat/finding.js";
-
 /** Confluent's error codes. */
 export const CODES = {
   notFound: 404,
@@ -26,28 +24,25 @@ export const CODES = {
   timeout: 50002,
 } as const;
 
-/** A refusal, or a failure of the database. */
-export class RegistryError extends Error {
-  override readonly name = "RegistryError";
+/** What the server answers in place of a result: a refusal, or a failure of the database. */
+export class ApiError extends Error {
+  override readonly name = "ApiError";
   /** The answer's `error_code`. */
   readonly code: number;
   /** The HTTP status: the code's first three digits. */
   readonly status: number;
-  /** Every break, where a schema is incompatible. */
-  readonly findings: readonly Finding[] | undefined;
 
-  constructor(code: number, message: string, details: { findings?: readonly Finding[]; cause?: unknown } = {}) {
-    super(message, details);
+  constructor(code: number, message: string, options?: ErrorOptions) {
+    super(message, options);
     this.code = code;
     this.status = Number(String(code).slice(0, 3));
-    this.findings = details.findings;
   }
 }
 
-export function noSubject(subject: string): RegistryError {
-  return new RegistryError(CODES.noSubject, `Subject '${subject}' not found.`);
+export function noSubject(subject: string): ApiError {
+  return new ApiError(CODES.noSubject, `Subject '${subject}' not found.`);
 }
 
-export function noVersion(subject: string, version: number | "latest"): RegistryError {
-  return new RegistryError(CODES.noVersion, `Version ${version} not found in subject '${subject}'.`);
+export function noVersion(subject: string, version: number | "latest"): ApiError {
+  return new ApiError(CODES.noVersion, `Version ${version} not found in subject '${subject}'.`);
 }

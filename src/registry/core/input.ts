@@ -1,7 +1,7 @@
 // Checks what a client sent. Unknown fields are ignored, and null stands for an absent one.
 import { type Level, LEVELS } from "../../compat/level.js";
 import { ANY, DELETED, GLOBAL, LIVE, type Range, type Visibility } from "../storage/tables.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 import { MAX_NUMBER, MAX_REFERENCES, MAX_SCHEMA_BYTES, MAX_SUBJECT_BYTES } from "./limits.js";
 import { type ConfigChange, type Flags, type Mode, MODES, type Page, type Prefix } from "./types.js";
 import type { Reference, VersionSelector } from "./types.js";
@@ -22,7 +22,7 @@ function shown(value: unknown): string {
 
 function fieldsOf(body: unknown, code: number = CODES.badBody, what = "The body"): Record<string, unknown> {
   if (typeof body === "object" && body !== null && !Array.isArray(body)) return body as Record<string, unknown>;
-  throw new RegistryError(code, `${what} must be a JSON object.`);
+  throw new ApiError(code, `${what} must be a JSON object.`);
 }
 
 /** Digits in a string count too, as they do for Confluent's server. */
@@ -34,8 +34,8 @@ function int32(value: unknown): number | undefined {
 export function subjectOf(text: string): string {
   // ":.:" names the default context, which is the only one.
   const subject = text.replace(/^:\.:/, "");
-  const refuse = (reason: string): RegistryError =>
-    new RegistryError(CODES.badSubject, `${shown(text)} cannot be a subject: ${reason}.`);
+  const refuse = (reason: string): ApiError =>
+    new ApiError(CODES.badSubject, `${shown(text)} cannot be a subject: ${reason}.`);
   if (subject === "") throw refuse("it is empty");
   if (subject === "__GLOBAL" || subject === "__EMPTY") throw refuse("the name is reserved");
   if (UNSTORABLE.test(subject)) throw refuse("it holds a control character or half a surrogate pair");
@@ -50,7 +50,7 @@ export function scopeOf(subject: string | undefined): string {
 
 export function prefixOf({ subjectPrefix = "" }: Prefix): string {
   if (!UNSTORABLE.test(subjectPrefix)) return subjectPrefix.replace(/^:[.*]:/, "");
-  throw new RegistryError(CODES.badSubject, `No subject can start with ${shown(subjectPrefix)}.`);
+  throw new ApiError(CODES.badSubject, `No subject can start with ${shown(subjectPrefix)}.`);
 }
 
 export function versionOf(selector: VersionSelector): number | "latest" {
@@ -58,12 +58,12 @@ export function versionOf(selector: VersionSelector): number | "latest" {
   if (version === -1 || String(selector).toLowerCase() === "latest") return "latest";
   if (version !== undefined && version > 0) return version;
   const message = `${shown(selector)} is not a version. Give a number from 1 to ${MAX_NUMBER}, or "latest".`;
-  throw new RegistryError(CODES.badVersion, message);
+  throw new ApiError(CODES.badVersion, message);
 }
 
 export function idOf(given: number | string): number {
   const id = int32(given);
-  if (id === undefined) throw new RegistryError(CODES.notFound, `${shown(given)} is not a schema id.`);
+  if (id === undefined) throw new ApiError(CODES.notFound, `${shown(given)} is not a schema id.`);
   return id;
 }
 
@@ -84,33 +84,37 @@ function referenceOf(item: unknown): Reference {
     return { name, subject: subjectOf(subject), version };
   }
   const message = `The reference ${shown(name)} needs a "name", a "subject" and a "version" (from 1; -1 is the latest).`;
-  throw new RegistryError(CODES.badSchema, message);
+  throw new ApiError(CODES.badSchema, message);
 }
 
 /** Clients write "none" as a number below the lowest. */
 function optionalNumber(value: unknown, lowest: number, field: string, code: number): number | undefined {
   const number = int32(value ?? -1);
   if (number !== undefined) return number < lowest ? undefined : number;
-  throw new RegistryError(code, `"${field}" is a whole number up to ${MAX_NUMBER}, not ${shown(value)}.`);
+  throw new ApiError(code, `"${field}" is a whole number up to ${MAX_NUMBER}, not ${shown(value)}.`);
 }
 
 export function submissionOf(body: unknown): Submission {
   const { schema, schemaType, references, id, version } = fieldsOf(body);
   if (![undefined, null, "", "AVRO"].includes(schemaType as string)) {
     const message = `This registry holds Avro only, not Protobuf or JSON Schema; "schemaType" is ${shown(schemaType)}.`;
-    throw new RegistryError(CODES.badSchema, message);
+    throw new ApiError(CODES.badSchema, message);
+  }
+  if (schema === undefined) {
+    const message = 'The body has no "schema". Send the schema\'s JSON in a string, as in {"schema": "\\"int\\""}.';
+    throw new ApiError(CODES.badSchema, message);
   }
   if (typeof schema !== "string" || schema.trim() === "") {
-    throw new RegistryError(CODES.badSchema, `"schema" must hold the schema's JSON in a string, not ${shown(schema)}.`);
+    throw new ApiError(CODES.badSchema, `"schema" must hold the schema's JSON in a string, not ${shown(schema)}.`);
   }
   const list = references ?? [];
-  if (!Array.isArray(list)) throw new RegistryError(CODES.badSchema, '"references" must be an array.');
+  if (!Array.isArray(list)) throw new ApiError(CODES.badSchema, '"references" must be an array.');
   if (list.length > MAX_REFERENCES) {
-    throw new RegistryError(CODES.tooLarge, `There are ${list.length} references; the limit is ${MAX_REFERENCES}.`);
+    throw new ApiError(CODES.tooLarge, `There are ${list.length} references; the limit is ${MAX_REFERENCES}.`);
   }
   const size = Buffer.byteLength(schema);
   if (size > MAX_SCHEMA_BYTES) {
-    throw new RegistryError(CODES.tooLarge, `The schema is ${size} bytes long; the limit is ${MAX_SCHEMA_BYTES}.`);
+    throw new ApiError(CODES.tooLarge, `The schema is ${size} bytes long; the limit is ${MAX_SCHEMA_BYTES}.`);
   }
   return {
     schema,
@@ -123,13 +127,17 @@ export function submissionOf(body: unknown): Submission {
 function oneOf<Word extends string>(words: readonly Word[], value: unknown, what: string, code: number): Word {
   const word = words.find((known) => typeof value === "string" && known === value.toUpperCase());
   if (word) return word;
-  throw new RegistryError(code, `${shown(value)} is not a ${what}. Choose from ${words.join(", ")}.`);
+  throw new ApiError(code, `${shown(value)} is not a ${what}. Choose from ${words.join(", ")}.`);
 }
 
 export function configChangeOf(body: unknown): ConfigChange {
-  const { compatibility = null, normalize = null } = fieldsOf(body);
+  const { compatibility = null, normalize = null, compatibilityLevel = null } = fieldsOf(body);
+  // It would be answered with success, and change nothing.
+  if (compatibilityLevel !== null && (compatibility ?? normalize) === null) {
+    throw new ApiError(CODES.badLevel, 'A level is set with "compatibility". Only answers say "compatibilityLevel".');
+  }
   if (normalize !== null && typeof normalize !== "boolean") {
-    throw new RegistryError(CODES.badBody, `"normalize" is true or false, not ${shown(normalize)}.`);
+    throw new ApiError(CODES.badBody, `"normalize" is true or false, not ${shown(normalize)}.`);
   }
   const levels = Object.keys(LEVELS) as Level[];
   return {

@@ -1,6 +1,6 @@
 import { type Entry, FIRST, LIVE, type SchemaRow, type Tables } from "../storage/tables.js";
 import type { Source } from "./analyse.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 import { MAX_REFERENCE_DEPTH, MAX_REFERENCED_LENGTH, MAX_REFERENCES } from "./limits.js";
 import type { Reference } from "./types.js";
 
@@ -13,9 +13,9 @@ export function sortedReferences(references: readonly Reference[]): Reference[] 
   return references.toSorted((a, b) => order(a.name, b.name) || order(a.subject, b.subject) || a.version - b.version);
 }
 
-function unusable({ name, subject, version }: Reference, reason: string): RegistryError {
+function unusable({ name, subject, version }: Reference, reason: string): ApiError {
   const target = `${version === -1 ? "the latest version" : `version ${version}`} of subject '${subject}'`;
-  return new RegistryError(CODES.badSchema, `The reference "${name}" is to ${target}, which ${reason}.`);
+  return new ApiError(CODES.badSchema, `The reference "${name}" is to ${target}, which ${reason}.`);
 }
 
 /** Follows references within one transaction, reading each target once. */
@@ -48,8 +48,8 @@ export class ReferenceReader {
   async source(text: string, direct: readonly Reference[]): Promise<Source> {
     const found = new Map<string, Source["references"][number]>();
     let length = 0;
-    const tooLarge = (limit: string): RegistryError =>
-      new RegistryError(CODES.tooLarge, `The references exceed the limit of ${limit}. Inline or drop some types.`);
+    const tooLarge = (limit: string): ApiError =>
+      new ApiError(CODES.tooLarge, `The references exceed the limit of ${limit}. Inline or drop some types.`);
     const follow = async (references: readonly Reference[], depth: number): Promise<void> => {
       for (const reference of references) {
         if (found.has(reference.name)) continue;

@@ -1,5 +1,5 @@
 import { ANY, LIVE, type Tables, type VersionKey } from "../storage/tables.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 
 const MAX_NAMED = 10;
 
@@ -17,7 +17,7 @@ export async function requireUnreferenced(
     const staying = referrers.map(describe).filter((referrer) => !going.has(referrer));
     if (staying.length === 0) continue;
     const more = staying.length > MAX_NAMED ? ` and ${staying.length - MAX_NAMED} more` : "";
-    throw new RegistryError(
+    throw new ApiError(
       CODES.referenced,
       `There are references to ${describe(target)}, from ${staying.slice(0, MAX_NAMED).join(", ")}${more}. ` +
         `Delete those ${permanent ? "permanently " : ""}first.`,

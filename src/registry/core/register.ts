@@ -1,7 +1,7 @@
 import { ANY, type Entry, FIRST, type Tables } from "../storage/tables.js";
 import { breaksOf, type Candidate } from "./candidate.js";
 import { describeBreak } from "./compatibility.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 import type { Submission } from "./input.js";
 import { MAX_NUMBER, MAX_SCHEMA_BYTES } from "./limits.js";
 import { requireWritable } from "./settings.js";
@@ -18,7 +18,7 @@ export function repeatedVersion({ equals, settings }: Candidate, { id, version }
 
 function after(last: number, what: string): number {
   if (last < MAX_NUMBER) return last + 1;
-  throw new RegistryError(CODES.forbidden, `No ${what} is left: ${MAX_NUMBER}, the highest, has been used.`);
+  throw new ApiError(CODES.forbidden, `No ${what} is left: ${MAX_NUMBER}, the highest, has been used.`);
 }
 
 async function nextVersion(tables: Tables, subject: string): Promise<number> {
@@ -29,7 +29,7 @@ async function store(tables: Tables, candidate: Candidate, version: number, id: 
   const { subject, row, references, likeness } = candidate;
   if (Buffer.byteLength(row.body + row.refs) > MAX_SCHEMA_BYTES) {
     const message = `With its references, the schema exceeds the limit of ${MAX_SCHEMA_BYTES} bytes.`;
-    throw new RegistryError(CODES.tooLarge, message);
+    throw new ApiError(CODES.tooLarge, message);
   }
   const held = await tables.schema(id);
   if (!held) await tables.addSchema({ ...row, id }, references);
@@ -39,7 +39,7 @@ async function store(tables: Tables, candidate: Candidate, version: number, id: 
 
 async function importVersion(tables: Tables, candidate: Candidate, { id, version }: Submission): Promise<Entry> {
   const { subject, row } = candidate;
-  const forbidden = (message: string): RegistryError => new RegistryError(CODES.forbidden, message);
+  const forbidden = (message: string): ApiError => new ApiError(CODES.forbidden, message);
   if (id === undefined) throw forbidden(`Subject '${subject}' is in IMPORT mode, where a schema needs an "id".`);
   const held = await tables.schema(id);
   if (held && held.digest !== row.digest) throw forbidden(`The id ${id} belongs to another schema.`);
@@ -57,17 +57,17 @@ export async function addVersion(transaction: Transaction, candidate: Candidate,
   requireWritable(subject, settings);
   if (settings.mode === "IMPORT") return importVersion(tables, candidate, given);
   if (given.id) {
-    throw new RegistryError(CODES.forbidden, `Subject '${subject}' is not in IMPORT mode, so "id" cannot be given.`);
+    throw new ApiError(CODES.forbidden, `Subject '${subject}' is not in IMPORT mode, so "id" cannot be given.`);
   }
   const version = await nextVersion(tables, subject);
   if (given.version !== undefined && given.version !== version) {
     const message = `The next version of subject '${subject}' is ${version}, not ${given.version}.`;
-    throw new RegistryError(CODES.badSchema, message);
+    throw new ApiError(CODES.badSchema, message);
   }
   const findings = await breaksOf(transaction, candidate);
   if (findings.length > 0) {
     const heading = `The schema is incompatible with subject '${subject}' at level ${settings.config.compatibilityLevel}:`;
-    throw new RegistryError(CODES.incompatible, [heading, ...findings.map(describeBreak)].join("\n"), { findings });
+    throw new ApiError(CODES.incompatible, [heading, ...findings.map(describeBreak)].join("\n"));
   }
 
   // A soft-deleted version with other references cannot lend its id: their targets may be deleted too.

@@ -7,17 +7,15 @@ import { testCompatibility } from "./compatibility.js";
 import { deleteSubject, deleteVersion } from "./deletes.js";
 import { formatted, registered, requireEntry, requireSchemaRow, requireSubject } from "./entries.js";
 import { schemaAnswer, subjectVersion } from "./entries.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 import { configChangeOf, idOf, modeOf, prefixOf, rangeOf, scopeOf, subjectOf } from "./input.js";
 import { submissionOf, versionOf, visibilityOf } from "./input.js";
 import { MAX_PAGE, TIME_LIMIT_MS } from "./limits.js";
 import { addVersion, repeatedVersion } from "./register.js";
 import { deleteConfig, getConfig, ownMode, setConfig, setMode, settingsInForce } from "./settings.js";
-import { asRegistryError, Transactions } from "./transactions.js";
+import { asApiError, Transactions } from "./transactions.js";
 import type { Config, ConfigChange, Flags, Format, Mode, Page, Prefix, Registered } from "./types.js";
 import type { SchemaAnswer, SubjectVersion, Verdict, VersionSelector } from "./types.js";
-
-export { CODES, RegistryError };
 
 export interface RegistryOptions {
   /** For parsing and checking one request's schemas. */
@@ -29,13 +27,13 @@ export async function openRegistry(location: string, options: RegistryOptions = 
   try {
     return new Registry(await openDatabase(location), options);
   } catch (error) {
-    throw asRegistryError(error);
+    throw asApiError(error);
   }
 }
 
 /**
  * The operations of Confluent's REST API, without the HTTP. Bodies, subjects, versions and ids are taken as the client
- * sent them, and checked here. Each result is the answer's body, and each refusal a RegistryError. In the methods for
+ * sent them, and checked here. Each result is the answer's body, and each refusal an ApiError. In the methods for
  * configs and modes, no subject means the whole registry.
  */
 export class Registry {
@@ -86,7 +84,7 @@ export class Registry {
       await requireSubject(transaction.tables, name, visibilityOf(query));
       const [entry] = (await candidateOf(transaction, name, submission, query.normalize)).equals;
       if (entry && (!entry.deleted || query.deleted)) return subjectVersion(entry);
-      throw new RegistryError(CODES.noSchema, `Schema not found in subject '${name}'.`);
+      throw new ApiError(CODES.noSchema, `Schema not found in subject '${name}'.`);
     });
   }
 
@@ -154,7 +152,7 @@ export class Registry {
   async schemaByGuid(guid: string, query: Format = {}): Promise<SchemaAnswer> {
     return this.transactions.read(async (transaction) => {
       const [row] = /^[\da-f-]{36}$/i.test(guid) ? await transaction.tables.schemasByGuid(guid.toLowerCase()) : [];
-      if (!row) throw new RegistryError(CODES.noSchema, "No schema has this guid.");
+      if (!row) throw new ApiError(CODES.noSchema, "No schema has this guid.");
       return schemaAnswer(await formatted(transaction, row, query));
     });
   }
@@ -233,6 +231,11 @@ export class Registry {
   /** Resolves if the database answers, and has a layout that this release knows. */
   async ping(): Promise<void> {
     await this.transactions.counters();
+  }
+
+  /** Whether no id was ever issued. */
+  async isUnused(): Promise<boolean> {
+    return (await this.transactions.counters()).lastId === 0;
   }
 
   close(): Promise<void> {

@@ -2,7 +2,7 @@
 import type { Level } from "../../compat/level.js";
 import { ALL, DELETED, FIRST, GLOBAL, LIVE, type SettingsRow, type Tables } from "../storage/tables.js";
 import type { Range, VersionRow, Visibility } from "../storage/tables.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 import { requireUnreferenced } from "./referrers.js";
 import type { Config, ConfigChange, Mode } from "./types.js";
 
@@ -33,12 +33,12 @@ export async function settingsInForce(tables: Tables, scope: string): Promise<Se
 export function requireWritable(scope: string, { mode }: Settings): void {
   if (mode !== "READONLY" && mode !== "READONLY_OVERRIDE") return;
   const message = `${describeScope(scope)} is in read-only mode (${mode}). Set the mode to READWRITE first.`;
-  throw new RegistryError(CODES.forbidden, message);
+  throw new ApiError(CODES.forbidden, message);
 }
 
 export async function getConfig(tables: Tables, scope: string, defaultToGlobal = false): Promise<Config> {
   if (scope !== GLOBAL && !defaultToGlobal && !hasConfig(await tables.settings(scope))) {
-    throw new RegistryError(CODES.noConfig, `${describeScope(scope)} has no compatibility level of its own.`);
+    throw new ApiError(CODES.noConfig, `${describeScope(scope)} has no compatibility level of its own.`);
   }
   return (await settingsInForce(tables, scope)).config;
 }
@@ -54,7 +54,7 @@ export async function setConfig(tables: Tables, scope: string, change: ConfigCha
 export async function deleteConfig(tables: Tables, scope: string): Promise<Config> {
   const [own, settings] = [await tables.settings(scope), await settingsInForce(tables, scope)];
   if (scope !== GLOBAL && !hasConfig(own)) {
-    throw new RegistryError(CODES.noSubject, `${describeScope(scope)} has no config of its own to delete.`);
+    throw new ApiError(CODES.noSubject, `${describeScope(scope)} has no config of its own to delete.`);
   }
   requireWritable(scope, settings);
   await tables.putSettings(scope, { ...own, level: null, normalizes: null });
@@ -65,7 +65,7 @@ export async function deleteConfig(tables: Tables, scope: string): Promise<Confi
 export async function ownMode(tables: Tables, scope: string, unsetCode: number): Promise<Mode> {
   const { mode } = await tables.settings(scope);
   if (mode !== null || scope === GLOBAL) return (mode ?? "READWRITE") as Mode;
-  throw new RegistryError(unsetCode, `${describeScope(scope)} has no mode of its own.`);
+  throw new ApiError(unsetCode, `${describeScope(scope)} has no mode of its own.`);
 }
 
 async function clearForImport(tables: Tables, scope: string): Promise<void> {
@@ -73,7 +73,7 @@ async function clearForImport(tables: Tables, scope: string): Promise<void> {
     scope === GLOBAL ? tables.everyVersion(visibility, range) : tables.versions(scope, visibility, range);
   if ((await versions(LIVE, FIRST)).length > 0) {
     const message = `${describeScope(scope)} holds schemas, so it cannot enter IMPORT mode. Use force=true to keep them.`;
-    throw new RegistryError(CODES.forbidden, message);
+    throw new ApiError(CODES.forbidden, message);
   }
   const deleted = await versions(DELETED, ALL);
   await requireUnreferenced(tables, deleted, true);

@@ -4,7 +4,7 @@ import { refuseNewerLayout } from "../storage/migrations.js";
 import { type Counters, Tables } from "../storage/tables.js";
 import { analyse, type Analysis, type Job, type Outcome, type Source } from "./analyse.js";
 import { Analyser } from "./analyser.js";
-import { CODES, RegistryError } from "./errors.js";
+import { CODES, ApiError } from "./errors.js";
 
 /** What the rules work with. They may be run again from the start, so they change nothing but the tables. */
 export interface Transaction {
@@ -34,9 +34,9 @@ class Postponed extends Error {
   }
 }
 
-export function asRegistryError(error: unknown): unknown {
+export function asApiError(error: unknown): unknown {
   if (!(error instanceof StorageError)) return error;
-  return new RegistryError(error.timedOut ? CODES.timeout : CODES.storage, error.message, { cause: error });
+  return new ApiError(error.timedOut ? CODES.timeout : CODES.storage, error.message, { cause: error });
 }
 
 export class Transactions {
@@ -69,7 +69,7 @@ export class Transactions {
       refuseNewerLayout(counters.layout);
       return counters;
     } catch (error) {
-      throw asRegistryError(error);
+      throw asApiError(error);
     }
   }
 
@@ -85,7 +85,7 @@ export class Transactions {
       const isLarge = lengthOf(job) > MAX_INLINE_LENGTH;
       const outcome = isLarge ? done.find(([known]) => isDeepStrictEqual(known, job))?.[1] : analyse(job);
       if (!outcome) throw new Postponed(job);
-      if ("invalid" in outcome) throw new RegistryError(CODES.badSchema, `Invalid schema: ${outcome.invalid}`);
+      if ("invalid" in outcome) throw new ApiError(CODES.badSchema, `Invalid schema: ${outcome.invalid}`);
       return outcome;
     };
     const work = (query: Query): Promise<T> => rules({ tables: new Tables(query), analyse: analyseOrPostpone });
@@ -93,11 +93,11 @@ export class Transactions {
       try {
         return await this.database[kind](work);
       } catch (error) {
-        if (!(error instanceof Postponed)) throw asRegistryError(error);
+        if (!(error instanceof Postponed)) throw asApiError(error);
         const analyser = lengthOf(error.job) > MAX_ORDINARY_LENGTH ? this.huge : this.ordinary;
         done.push([error.job, await analyser.run(error.job)]);
       }
     }
-    throw new RegistryError(CODES.timeout, "The subject kept changing while the schema was checked. Try again.");
+    throw new ApiError(CODES.timeout, "The subject kept changing while the schema was checked. Try again.");
   }
 }

@@ -2,7 +2,7 @@ import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Authenticator } from "./authenticator.js";
 import { hostCheck, refuseOtherOrigins } from "./browsers.js";
 import type { Credential, Role } from "./credentials.js";
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
 
 export type Access = Role | "open";
 
@@ -23,14 +23,14 @@ export interface AccessOptions {
   readonly hosts: readonly string[] | undefined;
 }
 
-function refusalOf(request: FastifyRequest, credential: Credential | undefined): RegistryError | undefined {
+function refusalOf(request: FastifyRequest, credential: Credential | undefined): ApiError | undefined {
   if (!credential) {
     const problem = request.headers.authorization ? "The credentials are wrong." : "This registry needs credentials.";
-    return new RegistryError(401, `${problem} Send a name and its secret (Basic), or a token (Bearer).`);
+    return new ApiError(401, `${problem} Send a name and its secret (Basic), or a token (Bearer).`);
   }
   request.user = credential.name;
   if (credential.role === "write" || request.routeOptions.config.access !== "write") return undefined;
-  return new RegistryError(40301, `${credential.name} has the read role, and this request needs the write role.`);
+  return new ApiError(40301, `${credential.name} has the read role, and this request needs the write role.`);
 }
 
 /** Guards every route, and unknown ones too, before any body is read. */

@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import { loadOptional } from "../../optional.js";
-import { CODES, type Registry, RegistryError } from "../core/registry.js";
+import { ApiError, CODES } from "../core/errors.js";
+import type { Registry } from "../core/registry.js";
 import { uiRoutes } from "../ui/routes.js";
 import { type AccessOptions, guardAccess } from "./access.js";
 import { refusalOf, refuseConnection } from "./errors.js";
@@ -49,7 +50,7 @@ function inTime(answer: Promise<unknown>, millis: number): Promise<unknown> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       reject(
-        new RegistryError(
+        new ApiError(
           CODES.timeout,
           `The database gave no answer in ${millis / 1000} s. A change may still take effect.`,
         ),
@@ -68,7 +69,7 @@ function addRoute(app: FastifyInstance, route: Route, { registry, metrics, limit
     config: { access: route.access },
     handler: async (request, reply) => {
       const type = route.type ?? negotiate(request.headers.accept);
-      if (type === undefined) throw new RegistryError(406, `Accept must allow one of ${ANSWER_TYPES.join(", ")}.`);
+      if (type === undefined) throw new ApiError(406, `Accept must allow one of ${ANSWER_TYPES.join(", ")}.`);
       const [params, query] = [request.params as Call["params"], queryOf(request.query, route.query)];
       const pending = route.handle({ registry, metrics, params, query, body: request.body });
       const answer = pending instanceof Promise ? await inTime(pending, limits.answerMillis) : pending;
@@ -127,10 +128,7 @@ export async function createApp(options: AppOptions): Promise<FastifyInstance> {
     sendError(error, request, reply, options);
   });
   app.setNotFoundHandler(({ method }) => {
-    throw new RegistryError(
-      CODES.notFound,
-      `There is no such route for ${method}. The routes are listed at /openapi.json.`,
-    );
+    throw new ApiError(CODES.notFound, `There is no such route for ${method}. The routes are listed at /openapi.json.`);
   });
   app.addHook("onResponse", (request, reply, done) => {
     observe(request, reply, log, metrics);

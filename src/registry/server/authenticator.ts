@@ -1,5 +1,6 @@
-import { type Credential, fastHash, matchesSlowHash } from "./credentials.js";
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
+import type { Credential } from "./credentials.js";
+import { fastHash, matchesSlowHash } from "./secrets.js";
 
 /** How many different passwords may wait for the slow hash: for one name, and for one name from one address. */
 const WAITING_FOR_NAME = 32;
@@ -62,10 +63,7 @@ export class Authenticator {
     if (same) return same.outcome;
     const fromAddress = [...waiting.values()].filter((attempt) => attempt.address === address);
     if (waiting.size >= WAITING_FOR_NAME || fromAddress.length >= WAITING_FOR_ADDRESS) {
-      throw new RegistryError(
-        429,
-        "Too many different passwords are being tried for this name. Try again in a moment.",
-      );
+      throw new ApiError(429, "Too many different passwords are being tried for this name. Try again in a moment.");
     }
     const verify = async (): Attempt["outcome"] => {
       if (account.known === undefined && (await matchesSlowHash(password, credential.hash))) account.known = digest;

@@ -1,7 +1,7 @@
 // A browser inside the network lends its reach, and its saved password, to any page that it opens.
 import type { IncomingHttpHeaders } from "node:http";
 import { isIP } from "node:net";
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
 
 /** Browsers send one of the two headers with every POST, PUT and DELETE, and no page can change either. */
 export function refuseOtherOrigins({ origin, host, "sec-fetch-site": site }: IncomingHttpHeaders): void {
@@ -10,7 +10,7 @@ export function refuseOtherOrigins({ origin, host, "sec-fetch-site": site }: Inc
     site === undefined
       ? origin === undefined || origin.replace(/^https?:\/\//, "") === host?.toLowerCase()
       : site === "same-origin" || site === "none";
-  if (!isOwn) throw new RegistryError(403, "A web page from another origin cannot send this request.");
+  if (!isOwn) throw new ApiError(403, "A web page from another origin cannot send this request.");
 }
 
 export function hostnameOf(host: string): string {
@@ -28,7 +28,7 @@ export function hostCheck(allowed: readonly string[]): (host: string | undefined
     if (host === undefined || host === lastAccepted) return;
     const name = hostnameOf(host);
     if (!names.has(name) && !name.endsWith(".localhost") && !isIP(name.replace(/^\[(.*)\]$/, "$1"))) {
-      throw new RegistryError(
+      throw new ApiError(
         403,
         `This server does not answer to the name ${JSON.stringify(name)}. Start it with --allow-host.`,
       );

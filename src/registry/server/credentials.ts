@@ -1,9 +1,7 @@
-// The credentials file. A secret that we made up has 256 random bits, so one SHA-256 protects it. A password that a
-// person chose may be guessed, so it gets scrypt.
-import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
+// The credentials file.
 import { chmodSync, chownSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { formatLocation, SchemaError } from "../../schema/error.js";
-import type { Json } from "../../schema/json.js";
+import { type Json, member } from "../../schema/json.js";
 import { disk, ifPresent } from "../../tree/disk.js";
 import { exclusively } from "../../tree/mutex.js";
 import { decodeJson } from "../../tree/text.js";
@@ -21,29 +19,6 @@ export interface Credential {
 const FORMAT_VERSION = 1;
 const NAME = /^[^\p{C}\s:]{1,128}$/u;
 const HASH = /^(sha256|scrypt:[\da-f]{32}):[\da-f]{64}$/;
-/** Part of the format: 32 MiB, and about a tenth of a second. */
-const SCRYPT = { N: 2 ** 15, r: 8, p: 1, maxmem: 2 ** 26 };
-
-export function newSecret(): string {
-  return `avr_${randomBytes(32).toString("base64url")}`;
-}
-
-export function fastHash(secret: string): string {
-  return `sha256:${createHash("sha256").update(secret).digest("hex")}`;
-}
-
-export function slowHash(password: string, salt = randomBytes(16).toString("hex")): Promise<string> {
-  return new Promise((resolve, reject) => {
-    scrypt(password, Buffer.from(salt, "hex"), 32, SCRYPT, (error, key) => {
-      if (error) reject(error);
-      else resolve(`scrypt:${salt}:${key.toString("hex")}`);
-    });
-  });
-}
-
-export async function matchesSlowHash(password: string, hash: string): Promise<boolean> {
-  return timingSafeEqual(Buffer.from(await slowHash(password, hash.split(":")[1])), Buffer.from(hash));
-}
 
 export function checkName(name: string): void {
   if (NAME.test(name)) return;
@@ -56,14 +31,17 @@ function fault({ location }: Json, message: string): UsageError {
   return new UsageError(`${formatLocation(location)}: ${message}`);
 }
 
-function memberOf(json: Json, key: string): Json | undefined {
-  return json.kind === "object" ? json.members.get(key)?.value : undefined;
+/** A key such as "disabled" would do nothing, and the next edit would drop it. */
+function refuseOtherKeys(json: Json, keys: readonly string[]): void {
+  const other = json.kind === "object" ? [...json.members.values()].find(({ key }) => !keys.includes(key)) : undefined;
+  if (other) throw fault(other.value, `The only keys here are ${keys.map((key) => `"${key}"`).join(", ")}.`);
 }
 
 function credentialFrom(json: Json): Credential {
+  refuseOtherKeys(json, ["name", "role", "hash"]);
   // The message never quotes the value, which may be a password put there by mistake.
   const text = (key: string, form: RegExp, expected: string): string => {
-    const value = memberOf(json, key);
+    const value = member(json, key);
     if (value?.kind === "string" && form.test(value.text)) return value.text;
     throw fault(value ?? json, `"${key}" must be ${expected}.`);
   };
@@ -89,7 +67,7 @@ export function readCredentials(file: string): Credential[] {
     throw new UsageError(`There is no file ${file}. Make it with: avrolve credentials add NAME --credentials ${file}`);
   }
   const json = jsonFrom(bytes, file);
-  const [version, list] = [memberOf(json, "version"), memberOf(json, "credentials")];
+  const [version, list] = [member(json, "version"), member(json, "credentials")];
   if (version?.kind === "number" && Number(version.text) > FORMAT_VERSION) {
     throw fault(version, `A newer avrolve wrote this file, in format ${version.text}. Upgrade avrolve.`);
   }
@@ -99,6 +77,7 @@ export function readCredentials(file: string): Credential[] {
       `This is not a credentials file, which has "version": ${FORMAT_VERSION} and a list "credentials".`,
     );
   }
+  refuseOtherKeys(json, ["version", "credentials"]);
   const names = new Set<string>();
   return list.items.map((item) => {
     const credential = credentialFrom(item);

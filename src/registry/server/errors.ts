@@ -1,24 +1,24 @@
 // Whatever goes wrong is answered as { error_code, message }: clients fail on any other shape.
 import { STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
 import type { Limits } from "./limits.js";
 import { DEFAULT_TYPE } from "./media.js";
 
 /** What a failure says may name tables, hosts or paths, so it goes to the log alone. */
-export function refusalOf(error: unknown, { bodyBytes }: Limits): RegistryError {
-  if (error instanceof RegistryError) {
+export function refusalOf(error: unknown, { bodyBytes }: Limits): ApiError {
+  if (error instanceof ApiError) {
     if (error.status < 500 || error.cause === undefined) return error;
-    return new RegistryError(error.code, "The database failed, or did not answer in time. The server's log says why.");
+    return new ApiError(error.code, "The database failed, or did not answer in time. The server's log says why.");
   }
   const { code, statusCode = 500, message } = error as Error & { code?: string; statusCode?: number };
   if (code === "FST_ERR_CTP_BODY_TOO_LARGE") {
-    return new RegistryError(413, `The body is longer than the limit of ${bodyBytes} bytes.`);
+    return new ApiError(413, `The body is longer than the limit of ${bodyBytes} bytes.`);
   }
   if (code === "FST_ERR_BAD_URL") {
-    return new RegistryError(400, "The path is not percent-encoded UTF-8. Write a % in a subject as %25.");
+    return new ApiError(400, "The path is not percent-encoded UTF-8. Write a % in a subject as %25.");
   }
-  return new RegistryError(statusCode, statusCode < 500 ? message : "The server failed. Its log says why.");
+  return new ApiError(statusCode, statusCode < 500 ? message : "The server failed. Its log says why.");
 }
 
 /** For what never became a request. Gives the status, if the client was still there to be told. */

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { SchemaError } from "../../schema/error.js";
 import { decodeText } from "../../tree/text.js";
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
 import { MAX_BODY_VALUES } from "./limits.js";
 
 export const DEFAULT_TYPE = "application/vnd.schemaregistry.v1+json";
@@ -32,17 +32,11 @@ export function negotiate(accept: string | undefined): string | undefined {
 export function checkBodyType(headers: IncomingHttpHeaders): void {
   const type = partsOf(headers["content-type"] ?? "")[0]!;
   if (type !== "" && !BODY_TYPES.includes(type)) {
-    throw new RegistryError(
-      415,
-      `The body is sent as ${JSON.stringify(type)}. Send it with Content-Type: ${DEFAULT_TYPE}`,
-    );
+    throw new ApiError(415, `The body is sent as ${JSON.stringify(type)}. Send it with Content-Type: ${DEFAULT_TYPE}`);
   }
   const encoding = headers["content-encoding"]?.toLowerCase();
   if (encoding && encoding !== "identity") {
-    throw new RegistryError(
-      415,
-      `The body has the Content-Encoding ${JSON.stringify(encoding)}. Send it uncompressed.`,
-    );
+    throw new ApiError(415, `The body has the Content-Encoding ${JSON.stringify(encoding)}. Send it uncompressed.`);
   }
 }
 
@@ -54,10 +48,7 @@ function checkValueCount(text: string): void {
     if (char === "\\") at++;
     else if (char === '"') inString = !inString;
     else if (!inString && (char === "," || char === "[" || char === "{") && ++values > MAX_BODY_VALUES) {
-      throw new RegistryError(
-        413,
-        `The body holds more than ${MAX_BODY_VALUES} JSON values. A schema goes in a string.`,
-      );
+      throw new ApiError(413, `The body holds more than ${MAX_BODY_VALUES} JSON values. A schema goes in a string.`);
     }
   }
 }
@@ -69,8 +60,8 @@ export function parseBody(bytes: Buffer): unknown {
     checkValueCount(text);
     return text.trim() === "" ? undefined : JSON.parse(text);
   } catch (error) {
-    if (error instanceof RegistryError) throw error;
+    if (error instanceof ApiError) throw error;
     const reason = (error as Error).message;
-    throw new RegistryError(400, error instanceof SchemaError ? reason : `The body is not JSON. ${reason}`);
+    throw new ApiError(400, error instanceof SchemaError ? reason : `The body is not JSON. ${reason}`);
   }
 }

@@ -17,13 +17,24 @@ function levelOf(status: number, isChange: boolean): LogLevel {
   return isChange || (status >= 400 && status !== 404) ? "info" : "debug";
 }
 
+/** Clients must not be refused for sending rules, yet whoever relies on one, to encrypt a field say, has to know. */
+function hasRules(body: unknown): boolean {
+  const { ruleSet, defaultRuleSet, overrideRuleSet } = (body ?? {}) as Record<string, object | null | undefined>;
+  const lists = [ruleSet, defaultRuleSet, overrideRuleSet].flatMap((rules): unknown[] => Object.values(rules ?? {}));
+  return lists.some((list) => Array.isArray(list) && list.length > 0);
+}
+
 /** Counts and logs an answer. No header, query or body reaches the log, nor a path or name that is not known. */
 export function observe(request: FastifyRequest, reply: FastifyReply, log: Log, metrics: Metrics): void {
   const { method, user, errorCode, failure } = request;
   const { statusCode: status, elapsedTime } = reply;
   const { url: route, config } = request.routeOptions;
   metrics.observe(route === undefined ? "other" : method, route ?? "other", status, elapsedTime / 1000);
-  const level = levelOf(status, config.access === "write");
+  const isChange = config.access === "write";
+  if (isChange && status === 200 && hasRules(request.body)) {
+    log.write("warn", "a rule set was ignored: rules are not stored", { parameters: request.params, user });
+  }
+  const level = levelOf(status, isChange);
   if (!log.shows(level)) return;
   const parameters = route === undefined ? undefined : request.params;
   const millis = Math.round(elapsedTime * 10) / 10;

@@ -1,5 +1,5 @@
 // The routes for those who run the server.
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
 import { openApiOf } from "./openapi.js";
 import { type Route, route } from "./route.js";
 import { API_ROUTES } from "./routes.js";
@@ -19,7 +19,7 @@ export const ALL_ROUTES: readonly Route[] = [
     answer: objectOf({ status: TEXT }),
     handle: async ({ registry }) => {
       await registry.ping().catch((cause: unknown) => {
-        throw new RegistryError(503, "The database does not answer.", { cause });
+        throw new ApiError(503, "The database does not answer.", { cause });
       });
       return { status: "ready" };
     },

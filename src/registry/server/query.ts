@@ -1,4 +1,4 @@
-import { RegistryError } from "../core/errors.js";
+import { ApiError } from "../core/errors.js";
 
 /** Every query parameter of the API. A route names those that it takes, and ignores the rest. */
 export const PARAMETERS = {
@@ -34,7 +34,7 @@ function valueOf(name: ParameterName, text: string): Types[keyof Types] {
       return text;
     case "integer":
       if (/^-?\d+$/.test(text)) return Number(text);
-      throw new RegistryError(400, `The parameter ${name} is a whole number, not ${JSON.stringify(text)}.`);
+      throw new ApiError(400, `The parameter ${name} is a whole number, not ${JSON.stringify(text)}.`);
   }
 }
 

@@ -77,7 +77,7 @@ const SCHEMAS = [
     query: ["format", "fetchMaxId"],
     answer: named("Schema"),
     handle: ({ registry, params, query }) =>
-      query.format === "resolved" || query.fetchMaxId
+      query.format?.toLowerCase() === "resolved" || query.fetchMaxId
         ? registry.schemaById(params.id, query)
         : registry.schemaBodyById(params.id),
   }),

@@ -1,9 +1,11 @@
 import { Server as TlsServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
+import { resolve } from "node:path";
 import type { FastifyInstance } from "fastify";
 import { errorCode } from "../../tree/disk.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { openRegistry, RegistryError } from "../core/registry.js";
+import { ApiError } from "../core/errors.js";
+import { openRegistry } from "../core/registry.js";
 import { createApp } from "./app.js";
 import { Authenticator } from "./authenticator.js";
 import { type BindingOptions, chooseBinding } from "./binding.js";
@@ -71,13 +73,15 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const pair = tls && readTls(tls);
   const metrics = await createMetrics(options.processMetrics ?? false);
   const redact = (text: string): string => withoutSecrets(text, database);
+  // Anything else could be a mistyped URL, with its password in a place that we do not know.
+  const isPlainPath = /^[^=@:]+$/.test(database);
   const registry = await openRegistry(database).catch((error: unknown) => {
-    if (!(error instanceof RegistryError)) throw error;
-    // Anything else could be a mistyped URL, with its password in a place that we do not know.
-    const name = /^[^=@:]+$/.test(database) ? ` ${database}` : "";
+    if (!(error instanceof ApiError)) throw error;
+    const name = isPlainPath ? ` ${database}` : "";
     throw new UsageError(redact(`Cannot open the database${name}. ${error.message}`));
   });
   try {
+    const isUnused = await registry.isUnused();
     const app = await createApp({ registry, metrics, log, limits, authenticator, hosts, redact, tls: pair });
     const drain = drainer(app, limits.shutdownMillis);
     const url = `${tls ? "https" : "http"}://${await listen(app, address, port)}`;
@@ -91,7 +95,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       };
       watches.push(follow([tls.cert, tls.key], log, renew));
     }
-    log.write("info", "listening", { url });
+    log.write("info", "listening", { url, database: isPlainPath ? resolve(database) : undefined });
+    // A server that is started in another folder, or without its volume, would give the old ids to new schemas.
+    if (isUnused) log.write("warn", "the database is empty, so ids start at 1; if it should not be, check --database");
     if (!isLoopback && !authenticator)
       log.write("warn", "anyone who reaches this address may change or delete schemas");
     if (!isLoopback && authenticator && !tls) log.write("warn", "without TLS, credentials cross the network as text");

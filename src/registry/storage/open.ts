@@ -3,13 +3,17 @@ import { migrate } from "./migrations.js";
 import { openPostgres } from "./postgres.js";
 import { openSqlite } from "./sqlite.js";
 
+/** Whatever looks like a mistyped URL is refused: as a file's name, it would start an empty registry. */
 function connect(location: string): Promise<Database> {
-  const scheme = /^([a-z][\w+.:-]+):\/\//i.exec(location)?.[1]?.toLowerCase();
-  if (scheme === "postgres" || scheme === "postgresql") return openPostgres(location);
-  if (scheme === undefined && location !== "") return openSqlite(location);
-  // The rest of a URL may hold a password.
-  const given = scheme === undefined ? "an empty string" : `a ${scheme}:// URL`;
-  throw new StorageError(`A database is the path of a SQLite file or a postgres:// URL, not ${given}.`);
+  if (/^postgres(ql)?:\/\//i.test(location)) return openPostgres(location);
+  // One letter is a Windows drive. What follows a scheme may hold a password, so it is not repeated.
+  const scheme = /^\s*["']?([a-z][\w+.-]+:\/*)/i.exec(location)?.[1];
+  if (scheme === undefined && !/^$|^\w+=/.test(location)) return openSqlite(location);
+  const given = scheme === undefined ? (location ? "a list of settings" : "an empty string") : `a ${scheme} URL`;
+  const isWrapped = /^[\s"']/.test(location);
+  throw new StorageError(
+    `A database is the path of a SQLite file or a postgres:// URL, not ${isWrapped ? "a URL behind a space or a quote" : given}.`,
+  );
 }
 
 /** Creates the tables, or brings them up to date. */

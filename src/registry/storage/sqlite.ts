@@ -1,9 +1,10 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type Libsql from "libsql";
 import { loadOptional } from "../../optional.js";
 import { type Database, type Parameter, type Query, STORAGE_TIMEOUT_MS, StorageError, type Work } from "./database.js";
+import { refuseNewerLayout } from "./migrations.js";
 
 function failure(cause: unknown): StorageError {
   const { message, code } = cause as NodeJS.ErrnoException;
@@ -106,12 +107,17 @@ export async function openSqlite(file: string): Promise<Database> {
   try {
     // An absolute path, which libsql cannot take for the URL of a server.
     const path = file === ":memory:" ? file : resolve(file);
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error("it is a folder. Name a file in it.");
     mkdirSync(dirname(path), { recursive: true });
     database = new Sqlite(new Connection(path));
   } catch (error) {
     throw failure(error);
   }
   try {
+    // Before the journal mode is set, which writes to the file.
+    if ((await database.query("SELECT 1 FROM sqlite_master WHERE name = 'avrolve_migrations'")).length > 0) {
+      refuseNewerLayout((await database.query("SELECT layout FROM avrolve_migrations")).length);
+    }
     await database.query("PRAGMA journal_mode = WAL");
     await database.query("PRAGMA synchronous = FULL");
     return database;

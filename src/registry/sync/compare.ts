@@ -1,8 +1,10 @@
 import type { Finding } from "../../compat/finding.js";
+import { own } from "../../tree/config.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import type { RegistryClient } from "../client/index.js";
+import { versionSubject } from "../client/subject.js";
 import { findingsOf } from "./findings.js";
-import { type Plan, planFor } from "./plan.js";
+import { type Place, type Plan, planFor } from "./plan.js";
 import { readSnapshot } from "./snapshot.js";
 import { protocolsBySubject } from "./subjects.js";
 
@@ -12,9 +14,18 @@ export async function readPlans(
   tree: Tree,
   options: { readonly protocols?: readonly Protocol[]; readonly staged?: boolean },
 ): Promise<Plan[]> {
-  const owners = protocolsBySubject(tree, options.protocols);
-  const snapshot = await readSnapshot(client, owners.keys());
-  return Array.from(owners, ([subject, protocol]) => planFor(protocol, subject, snapshot, options));
+  const places = [...protocolsBySubject(tree, options.protocols)].flatMap(([subject, protocol]): Place[] => {
+    const singles = own(tree.config.settings, protocol.name)?.versionSubjects ? protocol.versions : [];
+    return [
+      { subject, protocol },
+      ...singles.map(({ version }) => ({ subject: versionSubject(subject, version), protocol, only: version })),
+    ];
+  });
+  const snapshot = await readSnapshot(
+    client,
+    places.map(({ subject }) => subject),
+  );
+  return places.map((place) => planFor(place, snapshot, options));
 }
 
 /** Staged versions count too: the gate is there to speak up before a version is released. */

@@ -1,11 +1,13 @@
 // What it takes to bring a registry to a recorded snapshot, ids and version numbers included.
 import type { Level } from "../../compat/level.js";
 import { NO_SCHEMA, unless } from "../client/error.js";
+import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryClient } from "../client/index.js";
 import { isSameSchema } from "./live-schemas.js";
 import { type Entry, entryAt, levelOf, quoted, type Snapshot, type Subject } from "./model.js";
+import { idToReserve } from "./reserve.js";
 import { modeObstacle, type Modes, readModes } from "./session.js";
-import { mapFewAtOnce, readSnapshot } from "./snapshot.js";
+import { readSnapshot } from "./snapshot.js";
 
 export interface Step {
   readonly action: "import" | "delete";
@@ -16,6 +18,8 @@ export interface Step {
 export interface CopyPlan {
   /** By subject; undefined stands for the registry. */
   readonly levels: ReadonlyMap<string | undefined, Level>;
+  /** The id to move the registry's counter to, if the steps leave it short. */
+  readonly reserved: number | undefined;
   readonly steps: readonly Step[];
   readonly modes: ReadonlyMap<string, Modes>;
   /** If there is any, nothing may be sent. */
@@ -98,7 +102,7 @@ export async function planCopy(client: RegistryClient, record: Snapshot): Promis
   const names = [...record.subjects.keys()];
   const target = await readSnapshot(client, names);
   const modes = await readModes(client, names);
-  const isEmpty = (await client.subjects({ deleted: true })).length === 0;
+  const all = await client.subjects({ deleted: true });
   const steps = stepsFor(record, target);
   const touched = new Set(steps.map(({ subject }) => subject));
 
@@ -115,5 +119,6 @@ export async function planCopy(client: RegistryClient, record: Snapshot): Promis
     ...holders.flat(),
     ...closed.map(([name, mode]) => modeObstacle(name, mode)),
   ];
-  return { levels: levelsFor(record, target, isEmpty), steps, modes, obstacles };
+  const reserved = await idToReserve(client, record, all);
+  return { levels: levelsFor(record, target, all.length === 0), reserved, steps, modes, obstacles };
 }

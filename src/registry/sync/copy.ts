@@ -1,10 +1,11 @@
 // Carries out a copy. Only the subjects concerned enter IMPORT mode, so the rest of the registry stays in service.
 import type { Level } from "../../compat/level.js";
+import { mapFewAtOnce } from "../client/few-at-once.js";
 import { RegistryError } from "../client/index.js";
 import type { CopyPlan, Step } from "./copy-plan.js";
 import { quoted } from "./model.js";
+import { reserve } from "./reserve.js";
 import type { Session } from "./session.js";
-import { mapFewAtOnce } from "./snapshot.js";
 
 export function describeLevel(subject: string | undefined, level: Level): string {
   return `${subject === undefined ? "the registry's level" : `the level of ${quoted(subject)}`} to ${level}`;
@@ -21,7 +22,7 @@ async function take({ client, report }: Session, step: Step): Promise<void> {
     report(`Soft-deleted ${describeStep(step)}.`);
     return;
   }
-  const id = await client.register(subject, entry, { id: entry.id, version: entry.version });
+  const id = await client.import(subject, entry);
   if (id !== entry.id) throw new RegistryError(`The registry answered ${describeStep(step)}, with the id ${id}.`);
   report(`Imported ${describeStep(step)}.`);
 }
@@ -44,7 +45,7 @@ async function leaveImportMode({ client, warn }: Session, { modes }: CopyPlan, s
 
 export async function copy(session: Session, plan: CopyPlan): Promise<void> {
   const { client, signal, report } = session;
-  const { levels, steps, modes } = plan;
+  const { levels, reserved, steps, modes } = plan;
   const lastSteps = new Map(steps.filter(({ action }) => action === "import").map((step) => [step.subject, step]));
   // Those that a killed run left in IMPORT mode are taken over.
   const entered = new Set([...modes].filter(([, { own }]) => own === "IMPORT").map(([subject]) => subject));
@@ -53,6 +54,11 @@ export async function copy(session: Session, plan: CopyPlan): Promise<void> {
       signal.throwIfAborted();
       await client.setConfig({ compatibility }, subject);
       report(`Set ${describeLevel(subject, compatibility)}.`);
+    }
+    if (reserved !== undefined) {
+      signal.throwIfAborted();
+      await reserve(client, reserved);
+      report(`Reserved the ids up to ${reserved}.`);
     }
     for (const step of steps) {
       signal.throwIfAborted();

@@ -1,7 +1,6 @@
 // Where a protocol and its subject disagree.
-import { type Comparison, findingsOfVersion } from "../../compat/causes.js";
+import { findingsOfVersion } from "../../compat/causes.js";
 import { amend, type Finding } from "../../compat/finding.js";
-import { LEVELS } from "../../compat/level.js";
 import { PairChecker } from "../../compat/pair.js";
 import { isBreak } from "../../compat/wording.js";
 import type { VersionedSchema } from "../../schema/versioned.js";
@@ -12,26 +11,20 @@ import type { Tree } from "../../tree/model.js";
 import { applyPolicy } from "../../tree/policy.js";
 import { REGISTRY_RULES } from "../../tree/registry-rules.js";
 import { highestOf } from "../../tree/workflow.js";
+import { comparisonsAt } from "../core/comparisons.js";
 import { quoted } from "./model.js";
 import type { Plan } from "./plan.js";
 
 type Report = (rule: keyof typeof REGISTRY_RULES, version: number, message: string, fix: string) => Finding;
 
-/** Unlike in a history, a break counts for every version that has it, since the registry refuses each. */
 function refusals({ protocol, subject, level, pairings, pending }: Plan): Finding[] {
   const checker = new PairChecker();
-  const reach = LEVELS[level];
   const history: VersionedSchema[] = pairings.map(({ place, schema }) => ({ version: place, schema }));
   return pending.flatMap((newer) => {
-    const comparisons = history.toReversed().flatMap((older, distance) =>
-      (["backward", "forward"] as const)
-        .filter((direction) => distance < reach[direction])
-        .map((direction): Comparison => {
-          const [reader, writer] = direction === "backward" ? [newer, older] : [older, newer];
-          const issues = checker.issues(reader.schema, writer.schema).filter(isBreak);
-          return { older: older.version, direction, issues, inherited: undefined };
-        }),
-    );
+    const comparisons = comparisonsAt(level, newer.schema, history, checker).map((comparison) => ({
+      ...comparison,
+      issues: comparison.issues.filter(isBreak),
+    }));
     history.push(newer);
     const { version, locked } = versionNumbered(protocol, newer.version);
     const numbers = history.map((one) => one.version);
@@ -80,6 +73,15 @@ function ofLiveVersions({ protocol, subject, remote, pairings }: Plan, report: R
   return [...invalid, ...others];
 }
 
+/** Another schema in a version's own subject would be taken for that version, even once it is soft-deleted. */
+function ofVersionSubject({ protocol, subject, remote }: Plan, only: number, report: Report): Finding[] {
+  const { schema } = versionNumbered(protocol, only);
+  if (!schema || remote.every((one) => one.schema && digestOf(one.schema) === digestOf(schema))) return [];
+  const message = `${protocol.name} v${only} does not mean what the subject ${quoted(subject)} holds.`;
+  const fix = `Move v${only} to a higher number. If nothing was written with that schema, delete the subject permanently instead.`;
+  return [report("registry-version-differs", only, message, fix)];
+}
+
 /** An old version that was deleted is no news: someone has retired it. */
 function ofSkippedVersions({ protocol, subject, skipped }: Plan, report: Report): Finding[] {
   return skipped
@@ -103,6 +105,7 @@ export function findingsOf(tree: Tree, plans: readonly Plan[]): Finding[] {
       const { severity } = REGISTRY_RULES[rule];
       return { rule, severity, message, path: "", fix, ...place, protocol: protocol.name, version };
     };
+    if (plan.only !== undefined) return ofVersionSubject(plan, plan.only, report);
     return [...ofLiveVersions(plan, report), ...ofSkippedVersions(plan, report), ...refusals(plan)];
   });
   return applyPolicy(tree, findings);

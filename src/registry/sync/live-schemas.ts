@@ -22,16 +22,17 @@ interface Referenced {
   readonly file: string;
 }
 
-/** As in a registry, the first reference to a name counts. */
+/** As in a registry: depth first, and the first reference to a name counts. */
 function referencedTexts(snapshot: Snapshot, entry: Text): Referenced[] {
   const names = new Set<string>();
   const entries = new Set<Text>([entry]);
-  for (const { references = [] } of entries) {
-    for (const reference of references) {
-      const target = names.has(reference.name) ? undefined : entryAt(snapshot, reference);
-      names.add(reference.name);
-      if (target) entries.add(target);
-    }
+  const pending = (entry.references ?? []).toReversed();
+  for (let reference = pending.pop(); reference; reference = pending.pop()) {
+    const target = names.has(reference.name) ? undefined : entryAt(snapshot, reference);
+    names.add(reference.name);
+    if (!target) continue;
+    entries.add(target);
+    pending.push(...(target.references ?? []).toReversed());
   }
   return [...entries].slice(1).map(({ schema }, index) => ({ text: schema, file: `reference ${index + 1}` }));
 }

@@ -9,6 +9,8 @@ export interface Entry {
   readonly deleted?: true;
   /** Absent for Avro. */
   readonly schemaType?: string;
+  /** It has Confluent's `metadata` or `ruleSet`, which are not recorded. */
+  readonly hasContract?: true;
   readonly references?: readonly SchemaReference[];
   readonly schema: string;
 }
@@ -25,6 +27,8 @@ export interface Subject {
 export interface Snapshot {
   /** The level of subjects that have none of their own. */
   readonly compatibility: Level;
+  /** The highest id that the registry has issued, also to a schema that is not here. Messages may still carry it. */
+  readonly highestId?: number | undefined;
   readonly subjects: ReadonlyMap<string, Subject>;
 }
 
@@ -37,6 +41,14 @@ export function entryAt(
   { subject, version }: Omit<SchemaReference, "name">,
 ): Entry | undefined {
   return subjects.get(subject)?.versions.find((entry) => entry.version === version);
+}
+
+export function idsOf({ subjects }: Snapshot): number[] {
+  return [...subjects.values()].flatMap(({ versions }) => versions.map(({ id }) => id));
+}
+
+export function highestIdOf(snapshot: Snapshot): number {
+  return idsOf(snapshot).reduce((highest, id) => Math.max(highest, id), snapshot.highestId ?? 0);
 }
 
 /** A subject's name in a message. */

@@ -12,9 +12,14 @@ import { levelOf, type Snapshot } from "./model.js";
 /** Schemas that a registry stores as one text are one version to it. */
 const AS_STORED = { normalize: false, inline: true };
 
-export interface Plan {
+export interface Place {
   readonly protocol: Protocol;
   readonly subject: string;
+  /** The one version that the subject is for. Absent where it is for them all. */
+  readonly only?: number;
+}
+
+export interface Plan extends Place {
   readonly level: Level;
   readonly remote: readonly LiveVersion[];
   readonly pairings: readonly Pairing[];
@@ -25,9 +30,11 @@ export interface Plan {
 }
 
 /** With `staged`, as if every version were released. */
-export function planFor(protocol: Protocol, subject: string, snapshot: Snapshot, { staged = false } = {}): Plan {
+export function planFor(place: Place, snapshot: Snapshot, { staged = false } = {}): Plan {
+  const { protocol, subject, only } = place;
+  const versions = protocol.versions.filter(({ version }) => version === (only ?? version));
   const remote = versionsOf(snapshot, subject);
-  const pairings = align(validVersions(protocol.versions), remote);
+  const pairings = align(validVersions(versions), remote);
   const paired = new Set(pairings.filter(({ state }) => state === "paired").map(({ place }) => place));
   const highest = Math.max(...paired);
   const liveMeanings = new Set(pairings.map(({ schema }) => digestOf(schema)));
@@ -38,7 +45,7 @@ export function planFor(protocol: Protocol, subject: string, snapshot: Snapshot,
 
   const pending: VersionedSchema[] = [];
   const skipped: Plan["skipped"][number][] = [];
-  for (const { version, schema } of validVersions(protocol.versions.filter(({ released }) => staged || released))) {
+  for (const { version, schema } of validVersions(versions.filter(({ released }) => staged || released))) {
     const [text, meaning] = [reprint(schema, AS_STORED), digestOf(schema)];
     const isLive = paired.has(version) || texts.has(text) || (version < highest && liveMeanings.has(meaning));
     texts.add(text);
@@ -47,5 +54,5 @@ export function planFor(protocol: Protocol, subject: string, snapshot: Snapshot,
     else if (version < highest) skipped.push({ version, cause: "overtaken" });
     else pending.push({ version, schema });
   }
-  return { protocol, subject, level: levelOf(snapshot, subject), remote, pairings, pending, skipped };
+  return { ...place, level: levelOf(snapshot, subject), remote, pairings, pending, skipped };
 }

@@ -10,9 +10,10 @@ import { digestOf, entriesOf, type LockEntry, writeLock } from "../../tree/lock.
 import { validVersions } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
+import { baseSubject } from "../client/subject.js";
 import { align } from "./align.js";
 import { type LiveVersion, versionsOf } from "./live-schemas.js";
-import { levelOf, quoted, type Snapshot } from "./model.js";
+import { highestIdOf, levelOf, quoted, type Snapshot } from "./model.js";
 import { contradiction, printRecord, readRecord, recordFile } from "./record.js";
 import { freeProtocolName, protocolsBySubject } from "./subjects.js";
 
@@ -66,6 +67,8 @@ class Puller {
     const names = [...entries.map(({ name }) => name), ...Object.keys(tree.config.settings ?? {})];
     const taken = new Set(names.map((name) => name.toLowerCase()));
     for (const subject of [...snapshot.subjects.keys()].sort()) {
+      const base = baseSubject(subject);
+      if (base !== undefined && (owners.has(base) || snapshot.subjects.has(base))) continue;
       const remote = versionsOf(snapshot, subject);
       this.result.notices.push(...remote.flatMap((one) => noticeOf(subject, one)));
       const owner = owners.get(subject);
@@ -87,7 +90,9 @@ class Puller {
         `${tree.display(recordFile(tree))} seems to be of another registry: ${clash}. ${advice}`,
       );
     }
-    const text = printRecord({ ...snapshot, subjects: new Map([...(earlier?.subjects ?? []), ...snapshot.subjects]) });
+    const highestId = Math.max(highestIdOf(snapshot), highestIdOf(earlier ?? snapshot));
+    const subjects = new Map([...(earlier?.subjects ?? []), ...snapshot.subjects]);
+    const text = printRecord({ ...snapshot, highestId, subjects });
     if (!earlier || text !== printRecord(earlier)) transaction.write(recordFile(tree), text);
   }
 

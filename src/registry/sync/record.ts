@@ -26,6 +26,7 @@ const ENTRY: Shape = {
   version: isCount,
   id: isCount,
   deleted: (value) => value === undefined || value === true,
+  hasContract: (value) => value === undefined || value === true,
   references: (value) => value === undefined || isListOf(value, REFERENCE),
   schema: isText,
 };
@@ -37,10 +38,11 @@ const SUBJECT: Shape = {
 const FILE: Shape = {
   recordVersion: (value) => value === FORMAT,
   compatibility: isLevel,
+  highestId: (value) => value === undefined || isCount(value),
   subjects: (value) => isListOf(value, SUBJECT),
 };
 
-interface RecordFile extends Pick<Snapshot, "compatibility"> {
+interface RecordFile extends Omit<Snapshot, "subjects"> {
   readonly recordVersion: number;
   readonly subjects: readonly Subject[];
 }
@@ -68,12 +70,22 @@ export function readRecord(tree: Pick<Tree, "configFile" | "source" | "display">
     );
   }
   if (!record || !fits(record, FILE)) throw damaged("a value is missing or of the wrong kind.");
-  return { compatibility: record.compatibility, subjects: new Map(record.subjects.map((one) => [one.name, one])) };
+  // What a merge of two branches can leave.
+  const subjects = new Map<string, Subject>();
+  for (const subject of record.subjects) {
+    const { name, versions } = subject;
+    if (subjects.has(name)) throw damaged(`it lists the subject ${quoted(name)} twice.`);
+    if (versions.some(({ version }, index) => version <= (versions[index - 1]?.version ?? 0))) {
+      throw damaged(`the versions of ${quoted(name)} do not rise.`);
+    }
+    subjects.set(name, subject);
+  }
+  return { compatibility: record.compatibility, highestId: record.highestId, subjects };
 }
 
-export function printRecord({ compatibility, subjects }: Snapshot): string {
+export function printRecord({ compatibility, highestId, subjects }: Snapshot): string {
   const sorted = [...subjects.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
-  const record: RecordFile = { recordVersion: FORMAT, compatibility, subjects: sorted };
+  const record: RecordFile = { recordVersion: FORMAT, compatibility, highestId, subjects: sorted };
   return `${JSON.stringify(record, null, 2)}\n`;
 }
 

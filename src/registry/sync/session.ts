@@ -1,6 +1,7 @@
-import type { RegistryClient, RegistryMode } from "../client/index.js";
+import type { RegistryMode } from "../client/answers.js";
+import { mapFewAtOnce } from "../client/few-at-once.js";
+import type { RegistryClient } from "../client/index.js";
 import { quoted } from "./model.js";
-import { mapFewAtOnce } from "./snapshot.js";
 
 /** A run that changes a registry. */
 export interface Session {

@@ -1,30 +1,9 @@
 // Reads subjects from a registry.
 import { type Level, LEVELS } from "../../compat/level.js";
 import { UsageError } from "../../tree/usage-error.js";
-import type { RegistryClient } from "../client/index.js";
+import { isAddressable, type RegistryClient } from "../client/client.js";
+import { mapFewAtOnce } from "../client/few-at-once.js";
 import { type Entry, quoted, type Snapshot, type Subject } from "./model.js";
-
-const REQUESTS_AT_ONCE = 8;
-
-/** Keeps the order. After a failure, no further item is started. */
-export async function mapFewAtOnce<T, R>(items: readonly T[], action: (item: T) => Promise<R>): Promise<R[]> {
-  const results: R[] = [];
-  let next = 0;
-  const work = async (): Promise<void> => {
-    try {
-      for (let index = next++; index < items.length; index = next++) results[index] = await action(items[index]!);
-    } finally {
-      next = items.length;
-    }
-  };
-  await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, work));
-  return results;
-}
-
-/** URLs have no way to spell a segment of one or two dots. */
-export function isAddressable(subject: string): boolean {
-  return !/^\.{0,2}$|\p{Surrogate}/u.test(subject);
-}
 
 async function ownLevel(client: RegistryClient, subject?: string): Promise<Level | undefined> {
   const { compatibility } = await client.config(subject);
@@ -33,12 +12,13 @@ async function ownLevel(client: RegistryClient, subject?: string): Promise<Level
 }
 
 async function readEntry(client: RegistryClient, subject: string, version: number, isLive: boolean): Promise<Entry> {
-  const { id, schemaType, references, schema } = await client.version(subject, version, { deleted: true });
+  const { id, schemaType, references, schema, hasContract } = await client.version(subject, version, { deleted: true });
   return {
     version,
     id,
     ...(!isLive && { deleted: true }),
     ...(schemaType !== "AVRO" && { schemaType }),
+    ...(hasContract && { hasContract }),
     ...(references.length > 0 && { references }),
     schema,
   };

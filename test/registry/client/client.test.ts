@@ -24,7 +24,6 @@ test("registers, finds, checks and deletes, under a subject of any name", async 
   expect(await client.lookUp(subject, text(V2))).toMatchObject({ subject, version: 2, id: ids[1], references: [] });
   expect(await client.version(subject)).toEqual(await client.version(subject, 2));
   expect(JSON.parse((await client.schema(ids[0])).schema)).toEqual(V1);
-  expect(await client.usesOf(ids[0])).toEqual([{ subject, version: 1 }]);
 
   const broken = text(order({ id: "string" }));
   expect(await client.compatibility(subject, text(V2), { version: 1 })).toMatchObject({ compatible: true });
@@ -49,10 +48,26 @@ test("sets and clears a subject's config and mode, and imports", async () => {
   await client.setConfig({ compatibility: "FULL" }, "copy");
   await client.setMode("IMPORT", "copy");
   expect(await own()).toEqual([{ compatibility: "FULL" }, "IMPORT"]);
-  expect(await client.register("copy", text(record("Copy", {})), { id: 900, version: 7 })).toBe(900);
+  expect(await client.import("copy", { schema: text(record("Copy", {})), id: 900, version: 7 })).toBe(900);
   expect(await client.versions("copy")).toEqual([7]);
   for (let time = 0; time < 2; time++) await Promise.all([client.deleteMode("copy"), client.deleteConfig("copy")]);
   expect(await own()).toEqual([{}, undefined]);
+});
+
+test.each([
+  [() => new RegistryClient(url, { token: "ignored" }), "among the options"],
+  [() => client.setConfig("FULL"), 'Expected an object with compatibility or normalize, not "FULL"'],
+  [() => client.setConfig({ compatibilityLevel: "FULL" }), 'no option "compatibilityLevel"'],
+  [() => client.deleteSubject("s", true), "Expected an object with permanent"],
+  [() => client.register("s", '"int"', { references: [] }), 'no option "references"'],
+  [() => client.versions("s", { delete: true }), 'Did you mean "deleted"?'],
+  [
+    () => new RegistryClient({ url: `${url}/ui`, token: users[0].secret }).subjects(),
+    "Is this a schema registry's URL?",
+  ],
+  [() => new RegistryClient({ url: url.replace("http", "https"), retries: 0 }).subjects(), "does not speak TLS"],
+])("a mistake is named, and not passed over (%#)", async (call, message) => {
+  await expect((async () => call())()).rejects.toThrow(message);
 });
 
 test("says what is wrong with its credentials", async () => {

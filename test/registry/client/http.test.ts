@@ -85,7 +85,7 @@ describe("retries", () => {
     );
     const error = await failure(quick(url).register("s", '"int"'));
     expect(error).toBeInstanceOf(RegistryError);
-    expect(error).toMatchObject({ status: 409, code: 40901, reason: "It breaks." });
+    expect(error).toMatchObject({ status: 409, code: 40901, message: expect.stringContaining("It breaks.") });
     await expect(quick(url).deleteSubject("s")).rejects.toMatchObject({ status: 500 });
     expect(requests).toHaveLength(2);
   });

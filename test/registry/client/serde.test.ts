@@ -1,8 +1,12 @@
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { createDeserializer, createSchemaSource, createSerializer, RegistryClient } from "avrolve/registry";
+import { readPlans } from "../../../src/registry/sync/compare.js";
+import { publish } from "../../../src/registry/sync/publish.js";
 import { consume, logWith, Note, OldNote, recorder } from "../../stream/topic.js";
+import { project } from "../../support/project.js";
 import { record, withDefault } from "../../support/schemas.js";
 import { startRegistry } from "../support.js";
+import { session, treeOf } from "../sync/support.js";
 import { stub } from "./stub.js";
 import { Blob, frame, MICROS, Order, order, Stamp, text, V1, V2, V3, watched } from "./support.js";
 
@@ -55,7 +59,7 @@ describe("the serializer", () => {
 
   test("writes a fixed id only where its schema has the same bytes for a value", async () => {
     await client.setMode("IMPORT", "large");
-    const id = await client.register("large", text(order({ id: "long", note: "string" })), { id: 0x7f818283 });
+    const id = await client.import("large", { schema: text(order({ id: "long", note: "string" })), id: 0x7f818283 });
     const message = await createSerializer(client, Order, { id })(VALUE);
     expect([message, await createDeserializer(client, Order)(message)]).toEqual([frame(id, HEX), VALUE]);
     for (const [protocol, value, schema] of [
@@ -92,12 +96,17 @@ describe("the serializer", () => {
     [Order, { topic: "t", register: "false" }, "true or false"],
     [Order, { topic: "t", strategy: "TopicName" }, "strategy is"],
     [Order, { strategy: "topic-record" }, "needs a topic"],
+    [Order, { topic: "t", key: "false" }, "key is true or false"],
     [Order, { id: 1, register: true }, "not both"],
     [Order, { id: 2 ** 31 }, "id is a whole number"],
     [Blob, { strategy: "record" }, "needs a schema with a name"],
     [Order.schema, { topic: "t" }, "generated protocol"],
   ])("refuses a mistake at once (%#)", (protocol, options, message) => {
     expect(() => createSerializer(client, protocol, options)).toThrow(message);
+  });
+
+  test("refuses a URL in place of a client at once", () => {
+    expect(() => createSerializer(url, Order, { topic: "t" })).toThrow("The first argument is a client");
   });
 });
 
@@ -159,26 +168,27 @@ describe("the deserializer", () => {
 });
 
 describe("a schema source", () => {
-  const documented = (protocol, doc) => text({ ...JSON.parse(protocol.schema), doc });
-  const publish = async (topic, ...schemas) => {
-    for (const schema of schemas) await client.register(`${topic}-value`, schema);
-  };
-
-  test("lets a consumer read a newer version, which has another number in the registry", async () => {
-    await publish("notes", text(record("Note", {})), documented(OldNote, "Old docs."), Note);
+  test("lets a consumer read a newer version, whatever else the subject holds", async () => {
+    const place = project({
+      "protocols/Note/v1/Note.avsc": OldNote.schema,
+      "protocols/Note/v2/Note.avsc": Note.schema,
+      "avrolve.json": { settings: { Note: { subjects: ["notes-value"], versionSubjects: true } } },
+    });
+    await client.register("notes-value", OldNote);
+    await client.register("notes-value", text(record("Note", { foreign: "string" })));
+    for (const plan of await readPlans(client, treeOf(place), {})) await publish(session(client), plan);
     const log = await logWith(await recorder({}, Note).write("a", "b"));
     const { checkpoint, error } = await consume(log);
     expect(error).toMatchObject({ code: "UNREADABLE_RECORD" });
     const schemaSource = createSchemaSource(client, OldNote, { topic: "notes" });
+    expect(JSON.parse(await schemaSource(2))).toEqual(JSON.parse(Note.schema));
     expect((await consume(log, { checkpoint, schemaSource })).texts).toEqual(["a", "b"]);
   });
 
-  test("must be told the numbers where it cannot find its own version's", async () => {
-    await publish("twice", documented(OldNote, "One."), documented(OldNote, "Two."), Note);
-    const source = (options) => createSchemaSource(client, OldNote, options)(2);
-    await expect(source({ topic: "absent" })).rejects.toThrow("v1 is no version there");
-    await expect(source({ topic: "twice" })).rejects.toThrow("v1 is version 1 and 2 there");
-    const told = await source({ topic: "twice", registryVersion: (version) => version + 1 });
-    expect(JSON.parse(told)).toEqual(JSON.parse(Note.schema));
+  test("never guesses", async () => {
+    for (const subject of ["plain", "twice@v2"]) for (const one of [OldNote, Note]) await client.register(subject, one);
+    const source = (subject) => createSchemaSource(client, OldNote, { subject })(2);
+    await expect(source("plain")).rejects.toThrow('Set "versionSubjects": true');
+    await expect(source("twice")).rejects.toThrow("has several schemas");
   });
 });

@@ -102,7 +102,7 @@ describe("compatibility", () => {
     const after = { t: "int", e: enumOf("E", ["A"]), f: fixedOf("F", 2), n: fixedOf("O", 1), u: ["null"], x: "int" };
     await registry.register("s", body(record("R", before)));
     const error = await registry.register("s", body(record("R", after))).catch((caught) => caught);
-    expect(error).toMatchObject({ code: 40901, status: 409, findings: { length: 6 } });
+    expect(error).toMatchObject({ code: 40901, status: 409 });
     const { messages } = await registry.testCompatibility("s", "latest", body(record("R", after)), { verbose: true });
     expect(error.message.split("\n").slice(1)).toEqual(messages);
     expect(messages.map((message) => /^(\w+ at \w).* Fix: \w/.exec(message)[1])).toEqual([

@@ -2,7 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { Authenticator } from "../../../src/registry/server/authenticator.js";
 import { chooseBinding } from "../../../src/registry/server/binding.js";
-import { editCredentials, fastHash, readCredentials, slowHash } from "../../../src/registry/server/credentials.js";
+import { editCredentials, readCredentials } from "../../../src/registry/server/credentials.js";
+import { fastHash, slowHash } from "../../../src/registry/server/secrets.js";
 import { project } from "../../support/project.js";
 import { send, startRegistry } from "../support.js";
 import { basic, bearer, bodyOf, refusal, selfSigned, until } from "./fixtures.js";
@@ -114,6 +115,8 @@ describe("a credentials file", () => {
     [{ version: 2 }, "A newer avrolve"],
     [[], "not a credentials file"],
     ["hunter2", "Not JSON"],
+    [{ version: 1, credentials: [{ ...entry, disabled: "hunter2" }] }, 'The only keys here are "name"'],
+    [{ version: 1, credentials: [], hunter2: true }, 'The only keys here are "version"'],
     [{ version: 1, credentials: [entry, entry] }, "listed twice"],
     [{ version: 1, credentials: [{ ...entry, role: "admin" }] }, '"role" must be'],
     [{ version: 1, credentials: [{ ...entry, hash: "hunter2" }] }, '"hash" must be'],

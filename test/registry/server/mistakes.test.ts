@@ -192,3 +192,14 @@ describe("12. HTTP", () => {
     expect((await request("GET", `/schemas/ids/${id}/schema`)).text).toBe(schema);
   });
 });
+
+test("what would be lost in silence is refused, or else logged", async () => {
+  const { call, register, logs } = await startRegistry();
+  expect(await call("PUT", "/config", { compatibilityLevel: "FULL" })).toEqual(refusal(42203, '"compatibility"'));
+  expect(await call("POST", "/subjects/s/versions", record("Bare"))).toEqual(refusal(42201, 'has no "schema"'));
+  await register("plain", '"int"', { ruleSet: { domainRules: [] } });
+  await register("ruled", '"int"', { ruleSet: { domainRules: [{ name: "hide", type: "ENCRYPT" }] } });
+  await call("GET", "/");
+  const warnings = logs.filter(({ message }) => message.includes("rule set"));
+  expect(warnings).toMatchObject([{ level: "warn", parameters: { subject: "ruled" } }]);
+});

@@ -87,3 +87,20 @@ test("a schema that was deleted and registered again keeps its later number", as
   expect(await client.version("a")).toMatchObject({ version: 2, id: 5 });
   expect((await planCopy(client, again)).steps).toEqual([]);
 });
+
+test.each([0, 1, 2, 3, 4])("ids beyond the record's stay unissued, though a run ends after %d changes", async (n) => {
+  const target = await registry();
+  const versions = [{ version: 1, id: 5, schema: '"int"' }];
+  const from = { compatibility: "BACKWARD", highestId: 9, subjects: new Map([["a", { name: "a", versions }]]) };
+  let changes = 0;
+  const failing = (url, init) =>
+    init.method !== "GET" && ++changes > n ? Promise.reject(new Error("Gone.")) : fetch(url, init);
+  await expect(restore(new RegistryClient({ url: target.url, retries: 0, fetch: failing }), {}, from)).rejects.toThrow(
+    "Gone.",
+  );
+  await restore(target.client, {}, from);
+  expect(await target.client.subjects({ deleted: true })).toEqual(["a"]);
+  expect(await planCopy(target.client, from)).toMatchObject({ reserved: undefined, steps: [] });
+  await expect(target.client.schema(9)).rejects.toMatchObject({ code: 40403 });
+  expect(await target.register("next", "float")).toBe(10);
+});

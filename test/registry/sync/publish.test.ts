@@ -107,3 +107,18 @@ test("two protocols cannot share a subject", async () => {
     'Order and Other both map to the subject "shop.Order"',
   );
 });
+
+test("a version's own subject takes that version alone, also where it repeats another", async () => {
+  const { client } = await registry();
+  const config = { "avrolve.json": { settings: { Order: { subjects: ["o"], versionSubjects: true } } } };
+  const tree = treeOf(project({ ...versions([A, A, B], 4), ...config }));
+  for (const plan of await readPlans(client, tree, {})) await publish(session(client), plan);
+  const idOf = async (subject) => [subject, (await client.version(subject)).id];
+  const ids = Object.fromEntries(await Promise.all((await client.subjects()).map(idOf)));
+  expect(ids).toEqual({ o: 2, "o@v4": 1, "o@v5": 1, "o@v6": 2 });
+  expect((await readPlans(client, tree, {})).flatMap(({ pending }) => pending)).toEqual([]);
+  expect(await checkAgainstRegistry(client, tree)).toEqual([]);
+
+  const rival = treeOf(project({ ...versions([A, B], 4), ...config }));
+  expect(await checkAgainstRegistry(client, rival)).toMatchObject([{ rule: "registry-version-differs", version: 5 }]);
+});

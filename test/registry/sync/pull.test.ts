@@ -24,7 +24,7 @@ test("a pulled tree passes the checks, and has nothing to publish", async () => 
   await pullInto(place, server);
   expect(outline(place)).toEqual(["Copy 1", "Money 1", "OrdersValue 1,3"]);
   expect(treeOf(place).protocols.map(({ level }) => level)).toEqual(["FORWARD", "FORWARD", "NONE"]);
-  expect(readRecord(treeOf(place))).toEqual(await server.snapshot());
+  expect(readRecord(treeOf(place))).toEqual({ ...(await server.snapshot()), highestId: 6 });
   await expectSettled(place, server);
 
   await server.register("orders-value", order("z"));
@@ -85,7 +85,7 @@ test("what is not valid Avro is mended or only recorded", async () => {
   const { notices } = await pullInto(place, { snapshot });
   expect(notices).toEqual([expect.stringContaining("only recorded"), expect.stringContaining("invalid defaults")]);
   expect(JSON.parse(place.read("protocols/Old/v2/Old.avsc")).fields).toEqual([{ name: "a", type: "string" }]);
-  expect(readRecord(treeOf(place))).toEqual(snapshot());
+  expect(readRecord(treeOf(place))).toEqual({ ...snapshot(), highestId: 2 });
 });
 
 test("a protocol keeps its own files, numbering and config", async () => {

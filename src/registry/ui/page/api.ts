@@ -3,15 +3,10 @@ import type { Matrix } from "../../../report/page/data.js";
 import type { SubjectVersion } from "../../client/answers.js";
 import { Cache } from "../../client/cache.js";
 import { RegistryClient } from "../../client/client.js";
+import { mapFewAtOnce } from "../../client/few-at-once.js";
+import { referencedTexts, type Target } from "../../client/resolve.js";
 import type { Source, VersionSource } from "../source.js";
 import type { Task } from "./panel.js";
-
-/** A version of a subject that a schema takes types from. One that the user typed has no name. */
-export interface Target {
-  readonly name?: string;
-  readonly subject: string;
-  readonly version: number | "latest";
-}
 
 /** Few, so that a long history does not crowd out the registry's other clients. */
 const REQUESTS_AT_ONCE = 4;
@@ -39,20 +34,8 @@ export class Versions {
   }
 
   /** The texts that the targets lead to, each name once. */
-  async resolve(targets: readonly Target[]): Promise<Source["references"]> {
-    const texts = [];
-    const seen = new Set<string>();
-    // The list grows as it is walked.
-    const pending = [...targets];
-    for (const target of pending) {
-      const key = target.name ?? `${target.version} ${target.subject}`;
-      if (seen.has(key)) continue;
-      seen.add(key);
-      const { schema, version, references } = await this.get(target);
-      texts.push({ text: schema, file: `${target.subject} v${version}` });
-      pending.push(...references);
-    }
-    return texts;
+  resolve(targets: readonly Target[]): Promise<Source["references"]> {
+    return referencedTexts(targets, (target) => this.get(target));
   }
 }
 
@@ -88,17 +71,12 @@ export class Subject {
     return { version, text: schema, references: await this.fetched.resolve(references) };
   }
 
-  async sources(versions: readonly number[], task: Task): Promise<VersionSource[]> {
-    const sources: VersionSource[] = [];
-    const queue = versions.entries();
-    const drain = async (): Promise<void> => {
-      for (const [index, version] of queue) {
-        task.signal.throwIfAborted();
-        task.report(`Fetching version ${index + 1} of ${versions.length}…`);
-        sources[index] = await this.source(version);
-      }
+  sources(versions: readonly number[], task: Task): Promise<VersionSource[]> {
+    const fetchOne = (version: number, index: number): Promise<VersionSource> => {
+      task.signal.throwIfAborted();
+      task.report(`Fetching version ${index + 1} of ${versions.length}…`);
+      return this.source(version);
     };
-    await Promise.all(Array.from({ length: REQUESTS_AT_ONCE }, drain));
-    return sources;
+    return mapFewAtOnce(versions, fetchOne, REQUESTS_AT_ONCE);
   }
 }

@@ -3,10 +3,11 @@ import { describeVersions } from "../../../compat/wording.js";
 import { type Child, h } from "../../../report/page/dom.js";
 import { findingList } from "../../../report/page/lists.js";
 import { verdict } from "../../../report/page/pair.js";
+import type { Target } from "../../client/resolve.js";
 import { indented } from "../source.js";
 import type { Checked } from "../worker/check.js";
 import { keepAddress, parameter } from "./address.js";
-import { type Subject, type Target, Versions } from "./api.js";
+import { type Subject, Versions } from "./api.js";
 import { compute } from "./compute.js";
 import { button, panel, type Task } from "./panel.js";
 

@@ -1,6 +1,6 @@
-import { type Comparison, findingsOfVersion } from "../../../compat/causes.js";
+import { findingsOfVersion } from "../../../compat/causes.js";
 import type { Finding } from "../../../compat/finding.js";
-import { type Level, LEVELS } from "../../../compat/level.js";
+import type { Level } from "../../../compat/level.js";
 import { lintsOf } from "../../../compat/linter.js";
 import { PairChecker } from "../../../compat/pair.js";
 import { pageFinding } from "../../../report/html/items.js";
@@ -10,6 +10,7 @@ import { SchemaError } from "../../../schema/error.js";
 import type { Schema } from "../../../schema/model.js";
 import { parseSchema } from "../../../schema/parse.js";
 import type { VersionedSchema } from "../../../schema/versioned.js";
+import { comparisonsAt } from "../../core/comparisons.js";
 import { reprint } from "../../core/reprint.js";
 import { parseSource, type Source, type VersionSource } from "../source.js";
 
@@ -32,18 +33,8 @@ export interface Checked {
 
 const identityOf = (schema: Schema): string => reprint(schema, { normalize: false, inline: true });
 
-/** Every cause counts, whichever version brought it in: the registry refuses an old break as it does a new one. */
 function pairFindings(schema: Schema, level: Level, earlier: readonly VersionedSchema[]): Finding[] {
-  const checker = new PairChecker();
-  const comparisons = earlier.toReversed().flatMap(({ version, schema: older }, distance): Comparison[] => {
-    const directions = (["backward", "forward"] as const).filter((direction) => distance < LEVELS[level][direction]);
-    return directions.map((direction) => ({
-      older: version,
-      direction,
-      issues: direction === "backward" ? checker.issues(schema, older) : checker.issues(older, schema),
-      inherited: undefined,
-    }));
-  });
+  const comparisons = comparisonsAt(level, schema, earlier, new PairChecker());
   const numbers = earlier.map(({ version }) => version);
   const next = (numbers.at(-1) ?? 0) + 1;
   return findingsOfVersion(next, comparisons, [...numbers, next]);
