@@ -48,7 +48,8 @@ function namesOf({ name, current }: ProtocolSource): TypeNames {
 }
 
 export function protocolModule(source: ProtocolSource, wire: string): string {
-  const { name, versions, current, magicByte, options } = source;
+  const { name, versions, current, magicByte } = source;
+  const options = checkedOptions(source.options);
   const root = current.schema;
   const names = namesOf(source);
   const declarations = new Declarations(names, options);
@@ -74,7 +75,8 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
     `schema: ${schemaLiteral(root)}`,
   ]);
   const init = typeText(root, options, declarations.initName);
-  const type = `$.${magicByte === undefined ? "" : "Framed"}Protocol<${local}, ${init}>`;
+  const given = options.values === "avsc" ? `, ${init}` : "";
+  const type = `$.${magicByte === undefined ? "" : "Framed"}Protocol<${local}, ${init}${given}>`;
   const object = exported(
     jsdoc(isNamed(root) ? root.doc : ""),
     name,
@@ -86,7 +88,8 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
 }
 
 export function historyModule(source: ProtocolSource, wire: string, importExtension: string): string {
-  const { name, versions, current, magicByte, options } = source;
+  const { name, versions, current, magicByte } = source;
+  const options = checkedOptions(source.options);
   const { values } = namesOf(source);
   const code = new Code((schema) => typeText(schema, options, (type) => `types$.${values.get(type)}`));
   const call = factoryCall(source, "History", [
@@ -94,7 +97,8 @@ export function historyModule(source: ProtocolSource, wire: string, importExtens
     `schemas: [\n${versions.map(({ schema }) => `  ${schemaLiteral(schema)},\n`).join("")}]`,
   ]);
   const imports = `${importWire(wire)}\nimport type * as types$ from ${quote(`./${name}${importExtension}`)};`;
-  const type = `$.${magicByte === undefined ? "" : "Framed"}History<types$.${name}>`;
+  const given = options.values === "avsc" ? `Parameters<typeof types$.${name}.encode>[0]` : `types$.${name}`;
+  const type = `$.${magicByte === undefined ? "" : "Framed"}History<${given}>`;
   const doc = jsdoc(`Every released schema of ${name}, and a writer for each.`);
   return [imports, code.toString(), `${doc}export const ${name}History: ${type} = ${call};`].join("\n\n");
 }

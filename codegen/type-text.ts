@@ -1,7 +1,6 @@
-import { quote } from "../src/codec/code.js";
 import { conversionOf } from "../src/codec/options.js";
+import { printWrapped, shapeOf } from "../src/codec/unions.js";
 import { type FixedSchema, isNamed, type NamedSchema, type PrimitiveSchema, type Schema } from "../src/schema/model.js";
-import { tagsOf } from "../src/schema/tags.js";
 import type { ValueOptions } from "../src/wire/codec.js";
 
 export function scalarType(schema: PrimitiveSchema | FixedSchema, options: ValueOptions): string {
@@ -18,7 +17,7 @@ export function scalarType(schema: PrimitiveSchema | FixedSchema, options: Value
       return "number";
     case "bytes":
     case "fixed":
-      return "Uint8Array";
+      return options.values === "avsc" ? "$.Bytes" : "Uint8Array";
     default:
       return schema.type;
   }
@@ -36,10 +35,8 @@ export function alternativesOf(schema: Schema, options: ValueOptions, nameOf: (t
       return [options.maps === "object" ? `{ [key: string]: ${values} }` : `Map<string, ${values}>`];
     }
     case "union": {
-      const types = schema.branches.map((branch, index) => {
-        const tag = tagsOf(schema)[index];
-        return tag === undefined ? typeOf(branch) : `{ type: ${quote(tag)}; value: ${typeOf(branch)} }`;
-      });
+      const shape = shapeOf(schema, options);
+      const types = schema.branches.map((branch, index) => printWrapped(shape, index, typeOf(branch), ";"));
       return [...types.filter((type) => type !== "null"), ...types.filter((type) => type === "null")];
     }
     default:

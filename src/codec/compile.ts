@@ -16,7 +16,7 @@ import * as wire from "../wire/index.js";
 import type { Protocol } from "../wire/protocol.js";
 import { Code } from "./code.js";
 import { printFiller } from "./fill.js";
-import { checkedOptions } from "./options.js";
+import { checkedOptions, type ShapeOption } from "./options.js";
 import { printReader } from "./read.js";
 import { printWriter } from "./write.js";
 
@@ -77,7 +77,7 @@ export function compileWrite({ schema, options }: Target): Write {
 /** A codec for a generated protocol's current type, with the protocol's options. */
 export function compileCodec<T, Init>(
   reader: Protocol<T, Init>,
-  options?: Omit<CodecOptions, "longs" | "maps" | "logicalTypes">,
+  options?: Omit<CodecOptions, ShapeOption>,
 ): Codec<T, Init>;
 /** The codec that `generate` would print, for schemas met at run time. Each function is compiled on its first call. */
 export function compileCodec<T = unknown>(reader: Schema | string, options?: CodecOptions): Codec<T>;

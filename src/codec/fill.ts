@@ -1,8 +1,8 @@
 import { childrenOf, type Field, type RecordSchema, type Schema } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, fieldOf, type FunctionParts, keyOf, lines, quote } from "./code.js";
-import { Literals, tagged } from "./literal.js";
+import { Literals } from "./literal.js";
+import { printUnwrapped, printWrapped, shapeOf } from "./unions.js";
 
 /** The types within `root` whose values can leave out a field, at any depth. */
 export function typesWithDefaults(root: Schema): Set<Schema> {
@@ -45,14 +45,17 @@ export function printFiller(code: Code, root: Schema, options: ValueOptions): st
           : declare(`return $.isMap(value) ? new Map(Array.from(value, ${entry})) : value;`);
       }
       case "union": {
-        const tags = tagsOf(schema);
+        const shape = shapeOf(schema, options);
+        const { style, labels } = shape;
         // Each of these functions passes null on.
-        if (tags.every((tag) => tag === undefined)) return functionOf(schema.branches.find((one) => needed.has(one))!);
+        if (labels.every((label) => label === undefined))
+          return functionOf(schema.branches.find((one) => needed.has(one))!);
         const cases = schema.branches.flatMap((branch, index) => {
           if (!needed.has(branch)) return [];
-          return `case ${quote(tags[index]!)}: return ${tagged(tags[index], fill(branch, 'fields["value"]'))};`;
+          const filled = fill(branch, printUnwrapped(shape, labels[index]!));
+          return `case ${quote(labels[index]!)}: return ${printWrapped(shape, index, filled)};`;
         });
-        return declare(OBJECTS_ONLY, `switch (fields["type"]) ${block(cases, "default: return value;")}`);
+        return declare(OBJECTS_ONLY, `switch (${style.printedLabel}) ${block(cases, "default: return value;")}`);
       }
       default:
         return declare("return value;");

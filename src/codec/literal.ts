@@ -1,5 +1,4 @@
 import { type CompoundDatum, type Datum, encodeDatum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
-import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { decimalText, readBigDecimal } from "../wire/decimal.js";
 import { Reader } from "../wire/reader.js";
@@ -7,6 +6,7 @@ import { dateText, readDuration } from "../wire/time.js";
 import { uuidText } from "../wire/uuid.js";
 import { type Code, keyOf, quote } from "./code.js";
 import { conversionOf } from "./options.js";
+import { printWrapped, shapeOf } from "./unions.js";
 
 /** A larger value gets a function, which keeps the text linear where defaults are built from each other. */
 const MAX_INLINE_SIZE = 32;
@@ -66,7 +66,7 @@ export class Literals {
         return `new Map${this.code.ts(`<string, ${this.code.typeOf(schema.values)}>`)}([${entries.join(", ")}])`;
       }
       case "union":
-        return tagged(tagsOf(schema)[schema.branches.indexOf(children[0]!.schema)], values[0]!);
+        return printWrapped(shapeOf(schema, this.options), schema.branches.indexOf(children[0]!.schema), values[0]!);
     }
   }
 
@@ -75,7 +75,9 @@ export class Literals {
     if (converted !== undefined) return converted;
     const { value } = datum;
     if (typeof value === "string") return quote(value);
-    if (typeof value === "object" && value !== null) return bytesLiteral(value);
+    if (typeof value === "object" && value !== null) {
+      return this.options.values === "avsc" ? `$.toBuffer(${bytesLiteral(value)}, true)` : bytesLiteral(value);
+    }
     if (typeof value !== "bigint") return Object.is(value, -0) ? "-0" : String(value);
     // -1n is not a literal but a negation, which makes a new bigint each time.
     if (this.options.longs !== "number") return value < 0n ? this.code.constant("long$", `${value}n`) : `${value}n`;
@@ -117,9 +119,4 @@ export class Literals {
         return undefined;
     }
   }
-}
-
-/** A union's value. */
-export function tagged(tag: string | undefined, value: string): string {
-  return tag === undefined ? value : `{ type: ${quote(tag)}, value: ${value} }`;
 }

@@ -5,6 +5,7 @@ import { describe } from "../wire/fault.js";
 
 /** The values that each option takes, or the least whole number. */
 const ALLOWED: Readonly<Record<keyof ValueOptions, readonly unknown[] | number>> = {
+  values: ["avrolve", "avsc"],
   longs: ["bigint", "number"],
   maps: ["Map", "object"],
   logicalTypes: ["convert", "raw"],
@@ -13,7 +14,15 @@ const ALLOWED: Readonly<Record<keyof ValueOptions, readonly unknown[] | number>>
   maxZeroWidthItems: 0,
 };
 
-/** The options that are set, in a fixed order. A mistyped one would change values in silence, so it throws. */
+const AVSC_DEFAULTS: ValueOptions = { longs: "number", maps: "object", logicalTypes: "raw", copyBytes: true };
+
+/** The options that decide the types of a generated protocol, and so cannot be given again beside one. */
+export type ShapeOption = "values" | "longs" | "maps" | "logicalTypes";
+
+/**
+ * The options that are set or that `values` implies, in a fixed order. A mistyped one would change values in silence,
+ * so it throws.
+ */
 export function checkedOptions(options: ValueOptions, ...callersOwn: readonly string[]): ValueOptions {
   const names = Object.keys(ALLOWED) as (keyof ValueOptions)[];
   for (const name of Object.keys(options)) {
@@ -30,7 +39,9 @@ export function checkedOptions(options: ValueOptions, ...callersOwn: readonly st
     const expected = isCount ? `a whole number from ${allowed} up` : allowed.map(describe).join(" or ");
     throw new TypeError(`The option ${name} is ${expected}, not ${describe(value)}.`);
   }
-  return Object.fromEntries(given.map((name) => [name, options[name]]));
+  const implied = options.values === "avsc" ? AVSC_DEFAULTS : {};
+  const entries = names.map((name) => [name, options[name] ?? implied[name]] as const);
+  return Object.fromEntries(entries.filter(([, value]) => value !== undefined));
 }
 
 /** The logical type that decides what a value looks like. */

@@ -34,6 +34,7 @@ function fromBytes({ reader }: ScalarPlan, options: ValueOptions): string {
     case "duration":
       return "$.readDuration(r, p)";
     default:
+      if (options.values === "avsc") return `$.toBuffer(${bytes}, ${options.copyBytes === true})`;
       return options.copyBytes ? `${bytes}.slice()` : bytes;
   }
 }

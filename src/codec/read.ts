@@ -14,12 +14,13 @@ import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, lines, located, quote } from "./code.js";
 import { calling, eachBlock, eachItem, readBranch, readerFunction, type Take } from "./cursor.js";
-import { Literals, tagged } from "./literal.js";
+import { Literals } from "./literal.js";
 import type { Step } from "./merge.js";
 import { defineRecordReader, firstValueOf, localOf } from "./read-record.js";
 import { readScalar } from "./read-scalar.js";
 import { RecordFunctions } from "./record-functions.js";
 import { SkipPrinter, withDepthLimit } from "./skip.js";
+import { printWrapped, shapeOf } from "./unions.js";
 
 /** A default with more values than this counts against maxZeroWidthItems, since no input pays for it. */
 const MAX_FREE_DEFAULT_SIZE = 100;
@@ -117,7 +118,8 @@ class ReadPrinter {
         );
       case "branch": {
         const segment = branchSegment(plan.reader, plan.index);
-        const statements = this.inline(plan.plan, (value) => take(tagged(tagsOf(plan.reader)[plan.index], value)));
+        const shape = shapeOf(plan.reader, this.options);
+        const statements = this.inline(plan.plan, (value) => take(printWrapped(shape, plan.index, value)));
         return lines(segment && `at = ${quote(segment)};`, statements);
       }
       case "fail":

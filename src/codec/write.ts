@@ -1,14 +1,16 @@
 import { encodeDatum, MAX_DATUM_SIZE } from "../schema/datum.js";
 import { describeType } from "../schema/describe.js";
 import type { EnumSchema, Field, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
-import { branchSegment, tagsOf } from "../schema/tags.js";
+import { branchSegment } from "../schema/tags.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, fieldOf, type FunctionParts, lines, located, quote, shortBlock } from "./code.js";
 import { corresponds, sourceFields, targetBranches } from "./counterparts.js";
+import { printFiller, typesWithDefaults } from "./fill.js";
 import { bytesLiteral, Literals, refusal } from "./literal.js";
 import type { Step } from "./merge.js";
 import { type Part, RecordFunctions } from "./record-functions.js";
+import { describeShape, printUnwrapped, shapeOf } from "./unions.js";
 import { writeScalar } from "./write-scalar.js";
 
 /**
@@ -41,6 +43,7 @@ class WritePrinter {
   private readonly options: ValueOptions;
   private readonly records: RecordFunctions;
   private readonly literals: Literals;
+  private readonly fillers = new Map<Schema, string>();
 
   constructor(code: Code, options: ValueOptions) {
     this.code = code;
@@ -120,28 +123,24 @@ class WritePrinter {
       if (branch.type === "null" && target.type === "null") return "";
       return target.type === "union" ? this.branch(branch, target, index) : this.write(branch, target);
     });
-    const tags = tagsOf(schema);
+    const shape = shapeOf(schema, this.options);
     const ifNull = writes[schema.branches.findIndex(({ type }) => type === "null")];
-    if (tags.length === 2 && ifNull !== undefined) {
+    if (schema.branches.length === 2 && ifNull !== undefined) {
       const otherwise = writes[schema.branches.findIndex(({ type }) => type !== "null")]!;
       return `if (v === null) ${shortBlock(ifNull)} else ${block(otherwise)}`;
     }
 
-    const cases = tags.flatMap((tag, position) => {
-      if (tag === undefined) return [];
+    const cases = shape.labels.flatMap((label, position) => {
+      if (label === undefined) return [];
       const at = `at = ${quote(branchSegment(schema, position))};`;
-      return `case ${quote(tag)}: ${block(at, 'v = fields["value"];', writes[position]!, RETURN_WITH_ROOM)}`;
+      const value = `v = ${printUnwrapped(shape, label)};`;
+      return `case ${quote(label)}: ${block(at, value, writes[position]!, RETURN_WITH_ROOM)}`;
     });
-    const names = tags.filter((tag) => tag !== undefined);
-    const expected = [
-      ifNull === undefined ? "" : "null",
-      names.length > 0 ? `{ type, value } with type ${names.join(" or ")}` : "",
-    ];
     const body = lines(
       MAKE_ROOM,
       ifNull === undefined ? "" : `if (value === null) ${block(ifNull, RETURN_WITH_ROOM)}`,
-      cases.length > 0 ? located(`switch (value == null ? value : fields["type"]) ${block(cases)}`) : "",
-      `throw $.mismatch(${quote(expected.filter(Boolean).join(" or ") || "no value: the union is empty")}, value);`,
+      cases.length > 0 ? located(`switch (${shape.style.printedLabel}) ${block(cases)}`) : "",
+      `throw $.mismatch(${quote(describeShape(shape))}, value);`,
     );
     return `p = ${this.function("writeUnion$", body, "value")}(w, p, v);`;
   }
@@ -202,7 +201,7 @@ class WritePrinter {
     const used = new Set(sources);
     const written = target.fields.map((field, index) => {
       const source = sources[index];
-      return source ? fieldStep(source, this.write(source.type, field.type)) : this.unknownField(field);
+      return source ? this.fieldStep(source, this.write(source.type, field.type)) : this.unknownField(field);
     });
     const dropped = record.fields.filter((field) => !used.has(field)).map((field) => this.droppedField(field));
     const steps = [...written, ...dropped];
@@ -220,12 +219,25 @@ class WritePrinter {
   }
 
   private droppedField(field: Field): Step {
-    if (!field.default) return fieldStep(field, 'p = $.reject("no value, as this version lacks the field", v);');
+    if (!field.default) return this.fieldStep(field, 'p = $.reject("no value, as this version lacks the field", v);');
     const failure = 'throw $.mismatch("the default, as this version lacks the field", v);';
-    return fieldStep(field, `if (!$.isDefault(v, ${this.literals.of(field.default)})) ${failure}`);
+    const check = `if (!$.isDefault(${this.filled(field.type)}, ${this.literals.of(field.default)})) ${failure}`;
+    return this.fieldStep(field, check);
   }
-}
 
-function fieldStep({ name }: Field, statements: string): Step {
-  return { text: lines(`at = ${quote(`.${name}`)}; v = ${fieldOf(name)};`, statements) };
+  /** `v`, with the defaults that avsc's values may leave out. */
+  private filled(schema: Schema): string {
+    if (this.options.values !== "avsc") return "v";
+    if (!this.fillers.has(schema)) {
+      const isNeeded = typesWithDefaults(schema).has(schema);
+      this.fillers.set(schema, isNeeded ? `${printFiller(this.code, schema, this.options)}(v)` : "v");
+    }
+    return this.fillers.get(schema)!;
+  }
+
+  private fieldStep({ name, default: datum }: Field, statements: string): Step {
+    const fallback =
+      datum && this.options.values === "avsc" ? `if (v === undefined) v = ${this.literals.of(datum)};` : "";
+    return { text: lines(`at = ${quote(`.${name}`)}; v = ${fieldOf(name)};`, fallback, statements) };
+  }
 }

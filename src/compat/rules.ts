@@ -154,7 +154,7 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
     branch: hazards.unionTagChanged,
     purpose: "A union's branch keeps its tag, or stays without one.",
     explanation:
-      "A union's value is { type, value }, where the tag is the branch's short name, or its full name on a clash. A rename, a promotion or a new branch with the same short name changes the tag, and code or JSON with the old one no longer matches. Beside null alone a value is bare, so a third branch wraps it, and the loss of that unwraps it.",
+      "A union's value is { type, value }, where the tag is the branch's short name, or its full name on a clash. A rename, a promotion or a new branch with the same short name changes the tag, and code or JSON with the old one no longer matches. Beside null alone a value is bare, so a third branch wraps it, and the loss of that unwraps it. With avsc's values, the same goes for its wrapped unions and their full names.",
   },
 
   "misspelt-attribute": {

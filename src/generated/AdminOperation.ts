@@ -1693,7 +1693,7 @@ function write$TaskResult(w: $.Writer, p: number, value: unknown): number {
 function fill$1(value: unknown): unknown {
   const fields = value as $.Fields;
   if (typeof value !== "object" || value === null) return value;
-  switch (fields["type"]) {
+  switch (value == null ? value : fields["type"]) {
     case "CreateStore": return { type: "CreateStore", value: fill$CreateStore(fields["value"]) };
     case "UpdateStore": return { type: "UpdateStore", value: fill$UpdateStore(fields["value"]) };
     case "BeginPush": return { type: "BeginPush", value: fill$BeginPush(fields["value"]) };

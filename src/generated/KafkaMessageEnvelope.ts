@@ -1373,7 +1373,7 @@ function write$Failure(w: $.Writer, p: number, value: unknown): number {
 function fill$1(value: unknown): unknown {
   const fields = value as $.Fields;
   if (typeof value !== "object" || value === null) return value;
-  switch (fields["type"]) {
+  switch (value == null ? value : fields["type"]) {
     case "StartOfSegment": return { type: "StartOfSegment", value: fill$StartOfSegment(fields["value"]) };
     case "EndOfPush": return { type: "EndOfPush", value: fill$EndOfPush(fields["value"]) };
     case "Extension": return { type: "Extension", value: fill$Extension(fields["value"]) };

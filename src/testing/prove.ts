@@ -1,4 +1,5 @@
 // Proves one protocol: each version's round trip, and each pair of versions that its level demands.
+import { compileCodec } from "../codec/compile.js";
 import { LEVELS } from "../compat/level.js";
 import { PairChecker } from "../compat/pair.js";
 import { isBreak } from "../compat/wording.js";
@@ -137,7 +138,7 @@ class Prover {
 
   /** With the values that `target` wrote, which mostly fit it, and the codec's own, which mostly do not. */
   private writing(
-    { encodeAt, decode }: Codec,
+    { encode, encodeAt, decode }: Codec,
     own: VersionedSchema,
     target: VersionedSchema,
   ): Counterexample | undefined {
@@ -148,11 +149,19 @@ class Prover {
       encode: (value: unknown): Uint8Array => encodeAt(value, version),
       decode: (bytes: Uint8Array): unknown => decode(bytes, version),
     };
+    // Only tags show that a value has come back in another branch, so avsc's values are compared in that form.
+    const taggedOptions = { ...options, values: "avrolve" } as const;
+    const tagging = compileCodec(own.schema, taggedOptions);
+    const taggedTrip = {
+      encode: (value: unknown): Uint8Array => trip.encode(decode(tagging.encode(value), own.version)),
+      decode: (bytes: Uint8Array): unknown => tagging.decode(encode(trip.decode(bytes))),
+    };
+    const compared = options.values === "avsc" ? taggedTrip : trip;
     const isBroken = !this.checker.canRead(own.schema, target.schema);
     const claim = (sample: Sample): Problem => {
       if (target === own) return roundTrips(sample, trip, options);
-      const expected = expectedOf(own.schema, sample.datum, options);
-      return expected.kind === "value" ? losesNothing(expected.value, trip, isBroken) : undefined;
+      const expected = expectedOf(own.schema, sample.datum, taggedOptions);
+      return expected.kind === "value" ? losesNothing(expected.value, compared, isBroken) : undefined;
     };
     const found = this.search(own, claim) ?? (target === own ? undefined : this.search(target, claim));
     return found && { claim: "write", reader: own.version, writer: version, ...found };

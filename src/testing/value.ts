@@ -1,7 +1,7 @@
 // The table in docs/values.md, said once more without the codecs' own conversions, so that proofs can check those.
+import { shapeOf, wrapped } from "../codec/unions.js";
 import type { CompoundDatum, Datum, ScalarDatum } from "../schema/datum.js";
 import { logicalTypeOf, type RecordSchema, type Schema } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { toHex } from "../wire/hex.js";
 
@@ -22,8 +22,7 @@ export function valueOfDatum(schema: Schema, datum: Datum, options: ValueOptions
     case "union": {
       const held = children[0]!;
       const value = valueOfDatum(held.schema, held, options);
-      const type = tagsOf(schema)[schema.branches.indexOf(held.schema)];
-      return type === undefined ? value : { type, value };
+      return wrapped(shapeOf(schema, options), schema.branches.indexOf(held.schema), value);
     }
     case "record": {
       const record = { ...blankOf(schema) };
@@ -70,7 +69,7 @@ function scalarValue({ schema, value }: ScalarDatum, options: ValueOptions): unk
       return { months: view.getUint32(0, true), days: view.getUint32(4, true), millis: view.getUint32(8, true) };
     }
     default:
-      return new Uint8Array(value);
+      return options.values === "avsc" ? Buffer.from(value) : new Uint8Array(value);
   }
 }
 

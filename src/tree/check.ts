@@ -1,5 +1,7 @@
 import { amend, type Finding } from "../compat/finding.js";
 import { checkHistory } from "../compat/history.js";
+import type { VersionedSchema } from "../schema/versioned.js";
+import { withAvscUnions } from "./avsc-unions.js";
 import { lockFindings } from "./lock-findings.js";
 import { digestOf, entriesOf, lockOf } from "./lock.js";
 import { validVersions } from "./lookup.js";
@@ -13,10 +15,16 @@ export interface Extra {
   readonly lock?: Lock | undefined;
 }
 
+function findingsAmong(history: readonly VersionedSchema[], { name, level, options }: Protocol): Finding[] {
+  const findings = checkHistory(name, history, level);
+  return options.values === "avsc" && level !== "NONE" ? withAvscUnions(findings, name, history, options) : findings;
+}
+
 /** A history's findings, with those of the versions that are locked and unchanged marked as inherited. */
-function historyFindings({ name, versions, level }: Protocol, lock: Lock | undefined): Finding[] {
+function historyFindings(protocol: Protocol, lock: Lock | undefined): Finding[] {
+  const { name, versions } = protocol;
   const history = validVersions(versions);
-  const findings = checkHistory(name, history, level).map(withWaiverAdvice);
+  const findings = findingsAmong(history, protocol).map(withWaiverAdvice);
   const digests = lock?.get(name);
   if (!digests || findings.length === 0) return findings;
 
@@ -25,7 +33,7 @@ function historyFindings({ name, versions, level }: Protocol, lock: Lock | undef
   const numbers = new Set<number | undefined>(intact.map(({ version }) => version));
   // A version slipped in below a locked one causes findings in that one which are no part of its past.
   const hasInsertion = locked.some((one, index) => one !== history[index]);
-  const past = hasInsertion ? new Set(checkHistory(name, locked, level).map(identityOf)) : undefined;
+  const past = hasInsertion ? new Set(findingsAmong(locked, protocol).map(identityOf)) : undefined;
   return findings.map((finding) => {
     if (!numbers.has(finding.version)) return finding;
     if (past?.has(identityOf(finding)) ?? true) return amend(finding, { inherited: true });

@@ -1,5 +1,6 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { checkedOptions } from "../codec/options.js";
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import { stringMember } from "../schema/json.js";
@@ -35,6 +36,7 @@ export interface LoadOptions {
 }
 
 const VALUE_OPTIONS: Readonly<Record<keyof ValueOptions, true>> = {
+  values: true,
   longs: true,
   maps: true,
   logicalTypes: true,
@@ -44,7 +46,9 @@ const VALUE_OPTIONS: Readonly<Record<keyof ValueOptions, true>> = {
 };
 
 function valueOptionsOf(settings: SharedSettings): ValueOptions {
-  return Object.fromEntries(Object.entries(settings).filter(([key]) => Object.hasOwn(VALUE_OPTIONS, key)));
+  return checkedOptions(
+    Object.fromEntries(Object.entries(settings).filter(([key]) => Object.hasOwn(VALUE_OPTIONS, key))),
+  );
 }
 
 function loadProtocol(layout: ProtocolLayout, loader: VersionLoader, config: Config, lock: Lock | undefined): Protocol {

@@ -6,6 +6,11 @@ import { Writer } from "./writer.js";
 
 /** How Avro values look in TypeScript, and how much a codec accepts. */
 export interface ValueOptions {
+  /**
+   * Default "avrolve". "avsc" gives the values that avsc does: its unions, Buffers, and defaults for the fields that
+   * `encode` is not given. It also makes "number", "object", "raw" and true the defaults of the next four options.
+   */
+  values?: "avrolve" | "avsc";
   /** Default "bigint", which is exact. With "number", a long beyond ±(2^53 - 1) throws; it is never rounded. */
   longs?: "bigint" | "number";
   /** Default "Map", which keeps any key in wire order. "object" gives plain objects. */

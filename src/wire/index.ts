@@ -5,6 +5,7 @@ export type { FramedHistory, FramedProtocol, History, Protocol } from "./protoco
 export type { Duration } from "./time.js";
 
 // For generated code. What an earlier release generated must go on running, so these only ever grow.
+export { type Bytes, kindOf, soleKey, toBuffer } from "./avsc.js";
 export { decimalBytes, decimalText, readBigDecimal, writeBigDecimal } from "./decimal.js";
 export { checkedText, exactly } from "./exact.js";
 export { mismatch, refuse, reject, within, withinKey } from "./fault.js";

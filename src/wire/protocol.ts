@@ -11,8 +11,11 @@ import {
 } from "./codec.js";
 import { DecodeError, UnknownVersionError } from "./errors.js";
 
-/** One protocol of the tree, at its current version. `Init` is `T` with the fields that have defaults made optional. */
-export interface Protocol<T, Init = T> {
+/**
+ * One protocol of the tree, at its current version. `Init` is `T` with the fields that have defaults made optional.
+ * `Given` is what `encode` takes, which with avsc's values is `Init`.
+ */
+export interface Protocol<T, Init = T, Given = T> {
   readonly name: string;
   /** The version that `encode` writes. */
   readonly version: number;
@@ -24,16 +27,16 @@ export interface Protocol<T, Init = T> {
   /** Fills in defaults, at every depth. It validates nothing: `encode` does. */
   readonly create: (init: Init) => T;
   /** Avro binary. The result is a view of a shared slab: never use its `.buffer`. */
-  readonly encode: (value: T) => Encoded;
+  readonly encode: (value: Given) => Encoded;
   /** Reads Avro binary that was written at `version`, by default the current one. */
   readonly decode: (bytes: Uint8Array, version?: number) => T;
 }
 
 /** A protocol with a `magicByte`, whose messages can say which version wrote them. */
-export interface FramedProtocol<T, Init = T> extends Protocol<T, Init> {
+export interface FramedProtocol<T, Init = T, Given = T> extends Protocol<T, Init, Given> {
   readonly magicByte: number;
   /** The magic byte, the version byte, then Avro binary. */
-  readonly serialize: (value: T) => Encoded;
+  readonly serialize: (value: Given) => Encoded;
   readonly deserialize: (bytes: Uint8Array) => T;
 }
 
@@ -72,7 +75,7 @@ function known({ name, versions }: Parts, version: number): number {
   throw new UnknownVersionError(name, version, versions);
 }
 
-export function protocol<T, Init>(parts: ProtocolParts<T>): Protocol<T, Init> {
+export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<T, Init, Given> {
   const { name, version, versions, schema, options, read, write, fill } = parts;
   return {
     name,
@@ -87,7 +90,10 @@ export function protocol<T, Init>(parts: ProtocolParts<T>): Protocol<T, Init> {
   };
 }
 
-export function framedProtocol<T, Init>(magicByte: number, parts: ProtocolParts<T>): FramedProtocol<T, Init> {
+export function framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: ProtocolParts<T>,
+): FramedProtocol<T, Init, Given> {
   const { name, version, read, write } = parts;
   return {
     ...protocol(parts),

@@ -119,7 +119,14 @@ describeCorpus("the code generated for the synthetic pairs and cases", () => {
   });
 
   test("compiles under the strictest tsconfig, with each option", () => {
-    const options = [{}, { longs: "number", maps: "object" }, { logicalTypes: "raw", copyBytes: true }];
-    expect(generated(...rows().map((row, index) => sourceOf(row, index, options[index % 3]))).errors()).toEqual([]);
+    const options = [
+      {},
+      { longs: "number", maps: "object" },
+      { logicalTypes: "raw", copyBytes: true },
+      { values: "avsc" },
+    ];
+    expect(
+      generated(...rows().map((row, index) => sourceOf(row, index, options[index % options.length]))).errors(),
+    ).toEqual([]);
   });
 });

@@ -52,6 +52,7 @@ test("every value of a union comes back in its branch, under any options", () =>
     .shuffledSubarray(BRANCHES, { minLength: 1 })
     .chain((lists) => fc.tuple(...lists.map((list) => fc.constantFrom(...list))));
   const options = fc.record({
+    values: fc.constantFrom("avrolve", "avsc"),
     longs: fc.constantFrom("bigint", "number"),
     maps: fc.constantFrom("Map", "object"),
     logicalTypes: fc.constantFrom("convert", "raw"),

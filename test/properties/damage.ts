@@ -117,17 +117,22 @@ function withJunk(value, genes) {
 }
 
 /** Whether `read` is what was given, allowing for a float's rounding, a decimal's zeros and properties that are no field. */
-function isKept(read, given) {
+function isKept(read, given, fillsIn) {
+  if (read instanceof Uint8Array) return given instanceof Uint8Array && hexOf(read) === hexOf(given);
   if (typeof read === "number" && typeof given === "number") {
     return [given, Math.fround(given)].includes(read) && Number.isFinite(read) === Number.isFinite(given);
   }
   if (typeof read === "string")
     return read === given || (typeof given === "string" && parseFloat(read) === parseFloat(given));
-  if (typeof read !== "object" || read === null || read instanceof Date || read instanceof Uint8Array)
-    return show(read) === show(given);
+  if (typeof read !== "object" || read === null || read instanceof Date) return show(read) === show(given);
   if (read instanceof Map)
-    return read.size === given.size && [...read].every(([key, item]) => isKept(item, given.get(key)));
-  return typeof given === "object" && Object.entries(read).every(([key, item]) => isKept(item, given[key]));
+    return read.size === given.size && [...read].every(([key, item]) => isKept(item, given.get(key), fillsIn));
+  const isFilledIn = (key) =>
+    fillsIn && !Array.isArray(read) && (!Object.hasOwn(given, key) || given[key] === undefined);
+  return (
+    typeof given === "object" &&
+    Object.entries(read).every(([key, item]) => isFilledIn(key) || isKept(item, given[key], fillsIn))
+  );
 }
 
 function checkJunk(schema, junk, options) {
@@ -136,7 +141,10 @@ function checkJunk(schema, junk, options) {
     const output = attempt("EncodeError", () => encode(value));
     if (output === REFUSED) continue;
     const datum = datumOf(schema, Uint8Array.from(output));
-    holds(datum && isKept(valueOf(datum, options), value), () => `Writing ${show(value)} gave ${hexOf(output)}`);
+    holds(
+      datum && isKept(valueOf(datum, options), value, options.values === "avsc"),
+      () => `Writing ${show(value)} gave ${hexOf(output)}`,
+    );
   }
 }
 

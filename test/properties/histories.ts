@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { checkedOptions } from "../../src/codec/options.js";
 import { parseSchema } from "../../src/schema/parse.js";
 import { datumArbitrary } from "../../src/testing/datum-arbitrary.js";
 import { Simplest } from "../../src/testing/simplest.js";
@@ -52,15 +53,18 @@ export function datumsOf(schema, count, seed) {
   return hasValues(schema) ? fc.sample(datumArbitrary(schema, { maxSize: 40 }), { seed, numRuns: count }) : [];
 }
 
-export const valueOptions = fc.record(
-  {
-    longs: fc.constantFrom("bigint", "number"),
-    maps: fc.constantFrom("Map", "object"),
-    logicalTypes: fc.constantFrom("convert", "raw"),
-    copyBytes: fc.boolean(),
-  },
-  { requiredKeys: [], noNullPrototype: true },
-);
+export const valueOptions = fc
+  .record(
+    {
+      values: fc.constantFrom("avrolve", "avsc"),
+      longs: fc.constantFrom("bigint", "number"),
+      maps: fc.constantFrom("Map", "object"),
+      logicalTypes: fc.constantFrom("convert", "raw"),
+      copyBytes: fc.boolean(),
+    },
+    { requiredKeys: [], noNullPrototype: true },
+  )
+  .map((options) => checkedOptions(options));
 
 /** Each ordered pair, a version with itself too. */
 export const pairsOf = (versions) => versions.flatMap((reader) => versions.map((writer) => [reader, writer]));

@@ -130,7 +130,13 @@ export class Schemas {
   /** A protocol's limits apply. Its shapes of values do not, so that JSON is the same everywhere and loses nothing. */
   optionsFor({ protocol }: Found): ValueOptions {
     const { json, logicalTypes = "convert" } = this.argv;
-    return { ...protocol?.options, longs: "bigint", maps: "Map", logicalTypes: json === "avro" ? "raw" : logicalTypes };
+    return {
+      ...protocol?.options,
+      values: "avrolve",
+      longs: "bigint",
+      maps: "Map",
+      logicalTypes: json === "avro" ? "raw" : logicalTypes,
+    };
   }
 
   withMagicByte(byte: number | undefined): Protocol | undefined {

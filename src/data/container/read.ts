@@ -1,4 +1,5 @@
 import { type SchemaSource, targetOf } from "../../codec/compile.js";
+import type { ShapeOption } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import type { Protocol } from "../../wire/protocol.js";
@@ -88,7 +89,7 @@ export async function readContainerHeader(source: ByteSource): Promise<Container
 /** Opens a container whose records are read as a generated protocol's current type, with the protocol's options. */
 export function readContainer<T, Init>(
   source: ByteSource,
-  options: Omit<ReadContainerOptions, "reader" | "longs" | "maps" | "logicalTypes"> & { reader: Protocol<T, Init> },
+  options: Omit<ReadContainerOptions, "reader" | ShapeOption> & { reader: Protocol<T, Init> },
 ): Promise<ContainerReader<T>>;
 /** Opens an object container file. Damage throws a DecodeError from the loop, after the records before it. */
 export function readContainer<T = unknown>(

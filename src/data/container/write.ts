@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
+import type { ShapeOption } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
 import { encodeError, type ValueOptions } from "../../wire/codec.js";
 import { describe } from "../../wire/fault.js";
@@ -24,7 +25,7 @@ export interface WriteContainerOptions extends ValueOptions {
 }
 
 type Records<T> = Iterable<T> | AsyncIterable<T>;
-type ProtocolOptions = Omit<WriteContainerOptions, "longs" | "maps" | "logicalTypes">;
+type ProtocolOptions = Omit<WriteContainerOptions, ShapeOption>;
 
 const DEFAULT_BLOCK_BYTES = 64_000;
 const MAX_LEVELS: Partial<Record<ContainerCodec, number>> = { deflate: 9, zstandard: 22 };

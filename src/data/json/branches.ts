@@ -1,14 +1,18 @@
 // Which branch of a union a piece of plain JSON means. The printer asks too, and adds a tag where the answer is wrong.
+import { shapeOf, type UnionShape, wrapped } from "../../codec/unions.js";
 import { isNamed, logicalTypeOf, type Schema, type UnionSchema } from "../../schema/model.js";
 import { tagsOf } from "../../schema/tags.js";
+import type { ValueOptions } from "../../wire/codec.js";
 import type { Form, FromToken, RecordForm } from "./form.js";
 import { shortFloat } from "./scalars.js";
 
 export interface Branch {
   readonly schema: Schema;
   readonly form: Form;
-  /** The `type` of its values; undefined where they are bare. */
+  /** Its name in paths; undefined for null, and for T in `["null", T]`. */
   readonly tag: string | undefined;
+  /** The union's value for one of its own. */
+  readonly wrap: (value: unknown) => unknown;
   /** Its key in plain JSON, and in the specification's. */
   readonly name: string;
   readonly fullName: string;
@@ -30,6 +34,7 @@ function rankOf({ schema }: Branch, order: readonly string[]): number {
 }
 
 export class Branches {
+  readonly shape: UnionShape;
   readonly all: readonly Branch[];
   readonly byName: ReadonlyMap<string, Branch>;
   /** Those whose JSON is an object. */
@@ -38,12 +43,13 @@ export class Branches {
   private readonly wholes: readonly Taker[];
   private readonly fractions: readonly Taker[];
 
-  constructor(union: UnionSchema, forms: readonly Form[]) {
+  constructor(union: UnionSchema, forms: readonly Form[], options: ValueOptions) {
+    const shape = (this.shape = shapeOf(union, options));
     this.all = union.branches.map((schema, index) => {
       const tag = tagsOf(union)[index];
       const name = tag ?? (isNamed(schema) ? schema.name : schema.type);
       const fullName = isNamed(schema) && !name.startsWith(".") ? schema.fullName : name;
-      return { schema, form: forms[index]!, tag, name, fullName };
+      return { schema, form: forms[index]!, tag, name, fullName, wrap: (value) => wrapped(shape, index, value) };
     });
     this.byName = new Map(this.all.flatMap((one) => [one.fullName, one.name].map((name) => [name, one] as const)));
     this.objects = this.all.filter(({ form }) => form.kind === "record" || form.kind === "map");

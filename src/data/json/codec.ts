@@ -51,7 +51,7 @@ function rootForm(root: Schema, valueOptions: ValueOptions, json: "plain" | "avr
         const fields = schema.fields.map(
           (field) => ({ name: field.name, fallback: fallbackOf(field, valueOptions) }) as FieldForm,
         );
-        const form = recordForm(schema.name, fields, schema.recursive);
+        const form = recordForm(schema.name, fields, schema.recursive, options.values === "avsc");
         known.set(schema, form);
         for (const [index, field] of fields.entries()) field.form = formOf(schema.fields[index]!.type);
         return form;

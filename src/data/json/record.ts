@@ -4,7 +4,12 @@ import type { FieldForm, RecordForm } from "./form.js";
 import { suggestion } from "./scalars.js";
 import { CLOSE_OBJECT, OPEN_OBJECT, type Scanner } from "./scanner.js";
 
-export function recordForm(name: string, fields: readonly FieldForm[], isRecursive: boolean): RecordForm {
+export function recordForm(
+  name: string,
+  fields: readonly FieldForm[],
+  isRecursive: boolean,
+  printsDefaults = false,
+): RecordForm {
   const expected = `a record ${name} (an object)`;
   const cost = isRecursive ? 1 : 0;
   const indexes = new Map(fields.map((field, index) => [field.name, index]));
@@ -22,7 +27,8 @@ export function recordForm(name: string, fields: readonly FieldForm[], isRecursi
     try {
       for (; index < fields.length; index++) {
         const field = fields[index]!;
-        const item = isInherited[index] ? own(value, field.name) : (value as Fields)[field.name];
+        let item = isInherited[index] ? own(value, field.name) : (value as Fields)[field.name];
+        if (item === undefined && printsDefaults) item = field.fallback?.();
         text += prefixes[index]! + field.form.print(item, depthLeft - cost);
       }
     } catch (error) {

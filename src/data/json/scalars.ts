@@ -104,7 +104,7 @@ function realForm(type: "float" | "double"): ScalarForm {
   });
 }
 
-function bytesForm(size: number | undefined, { json }: JsonOptions): ScalarForm {
+function bytesForm(size: number | undefined, { json, values }: JsonOptions): ScalarForm {
   const encoding = json === "avro" ? "latin1" : "base64";
   const what = size === undefined ? "bytes" : `${size} bytes`;
   const isValid = (text: string): boolean =>
@@ -117,7 +117,8 @@ function bytesForm(size: number | undefined, { json }: JsonOptions): ScalarForm 
     },
     fromString: (text) => {
       if (!isValid(text)) return undefined;
-      const bytes = new Uint8Array(Buffer.from(text, encoding));
+      const buffer = Buffer.from(text, encoding);
+      const bytes = values === "avsc" ? buffer : new Uint8Array(buffer);
       return bytes.length === (size ?? bytes.length) ? bytes : undefined;
     },
   });

@@ -1,7 +1,7 @@
+import { describeShape, unwrapped } from "../../codec/unions.js";
 import { describeType } from "../../schema/describe.js";
 import type { UnionSchema } from "../../schema/model.js";
 import { describe, Fault, mismatch, within } from "../../wire/fault.js";
-import type { Fields } from "../../wire/values.js";
 import { type Branch, Branches, takesKey } from "./branches.js";
 import type { Form, JsonOptions } from "./form.js";
 import { suggestion } from "./scalars.js";
@@ -14,13 +14,9 @@ function inBranch(error: unknown, { tag }: Branch): unknown {
   return tag === undefined ? error : within(error, `<${tag}>`);
 }
 
-function valueOf({ tag }: Branch, value: unknown): unknown {
-  return tag === undefined ? value : { type: tag, value };
-}
-
 function readBranch(branch: Branch, scanner: Scanner, depthLeft: number): unknown {
   try {
-    return valueOf(branch, branch.form.read(scanner, depthLeft));
+    return branch.wrap(branch.form.read(scanner, depthLeft));
   } catch (error) {
     throw inBranch(error, branch);
   }
@@ -42,11 +38,12 @@ function bareTest(branches: Branches, branch: Branch): (value: unknown, json: st
 
 function printer(branches: Branches, isPlain: boolean): Form["print"] {
   const printers = new Map<unknown, Form["print"]>();
-  for (const branch of branches.all) {
+  const { shape } = branches;
+  for (const [index, branch] of branches.all.entries()) {
     if (branch.form.kind === "null") continue;
     const isBare = isPlain ? bareTest(branches, branch) : () => false;
     const opening = `{"${isPlain ? branch.name : branch.fullName}":`;
-    printers.set(branch.tag, (value, depthLeft) => {
+    printers.set(shape.labels[index], (value, depthLeft) => {
       try {
         const json = branch.form.print(value, depthLeft);
         return isBare(value, json) ? json : `${opening}${json}}`;
@@ -58,12 +55,13 @@ function printer(branches: Branches, isPlain: boolean): Form["print"] {
   const optional = printers.get(undefined);
   if (optional) return (value, depthLeft) => (value === null ? "null" : optional(value, depthLeft));
   const hasNull = branches.ofKind("null") !== undefined;
-  const expected = `${hasNull ? "null or " : ""}{ type, value } with type ${[...printers.keys()].join(" or ")}`;
+  const expected = describeShape(shape);
   return (value, depthLeft) => {
     if (value === null && hasNull) return "null";
-    const print = printers.get((value as Fields | null | undefined)?.type);
+    const label = shape.style.labelOf(value);
+    const print = printers.get(label);
     if (!print) throw mismatch(expected, value);
-    return print((value as Fields).value, depthLeft);
+    return print(unwrapped(shape, label as string, value), depthLeft);
   };
 }
 
@@ -106,7 +104,7 @@ class UnionReader {
     const takers = text === undefined ? [] : isString ? this.branches.strings : this.branches.numbers(text);
     for (const { branch, convert } of takers) {
       const value = convert(text!);
-      if (value !== undefined) return valueOf(branch, value);
+      if (value !== undefined) return branch.wrap(value);
     }
     throw scanner.misfit(this.expected, start);
   }
@@ -164,8 +162,8 @@ class UnionReader {
   }
 }
 
-export function unionForm(union: UnionSchema, forms: readonly Form[], { json }: JsonOptions): Form {
-  const branches = new Branches(union, forms);
+export function unionForm(union: UnionSchema, forms: readonly Form[], { json, ...options }: JsonOptions): Form {
+  const branches = new Branches(union, forms, options);
   const reader = new UnionReader(union, branches, json !== "avro");
   return {
     kind: "union",

@@ -1,4 +1,5 @@
 import { compileWrite, schemaOf, type SchemaSource, targetOf } from "../../codec/compile.js";
+import type { ShapeOption } from "../../codec/options.js";
 import { fingerprint } from "../../schema/fingerprint.js";
 import type { Schema } from "../../schema/model.js";
 import { type Encoded, encodeWith, requireBytes, type ValueOptions, type Write } from "../../wire/codec.js";
@@ -42,8 +43,6 @@ export interface MessageDecoder<T = unknown> {
   readonly explain: (bytes: Uint8Array) => Promise<Span[]>;
 }
 
-type FixedByProtocol = "longs" | "maps" | "logicalTypes";
-
 const HEADER_OPTIONS = [
   ["schemaId", "confluent"],
   ["magicByte", "magic"],
@@ -86,7 +85,7 @@ function frameFor(source: SchemaSource, schema: Schema, options: MessageEncoderO
 /** A function from a value to its header and Avro binary. The result is a view of a shared slab. */
 export function messageEncoder<T, Init>(
   protocol: Protocol<T, Init>,
-  options?: Omit<MessageEncoderOptions, FixedByProtocol>,
+  options?: Omit<MessageEncoderOptions, ShapeOption>,
 ): (value: T) => Encoded;
 export function messageEncoder(schema: Schema | string, options?: MessageEncoderOptions): (value: unknown) => Encoded;
 export function messageEncoder(source: SchemaSource, options: MessageEncoderOptions = {}): (value: unknown) => Encoded {
@@ -124,7 +123,7 @@ function finderOf(writer: MessageDecoderOptions["writer"] | undefined, framing: 
 
 /** Reads messages as a generated protocol's current type, with the protocol's options. */
 export function messageDecoder<T, Init>(
-  options: Omit<MessageDecoderOptions, "reader" | FixedByProtocol> & { reader: Protocol<T, Init> },
+  options: Omit<MessageDecoderOptions, "reader" | ShapeOption> & { reader: Protocol<T, Init> },
 ): MessageDecoder<T>;
 /** Reads messages by the schema that each one's header names. */
 export function messageDecoder<T = unknown>(options: MessageDecoderOptions): MessageDecoder<T>;

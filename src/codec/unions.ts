@@ -1,0 +1,121 @@
+// How a value says which branch of a union it belongs to.
+import { isNamed, type Schema, type UnionSchema } from "../schema/model.js";
+import { tagsOf } from "../schema/tags.js";
+import { kindOf, soleKey } from "../wire/avsc.js";
+import type { ValueOptions } from "../wire/codec.js";
+import type { Fields } from "../wire/values.js";
+import { keyOf, quote } from "./code.js";
+import { conversionOf } from "./options.js";
+
+/** One way to say it, for values at hand and as printed code, in which the value is both `value` and `fields`. */
+interface Style {
+  /** The label of the branch that a value belongs to. */
+  readonly labelOf: (value: unknown) => unknown;
+  readonly printedLabel: string;
+  /** The property that holds the branch's own value; undefined where that is bare. */
+  readonly property: (label: string) => string | undefined;
+  readonly wrap: (label: string, value: unknown) => unknown;
+  /** For a value, with "," as the separator, or for a type, with ";". */
+  readonly printWrapped: (label: string, inner: string, separator: string) => string;
+  readonly describe: (labels: string) => string;
+}
+
+const TAGGED: Style = {
+  labelOf: (value) => (value as Fields | null | undefined)?.type,
+  printedLabel: 'value == null ? value : fields["type"]',
+  property: () => "value",
+  wrap: (type, value) => ({ type, value }),
+  printWrapped: (label, inner, separator) => `{ type: ${quote(label)}${separator} value: ${inner} }`,
+  describe: (labels) => `{ type, value } with type ${labels}`,
+};
+
+const KEYED: Style = {
+  labelOf: soleKey,
+  printedLabel: "$.soleKey(value)",
+  property: (label) => label,
+  wrap: (label, value) => ({ [label]: value }),
+  printWrapped: (label, inner) => `{ ${keyOf(label)}: ${inner} }`,
+  describe: (labels) => `an object whose one key is ${labels}`,
+};
+
+const BARE: Style = {
+  labelOf: (value) => (value === null ? value : kindOf(value)),
+  printedLabel: "value === null ? value : $.kindOf(value)",
+  property: () => undefined,
+  wrap: (_label, value) => value,
+  printWrapped: (_label, inner) => inner,
+  describe: (labels) => labels,
+};
+
+export interface UnionShape {
+  readonly style: Style;
+  /** One for each branch. Null has none, and nor has T in `["null", T]`: their values are always bare. */
+  readonly labels: readonly (string | undefined)[];
+}
+
+/** What `kindOf` says of the type's values. */
+function kindOfType(schema: Schema, options: ValueOptions): string {
+  const logical = conversionOf(schema, options)?.name;
+  if (logical === "timestamp-millis" || logical === "duration") return "object";
+  if (logical === "date" || logical === "decimal" || logical === "big-decimal" || logical === "uuid") return "string";
+  switch (schema.type) {
+    case "long":
+      return options.longs ?? "bigint";
+    case "int":
+    case "float":
+    case "double":
+      return "number";
+    case "enum":
+      return "string";
+    case "fixed":
+      return "bytes";
+    case "record":
+    case "map":
+      return "object";
+    default:
+      return schema.type;
+  }
+}
+
+export function shapeOf(union: UnionSchema, options: ValueOptions): UnionShape {
+  const tags = tagsOf(union);
+  if (options.values !== "avsc") return { style: TAGGED, labels: tags };
+  const relabel = (labelOf: (branch: Schema, tag: string) => string): (string | undefined)[] =>
+    tags.map((tag, index) => (tag === undefined ? tag : labelOf(union.branches[index]!, tag)));
+  const kinds = relabel((branch) => kindOfType(branch, options));
+  const given = kinds.filter((kind) => kind !== undefined);
+  if (new Set(given).size === given.length) return { style: BARE, labels: kinds };
+  return {
+    style: KEYED,
+    labels: relabel((branch, tag) => (isNamed(branch) && tag[0] !== "." ? branch.fullName : tag)),
+  };
+}
+
+/** The union's value for a value of one branch, as code; or its type, with ";" as the separator. */
+export function printWrapped({ style, labels }: UnionShape, index: number, inner: string, separator = ","): string {
+  const label = labels[index];
+  return label === undefined ? inner : style.printWrapped(label, inner, separator);
+}
+
+/** Code for the branch's own value. */
+export function printUnwrapped({ style }: UnionShape, label: string): string {
+  const property = style.property(label);
+  return property === undefined ? "value" : `fields[${quote(property)}]`;
+}
+
+export function wrapped({ style, labels }: UnionShape, index: number, value: unknown): unknown {
+  const label = labels[index];
+  return label === undefined ? value : style.wrap(label, value);
+}
+
+export function unwrapped({ style }: UnionShape, label: string, value: unknown): unknown {
+  const property = style.property(label);
+  return property === undefined ? value : (value as Fields)[property];
+}
+
+/** What an error says was expected of a value that belongs to no branch. */
+export function describeShape({ style, labels }: UnionShape): string {
+  const named = labels.filter((label) => label !== undefined);
+  const ways = [named.length < labels.length ? "null" : "", named.length > 0 ? style.describe(named.join(" or ")) : ""];
+  return ways.filter(Boolean).join(" or ") || "no value: the union is empty";
+}

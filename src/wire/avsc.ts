@@ -1,0 +1,28 @@
+// For values in avsc's shapes.
+
+/** A Buffer where there is one, in types as at run time. */
+export type Bytes = typeof globalThis extends { Buffer: { isBuffer(value: unknown): value is infer B } }
+  ? B
+  : Uint8Array;
+
+interface BufferClass {
+  from(source: ArrayBufferLike | Uint8Array, offset?: number, length?: number): Uint8Array;
+}
+
+const nodeBuffer = (globalThis as { Buffer?: unknown }).Buffer as BufferClass | undefined;
+
+export function toBuffer(bytes: Uint8Array, copy: boolean): Bytes {
+  if (copy) return (nodeBuffer?.from(bytes) ?? bytes.slice()) as Bytes;
+  return (nodeBuffer?.from(bytes.buffer, bytes.byteOffset, bytes.length) ?? bytes) as Bytes;
+}
+
+/** What tells the branches of a union apart where their values are bare. */
+export function kindOf(value: unknown): string {
+  return Array.isArray(value) ? "array" : ArrayBuffer.isView(value) ? "bytes" : typeof value;
+}
+
+/** The branch that a wrapped value names. */
+export function soleKey(value: unknown): string | undefined {
+  const keys = Object.keys(value ?? 0);
+  return keys.length === 1 ? keys[0] : undefined;
+}
