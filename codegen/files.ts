@@ -1,6 +1,6 @@
 import type { Config } from "../src/tree/config-type.js";
+import { embeddedModule, embeddedName, WIRE_PACKAGE } from "./embedded.js";
 import { historyModule, indexModule, protocolModule, type ProtocolSource } from "./modules.js";
-import { RUNTIME_COPY, runtimeModule } from "./runtime.js";
 
 /** It names the file, so that a copy which a user made under another name is theirs. Every release must know it. */
 function marker(file: string): string {
@@ -20,8 +20,8 @@ export function generateFiles(
 ): Map<string, string> {
   const names = sources.map(({ name }) => name);
   const modules: [string, string][] = [["index.ts", indexModule(names, importExtension)]];
-  const wire = runtime === "copy" ? `./${RUNTIME_COPY}${importExtension}` : "avrolve/wire";
-  if (runtime === "copy") modules.push([`${RUNTIME_COPY}.ts`, runtimeModule()]);
+  const wire = runtime === "copy" ? `./${embeddedName("wire")}${importExtension}` : WIRE_PACKAGE;
+  if (runtime === "copy") modules.push([`${embeddedName("wire")}.ts`, embeddedModule("wire", wire)]);
   for (const source of sources) {
     modules.push([`${source.name}.ts`, protocolModule(source, wire)]);
     modules.push([`${source.name}.history.ts`, historyModule(source, wire, importExtension)]);

@@ -8,12 +8,12 @@ async function buildCommand(): Promise<void> {
   const { buildPages } = await import("./build/pages.js");
   buildValidators();
   await Promise.all([buildCli(), buildRegistryWorker(), buildPages()]);
+  (await import("./build/embedded.js")).buildEmbedded();
 }
 
 async function buildCode(): Promise<void> {
   await buildCommand();
   await (await import("./build/library.js")).buildLibrary();
-  (await import("./build/runtime-copy.js")).buildRuntimeCopy();
 }
 
 async function build(digest: string): Promise<void> {

@@ -1,4 +1,5 @@
 // Joins TypeScript modules into one, types and comments included, which no bundler does.
+import { dirname, resolve, sep } from "node:path";
 import ts from "typescript";
 
 interface Edit {
@@ -24,6 +25,15 @@ function declaredBy(statement: ts.Statement): ts.Identifier[] {
   return name && ts.isIdentifier(name) ? [name] : [];
 }
 
+/** Without its import, a namespace would be undefined, and a renamed thing might be hidden by a local one. */
+function specifiersOf(statement: ts.ImportDeclaration): readonly ts.ImportSpecifier[] {
+  const { name, namedBindings } = statement.importClause ?? {};
+  const elements = namedBindings && ts.isNamedImports(namedBindings) ? namedBindings.elements : undefined;
+  if (!name && elements?.every(({ propertyName }) => !propertyName)) return elements;
+  const { fileName } = statement.getSourceFile();
+  throw new Error(`${fileName}: import each thing by its own name, so that the file can be joined with others.`);
+}
+
 class Flattener {
   private readonly checker: ts.TypeChecker;
   private readonly statements: ts.Statement[];
@@ -31,12 +41,19 @@ class Flattener {
   private readonly names = new Map<ts.Symbol, string>();
   private readonly declarations = new Map<ts.Symbol, ts.Statement[]>();
 
+  /** What is imported from outside the folder. */
+  private readonly imports: ts.ImportSpecifier[];
+
   constructor(program: ts.Program) {
     this.checker = program.getTypeChecker();
     // A program lists each file after those that it imports, which is the order they run in.
     const all = program.getSourceFiles().flatMap((file) => [...file.statements]);
     this.statements = all.filter((one) => !ts.isImportDeclaration(one) && !ts.isExportDeclaration(one));
-    const taken = new Map<string, number>();
+    this.imports = all
+      .filter(ts.isImportDeclaration)
+      .flatMap(specifiersOf)
+      .filter(({ parent }) => !this.checker.getSymbolAtLocation(parent.parent.parent.moduleSpecifier));
+    const taken = new Map(this.imports.map(({ name }) => [name.text, 1]));
     for (const statement of this.statements) {
       for (const name of declaredBy(statement)) {
         const symbol = this.symbolAt(name)!;
@@ -50,7 +67,7 @@ class Flattener {
   }
 
   /** What the entry does not reach is left out, since `noUnusedLocals` would report it. */
-  print(entry: ts.SourceFile): string {
+  print(entry: ts.SourceFile, outside: string): string {
     const exports = this.checker.getExportsOfModule(this.checker.getSymbolAtLocation(entry)!);
     const kept = new Set([
       ...exports.flatMap((symbol) => this.declarations.get(this.original(symbol))!),
@@ -62,12 +79,21 @@ class Flattener {
       }
     }
     const body = this.statements.filter((one) => kept.has(one)).map((one) => this.statementText(one));
-    return `${body.join("").trim()}\n\nexport {\n${exports.map((one) => `  ${this.exportText(one)},\n`).join("")}};`;
+    return `${this.importText([...kept], outside)}${body.join("").trim()}\n\nexport {\n${exports.map((one) => `  ${this.exportText(one)},\n`).join("")}};`;
+  }
+
+  private importText(kept: readonly ts.Statement[], outside: string): string {
+    const used = new Set(kept.flatMap(identifiersIn).map((name) => this.symbolAt(name)));
+    const needed = this.imports.filter(({ name }) => used.has(this.symbolAt(name)));
+    const values = new Set(needed.filter((one) => !ts.isTypeOnlyImportDeclaration(one)).map(({ name }) => name.text));
+    const names = [...new Set(needed.map(({ name }) => name.text))].sort();
+    const list = names.map((name) => (values.has(name) ? name : `type ${name}`)).join(", ");
+    return list && `import { ${list} } from "${outside}";\n\n`;
   }
 
   private original(symbol: ts.Symbol): ts.Symbol {
     const target = symbol.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(symbol) : symbol;
-    return this.checker.getExportSymbolOfSymbol(target);
+    return this.checker.isUnknownSymbol(target) ? symbol : this.checker.getExportSymbolOfSymbol(target);
   }
 
   private symbolAt(name: ts.Identifier): ts.Symbol | undefined {
@@ -114,22 +140,15 @@ class Flattener {
   }
 }
 
-/** Without its import, a namespace would be undefined, and another name might be hidden by a local one. */
-function requirePlainImports(file: ts.SourceFile): void {
-  for (const { importClause } of file.statements.filter(ts.isImportDeclaration)) {
-    const bindings = importClause?.namedBindings;
-    if (
-      !importClause?.name &&
-      (!bindings || (ts.isNamedImports(bindings) && !bindings.elements.some((one) => one.propertyName)))
-    )
-      continue;
-    throw new Error(`${file.fileName}: import each thing by its own name, so that the file can be joined with others.`);
-  }
-}
-
-/** One module with the exports of `entry`. Top-level names that clash get a number. */
-export function flatten(entry: string): string {
-  const program = ts.createProgram([entry], { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
-  program.getSourceFiles().forEach(requirePlainImports);
-  return new Flattener(program).print(program.getSourceFile(entry)!);
+/**
+ * One module with the exports of `entry`. Top-level names that clash get a number. Whatever comes from beyond the
+ * entry's folder is imported from `outside`.
+ */
+export function flatten(entry: string, outside: string): string {
+  const options = { module: ts.ModuleKind.NodeNext, noLib: true, types: [] };
+  const host = ts.createCompilerHost(options);
+  const fileExists = (file: string): boolean =>
+    resolve(file).startsWith(dirname(entry) + sep) && ts.sys.fileExists(file);
+  const program = ts.createProgram([entry], options, { ...host, fileExists });
+  return new Flattener(program).print(program.getSourceFile(entry)!, outside);
 }

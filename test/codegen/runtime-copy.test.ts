@@ -86,8 +86,21 @@ test("joined modules keep apart names that clash, and lose what nothing reaches"
     "b.ts": "const { state } = { state: 2 };\nexport function b(a = state) {\n  return { state, a };\n}\n",
     "index.ts": 'export { a } from "./a.js";\nexport { b as c } from "./b.js";\n',
   });
-  folder.write({ "joined.ts": flatten(folder.path("index.ts")) });
+  folder.write({ "joined.ts": flatten(folder.path("index.ts"), "avrolve/wire") });
   expect(folder.read("joined.ts")).not.toContain("unused");
   const { a, c } = load(folder.path("joined.ts"));
   expect([a, c()]).toEqual([{ state: 1 }, { state: 2, a: 2 }]);
+});
+
+test("what joined modules take from beyond their folder becomes one import", () => {
+  const folder = project({
+    "far.ts": "export const near = 1, idle = 2;\nexport type Kind = number;\n",
+    "in/a.ts": 'import { idle, near } from "../far.js";\nexport const a = near;\nexport const unused = idle;\n',
+    "in/b.ts": 'import type { Kind } from "../far.js";\nconst near: Kind = 2;\nexport const b = near;\n',
+    "in/index.ts": 'export { a } from "./a.js";\nexport { b } from "./b.js";\n',
+  });
+  const text = flatten(folder.path("in/index.ts"), "./far.js");
+  expect(text.split("\n")[0]).toBe('import { type Kind, near } from "./far.js";');
+  folder.write({ "joined.ts": text });
+  expect({ ...load(folder.path("joined.ts")) }).toEqual({ a: 1, b: 2 });
 });
