@@ -49,25 +49,30 @@ test("plain topics are copied until it has caught up, and a refusal exits with 2
   expect(mirror("east")).toMatchObject({ status: 0, stdout: "Copied 8 messages. east has caught up with source.\n" });
   expect(await contentOf(await newLog(path("east")), "b")).toEqual(await contentOf(source, "b"));
   expect(mirror("./source")).toMatchObject({ status: 2, stderr: expect.stringMatching(/LOG_REFUSED: .* same log/) });
+  const back = run("mirror", "a", "--topic", "--from", "east", "--to", "source");
+  expect(back).toMatchObject({ status: 2, stderr: expect.stringContaining("cannot be mirrored back") });
+  expect((await contentOf(source, "a"))[1]).toHaveLength(4);
+  expect(run("mirror", "a", "--from", "source", "--to", "east").stderr).toContain("Mirror it with --topic");
 });
 
-test("a stall and an outage are each told once in 30 seconds", () => {
+test("a stall and an outage are each told twice in 30 seconds at most", () => {
   const lines = [];
   const write = jest.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line) > 0);
-  const now = jest.spyOn(performance, "now");
-  const { onEvent } = new MirrorNarrator("east");
-  for (let second = 0; second <= 40; second++) {
-    now.mockReturnValue(second * 1000);
+  jest.useFakeTimers();
+  const { onEvent, throttle } = new MirrorNarrator("east");
+  for (let second = 0; second < 30; second++, jest.advanceTimersByTime(1000)) {
     const oldest = { offset: 70, ageMillis: second * 1000 };
     onEvent({ type: "mirrored", topic: "t", partition: 2, messages: 0, inFlight: 9, checkpoint: 70, oldest, lag: 9 });
     onEvent({ type: "retry", store: "t", error: new Error("No broker.") });
   }
-  for (const spy of [write, now]) spy.mockRestore();
+  throttle.close();
+  jest.useRealTimers();
+  write.mockRestore();
   const stall = "Partition 2 of t has stalled, with 9 messages in flight, and the safe checkpoint at offset 70.";
   expect(lines).toEqual([
     "warning: No broker. It will be tried again.\n",
     `warning: ${stall} Offset 70 has not been acknowledged for 5 s.\n`,
-    "warning: No broker. It will be tried again. (29 like it left out)\n",
-    `warning: ${stall} Offset 70 has not been acknowledged for 35 s. (29 like it left out)\n`,
+    "warning: No broker. It will be tried again. (28 more like it were not shown.)\n",
+    `warning: ${stall} Offset 70 has not been acknowledged for 29 s. (23 more like it were not shown.)\n`,
   ]);
 });

@@ -3,8 +3,11 @@ import { count } from "../../report/count.js";
 import { MessageError } from "../../stream/errors.js";
 import type { EventListener, PartitionEvent } from "../../stream/events.js";
 import { describeMissing } from "../../stream/hybrid/sources.js";
+import type { Log } from "../../stream/log/log.js";
 import { groupNameProblem } from "../../stream/replica/group.js";
 import { ingest, PushRejectedError } from "../../stream/replica/ingest.js";
+import { Admin } from "../../stream/store/admin.js";
+import { leaderAdvice } from "../../stream/store/status.js";
 import { listOf } from "../../stream/store/wording.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { wholeNumberFrom } from "../numbers.js";
@@ -67,6 +70,14 @@ class Narrator {
   }
 }
 
+/** An ingest that only follows is caught up with such a push, and does not serve it. */
+async function tellOfLeaderless(log: Log, name: string): Promise<void> {
+  const admin = await Admin.open(log);
+  const version = admin.store(name).versions.findLast(({ status }) => status === "PUSHED" || status === "READY");
+  if (version?.status !== "PUSHED" || !version.hybrid) return;
+  tell(`warning: The newest push of ${name} is not ready. ${leaderAdvice(version, admin.logId)}`);
+}
+
 export async function runIngest(argv: IngestArguments): Promise<void> {
   const { name, data, follow, group, lead, source = [], metricsPort, metricsHost } = argv;
   const problem = group === undefined ? undefined : groupNameProblem(group);
@@ -85,6 +96,7 @@ export async function runIngest(argv: IngestArguments): Promise<void> {
     const log = await openLogAt(argv.log);
     try {
       await withLogsAt(source, {}, (sources) => ingest(log, name, data, { ...options, sources, signal, onEvent }));
+      if (!follow && !signal.aborted) await tellOfLeaderless(log, name);
     } catch (error) {
       // A fault in the push is a verdict. A message that this build cannot read is none.
       if (error instanceof MessageError) throw new UsageError(`${error.code}: ${error.message}`);

@@ -1,8 +1,8 @@
 import { count } from "../../report/count.js";
 import type { EventListener, MirroredEvent } from "../../stream/events.js";
-import { print, tell } from "../print.js";
+import { print } from "../print.js";
+import { Throttle } from "./throttle.js";
 
-const QUIET_MILLIS = 30_000;
 const STALL_MILLIS = 5000;
 
 function stallOf({ topic, partition, inFlight, checkpoint, oldest }: MirroredEvent): string | undefined {
@@ -12,11 +12,11 @@ function stallOf({ topic, partition, inFlight, checkpoint, oldest }: MirroredEve
   return `Partition ${partition} of ${topic} has stalled, with ${state}. ${wait}.`;
 }
 
-/** Tells what a mirror does. Each kind of warning is told once in 30 seconds, with how many were left out. */
+/** Tells what a mirror does. */
 export class MirrorNarrator {
   copied = 0;
+  readonly throttle = new Throttle();
   private readonly destination: string;
-  private readonly warnings = new Map<string, { readonly toldAt: number; leftOut: number }>();
 
   constructor(destination: string) {
     this.destination = destination;
@@ -38,12 +38,6 @@ export class MirrorNarrator {
   };
 
   private warn(kind: string, text: string): void {
-    const last = this.warnings.get(kind);
-    if (last && performance.now() - last.toldAt < QUIET_MILLIS) {
-      last.leftOut++;
-      return;
-    }
-    this.warnings.set(kind, { toldAt: performance.now(), leftOut: 0 });
-    tell(`warning: ${text}${last?.leftOut ? ` (${last.leftOut} like it left out)` : ""}`);
+    this.throttle.tell(kind, `warning: ${text}`);
   }
 }

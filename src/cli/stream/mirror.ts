@@ -32,6 +32,7 @@ async function mirrorAll(from: Log, to: Log, argv: MirrorArguments, stop: AbortS
   await Promise.all(
     [...new Set(names)].map((name) => mirror(from, to, name, options).catch(failed.abort.bind(failed))),
   );
+  narrator.throttle.close();
   failed.signal.throwIfAborted();
   const copied = `Copied ${count(narrator.copied, "message")}`;
   print(stop.aborted ? `${copied}, and stopped.` : `${copied}. ${to.name} has caught up with ${from.name}.`);

@@ -14,6 +14,7 @@ const pushOptions = {
   timeout: { ...valued, describe: "Wait, for this long at most: seconds, or 500ms, 10m, 2h (default: 10m)" },
   "schema-version": { ...valued, describe: "The store's value schema to write with (default: the newest)" },
   "allow-empty": { type: "boolean", describe: "Let an input without records replace an earlier push" },
+  "take-over": { type: "boolean", describe: "Push to a mirror's copy, which no mirror can then write to again" },
   json: { choices: ["plain", "avro"], default: "plain", describe: "Plain JSON, or the specification's JSON encoding" },
   job: { ...valued, describe: "Names a push that several tasks share; give each new push a new name" },
   task: { ...valued, describe: "Which task of the job this is, from 0" },

@@ -14,13 +14,12 @@ import { unfinishedTasks } from "../../stream/store/status.js";
 import { listOf } from "../../stream/store/wording.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { inputOf, type NamedSource } from "../data/input.js";
-import { reportFailure } from "../failure.js";
 import { wholeNumberFrom } from "../numbers.js";
 import { print, tell } from "../print.js";
 import type { PushArguments } from "./push-command.js";
 import { Destinations } from "./push-destinations.js";
 import { Progress } from "./push-progress.js";
-import { SIGNALS } from "./signals.js";
+import { interruptibly } from "./signals.js";
 import { millisFrom, numberFrom, withStores } from "./store-session.js";
 
 interface Share {
@@ -76,14 +75,14 @@ async function write(
   { source, name }: NamedSource,
   signal: AbortSignal,
 ): Promise<Written> {
-  const { key, json, allowEmpty } = argv;
+  const { key, json, allowEmpty, takeOver } = argv;
   const share = shareFrom(argv);
   const { schema, valueSchemaVersion } = layoutOf(
     admin.store(argv.name),
     key,
     numberFrom("schema-version", argv.schemaVersion),
   );
-  const options = { key, valueSchemaVersion, allowEmpty, signal };
+  const options = { key, valueSchemaVersion, allowEmpty, takeOver, signal };
   const progress = new Progress(pathOfSource(source));
   try {
     const batches = recordBatchesOf(progress.counting(chunksOf(source)), schema, { name, json });
@@ -121,29 +120,8 @@ async function tidy(admin: Admin, name: string): Promise<void> {
   });
 }
 
-/** A first signal aborts the work, and then ends the process as it would have. A second one does so at once. */
-async function interruptibly(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-  const stop = new AbortController();
-  let received: NodeJS.Signals | undefined;
-  const release = (): void => {
-    for (const signal of SIGNALS) process.off(signal, onSignal);
-  };
-  const onSignal = (signal: NodeJS.Signals): void => {
-    release();
-    received = signal;
-    stop.abort(new StreamError("PUSH_INTERRUPTED", `The pusher was stopped by ${signal}.`));
-  };
-  for (const signal of SIGNALS) process.on(signal, onSignal);
-  try {
-    await work(stop.signal);
-  } catch (error) {
-    if (!received) throw error;
-    process.exitCode = reportFailure(error);
-    release();
-    process.kill(process.pid, received);
-  } finally {
-    release();
-  }
+function interruption(signal: NodeJS.Signals): StreamError {
+  return new StreamError("PUSH_INTERRUPTED", `The pusher was stopped by ${signal}.`);
 }
 
 export async function runPush(argv: PushArguments): Promise<void> {
@@ -155,7 +133,7 @@ export async function runPush(argv: PushArguments): Promise<void> {
     throw new UsageError("--destination is a wait, so it cannot go with --no-wait.");
   const destinations = new Destinations(argv.destination ?? []);
   try {
-    await interruptibly((signal) =>
+    await interruptibly(interruption, (signal) =>
       withStores(argv, async (admin) => {
         await destinations.check();
         const { ticket, lines } = await write(admin, argv, input, signal);

@@ -27,6 +27,12 @@ export function millisFrom(flag: string, text: string): number {
   );
 }
 
+/** As `millisFrom` takes it, in the largest unit that is exact. */
+export function durationOf(millis: bigint): string {
+  const [unit, size] = Object.entries(MILLIS_IN).findLast((each) => Number(millis) % each[1] === 0)!;
+  return `${Number(millis) / size}${unit}`;
+}
+
 export function adminOptionsFrom({ adminVersion }: Pick<SessionArguments, "adminVersion">): AdminOptions {
   const text = adminVersion ?? process.env["AVROLVE_ADMIN_VERSION"];
   const flag = adminVersion === undefined ? "admin-version, which AVROLVE_ADMIN_VERSION sets," : "admin-version";

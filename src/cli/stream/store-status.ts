@@ -5,7 +5,7 @@ import { recordCountOf, silentPartitions, unfinishedTasks, warningsOf } from "..
 import { listOf } from "../../stream/store/wording.js";
 import { print } from "../print.js";
 import type { StatusArguments } from "./store-commands.js";
-import { withStores } from "./store-session.js";
+import { durationOf, withStores } from "./store-session.js";
 
 function hybridParts({
   rewindMillis,
@@ -14,7 +14,7 @@ function hybridParts({
   snapshotIntervalBytes,
 }: HybridSettings): string[] {
   return [
-    `real-time writes from ${count(sourceLogIds.length || 1, "log")} with a rewind of ${Number(rewindMillis) / 1000} s`,
+    `real-time writes from ${count(sourceLogIds.length || 1, "log")} with a rewind of ${durationOf(rewindMillis)}`,
     snapshotsEnabled ? `a snapshot every ${snapshotIntervalBytes} bytes` : "no snapshots",
   ];
 }
@@ -27,7 +27,7 @@ export function settingsLine(store: StoreMetaValue): string {
     `record counts ${store.batchPushRecordCountVerificationEnabled ? "verified" : "not verified"}`,
     `${count(retainedVersionCount, "version")} retained`,
     `messages up to ${maxMessageBytes} bytes`,
-    ...(producerMaxAgeMillis === null ? [] : [`producers remembered for ${Number(producerMaxAgeMillis) / 1000} s`]),
+    ...(producerMaxAgeMillis === null ? [] : [`producers remembered for ${durationOf(producerMaxAgeMillis)}`]),
     ...(store.hybrid ? hybridParts(store.hybrid) : []),
   ].join(", ");
 }
@@ -51,7 +51,8 @@ function linesOf(store: StoreMetaValue): string[] {
   const rows = versions.flatMap((version) => {
     const { storeVersion, status, startedAt } = version;
     const time = startedAt.toISOString().replace(/\.\d+/, "");
-    const row = `  v${String(storeVersion).padEnd(width)}  ${status.padEnd(7)}  ${time}  ${detailOf(version)}`;
+    const kind = version.hybrid && !version.failure && status !== "RETIRED" ? "hybrid, " : "";
+    const row = `  v${String(storeVersion).padEnd(width)}  ${status.padEnd(7)}  ${time}  ${kind}${detailOf(version)}`;
     return [row.trimEnd(), ...warningsOf(version).map((warning) => `    warning: ${warning}`)];
   });
   const serving = servingVersion === null ? "no version is served" : `serving v${servingVersion}`;

@@ -2,20 +2,47 @@ import { compileCodec } from "../../codec/compile.js";
 import { chunksOf } from "../../data/source.js";
 import { count } from "../../report/count.js";
 import { LogError, StreamError } from "../../stream/errors.js";
-import { realTimeVersion, type StoreWriter, writerFor } from "../../stream/hybrid/writer.js";
-import { BAD_RECORD, type RecordBatches } from "../../stream/push/attempt.js";
+import { realTimeVersion } from "../../stream/hybrid/route.js";
+import { type StoreWriter, writerFor } from "../../stream/hybrid/writer.js";
+import type { Log } from "../../stream/log/log.js";
+import { BAD_RECORD, isFaultOfRecord, type RecordBatch } from "../../stream/push/attempt.js";
 import { recordBatchesOf } from "../../stream/push/input.js";
 import { layoutOf } from "../../stream/push/layout.js";
+import type { Admin } from "../../stream/store/admin.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { inputOf } from "../data/input.js";
 import { print } from "../print.js";
 import { keysFor } from "./get.js";
 import type { WriteArguments } from "./replica-commands.js";
+import { interruptibly } from "./signals.js";
 import { numberFrom, withLogsAt, withStores } from "./store-session.js";
 
-/** What came before a bad record is written, since a stream cannot be taken back. */
-async function putAll(writer: StoreWriter<unknown>, batches: RecordBatches): Promise<number> {
-  let written = 0;
+const INTERRUPTED = "WRITE_INTERRUPTED";
+
+/** Throws the signal's reason between two items, even while the source is silent. */
+async function* abortable<T>(items: AsyncIterator<T>, signal: AbortSignal): AsyncGenerator<T, void> {
+  let fail: (reason: unknown) => void = () => undefined;
+  signal.addEventListener("abort", () => {
+    fail(signal.reason);
+  });
+  for (;;) {
+    signal.throwIfAborted();
+    const next = await new Promise<IteratorResult<T>>((resolve, reject) => {
+      fail = reject;
+      items.next().then(resolve, reject);
+    });
+    if (next.done) return;
+    yield next.value;
+  }
+}
+
+function progressOf(written: number): string {
+  return written === 0 ? "No record went through." : `The first ${count(written, "record")} went through.`;
+}
+
+/** What came before a bad record or a signal is written, since a stream cannot be taken back. */
+async function putAll(writer: StoreWriter<unknown>, batches: AsyncIterable<RecordBatch>): Promise<number> {
+  let [written, acknowledged] = [0, 0];
   let place: string | undefined;
   try {
     for await (const { values, placeOf } of batches) {
@@ -27,41 +54,52 @@ async function putAll(writer: StoreWriter<unknown>, batches: RecordBatches): Pro
       }
       place = undefined;
       await writer.flush();
+      acknowledged = written;
     }
     return written;
   } catch (cause) {
-    if (cause instanceof LogError || !(cause instanceof StreamError)) throw cause;
+    if (cause instanceof LogError) {
+      const progress = `It had acknowledged ${count(acknowledged, "record")}, and may hold more.`;
+      throw new LogError(cause.code, `${cause.message}\n${progress}`, { cause });
+    }
+    const isBad = isFaultOfRecord(cause);
+    if (!isBad && !(cause instanceof StreamError && cause.code === INTERRUPTED)) throw cause;
     await writer.close();
-    const problem = `${place === undefined ? "" : `${place}: `}${cause.message}`;
-    throw new StreamError(BAD_RECORD, `${problem}\nThe first ${count(written, "record")} went through.`, { cause });
+    const problem = `${place === undefined ? "" : `${place}: `}${(cause as Error).message}`;
+    throw new StreamError(isBad ? BAD_RECORD : INTERRUPTED, `${problem}\n${progressOf(written)}`, { cause });
   }
 }
 
+async function write(admin: Admin, to: Log, argv: WriteArguments, signal: AbortSignal): Promise<void> {
+  const { name, file, json, delete: deleted } = argv;
+  const store = admin.store(name);
+  const { keyField, keySchema } = realTimeVersion(store);
+  const { schema, valueSchemaVersion } = layoutOf(store, keyField, numberFrom("schema-version", argv.schemaVersion));
+  const { decode } = compileCodec(keySchema);
+  const keys = deleted?.flatMap((text) => keysFor(text, keySchema).map((key) => decode(key)));
+  const input = keys ? undefined : inputOf(file);
+  const encoding = { version: valueSchemaVersion, encode: compileCodec(schema).encode, options: {} };
+  const writer = await writerFor(admin, name, encoding, { source: to });
+  let written = count(deleted?.length ?? 0, "delete");
+  for (const key of keys ?? []) await writer.delete(key);
+  if (input) {
+    const batches = recordBatchesOf(chunksOf(input.source), schema, { name: input.name, json });
+    // Input that is still open would keep the process waiting.
+    const release = (): unknown => input.source === process.stdin && process.stdin.destroy();
+    written = count(await putAll(writer, abortable(batches, signal)).finally(release), "record");
+  }
+  await writer.close();
+  print(`Wrote ${written} for ${name} to ${to.name}.`);
+}
+
 export function runWrite(argv: WriteArguments): Promise<void> {
-  const { name, file, json, source, delete: deleted } = argv;
+  const { file, source, delete: deleted } = argv;
   if (deleted && file !== undefined) throw new UsageError("Give records or --delete, not both.");
-  return withStores(argv, (admin) =>
-    withLogsAt(source === undefined ? [] : [source], {}, async ([to = admin.log]) => {
-      const store = admin.store(name);
-      const { keyField, keySchema } = realTimeVersion(store);
-      const { schema, valueSchemaVersion } = layoutOf(
-        store,
-        keyField,
-        numberFrom("schema-version", argv.schemaVersion),
-      );
-      const { decode } = compileCodec(keySchema);
-      const keys = deleted?.map((text) => keysFor(text, keySchema).map((key) => decode(key)));
-      const input = keys ? undefined : inputOf(file);
-      const encoding = { version: valueSchemaVersion, encode: compileCodec(schema).encode, options: {} };
-      const writer = await writerFor(admin.log, store, encoding, { source: to });
-      for (const key of keys?.flat() ?? []) await writer.delete(key);
-      const batches = input ? recordBatchesOf(chunksOf(input.source), schema, { name: input.name, json }) : [];
-      // Input that is still open would keep the process waiting.
-      const written = await putAll(writer, batches).finally(
-        () => input?.source === process.stdin && process.stdin.destroy(),
-      );
-      await writer.close();
-      print(`Wrote ${keys ? count(keys.length, "delete") : count(written, "record")} for ${name} to ${to.name}.`);
-    }),
+  return interruptibly(
+    (name) => new StreamError(INTERRUPTED, `The writer was stopped by ${name}.`),
+    (signal) =>
+      withStores(argv, (admin) =>
+        withLogsAt(source === undefined ? [] : [source], {}, ([to = admin.log]) => write(admin, to, argv, signal)),
+      ),
   );
 }

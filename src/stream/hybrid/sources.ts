@@ -1,5 +1,5 @@
 import { LogError, StreamError } from "../errors.js";
-import type { SourcesMissingEvent, StreamEvent } from "../events.js";
+import type { FaultEvent, SourcesMissingEvent, StreamEvent } from "../events.js";
 import type { Log } from "../log/log.js";
 
 export async function logsById(logs: readonly Log[]): Promise<Map<string, Log>> {
@@ -12,9 +12,25 @@ export function describeMissing({ store, storeVersion, logIds }: SourcesMissingE
 }
 
 /** What keeps an ingest from saying that it has every real-time write. */
-export function shortfallIn(event: StreamEvent): StreamError | undefined {
-  if (event.type === "sourcesMissing") return new LogError("LOG_REFUSED", describeMissing(event));
-  if (event.type !== "fault") return undefined;
-  const problem = `${event.store} v${event.storeVersion} is caught up, but may lack real-time writes.`;
-  return new StreamError("REAL_TIME_FAULT", `${problem} The first fault was ${event.code}: ${event.message}`);
+export class Shortfalls {
+  private fault: FaultEvent | undefined;
+  /** By version. */
+  private readonly missing = new Map<number, SourcesMissingEvent>();
+  private serving = 0;
+
+  note(event: StreamEvent): void {
+    if (event.type === "fault") this.fault ??= event;
+    else if (event.type === "sourcesMissing") this.missing.set(event.storeVersion, event);
+    else if (event.type === "serving") this.serving = event.storeVersion;
+  }
+
+  throwIfAny(): void {
+    // A version that has been replaced needs no leader.
+    const missing = [...this.missing.values()].find(({ storeVersion }) => storeVersion >= this.serving);
+    if (missing) throw new LogError("LOG_REFUSED", describeMissing(missing));
+    if (!this.fault) return;
+    const { store, storeVersion, code, message } = this.fault;
+    const problem = `${store} v${storeVersion} is caught up, but may lack real-time writes.`;
+    throw new StreamError("REAL_TIME_FAULT", `${problem} The first fault was ${code}: ${message}`);
+  }
 }

@@ -1,6 +1,5 @@
 // Writes to a hybrid store's real-time topic.
 import { compileCodec } from "../../codec/compile.js";
-import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { StreamError } from "../errors.js";
@@ -8,11 +7,12 @@ import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Log } from "../log/log.js";
 import { BAD_RECORD } from "../push/attempt.js";
 import { layoutOf } from "../push/layout.js";
+import { Admin } from "../store/admin.js";
 import { realTimeTopic } from "../store/names.js";
-import { readStore } from "../store/public.js";
 import { shortSchema } from "../versions.js";
 import { Producer } from "../write/producer.js";
 import { typedWriter, type Writer, type WriterOptions } from "../write/writer.js";
+import { realTimeVersion, requireRoute, RouteWatch } from "./route.js";
 import { openRealTimeTopic } from "./topic.js";
 
 export interface StoreWriterOptions extends Pick<WriterOptions<never>, "maxBufferedBytes" | "signal" | "onEvent"> {
@@ -32,28 +32,19 @@ interface Encoding<T> {
   readonly options: ValueOptions;
 }
 
-/** The newest complete push decides, since it is the one that will be served. */
-export function realTimeVersion(store: StoreMetaValue): StoreVersion {
-  const version = store.versions.findLast(({ status }) => status === "PUSHED" || status === "READY");
-  if (version?.hybrid) return version;
-  const { storeName } = store;
-  const advice = store.hybrid ? "Push to it first." : "Give it a rewind time, and then push to it.";
-  throw new StreamError("NOT_HYBRID", `${storeName} has no version that takes real-time writes. ${advice}`);
-}
-
 export async function writerFor<T, K>(
-  log: Log,
-  store: StoreMetaValue,
+  admin: Admin,
+  storeName: string,
   encoding: Encoding<T>,
-  { source = log, maxBufferedBytes, signal, onEvent }: StoreWriterOptions,
+  { source = admin.log, maxBufferedBytes, signal, onEvent }: StoreWriterOptions,
 ): Promise<StoreWriter<T, K>> {
-  const { hybrid, storeVersion, partitionCount, keyField, keySchema, maxMessageBytes } = realTimeVersion(store);
+  const store = admin.store(storeName);
+  const { partitionCount, keyField, keySchema, maxMessageBytes } = realTimeVersion(store);
   const { schema } = store.valueSchemas[layoutOf(store, keyField, encoding.version).valueSchemaVersion - 1]!;
-  if (!hybrid!.sourceLogIds.includes(await source.id())) {
-    const problem = `${source.name} is no source of ${store.storeName} v${storeVersion}, so no leader would relay its writes.`;
-    throw new StreamError("NOT_A_SOURCE", `${problem} Write to a source, or add this one to the store and push again.`);
-  }
-  const topic = realTimeTopic(store.storeName);
+  const route = { id: await source.id(), name: source.name };
+  requireRoute(admin, storeName, route);
+  const watch = new RouteWatch(admin, storeName, route);
+  const topic = realTimeTopic(storeName);
   await openRealTimeTopic(source, topic, partitionCount);
   const producer = new Producer(source, topic, {
     partitionCount,
@@ -70,8 +61,16 @@ export async function writerFor<T, K>(
     return key as K;
   };
   return {
-    ...writer,
-    put: async (value) => writer.put(required((value as Record<string, unknown> | null)?.[keyField]), value),
+    async put(value) {
+      watch.glance();
+      await writer.put(required((value as Record<string, unknown> | null)?.[keyField]), value);
+    },
+    async delete(key) {
+      watch.glance();
+      await writer.delete(key);
+    },
+    flush: () => writer.flush().then(() => watch.confirm(false)),
+    close: () => writer.close().then(() => watch.confirm(true)),
   };
 }
 
@@ -82,11 +81,12 @@ export async function openStoreWriter<T, K = unknown>(
   protocol: Pick<Protocol<T>, "schema" | "encode" | "options">,
   options: StoreWriterOptions = {},
 ): Promise<StoreWriter<T, K>> {
-  const store = await readStore(log, storeName);
-  const known = store.valueSchemas.findLast((each) => shortSchema(each) === shortSchema(protocol));
+  const admin = await Admin.open(log);
+  const known = admin.store(storeName).valueSchemas.findLast((each) => shortSchema(each) === shortSchema(protocol));
   if (!known) {
     const problem = `None of the value schemas of ${storeName} is the writer's, so no replica could read its records.`;
     throw new StreamError("NO_SUCH_SCHEMA", `${problem} Add it: avrolve store update ${storeName} --schema FILE`);
   }
-  return writerFor(log, store, { version: known.version, encode: protocol.encode, options: protocol.options }, options);
+  const encoding = { version: known.version, encode: protocol.encode, options: protocol.options };
+  return writerFor(admin, storeName, encoding, options);
 }

@@ -21,17 +21,29 @@ async function lastMessage(log: Log, topic: string): Promise<LoggedMessage | und
   throw new LogError("LOG_CLOSED", `${log.name} was closed during the mirror.`);
 }
 
+/** What comes back would arrive twice, and with a mirror each way it would go round for ever. */
+export async function requireOneWay(from: Log, to: Log, subject: string): Promise<void> {
+  const reverse = checkpointTopic(await to.id(), subject);
+  if (!(await from.extents(reverse))) return;
+  const problem = `The ${subject} in ${from.name} is a copy of the one in ${to.name}, so it cannot be mirrored back.`;
+  const advice = `Are the two swapped? To restore a lost original, mirror to a new log, or delete the topic ${reverse} in ${from.name}.`;
+  throw new LogError("LOG_REFUSED", `${problem} ${advice}`);
+}
+
 /** The positions in the topics of one store, or in one plain topic. */
 export class Checkpoints {
   /** The topic that holds them. */
   readonly topic: string;
+  /** What is mirrored. */
+  readonly subject: string;
   private readonly to: Log;
   private readonly state: MirrorCheckpoint;
   private hasTopic = false;
   private isDirty = false;
   private saved = Promise.resolve();
 
-  private constructor(to: Log, topic: string, state: MirrorCheckpoint) {
+  private constructor(to: Log, subject: string, topic: string, state: MirrorCheckpoint) {
+    this.subject = subject;
     this.to = to;
     this.topic = topic;
     this.state = state;
@@ -44,12 +56,13 @@ export class Checkpoints {
       const problem = `${from.name} and ${to.name} are the same log, or one is a copy of the other's folder.`;
       throw new LogError("LOG_REFUSED", `${problem} A mirror needs two.`);
     }
+    await requireOneWay(from, to, subject);
     const topic = checkpointTopic(sourceLogId, subject);
     const last = await lastMessage(to, topic);
-    if (!last) return new Checkpoints(to, topic, { sourceLogId, topics: new Map() });
+    if (!last) return new Checkpoints(to, subject, topic, { sourceLogId, topics: new Map() });
     try {
       if (!last.key || !last.value || !keyOf(last.value).equals(last.key)) throw new Error("Its checksum is wrong.");
-      return new Checkpoints(to, topic, MirrorCheckpoint.deserialize(last.value));
+      return new Checkpoints(to, subject, topic, MirrorCheckpoint.deserialize(last.value));
     } catch (cause) {
       const problem = `The mirror cannot read its checkpoint, at offset ${last.offset} of ${topic} in ${to.name}.`;
       const advice = "If a newer build wrote it, upgrade. Otherwise delete that topic, to copy from the start.";

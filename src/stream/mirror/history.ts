@@ -1,6 +1,6 @@
 // Copies the admin operations that define a store. What its replicas have found is each log's own affair.
 import type { AdminOperation } from "../../generated/AdminOperation.js";
-import { LogError } from "../errors.js";
+import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { Admin, type AdminOptions } from "../store/admin.js";
 
@@ -43,6 +43,9 @@ export class History {
       history.sourceIds.add(operation.operationId);
       history.uncopied.push(operation);
     });
+    if (!history.source.stores.has(storeName) && (await from.extents(storeName))) {
+      throw new StreamError("NO_SUCH_STORE", `${storeName} in ${from.name} is a plain topic. Mirror it with --topic.`);
+    }
     history.source.store(storeName);
     history.destination = await Admin.open(to, { adminVersion }, (operation) => {
       // Names that differ only in case cannot both exist.

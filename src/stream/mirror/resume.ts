@@ -4,7 +4,7 @@ import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { LogError } from "../errors.js";
 import type { Extent, Log, Message } from "../log/log.js";
 import { createTopic, requireTopic } from "../topics.js";
-import type { Checkpoints } from "./checkpoints.js";
+import { type Checkpoints, requireOneWay } from "./checkpoints.js";
 import { Landed } from "./landed.js";
 
 export interface Route {
@@ -70,6 +70,8 @@ export async function resume(
     const problem = `The number of partitions of ${topic} is ${extents.length} in ${from.name}, but ${length} in ${to.name}.`;
     refuse(problem, "A mirror keeps each message in its partition, so the two must be equal.");
   };
+  // Again, since a mirror the other way may have begun after this one did.
+  await requireOneWay(from, to, checkpoints.subject);
   const copies = await to.extents(topic);
   checkPartitions(copies);
   // A partition that is empty at the destination starts again, whatever the checkpoint says.

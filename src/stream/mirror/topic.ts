@@ -24,7 +24,11 @@ async function untilGrown(log: Log, topic: string, partitions: number, stop: Abo
 async function copyPartitions(from: Log, to: Log, topic: string, options: TopicMirrorOptions): Promise<void> {
   const { follow, maxMessageBytes = MAX_MESSAGE_BYTES } = options;
   const route = { from, to, checkpoints: await Checkpoints.open(from, to, `topic ${topic}`) };
-  const extents = await requireTopic(from, topic, "Check the name, and which log is the source.");
+  const extents = await requireTopic(
+    from,
+    topic,
+    "Check the name and the source. A store is mirrored without --topic.",
+  );
   const ended = new AbortController();
   const signal = options.signal ? AbortSignal.any([options.signal, ended.signal]) : ended.signal;
   const tasks: Promise<unknown>[] = [copyTopic(route, topic, extents, { ...options, maxMessageBytes, signal })];

@@ -32,6 +32,10 @@ export interface AttemptOptions {
   readonly onEvent?: EventListener | undefined;
 }
 
+export function isFaultOfRecord(error: unknown): boolean {
+  return error instanceof EncodeError || (error instanceof StreamError && FAULTS_OF_A_RECORD.includes(error.code));
+}
+
 function putter(producer: Producer, layout: Layout, options: ValueOptions = {}): (value: unknown) => void {
   const { valueSchemaVersion, schema, key: field } = layout;
   const [encodeKey, encodeValue] = [compileCodec(field.type, options).encode, compileCodec(schema, options).encode];
@@ -52,11 +56,9 @@ async function putAll(producer: Producer, batches: RecordBatches, put: (value: u
       try {
         put(value);
       } catch (cause) {
-        const isBad =
-          cause instanceof EncodeError || (cause instanceof StreamError && FAULTS_OF_A_RECORD.includes(cause.code));
-        if (!isBad) throw cause;
+        if (!isFaultOfRecord(cause)) throw cause;
         const place = placeOf?.(index) ?? `Record ${before + index + 1}`;
-        throw new StreamError(BAD_RECORD, `${place}: ${cause.message}`, { cause });
+        throw new StreamError(BAD_RECORD, `${place}: ${(cause as Error).message}`, { cause });
       }
       index++;
       if (producer.isFull) await producer.whenRoom();

@@ -23,6 +23,8 @@ export interface BeginOptions {
   readonly tasks?: number | undefined;
   /** All callers that give the same name get the same push, so tasks need no one to hand them a ticket. */
   readonly job?: string | undefined;
+  /** Default false: a mirror's copy of a store is refused. With true it becomes a store of its own, for good. */
+  readonly takeOver?: boolean | undefined;
 }
 
 type Terms = Pick<BeginPush, "keyField" | "keySchema" | "jobId" | "taskCount">;
@@ -68,6 +70,7 @@ export async function claimVersion(admin: Admin, storeName: string, options: Beg
   if (problem !== undefined) throw new StreamError("BAD_SETTING", problem);
   await admin.catchUp();
   const { key, valueSchemaVersion } = layoutOf(admin.store(storeName), options.key, options.valueSchemaVersion);
+  if (!options.takeOver) admin.refuseCopy(storeName, "Push to the source. If that is lost, pass --take-over.");
   const terms = { keyField: key.name, keySchema: schemaText(key.type, { docs: false }), jobId, taskCount };
   const { storeVersion, pushId } = await claim(admin, storeName, terms);
   const { logId, log } = admin;

@@ -134,9 +134,9 @@ export async function pushWhole(
   batches: RecordBatches,
   options: WholeOptions,
 ): Promise<{ readonly ticket: PushTicket; readonly recordCount: number }> {
-  const { key, valueSchemaVersion, signal } = options;
+  const { key, valueSchemaVersion, takeOver, signal } = options;
   signal?.throwIfAborted();
-  const ticket = await claimVersion(admin, storeName, { key, valueSchemaVersion });
+  const ticket = await claimVersion(admin, storeName, { key, valueSchemaVersion, takeOver });
   try {
     await explained(admin, ticket, openTopic(admin, ticket));
     const result = await explained(admin, ticket, writeAttempt(admin, ticket, 0, batches, options));

@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { StreamError } from "../errors.js";
 import { type Admin, POLL_MS } from "../store/admin.js";
-import { silentPartitions, unfinishedTasks, warningsOf } from "../store/status.js";
+import { leaderAdvice, silentPartitions, unfinishedTasks, warningsOf } from "../store/status.js";
 import { listOf } from "../store/wording.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
@@ -18,10 +18,11 @@ export interface WaitOptions {
 export function timedOut(admin: Admin, ticket: PushTicket, version: StoreVersion, millis: number): StreamError {
   const tasks = version.jobId === null && version.taskCount === 1 ? [] : unfinishedTasks(version);
   const silent = listOf("partition", silentPartitions(version));
+  const leader = leaderAdvice(version, admin.logId);
   const cause =
     tasks.length > 0
       ? `It still waits for ${listOf("task", tasks)}.`
-      : `No word from ${silent}. Is a replica ingesting ${ticket.storeName} from ${admin.log.name}?`;
+      : `No word from ${silent}. Is a replica ingesting ${ticket.storeName} from ${admin.log.name}? ${leader}`.trimEnd();
   const problem = `${nameOfPush(ticket)} is not ready after ${millis / 1000} s. ${cause}`;
   return new StreamError("PUSH_TIMED_OUT", `${problem} It may still become ready.`);
 }

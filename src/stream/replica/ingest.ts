@@ -3,7 +3,7 @@ import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValu
 import { LogError, StreamError } from "../errors.js";
 import type { EventListener, FailedEvent } from "../events.js";
 import { LiveVersion } from "../hybrid/live-version.js";
-import { logsById, shortfallIn } from "../hybrid/sources.js";
+import { logsById, Shortfalls } from "../hybrid/sources.js";
 import { Bell } from "../log/bell.js";
 import type { Log } from "../log/log.js";
 import { type Admin, withAdmin } from "../store/admin.js";
@@ -251,9 +251,9 @@ class Ingestion {
 export async function ingest(log: Log, storeName: string, folder: string, options: IngestOptions = {}): Promise<void> {
   const problem = options.group === undefined ? undefined : groupNameProblem(options.group);
   if (problem !== undefined) throw new RangeError(problem);
-  let shortfall: StreamError | undefined;
+  const shortfalls = new Shortfalls();
   const onEvent: EventListener = (event) => {
-    shortfall ??= shortfallIn(event);
+    shortfalls.note(event);
     options.onEvent?.(event);
   };
   await withAdmin(log, options, async (admin) => {
@@ -266,5 +266,5 @@ export async function ingest(log: Log, storeName: string, folder: string, option
       replica.close();
     }
   });
-  if (shortfall && !options.follow && !options.signal?.aborted) throw shortfall;
+  if (!options.follow && !options.signal?.aborted) shortfalls.throwIfAny();
 }

@@ -39,6 +39,8 @@ export class Admin {
   private readonly folded = new Map<string, StoreMetaValue>();
   /** An update is the only operation whose repeat could undo a later one. */
   private readonly updateIds = new Set<string>();
+  /** The stores whose last push began in another log. */
+  private readonly copies = new Set<string>();
   private readonly outcomes = new Map<string, Outcome>();
   private consumer: Consumer<AdminOperation> | undefined;
   private writer: Writer<AdminOperation> | undefined;
@@ -74,6 +76,18 @@ export class Admin {
     const meant = closest(name, [...this.folded.keys()]);
     const advice = meant === undefined ? "Check the log, or create the store." : `Did you mean ${meant}?`;
     throw new StreamError("NO_SUCH_STORE", `${this.log.name} has no store ${JSON.stringify(name)}. ${advice}`);
+  }
+
+  /** Whether a mirror brought the store's last push here. */
+  isCopy(name: string): boolean {
+    return this.copies.has(name);
+  }
+
+  /** A mirror refuses a destination that has a push or a schema of its own, and that cannot be undone. */
+  refuseCopy(name: string, advice: string): void {
+    if (!this.isCopy(name)) return;
+    const problem = `${name} in ${this.log.name} is a mirror's copy, which this would cut off from its source for good.`;
+    throw new StreamError("MIRRORED_STORE", `${problem} ${advice}`);
   }
 
   /** Applies every operation that the log had acknowledged before the call. */
@@ -178,6 +192,10 @@ export class Admin {
       this.unapplied = undefined;
       const { operationId, change } = operation;
       if (change.type === "UpdateStore") this.updateIds.add(operationId);
+      if (outcome.applied && change.type === "BeginPush") {
+        if ((change.value.logId ?? this.logId) === this.logId) this.copies.delete(operation.storeName);
+        else this.copies.add(operation.storeName);
+      }
       if (outcome.applied) this.onApplied?.(operation);
       if (awaited?.has(operationId) && !this.outcomes.has(operationId)) this.outcomes.set(operationId, outcome);
     }

@@ -95,6 +95,7 @@ async function addValueSchema(admin: Admin, name: string, schema: Schema): Promi
   for (;;) {
     const { valueSchemas } = admin.store(name);
     if (valueSchemas.at(-1)!.schema === text) return [];
+    admin.refuseCopy(name, "Add the schema at the source. If that is lost, first push here with --take-over.");
     const version = valueSchemas.length + 1;
     const earlier = valueSchemas.map((known) => ({ version: known.version, schema: parseSchema(known.schema) }));
     // Services with older generated code read newer values, and the other way round.

@@ -50,3 +50,10 @@ export function recordCountOf({ status, reports }: StoreVersion): number | null 
   const counts = reports.filter(({ phase }) => phase === "READY").map(({ recordCount }) => recordCount);
   return status === "READY" && !counts.includes(null) ? counts.reduce((sum, count) => sum + Number(count), 0) : null;
 }
+
+/** A replica alone cannot make a hybrid push ready. Empty for any other. */
+export function leaderAdvice({ hybrid, storeVersion }: StoreVersion, logId: string): string {
+  if (!hybrid) return "";
+  const where = hybrid.leaderLogId === logId ? "this log" : "the log where it was pushed, and then a mirror";
+  return `Since v${storeVersion} is hybrid, it needs a leader: an ingest, with every source and without --no-lead, on ${where}.`;
+}

@@ -2,8 +2,8 @@ import { expect, test } from "@jest/globals";
 import { openLog } from "../../../src/stream/index.js";
 import { dumped, jsonLines, start } from "../../cli/ingest-support.js";
 import { project } from "../../support/project.js";
-import { items, SCHEMA } from "../replica/support.js";
-import { RT } from "./support.js";
+import { items, SCHEMA, until } from "../replica/support.js";
+import { hybridWorld, RT } from "./support.js";
 
 test("a hybrid store from the command line, where a flood of faults makes few lines", async () => {
   const { folder, path } = project({
@@ -38,4 +38,19 @@ test("a hybrid store from the command line, where a flood of faults makes few li
     hybrid: { rewindMillis: 3_600_000, snapshotsEnabled: true },
     versions: [{ status: "READY", faults: [{ partition: 0, failure: { code: "CORRUPT_DATA" } }] }],
   });
+});
+
+test("a write that is stopped says how far it came, and an ingest that cannot lead says why it serves nothing", async () => {
+  const store = await hybridWorld();
+  await store.push(items(1));
+  const writer = start(store.root, "write", "items", "--log", "log");
+  writer.child.stdin.write(jsonLines(items(2, "b")));
+  await until(async () => (await store.log.extents(RT))[0].end >= 3);
+  writer.child.kill("SIGINT");
+  const stderr = "WRITE_INTERRUPTED: The writer was stopped by SIGINT.\nThe first 2 records went through.\n";
+  expect(await writer.ended).toMatchObject({ signal: "SIGINT", stderr });
+  const follower = await start(store.root, "ingest", "items", "--log", "log", "--no-lead").ended;
+  expect(follower).toMatchObject({ status: 0, stderr: expect.stringContaining("v1 is hybrid, it needs a leader") });
+  await store.ingest();
+  expect(await store.contents()).toEqual({ k0: "b", k1: "b" });
 });

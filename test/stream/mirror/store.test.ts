@@ -11,6 +11,7 @@ import {
   push,
   readStore,
   updateStore,
+  waitForPush,
   writeTask,
 } from "../../../src/stream/index.js";
 import { withAdmin } from "../../../src/stream/store/admin.js";
@@ -191,6 +192,56 @@ test("a destination store with a history of its own is refused, and left as it i
   for (const count of [2, 3]) await push(from, "users", users(count), key);
   await expect(mirrorStore(from, to, "users")).rejects.toThrow("its version 1 was pushed elsewhere");
   expect(await stateOf(to)).toEqual(["1 PUSHED"]);
+});
+
+test("a store is not mirrored back into its original", async () => {
+  const { from, to } = await logs({ hybrid: { rewindMillis: 1000n } });
+  await push(from, "users", users(5), key);
+  await mirrorStore(from, to, "users");
+  const ends = () => Promise.all([V1, "avrolve.admin"].map((topic) => from.extents(topic)));
+  const before = await ends();
+  await expect(mirrorStore(to, from, "users")).rejects.toThrow("cannot be mirrored back");
+  expect(await ends()).toEqual(before);
+});
+
+test("of two mirrors that follow, one each way, the one that would copy back is refused", async () => {
+  const { from, to } = await logs({ hybrid: { rewindMillis: 1000n } });
+  await mirrorStore(from, to, "users");
+  const [forth, back] = [following(mirrorStore, from, to, "users"), following(mirrorStore, to, from, "users")];
+  // For the push or for the checkpoint, whichever it sees first.
+  const refused = expect(back.done).rejects.toMatchObject({ code: "LOG_REFUSED" });
+  await push(from, "users", users(5), key);
+  await refused;
+  await reaches(to, "1 PUSHED");
+  await forth.stop();
+  expect(await contentOf(to, V1)).toEqual(await contentOf(from, V1));
+});
+
+test("a copy takes no push or schema of its own, until a push takes it over", async () => {
+  const { from, to, data } = await logs();
+  const schema = userWith({ name: "n", type: "int", default: 0 });
+  await push(from, "users", users(1), key);
+  await mirrorStore(from, to, "users");
+  await expect(push(to, "users", users(2), key)).rejects.toMatchObject({ code: "MIRRORED_STORE" });
+  await expect(beginPush(to, "users", key)).rejects.toMatchObject({ code: "MIRRORED_STORE" });
+  await expect(updateStore(to, "users", { schema })).rejects.toMatchObject({ code: "MIRRORED_STORE" });
+  await mirrorStore(from, to, "users");
+  await push(to, "users", users(2), { ...key, takeOver: true });
+  await push(to, "users", users(3), key);
+  await updateStore(to, "users", { schema });
+  await ingest(to, "users", data);
+  expect(await servedIn(data)).toEqual(users(3));
+});
+
+test("a copy of a hybrid store says that writes and leaders belong at the source", async () => {
+  const { from, to, data } = await logs({ hybrid: { rewindMillis: 1000n } });
+  const ticket = await push(from, "users", users(1), key);
+  await mirrorStore(from, to, "users");
+  await ingest(to, "users", data);
+  const waiting = waitForPush(from, ticket, { destinations: [to], timeoutMillis: 0 });
+  await expect(waiting).rejects.toThrow(/needs a leader.* on the log where it was pushed/);
+  const User = { schema: userWith(), options: {}, ...compileCodec(userWith()) };
+  await expect(openStoreWriter(to, "users", User)).rejects.toThrow("Write to the log that the store is mirrored from");
 });
 
 test("a copy that fails ends a mirror that follows", async () => {
