@@ -1,16 +1,13 @@
-import { type CompoundDatum, type Datum, encodeDatum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
+import type { CompoundDatum, Datum } from "../schema/datum.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { decimalText, readBigDecimal } from "../wire/decimal.js";
-import { Reader } from "../wire/reader.js";
-import { dateText, readDuration } from "../wire/time.js";
-import { uuidText } from "../wire/uuid.js";
+import { Fault } from "../wire/fault.js";
+import { isBytes } from "../wire/values.js";
 import { type Code, keyOf, quote } from "./code.js";
-import { conversionOf } from "./options.js";
+import { requireSmall, scalarDefault, type ScalarValue } from "./defaults.js";
 import { printWrapped, shapeOf } from "./unions.js";
 
 /** A larger value gets a function, which keeps the text linear where defaults are built from each other. */
 const MAX_INLINE_SIZE = 32;
-const MAX_DATE_MILLIS = 8_640_000_000_000_000n;
 
 /** An expression that throws when it is reached. */
 export function refusal(expected: string, actual: string): string {
@@ -26,6 +23,11 @@ export function isConstant(literal: string): boolean {
   return /^(["\d-]|long\$|(null|true|false|NaN|Infinity)$)/.test(literal);
 }
 
+/** Whether a literal holds a refusal, or calls a function that may. */
+export function mayThrow(literal: string): boolean {
+  return /\$\.refuse\(|default\$/.test(literal);
+}
+
 /** Prints defaults as expressions that make a fresh value each time. */
 export class Literals {
   private readonly code: Code;
@@ -38,8 +40,13 @@ export class Literals {
   }
 
   of(datum: Datum): string {
-    if (datum.kind === "scalar") return this.scalar(datum);
-    if (datum.size > MAX_DATUM_SIZE) return refusal(`a default of at most ${MAX_DATUM_SIZE} values`, "a larger one");
+    try {
+      if (datum.kind === "scalar") return this.scalar(scalarDefault(datum, this.options));
+      requireSmall(datum);
+    } catch (error) {
+      if (!(error instanceof Fault)) throw error;
+      return refusal(error.message, String(error.found));
+    }
     if (datum.size <= MAX_INLINE_SIZE) return this.compound(datum);
     let name = this.printed.get(datum);
     if (name === undefined) {
@@ -70,53 +77,13 @@ export class Literals {
     }
   }
 
-  private scalar(datum: ScalarDatum): string {
-    const converted = this.converted(datum);
-    if (converted !== undefined) return converted;
-    const { value } = datum;
+  private scalar(value: ScalarValue): string {
     if (typeof value === "string") return quote(value);
-    if (typeof value === "object" && value !== null) {
-      return this.options.values === "avsc" ? `$.toBuffer(${bytesLiteral(value)}, true)` : bytesLiteral(value);
-    }
-    if (typeof value !== "bigint") return Object.is(value, -0) ? "-0" : String(value);
     // -1n is not a literal but a negation, which makes a new bigint each time.
-    if (this.options.longs !== "number") return value < 0n ? this.code.constant("long$", `${value}n`) : `${value}n`;
-    if (Number.isSafeInteger(Number(value))) return String(value);
-    return refusal('a default that fits a number (or set longs to "bigint")', String(value));
-  }
-
-  private converted(datum: ScalarDatum): string | undefined {
-    const { schema, value } = datum;
-    const logical = conversionOf(schema, this.options);
-    const reader = (): Reader => new Reader(encodeDatum(datum), 0, 0, 0);
-    const unfit = (what: string): string =>
-      refusal(
-        `a default that is ${what} (or set logicalTypes to "raw")`,
-        typeof value === "bigint" ? String(value) : "other bytes",
-      );
-    switch (logical?.name) {
-      case "date":
-        return quote(dateText(value as number));
-      case "timestamp-millis": {
-        const millis = value as bigint;
-        return millis >= -MAX_DATE_MILLIS && millis <= MAX_DATE_MILLIS ? `new Date(${millis})` : unfit("a Date");
-      }
-      case "decimal":
-        return quote(decimalText(value as Uint8Array, logical.scale));
-      case "big-decimal":
-        try {
-          return quote(readBigDecimal(reader(), 0));
-        } catch {
-          return unfit("a big-decimal");
-        }
-      case "uuid":
-        return schema.type === "fixed" ? quote(uuidText(value as Uint8Array)) : undefined;
-      case "duration": {
-        const { months, days, millis } = readDuration(reader(), 0);
-        return `{ months: ${months}, days: ${days}, millis: ${millis} }`;
-      }
-      default:
-        return undefined;
-    }
+    if (typeof value === "bigint") return value < 0n ? this.code.constant("long$", `${value}n`) : `${value}n`;
+    if (typeof value !== "object" || value === null) return Object.is(value, -0) ? "-0" : String(value);
+    if (value instanceof Date) return `new Date(${value.getTime()})`;
+    if (!isBytes(value)) return `{ months: ${value.months}, days: ${value.days}, millis: ${value.millis} }`;
+    return this.options.values === "avsc" ? `$.toBuffer(${bytesLiteral(value)}, true)` : bytesLiteral(value);
   }
 }

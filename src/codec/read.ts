@@ -1,29 +1,20 @@
-import { describeType } from "../schema/describe.js";
 import { measure } from "../schema/measure.js";
-import { type Field, isNamed, type Schema } from "../schema/model.js";
-import {
-  type CollectionPlan,
-  type EnumPlan,
-  type FailPlan,
-  type Plan,
-  type RecordPlan,
-  resolve,
-} from "../schema/plan.js";
+import type { Field, Schema } from "../schema/model.js";
+import { type CollectionPlan, type EnumPlan, type Plan, type RecordPlan, resolve } from "../schema/plan.js";
 import { branchSegment, tagsOf } from "../schema/tags.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, lines, located, quote } from "./code.js";
 import { calling, eachBlock, eachItem, readBranch, readerFunction, type Take } from "./cursor.js";
-import { Literals } from "./literal.js";
+import { MAX_FREE_DEFAULT_SIZE } from "./defaults.js";
+import { Literals, mayThrow } from "./literal.js";
 import type { Step } from "./merge.js";
 import { defineRecordReader, firstValueOf, localOf } from "./read-record.js";
 import { readScalar } from "./read-scalar.js";
 import { RecordFunctions } from "./record-functions.js";
+import { EMPTY_UNION, NO_DEFAULT, problemOf } from "./refusals.js";
 import { SkipPrinter, withDepthLimit } from "./skip.js";
 import { printWrapped, shapeOf } from "./unions.js";
-
-/** A default with more values than this counts against maxZeroWidthItems, since no input pays for it. */
-const MAX_FREE_DEFAULT_SIZE = 100;
 
 /** Declares a `Read` that takes what any of `writers`, in ascending order, wrote. Returns its name. */
 export function printReader(
@@ -37,14 +28,6 @@ export function printReader(
 
 function refusal(problem: string): string {
   return `$.refuse(${quote(problem)}, p)`;
-}
-
-function problemOf({ reader, writer, reason }: FailPlan): string {
-  const describe = (schema: Schema): string => {
-    if (reason === "size" && schema.type === "fixed") return `${schema.name} of ${schema.size} bytes`;
-    return isNamed(schema) ? `${schema.type} ${describeType(schema)}` : describeType(schema);
-  };
-  return `the writer's ${describe(writer)} cannot be read as ${describe(reader)}`;
 }
 
 /** Tags need a path of their own, and long unions would crowd the function that holds them. */
@@ -111,7 +94,7 @@ class ReadPrinter {
         return `if (p < n && b[p] === 0) { ${take(this.empty(plan))} p++; } else { ${full} }`;
       }
       case "union":
-        if (plan.branches.length === 0) return take(refusal("the empty union has no values"));
+        if (plan.branches.length === 0) return take(refusal(EMPTY_UNION));
         return readBranch(
           this.code,
           plan.branches.map((branch) => this.inline(branch, take)),
@@ -190,10 +173,13 @@ class ReadPrinter {
 
   private absent(field: Field): Step {
     const { default: datum } = field;
-    if (!datum) return fieldStep(field, (take) => take(refusal("the writer has no such field, and it has no default")));
+    if (!datum) return fieldStep(field, (take) => take(refusal(NO_DEFAULT)));
     if (firstValueOf(field, this.literals) !== undefined) return { text: "" };
     const cost = datum.size > MAX_FREE_DEFAULT_SIZE ? `r.spend(p, ${datum.size});` : "";
-    return fieldStep(field, (take) => lines(cost, take(this.literals.of(datum))));
+    const literal = this.literals.of(datum);
+    // A default that has no value is reported at the Reader's position.
+    const place = mayThrow(literal) ? "r.pos = p;" : "";
+    return fieldStep(field, (take) => lines(cost, place, take(literal)));
   }
 }
 
