@@ -1,7 +1,9 @@
 import { expect, test } from "@jest/globals";
+import pg from "pg";
 import { rulesContract } from "../registry/core/contract.js";
 import { codeOf, opener, withFields } from "../registry/core/support.js";
 import { storageContract } from "../registry/storage/contract.js";
+import { expectStoredRegistry, stored } from "../stored/registry-database.js";
 import { usePostgres } from "./postgres.js";
 
 const { server, newLocation } = usePostgres();
@@ -28,4 +30,23 @@ test("a wrong password is named, and not repeated", async () => {
   url.password = "not-the-password";
   const error = await open(url.href).catch((caught) => caught);
   expect(error.message).toBe('PostgreSQL: password authentication failed for user "avrolve"');
+});
+
+test("a stored database has every value and takes more, and one of a newer layout is left as it is", async () => {
+  const client = new pg.Client(server().url);
+  await client.connect();
+  try {
+    await client.query(stored("postgres.sql").toString());
+    await expectStoredRegistry(await open(server().url));
+
+    await client.query("INSERT INTO avrolve_migrations VALUES (2)");
+    const tables = ["schemas", "versions", "references", "settings", "counters", "migrations"];
+    const selects = tables.map((table) => `SELECT * FROM avrolve_${table}`).join(";");
+    const rows = async () => (await client.query(selects)).map((result) => result.rows);
+    const before = await rows();
+    await expect(open(server().url)).rejects.toThrow("has layout 2, and this release knows up to 1. Upgrade avrolve.");
+    expect(await rows()).toEqual(before);
+  } finally {
+    await client.end();
+  }
 });
