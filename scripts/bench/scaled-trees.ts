@@ -67,7 +67,7 @@ function adding(type: TypeJson, value: unknown): Edit {
   };
 }
 
-/** The nine steps between two real versions, all in one record. Two of them call for comparing every earlier version. */
+/** The nine steps between two real versions, all in one record. One is a hazard, and one removes a field. */
 const EDITS: readonly Edit[] = [
   adding(["null", "string"], null),
   adding("boolean", false),

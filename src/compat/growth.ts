@@ -8,52 +8,59 @@ function sameNames(a: Pick<Field, "name" | "aliases">, b: Pick<Field, "name" | "
   return a.name === b.name && JSON.stringify(a.aliases) === JSON.stringify(b.aliases);
 }
 
-/** The fields that `after` adds; undefined if it changes anything else that resolution depends on. */
-function addedFields(before: Schema, after: Schema): Field[] | undefined {
-  const added: Field[] = [];
+/** The fields that are added, removed or given another default; undefined if anything else that is resolved changes. */
+function touchedFields(before: Schema, after: Schema): Field[] | undefined {
+  const touched: Field[] = [];
   const seen = new PairSet<Schema, Schema>();
   const pending = [{ before, after }];
   // The list grows as it is walked.
   for (const { before, after } of pending) {
     if (before.type === "record" && after.type === "record") {
       if (idOf(before) === idOf(after) || !seen.add(before, after)) continue;
+      if (before.namespace !== after.namespace || !sameNames(before, after)) return undefined;
       const { changed, absent, skipped } = pairRecords(after, before);
-      if (skipped.length > 0 || before.namespace !== after.namespace || !sameNames(before, after)) return undefined;
       for (const { reader, writer } of changed) {
-        if (!sameNames(reader, writer) || !sameDefault(reader, writer)) return undefined;
+        if (!sameNames(reader, writer)) return undefined;
+        if (!sameDefault(reader, writer)) touched.push(reader, writer);
         pending.push({ before: writer.type, after: reader.type });
       }
-      for (const field of absent) added.push(field);
+      for (const field of [...absent, ...skipped]) touched.push(field);
     } else if (!sameMeaning(before, after)) {
       const [from, to] = [childrenOf(before), childrenOf(after)];
       if (before.type !== after.type || from.length === 0 || from.length !== to.length) return undefined;
       from.forEach((child, index) => pending.push({ before: child, after: to[index]! }));
     }
   }
-  return added;
+  return touched;
 }
 
 /**
- * Recognises the commonest step of a history: fields are added, with defaults, under names that no earlier version used.
- * Such a version fares with every earlier one just as the version before it did, so it needs no comparing.
+ * Recognises the commonest step of a history, which touches only fields that have defaults. The new version then fares
+ * just as the one before it did with every version that is older than those fields' names, so these need no comparing.
  */
 export class Growth {
-  private readonly usedNames = new Set<string>();
+  /** For each name or alias of a field, the position of the first version that has it. */
+  private readonly firstUses = new Map<string, number>();
+  private readonly seenRecords = new Set<number>();
   private latest: Schema | undefined;
+  private position = 0;
 
-  /** Takes the versions in order. */
-  isHarmless(schema: Schema): boolean {
-    const added = this.latest && addedFields(this.latest, schema);
-    const isNew = (field: Field): boolean => field.aliases.length === 0 && !this.usedNames.has(field.name);
-    const isHarmless = added?.every((field) => field.default && isNew(field)) ?? false;
-    this.latest = schema;
+  /** Takes the versions in order, and gives how many of the latest earlier ones this one has to be compared with. */
+  advance(schema: Schema): number {
+    const { position } = this;
+    const touched = this.latest && touchedFields(this.latest, schema);
+    const ageOf = (field: Field): number =>
+      field.default && field.aliases.length === 0 ? position - (this.firstUses.get(field.name) ?? position) : position;
+    const reach = touched?.reduce((most, field) => Math.max(most, ageOf(field)), 0) ?? position;
     for (const type of namedTypesOf(schema)) {
-      if (type.type !== "record") continue;
-      for (const { name, aliases } of type.fields) {
-        this.usedNames.add(name);
-        for (const alias of aliases) this.usedNames.add(alias);
+      if (type.type !== "record" || this.seenRecords.has(idOf(type))) continue;
+      this.seenRecords.add(idOf(type));
+      for (const name of type.fields.flatMap((field) => [field.name, ...field.aliases])) {
+        if (!this.firstUses.has(name)) this.firstUses.set(name, position);
       }
     }
-    return isHarmless;
+    this.latest = schema;
+    this.position++;
+    return reach;
   }
 }

@@ -20,9 +20,9 @@ function pairFindings(history: readonly VersionedSchema[], reach: Reach): Findin
   const latest = history.map((): Record<Direction, readonly Issue[]> => ({ backward: [], forward: [] }));
 
   return history.map((newer, index) => {
-    if (growth.isHarmless(newer.schema)) return [];
+    const farthest = Math.min(growth.advance(newer.schema), Math.max(reach.backward, reach.forward));
     const comparisons: Comparison[] = [];
-    for (let distance = 1; distance <= Math.min(index, Math.max(reach.backward, reach.forward)); distance++) {
+    for (let distance = 1; distance <= farthest; distance++) {
       const [older, known] = [history[index - distance]!, latest[index - distance]!];
       for (const direction of DIRECTIONS.filter((one) => distance <= reach[one])) {
         const [reader, writer] = direction === "backward" ? [newer, older] : [older, newer];

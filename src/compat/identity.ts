@@ -1,22 +1,27 @@
 // Numbers for types, fields and branches, so that what two versions share is passed over without being read. Equal
 // numbers mean the same meaning. Unequal ones prove nothing: the parts are then resolved and shown to the rules.
 import { describeLogicalType } from "../schema/describe.js";
-import { datumDigest, subtreeDigest } from "../schema/meaning.js";
-import type { Field, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
+import { datumDigest } from "../schema/meaning.js";
+import { measure } from "../schema/measure.js";
+import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
 import { tagsOf } from "../schema/tags.js";
 
-/** The table is emptied at this size, so that a server's memory is bounded. Numbers are never used again. */
-const MAX_REMEMBERED = 100_000;
+/** The table is emptied at this many characters, so that a server's memory is bounded. Numbers are never used again. */
+const MAX_REMEMBERED = 8_000_000;
 
 const idsByText = new Map<string, number>();
 const typeIds = new WeakMap<Schema, number>();
+let remembered = 0;
 let lastId = 0;
 
-function intern(text: string | undefined): number {
-  if (text === undefined) return ++lastId;
+function intern(text: string): number {
   let id = idsByText.get(text);
   if (id === undefined) {
-    if (idsByText.size >= MAX_REMEMBERED) idsByText.clear();
+    if (remembered > MAX_REMEMBERED) {
+      idsByText.clear();
+      remembered = 0;
+    }
+    remembered += text.length;
     idsByText.set(text, (id = ++lastId));
   }
   return id;
@@ -40,10 +45,19 @@ function spell(schema: Schema): string {
   }
 }
 
-/** Of a named type. One that reaches a recursive record shares its number with no other. */
-export function idOf(named: Schema): number {
+function contentOf(named: NamedSchema): unknown {
+  if (named.type === "record") return membersOf(named).inOrder;
+  return named.type === "enum" ? [named.symbols, named.default] : [named.size, named.logicalType];
+}
+
+/** One that reaches a recursive record shares its number with no other. */
+export function idOf(named: NamedSchema): number {
   let id = typeIds.get(named);
-  if (id === undefined) typeIds.set(named, (id = intern(subtreeDigest(named))));
+  if (id === undefined) {
+    const { type, fullName, aliases } = named;
+    id = measure(named).cyclic ? ++lastId : intern(JSON.stringify([type, fullName, aliases, contentOf(named)]));
+    typeIds.set(named, id);
+  }
   return id;
 }
 
@@ -57,7 +71,8 @@ function spellField({ name, aliases, type, default: value }: Field): string {
 
 interface Members {
   readonly inOrder: readonly number[];
-  readonly indexes: ReadonlyMap<number, number>;
+  /** Made when first needed. */
+  indexes?: ReadonlyMap<number, number>;
 }
 const members = new WeakMap<Schema, Members>();
 
@@ -68,9 +83,13 @@ function membersOf(schema: RecordSchema | UnionSchema): Members {
       schema.type === "record"
         ? schema.fields.map((field) => intern(spellField(field)))
         : schema.branches.map((branch, index) => intern(`<${tagsOf(schema)[index] ?? ""}>${spell(branch)}`));
-    members.set(schema, (known = { inOrder, indexes: new Map(inOrder.map((id, index) => [id, index])) }));
+    members.set(schema, (known = { inOrder }));
   }
   return known;
+}
+
+function indexIn(members: Members, id: number): number | undefined {
+  return (members.indexes ??= new Map(members.inOrder.map((one, index) => [one, index]))).get(id);
 }
 
 /** The indexes of the fields or branches of `schema` that `other` is not known to have in just the same form. */
@@ -81,7 +100,7 @@ export function unsharedMembers<T extends RecordSchema | UnionSchema>(schema: T,
   // Members mostly keep their order, which saves looking them up.
   for (let index = 0, next = 0; index < inOrder.length; index++) {
     const id = inOrder[index]!;
-    const found = next < others.inOrder.length && others.inOrder[next] === id ? next : others.indexes.get(id);
+    const found = next < others.inOrder.length && others.inOrder[next] === id ? next : indexIn(others, id);
     if (found === undefined) unshared.push(index);
     else next = found + 1;
   }

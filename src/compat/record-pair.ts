@@ -23,7 +23,7 @@ export function pairRecords(reader: RecordSchema, writer: RecordSchema): RecordP
   // An alias can take a value away from a field that is itself unchanged.
   const isWhole = unshared.some((field) => field.aliases.length > 0);
   const fields = isWhole ? reader.fields : unshared;
-  const matches = matchFields({ ...reader, fields }, writer);
+  const matches = matchFields({ fields }, writer);
   const changed: Record<Side, Field>[] = [];
   const skipped: Field[] = [];
   const filled = new Set<Field>();

@@ -1,4 +1,5 @@
-import { isNamed, namedTypesOf, type Schema } from "../schema/model.js";
+import { matchBranch } from "../schema/match.js";
+import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../schema/model.js";
 import { type Plan, type RecordPlan, Resolver } from "../schema/plan.js";
 import { tagsOf } from "../schema/tags.js";
 import { idOf, unsharedMembers } from "./identity.js";
@@ -82,6 +83,11 @@ class Walk {
     const used = new Set<number>();
     const unmatched: number[] = [];
     for (const index of branchesInQuestion(writer, reader)) {
+      const quiet = this.quietBranch(reader, writer, index);
+      if (quiet !== undefined) {
+        used.add(quiet);
+        continue;
+      }
       const plan = this.resolver.resolve(reader, branches[index]!);
       const match = matchOf(plan);
       if (match === undefined) {
@@ -99,6 +105,15 @@ class Walk {
     const unused = branchesInQuestion(reader, writer).filter((index) => !used.has(index));
     const replaced = replacedBranches(reader, writer, unused, unmatched);
     for (const index of unmatched) this.unmatched(placeOf(replaced.get(index), index));
+  }
+
+  /** The reader's branch for one of the writer's, if both are records that have one tag and are known to have no issue. */
+  private quietBranch(reader: Schema, writer: Schema, index: number): number | undefined {
+    if (reader.type !== "union" || writer.type !== "union") return undefined;
+    const written = writer.branches[index]!;
+    const match = written.type === "record" ? matchBranch(reader, written) : undefined;
+    if (match === undefined || tagsOf(reader)[match] !== tagsOf(writer)[index]) return undefined;
+    return this.quiet.has(idOf(reader.branches[match] as NamedSchema), idOf(written as NamedSchema)) ? match : undefined;
   }
 
   private unmatched(place: Place): void {
@@ -143,8 +158,8 @@ class Walk {
 
   /** Whether a pair of named types still has to be looked at. */
   private enter(plan: Plan, place: Place): boolean {
-    const reader = idOf(plan.reader);
-    const writer = idOf(plan.writer);
+    const reader = idOf(plan.reader as NamedSchema);
+    const writer = idOf(plan.writer as NamedSchema);
     if (reader === writer || this.quiet.has(reader, writer)) return false;
     if (this.visited.size < this.visited.add(plan).size) return true;
     this.markSuspect(place);

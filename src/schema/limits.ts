@@ -8,5 +8,8 @@ export const MAX_NAME_LENGTH = 1000;
 /** Values looked at while reading a schema's defaults. A `{}` costs one for each field that it leaves out. */
 export const MAX_DEFAULT_STEPS = 5_000_000;
 export const MAX_DECIMAL_PRECISION = 1_000_000;
+/** Of a union's branches with one short name or alias, this many are tried for a fit. Trying all would be quadratic. */
+export const MAX_NAMESAKES = 32;
+
 /** A schema's problems are reported up to this many. */
 export const MAX_PROBLEMS = 100;

@@ -1,4 +1,5 @@
 // Which part of a reader's schema stands for which part of a writer's.
+import { MAX_NAMESAKES } from "./limits.js";
 import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "./model.js";
 import { isNamed, symbolIndexesOf } from "./model.js";
 
@@ -35,7 +36,7 @@ export function fieldNamed(record: RecordSchema, name: string): Field | undefine
  * For each of the writer's fields, the reader's field that takes its value. An alias renames the writer's field, so it
  * wins over a reader's field that reuses the old name; but a field that the writer has by name ignores its aliases.
  */
-export function matchFields(reader: RecordSchema, writer: RecordSchema): (Field | undefined)[] {
+export function matchFields(reader: Pick<RecordSchema, "fields">, writer: RecordSchema): (Field | undefined)[] {
   const indexes = fieldIndexesOf(writer);
   const matches = new Array<Field | undefined>(writer.fields.length).fill(undefined);
   const renamed: Field[] = [];
@@ -53,6 +54,7 @@ export function matchFields(reader: RecordSchema, writer: RecordSchema): (Field 
 
 interface BranchIndex {
   readonly exact: Map<string, number>;
+  /** These two go by the kind of type and the name. */
   readonly byAlias: Map<string, number[]>;
   readonly byShortName: Map<string, number[]>;
 }
@@ -63,13 +65,15 @@ function branchIndexOf(union: UnionSchema): BranchIndex {
   if (known) return known;
   const index: BranchIndex = { exact: new Map(), byAlias: new Map(), byShortName: new Map() };
   const add = (to: Map<string, number[]>, key: string, position: number): void => {
-    if (!to.get(key)?.push(position)) to.set(key, [position]);
+    const positions = to.get(key);
+    if (!positions) to.set(key, [position]);
+    else if (positions.length < MAX_NAMESAKES) positions.push(position);
   };
   union.branches.forEach((branch, position) => {
     index.exact.set(isNamed(branch) ? branch.fullName : ` ${branch.type}`, position);
     if (!isNamed(branch)) return;
-    add(index.byShortName, branch.name, position);
-    for (const alias of branch.aliases) add(index.byAlias, alias, position);
+    add(index.byShortName, `${branch.type} ${branch.name}`, position);
+    for (const alias of branch.aliases) add(index.byAlias, `${branch.type} ${alias}`, position);
   });
   branchIndexes.set(union, index);
   return index;
@@ -84,8 +88,8 @@ function candidateBranches(reader: UnionSchema, writer: Schema): number[] {
     const promoted = reader.branches.findIndex((branch) => promotes(writer, branch));
     return promoted < 0 ? [] : [promoted];
   }
-  const named = [...(byAlias.get(writer.fullName) ?? []), ...(byShortName.get(writer.name) ?? [])];
-  return named.filter((position) => reader.branches[position]!.type === writer.type);
+  const { type, name, fullName } = writer;
+  return [...(byAlias.get(`${type} ${fullName}`) ?? []), ...(byShortName.get(`${type} ${name}`) ?? [])];
 }
 
 /** Whether the types match, looking into `levels` of records. */

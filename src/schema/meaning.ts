@@ -5,11 +5,9 @@ import type { CompoundDatum, Datum, Scalar } from "./datum.js";
 import { describeLogicalType } from "./describe.js";
 import { sha256Hex } from "./fingerprint.js";
 import { stringMember } from "./json.js";
-import { measure } from "./measure.js";
 import { isNamed, logicalTypeOf, namedTypesOf, type Schema } from "./model.js";
 
 const datumDigests = new WeakMap<Datum, string>();
-const typeDigests = new WeakMap<Schema, string>();
 
 function scalarText(value: Scalar): string {
   if (value instanceof Uint8Array) return `0x${toHex(value)}`;
@@ -30,7 +28,8 @@ export function datumDigest(datum: Datum): string {
   if (known !== undefined) return known;
   const text = datum.kind === "scalar" ? scalarText(datum.value) : compoundText(datum);
   const digest = text.length > 100 ? `#${sha256Hex(text)}` : text;
-  datumDigests.set(datum, digest);
+  // Most defaults are one short value, which costs less to spell again than to remember.
+  if (digest !== text || datum.size > 2) datumDigests.set(datum, digest);
   return digest;
 }
 
@@ -49,9 +48,9 @@ function logicalText(schema: Schema): string {
   return declared === undefined ? "" : `@${JSON.stringify(declared)}`;
 }
 
-/** One type, with the named types that it uses given by `use`. */
-function spell(schema: Schema, use: (named: Schema) => string): string {
-  const inner = (child: Schema): string => (isNamed(child) ? use(child) : spell(child, use));
+/** One type, with the named types that it uses given by name. */
+function spell(schema: Schema): string {
+  const inner = (child: Schema): string => (isNamed(child) ? `$${child.fullName}` : spell(child));
   const head =
     (isNamed(schema) ? `${schema.type} ${schema.fullName}${aliasText(schema.aliases)}` : schema.type) +
     logicalText(schema);
@@ -78,23 +77,8 @@ function spell(schema: Schema, use: (named: Schema) => string): string {
   }
 }
 
-function acyclicDigest(schema: Schema): string {
-  let digest = typeDigests.get(schema);
-  if (digest === undefined) {
-    digest = sha256Hex(spell(schema, acyclicDigest));
-    typeDigests.set(schema, digest);
-  }
-  return digest;
-}
-
-/** Lets a walk pass over subtrees that repeat between versions. Undefined where recursion leaves no subtree. */
-export function subtreeDigest(schema: Schema): string | undefined {
-  return typeDigests.get(schema) ?? (measure(schema).cyclic ? undefined : acyclicDigest(schema));
-}
-
 /** Equal exactly when two schemas mean the same. */
 export function meaningDigest(root: Schema): string {
-  const byName = (schema: Schema): string => (isNamed(schema) ? `$${schema.fullName}` : "");
   const types = isNamed(root) ? namedTypesOf(root) : [root, ...namedTypesOf(root)];
-  return sha256Hex(types.map((schema) => spell(schema, byName)).join("\n"));
+  return sha256Hex(types.map(spell).join("\n"));
 }

@@ -20,6 +20,7 @@ const PROMOTIONS: Readonly<Partial<Record<Schema["type"], readonly Schema["type"
   string: ["bytes"],
   bytes: ["string"],
 };
+const MAX_NAMESAKES = 32;
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** What `reader` makes of a datum that `writer` wrote. */
@@ -111,8 +112,8 @@ const branchFor = remembered(({ branches }: UnionSchema, writer: Schema): Schema
   if (!("name" in writer)) return alike[0] ?? branches.find((branch) => matches(branch, writer));
   const named = alike as NamedSchema[];
   const namesakes = [
-    ...named.filter((branch) => branch.aliases.includes(writer.fullName)),
-    ...named.filter((branch) => branch.name === writer.name),
+    ...named.filter((branch) => branch.aliases.includes(writer.fullName)).slice(0, MAX_NAMESAKES),
+    ...named.filter((branch) => branch.name === writer.name).slice(0, MAX_NAMESAKES),
   ];
   const same = named.find((branch) => branch.fullName === writer.fullName);
   return same ?? namesakes.find((branch) => fits(branch, writer, true)) ?? namesakes[0];

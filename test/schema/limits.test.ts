@@ -1,11 +1,13 @@
 // No test here is timed: the sizes are such that a quadratic or exponential cost would not finish.
 import { describe, expect, test } from "@jest/globals";
+import { sameMeaning } from "../../src/compat/identity.js";
 import { canonicalForm, parseSchema } from "../../src/index.js";
 import { encodeDatum } from "../../src/schema/datum.js";
 import { describeType } from "../../src/schema/describe.js";
 import { MAX_DECIMAL_PRECISION, MAX_DEFAULT_STEPS, MAX_JSON_DEPTH } from "../../src/schema/limits.js";
 import { MAX_NAME_LENGTH, MAX_PROBLEMS, MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../../src/schema/limits.js";
-import { meaningDigest, subtreeDigest } from "../../src/schema/meaning.js";
+import { meaningDigest } from "../../src/schema/meaning.js";
+import { measure } from "../../src/schema/measure.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { resolve } from "../../src/schema/plan.js";
 import { schemaText } from "../../src/schema/print.js";
@@ -23,7 +25,7 @@ const limit = (value) => `the limit is ${value}`;
 function expectEveryWalkToEnd(schema) {
   const copy = parseSchema(schemaText(schema));
   expect(meaningDigest(copy)).toBe(meaningDigest(schema));
-  expect(subtreeDigest(copy)).toBe(subtreeDigest(schema));
+  expect(sameMeaning(copy, schema)).toBe(!measure(schema).cyclic);
   expect(canonicalForm(copy) === canonicalForm(schema)).toBe(true);
   expect(describeType(copy)).toBe(describeType(schema));
   expect(resolve(copy, schema).kind).toBe(schema.type);

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
+import { idOf, sameMeaning } from "../../src/compat/identity.js";
 import avsc from "avsc";
 import { canonicalForm, fingerprint, parseSchema } from "../../src/index.js";
-import { meaningDigest, subtreeDigest } from "../../src/schema/meaning.js";
+import { meaningDigest } from "../../src/schema/meaning.js";
 import { schemaText } from "../../src/schema/print.js";
 import { arrayOf, enumOf, fixedOf, mapOf, parse, record, toHex, withDefault } from "../support/schemas.js";
 
@@ -88,7 +89,9 @@ describe("the meaning digest", () => {
       ...["0.0", "-0.0"].map((text) => parseSchema(literal("double", text))),
     ];
     expect(new Set(schemas.map(meaningDigest)).size).toBe(schemas.length);
-    expect(new Set(schemas.map(subtreeDigest)).size).toBe(schemas.length);
+    // A logical type that Avro does not know plays no part in resolution.
+    const resolved = schemas.filter(({ fields: [{ type }] }) => !("logicalType" in type.attributes));
+    expect(new Set(resolved.map(idOf)).size).toBe(resolved.length);
   });
 
   test.each([
@@ -111,10 +114,9 @@ describe("the meaning digest", () => {
     expect(meaningDigest(parse(withField(one)))).toBe(meaningDigest(parse(withField(other))));
   });
 
-  test("a subtree that reaches a recursive record has no digest of its own", () => {
-    const { fields } = parse(everything);
-    expect(fields.filter((field) => subtreeDigest(field.type) === undefined).map((field) => field.name)).toEqual([
-      "parts",
-    ]);
+  test("a type that reaches a recursive record is not known to be the same as its copy", () => {
+    const [{ fields }, copy] = [parse(everything), parse(everything)];
+    const unknown = fields.filter(({ type }, index) => !sameMeaning(type, copy.fields[index].type));
+    expect(unknown.map(({ name }) => name)).toEqual(["parts"]);
   });
 });

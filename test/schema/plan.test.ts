@@ -79,3 +79,10 @@ test.each([
 ])("the branches of %j have the tags %j", (union, tags) => {
   expect(tagsOf(parse(union))).toEqual(tags);
 });
+
+test("of thousands of namesakes in a union, only the first 32 are tried for a fit", () => {
+  const union = (namespace) =>
+    parse(Array.from({ length: 3000 }, (_, index) => record(`${namespace}${index}.Lid`, { [`f${index}`]: "int" })));
+  const chosen = resolve(union("reader"), union("writer")).branches.map(({ index }) => index);
+  expect(chosen).toEqual(chosen.map((_, index) => (index < 32 ? index : 0)));
+});
