@@ -2,12 +2,12 @@
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Level, LEVELS } from "../compat/level.js";
+import { suggestOrList } from "../schema/suggest.js";
 import { CONFIG_NAME, findConfig } from "../tree/config.js";
 import { disk, ifPresent } from "../tree/disk.js";
 import { type LoadOptions, loadTree } from "../tree/load.js";
 import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
-import { suggestOrList } from "../tree/problems.js";
 import { settle, Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";
 import type { TreeArguments } from "./options.js";

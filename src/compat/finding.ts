@@ -21,9 +21,9 @@ export interface Finding {
   protocol?: string;
   /** The version that introduced it. */
   version?: number;
-  /** Set where the version is locked: the finding is history, and is only a note. */
+  /** @internal Set where the version is locked: the finding is history, and is only a note. */
   inherited?: boolean;
-  /** The reason given by the waiver that made it a note. */
+  /** @internal The reason given by the waiver that made it a note. */
   waived?: string;
   /** Computed on first access. It is not enumerable, so that copying or printing a finding does not compute it. */
   readonly witness?: Witness;

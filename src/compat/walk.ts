@@ -113,7 +113,9 @@ class Walk {
     const written = writer.branches[index]!;
     const match = written.type === "record" ? matchBranch(reader, written) : undefined;
     if (match === undefined || tagsOf(reader)[match] !== tagsOf(writer)[index]) return undefined;
-    return this.quiet.has(idOf(reader.branches[match] as NamedSchema), idOf(written as NamedSchema)) ? match : undefined;
+    return this.quiet.has(idOf(reader.branches[match] as NamedSchema), idOf(written as NamedSchema))
+      ? match
+      : undefined;
   }
 
   private unmatched(place: Place): void {

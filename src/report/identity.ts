@@ -1,6 +1,5 @@
-import { sha256 } from "@noble/hashes/sha2.js";
 import type { Finding } from "../compat/finding.js";
-import { toHex } from "../wire/hex.js";
+import { sha256Hex } from "../schema/fingerprint.js";
 import type { FormatContext } from "./context.js";
 
 /** Gives each finding of a run an id of its own, which stays the same when lines move. */
@@ -11,7 +10,7 @@ export function fingerprints(): (finding: Finding) => string {
     const key = JSON.stringify([rule, file, protocol, version, path, message.replace(/\b\d+\b/g, "")]);
     const occurrence = seen.get(key) ?? 0;
     seen.set(key, occurrence + 1);
-    return toHex(sha256(new TextEncoder().encode(`${key}${occurrence}`)).subarray(0, 16));
+    return sha256Hex(`${key}${occurrence}`).slice(0, 32);
   };
 }
 

@@ -26,6 +26,7 @@ export class SchemaError extends Error {
   /** @internal */
   readonly problems: readonly SchemaProblem[];
 
+  /** @internal */
   constructor(first: SchemaProblem, others: readonly SchemaProblem[] = []) {
     const where = formatLocation(first.location) + (first.path ? `, field ${first.path}` : "");
     super(`${where}: ${first.message}${first.fix ? ` ${first.fix}` : ""}`);

@@ -183,3 +183,11 @@ export function plainValue(json: Json): unknown {
       return isInteger(json) && !Number.isSafeInteger(Number(json.text)) ? BigInt(json.text) : JSON.parse(json.text);
   }
 }
+
+export function membersOf(json: Json | undefined): JsonMember[] {
+  return json?.kind === "object" ? [...json.members.values()] : [];
+}
+
+export function itemsOf(json: Json | undefined): readonly Json[] {
+  return json?.kind === "array" ? json.items : [];
+}

@@ -1,5 +1,5 @@
 import { formatLocation, invalid, SchemaError } from "./error.js";
-import { type Json, member, printJson, stringMember } from "./json.js";
+import { itemsOf, type Json, member, printJson, stringMember } from "./json.js";
 import { MAX_NAME_LENGTH } from "./limits.js";
 import { isPrimitiveType } from "./model.js";
 import { declaredName, namespaceOf, qualify } from "./names.js";
@@ -107,11 +107,10 @@ export class TypeLibrary {
 /** What bears on a definition's meaning, with the named types within it cut to their full names. */
 function essence({ json: definition, fullName }: Definition, isDefined: (fullName: string) => boolean): string {
   const namespace = namespaceOf(fullName);
-  const items = (json: Json | undefined): Json[] => (json?.kind === "array" ? json.items : []);
   const values = (json: Json, keys: readonly string[]): string[] =>
     keys.map((key) => member(json, key)).map((value) => (value ? printJson(value) : ""));
   const aliases = (json: Json, within: string): string[] =>
-    items(member(json, "aliases"))
+    itemsOf(member(json, "aliases"))
       .map((alias) => (alias.kind === "string" ? qualify(alias.text, within) : ""))
       .sort();
   const logical = (json: Json): string[] => values(json, ["logicalType", "precision", "scale"]);
@@ -129,7 +128,7 @@ function essence({ json: definition, fullName }: Definition, isDefined: (fullNam
     return [qualify(name, namespace), name].find(isDefined) ?? qualify(name, namespace);
   };
 
-  const fields = items(member(definition, "fields")).map((field) => [
+  const fields = itemsOf(member(definition, "fields")).map((field) => [
     values(field, ["name", "default"]),
     aliases(field, ""),
     type(member(field, "type")),

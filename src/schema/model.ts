@@ -101,7 +101,10 @@ export interface Measure {
 
 export type NamedSchema = RecordSchema | EnumSchema | FixedSchema;
 
-/** A parsed Avro schema. A named type is one object wherever it is used, so a recursive schema is a cyclic graph. */
+/**
+ * A parsed Avro schema, which only `parseSchema` makes. A named type is one object wherever it is used, so a recursive
+ * schema is a cyclic graph. The objects have further members, which are not declared and may change.
+ */
 export type Schema = PrimitiveSchema | NamedSchema | ArraySchema | MapSchema | UnionSchema;
 
 export function isPrimitiveType(name: string): name is PrimitiveType {

@@ -26,3 +26,8 @@ export function didYouMean(word: string, candidates: Iterable<string>): string |
   const meant = closest(word, candidates);
   return meant === undefined ? undefined : `Did you mean ${JSON.stringify(meant)}?`;
 }
+
+export function suggestOrList(word: string, candidates: readonly string[]): string {
+  const quoted = candidates.slice(0, 20).map((candidate) => JSON.stringify(candidate));
+  return didYouMean(word, candidates) ?? `Choose from ${quoted.join(", ")}${candidates.length > 20 ? ", …" : "."}`;
+}

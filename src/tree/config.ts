@@ -1,10 +1,10 @@
 import { dirname, join } from "node:path";
-import { type Json, member, plainValue } from "../schema/json.js";
-import { didYouMean } from "../schema/suggest.js";
+import { itemsOf, type Json, member, membersOf, plainValue } from "../schema/json.js";
+import { didYouMean, suggestOrList } from "../schema/suggest.js";
 import type { Config } from "./config-type.js";
 import { describeVersions, type ProtocolLayout } from "./layout.js";
-import { itemsOf, membersOf, type Problem, readVersionedJson, refusal } from "./problems.js";
-import { shapeProblems, suggestOrList } from "./problems.js";
+import { type Problem, readVersionedJson, refusal } from "./problems.js";
+import { shapeProblems } from "./problems.js";
 import { ruleNamed, RULES } from "./rules.js";
 import type { Source } from "./source.js";
 import { validateConfig } from "./validators.js";

@@ -4,7 +4,7 @@ import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-p
 type Path = readonly [...parents: string[], key: string];
 type Member = readonly [key: string, value: string];
 
-const endOf = ({ offset, length }: Node): number => offset + length;
+export const endOf = ({ offset, length }: Node): number => offset + length;
 const splice = (text: string, start: number, end: number, put = ""): string =>
   text.slice(0, start) + put + text.slice(end);
 

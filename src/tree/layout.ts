@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import type { Finding } from "../compat/finding.js";
 import { asAvroName, isAvroName } from "../schema/names.js";
 import type { Entry, Source } from "./source.js";
-import { startOf, treeFinding } from "./tree-rules.js";
+import { inVersion, startOf, treeFinding } from "./tree-rules.js";
 
 export interface VersionLayout {
   readonly version: number;
@@ -106,7 +106,7 @@ function inSequence({ display, findings }: Scan, protocol: string, all: VersionL
   for (const next of all.sort((a, b) => a.version - b.version || oddness(a) - oddness(b))) {
     const { version, folder, files } = next;
     const last = versions.at(-1);
-    const place = { ...(files[0] ? startOf(display(files[0])) : { file: display(folder) }), protocol, version };
+    const place = { ...inVersion({ display }, { file: files[0], folder }), protocol, version };
     if (last?.version === version) {
       const message = `${basename(last.folder)} and ${basename(folder)} are both version ${version} of ${protocol}.`;
       findings.push(treeFinding("duplicate-version", { message, fix: "Delete or renumber one of them.", ...place }));

@@ -12,7 +12,7 @@ import { type ProtocolLayout, scanLayout } from "./layout.js";
 import { LOCK_NAME, parseLock } from "./lock.js";
 import type { Lock, Protocol, Tree } from "./model.js";
 import type { Source } from "./source.js";
-import { startOf, treeFinding } from "./tree-rules.js";
+import { inVersion, treeFinding } from "./tree-rules.js";
 import { unsafeDefaults } from "./unsafe-defaults.js";
 import { VersionLoader } from "./version-loader.js";
 
@@ -81,7 +81,7 @@ function versionByteFindings({ name, versions, magicByte }: Protocol, display: T
       treeFinding("version-byte-range", {
         message: `${name} has a magicByte, so its versions run from 1 to 255; v${version} does not fit the version byte.`,
         fix: "Renumber the version, or remove magicByte from the config.",
-        ...(file ? startOf(display(file)) : { file: display(folder) }),
+        ...inVersion({ display }, { file, folder }),
         protocol: name,
         version,
       }),

@@ -2,8 +2,9 @@ import { join } from "node:path";
 import type { Finding } from "../compat/finding.js";
 import { isRetired } from "./config.js";
 import { digestOf, entriesOf } from "./lock.js";
+import { findProtocol } from "./lookup.js";
 import type { Lock, Protocol, Tree, Version } from "./model.js";
-import { startOf, treeFinding } from "./tree-rules.js";
+import { inVersion, startOf, treeFinding } from "./tree-rules.js";
 
 function changed({ display }: Tree, protocol: string, { version, file, sharedFiles }: Version): Finding {
   const shared = sharedFiles.length > 0 ? ` It takes types from ${sharedFiles.map(display).join(", ")}.` : "";
@@ -17,8 +18,8 @@ function changed({ display }: Tree, protocol: string, { version, file, sharedFil
 }
 
 /** To follow the fix for a version that is gone, where all the others are too. */
-export function retirementAdvice({ protocols }: Tree, protocol: string): string {
-  if (protocols.some(({ name }) => name === protocol)) return "";
+export function retirementAdvice(tree: Tree, protocol: string): string {
+  if (findProtocol(tree, protocol)) return "";
   return ` If nothing reads ${protocol} any more, say so in the config: "retired": { "${protocol}": "<the reason>" }.`;
 }
 
@@ -41,7 +42,7 @@ function unlocked({ display }: Tree, { name, current, pinned, versions }: Protoc
       treeFinding("released-version-unlocked", {
         message: `${name} v${version} is released, but the lock lacks it.`,
         fix: `Lock it: avrolve promote ${name}${pinned ? ` --to ${current}` : ""}`,
-        ...(file ? startOf(display(file)) : { file: display(folder) }),
+        ...inVersion({ display }, { file, folder }),
         protocol: name,
         version,
       }),

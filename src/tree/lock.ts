@@ -1,9 +1,9 @@
-import type { Json, JsonMember } from "../schema/json.js";
+import { type Json, type JsonMember, membersOf } from "../schema/json.js";
 import { meaningDigest } from "../schema/meaning.js";
 import type { Schema } from "../schema/model.js";
 import type { LockFile } from "./lock-type.js";
 import type { Lock } from "./model.js";
-import { membersOf, type Problem, readVersionedJson, refusal, shapeProblems } from "./problems.js";
+import { type Problem, readVersionedJson, refusal, shapeProblems } from "./problems.js";
 import type { Transaction } from "./transaction.js";
 import { validateLock } from "./validators.js";
 

@@ -1,16 +1,15 @@
 // Finds in a tree what a user has named, or throws a UsageError that says what there is instead.
 import { basename, dirname } from "node:path";
-import { didYouMean } from "../schema/suggest.js";
+import { didYouMean, suggestOrList } from "../schema/suggest.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import { describeVersions, versionOfFolder, visibleEntries } from "./layout.js";
 import type { Protocol, Tree, Version } from "./model.js";
-import { suggestOrList } from "./problems.js";
 import { UsageError } from "./usage-error.js";
 
-export function protocolNamed({ protocols }: Tree, name: string): Protocol {
-  const protocol = protocols.find((one) => one.name === name);
+export function protocolNamed(tree: Tree, name: string): Protocol {
+  const protocol = findProtocol(tree, name);
   if (protocol) return protocol;
-  const names = protocols.map((one) => one.name);
+  const names = tree.protocols.map((one) => one.name);
   throw new UsageError(`There is no protocol ${JSON.stringify(name)}. ${suggestOrList(name, names)}`);
 }
 
@@ -55,4 +54,12 @@ export function requireProtocols(tree: Tree): Tree {
     advice = `It looks like the protocol ${basename(protocolsFolder)}: name its parent, ${display(dirname(protocolsFolder))}.`;
   }
   throw new UsageError(`${folder} holds no protocol. ${advice}`);
+}
+
+export function findProtocol(tree: Tree, name: string | undefined): Protocol | undefined {
+  return tree.protocols.find((protocol) => protocol.name === name);
+}
+
+export function findVersion(tree: Tree, name: string, number: number): Version | undefined {
+  return findProtocol(tree, name)?.versions.find(({ version }) => version === number);
 }

@@ -1,10 +1,9 @@
 // What the config makes of findings: rule severities and waivers.
 import { amend, type Finding } from "../compat/finding.js";
-import { member } from "../schema/json.js";
+import { itemsOf, member } from "../schema/json.js";
 import type { Waiver } from "./config-type.js";
 import { own } from "./config.js";
 import type { Tree } from "./model.js";
-import { itemsOf } from "./problems.js";
 import { ruleNamed } from "./rules.js";
 import { treeFinding } from "./tree-rules.js";
 

@@ -1,8 +1,8 @@
 // What is wrong with a config or a lock. Nothing can run until it is mended, so these are no findings.
 import type { ErrorObject } from "ajv";
 import { formatLocation, SchemaError, type SchemaProblem } from "../schema/error.js";
-import { excerpt, type Json, type JsonMember, member, plainValue } from "../schema/json.js";
-import { didYouMean } from "../schema/suggest.js";
+import { excerpt, itemsOf, type Json, member, plainValue } from "../schema/json.js";
+import { suggestOrList } from "../schema/suggest.js";
 import { decodeJson } from "./text.js";
 import { UsageError } from "./usage-error.js";
 import type { Validator } from "./validators.js";
@@ -30,14 +30,6 @@ export function refusal(problems: readonly Problem[]): UsageError {
   return new UsageError(lines.join("\n"));
 }
 
-export function membersOf(json: Json | undefined): JsonMember[] {
-  return json?.kind === "object" ? [...json.members.values()] : [];
-}
-
-export function itemsOf(json: Json | undefined): readonly Json[] {
-  return json?.kind === "array" ? json.items : [];
-}
-
 /** Refuses a format newer than `newest` before anything else is judged by the wrong rules. */
 export function readVersionedJson(bytes: Uint8Array, file: string, { versionKey, newest, remedy }: FileFormat): Json {
   let json: Json;
@@ -52,11 +44,6 @@ export function readVersionedJson(bytes: Uint8Array, file: string, { versionKey,
   if (version?.kind !== "number" || Number(version.text) <= newest) return json;
   const message = `The file has format ${version.text}, and this avrolve reads up to ${newest}.`;
   throw refusal([{ location: version.location, message, fix: "Upgrade avrolve." }]);
-}
-
-export function suggestOrList(word: string, candidates: readonly string[]): string {
-  const quoted = candidates.slice(0, 20).map((candidate) => JSON.stringify(candidate));
-  return didYouMean(word, candidates) ?? `Choose from ${quoted.join(", ")}${candidates.length > 20 ? ", …" : "."}`;
 }
 
 function explain({ instancePath, keyword, params, parentSchema, message }: ErrorObject, root: Json): Problem {

@@ -1,4 +1,5 @@
 import type { Finding, Rule } from "../compat/finding.js";
+import type { Tree, Version } from "./model.js";
 
 export const TREE_RULES = {
   "invalid-schema": {
@@ -100,7 +101,7 @@ export const TREE_RULES = {
   },
 } as const satisfies Record<string, Rule>;
 
-type Details = Omit<Finding, "rule" | "severity" | "path" | "witness"> & { path?: string };
+export type Details = Omit<Finding, "rule" | "severity" | "path" | "witness"> & { path?: string };
 
 export function treeFinding(rule: keyof typeof TREE_RULES, { message, path = "", ...details }: Details): Finding {
   return { rule, severity: TREE_RULES[rule].severity, message, path, ...details };
@@ -109,4 +110,12 @@ export function treeFinding(rule: keyof typeof TREE_RULES, { message, path = "",
 /** For a finding about a file as a whole. */
 export function startOf(file: string): Required<Pick<Finding, "file" | "line" | "column">> {
   return { file, line: 1, column: 1 };
+}
+
+/** For a finding about a version as a whole. */
+export function inVersion(
+  { display }: Pick<Tree, "display">,
+  { file, folder }: Pick<Version, "file" | "folder">,
+): Pick<Finding, "file" | "line" | "column"> {
+  return file === undefined ? { file: display(folder) } : startOf(display(file));
 }

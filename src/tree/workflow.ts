@@ -4,6 +4,7 @@ import type { Finding } from "../compat/finding.js";
 import { errorsAmong } from "./check.js";
 import { setPin } from "./config-edit.js";
 import { digestOf, entriesOf, type LockEntry, writeLock } from "./lock.js";
+import { findProtocol } from "./lookup.js";
 import type { Protocol, Tree, Version } from "./model.js";
 import { SharedTypes } from "./shared-types.js";
 import type { Transaction } from "./transaction.js";
@@ -102,7 +103,7 @@ export function makeCurrent(transaction: Transaction, tree: Tree, { protocol, to
 export function unlock(transaction: Transaction, tree: Tree, name: string, from: number): void {
   const kept = entriesOf(tree.lock).filter(([protocol, version]) => protocol !== name || version < from);
   writeLock(transaction, tree.lockFile, kept);
-  const protocol = tree.protocols.find((one) => one.name === name);
+  const protocol = findProtocol(tree, name);
   if (!protocol) return;
 
   const contentOf = (file: string): string => Buffer.from(tree.source.read(file) ?? []).toString("latin1");

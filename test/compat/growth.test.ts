@@ -15,14 +15,16 @@ test("a version is compared with no version older than the optional fields that 
 test("that finds just what comparing every version finds", () => {
   const types = [zero, zero, one, withDefault("string", ""), "int", field("int", { default: 0, aliases: ["a"] })];
   const edit = fc.tuple(fc.nat(1), fc.constantFrom(..."abcde"), fc.constantFrom(undefined, undefined, ...types));
-  const histories = fc.sample(fc.array(edit, { minLength: 8, maxLength: 12 }), { seed: 1, numRuns: 200 }).map((edits) => {
-    const records = [{}, {}];
-    return edits.map(([which, name, type]) => {
-      if (type) records[which][name] = type;
-      else delete records[which][name];
-      return crate({ ...records[0], lid: record("Lid", records[1]) });
+  const histories = fc
+    .sample(fc.array(edit, { minLength: 8, maxLength: 12 }), { seed: 1, numRuns: 200 })
+    .map((edits) => {
+      const records = [{}, {}];
+      return edits.map(([which, name, type]) => {
+        if (type) records[which][name] = type;
+        else delete records[which][name];
+        return crate({ ...records[0], lid: record("Lid", records[1]) });
+      });
     });
-  });
   const findings = () => histories.map((history) => summary(historyOf(history)));
   const quick = findings();
   let position = 0;

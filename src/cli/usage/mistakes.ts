@@ -1,6 +1,5 @@
 // Says what is wrong with a command line, and what was probably meant.
-import { closest } from "../../schema/suggest.js";
-import { suggestOrList } from "../../tree/problems.js";
+import { closest, suggestOrList } from "../../schema/suggest.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { flagLabel, labelOf, usageOf } from "./help.js";
 import { type Flag, type Outline, outlineOf } from "./outline.js";

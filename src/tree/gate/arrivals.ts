@@ -1,10 +1,11 @@
 // Versions on their way into use: how to roll each out, and which step was skipped.
 import type { Finding } from "../../compat/finding.js";
 import { adviseRollout, type Rollout } from "../../compat/rollout.js";
-import { validVersions } from "../lookup.js";
+import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
+import { inVersion } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
-import { findProtocol, findVersion, gateFinding, inVersion, meaningOf } from "./support.js";
+import { gateFinding, meaningOf } from "./support.js";
 
 export interface Arrival {
   readonly protocol: string;

@@ -1,7 +1,9 @@
 import type { Finding } from "../../compat/finding.js";
+import { findProtocol, findVersion } from "../lookup.js";
 import type { Version } from "../model.js";
+import { inVersion } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
-import { findProtocol, findVersion, gateFinding, inVersion, meaningOf, shellWord } from "./support.js";
+import { gateFinding, meaningOf, shellWord } from "./support.js";
 
 /**
  * A number that would mean two things once the branches are merged. This branch "added" it as the other did, or

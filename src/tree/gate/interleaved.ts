@@ -2,11 +2,10 @@
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkHistory } from "../../compat/history.js";
 import { describeVersions } from "../layout.js";
-import { validVersions } from "../lookup.js";
+import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Version } from "../model.js";
 import { identityOf } from "../policy.js";
 import type { Comparison } from "./comparison.js";
-import { findProtocol, findVersion } from "./support.js";
 
 /** The breaks and hazards that neither branch has alone, where each adds a version that the other lacks. */
 export function interleavedFindings({ tree, base, tip, ref }: Comparison): Finding[] {

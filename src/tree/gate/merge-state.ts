@@ -7,13 +7,14 @@ import { disk } from "../disk.js";
 import { removeMember, setMember } from "../json-edit.js";
 import { scanLayout } from "../layout.js";
 import { entriesOf, type LockEntry, writeLock } from "../lock.js";
+import { findProtocol } from "../lookup.js";
 import { identityOf } from "../policy.js";
 import { decodeText, encodeLike } from "../text.js";
 import type { Transaction } from "../transaction.js";
 import { type Branches, hasMarkers } from "./branches.js";
 import { type Content, mergeFile } from "./merge-files.js";
 import { mapSides, winner } from "./merge-json.js";
-import { comparable, findProtocol } from "./support.js";
+import { comparable } from "./support.js";
 
 export interface Move {
   readonly protocol: string;

@@ -5,10 +5,11 @@ import type { Schema } from "../../schema/model.js";
 import { isRetired } from "../config.js";
 import { retirementAdvice } from "../lock-findings.js";
 import { type LockEntry, lockOf } from "../lock.js";
+import { findProtocol, findVersion } from "../lookup.js";
 import type { Lock, Tree, Version } from "../model.js";
-import { startOf, treeFinding } from "../tree-rules.js";
+import { inVersion, startOf, treeFinding } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
-import { findProtocol, findVersion, gateFinding, inVersion, isManaged, meaningOf } from "./support.js";
+import { gateFinding, isManaged, meaningOf } from "./support.js";
 
 const CHANGES_NAMED = 3;
 

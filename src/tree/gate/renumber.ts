@@ -3,6 +3,7 @@
 import { basename, join } from "node:path";
 import { disk } from "../disk.js";
 import { isSchemaFile, visibleEntries } from "../layout.js";
+import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import { SharedTypes } from "../shared-types.js";
 import type { Transaction } from "../transaction.js";
@@ -13,7 +14,7 @@ import { collisionsOf, explainCollision } from "./collisions.js";
 import { type Content, mergeFile } from "./merge-files.js";
 import { mapSides, type Sides } from "./merge-json.js";
 import { mergeConfigs, mergeLocks, type Move, put } from "./merge-state.js";
-import { findProtocol, findVersion, meaningOf } from "./support.js";
+import { meaningOf } from "./support.js";
 
 /** A version's schema files by name. The main file's key is empty, since the sides may name it differently. */
 type Files = ReadonlyMap<string, Content>;

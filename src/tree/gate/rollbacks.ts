@@ -1,9 +1,9 @@
 import type { Finding } from "../../compat/finding.js";
 import { PairChecker } from "../../compat/pair.js";
 import { describeVersions } from "../layout.js";
-import { validVersions } from "../lookup.js";
+import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Comparison } from "./comparison.js";
-import { findProtocol, findVersion, gateFinding, inConfig, isManaged, settingOf } from "./support.js";
+import { gateFinding, inConfig, isManaged, settingOf } from "./support.js";
 
 /** A pin is one line of a diff, which does not show that it changes what code writes and can read. */
 export function rollbacks({ tree, base, ref }: Comparison): Finding[] {

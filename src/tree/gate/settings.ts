@@ -2,11 +2,12 @@ import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
 import type { RuleSeverities } from "../config-type.js";
 import { own } from "../config.js";
+import { findProtocol } from "../lookup.js";
 import type { Protocol, Tree } from "../model.js";
 import { identityOf } from "../policy.js";
 import { RULES } from "../rules.js";
 import type { Comparison } from "./comparison.js";
-import { findProtocol, gateFinding, inConfig, settingOf } from "./support.js";
+import { gateFinding, inConfig, settingOf } from "./support.js";
 
 type Setting = Rule["severity"];
 

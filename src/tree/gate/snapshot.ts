@@ -5,12 +5,13 @@ import { ifPresent } from "../disk.js";
 import { isSchemaFile, versionOfFolder, visibleEntries } from "../layout.js";
 import { loadTree, type Overrides } from "../load.js";
 import { LOCK_NAME } from "../lock.js";
+import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import type { Source } from "../source.js";
 import { UsageError } from "../usage-error.js";
 import { CommitSource, isWithin } from "./commit-source.js";
 import { type Git, gitAround, repositoryRoot } from "./git.js";
-import { comparable, findProtocol, findVersion } from "./support.js";
+import { comparable } from "./support.js";
 
 export interface Snapshot extends Tree {
   /** Why the commit's own config or lock was set aside. */

@@ -1,11 +1,10 @@
 import type { Finding } from "../../compat/finding.js";
 import { type Json, member } from "../../schema/json.js";
 import { digestOf } from "../lock.js";
-import type { Protocol, Tree, Version } from "../model.js";
-import { startOf } from "../tree-rules.js";
+import type { Tree, Version } from "../model.js";
+import { type Details, startOf } from "../tree-rules.js";
 import { GATE_RULES } from "./rules.js";
 
-type Details = Omit<Finding, "rule" | "severity" | "path" | "witness"> & { path?: string };
 type Place = Pick<Finding, "file" | "line" | "column">;
 
 /** A rule that is off by default is given its severity by the config that turns it on. */
@@ -26,21 +25,9 @@ export function settingOf(tree: Tree, protocol: string | undefined, ...keys: str
   return (protocol === undefined ? undefined : at(["settings", protocol, ...keys])) ?? at(keys);
 }
 
-export function inVersion(tree: Tree, { file, folder }: Version): Place {
-  return file === undefined ? { file: tree.display(folder) } : startOf(tree.display(file));
-}
-
 /** A tree that is being adopted had its pins elsewhere, so pinning it is no step back. */
 export function isManaged({ configJson, lock }: Tree): boolean {
   return configJson !== undefined || lock !== undefined;
-}
-
-export function findProtocol(tree: Tree, name: string | undefined): Protocol | undefined {
-  return tree.protocols.find((protocol) => protocol.name === name);
-}
-
-export function findVersion(tree: Tree, name: string, number: number): Version | undefined {
-  return findProtocol(tree, name)?.versions.find(({ version }) => version === number);
 }
 
 /** Undefined where the version is absent or invalid. */

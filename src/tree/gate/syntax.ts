@@ -1,8 +1,10 @@
 // JSON as it was written, comments and layout included, in a form whose parts can be recombined. Named Avro types are
 // lifted out of the places that use them, because a definition moves when an earlier field starts to use the type.
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+import { DEFINING_TYPES } from "../../schema/library.js";
 import { isPrimitiveType } from "../../schema/model.js";
 import { namespaceOf, qualify } from "../../schema/names.js";
+import { endOf } from "../json-edit.js";
 
 /** What a value is to its document: a "set" has no order, and a "value" is never taken apart. */
 export type Role = "type" | "fields" | "field" | "symbols" | "set" | "settings" | "value";
@@ -65,7 +67,6 @@ export function essenceOf(syntax: Syntax | undefined): string | undefined {
 /** The text is valid JSON, with comments or not, and its lines end in "\n". */
 export function parseDocument(text: string, rootRole: Role): Document {
   const definitions = new Map<string, Container | undefined>();
-  const endOf = (node: Node): number => node.offset + node.length;
   const source = (node: Node): string => text.slice(node.offset, endOf(node));
   const gap = (from: number, to: number): string => text.slice(from, to).replace(TRIVIA, (s) => (s === "," ? "" : s));
 
@@ -102,7 +103,7 @@ export function parseDocument(text: string, rootRole: Role): Document {
       definitions.set(fullName, definitions.get(fullName));
       return { kind: "named", fullName, text: source(node), namespace };
     }
-    if (role === "type" && ["record", "error", "enum", "fixed"].includes(stringAt(node, "type") ?? "")) {
+    if (role === "type" && DEFINING_TYPES.includes(stringAt(node, "type") ?? "")) {
       const fullName = qualify(stringAt(node, "name") ?? "", stringAt(node, "namespace") ?? namespace);
       definitions.set(fullName, container(node, role, namespaceOf(fullName)));
       return { kind: "named", fullName, text: JSON.stringify(fullName), namespace };
