@@ -5,7 +5,8 @@ import type { Issue, Site } from "./issue.js";
 import { PairSet } from "./pair-set.js";
 import type { Side } from "./place.js";
 import { RULE_TABLE } from "./rules.js";
-import { describeVersions, findingOf, isBreak } from "./wording.js";
+import { versionRanges } from "./version-ranges.js";
+import { findingOf, isBreak } from "./wording.js";
 
 export type Direction = "backward" | "forward";
 
@@ -104,8 +105,8 @@ export function findingsOfVersion(
         : { reader: other, writer: own, editable: "writer", bothWays: false },
     );
     const reads = [
-      backward.size > 0 && `${own} reading data from ${describeVersions(backward, history)} (backward)`,
-      forward.size > 0 && `${describeVersions(forward, history)} reading data from ${own} (forward)`,
+      backward.size > 0 && `${own} reading data from ${versionRanges(backward, history)} (backward)`,
+      forward.size > 0 && `${versionRanges(forward, history)} reading data from ${own} (forward)`,
     ];
     finding.message += ` This ${isBreak(issue) ? "breaks" : "affects"} ${reads.filter(Boolean).join(", and ")}.`;
     return finding;

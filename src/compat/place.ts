@@ -42,7 +42,7 @@ export function endOf(slot: Slot, declared: Schema, branch: number | undefined):
   return { slot, declared, branch, type };
 }
 
-export function isField(slot: Slot): slot is Field {
+function isField(slot: Slot): slot is Field {
   return slot !== undefined && "order" in slot;
 }
 

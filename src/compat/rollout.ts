@@ -1,7 +1,7 @@
 import type { Schema } from "../schema/model.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import { PairChecker } from "./pair.js";
-import { describeVersions } from "./wording.js";
+import { versionRanges } from "./version-ranges.js";
 
 /** How readers learn of a version. */
 export interface Deployment {
@@ -46,7 +46,7 @@ export function adviseRollout(
   const checker = new PairChecker();
   const numbers = history.map(({ version }) => version);
   const failing = (fails: (older: VersionedSchema) => boolean): string =>
-    describeVersions(new Set(history.filter(fails).map(({ version }) => version)), numbers);
+    versionRanges(new Set(history.filter(fails).map(({ version }) => version)), numbers);
   const unread = failing(({ schema }) => !checker.canRead(next.schema, schema) && checker.canRead(latest, schema));
   const unable = failing(({ schema }) => !checker.canRead(schema, next.schema) && checker.canRead(schema, latest));
   // Freezing is no help to code whose own version cannot read the new one.

@@ -1,7 +1,7 @@
 // Which folders are protocols and versions, judged by their names alone.
 import { basename, join } from "node:path";
 import type { Finding } from "../compat/finding.js";
-import { asAvroName, isAvroName } from "../schema/names.js";
+import { nameFault, usableName } from "./protocol-name.js";
 import type { Entry, Source } from "./source.js";
 import { inVersion, startOf, treeFinding } from "./tree-rules.js";
 
@@ -55,19 +55,6 @@ export function describeVersions(versions: readonly number[], prefix = "v"): str
   const describe = ([first, last]: [number, number]): string =>
     first === last ? `${prefix}${first}` : `${prefix}${first}${last === first + 1 ? "," : " to"} ${prefix}${last}`;
   return runs.map(describe).join(", ");
-}
-
-/** Why a name cannot be a protocol's, if it cannot. */
-export function nameFault(name: string): string | undefined {
-  if (!isAvroName(name)) return "is not an identifier: only A-Z, a-z, 0-9 and _ are allowed, and no digit first";
-  if (name.toLowerCase() === "index") return "would overwrite the generated index.ts";
-  return name === "__proto__" ? "has a special meaning in JavaScript" : undefined;
-}
-
-export function usableName(name: string): string {
-  const joined = name.replace(/(?:^|[-. ]+)(\p{L})/gu, (_match, letter: string) => letter.toUpperCase());
-  const identifier = asAvroName(joined);
-  return nameFault(identifier) ? `${identifier.replaceAll("_", "")}Protocol` : identifier;
 }
 
 function scanVersion(scan: Scan, protocol: string, version: number, folder: string): VersionLayout {

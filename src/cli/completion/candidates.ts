@@ -2,8 +2,9 @@
 import { homedir } from "node:os";
 import { LEVELS } from "../../compat/level.js";
 import { disk } from "../../tree/disk.js";
-import { nameFault, type ProtocolLayout, scanLayout } from "../../tree/layout.js";
+import { type ProtocolLayout, scanLayout } from "../../tree/layout.js";
 import { locateTree } from "../../tree/load.js";
+import { nameFault } from "../../tree/protocol-name.js";
 import { configAt } from "../project.js";
 import type { Argument, Flag, Outline } from "../usage/outline.js";
 import { placeholderOf } from "../usage/values.js";

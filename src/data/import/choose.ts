@@ -5,8 +5,8 @@ import { type Definition, outlineOf } from "../../schema/library.js";
 import { isNamed, type Schema } from "../../schema/model.js";
 import { qualify, shortNameOf } from "../../schema/names.js";
 import { suggestOrList } from "../../schema/suggest.js";
-import { nameFault, usableName } from "../../tree/layout.js";
 import type { Protocol, Tree } from "../../tree/model.js";
+import { nameFault, usableName } from "../../tree/protocol-name.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { Declarations } from "./declarations.js";
 

@@ -1,8 +1,8 @@
 // Which protocol goes with which subject.
 import { isNamed, type Schema } from "../../schema/model.js";
 import { own } from "../../tree/config.js";
-import { usableName } from "../../tree/layout.js";
 import type { Protocol, Tree } from "../../tree/model.js";
+import { usableName } from "../../tree/protocol-name.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { quoted } from "./model.js";
 

@@ -70,6 +70,6 @@ export function gitAround(folder: string): Git {
   const root = repositoryRoot(folder);
   if (root !== undefined) return new Git(root);
   throw new UsageError(
-    `${folder} is not in a git repository, so there is no base to compare with. Run this in a clone, or \`avrolve check\` without --base.`,
+    `${folder} is not in a git repository, so there is no base to compare with. Run this in a clone.`,
   );
 }

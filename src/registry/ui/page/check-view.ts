@@ -1,5 +1,5 @@
 import { type Level, LEVELS } from "../../../compat/level.js";
-import { describeVersions } from "../../../compat/wording.js";
+import { versionRanges } from "../../../compat/version-ranges.js";
 import { type Child, h } from "../../../report/page/dom.js";
 import { findingList } from "../../../report/page/lists.js";
 import { verdict } from "../../../report/page/pair.js";
@@ -96,7 +96,7 @@ export function checkView(subject: Subject | undefined, leaving: AbortSignal): C
     const source = { text, references: await fetched.resolve(referencesIn(references.value)) };
     const earlier = (await subject?.sources(compared, task)) ?? [];
     task.report("Checking…");
-    const against = compared.length > 0 ? `${describeVersions(new Set(compared), versions)} under ${level}` : "";
+    const against = compared.length > 0 ? `${versionRanges(new Set(compared), versions)} under ${level}` : "";
     return resultView(await compute("check", { source, level, earlier }, task), against, editor);
   }
 
