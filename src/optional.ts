@@ -1,14 +1,18 @@
-/** An optional dependency is not installed. */
+/** An optional dependency is not installed, or not whole. */
 export class MissingDependencyError extends Error {
   override readonly name = "MissingDependencyError";
 }
 
-function explained(packageName: string, purpose: string, error: unknown): unknown {
-  const { code, message } = error as NodeJS.ErrnoException;
-  if (!code?.endsWith("MODULE_NOT_FOUND") || !message.includes(`'${packageName}'`)) return error;
-  return new MissingDependencyError(`${purpose} needs the package ${packageName}. Run: npm install ${packageName}`, {
-    cause: error,
-  });
+function explained(packageName: string, purpose: string, cause: unknown): MissingDependencyError {
+  const { code, message } = cause as NodeJS.ErrnoException;
+  const [reason] = message.split("\n");
+  const need = `${purpose} needs the package ${packageName}`;
+  if (code?.endsWith("MODULE_NOT_FOUND") && reason?.includes(`'${packageName}'`)) {
+    return new MissingDependencyError(`${need}. Run: npm install ${packageName}`, { cause });
+  }
+  // The engines' native parts are optional dependencies of theirs, one for each platform.
+  const fix = "Its native part may be missing. On this machine, run: npm ci --include=optional";
+  return new MissingDependencyError(`${need}, which does not load: ${reason}\n${fix}`, { cause });
 }
 
 /** `load` holds the `import()` itself, so that bundlers see it. `purpose` starts a sentence: "Reading IDL". */
