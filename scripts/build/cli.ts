@@ -55,6 +55,8 @@ export async function buildCli(): Promise<void> {
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli.cjs",
     mainFields: ["module", "main"],
+    // yargs brings three copies of a later one, each slow to load, for a help that is not printed.
+    alias: { "string-width": "string-width" },
     // Only the commands that need them load these.
     external: Object.keys(manifest.optionalDependencies),
     supported: { "dynamic-import": false },
