@@ -13,7 +13,6 @@ import {
   mirrorStore,
   openLog,
   push,
-  PushRejectedError,
   readStore,
   waitForPush,
   writeTask,
@@ -34,6 +33,7 @@ function stock(first: number, count: number): object[] {
 
 /** Acknowledges what is sent to a version's topic, and delivers none of it. */
 function astray(log: Log): Log {
+  // To stage the fault, this reaches past the public interface.
   const append: Log["append"] = (topic, partition, messages) =>
     topic.startsWith("avrolve.stock.") ? Promise.resolve() : log.append(topic, partition, messages);
   return Object.assign(Object.create(log) as Log, { append });
@@ -57,7 +57,7 @@ async function mirrorTo(routes: readonly Log[]): Promise<void> {
 async function ingestEverywhere(): Promise<void> {
   for (const log of destinations) {
     await ingest(log, "stock", `${log.name}-data`).catch((error: unknown) => {
-      if (!(error instanceof PushRejectedError)) throw error;
+      if ((error as Error).name !== "PushRejectedError") throw error;
     });
   }
 }

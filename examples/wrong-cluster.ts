@@ -39,6 +39,7 @@ function showFailure(who: string): (error: unknown) => void {
 
 /** A route that is wrong where no client can see it: the log says that it is `right`, but records go to `wrong`. */
 function misrouted(right: Log, wrong: Log): Log {
+  // To stage the fault, this reaches past the public interface.
   const append: Log["append"] = async (topic, partition, messages) => {
     if (topic === "avrolve.admin") return right.append(topic, partition, messages);
     await wrong.createTopic(topic, { partitions: 2, maxMessageBytes: 1_000_000 });

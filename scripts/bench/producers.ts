@@ -16,7 +16,7 @@ const STORE = "visits";
 const SCHEMA = JSON.stringify({ type: "record", name: "Visit", fields: [{ name: "id", type: "int" }] });
 /** A producer starts this often, in data time. */
 const GAP_MILLIS = 1000;
-const MAX_AGE_MILLIS = 600_000n;
+const MAX_AGE_MILLIS = 600_000;
 const ROUNDS = 4;
 
 async function writeOnceEach(log: Log, count: number, startedAt: number): Promise<void> {
@@ -46,16 +46,16 @@ async function snapshotIn(path: string, logId: string): Promise<string[]> {
 }
 
 /** Each round has a new leader, which restores the last one's snapshot. */
-async function rounds(count: number, producerMaxAgeMillis: bigint | null): Promise<string[][]> {
+async function rounds(count: number, producerMaxAgeMillis: number | null): Promise<string[][]> {
   const root = mkdtempSync(join(tmpdir(), "avrolve-producers-"));
   const log = await openLog(join(root, "log"));
   try {
     const share = count / ROUNDS;
     const startedAt = Date.now() - count * GAP_MILLIS;
     const hybrid = {
-      rewindMillis: BigInt(2 * count * GAP_MILLIS),
+      rewindMillis: 2 * count * GAP_MILLIS,
       snapshotsEnabled: true,
-      snapshotIntervalBytes: BigInt(share * 10),
+      snapshotIntervalBytes: share * 10,
     };
     await createStore(log, STORE, { schema: SCHEMA, partitions: 1, producerMaxAgeMillis, hybrid });
     await push(log, STORE, [], { key: "id" });

@@ -20,7 +20,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     "let entry = reader.inspect(message);",
     `let entry = reader.inspect(message);
     if (entry.type === "duplicate" && message.key[0] === 0) {
-      const tally = this.tallies.get(hex(reader.envelopes.open(message).producerId));
+      const tally = this.tallies.get(toHex(reader.envelopes.open(message).producerId));
       if (tally) tally.records++;
     }`,
   ],

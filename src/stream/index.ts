@@ -1,33 +1,35 @@
 export type { KeyCodec } from "./envelope/keys.js";
-export {
-  CorruptDataError,
-  type IntegrityError,
-  LogError,
-  MessageError,
-  MissingDataError,
-  StreamError,
-  UnregisteredDataError,
-} from "./errors.js";
+export { LogError, MessageError, StreamError } from "./errors.js";
 export type { StreamEvent } from "./events.js";
-export type { Log } from "./log/log.js";
-export type { Change, Consumer } from "./read/consumer.js";
-export type { ConsumerOptions } from "./read/consumer-options.js";
-export { openConsumer, openWriter } from "./service.js";
-export type { Writer, WriterOptions } from "./write/writer.js";
+export { openStoreWriter, type StoreWriter, type StoreWriterOptions } from "./hybrid/writer.js";
 export { kafkaLog, type KafkaLogOptions } from "./log/kafka/log.js";
+export type { Log } from "./log/log.js";
 export { openLog, type OpenLogOptions } from "./log/open.js";
-export { abortPush, beginPush, finishPush, push, waitForPush, writeTask } from "./push/public.js";
-export { DestinationsError } from "./push/destinations.js";
+export { prometheusListener } from "./metrics.js";
+export { type FlushlessOptions, FlushlessProducer, type FlushlessStatus } from "./mirror/flushless.js";
+export { mirrorStore, type StoreMirrorOptions } from "./mirror/store.js";
+export { mirrorTopic, type TopicMirrorOptions } from "./mirror/topic.js";
+export { type DestinationFailure, DestinationsError } from "./push/destinations.js";
+export type { TaskOutcome } from "./push/steps.js";
 export type { PushTicket } from "./push/ticket.js";
-export { createStore, readStore, updateStore } from "./store/public.js";
 export {
-  ingest,
-  openReplica,
-  openStoreWriter,
-  prometheusListener,
-  PushRejectedError,
-  type Replica,
-  type StoreWriter,
-  type StoreWriterOptions,
-} from "./replica/public.js";
-export * from "./mirror/public.js";
+  abortPush,
+  beginPush,
+  type BeginPushOptions,
+  finishPush,
+  type FinishPushOptions,
+  push,
+  type PushOptions,
+  waitForPush,
+  type WaitForPushOptions,
+  writeTask,
+  type WriteTaskOptions,
+} from "./pushes.js";
+export type { ConsumerOptions } from "./read/consumer-options.js";
+export type { Change, Consumer } from "./read/consumer.js";
+export { ingest, type IngestOptions } from "./replica/ingest.js";
+export { openReplica, type Replica } from "./replica/replica.js";
+export { openConsumer, openWriter } from "./service.js";
+export type { StoreStatus, StoreVersionStatus } from "./store/summary.js";
+export { createStore, type CreateStoreOptions, readStore, updateStore, type UpdateStoreOptions } from "./stores.js";
+export type { Writer, WriterOptions } from "./write/writer.js";

@@ -1,20 +1,20 @@
 // The writer and the consumer as a service gets them: on its own topics, and for a generated protocol.
 import { describe } from "../wire/fault.js";
 import type { Protocol } from "../wire/protocol.js";
+import { requireLog, requireProtocol } from "./arguments.js";
 import type { Log } from "./log/log.js";
 import { type Consumer, openConsumer as openAnyConsumer } from "./read/consumer.js";
 import type { ConsumerOptions } from "./read/consumer-options.js";
 import { openWriter as openAnyWriter, type Writable, type Writer, type WriterOptions } from "./write/writer.js";
 
 /** One stray message would stop a store's readers, and a store's topic also holds pushes that are never served. */
-function check(topic: string, protocol: Partial<Writable<never>> | undefined): void {
+function check(log: Log, topic: string, protocol: object): void {
+  requireLog(log);
   if (typeof topic !== "string") throw new TypeError(`The topic is a name, not ${describe(topic)}.`);
   if (/^avrolve[._]/.test(topic)) {
-    throw new RangeError(`Topics named like ${topic} belong to stores. Use push and openReplica, or another name.`);
+    throw new TypeError(`Topics named like ${topic} belong to stores. Use push and openReplica, or another name.`);
   }
-  if (typeof protocol?.version !== "number" || typeof protocol.schema !== "string") {
-    throw new TypeError(`The protocol is one that avrolve generate wrote, not ${describe(protocol)}.`);
-  }
+  requireProtocol(protocol, ["version"]);
 }
 
 /** Writes a generated protocol's values to a topic. */
@@ -24,7 +24,7 @@ export async function openWriter<T, K = string>(
   protocol: Writable<T>,
   options?: WriterOptions<K>,
 ): Promise<Writer<T, K>> {
-  check(topic, protocol);
+  check(log, topic, protocol);
   return openAnyWriter(log, topic, protocol, options);
 }
 
@@ -35,6 +35,6 @@ export async function openConsumer<T, K = string>(
   protocol: Protocol<T, never>,
   options?: ConsumerOptions<K>,
 ): Promise<Consumer<T, K>> {
-  check(topic, protocol);
+  check(log, topic, protocol);
   return openAnyConsumer(log, topic, protocol, options);
 }

@@ -1,8 +1,9 @@
 import { type Codec, compileCodec } from "../codec/compile.js";
 import type { VersionedSchema } from "../generated/PartitionState.js";
+import { canonicalForm } from "../schema/fingerprint.js";
 import { parseSchema } from "../schema/parse.js";
 import { schemaText } from "../schema/print.js";
-import type { FramedProtocol } from "../wire/protocol.js";
+import type { FramedProtocol, Protocol } from "../wire/protocol.js";
 
 const shortSchemas = new WeakMap<object, string>();
 
@@ -14,35 +15,67 @@ export function shortSchema(protocol: { readonly schema: string }): string {
   return text;
 }
 
-/** Reads a protocol's released versions with its generated code, and any other once it has been given the schema. */
-export class Versions<T> {
-  private readonly protocol: FramedProtocol<T, never>;
-  private readonly released: ReadonlySet<number>;
-  private readonly others = new Map<number, { readonly schema: string; readonly codec: Codec<T, never> }>();
+/** A protocol's versions: those that its generated code reads, and those whose schemas came with the data. */
+abstract class KnownVersions<T, P extends Protocol<T, never>> {
+  protected readonly protocol: P;
+  protected readonly stated = new Map<number, { readonly schema: string; readonly codec: Codec<T, never> }>();
 
-  constructor(protocol: FramedProtocol<T, never>, learned: readonly VersionedSchema[] = []) {
+  constructor(protocol: P, learned: readonly VersionedSchema[] = []) {
     this.protocol = protocol;
-    this.released = new Set(protocol.versions);
     for (const schema of learned) this.learn(schema);
   }
 
-  knows(version: number): boolean {
-    return this.released.has(version) || this.others.has(version);
-  }
-
   /** Throws a SchemaError where the version is new and the text is no schema. */
-  learn({ version, schema }: VersionedSchema): void {
-    if (this.knows(version)) return;
-    this.others.set(version, { schema, codec: compileCodec(this.protocol, { writer: schema }) });
+  abstract learn(schema: VersionedSchema): void;
+
+  knows(version: number): boolean {
+    return version === this.protocol.version || this.stated.has(version) || this.protocol.versions.includes(version);
   }
 
   learned(): VersionedSchema[] {
-    return Array.from(this.others, ([version, { schema }]) => ({ version, schema }));
+    return Array.from(this.stated, ([version, { schema }]) => ({ version, schema }));
+  }
+
+  protected add({ version, schema }: VersionedSchema): void {
+    this.stated.set(version, { schema, codec: compileCodec<T, never>(this.protocol, { writer: schema }) });
+  }
+}
+
+/** Of the runtime's own protocols, where a number stands for one schema. */
+export class Versions<T> extends KnownVersions<T, FramedProtocol<T, never>> {
+  learn(schema: VersionedSchema): void {
+    if (!this.knows(schema.version)) this.add(schema);
   }
 
   /** Reads what the protocol's `serialize` wrote, at any version that is known by now. */
   deserialize(bytes: Uint8Array): T {
-    const other = this.others.get(bytes[1]!);
-    return other ? other.codec.decode(bytes.subarray(2)) : this.protocol.deserialize(bytes);
+    const stated = this.stated.get(bytes[1]!);
+    return stated ? stated.codec.decode(bytes.subarray(2)) : this.protocol.deserialize(bytes);
+  }
+}
+
+/**
+ * Of a topic's values. A version's number alone proves nothing, as the topic may hold another protocol, or another
+ * branch's version of that number. So the schema that a writer states counts for more than the build's.
+ */
+export class ValueVersions<T> extends KnownVersions<T, Protocol<T, never>> {
+  /** Throws where the number already stands for another schema. */
+  learn({ version, schema }: VersionedSchema): void {
+    const { protocol } = this;
+    const isCurrent = version === protocol.version;
+    const known = isCurrent ? shortSchema(protocol) : this.stated.get(version)?.schema;
+    if (known === undefined) this.add({ version, schema });
+    else if (known !== schema && canonicalForm(parseSchema(known)) !== canonicalForm(parseSchema(schema))) {
+      const rival = isCurrent ? `this build's ${protocol.name}` : "an earlier writer's";
+      throw new Error(
+        `the writer's version ${version} has another schema than ${rival}. ` +
+          "Is this the protocol's topic, and was each version released once?",
+      );
+    }
+  }
+
+  decode(bytes: Uint8Array, version: number): T {
+    const stated = this.stated.get(version);
+    return stated ? stated.codec.decode(bytes) : this.protocol.decode(bytes, version);
   }
 }

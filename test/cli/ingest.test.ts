@@ -70,7 +70,7 @@ describe("ingest", () => {
     expect(existsSync(w.data)).toBe(false);
     await w.ingest();
     expect(await run(w, "dump")).toMatchObject(fails(1, "serves no version of items yet"));
-    expect(await run(w, "get")).toMatchObject(fails(2, "Give one key"));
+    expect(await run(w, "get")).toMatchObject(fails(2, "KEY is missing"));
     expect(await start(w.root, "get", "itemz", "k", "--data", "data").ended).toMatchObject(fails(2, "Did you mean"));
   });
 

@@ -1,10 +1,11 @@
 import { expect, jest, test } from "@jest/globals";
 import { MirrorNarrator } from "../../src/cli/stream/mirror-narrator.js";
-import { createStore, ingest, readStore } from "../../src/stream/index.js";
+import { createStore, ingest } from "../../src/stream/index.js";
 import { contentOf, numbered, until } from "../stream/mirror/support.js";
 import { newLog, statuses, users, userWith } from "../stream/store/support.js";
 import { project } from "../support/project.js";
 import { jsonLines, start } from "./ingest-support.js";
+import { metaOf } from "../stream/meta.js";
 
 async function withStore() {
   const folder = project({ "users.jsonl": jsonLines(users(20)) });
@@ -33,7 +34,7 @@ test("a push names each destination that stays silent, and refuses a bad locatio
   const { run, path, source } = await withStore();
   await newLog(path("east"));
   expect(run(...PUSH, "--destination", "kafka:/east")).toMatchObject({ status: 2 });
-  expect(statuses(await readStore(source, "users"))).toEqual([]);
+  expect(statuses(await metaOf(source, "users"))).toEqual([]);
   const named = /PUSH_NOT_VERIFIED: 2 of 2 .*\n {2}east: PUSH_TIMED_OUT: .*\n {2}west: LOG_UNAVAILABLE: /;
   const result = run("push", "--destination", "east", ...PUSH.slice(1), "--destination", "west", "--timeout", "0");
   expect(result).toMatchObject({ status: 1, stderr: expect.stringMatching(named) });

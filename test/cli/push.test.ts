@@ -4,9 +4,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { afterEach, expect, test } from "@jest/globals";
 import { writeContainer } from "../../src/data/index.js";
-import { createStore, ingest, readStore, updateStore } from "../../src/stream/index.js";
+import { createStore, ingest, updateStore } from "../../src/stream/index.js";
 import { newLog, report, servedIn, statuses, users, userWith } from "../stream/store/support.js";
 import { CLI, project } from "../support/project.js";
+import { metaOf } from "../stream/meta.js";
 
 const lines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
 const children = [];
@@ -17,7 +18,7 @@ async function setUp(files = {}) {
   const log = await newLog(place.path(".avrolve/log"));
   await createStore(log, "users", { schema: userWith(), partitions: 3 });
   const command = ["push", "users", "--key", "id"];
-  const store = () => readStore(log, "users");
+  const store = () => metaOf(log, "users");
   const start = (...args) => {
     const child = spawn(process.execPath, [CLI, ...command, ...args], { cwd: place.folder });
     children.push(child);

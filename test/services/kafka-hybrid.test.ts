@@ -16,7 +16,7 @@ async function withStore(name, partitions, work) {
   const log = await openLog(location);
   const { folder, path } = project();
   try {
-    await createStore(log, name, { schema: SCHEMA, partitions, hybrid: { rewindMillis: 3_600_000n } });
+    await createStore(log, name, { schema: SCHEMA, partitions, hybrid: { rewindMillis: 3_600_000 } });
     await push(log, name, items(100), { key: "id" });
     const dump = async (data) => dumped((await start(folder, "dump", name, "--data", data).ended).stdout);
     await work({ log, path, dump, online: (...args) => start(folder, ...args, "--log", location) });
@@ -70,7 +70,7 @@ test("a snapshot of over 1 MB is restored by a leader that has nothing but the v
       };
     });
     const bytes = messages.reduce((sum, { key, value }) => sum + key.length + value.length, 0);
-    await updateStore(log, "crowded", { hybrid: { snapshotsEnabled: true, snapshotIntervalBytes: BigInt(bytes) } });
+    await updateStore(log, "crowded", { hybrid: { snapshotsEnabled: true, snapshotIntervalBytes: bytes } });
     await (await openStoreWriter(log, "crowded", Item)).close();
     await log.append(topic, 0, messages);
     expect(await online("ingest", "crowded", "--data", "first").ended).toMatchObject({ status: 0 });

@@ -162,7 +162,7 @@ describe.each(Object.entries(clients))("%s", (client, connect) => {
   });
 
   test("appends, a reader and a member outlast a killed broker", async () => {
-    const log = await open({ timeoutMs: 90_000 });
+    const log = await open({ timeoutMillis: 90_000 });
     const topic = await newTopic(log);
     const reader = follow(log.read(topic, start()));
     const member = follow(log.join(topic, "group"));
@@ -188,7 +188,7 @@ describe.each(Object.entries(clients))("%s", (client, connect) => {
 
   test("a silent broker is LOG_UNAVAILABLE, and the log works again once it is back", async () => {
     const topic = await newTopic(await open());
-    const log = await open({ timeoutMs: 3000 });
+    const log = await open({ timeoutMillis: 3000 });
     const reader = follow(log.read(topic, start()));
     await log.append(topic, 0, [message("before")]);
     await until(() => reader.items.length > 0);

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { createStore, ingest, mirrorTopic, push, readStore } from "../../src/stream/index.js";
+import { createStore, ingest, mirrorTopic, push } from "../../src/stream/index.js";
 import { checkpointTopic } from "../../src/stream/mirror/checkpoints.js";
 import { versionTopic } from "../../src/stream/store/names.js";
 import { start } from "../cli/ingest-support.js";
@@ -7,6 +7,7 @@ import { contentOf, numbered } from "../stream/mirror/support.js";
 import { newLog, servedIn, statuses, users, userWith } from "../stream/store/support.js";
 import { project } from "../support/project.js";
 import { useBroker } from "./broker.js";
+import { metaOf } from "../stream/meta.js";
 
 const broker = useBroker();
 const sizeOf = async (log, topic) => ((await log.extents(topic)) ?? []).reduce((sum, { end }) => sum + end, 0);
@@ -33,7 +34,7 @@ test("a mirror to Kafka that is killed in mid-stream resumes, and the destinatio
   }
   await push(source, "users", records(), { key: "id" });
   expect(await mirror.ended).toMatchObject({ signal: "SIGKILL" });
-  expect(statuses(await readStore(kafka, "users"))).toEqual(["1 PUSHING"]);
+  expect(statuses(await metaOf(kafka, "users"))).toEqual(["1 PUSHING"]);
 
   const { status, stdout } = run(...command);
   expect([status, stdout]).toEqual([0, expect.stringContaining("Mirrored users v1")]);

@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { openLog, readStore } from "../../src/stream/index.js";
+import { openLog } from "../../src/stream/index.js";
 import { dumped, jsonLines, start } from "../cli/ingest-support.js";
 import { byId, items, nowhere, pushByHand, SCHEMA, until } from "../stream/replica/support.js";
 import { project } from "../support/project.js";
 import { useBroker } from "./broker.js";
+import { metaOf } from "../stream/meta.js";
 
 const broker = useBroker();
 
@@ -62,7 +63,7 @@ test("a push and a following ingest outlive a broker that is killed in the middl
   expect(await pusher.ended).toMatchObject({ status: 0 });
   await until(() => follower.output.stdout.includes("v1"));
   expect(await store.dump()).toEqual(byId(records));
-  const [{ reports }] = (await withLog((log) => readStore(log, "restarted"))).versions;
+  const [{ reports }] = (await withLog((log) => metaOf(log, "restarted"))).versions;
   expect(reports[0].recordCount + reports[1].recordCount).toBe(40_000n);
 }, 240_000);
 

@@ -1,9 +1,10 @@
 import { expect, test } from "@jest/globals";
-import { ingest, readStore } from "../../src/stream/index.js";
+import { ingest } from "../../src/stream/index.js";
 import { versionTopic } from "../../src/stream/store/names.js";
 import { newLog, servedIn, statuses, USER, users } from "../stream/store/support.js";
 import { project } from "../support/project.js";
 import { useBroker } from "./broker.js";
+import { metaOf } from "../stream/meta.js";
 
 const broker = useBroker();
 const lines = (records) => records.map((record) => `${JSON.stringify(record)}\n`).join("");
@@ -23,6 +24,6 @@ test("a store on Kafka takes a whole push and a job, and retires the old version
   for (const task of "01")
     succeed("push", "users", `${task}.jsonl`, "--key", "id", "--job", "j", "--task", task, "--tasks", "2");
   expect(await serve()).toEqual(users(20, 100));
-  expect(statuses(await readStore(log, "users"))).toEqual(["2 READY"]);
+  expect(statuses(await metaOf(log, "users"))).toEqual(["2 READY"]);
   expect(await log.extents(versionTopic("users", 1))).toBeUndefined();
 });

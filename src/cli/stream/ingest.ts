@@ -17,7 +17,8 @@ import { serveMetrics } from "./ingest-metrics.js";
 import { openLogAt } from "./log-options.js";
 import type { IngestArguments } from "./replica-commands.js";
 import { untilSignal } from "./signals.js";
-import { adminOptionsFrom, withLogsAt } from "./store-session.js";
+import { adminOptionsFrom } from "./flag-values.js";
+import { withLogsAt } from "./store-session.js";
 import { Throttle } from "./throttle.js";
 
 function warningOf({ phase, counts, records, expectedRecords }: PartitionEvent): string | undefined {

@@ -1,6 +1,7 @@
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
+import { valued } from "../options.js";
 import { logOption } from "./log-options.js";
-import { adminOptions, valued } from "./store-options.js";
+import { adminOptions } from "./store-options.js";
 
 const mirrorOptions = {
   from: { ...logOption, demandOption: true, describe: `The source. ${logOption.describe}` },

@@ -7,16 +7,11 @@ import { mirrorTopic } from "../../stream/mirror/topic.js";
 import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
 import { withStreamFailures } from "./failure.js";
-import { openLogAt } from "./log-options.js";
 import type { MirrorArguments } from "./mirror-command.js";
 import { MirrorNarrator } from "./mirror-narrator.js";
 import { untilSignal } from "./signals.js";
-import { adminOptionsFrom } from "./store-session.js";
-
-async function withLog(location: string, create: boolean, work: (log: Log) => Promise<void>): Promise<void> {
-  const log = await openLogAt(location, { create });
-  await work(log).finally(() => log.close());
-}
+import { adminOptionsFrom } from "./flag-values.js";
+import { withLogsAt } from "./store-session.js";
 
 /** The first to fail stops the others, which save their checkpoints. */
 async function mirrorAll(from: Log, to: Log, argv: MirrorArguments, stop: AbortSignal): Promise<void> {
@@ -41,7 +36,9 @@ async function mirrorAll(from: Log, to: Log, argv: MirrorArguments, stop: AbortS
 export async function runMirror(argv: MirrorArguments): Promise<void> {
   const received = await untilSignal((signal) =>
     withStreamFailures(() =>
-      withLog(argv.from, false, (from) => withLog(argv.to, true, (to) => mirrorAll(from, to, argv, signal))),
+      withLogsAt([argv.from], {}, ([from]) =>
+        withLogsAt([argv.to], { create: true }, ([to]) => mirrorAll(from!, to!, argv, signal)),
+      ),
     ),
   );
   // Exit 0 would say that it had caught up.

@@ -1,6 +1,7 @@
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
+import { valued } from "../options.js";
 import { logOption, logOptions } from "./log-options.js";
-import { adminOptions, valued } from "./store-options.js";
+import { adminOptions } from "./store-options.js";
 
 const pushOptions = {
   key: { ...valued, demandOption: true, describe: "The field of each record that is its key" },
@@ -34,8 +35,6 @@ export const pushCommand: CommandModule<object, PushOptions> = {
     yargs
       .positional("name", { type: "string", demandOption: true, describe: "The store's name" })
       .positional("file", { type: "string", describe: "The records (default, or -: standard input)" })
-      // Without this, yargs would drop a lone dash.
-      .nargs("file", 1)
       .options(pushOptions)
       .example("$0 push users users.jsonl --key id --wait", "Push, and fail unless a replica receives it whole")
       .example("$0 push users users.jsonl --key id --destination east --destination west", "Wait for two mirrored logs")

@@ -20,7 +20,8 @@ import type { PushArguments } from "./push-command.js";
 import { Destinations } from "./push-destinations.js";
 import { Progress } from "./push-progress.js";
 import { interruptibly } from "./signals.js";
-import { millisFrom, numberFrom, withStores } from "./store-session.js";
+import { millisFrom, numberFrom } from "./flag-values.js";
+import { withStores } from "./store-session.js";
 
 interface Share {
   readonly job: string;

@@ -1,6 +1,7 @@
 import type { ArgumentsCamelCase, Argv, CommandModule, InferredOptionTypes, Options } from "yargs";
+import { valued } from "../options.js";
 import { logOptions } from "./log-options.js";
-import { adminOptions, repeated, valued } from "./store-options.js";
+import { adminOptions, repeated } from "./store-options.js";
 
 const name = { type: "string", demandOption: true, describe: "The store's name" } as const;
 const data = { ...valued, default: ".avrolve/data", describe: "The replica's folder" } as const;
@@ -60,8 +61,6 @@ const writeCommand: CommandModule<object, WriteOptions> = {
     yargs
       .positional("name", name)
       .positional("file", { type: "string", describe: "The records (default, or -: standard input)" })
-      // Without this, yargs would drop a lone dash.
-      .nargs("file", 1)
       .options(writeOptions)
       .example("$0 write users changes.jsonl", "Set each record's key to it")
       .example("$0 write users --delete 42", "Delete a key"),
@@ -69,15 +68,13 @@ const writeCommand: CommandModule<object, WriteOptions> = {
 };
 
 const getCommand: CommandModule<object, GetOptions> = {
-  command: "get <name> [key]",
+  command: "get <name> <key>",
   describe: "Print the value that a replica serves for a key",
   builder: (yargs) =>
     yargs
-      // The key stays as it was typed, and may be empty, which an argument of the type "string" may not.
-      .parserConfiguration({ "dot-notation": false, "parse-numbers": false, "parse-positional-numbers": false })
       .positional("name", name)
+      // It has no type, since it may be empty.
       .positional("key", { describe: "As text, or as JSON where it is a record. After --, it may start with a dash" })
-      .nargs("key", 1)
       .options({ data })
       .example("$0 get users 42", "Exits with 1 if the key is absent"),
   handler: async (argv) => (await import("./get.js")).runGet(argv),

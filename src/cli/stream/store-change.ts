@@ -5,12 +5,13 @@ import { UsageError } from "../../tree/usage-error.js";
 import { print } from "../print.js";
 import type { ChangeArguments, CreateArguments } from "./store-commands.js";
 import { readSchema, tellSchemaFindings } from "./store-schema.js";
-import { millisFrom, numberFrom, withLogsAt, withStores } from "./store-session.js";
+import { millisFrom, numberFrom } from "./flag-values.js";
+import { withLogsAt, withStores } from "./store-session.js";
 import { settingsLine } from "./store-status.js";
 
-function maxAgeFrom(text: string | undefined): bigint | null | undefined {
+function maxAgeFrom(text: string | undefined): number | null | undefined {
   if (text === undefined) return undefined;
-  return text === "never" ? null : BigInt(millisFrom("producer-max-age", text));
+  return text === "never" ? null : millisFrom("producer-max-age", text);
 }
 
 function hybridFrom({ rewind, source, snapshots, snapshotBytes }: ChangeArguments): StoreChanges["hybrid"] {
@@ -18,11 +19,10 @@ function hybridFrom({ rewind, source, snapshots, snapshotBytes }: ChangeArgument
   if (rewind === undefined && !hasOthers) return undefined;
   if (rewind === "off" && hasOthers) throw new UsageError("With --rewind off, a store has no sources or snapshots.");
   if (rewind === "off") return null;
-  const bytes = numberFrom("snapshot-bytes", snapshotBytes);
   return {
-    rewindMillis: rewind === undefined ? undefined : BigInt(millisFrom("rewind", rewind)),
+    rewindMillis: rewind === undefined ? undefined : millisFrom("rewind", rewind),
     snapshotsEnabled: snapshots,
-    snapshotIntervalBytes: bytes === undefined ? undefined : BigInt(bytes),
+    snapshotIntervalBytes: numberFrom("snapshot-bytes", snapshotBytes),
   };
 }
 

@@ -1,7 +1,7 @@
 import type { ArgumentsCamelCase, Argv, CommandModule, InferredOptionTypes, Options } from "yargs";
-import { formatOption } from "../options.js";
+import { formatOption, valued } from "../options.js";
 import { logOptions } from "./log-options.js";
-import { adminOptions, repeated, valued } from "./store-options.js";
+import { adminOptions, repeated } from "./store-options.js";
 
 const changeOptions = {
   schema: { ...valued, describe: "An .avsc file with the values' schema, a record" },

@@ -1,6 +1,5 @@
 import type { Options } from "yargs";
-
-export const valued = { type: "string", requiresArg: true } as const;
+import { valued } from "../options.js";
 
 /** One value each time that it is given. */
 export const repeated = { ...valued, array: true, nargs: 1 } as const;

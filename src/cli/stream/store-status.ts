@@ -2,10 +2,12 @@ import type { HybridSettings, StoreMetaValue, StoreVersion } from "../../generat
 import { count } from "../../report/count.js";
 import { safeJson, visible } from "../../report/terminal.js";
 import { recordCountOf, silentPartitions, unfinishedTasks, warningsOf } from "../../stream/store/status.js";
+import { statusOf } from "../../stream/store/summary.js";
 import { listOf } from "../../stream/store/wording.js";
 import { print } from "../print.js";
 import type { StatusArguments } from "./store-commands.js";
-import { durationOf, withStores } from "./store-session.js";
+import { durationOf } from "./flag-values.js";
+import { withStores } from "./store-session.js";
 
 function hybridParts({
   rewindMillis,
@@ -59,44 +61,11 @@ function linesOf(store: StoreMetaValue): string[] {
   return [`${storeName}: ${serving}`, `  ${settingsLine(store)}`, ...rows.map(visible)];
 }
 
-function jsonOf(store: StoreMetaValue): object {
-  return {
-    name: store.storeName,
-    servingVersion: store.servingVersion,
-    partitions: store.partitionCount,
-    batchPushRecordCountVerificationEnabled: store.batchPushRecordCountVerificationEnabled,
-    retainedVersionCount: store.retainedVersionCount,
-    maxMessageBytes: store.maxMessageBytes,
-    producerMaxAgeMillis: store.producerMaxAgeMillis === null ? null : Number(store.producerMaxAgeMillis),
-    hybrid: store.hybrid && {
-      ...store.hybrid,
-      rewindMillis: Number(store.hybrid.rewindMillis),
-      snapshotIntervalBytes: Number(store.hybrid.snapshotIntervalBytes),
-    },
-    valueSchemas: store.valueSchemas,
-    versions: store.versions.map((version) => ({
-      version: version.storeVersion,
-      status: version.status,
-      startedAt: version.startedAt,
-      key: version.keyField,
-      partitions: version.partitionCount,
-      job: version.jobId,
-      hybrid: version.hybrid,
-      recordCount: recordCountOf(version),
-      unfinishedTasks: unfinishedTasks(version),
-      silentPartitions: silentPartitions(version),
-      failure: version.failure,
-      faults: version.faults,
-      warnings: warningsOf(version),
-    })),
-  };
-}
-
 export function runStatus(argv: StatusArguments): Promise<void> {
   return withStores(argv, (admin) => {
     const names = argv.name === undefined ? [...admin.stores.keys()].sort() : [argv.name];
     const stores = names.map((name) => admin.store(name));
-    if (argv.format === "json") print(safeJson({ statusVersion: 1, stores: stores.map(jsonOf) }));
+    if (argv.format === "json") print(safeJson({ statusVersion: 1, stores: stores.map(statusOf) }));
     else print(stores.map((store) => linesOf(store).join("\n")).join("\n\n") || `${admin.log.name} has no stores.`);
   });
 }

@@ -12,10 +12,11 @@ import type { Admin } from "../../stream/store/admin.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { inputOf } from "../data/input.js";
 import { print } from "../print.js";
-import { keysFor } from "./get.js";
+import { keysFor } from "./keys.js";
 import type { WriteArguments } from "./replica-commands.js";
 import { interruptibly } from "./signals.js";
-import { numberFrom, withLogsAt, withStores } from "./store-session.js";
+import { numberFrom } from "./flag-values.js";
+import { withLogsAt, withStores } from "./store-session.js";
 
 const INTERRUPTED = "WRITE_INTERRUPTED";
 

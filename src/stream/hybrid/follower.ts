@@ -14,7 +14,7 @@ import { PartitionReader } from "../read/partition-reader.js";
 import type { VersionContext } from "../replica/version-context.js";
 import { eventOf } from "../replica/reports.js";
 import type { FollowerStorage, Update } from "../replica/storage.js";
-import { requireStopped } from "./tasks.js";
+import { requireStopped } from "../tasks.js";
 
 interface Taken extends Update {
   readonly read: ReadEvent;

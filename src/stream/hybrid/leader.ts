@@ -3,16 +3,16 @@
 // To drive it: call `leadPartition` while `Log.join` gives this process the partition, and abort the signal once it
 // does not. After a crash or an error, call it again. Two at once are safe: the version topic settles who leads.
 import { PartitionState } from "../../generated/PartitionState.js";
+import { toHex } from "../../wire/hex.js";
 import type { EventListener } from "../events.js";
 import { Bell } from "../log/bell.js";
 import type { Batch, Log } from "../log/log.js";
-import { hex } from "../replica/counts.js";
 import type { VersionContext } from "../replica/version-context.js";
 import type { FollowerStorage } from "../replica/storage.js";
 import { requireTopic } from "../topics.js";
 import { Follower, parseSnapshot } from "./follower.js";
 import { type RelayOptions, SourceRelay } from "./relay.js";
-import { requireStopped, together } from "./tasks.js";
+import { requireStopped, together } from "../tasks.js";
 import { Term } from "./term.js";
 
 /** Time for a deposed leader to hear from its group before it claims again. */
@@ -60,7 +60,7 @@ class Leader {
       await term.producer.flush();
       // Followers drop what earlier leaders write after the claim, so this is the state as of the claim.
       const state = await this.readToEnd();
-      if (state.leaderProducer !== hex(term.producer.id)) return;
+      if (state.leaderProducer !== toHex(term.producer.id)) return;
       const { storeName: store, storeVersion } = state;
       onEvent?.({ type: "leading", store, storeVersion, partition, term: Number(term.number) });
       await together(signal, [(stop) => this.watch(state, stop), ...this.relays(term, state)]);

@@ -11,7 +11,7 @@ import type { VersionData } from "../replica/version-data.js";
 import { realTimeTopic } from "../store/names.js";
 import { followPartitions } from "./follower.js";
 import { leadShare } from "./leadership.js";
-import { Background } from "./tasks.js";
+import { Background } from "../tasks.js";
 
 /** How long a follower leaves the folder to another process that is following too. */
 const YIELD_MILLIS = 100;

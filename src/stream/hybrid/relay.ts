@@ -10,7 +10,7 @@ import { PartitionReader, type Progress } from "../read/partition-reader.js";
 import type { VersionContext } from "../replica/version-context.js";
 import { realTimeTopic } from "../store/names.js";
 import { offsetBefore } from "./rewind.js";
-import { requireStopped } from "./tasks.js";
+import { requireStopped } from "../tasks.js";
 import type { Term } from "./term.js";
 import { openRealTimeTopic } from "./topic.js";
 

@@ -1,9 +1,10 @@
+import { requireLog } from "../arguments.js";
 import { LogError, StreamError } from "../errors.js";
 import type { FaultEvent, SourcesMissingEvent, StreamEvent } from "../events.js";
 import type { Log } from "../log/log.js";
 
 export async function logsById(logs: readonly Log[]): Promise<Map<string, Log>> {
-  return new Map(await Promise.all(logs.map(async (log) => [await log.id(), log] as const)));
+  return new Map(await Promise.all(logs.map(async (log) => [await requireLog(log).id(), log] as const)));
 }
 
 export function describeMissing({ store, storeVersion, logIds }: SourcesMissingEvent): string {

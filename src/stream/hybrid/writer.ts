@@ -2,6 +2,7 @@
 import { compileCodec } from "../../codec/compile.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import type { Protocol } from "../../wire/protocol.js";
+import { requireLog, requireProtocol } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Log } from "../log/log.js";
@@ -41,7 +42,7 @@ export async function writerFor<T, K>(
   const store = admin.store(storeName);
   const { partitionCount, keyField, keySchema, maxMessageBytes } = realTimeVersion(store);
   const { schema } = store.valueSchemas[layoutOf(store, keyField, encoding.version).valueSchemaVersion - 1]!;
-  const route = { id: await source.id(), name: source.name };
+  const route = { id: await requireLog(source).id(), name: source.name };
   requireRoute(admin, storeName, route);
   const watch = new RouteWatch(admin, storeName, route);
   const topic = realTimeTopic(storeName);
@@ -81,6 +82,7 @@ export async function openStoreWriter<T, K = unknown>(
   protocol: Pick<Protocol<T>, "schema" | "encode" | "options">,
   options: StoreWriterOptions = {},
 ): Promise<StoreWriter<T, K>> {
+  requireProtocol(protocol, ["encode"]);
   const admin = await Admin.open(log);
   const known = admin.store(storeName).valueSchemas.findLast((each) => shortSchema(each) === shortSchema(protocol));
   if (!known) {

@@ -27,10 +27,16 @@ const OPEN_ATTEMPTS = 50;
 /** Every page that a process has touched counts as its memory until the file is unmapped. */
 const UNMAP_AFTER_BYTES = 48 * 2 ** 20;
 const mapped = new Set<{ unmap: () => void }>();
+/** Asking is a system call. Rows' sizes do not tell how many pages they touch, but few can be in so short a time. */
+const MEMORY_LOOK_MILLIS = 2;
 let leastMemory = Infinity;
+let lookedAt = -Infinity;
 
 /** Unmaps every engine at once, since those on one folder share a mapping. */
 function boundMemory(): void {
+  const now = performance.now();
+  if (now - lookedAt < MEMORY_LOOK_MILLIS) return;
+  lookedAt = now;
   const memory = process.memoryUsage.rss();
   leastMemory = Math.min(leastMemory, memory);
   if (memory - leastMemory < UNMAP_AFTER_BYTES) return;

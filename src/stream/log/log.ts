@@ -44,33 +44,36 @@ export interface LogReader extends AsyncIterable<Batch> {
   resume(partition: number): void;
 }
 
-/** Failures are LogErrors, thrown once retrying has not helped. */
+/** Only `openLog` and `kafkaLog` make one. Failures are LogErrors, thrown once retrying has not helped. */
 export interface Log {
   /** For messages: a folder, or brokers' addresses. It holds no secret. */
   readonly name: string;
   /** The same by whichever path or address the log is reached, and different for every other log. */
   id(): Promise<string>;
-  /** Makes a topic that keeps all its messages. One that exists is left as it is. */
+  /** Makes a topic that keeps all its messages. One that exists is left as it is. @internal */
   createTopic(topic: string, settings: TopicSettings): Promise<void>;
   /** Does nothing where there is no such topic. */
   deleteTopic(topic: string): Promise<void>;
-  /** One for each partition, or undefined where there is no such topic. */
+  /** One for each partition, or undefined where there is no such topic. @internal */
   extents(topic: string): Promise<Extent[] | undefined>;
   /**
    * Resolves once the messages are durable. Appends to a partition land in the order of the calls, awaited or not; a
    * retry may repeat messages. When one fails, so do those waiting behind it, and any first part of them may have landed.
+   * @internal
    */
   append(topic: string, partition: number, messages: readonly Message[]): Promise<void>;
   /**
    * Reads the partitions in `from`, each from that offset on. The iteration ends quietly on `signal`. An offset outside
    * the partition's extent, as after retention or a rebuilt topic, is an error, and so is a deleted topic.
    * On Kafka, a reader can miss that its topic was deleted, made again and refilled between two of its fetches.
+   * @internal
    */
   read(topic: string, from: ReadonlyMap<number, number>, signal?: AbortSignal): LogReader;
   /**
    * Divides a topic's partitions among the group's live members, and yields this member's share whenever it changes.
    * A member that has stalled may learn late that its share has moved; it then yields an empty share first, even if
    * the same comes back. Ending the iteration, or `signal`, leaves.
+   * @internal
    */
   join(topic: string, group: string, signal?: AbortSignal): AsyncIterable<readonly number[]>;
   /** Waits for appends under way, and ends every reader and membership. */

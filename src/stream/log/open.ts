@@ -2,7 +2,7 @@ import type { Kafka } from "kafkajs";
 import { loadOptional } from "../../optional.js";
 import { LogError } from "../errors.js";
 import { embeddedLog } from "./embedded/log.js";
-import { DEFAULT_TIMEOUT_MS, kafkaLog, type KafkaLogOptions } from "./kafka/log.js";
+import { DEFAULT_TIMEOUT_MILLIS, kafkaLog, type KafkaLogOptions } from "./kafka/log.js";
 import { securityOf } from "./kafka/security.js";
 import { Settings } from "./kafka/settings.js";
 import type { Log } from "./log.js";
@@ -11,7 +11,7 @@ export interface OpenLogOptions extends Omit<KafkaLogOptions, "name"> {
   /** Whether to make a log in a folder that holds none. Default: true. */
   readonly create?: boolean | undefined;
   /** How long a dead member of a group keeps its share. Default: 5,000 in a folder, and 10,000 on Kafka. */
-  readonly leaseMs?: number | undefined;
+  readonly leaseMillis?: number | undefined;
 }
 
 /** Opens the log in a folder, or at `kafka://host:port[,host:port][?config=FILE]`, whose settings beat `options`. */
@@ -26,8 +26,8 @@ export async function openLog(location: string, options: OpenLogOptions = {}): P
 }
 
 async function openKafka(settings: Settings, options: OpenLogOptions): Promise<Log> {
-  const timeoutMs = settings.count("retry.timeout.ms") ?? options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
-  const leaseMs = settings.count("session.timeout.ms") ?? options.leaseMs;
+  const timeoutMillis = settings.count("retry.timeout.ms") ?? options.timeoutMillis ?? DEFAULT_TIMEOUT_MILLIS;
+  const leaseMillis = settings.count("session.timeout.ms") ?? options.leaseMillis;
   const security = securityOf(settings);
   const { default: kafkajs } = await loadOptional("kafkajs", "A log on Kafka", () => import("kafkajs"));
   const config = {
@@ -36,9 +36,9 @@ async function openKafka(settings: Settings, options: OpenLogOptions): Promise<L
     logLevel: kafkajs.logLevel.NOTHING,
     // The log retries, for a set time, and not what the broker refuses.
     retry: { retries: 0 },
-    connectionTimeout: Math.min(timeoutMs / 4, 10_000),
+    connectionTimeout: Math.min(timeoutMillis / 4, 10_000),
     // A request that is still open keeps the process alive. Joining a group may take a whole lease.
-    requestTimeout: Math.max(timeoutMs / 2, 1.5 * (leaseMs ?? 10_000)),
+    requestTimeout: Math.max(timeoutMillis / 2, 1.5 * (leaseMillis ?? 10_000)),
   };
   // kafkajs always starts with the first broker of its list, which may be the one that is down.
   const brokers = [...settings.brokers];
@@ -55,8 +55,8 @@ async function openKafka(settings: Settings, options: OpenLogOptions): Promise<L
   };
   return kafkaLog(client, {
     name: `kafka://${settings.brokers.join()}`,
-    timeoutMs,
-    leaseMs,
+    timeoutMillis,
+    leaseMillis,
     onRetry: options.onRetry,
     replicationFactor: settings.count("replication.factor") ?? options.replicationFactor,
     minInSyncReplicas: settings.count("min.insync.replicas") ?? options.minInSyncReplicas,

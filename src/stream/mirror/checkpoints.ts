@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { MirrorCheckpoint, type MirrorPosition } from "../../generated/MirrorCheckpoint.js";
+import { requireLog } from "../arguments.js";
 import { LogError } from "../errors.js";
 import type { Log, LoggedMessage } from "../log/log.js";
 import { createTopic } from "../topics.js";
@@ -51,8 +52,8 @@ export class Checkpoints {
 
   /** Writes nothing. `subject` names what is mirrored. */
   static async open(from: Log, to: Log, subject: string): Promise<Checkpoints> {
-    const sourceLogId = await from.id();
-    if (sourceLogId === (await to.id())) {
+    const sourceLogId = await requireLog(from).id();
+    if (sourceLogId === (await requireLog(to).id())) {
       const problem = `${from.name} and ${to.name} are the same log, or one is a copy of the other's folder.`;
       throw new LogError("LOG_REFUSED", `${problem} A mirror needs two.`);
     }

@@ -1,8 +1,8 @@
 // Copies one topic through a flushless producer. Its only I/O is the two logs.
+import { requireWholeNumber } from "../../data/container/options.js";
 import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { LogError } from "../errors.js";
 import type { EventListener } from "../events.js";
-import { requireInteger } from "../limits.js";
 import type { Batch, Extent, LogReader, Message } from "../log/log.js";
 import { messageBytes } from "../log/rules.js";
 import { FlushlessProducer } from "./flushless.js";
@@ -75,7 +75,7 @@ class TopicCopy {
     this.topic = topic;
     this.landed = landed;
     this.onEvent = options.onEvent;
-    this.checkpointMillis = requireInteger("checkpointMillis", checkpointMillis, 1);
+    this.checkpointMillis = requireWholeNumber("checkpointMillis", checkpointMillis, 1);
     this.signal = signal ? AbortSignal.any([signal, this.failing.signal]) : this.failing.signal;
     this.partitions = positions.map((sent, partition) => {
       const { end } = extents[partition]!;
@@ -90,7 +90,7 @@ class TopicCopy {
         messages.length > 0 ? route.to.append(topic, partition, messages) : Promise.resolve(),
       order: (a, b) => Number(a.position.next - b.position.next),
       sizeOf: (messages) => messages.reduce((sum, message) => sum + messageBytes(message) + MESSAGE_OVERHEAD, 1),
-      pauseAt: Math.ceil(requireInteger("maxInFlightBytes", maxInFlightBytes, 1) / positions.length),
+      pauseAt: Math.ceil(requireWholeNumber("maxInFlightBytes", maxInFlightBytes, 1) / positions.length),
       onPause: (partition) => {
         this.reader.pause(partition);
       },

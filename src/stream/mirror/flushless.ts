@@ -1,4 +1,4 @@
-import { requireInteger } from "../limits.js";
+import { requireWholeNumber } from "../../data/container/options.js";
 import { Bell } from "../log/bell.js";
 import { type TokenOrder, Tracker } from "./tracker.js";
 
@@ -14,8 +14,6 @@ export interface FlushlessOptions<M, T, P = number> {
   readonly sizeOf?: ((message: M) => number) | undefined;
   readonly onPause?: ((partition: P) => void) | undefined;
   readonly onResume?: ((partition: P) => void) | undefined;
-  /** Told of each acknowledgement, but for those of sends from before a rewind. */
-  readonly onAcknowledged?: ((partition: P) => void) | undefined;
   /** Told of a partition's first failure. It takes no more until it is rewound. */
   readonly onFailure?: ((partition: P, error: unknown) => void) | undefined;
 }
@@ -53,24 +51,22 @@ export class FlushlessProducer<M, T, P = number> {
       throw new TypeError('order is a function that compares two tokens, or "sent" for opaque tokens.');
     }
     this.options = options;
-    this.resumeAt = requireInteger("resumeAt", resumeAt, 0);
-    this.pauseAt = requireInteger("pauseAt", pauseAt, resumeAt + 1);
+    this.resumeAt = requireWholeNumber("resumeAt", resumeAt, 0);
+    this.pauseAt = requireWholeNumber("pauseAt", pauseAt, resumeAt + 1);
   }
 
   /** `token` is the message's place in the source. Throws the partition's failure, if it has one. */
   send(partition: P, token: T, message: M): void {
-    const { send, sizeOf, onPause, onAcknowledged } = this.options;
+    const { send, sizeOf, onPause } = this.options;
     let lane = this.lanes.get(partition);
     lane ??= this.openLane(partition);
     if (lane.failure) throw lane.failure.error;
-    const sent = lane.tracker.add(token, sizeOf ? requireInteger("A size", sizeOf(message), 0) : 1, Date.now());
+    const sent = lane.tracker.add(token, sizeOf ? requireWholeNumber("sizeOf()", sizeOf(message), 0) : 1, Date.now());
     const deliver = async (): Promise<void> => {
       try {
         await send(message, partition);
         lane.tracker.acknowledge(sent);
-        if (this.lanes.get(partition) !== lane) return;
-        if (lane.tracker.held <= this.resumeAt) this.resume(partition, lane);
-        onAcknowledged?.(partition);
+        if (this.lanes.get(partition) === lane && lane.tracker.held <= this.resumeAt) this.resume(partition, lane);
       } catch (error) {
         this.fail(partition, lane, error);
       } finally {

@@ -206,13 +206,10 @@ class StoreMirror {
   }
 }
 
+export interface StoreMirrorOptions extends MirrorOptions, AdminOptions {}
+
 /** Copies a store's settings, schemas and versions. The destination's own replicas verify each push, and retire it. */
-export function mirrorStore(
-  from: Log,
-  to: Log,
-  storeName: string,
-  options: MirrorOptions & AdminOptions = {},
-): Promise<void> {
+export function mirrorStore(from: Log, to: Log, storeName: string, options: StoreMirrorOptions = {}): Promise<void> {
   return outlastingOutages(storeName, options, async () => {
     const checkpoints = await Checkpoints.open(from, to, `store ${storeName}`);
     const history = await History.open(from, to, storeName, options);

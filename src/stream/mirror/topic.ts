@@ -3,6 +3,7 @@ import { Bell } from "../log/bell.js";
 import type { Log } from "../log/log.js";
 import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { ADMIN_TOPIC } from "../store/names.js";
+import { together } from "../tasks.js";
 import { requireTopic } from "../topics.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
@@ -29,12 +30,11 @@ async function copyPartitions(from: Log, to: Log, topic: string, options: TopicM
     topic,
     "Check the name and the source. A store is mirrored without --topic.",
   );
-  const ended = new AbortController();
-  const signal = options.signal ? AbortSignal.any([options.signal, ended.signal]) : ended.signal;
-  const tasks: Promise<unknown>[] = [copyTopic(route, topic, extents, { ...options, maxMessageBytes, signal })];
-  if (follow) tasks.push(untilGrown(from, topic, extents.length, signal));
-  const outcomes = await Promise.allSettled(tasks.map((task) => task.finally(ended.abort.bind(ended))));
-  for (const outcome of outcomes) if (outcome.status === "rejected") throw outcome.reason;
+  const copy = async (signal: AbortSignal): Promise<void> => {
+    await copyTopic(route, topic, extents, { ...options, maxMessageBytes, signal });
+  };
+  const watch = (signal: AbortSignal): Promise<void> => untilGrown(from, topic, extents.length, signal);
+  await together(options.signal, follow ? [copy, watch] : [copy]);
 }
 
 /** Copies a topic's messages as they are, each to the same partition and in order. After a kill, some arrive twice. */

@@ -1,4 +1,5 @@
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
+import { requireLog } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import type { Admin } from "../store/admin.js";
@@ -6,14 +7,18 @@ import { versionOf } from "../store/fold.js";
 
 export const TICKET_FORMAT = 1;
 
-/** All that a task needs to take part in a push. It is plain JSON, and holds no secret. */
+/** All that a task needs to take part in a push. It is plain JSON, and holds no secret. Pass it on whole. */
 export interface PushTicket {
   readonly format: typeof TICKET_FORMAT;
-  readonly logId: string;
-  readonly logName: string;
   readonly storeName: string;
   readonly storeVersion: number;
+  /** @internal */
+  readonly logId: string;
+  /** @internal */
+  readonly logName: string;
+  /** @internal */
   readonly pushId: string;
+  /** @internal */
   readonly valueSchemaVersion: number;
 }
 
@@ -23,10 +28,13 @@ export function nameOfPush({ storeName, storeVersion }: Pick<PushTicket, "storeN
 
 /** The first line of defence against a task that is set up for another cluster. */
 export async function checkTicket(log: Log, ticket: PushTicket): Promise<void> {
-  if ((ticket as Partial<PushTicket> | null | undefined)?.format !== TICKET_FORMAT) {
-    throw new StreamError("BAD_TICKET", "The ticket is not what this release's beginPush returns.");
+  const format = (ticket as { format?: unknown } | null | undefined)?.format;
+  if (typeof format === "number" && format > TICKET_FORMAT) {
+    const problem = `The ticket has format ${format}, but this avrolve reads format ${TICKET_FORMAT}.`;
+    throw new StreamError("BAD_TICKET", `${problem} Upgrade it. Nothing was written.`);
   }
-  if ((await log.id()) === ticket.logId) return;
+  if (format !== TICKET_FORMAT) throw new StreamError("BAD_TICKET", "The ticket is not what beginPush returns.");
+  if ((await requireLog(log).id()) === ticket.logId) return;
   const problem = `The push of ${nameOfPush(ticket)} began on ${ticket.logName}, and ${log.name} is another log.`;
   throw new StreamError("WRONG_LOG", `${problem} Nothing was written. Check the connection settings.`);
 }

@@ -1,10 +1,10 @@
+import { requireWholeNumber } from "../../data/container/options.js";
 import { describe } from "../../wire/fault.js";
 import type { KeyCodec } from "../envelope/keys.js";
 import type { MessageError } from "../errors.js";
 import type { EventListener } from "../events.js";
-import { requireInteger } from "../limits.js";
 
-export interface ConsumerOptions<K> {
+export interface ConsumerOptions<K = string> {
   /** Default true. With false, the iteration ends once it has all that the topic held when it began. */
   readonly follow?: boolean | undefined;
   /** What `checkpoint()` returned. */
@@ -31,15 +31,15 @@ export interface ConsumerOptions<K> {
 /** Each of these mistakes would otherwise read the wrong records, or none, in silence. */
 export function checkOptions<K>(options: ConsumerOptions<K>, topic: string, partitionCount: number): void {
   const { follow = true, from = "start", partitions = [0], producerMaxAgeMillis = 1, maxChunkBytes = 0 } = options;
-  requireInteger("producerMaxAgeMillis", producerMaxAgeMillis, 1);
-  requireInteger("maxChunkBytes", maxChunkBytes, 0);
+  requireWholeNumber("producerMaxAgeMillis", producerMaxAgeMillis, 1);
+  requireWholeNumber("maxChunkBytes", maxChunkBytes, 0);
   if (typeof follow !== "boolean") throw new TypeError(`follow is true or false, not ${describe(follow)}.`);
   if (!["start", "end"].includes(from)) throw new TypeError(`from is "start" or "end", not ${describe(from)}.`);
   if (!Array.isArray(partitions) || partitions.length === 0) {
     throw new TypeError(`partitions lists one or more partitions, as [0, 2] does. It is ${describe(partitions)}.`);
   }
   for (const partition of partitions as readonly number[]) {
-    if (requireInteger("A partition", partition, 0) < partitionCount) continue;
-    throw new RangeError(`${topic} has partitions 0 to ${partitionCount - 1}, and no ${partition}.`);
+    if (requireWholeNumber("partitions[i]", partition, 0) < partitionCount) continue;
+    throw new TypeError(`${topic} has partitions 0 to ${partitionCount - 1}, and no ${partition}.`);
   }
 }

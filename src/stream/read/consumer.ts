@@ -5,12 +5,12 @@ import { type KeyCodec, keyCodec } from "../envelope/keys.js";
 import { LogError, MessageError } from "../errors.js";
 import type { Batch, Extent, Log, LoggedMessage } from "../log/log.js";
 import { requireTopic } from "../topics.js";
+import { ValueVersions } from "../versions.js";
 import { type Checkpoint, landmarkOf, readCheckpoint, writeCheckpoint } from "./checkpoint.js";
 import { ChunkCache } from "./chunk-cache.js";
 import { checkOptions, type ConsumerOptions } from "./consumer-options.js";
 import type { Entry } from "./entry.js";
 import { PartitionReader } from "./partition-reader.js";
-import { ValueVersions } from "./value-versions.js";
 
 /** How often a following consumer looks for partitions that were added to its topic. */
 const GROWTH_POLL_MILLIS = 10_000;

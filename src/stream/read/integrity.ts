@@ -1,5 +1,6 @@
 import type { KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.js";
 import type { PartitionState } from "../../generated/PartitionState.js";
+import { toHex } from "../../wire/hex.js";
 import { SEGMENT_MILLIS } from "../write/producer.js";
 
 /** A segment that was open when a reader joined takes messages for this long after, clock skew included. */
@@ -57,7 +58,7 @@ export class Integrity {
     for (const { producerId, segment, sequence, sentAt, finished, firstChunkOffset: offset } of state.producers) {
       const firstChunkOffset = offset === null ? undefined : Number(offset);
       const last = { segment, sequence, sentAt: sentAt.getTime(), finished, firstChunkOffset };
-      this.producers.set(Buffer.from(producerId).toString("hex"), last);
+      this.producers.set(toHex(producerId), last);
     }
     this.expire();
   }

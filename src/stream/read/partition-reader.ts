@@ -1,5 +1,6 @@
 import type { KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.js";
 import type { PartitionState } from "../../generated/PartitionState.js";
+import { sameBytes } from "../bytes.js";
 import {
   CorruptDataError,
   type IntegrityError,
@@ -33,11 +34,6 @@ export interface PartitionReaderOptions {
 }
 
 type Pending = Checked & Scattered;
-
-function sameBytes(a: Uint8Array, b: Uint8Array): boolean {
-  for (let at = 0; at < a.length; at++) if (a[at] !== b[at]) return false;
-  return true;
-}
 
 /**
  * Turns one partition's messages into entries. For each message: `inspect`, `gather` if it is scattered, act on the

@@ -1,16 +1,13 @@
 // Compares what a partition received with what the end of its push says was sent.
 import type { TaskCount } from "../../generated/KafkaMessageEnvelope.js";
 import type { CountVerdict, PartitionState, ProducerRecordCount } from "../../generated/PartitionState.js";
+import { toHex } from "../../wire/hex.js";
 
 export interface Comparison {
   readonly producerRecordCounts: ProducerRecordCount[];
   readonly countVerdict: CountVerdict;
   /** Set with DEFICIT. */
   readonly deficit?: string;
-}
-
-export function hex(id: Uint8Array): string {
-  return Buffer.from(id).toString("hex");
 }
 
 /** The records that would be served. */
@@ -24,13 +21,13 @@ export function compareCounts(
   tasks: readonly TaskCount[],
   expected: bigint | undefined,
 ): Comparison {
-  const winners = new Set(tasks.map(({ producerId }) => hex(producerId)));
+  const winners = new Set(tasks.map(({ producerId }) => toHex(producerId)));
   const producerRecordCounts = received.map((count) => ({
     ...count,
-    lost: winners.size > 0 && !winners.has(hex(count.producerId)),
+    lost: winners.size > 0 && !winners.has(toHex(count.producerId)),
   }));
-  const byProducer = new Map(received.map(({ producerId, recordCount }) => [hex(producerId), recordCount]));
-  const receivedOf = ({ producerId }: TaskCount): bigint => byProducer.get(hex(producerId)) ?? 0n;
+  const byProducer = new Map(received.map(({ producerId, recordCount }) => [toHex(producerId), recordCount]));
+  const receivedOf = ({ producerId }: TaskCount): bigint => byProducer.get(toHex(producerId)) ?? 0n;
   const short = tasks.find((task) => receivedOf(task) < task.recordCount);
   const total = winnersCount({ producerRecordCounts });
   if (!short && total >= (expected ?? 0n)) {

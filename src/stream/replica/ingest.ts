@@ -250,7 +250,7 @@ class Ingestion {
  */
 export async function ingest(log: Log, storeName: string, folder: string, options: IngestOptions = {}): Promise<void> {
   const problem = options.group === undefined ? undefined : groupNameProblem(options.group);
-  if (problem !== undefined) throw new RangeError(problem);
+  if (problem !== undefined) throw new TypeError(problem);
   const shortfalls = new Shortfalls();
   const onEvent: EventListener = (event) => {
     shortfalls.note(event);

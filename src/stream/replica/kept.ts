@@ -32,7 +32,3 @@ export class Kept<T> {
 export function schemaKey(bytes: Uint8Array): Buffer {
   return Buffer.from(`schema/${bytes[0]!}/${bytes[1]!}`);
 }
-
-export function sameBytes(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {
-  return a && b ? Buffer.compare(a, b) === 0 : a === b;
-}

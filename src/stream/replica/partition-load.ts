@@ -1,13 +1,14 @@
 // One partition of one push, from its first message to its verdict. It reads no clock, and is handed all its I/O.
 import type { EndOfPush } from "../../generated/KafkaMessageEnvelope.js";
 import { type Failure, PartitionState } from "../../generated/PartitionState.js";
+import { toHex } from "../../wire/hex.js";
 import { recordCountIn } from "../envelope/headers.js";
 import { MessageError } from "../errors.js";
 import type { ReadEvent } from "../events.js";
 import type { Batch } from "../log/log.js";
 import type { Checked, Entry } from "../read/entry.js";
 import { PartitionReader } from "../read/partition-reader.js";
-import { compareCounts, hex } from "./counts.js";
+import { compareCounts } from "./counts.js";
 import type { LoadParts, VersionContext } from "./version-context.js";
 
 const FIRST_VERSION_WITH_COUNTS = 3;
@@ -52,7 +53,7 @@ export class PartitionLoad {
       onFault: this.failWith,
     });
     for (const [index, { producerId, recordCount, lost }] of this.rest.producerRecordCounts.entries()) {
-      this.tallies.set(hex(producerId), { index, producerId, records: Number(recordCount), lost });
+      this.tallies.set(toHex(producerId), { index, producerId, records: Number(recordCount), lost });
     }
   }
 

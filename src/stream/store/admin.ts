@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { AdminOperation, type AdminOperationInit, type PartitionReportInit } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { closest } from "../../schema/suggest.js";
+import { requireLog } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { type Consumer, openConsumer } from "../read/consumer.js";
@@ -60,7 +61,7 @@ export class Admin {
     { adminVersion = AdminOperation.version }: AdminOptions = {},
     onApplied?: OperationListener,
   ): Promise<Admin> {
-    const admin = new Admin(log, await log.id(), adminOperationAt(adminVersion), onApplied);
+    const admin = new Admin(log, await requireLog(log).id(), adminOperationAt(adminVersion), onApplied);
     await admin.catchUp();
     return admin;
   }

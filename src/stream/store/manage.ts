@@ -8,25 +8,35 @@ import { describeType } from "../../schema/describe.js";
 import type { Schema } from "../../schema/model.js";
 import { parseSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
+import { describe } from "../../wire/fault.js";
 import { StreamError } from "../errors.js";
 import type { Admin, AdminChange } from "./admin.js";
 import { layoutProblem } from "./hybrid.js";
 import { storeNameProblem } from "./names.js";
 import { settingsProblem } from "./settings.js";
+import type { HybridOptions } from "./summary.js";
 
 type Some<T> = { readonly [Name in keyof T]?: T[Name] | undefined };
 
 const DEFAULT_SNAPSHOT_BYTES = 32n * 2n ** 20n;
 
 /** What is left out stays as it is, or at its default. */
-export type StoreChanges = Some<Omit<StoreSettings, "hybrid">> & {
+export interface StoreChanges {
+  /** Default true. With false, a push that arrives short is served, with a warning. */
+  readonly batchPushRecordCountVerificationEnabled?: boolean | undefined;
+  /** Default 2: how many ready versions to keep, the serving one included. */
+  readonly retainedVersionCount?: number | undefined;
+  /** Default 1,000,000. For later pushes. A larger value is sent in chunks. */
+  readonly maxMessageBytes?: number | undefined;
+  /** Default null, for ever: how long readers remember a silent producer. */
+  readonly producerMaxAgeMillis?: number | null | undefined;
   /** For later pushes, but for the snapshots. A store's first needs `rewindMillis`. Null: it takes pushes only. */
-  readonly hybrid?: Some<HybridSettings> | null | undefined;
+  readonly hybrid?: Some<HybridOptions> | null | undefined;
   /** For later pushes. */
   readonly partitions?: number | undefined;
   /** Of the values: a record. */
   readonly schema?: SchemaSource | undefined;
-};
+}
 
 export type NewStore = StoreChanges & { readonly partitions: number; readonly schema: SchemaSource };
 
@@ -52,15 +62,24 @@ function valueSchemaOf(source: SchemaSource): Schema {
   throw new StreamError("BAD_SCHEMA", `A store holds records, with a field for the key, not ${describeType(schema)}.`);
 }
 
+function longOf(name: string, value: number | null | undefined): bigint | null | undefined {
+  if (value === null || value === undefined) return value;
+  if (Number.isSafeInteger(value)) return BigInt(value);
+  throw new StreamError("BAD_SETTING", `${name} is a whole number, not ${describe(value)}.`);
+}
+
 function hybridIn({ hybrid }: StoreChanges, before: HybridSettings | null): HybridSettings | null | undefined {
   if (!hybrid) return hybrid;
-  const {
-    rewindMillis = before?.rewindMillis,
-    sourceLogIds = before?.sourceLogIds ?? [],
-    snapshotsEnabled = before?.snapshotsEnabled ?? false,
-    snapshotIntervalBytes = before?.snapshotIntervalBytes ?? DEFAULT_SNAPSHOT_BYTES,
-  } = hybrid;
-  if (rewindMillis !== undefined) return { rewindMillis, sourceLogIds, snapshotsEnabled, snapshotIntervalBytes };
+  const rewindMillis = longOf("rewindMillis", hybrid.rewindMillis) ?? before?.rewindMillis;
+  const bytes = longOf("snapshotIntervalBytes", hybrid.snapshotIntervalBytes) ?? before?.snapshotIntervalBytes;
+  if (rewindMillis !== undefined) {
+    return {
+      rewindMillis,
+      sourceLogIds: [...(hybrid.sourceLogIds ?? before?.sourceLogIds ?? [])],
+      snapshotsEnabled: hybrid.snapshotsEnabled ?? before?.snapshotsEnabled ?? false,
+      snapshotIntervalBytes: bytes ?? DEFAULT_SNAPSHOT_BYTES,
+    };
+  }
   throw new StreamError("BAD_SETTING", "Sources and snapshots are for a hybrid store. Give it a rewind time too.");
 }
 
@@ -70,7 +89,7 @@ function settingsIn(changes: StoreChanges, hybridBefore: HybridSettings | null =
   const settings: Record<keyof StoreSettings, unknown> = {
     maxMessageBytes,
     retainedVersionCount,
-    producerMaxAgeMillis,
+    producerMaxAgeMillis: longOf("producerMaxAgeMillis", producerMaxAgeMillis),
     hybrid: hybridIn(changes, hybridBefore),
     batchPushRecordCountVerificationEnabled,
   };

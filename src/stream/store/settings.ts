@@ -1,11 +1,11 @@
 import type { StoreSettings } from "../../generated/AdminOperation.js";
 import { MIN_MAX_MESSAGE_BYTES } from "../limits.js";
+import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { SEGMENT_MILLIS } from "../write/producer.js";
 
 /** Each partition is reported on in the admin topic, which every command reads. */
 const MAX_PARTITIONS = 1024;
 const MAX_TASKS = 4096;
-const MAX_MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 const MAX_REWIND_MILLIS = 36_500 * 86_400_000;
 /** A producer that is forgotten within a segment would look unregistered. */
 const MIN_PRODUCER_AGE_MILLIS = 2 * SEGMENT_MILLIS;
@@ -30,7 +30,7 @@ export function settingsProblem(settings: Settings): string | undefined {
     outside("The number of partitions", partitionCount, 1, MAX_PARTITIONS) ??
     outside("The number of tasks", taskCount, 1, MAX_TASKS) ??
     outside("The number of retained versions", retainedVersionCount, 1, 2 ** 31 - 1) ??
-    outside("The size of the largest message", maxMessageBytes, MIN_MAX_MESSAGE_BYTES, MAX_MAX_MESSAGE_BYTES) ??
+    outside("The size of the largest message", maxMessageBytes, MIN_MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES) ??
     outside("The rewind time in ms", hybrid?.rewindMillis, 0, MAX_REWIND_MILLIS) ??
     outside("The bytes between snapshots", hybrid?.snapshotIntervalBytes, 1, Number.MAX_SAFE_INTEGER) ??
     outside("A producer's maximum age in ms", producerMaxAgeMillis, MIN_PRODUCER_AGE_MILLIS, Number.MAX_SAFE_INTEGER)

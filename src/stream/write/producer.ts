@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { requireWholeNumber } from "../../data/container/options.js";
 import type {
   KafkaMessageEnvelope,
   Relay,
@@ -10,7 +11,7 @@ import { envelopeSchemaHeader } from "../envelope/headers.js";
 import { CHUNK, CONTROL, messageKey, partitionOf, RECORD } from "../envelope/keys.js";
 import { StreamError } from "../errors.js";
 import type { EventListener } from "../events.js";
-import { DEFAULT_MAX_MESSAGE_BYTES, MAX_VALUE_BYTES, MIN_MAX_MESSAGE_BYTES, requireInteger } from "../limits.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, MAX_VALUE_BYTES, MIN_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Header, Log } from "../log/log.js";
 import { Outbox } from "./outbox.js";
 
@@ -79,8 +80,8 @@ export class Producer {
     this.id = options.id ?? randomBytes(16);
     this.recordCounts = new Array<number>(options.partitionCount).fill(0);
     this.options = options;
-    this.room = requireInteger("maxMessageBytes", maxMessageBytes, MIN_MAX_MESSAGE_BYTES) - ENVELOPE_BYTES;
-    this.outbox = new Outbox(log, topic, requireInteger("maxBufferedBytes", maxBufferedBytes, 1), options.onEvent);
+    this.room = requireWholeNumber("maxMessageBytes", maxMessageBytes, MIN_MAX_MESSAGE_BYTES) - ENVELOPE_BYTES;
+    this.outbox = new Outbox(log, topic, requireWholeNumber("maxBufferedBytes", maxBufferedBytes, 1), options.onEvent);
     options.signal?.throwIfAborted();
     options.signal?.addEventListener("abort", this.giveUp);
   }

@@ -1,13 +1,14 @@
+import { requireWholeNumber } from "../../data/container/options.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { type KeyCodec, keyCodec } from "../envelope/keys.js";
 import type { EventListener } from "../events.js";
-import { DEFAULT_MAX_MESSAGE_BYTES, requireInteger } from "../limits.js";
+import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Log } from "../log/log.js";
 import { createTopic, requireTopic } from "../topics.js";
 import { shortSchema } from "../versions.js";
 import { Producer } from "./producer.js";
 
-export interface WriterOptions<K> {
+export interface WriterOptions<K = string> {
   /** Creates the topic with this many partitions, unless it exists. Without it, a missing topic is an error. */
   readonly partitions?: number | undefined;
   /** Default: keys are strings. */
@@ -56,7 +57,7 @@ export async function openWriter<T, K = string>(
   { partitions, keys, maxMessageBytes, maxBufferedBytes, signal, onEvent }: WriterOptions<K> = {},
 ): Promise<Writer<T, K>> {
   if (partitions !== undefined)
-    await createTopic(log, topic, requireInteger("partitions", partitions, 1), maxMessageBytes);
+    await createTopic(log, topic, requireWholeNumber("partitions", partitions, 1), maxMessageBytes);
   const extents = await requireTopic(log, topic, "To create it, give the writer the option `partitions`.");
   const schema = shortSchema(protocol);
   // The start of a segment is not chunked. Readers get a larger schema from their build, or from `schemaSource`.

@@ -1,4 +1,5 @@
-import { mirrorStore, mirrorTopic } from "../../../src/stream/mirror/public.js";
+import { mirrorStore } from "../../../src/stream/mirror/store.js";
+import { mirrorTopic } from "../../../src/stream/mirror/topic.js";
 import type { Fleet } from "../fleet.js";
 import type { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";

@@ -1,11 +1,11 @@
 // A push in tasks. Each attempt has other records, so serving any of a loser's shows.
-import { beginPush, finishPush, writeTask } from "../../../src/stream/push/public.js";
+import { beginPush, finishPush, writeTask } from "../../../src/stream/pushes.js";
 import type { PushTicket } from "../../../src/stream/push/ticket.js";
-import { readStore } from "../../../src/stream/store/public.js";
 import type { Fleet, Life } from "../fleet.js";
 import type { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
 import { type Item, newItem, STORE, type Write } from "../records.js";
+import { metaOf } from "../../stream/meta.js";
 
 export interface Pushed {
   readonly storeVersion: number;
@@ -65,7 +65,7 @@ export async function runPush(
 
   const finish = async (life: Life) => {
     const [log, ticket] = [life.connect(cluster), await join(life)];
-    const { versions } = await readStore(log, STORE);
+    const { versions } = await metaOf(log, STORE);
     const { taskResults, storeVersion, startedAt } = versions.find(({ pushId }) => pushId === ticket.pushId);
     const writes = taskResults.flatMap(({ attempt }) => attempts[attempt]).map((value) => ({ key: value.id, value }));
     if (taskResults.length > 0) onEnding({ storeVersion, startedAt: startedAt.getTime(), writes });

@@ -4,12 +4,12 @@ import type { Log } from "../../../src/stream/log/log.js";
 import { ingest } from "../../../src/stream/replica/ingest.js";
 import { Served } from "../../../src/stream/replica/served.js";
 import { realTimeTopic } from "../../../src/stream/store/names.js";
-import { readStore } from "../../../src/stream/store/public.js";
 import type { Fleet, Life } from "../fleet.js";
 import type { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
 import { contentsAfter } from "../model.js";
 import { Item, keys, STORE } from "../records.js";
+import { metaOf } from "../../stream/meta.js";
 
 /** A leader without a snapshot reads so short a topic from its start, and before that reads no chunk again. */
 function countRestores(log: Log, newTerms: Set<string>) {
@@ -79,7 +79,7 @@ export class Replica {
     };
     // A mirror may have yet to bring the store.
     while (!this.hasStore) {
-      this.hasStore = await readStore(log, STORE).then(
+      this.hasStore = await metaOf(log, STORE).then(
         () => true,
         () => world.sleep(200).then(() => false),
       );

@@ -48,10 +48,10 @@ export class RealTime {
       }),
     );
     this.settings = {
-      rewindMillis: BigInt(this.skew < 0 ? 1000 * DAY : random.pick([MINUTE, 5 * MINUTE, DAY])),
+      rewindMillis: this.skew < 0 ? 1000 * DAY : random.pick([MINUTE, 5 * MINUTE, DAY]),
       sourceLogIds: this.sources.map(({ id }) => id),
       snapshotsEnabled: random.chance(0.8),
-      snapshotIntervalBytes: BigInt(random.pick([100, 700, 700, 3000])),
+      snapshotIntervalBytes: random.pick([100, 700, 700, 3000]),
     };
   }
 

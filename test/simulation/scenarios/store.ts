@@ -1,6 +1,6 @@
 // Pushes to a store, which may be mirrored or hybrid, and replicas that must serve each exactly or say why not.
 import { versionTopic } from "../../../src/stream/store/names.js";
-import { createStore } from "../../../src/stream/store/public.js";
+import { createStore } from "../../../src/stream/stores.js";
 import { eventually, Fleet } from "../fleet.js";
 import { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
@@ -33,7 +33,7 @@ class StoreScenario {
       schema: Item.schema,
       partitions: this.partitions,
       maxMessageBytes: MAX_MESSAGE_BYTES,
-      producerMaxAgeMillis: maxAge === undefined ? null : BigInt(maxAge),
+      producerMaxAgeMillis: maxAge === undefined ? null : maxAge,
       hybrid: realTime?.settings ?? null,
     };
     await fleet.calmly(({ connect }) => createStore(connect(home), STORE, settings));

@@ -7,7 +7,6 @@ import {
   LogError,
   openStoreWriter,
   push,
-  readStore,
   updateStore,
   writeTask,
 } from "../../../src/stream/index.js";
@@ -15,6 +14,7 @@ import { warningsOf } from "../../../src/stream/store/status.js";
 import { createTopic } from "../../../src/stream/topics.js";
 import { altered, byId, FIELDS, intercepted, items, keys, until, world } from "../replica/support.js";
 import { copy, HOUR, hybridWorld, Item, MINUTE, RT, service, VT, watchingReads } from "./support.js";
+import { metaOf } from "../meta.js";
 
 test("puts, deletes and chunked values follow the push, and each is relayed once", async () => {
   const store = await hybridWorld(3);
@@ -150,7 +150,7 @@ describe("sources", () => {
   });
 
   test("a replica of a copied log follows, never leads, and keeps no snapshot", async () => {
-    const store = await hybridWorld(1, { snapshotsEnabled: true, snapshotIntervalBytes: 1n });
+    const store = await hybridWorld(1, { snapshotsEnabled: true, snapshotIntervalBytes: 1 });
     await store.push(items(2));
     await store.write(items(2, "b", 1));
     await store.ingest();
@@ -165,7 +165,7 @@ describe("sources", () => {
   });
 
   test("a replica that skips snapshots sees no loss where a leader resumes from one", async () => {
-    const store = await hybridWorld(1, { snapshotsEnabled: true, snapshotIntervalBytes: 1n });
+    const store = await hybridWorld(1, { snapshotsEnabled: true, snapshotIntervalBytes: 1 });
     await store.push([]);
     for (const text of ["a", "b"]) {
       // The last snapshot follows the end of the writer's segment, which is not relayed.
@@ -251,7 +251,7 @@ describe("what cannot work is refused:", () => {
   test("a writer to a store without a hybrid version, or to a log that is no source", async () => {
     const plain = await world();
     await plain.push(items(1));
-    await updateStore(plain.log, "items", { hybrid: { rewindMillis: 0n } });
+    await updateStore(plain.log, "items", { hybrid: { rewindMillis: 0 } });
     await expect(openStoreWriter(plain.log, "items", Item)).rejects.toMatchObject({ code: "NOT_HYBRID" });
     const store = await hybridWorld(2);
     await store.push([]);
@@ -271,15 +271,15 @@ describe("what cannot work is refused:", () => {
     await expect(beginPush(log, "items", { key: "text" })).rejects.toMatchObject(refusal);
     await expect(updateStore(log, "items", { partitions: 2 })).rejects.toMatchObject(refusal);
     await updateStore(log, "items", { partitions: 2, hybrid: null });
-    await expect(updateStore(log, "items", { hybrid: { rewindMillis: 1n } })).rejects.toMatchObject(refusal);
+    await expect(updateStore(log, "items", { hybrid: { rewindMillis: 1 } })).rejects.toMatchObject(refusal);
   });
 
   test("snapshots without a rewind time, while one setting changes no other", async () => {
     const { log } = await world();
     const snapshots = { hybrid: { snapshotsEnabled: true } };
     await expect(updateStore(log, "items", snapshots)).rejects.toMatchObject({ code: "BAD_SETTING" });
-    await updateStore(log, "items", { hybrid: { rewindMillis: BigInt(MINUTE) } });
+    await updateStore(log, "items", { hybrid: { rewindMillis: MINUTE } });
     await updateStore(log, "items", snapshots);
-    expect((await readStore(log, "items")).hybrid).toMatchObject({ rewindMillis: 60_000n, snapshotsEnabled: true });
+    expect((await metaOf(log, "items")).hybrid).toMatchObject({ rewindMillis: 60_000n, snapshotsEnabled: true });
   });
 });

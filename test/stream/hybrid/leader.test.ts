@@ -8,7 +8,7 @@ import { altered, items, keys, until, values } from "../replica/support.js";
 import { consume } from "../topic.js";
 import { copy, HOUR, hybridWorld, MINUTE, RT, service, VT, watchingReads } from "./support.js";
 
-const every = (bytes) => ({ snapshotsEnabled: true, snapshotIntervalBytes: BigInt(bytes) });
+const every = (bytes) => ({ snapshotsEnabled: true, snapshotIntervalBytes: bytes });
 const sizeOf = (messages) => messages.reduce((sum, { key, value }) => sum + key.length + value.length, 0);
 const numbered = (count, text = "x") => Array.from({ length: count }, (_, n) => `k${n} ${text}`);
 const put = (id, text) => ({ type: "put", key: keys.encode(id), valueVersion: 1, value: values.encode({ id, text }) });
@@ -215,8 +215,8 @@ describe("snapshots", () => {
 });
 
 test("a crash in each kind of commit, before or after the end of the push, with expiry and a snapshot coinciding", async () => {
-  const settings = { producerMaxAgeMillis: BigInt(10 * MINUTE) };
-  const store = await hybridWorld(1, { ...every(1), rewindMillis: BigInt(9 * HOUR) }, settings);
+  const settings = { producerMaxAgeMillis: 10 * MINUTE };
+  const store = await hybridWorld(1, { ...every(1), rewindMillis: 9 * HOUR }, settings);
   // Hours behind the wall clock, by which every producer would have expired.
   let now = Date.now() - 8 * HOUR;
   const [brief, steady] = [service({ now: () => now }), service({ now: () => now })];

@@ -4,13 +4,14 @@ import { GlobalRtDivState } from "../../../src/generated/GlobalRtDivState.js";
 import { KafkaMessageEnvelope } from "../../../src/generated/KafkaMessageEnvelope.js";
 import { INTERNAL } from "../../../src/stream/envelope/keys.js";
 import { leadPartition } from "../../../src/stream/hybrid/leader.js";
-import { openLog, openStoreWriter, readStore, updateStore } from "../../../src/stream/index.js";
+import { openLog, openStoreWriter, updateStore } from "../../../src/stream/index.js";
 import { ReplicaFolder } from "../../../src/stream/replica/folder.js";
 import { VersionContext } from "../../../src/stream/replica/version-context.js";
 import { createTopic } from "../../../src/stream/topics.js";
 import { Producer } from "../../../src/stream/write/producer.js";
 import { keys, SCHEMA, values, world } from "../replica/support.js";
 import { rawMessages } from "../topic.js";
+import { metaOf } from "../meta.js";
 
 export const RT = "avrolve.items.rt";
 export const VT = "avrolve.items.v1";
@@ -39,14 +40,15 @@ export function service(options = {}) {
 }
 
 export async function hybridWorld(partitions = 1, hybrid = {}, settings = {}) {
-  const base = await world(partitions, { hybrid: { rewindMillis: BigInt(HOUR), ...hybrid }, ...settings });
+  // Tests count terms, and on a busy machine a short lease would run out and add some.
+  const base = await world(partitions, { hybrid: { rewindMillis: HOUR, ...hybrid }, ...settings }, 60_000);
   const { log, root } = base;
   const logId = await log.id();
   await createTopic(log, RT, partitions);
   const envelopes = async (topic = VT) =>
     (await rawMessages(log, topic)).map(({ key, value }) => ({ key, ...KafkaMessageEnvelope.deserialize(value) }));
   const context = async (on = log) => {
-    const currentStore = () => readStore(log, "items");
+    const currentStore = () => metaOf(log, "items");
     const store = await currentStore();
     return new VersionContext({ log: on, logId, store, version: store.versions[0], currentStore });
   };

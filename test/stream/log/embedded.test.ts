@@ -113,7 +113,7 @@ describe("deleting a topic", () => {
 });
 
 test("a member whose lease ran out says so, even if it gets the same share back", async () => {
-  const { log, topic } = await withTopic({}, { leaseMs: 60_000 });
+  const { log, topic } = await withTopic({}, { leaseMillis: 60_000 });
   const { items } = follow(log.join(topic, "group"));
   await until(() => items.length === 1);
   const later = Date.now() + 61_000;

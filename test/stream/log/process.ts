@@ -37,7 +37,7 @@ const roles = {
   },
 };
 
-openLog(folder, { leaseMs: 1500 }).then(async (log) => {
+openLog(folder, { leaseMillis: 1500 }).then(async (log) => {
   await roles[role](log);
   await log.close();
 });

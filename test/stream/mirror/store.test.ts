@@ -9,7 +9,6 @@ import {
   mirrorStore,
   openStoreWriter,
   push,
-  readStore,
   updateStore,
   waitForPush,
   writeTask,
@@ -21,10 +20,11 @@ import { checkpointTopic } from "../../../src/stream/mirror/checkpoints.js";
 import { project } from "../../support/project.js";
 import { altered, logWithStore, newLog, report, servedIn, statuses, users, userWith } from "../store/support.js";
 import { contentOf, following, gated, numbered, until } from "./support.js";
+import { metaOf } from "../meta.js";
 
 const key = { key: "id" };
 const [V1, V2] = [versionTopic("users", 1), versionTopic("users", 2)];
-const stateOf = (log) => readStore(log, "users").then(statuses, () => []);
+const stateOf = (log) => metaOf(log, "users").then(statuses, () => []);
 const reaches = (log, ...states) => until(async () => String(await stateOf(log)) === String(states));
 const retire = (log) => withAdmin(log, {}, (admin) => retireOldVersions(admin, "users"));
 
@@ -41,10 +41,10 @@ test("settings, schemas and versions are copied once, and the destination verifi
     schema: userWith({ name: "n", type: "int", default: 0 }),
   });
   await mirrorStore(from, to, "users");
-  const { valueSchemas, createdAt } = await readStore(from, "users");
-  expect(await readStore(to, "users")).toMatchObject({ valueSchemas, createdAt, retainedVersionCount: 5 });
+  const { valueSchemas, createdAt } = await metaOf(from, "users");
+  expect(await metaOf(to, "users")).toMatchObject({ valueSchemas, createdAt, retainedVersionCount: 5 });
   expect(await stateOf(to)).toEqual(["1 PUSHED"]);
-  await expect(readStore(to, "others")).rejects.toMatchObject({ code: "NO_SUCH_STORE" });
+  await expect(metaOf(to, "others")).rejects.toMatchObject({ code: "NO_SUCH_STORE" });
   await ingest(to, "users", data);
   expect(await servedIn(data)).toEqual(users(50));
 
@@ -94,7 +94,7 @@ test("versions that are retired, aborted, failed or deleted at the source leave 
   await push(from, "users", users(5), key);
   await from.deleteTopic(versionTopic("users", 5));
   await mirrorStore(from, to, "users");
-  const codes = (await readStore(to, "users")).versions.map(({ failure }) => failure?.code);
+  const codes = (await metaOf(to, "users")).versions.map(({ failure }) => failure?.code);
   expect(codes).toEqual(["PUSH_SUPERSEDED", undefined, "PUSH_ABORTED", "PARTITION_FAILED", "NO_SUCH_TOPIC"]);
   await ingest(to, "users", data);
   expect([await servedIn(data), await to.extents(V1)]).toEqual([users(2), undefined]);
@@ -143,7 +143,7 @@ test("a topic that is made just after the destination retired its version is del
 });
 
 test("a hybrid store's retained versions are followed after their pushes", async () => {
-  const { from, to } = await logs({ hybrid: { rewindMillis: 1000n } });
+  const { from, to } = await logs({ hybrid: { rewindMillis: 1000 } });
   for (const count of [1, 2]) await push(from, "users", users(count), key);
   const grow = () => Promise.all([V1, V2].map((topic) => from.append(topic, 1, numbered(3))));
   const ends = (log) => Promise.all([V1, V2].map((topic) => log.extents(topic))).then(JSON.stringify);
@@ -158,7 +158,7 @@ test("a hybrid store's retained versions are followed after their pushes", async
 });
 
 test("real-time writes reach a destination's replica through the source's leader", async () => {
-  const { from, to, data } = await logs({ hybrid: { rewindMillis: 3_600_000n } });
+  const { from, to, data } = await logs({ hybrid: { rewindMillis: 3_600_000 } });
   const [User, home] = [{ schema: userWith(), options: {}, ...compileCodec(userWith()) }, project().path("home")];
   await push(from, "users", users(5), key);
   for (const user of users(2, 5)) {
@@ -195,7 +195,7 @@ test("a destination store with a history of its own is refused, and left as it i
 });
 
 test("a store is not mirrored back into its original", async () => {
-  const { from, to } = await logs({ hybrid: { rewindMillis: 1000n } });
+  const { from, to } = await logs({ hybrid: { rewindMillis: 1000 } });
   await push(from, "users", users(5), key);
   await mirrorStore(from, to, "users");
   const ends = () => Promise.all([V1, "avrolve.admin"].map((topic) => from.extents(topic)));
@@ -205,7 +205,7 @@ test("a store is not mirrored back into its original", async () => {
 });
 
 test("of two mirrors that follow, one each way, the one that would copy back is refused", async () => {
-  const { from, to } = await logs({ hybrid: { rewindMillis: 1000n } });
+  const { from, to } = await logs({ hybrid: { rewindMillis: 1000 } });
   await mirrorStore(from, to, "users");
   const [forth, back] = [following(mirrorStore, from, to, "users"), following(mirrorStore, to, from, "users")];
   // For the push or for the checkpoint, whichever it sees first.
@@ -234,7 +234,7 @@ test("a copy takes no push or schema of its own, until a push takes it over", as
 });
 
 test("a copy of a hybrid store says that writes and leaders belong at the source", async () => {
-  const { from, to, data } = await logs({ hybrid: { rewindMillis: 1000n } });
+  const { from, to, data } = await logs({ hybrid: { rewindMillis: 1000 } });
   const ticket = await push(from, "users", users(1), key);
   await mirrorStore(from, to, "users");
   await ingest(to, "users", data);

@@ -1,11 +1,12 @@
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { beginPush, finishPush, ingest, push, readStore, writeTask } from "../../../src/stream/index.js";
+import { beginPush, finishPush, ingest, push, writeTask } from "../../../src/stream/index.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { recordCountOf } from "../../../src/stream/store/status.js";
 import { project } from "../../support/project.js";
 import { logWithStore, messagesOf, servedIn, statuses, users } from "../store/support.js";
+import { metaOf } from "../meta.js";
 
 /** Whether the pusher lived to the end. */
 function survives(log, options) {
@@ -17,7 +18,7 @@ function survives(log, options) {
 
 /** In how many partitions the store's newest version has been ended. */
 async function endedPartitions(log) {
-  const topic = versionTopic("users", (await readStore(log, "users")).lastStoreVersion);
+  const topic = versionTopic("users", (await metaOf(log, "users")).lastStoreVersion);
   const partitions = (await log.extents(topic)) ? await messagesOf(log, topic) : [];
   return partitions.filter((messages) => messages.some(({ payload }) => payload.type === "EndOfPush")).length;
 }
@@ -29,16 +30,16 @@ test("a pusher killed before each of its writes in turn is served whole or not a
   const endings = new Set();
   for (let lastWrite = 0, isDone = false; !isDone; lastWrite++) {
     const records = users(20, 100 * (lastWrite + 1));
-    const before = (await readStore(log, "users")).lastStoreVersion;
+    const before = (await metaOf(log, "users")).lastStoreVersion;
     isDone = survives(log, { lastWrite, records });
-    const ended = (await readStore(log, "users")).lastStoreVersion > before ? await endedPartitions(log) : 0;
+    const ended = (await metaOf(log, "users")).lastStoreVersion > before ? await endedPartitions(log) : 0;
     endings.add(ended);
     if (ended === 2) served = records;
     await ingest(log, "users", data);
     expect(await servedIn(data)).toEqual(served);
   }
   expect(endings).toEqual(new Set([0, 1, 2]));
-  expect(statuses(await readStore(log, "users"))).toEqual([expect.stringMatching(/READY/)]);
+  expect(statuses(await metaOf(log, "users"))).toEqual([expect.stringMatching(/READY/)]);
 });
 
 test("a task killed before each of its writes in turn, and run again, loses nothing and counts nothing twice", async () => {
@@ -59,7 +60,7 @@ test("a task killed before each of its writes in turn, and run again, loses noth
     await finishPush(log, ticket);
     await ingest(log, "users", data);
     expect(await servedIn(data)).toEqual(parts.flat());
-    expect(recordCountOf((await readStore(log, "users")).versions.at(-1))).toBe(20);
+    expect(recordCountOf((await metaOf(log, "users")).versions.at(-1))).toBe(20);
   }
   expect(endings).toEqual(new Set([0, 1, 2]));
 });

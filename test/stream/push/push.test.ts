@@ -7,20 +7,20 @@ import {
   finishPush,
   LogError,
   push,
-  readStore,
   updateStore,
   waitForPush,
   writeTask,
 } from "../../../src/stream/index.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { altered, logWithStore, messagesOf, report, statuses, users, userWith } from "../store/support.js";
+import { metaOf } from "../meta.js";
 
 const key = { key: "id" };
 const TOPIC = versionTopic("users", 1);
 const ofType = (messages, ...types) => messages.filter(({ payload }) => types.includes(payload.type));
 const countsIn = (partitions) => partitions.map((one) => recordCountIn(ofType(one, "EndOfPush")[0].headers, {}));
 const sum = (counts) => counts.reduce((total, count) => total + count);
-const stateOf = async (log) => statuses(await readStore(log, "users"));
+const stateOf = async (log) => statuses(await metaOf(log, "users"));
 
 function* failingAfter(records) {
   yield* records;
@@ -49,7 +49,7 @@ describe("a whole push", () => {
     const log = await logWithStore({ schema: JSON.stringify({ type: "record", name: "a.Trip", fields }) });
     await push(log, "users", [{ from: { x: 1 }, to: { x: 2 } }], { key: "to", valueOptions: { longs: "number" } });
     const [put] = ofType((await messagesOf(log, TOPIC)).flat(), "Put");
-    const { keySchema } = (await readStore(log, "users")).versions[0];
+    const { keySchema } = (await metaOf(log, "users")).versions[0];
     expect(compileCodec(keySchema).decode(put.key.subarray(1))).toEqual({ x: 2n });
   });
 
@@ -79,7 +79,7 @@ describe("a whole push", () => {
       yield* [...users(2).map((user) => ({ ...user, tag: user.id })), bad];
     }
     await expect(push(log, "users", records(), { key: "tag" })).rejects.toThrow(message);
-    expect((await readStore(log, "users")).versions[0]).toMatchObject({
+    expect((await metaOf(log, "users")).versions[0]).toMatchObject({
       status: "FAILED",
       failure: { code: "BAD_RECORD" },
     });

@@ -90,7 +90,7 @@ test("a following consumer takes in partitions that are added", async () => {
 });
 
 test.each([
-  [{ partitions: ["0"] }, "A partition is a whole number"],
+  [{ partitions: ["0"] }, "partitions[i] is a whole number"],
   [{ partitions: [] }, "partitions lists one or more"],
   [{ partitions: 4 }, "partitions lists one or more"],
   [{ from: "latest" }, 'from is "start" or "end"'],

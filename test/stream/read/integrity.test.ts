@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { ConsumerCheckpoint, PartitionState } from "../../../src/generated/index.js";
-import { CorruptDataError, MissingDataError, UnregisteredDataError } from "../../../src/stream/index.js";
+import { CorruptDataError, MissingDataError, UnregisteredDataError } from "../../../src/stream/errors.js";
 import { sealCheckpoint } from "../../../src/stream/read/checkpoint.js";
 import { consume, logWith, newLog, recorder } from "../topic.js";
 

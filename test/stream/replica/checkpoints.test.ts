@@ -4,7 +4,7 @@ import { expect, test } from "@jest/globals";
 import { compileCodec } from "../../../src/codec/compile.js";
 import { PartitionStateHistory } from "../../../src/generated/PartitionState.history.js";
 import { PartitionState } from "../../../src/generated/PartitionState.js";
-import { LogError, readStore } from "../../../src/stream/index.js";
+import { LogError } from "../../../src/stream/index.js";
 import { Engine } from "../../../src/stream/log/engine.js";
 import { ReplicaFolder } from "../../../src/stream/replica/folder.js";
 import { schemaKey } from "../../../src/stream/replica/kept.js";
@@ -14,6 +14,7 @@ import { Staging } from "../../../src/stream/replica/staging.js";
 import { CheckpointMoved } from "../../../src/stream/replica/storage.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
 import { altered, byId, intercepted, items, nowhere, until, world } from "./support.js";
+import { metaOf } from "../meta.js";
 
 /** Replaces partition 0's checkpoint, as another build would have written it. */
 async function rewrite(w, change) {
@@ -32,7 +33,7 @@ function writtenAt(version, schema, state) {
 
 /** Loads version 1 on real storage, which `wrap` may get in the way of. */
 async function load(w, wrap, log = w.log) {
-  const store = await readStore(w.log, "items");
+  const store = await metaOf(w.log, "items");
   const [version] = store.versions;
   const folder = await ReplicaFolder.open(w.data, true);
   const data = await folder.openVersion("items", version, true);

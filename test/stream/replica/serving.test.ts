@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { Registry } from "prom-client";
 import { compileCodec } from "../../../src/codec/compile.js";
-import { abortPush, LogError, openLog, push, readStore, updateStore } from "../../../src/stream/index.js";
-import { openReplica, prometheusListener } from "../../../src/stream/replica/public.js";
+import { abortPush, LogError, openLog, push, updateStore } from "../../../src/stream/index.js";
+import { openReplica, prometheusListener } from "../../../src/stream/index.js";
 import { altered, byId, FIELDS, intercepted, items, nowhere, SCHEMA, until, world } from "./support.js";
+import { metaOf } from "../meta.js";
 
 const onDisk = (w) => readdirSync(join(w.data, "versions")).map((name) => name.split(".")[1]);
 const served = (w) => w.eventsOf("serving").map(({ storeVersion }) => storeVersion);
@@ -17,7 +18,7 @@ describe("versions", () => {
     await w.ingest();
     expect(new Set(w.eventsOf("read").map(({ topic }) => topic))).toEqual(new Set(["avrolve.items.v3"]));
     expect(await w.contents()).toEqual(byId(items(5, "three")));
-    expect((await readStore(w.log, "items")).versions).toMatchObject([{ storeVersion: 3, status: "READY" }]);
+    expect((await metaOf(w.log, "items")).versions).toMatchObject([{ storeVersion: 3, status: "READY" }]);
     expect(await w.log.extents("avrolve.items.v2")).toBeUndefined();
   });
 
@@ -165,8 +166,8 @@ describe("the folder", () => {
     await updateStore(w.log, "items", { schema });
     await push(w.log, "items", [{ id: "a", text: "b", n: -7n }], { key: "n" });
     await w.ingest();
-    await expect((await w.open()).get("a")).rejects.toMatchObject({ code: "WRONG_KEY_TYPE" });
-    const replica = await openReplica(w.data, "items", SCHEMA, { keys: compileCodec('"long"') });
+    await expect((await w.open()).get("a")).rejects.toThrow("expected a long");
+    const replica = await openReplica(w.data, "items", SCHEMA);
     expect(await replica.get(-7n)).toEqual({ id: "a", text: "b" });
     await replica.close();
   });

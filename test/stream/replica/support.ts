@@ -3,12 +3,13 @@ import { afterEach } from "@jest/globals";
 import { compileCodec } from "../../../src/codec/compile.js";
 import { recordCountHeader } from "../../../src/stream/envelope/headers.js";
 import { partitionOf } from "../../../src/stream/envelope/keys.js";
-import { beginPush, createStore, openLog, push, readStore } from "../../../src/stream/index.js";
-import { ingest, openReplica } from "../../../src/stream/replica/public.js";
+import { beginPush, createStore, openLog, push } from "../../../src/stream/index.js";
+import { ingest, openReplica } from "../../../src/stream/index.js";
 import { withAdmin } from "../../../src/stream/store/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { Producer } from "../../../src/stream/write/producer.js";
 import { project } from "../../support/project.js";
+import { metaOf } from "../meta.js";
 
 export const FIELDS = [
   { name: "id", type: "string" },
@@ -55,9 +56,9 @@ afterEach(async () => {
 });
 
 /** A log with the store "items", and a folder for its replica. */
-export async function world(partitions = 2, settings = {}) {
+export async function world(partitions = 2, settings = {}, leaseMillis = 600) {
   const { folder: root } = project();
-  const log = await openLog(join(root, "log"), { leaseMs: 600 });
+  const log = await openLog(join(root, "log"), { leaseMillis });
   closers.push(() => log.close());
   await createStore(log, "items", { schema: SCHEMA, partitions, ...settings });
   const data = join(root, "data");
@@ -78,7 +79,7 @@ export async function world(partitions = 2, settings = {}) {
     ingest: run,
     eventsOf: (type) => events.filter((event) => event.type === type),
     push: (records) => push(log, "items", records, { key: "id" }),
-    version: async (number) => (await readStore(log, "items")).versions.find((each) => each.storeVersion === number),
+    version: async (number) => (await metaOf(log, "items")).versions.find((each) => each.storeVersion === number),
     begin: (tasks = 1) => pushByHand(log, partitions, tasks),
     /** Gives the function that stops it. */
     follow(options = {}) {

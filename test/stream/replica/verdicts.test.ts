@@ -70,7 +70,7 @@ describe("counts", () => {
   });
 
   test("a task's count outlives its producer's state", async () => {
-    const w = await world(1, { producerMaxAgeMillis: 600_000n });
+    const w = await world(1, { producerMaxAgeMillis: 600_000 });
     const push = await w.begin(2);
     const early = await push.write(items(3));
     const nextDay = push.producer(w.log, { now: () => Date.now() + 86_400_000 });

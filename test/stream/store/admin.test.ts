@@ -2,12 +2,13 @@ import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
 import { compileCodec } from "../../../src/index.js";
 import { AdminOperation } from "../../../src/generated/AdminOperation.js";
-import { createStore, LogError, push, readStore, updateStore } from "../../../src/stream/index.js";
+import { createStore, LogError, push, updateStore } from "../../../src/stream/index.js";
 import { openConsumer } from "../../../src/stream/read/consumer.js";
 import { openWriter } from "../../../src/stream/write/writer.js";
 import { Admin } from "../../../src/stream/store/admin.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
 import { altered, logWithStore, newLog, users, userWith } from "./support.js";
+import { metaOf } from "../meta.js";
 
 const FLAG = "batchPushRecordCountVerificationEnabled";
 const retain = (count) => ({
@@ -20,7 +21,7 @@ test("reading creates nothing, and a mistyped name gets a suggestion", async () 
   const log = await newLog();
   expect((await Admin.open(log)).stores.size).toBe(0);
   expect(await log.extents(ADMIN_TOPIC)).toBeUndefined();
-  await expect(readStore(await logWithStore(), "user")).rejects.toThrow('no store "user". Did you mean users?');
+  await expect(metaOf(await logWithStore(), "user")).rejects.toThrow('no store "user". Did you mean users?');
 });
 
 test("of rivals that create one store, one wins and the others say why", async () => {
@@ -30,7 +31,7 @@ test("of rivals that create one store, one wins and the others say why", async (
   );
   expect(results.map(({ reason }) => reason?.code).sort()).toEqual([...Array(3).fill("STORE_EXISTS"), undefined]);
   const winner = results.findIndex(({ status }) => status === "fulfilled");
-  expect(await readStore(log, "users")).toMatchObject({ partitionCount: winner + 1, [FLAG]: true });
+  expect(await metaOf(log, "users")).toMatchObject({ partitionCount: winner + 1, [FLAG]: true });
 });
 
 test("a schema that loses a race is checked against the winner's", async () => {
@@ -38,23 +39,23 @@ test("a schema that loses a race is checked against the winner's", async () => {
   const add = (type, value) => updateStore(log, "users", { schema: userWith({ name: "x", type, default: value }) });
   const results = await Promise.allSettled([add("int", 0), add("string", "")]);
   expect(results.map(({ reason }) => reason?.code).sort()).toEqual(["INCOMPATIBLE_SCHEMA", undefined]);
-  expect((await readStore(log, "users")).valueSchemas).toHaveLength(2);
+  expect((await metaOf(log, "users")).valueSchemas).toHaveLength(2);
 });
 
 test("an update with one bad part changes nothing", async () => {
   const log = await logWithStore();
-  const before = await readStore(log, "users");
+  const before = await metaOf(log, "users");
   const [good, bad] = [userWith({ name: "x", type: "int", default: 0 }), userWith({ name: "x", type: "int" })];
   for (const [changes, code] of [
     [{ schema: bad, partitions: 9 }, "INCOMPATIBLE_SCHEMA"],
     [{ schema: good, partitions: 1025 }, "BAD_SETTING"],
-    [{ schema: good, producerMaxAgeMillis: 1000n }, "BAD_SETTING"],
+    [{ schema: good, producerMaxAgeMillis: 1000 }, "BAD_SETTING"],
     [{ schema: good, [FLAG]: false, adminVersion: 2 }, "ADMIN_VERSION_TOO_OLD"],
     [{ schema: '"int"', partitions: 9 }, "BAD_SCHEMA"],
   ]) {
     await expect(updateStore(log, "users", changes)).rejects.toMatchObject({ code });
   }
-  expect(await readStore(log, "users")).toEqual(before);
+  expect(await metaOf(log, "users")).toEqual(before);
 });
 
 test("a follower sees changes while it issues its own, and ends on its signal", async () => {
@@ -79,7 +80,7 @@ test("an update that reaches the log twice does not undo a later one", async () 
   const [first, second] = [3, 4].map((count) => AdminOperation.create(operation(retain(count))));
   for (const one of [first, second, first]) await writer.put("users", one);
   await writer.close();
-  expect((await readStore(log, "users")).retainedVersionCount).toBe(4);
+  expect((await metaOf(log, "users")).retainedVersionCount).toBe(4);
 });
 
 test.each([0, 1, 2])("an append that fails after %i messages blocks nobody, not even its issuer", async (landed) => {
@@ -94,7 +95,7 @@ test.each([0, 1, 2])("an append that fails after %i messages blocks nobody, not 
   isBroken = false;
   expect(await admin.issue("users", retain(5))).toEqual({ applied: true });
   await admin.close();
-  expect((await readStore(log, "users")).retainedVersionCount).toBe(5);
+  expect((await metaOf(log, "users")).retainedVersionCount).toBe(5);
 });
 
 test("an operation that is acknowledged elsewhere is not taken for applied", async () => {
@@ -136,7 +137,7 @@ describe("for an older fleet", () => {
     await expect(admin.issueAll("users", [retain(4), change])).rejects.toThrow(`carry ${Object.keys(settings)[0]}`);
     expect(await log.extents(ADMIN_TOPIC)).toEqual(before);
     await admin.issue("users", retain(5));
-    expect(await readStore(log, "users")).toMatchObject({ retainedVersionCount: 5, [FLAG]: true });
+    expect(await metaOf(log, "users")).toMatchObject({ retainedVersionCount: 5, [FLAG]: true });
   });
 });
 
@@ -155,7 +156,7 @@ describe("from a newer fleet", () => {
   test("an operation is read through the schema that travels with it, and an optional kind is skipped", async () => {
     const log = await logWithStore();
     await writeNewer(log, pause(true), retain(6));
-    expect((await readStore(log, "users")).retainedVersionCount).toBe(6);
+    expect((await metaOf(log, "users")).retainedVersionCount).toBe(6);
   });
 
   test("a kind that is not optional stops the reader, each time that it tries", async () => {

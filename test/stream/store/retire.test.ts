@@ -1,10 +1,11 @@
 import { expect, test } from "@jest/globals";
 import { StoreMetaValue } from "../../../src/generated/StoreMetaValue.js";
-import { abortPush, beginPush, push, readStore, waitForPush, writeTask } from "../../../src/stream/index.js";
+import { abortPush, beginPush, push, waitForPush, writeTask } from "../../../src/stream/index.js";
 import { withAdmin } from "../../../src/stream/store/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { retireOldVersions } from "../../../src/stream/store/retire.js";
 import { altered, logWithStore, report, statuses, users } from "./support.js";
+import { metaOf } from "../meta.js";
 
 const key = { key: "id" };
 const retire = (log) => withAdmin(log, {}, (admin) => retireOldVersions(admin, "users"));
@@ -26,7 +27,7 @@ test("what a ready version has passed goes, but for the retained ones; what is n
   await abortPush(log, await beginPush(log, "users", key), "No.");
   await beginPush(log, "users", key);
   expect(await retire(log)).toEqual([1, 3, 4]);
-  expect(statuses(await readStore(log, "users"))).toEqual(["2 READY", "5 READY", "6 FAILED", "7 PUSHING"]);
+  expect(statuses(await metaOf(log, "users"))).toEqual(["2 READY", "5 READY", "6 FAILED", "7 PUSHING"]);
   expect(await topicsLeft(log, 7)).toEqual([2, 5, 6, 7]);
   await expect(writeTask(log, abandoned, 0, [])).rejects.toMatchObject({ code: "PUSH_SUPERSEDED" });
   await expect(waitForPush(log, abandoned)).rejects.toMatchObject({ code: "PUSH_SUPERSEDED" });
@@ -45,7 +46,7 @@ test.each([0, 1, 2])("a call that dies at its write number %i is finished by the
     "Dead.",
   );
   await Promise.all([retire(log), retire(log)]);
-  expect([statuses(await readStore(log, "users")), await topicsLeft(log, 2)]).toEqual([["2 READY"], [2]]);
+  expect([statuses(await metaOf(log, "users")), await topicsLeft(log, 2)]).toEqual([["2 READY"], [2]]);
 });
 
 test("a pusher that stalls until its version is retired leaves no topic", async () => {
@@ -72,7 +73,7 @@ test("a store's value does not grow with its pushes or its replicas", async () =
       );
     }
     await retire(log);
-    sizes.push(StoreMetaValue.encode(await readStore(log, "users")).length);
+    sizes.push(StoreMetaValue.encode(await metaOf(log, "users")).length);
   }
   expect(new Set(sizes.slice(1)).size).toBe(1);
 });

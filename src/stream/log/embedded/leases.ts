@@ -8,7 +8,7 @@ export interface Member {
   readonly topic: LogTopic;
   readonly group: string;
   readonly id: string;
-  readonly leaseMs: number;
+  readonly leaseMillis: number;
 }
 
 /** A lease from the future has run out too, or setting the clock back would keep the dead alive. */
@@ -35,7 +35,7 @@ function fairShare(leases: readonly LogLease[], own: LogLease, partitions: numbe
 export function settledShare(rows: Rows, member: Member): number[] | undefined {
   const leases = liveLeases(rows, member);
   const own = leases.find((lease) => lease.member === member.id);
-  if (!own || Date.now() - own.renewedAt > member.leaseMs / 4) return undefined;
+  if (!own || Date.now() - own.renewedAt > member.leaseMillis / 4) return undefined;
   return fairShare(leases, own, member.topic.partitions).join() === own.partitions.join() ? own.partitions : undefined;
 }
 
@@ -43,7 +43,7 @@ export function settledShare(rows: Rows, member: Member): number[] | undefined {
 export function renew(rows: Rows, member: Member): { share: number[]; fresh: boolean } {
   const leases = liveLeases(rows, member);
   const found = leases.find((lease) => lease.member === member.id);
-  const own = found ?? { member: member.id, renewedAt: 0, durationMs: member.leaseMs, partitions: [] };
+  const own = found ?? { member: member.id, renewedAt: 0, durationMs: member.leaseMillis, partitions: [] };
   if (!found) leases.push(own);
   own.renewedAt = Date.now();
   own.partitions = fairShare(leases, own, member.topic.partitions);

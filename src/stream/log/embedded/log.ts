@@ -17,7 +17,7 @@ export interface EmbeddedOptions {
   /** Whether to make the log where there is none. Default: true. */
   readonly create?: boolean | undefined;
   /** How long a dead member of a group keeps its share. Default: 5,000. */
-  readonly leaseMs?: number | undefined;
+  readonly leaseMillis?: number | undefined;
 }
 
 /** How often a reader that has caught up looks for other processes' appends. */
@@ -25,11 +25,11 @@ const READ_POLL_MS = 15;
 const GROUP_POLL_MS = 50;
 
 export async function embeddedLog(folder: string, options: EmbeddedOptions = {}): Promise<Log> {
-  const { create = true, leaseMs = 5000 } = options;
+  const { create = true, leaseMillis = 5000 } = options;
   const engine = await Engine.open(folder, { kind: "log", format: FORMAT, create });
   try {
     const id = engine.read((rows) => rows.get("id")) ?? engine.write((rows) => rows.get("id") ?? newId(rows));
-    return new EmbeddedLog(folder, Buffer.from(id).toString(), engine, leaseMs);
+    return new EmbeddedLog(folder, Buffer.from(id).toString(), engine, leaseMillis);
   } catch (error) {
     engine.close();
     throw error;
@@ -49,13 +49,13 @@ class EmbeddedLog implements Log {
   readonly name: string;
   private readonly identity: string;
   private readonly engine: Engine;
-  private readonly leaseMs: number;
+  private readonly leaseMillis: number;
 
-  constructor(name: string, identity: string, engine: Engine, leaseMs: number) {
+  constructor(name: string, identity: string, engine: Engine, leaseMillis: number) {
     this.name = name;
     this.identity = identity;
     this.engine = engine;
-    this.leaseMs = leaseMs;
+    this.leaseMillis = leaseMillis;
     this.sessions = new Sessions(name);
   }
 
@@ -170,7 +170,7 @@ class EmbeddedLog implements Log {
 
   private membership(name: string, group: string, stop: AbortSignal): Session<readonly number[]> {
     const topic = this.engine.read((rows) => this.topic(rows, name));
-    const member: Member = { topic, group, id: randomUUID(), leaseMs: this.leaseMs };
+    const member: Member = { topic, group, id: randomUUID(), leaseMillis: this.leaseMillis };
     const shares = new Shares();
     const refresh = (): void => {
       try {
@@ -182,7 +182,7 @@ class EmbeddedLog implements Log {
         shares.fail(error);
       }
     };
-    const timer = setInterval(refresh, Math.min(GROUP_POLL_MS, this.leaseMs / 8));
+    const timer = setInterval(refresh, Math.min(GROUP_POLL_MS, this.leaseMillis / 8));
     const release = (): void => {
       clearInterval(timer);
       try {

@@ -68,11 +68,11 @@ const PRODUCER = {
 };
 const ASSIGNED = -175;
 
-export function confluentDriver(client: KafkaClient, timeoutMs: number): Driver {
+export function confluentDriver(client: KafkaClient, timeoutMillis: number): Driver {
   const kafka = client as Confluent;
   return {
     admin: () => admin(kafka),
-    producer: () => kafka.producer({ ...PRODUCER, "message.timeout.ms": Math.ceil(timeoutMs / 3) }),
+    producer: () => kafka.producer({ ...PRODUCER, "message.timeout.ms": Math.ceil(timeoutMillis / 3) }),
     fetcher: (topic) => fetcher(kafka, topic),
     member: (membership) => member(kafka, membership),
   };

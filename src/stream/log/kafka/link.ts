@@ -6,7 +6,7 @@ import { meaningOf, reasonOf } from "./errors.js";
 
 export interface Patience {
   readonly name: string;
-  readonly timeoutMs: number;
+  readonly timeoutMillis: number;
   readonly onRetry?: ((reason: string) => void) | undefined;
 }
 
@@ -43,7 +43,7 @@ export class Link<T extends Connection> {
 
   /** Repeats `work` until the time is up. It fails with a LogError, whose cause is the client's error. */
   use<R>(work: (connection: T) => Promise<R> | R, call: Call = {}): Promise<R> {
-    const deadline = performance.now() + this.patience.timeoutMs;
+    const deadline = performance.now() + this.patience.timeoutMillis;
     const result = this.turn.then(() => this.persist(work, call, deadline));
     this.turn = result.catch(() => undefined);
     return result;
@@ -55,7 +55,7 @@ export class Link<T extends Connection> {
   }
 
   private async persist<R>(work: (connection: T) => Promise<R> | R, call: Call, deadline: number): Promise<R> {
-    const { name, timeoutMs, onRetry } = this.patience;
+    const { name, timeoutMillis, onRetry } = this.patience;
     const { signal } = this.closed;
     const started = performance.now();
     let told = false;
@@ -67,7 +67,10 @@ export class Link<T extends Connection> {
       try {
         const { connection, connected } = (this.current ??= this.connect());
         // A third of the time, so that a silent broker leaves room to try others.
-        const limit = Math.max(Math.min(deadline - performance.now(), timeoutMs / 3), Math.min(timeoutMs, 1000));
+        const limit = Math.max(
+          Math.min(deadline - performance.now(), timeoutMillis / 3),
+          Math.min(timeoutMillis, 1000),
+        );
         await within(connected, signal, limit);
         return await within(Promise.resolve(work(connection)), signal, limit);
       } catch (cause) {
@@ -87,7 +90,7 @@ export class Link<T extends Connection> {
         }
         if (performance.now() + pause >= deadline) {
           const advice = "Check that the brokers are up, their address, and whether they need TLS or SASL.";
-          const message = `Gave up on ${name} after ${timeoutMs / 1000} s: ${reason}. ${advice}`;
+          const message = `Gave up on ${name} after ${timeoutMillis / 1000} s: ${reason}. ${advice}`;
           throw new LogError("LOG_UNAVAILABLE", message, { cause });
         }
         if (!told && (told = waited >= QUIET_MS)) onRetry?.(reason);

@@ -18,26 +18,32 @@ export interface KafkaLogOptions extends Replication {
   /** What messages call the log. Default: "Kafka". */
   readonly name?: string | undefined;
   /** How long a call is retried before it fails with LOG_UNAVAILABLE. Default: 30,000. */
-  readonly timeoutMs?: number | undefined;
+  readonly timeoutMillis?: number | undefined;
   /** How long a dead member of a group keeps its share. Default: 10,000. Brokers take no less than 6,000. */
-  readonly leaseMs?: number | undefined;
+  readonly leaseMillis?: number | undefined;
   /** Told once when a call has failed for two seconds and is still being retried. */
   readonly onRetry?: ((reason: string) => void) | undefined;
 }
 
-export const DEFAULT_TIMEOUT_MS = 30_000;
+export const DEFAULT_TIMEOUT_MILLIS = 30_000;
 /** How often an idle reader or a member checks that its topic is still there. Clients do not always say. */
 const PROBE_MS = 2000;
 
 /** A log on the cluster that `client` is set up for. It makes its own connections, when they are first needed. */
 export function kafkaLog(client: KafkaClient, options: KafkaLogOptions = {}): Log {
-  const { name = "Kafka", timeoutMs = DEFAULT_TIMEOUT_MS, onRetry, replicationFactor, minInSyncReplicas } = options;
+  const {
+    name = "Kafka",
+    timeoutMillis = DEFAULT_TIMEOUT_MILLIS,
+    onRetry,
+    replicationFactor,
+    minInSyncReplicas,
+  } = options;
   if ((minInSyncReplicas ?? 1) > (replicationFactor ?? Infinity)) {
     const message = `No write to ${name} could succeed: more replicas must be in sync than the replication factor gives.`;
     throw new LogError("LOG_REFUSED", message);
   }
-  const driver = "logger" in client ? kafkaJsDriver(client) : confluentDriver(client, timeoutMs);
-  return new KafkaLog(driver, { name, timeoutMs, onRetry }, options);
+  const driver = "logger" in client ? kafkaJsDriver(client) : confluentDriver(client, timeoutMillis);
+  return new KafkaLog(driver, { name, timeoutMillis, onRetry }, options);
 }
 
 class KafkaLog implements Log {
@@ -56,7 +62,7 @@ class KafkaLog implements Log {
     this.name = patience.name;
     this.driver = driver;
     this.patience = patience;
-    this.sessionMs = Math.max(6000, options.leaseMs ?? 10_000);
+    this.sessionMs = Math.max(6000, options.leaseMillis ?? 10_000);
     this.admin = new Link(patience, () => driver.admin());
     this.producer = new Link(patience, () => driver.producer());
     this.topics = new Topics(this.admin, options);
@@ -145,7 +151,7 @@ class KafkaLog implements Log {
     const shares = new Shares();
     const membership = { topic, groupId: `${topic}.${group}`, sessionMs: this.sessionMs, shares };
     // Joining can take as long as a dead member's lease, and a Link allows one attempt a third of its time.
-    const patience = { ...this.patience, timeoutMs: Math.max(this.patience.timeoutMs, 4 * this.sessionMs) };
+    const patience = { ...this.patience, timeoutMillis: Math.max(this.patience.timeoutMillis, 4 * this.sessionMs) };
     const link = new Link(patience, () => this.driver.member(membership));
     const stay = async (): Promise<void> => {
       for (let beat = 0; !stop.aborted; beat++) {

@@ -1,11 +1,12 @@
 // Pushes, as `avrolve/stream` offers them. Each call reads the admin topic afresh, so it may be in a process of its own.
-import { LogError } from "../errors.js";
-import type { Log } from "../log/log.js";
-import { type Admin, type AdminOptions, withAdmin } from "../store/admin.js";
-import { retireOldVersions } from "../store/retire.js";
-import type { AttemptOptions, RecordBatch, RecordBatches } from "./attempt.js";
-import type { BeginOptions } from "./begin.js";
-import { waitForDestinations } from "./destinations.js";
+import { requireLog } from "./arguments.js";
+import { LogError } from "./errors.js";
+import type { Log } from "./log/log.js";
+import { type Admin, type AdminOptions, withAdmin } from "./store/admin.js";
+import { retireOldVersions } from "./store/retire.js";
+import type { AttemptOptions, RecordBatch, RecordBatches } from "./push/attempt.js";
+import type { BeginOptions } from "./push/begin.js";
+import { waitForDestinations } from "./push/destinations.js";
 import {
   abort,
   begin,
@@ -15,9 +16,14 @@ import {
   runTask,
   type TaskOutcome,
   type WholeOptions,
-} from "./steps.js";
-import { checkTicket, type PushTicket } from "./ticket.js";
-import { type WaitOptions, waitUntilReady } from "./wait.js";
+} from "./push/steps.js";
+import { checkTicket, type PushTicket } from "./push/ticket.js";
+import { type WaitOptions, waitUntilReady } from "./push/wait.js";
+
+export interface PushOptions extends WholeOptions, AdminOptions {}
+export interface BeginPushOptions extends BeginOptions, AdminOptions {}
+export interface WriteTaskOptions extends AttemptOptions, AdminOptions {}
+export interface FinishPushOptions extends FinishOptions, AdminOptions {}
 
 /** Values of the push's schema, with every field set. */
 type Records = Iterable<unknown> | AsyncIterable<unknown>;
@@ -48,12 +54,7 @@ async function tidy(admin: Admin, storeName: string): Promise<void> {
 }
 
 /** Writes a new version of a store, and resolves once the log has acknowledged it. Any failure aborts the version. */
-export function push(
-  log: Log,
-  storeName: string,
-  records: Records,
-  options: WholeOptions & AdminOptions,
-): Promise<PushTicket> {
+export function push(log: Log, storeName: string, records: Records, options: PushOptions): Promise<PushTicket> {
   return withAdmin(log, options, async (admin) => {
     const { ticket } = await pushWhole(admin, storeName, batchesOf(records), options);
     await tidy(admin, storeName);
@@ -62,7 +63,7 @@ export function push(
 }
 
 /** Starts a push that tasks share. Hand each of them the ticket. */
-export function beginPush(log: Log, storeName: string, options: BeginOptions & AdminOptions): Promise<PushTicket> {
+export function beginPush(log: Log, storeName: string, options: BeginPushOptions): Promise<PushTicket> {
   return withAdmin(log, options, (admin) => begin(admin, storeName, options));
 }
 
@@ -72,13 +73,13 @@ export function writeTask(
   ticket: PushTicket,
   task: number,
   records: Records,
-  options: AttemptOptions & AdminOptions = {},
+  options: WriteTaskOptions = {},
 ): Promise<TaskOutcome> {
   return onTicket(log, ticket, options, (admin) => runTask(admin, ticket, task, batchesOf(records), options));
 }
 
 /** Ends a push once every task has finished. Calling it again, or from several processes, is harmless. */
-export function finishPush(log: Log, ticket: PushTicket, options: FinishOptions & AdminOptions = {}): Promise<void> {
+export function finishPush(log: Log, ticket: PushTicket, options: FinishPushOptions = {}): Promise<void> {
   return onTicket(log, ticket, options, async (admin) => {
     await finish(admin, ticket, options);
     await tidy(admin, ticket.storeName);
@@ -90,7 +91,7 @@ export function abortPush(log: Log, ticket: PushTicket, reason: string, options:
   return onTicket(log, ticket, options, (admin) => abort(admin, ticket, reason));
 }
 
-interface DestinationOptions {
+export interface WaitForPushOptions extends WaitOptions {
   /** Logs that the store is mirrored to. The wait is then for each of these, and for `log` only if it is among them. */
   readonly destinations?: readonly Log[] | undefined;
 }
@@ -99,13 +100,9 @@ interface DestinationOptions {
  * Resolves, with any warnings, once a replica has verified the push. Rejects with its failure or PUSH_TIMED_OUT, or,
  * given destinations, with a DestinationsError.
  */
-export function waitForPush(
-  log: Log,
-  ticket: PushTicket,
-  options: WaitOptions & DestinationOptions = {},
-): Promise<string[]> {
+export function waitForPush(log: Log, ticket: PushTicket, options: WaitForPushOptions = {}): Promise<string[]> {
   const destinations = [...new Set(options.destinations)].map((each) => ({
-    name: each.name,
+    name: requireLog(each).name,
     open: () => Promise.resolve(each),
   }));
   return onTicket(log, ticket, {}, (admin) =>

@@ -1,6 +1,6 @@
 // Work that runs beside other work, and whose failure must not be lost.
-import { LogError } from "../errors.js";
-import type { Log } from "../log/log.js";
+import { LogError } from "./errors.js";
+import type { Log } from "./log/log.js";
 
 type Work = (signal: AbortSignal) => Promise<void>;
 
@@ -10,14 +10,14 @@ export function requireStopped(log: Log, signal: AbortSignal): void {
 }
 
 /** Runs all until the first ends or `signal` aborts, stops the rest, and throws the first failure. */
-export async function together(signal: AbortSignal, works: readonly Work[]): Promise<void> {
+export async function together(signal: AbortSignal | undefined, works: readonly Work[]): Promise<void> {
   const stop = new AbortController();
   const abort = (): void => {
     stop.abort();
   };
   const failures: unknown[] = [];
-  signal.addEventListener("abort", abort);
-  if (signal.aborted) abort();
+  signal?.addEventListener("abort", abort);
+  if (signal?.aborted) abort();
   await Promise.all(
     works.map((work) =>
       work(stop.signal)
@@ -25,7 +25,7 @@ export async function together(signal: AbortSignal, works: readonly Work[]): Pro
         .finally(abort),
     ),
   );
-  signal.removeEventListener("abort", abort);
+  signal?.removeEventListener("abort", abort);
   if (failures.length > 0) throw failures[0];
 }
 

@@ -1,0 +1,22 @@
+// Mistakes that the types catch, told clearly to those who call from JavaScript.
+import { didYouMean } from "../schema/suggest.js";
+import { describe } from "../wire/fault.js";
+import type { Log } from "./log/log.js";
+
+export function requireLog(log: Log): Log {
+  if (typeof (log as Partial<Log> | null | undefined)?.id === "function") return log;
+  throw new TypeError(`A log is what openLog resolves with, or kafkaLog returns, not ${describe(log)}.`);
+}
+
+export function requireProtocol(protocol: object, members: readonly string[]): void {
+  const given = protocol as Record<string, unknown> | null | undefined;
+  if (typeof given?.["schema"] === "string" && members.every((member) => given[member] !== undefined)) return;
+  throw new TypeError(`The protocol is one that avrolve generate wrote, not ${describe(protocol)}.`);
+}
+
+export function requireKnownOptions(options: object, known: readonly string[]): void {
+  const stray = Object.keys(options).find((name) => !known.includes(name));
+  if (stray === undefined) return;
+  const advice = didYouMean(stray, known) ?? `The options are ${known.join(", ")}.`;
+  throw new TypeError(`There is no option ${describe(stray)}. ${advice}`);
+}

@@ -1,0 +1,93 @@
+// A store as users see it, from `readStore` and from `store status --format json`.
+import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
+import { recordCountOf, silentPartitions, unfinishedTasks, warningsOf } from "./status.js";
+
+interface Failure {
+  readonly code: string;
+  readonly message: string;
+}
+
+export interface HybridOptions {
+  /** How much of the real-time writes each push replays. */
+  readonly rewindMillis: number;
+  /** The `id()` of each log that takes writes. Empty: the store's own. */
+  readonly sourceLogIds: readonly string[];
+  readonly snapshotsEnabled: boolean;
+  readonly snapshotIntervalBytes: number;
+}
+
+export interface StoreVersionStatus {
+  readonly version: number;
+  /** UNKNOWN is a status of a later release. */
+  readonly status: "PUSHING" | "PUSHED" | "READY" | "FAILED" | "RETIRED" | "UNKNOWN";
+  readonly startedAt: Date;
+  /** The field that is the key. */
+  readonly key: string;
+  readonly partitions: number;
+  readonly job: string | null;
+  readonly hybrid: {
+    readonly replaySince: Date;
+    readonly leaderLogId: string;
+    readonly sourceLogIds: readonly string[];
+  } | null;
+  /** Null until it is ready, and where its replica reported none. */
+  readonly recordCount: number | null;
+  readonly unfinishedTasks: readonly number[];
+  /** Those that no replica has reported yet. */
+  readonly silentPartitions: readonly number[];
+  readonly failure: Failure | null;
+  /** The first in each partition's real-time writes. */
+  readonly faults: readonly { readonly partition: number; readonly failure: Failure }[];
+  readonly warnings: readonly string[];
+}
+
+export interface StoreStatus {
+  readonly name: string;
+  readonly servingVersion: number | null;
+  readonly partitions: number;
+  readonly batchPushRecordCountVerificationEnabled: boolean;
+  readonly retainedVersionCount: number;
+  readonly maxMessageBytes: number;
+  readonly producerMaxAgeMillis: number | null;
+  readonly hybrid: HybridOptions | null;
+  readonly valueSchemas: readonly { readonly version: number; readonly schema: string }[];
+  /** Oldest first. */
+  readonly versions: readonly StoreVersionStatus[];
+}
+
+function versionStatusOf(version: StoreVersion): StoreVersionStatus {
+  return {
+    version: version.storeVersion,
+    status: version.status,
+    startedAt: version.startedAt,
+    key: version.keyField,
+    partitions: version.partitionCount,
+    job: version.jobId,
+    hybrid: version.hybrid,
+    recordCount: recordCountOf(version),
+    unfinishedTasks: unfinishedTasks(version),
+    silentPartitions: silentPartitions(version),
+    failure: version.failure,
+    faults: version.faults,
+    warnings: warningsOf(version),
+  };
+}
+
+export function statusOf(store: StoreMetaValue): StoreStatus {
+  return {
+    name: store.storeName,
+    servingVersion: store.servingVersion,
+    partitions: store.partitionCount,
+    batchPushRecordCountVerificationEnabled: store.batchPushRecordCountVerificationEnabled,
+    retainedVersionCount: store.retainedVersionCount,
+    maxMessageBytes: store.maxMessageBytes,
+    producerMaxAgeMillis: store.producerMaxAgeMillis === null ? null : Number(store.producerMaxAgeMillis),
+    hybrid: store.hybrid && {
+      ...store.hybrid,
+      rewindMillis: Number(store.hybrid.rewindMillis),
+      snapshotIntervalBytes: Number(store.hybrid.snapshotIntervalBytes),
+    },
+    valueSchemas: store.valueSchemas,
+    versions: store.versions.map(versionStatusOf),
+  };
+}
