@@ -13,7 +13,7 @@ export function refuseOtherOrigins({ origin, host, "sec-fetch-site": site }: Inc
   if (!isOwn) throw new ApiError(403, "A web page from another origin cannot send this request.");
 }
 
-export function hostnameOf(host: string): string {
+function hostnameOf(host: string): string {
   return host.toLowerCase().replace(/\.?(:\d*)?$/, "");
 }
 

@@ -6,7 +6,7 @@ export type Shape = Readonly<Record<string, unknown>>;
 
 export const TEXT: Shape = { type: "string" };
 export const INTEGER: Shape = { type: "integer" };
-export const BOOLEAN: Shape = { type: "boolean" };
+const BOOLEAN: Shape = { type: "boolean" };
 
 export function listOf(items: Shape): Shape {
   return { type: "array", items };
