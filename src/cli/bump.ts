@@ -32,6 +32,8 @@ export const bumpCommand: CommandModule<object, BumpArguments> = {
     yargs
       .positional("protocol", protocolsArgument)
       .options(treeOptions)
+      .hide("out")
+      .hide("level")
       .example("$0 bump Order", "Copy Order v1 to v2, and go on writing v1"),
   handler: run,
 };

@@ -134,6 +134,7 @@ export const checkCommand: CommandModule<object, CheckArguments> = {
         ...treeOptions,
         config: { ...treeOptions.config, array: true, describe: "One or more configs (default: the nearest)" },
       })
+      .hide("out")
       .example("$0 check --base origin/main", "In CI: also refuse changes to what main has released")
       .example("$0 check --registry http://localhost:8081", "Also refuse what that registry would refuse")
       .example("$0 check --config services/*/avrolve.json", "Check a monorepo's trees in one run"),

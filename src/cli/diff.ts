@@ -57,6 +57,8 @@ export const diffCommand: CommandModule<object, DiffArguments> = {
       .positional("to", { type: "string", demandOption: true, describe: "Another version" })
       .option("format", formatOption)
       .options(treeOptions)
+      .hide("out")
+      .hide("level")
       .example("$0 diff Order 1 2", "What v2 changes"),
   handler: run,
 };

@@ -3,12 +3,15 @@ import type { CommandModule } from "yargs";
 import type { Imported, ImportOptions } from "../data/import/index.js";
 import { count } from "../report/count.js";
 import { SchemaError } from "../schema/error.js";
+import { isNamed } from "../schema/model.js";
 import { checkTree, errorsAmong } from "../tree/check.js";
+import { disk } from "../tree/disk.js";
 import { loadTree } from "../tree/load.js";
 import { protocolNamed, versionNumbered } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { findingOf } from "../tree/schema-files.js";
 import { Transaction } from "../tree/transaction.js";
+import { UsageError } from "../tree/usage-error.js";
 import { DecodeError } from "../wire/errors.js";
 import { Failure } from "./failure.js";
 import { type TreeArguments, treeOptions, valued } from "./options.js";
@@ -16,7 +19,10 @@ import { print } from "./print.js";
 import { projectFrom, refuseForeign } from "./project.js";
 import { refuseOn } from "./refusal.js";
 
-type ImportArguments = TreeArguments & ImportOptions & { readonly file: string };
+interface ImportArguments extends TreeArguments, Omit<ImportOptions, "name"> {
+  readonly file: string | undefined;
+  readonly protocol: string | undefined;
+}
 
 function nextSteps(tree: Tree, { protocol: name, version, outcome }: Imported): string[] {
   if (outcome === "created") {
@@ -53,44 +59,55 @@ function account(tree: Tree, imported: Imported): string[] {
   ];
 }
 
+/** A type with no name is called after its file, and a pipe has no name to give. */
+function requireOwnName(tree: Tree, { protocol, version, type }: Imported): void {
+  const { schema } = versionNumbered(protocolNamed(tree, protocol), version);
+  if (schema && isNamed(schema)) return;
+  throw new UsageError(`The type, ${type}, has no name. Give the protocol one with --protocol.`);
+}
+
 async function run(argv: ImportArguments): Promise<void> {
-  const { importSchema, readImportFile } = await import("../data/import/index.js");
+  const { importSchema } = await import("../data/import/index.js");
+  const { readImportSource } = await import("./import-source.js");
   const project = projectFrom(argv);
   try {
-    const file = await readImportFile(argv.file);
+    const file = await readImportSource(argv.file);
     const lines = Transaction.run(dirname(project.configFile), (transaction) => {
       const tree = loadTree(project);
       refuseForeign(tree);
-      const imported = importSchema(transaction, tree, file, argv);
-      return account(loadTree({ ...project, source: transaction }), imported);
+      const imported = importSchema(transaction, tree, file, { ...argv, name: argv.protocol });
+      const after = loadTree({ ...project, source: transaction });
+      if (file.isPiped && argv.protocol === undefined) requireOwnName(after, imported);
+      return account(after, imported);
     });
     print(...lines);
   } catch (error) {
     if (error instanceof DecodeError) throw new Failure(error.message);
     if (!(error instanceof SchemaError)) throw error;
     const findings = error.problems.map((problem) => findingOf(problem));
-    refuseOn(loadTree(project), findings);
+    refuseOn({ source: disk, protocols: [{ name: argv.file ?? "-", versions: { length: 1 } }] }, findings);
   }
 }
 
 export const importCommand: CommandModule<object, ImportArguments> = {
-  command: "import <file>",
+  command: "import [file]",
   describe: "Bring a schema into the tree, as a new protocol or a staged next version",
   builder: (yargs) =>
     yargs
       .positional("file", {
         type: "string",
-        demandOption: true,
-        describe: "An .avsc, .avpr or .avdl file, or a container",
+        describe: "An .avsc, .avpr or .avdl file, or a container (default, or -: standard input)",
       })
       .options({
         type: { ...valued, describe: "Which of the file's types (default: the outermost)" },
-        name: { ...valued, describe: "The protocol's name (default: the type's)" },
+        protocol: { ...valued, alias: "p", describe: "The protocol, new or not (default: by the type's name)" },
         replace: { type: "boolean", describe: "Overwrite the highest version, if it is staged" },
       })
       .options(treeOptions)
+      .hide("out")
       .example("$0 import order.avsc", "Add Order v1, or stage Order's next version")
       .example("$0 import shop.avdl --type Invoice", "Take one type of an IDL file, with those that it uses")
-      .example("$0 import events.avro --name Event", "Take a container's schema"),
+      .example("$0 import events.avro -p Event", "Take a container's schema")
+      .example("curl -s localhost:8081/subjects/orders-value/versions/1/schema | $0 import", "Take one from a pipe"),
   handler: run,
 };

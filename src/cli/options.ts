@@ -3,7 +3,7 @@ import type { Options } from "yargs";
 
 export const valued = { type: "string", requiresArg: true } as const;
 
-/** For `yargs.options(treeOptions)`. */
+/** Every command on a tree takes all four, so that a script can pass the same to each, and hides those that it ignores. */
 export const treeOptions = {
   config: { ...valued, describe: "The config file (default: the nearest avrolve.json)" },
   protocols: { ...valued, describe: "The protocol tree, in place of the config's" },

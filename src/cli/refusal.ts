@@ -28,16 +28,16 @@ export function tellFindings(tree: Checked, findings: readonly Finding[]): void 
 
 /** The answer is no, because of these errors. Thrown, so that a transaction under way is dropped. */
 export class Refusal extends Error {
-  readonly tree: Tree;
+  readonly tree: Checked;
   readonly findings: readonly Finding[];
 
-  constructor(tree: Tree, findings: readonly Finding[], outcome: string) {
+  constructor(tree: Checked, findings: readonly Finding[], outcome: string) {
     super(outcome);
     this.tree = tree;
     this.findings = findings;
   }
 }
 
-export function refuseOn(tree: Tree, errors: readonly Finding[], outcome = "Nothing was changed."): void {
+export function refuseOn(tree: Checked, errors: readonly Finding[], outcome = "Nothing was changed."): void {
   if (errors.length > 0) throw new Refusal(tree, errors, outcome);
 }

@@ -47,7 +47,10 @@ function outcomeOf(step: Step, release: Release): string {
   const { name, current } = protocol;
   const locks = describeVersions(unlockedIn(release).map(({ version }) => version));
   const writes = step === "promote" ? to : current;
-  if (!locks && writes === current) return `${name} v${to} is already locked, and code writes v${current}.`;
+  if (!locks && writes === current) {
+    const isUnpinned = step === "promote" && protocol.pinned && to === highestOf(protocol).version;
+    return `${name} v${to} is already locked, and code writes v${current}.${isUnpinned ? " Dropped the pin." : ""}`;
+  }
   const locked = locks ? `Locked ${name} ${locks}.` : `${name} v${to} is already locked.`;
   if (writes !== current) return `${locked} Code now writes v${to}.`;
   return current < to

@@ -6,21 +6,27 @@ import { checkTree } from "../tree/check.js";
 import { disk, ifPresent } from "../tree/disk.js";
 import { Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";
-import { type TreeArguments, treeOptions } from "./options.js";
+import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { print } from "./print.js";
 import { treeFrom } from "./project.js";
 
 interface Arguments extends TreeArguments {
-  readonly file: string;
+  readonly file: string | undefined;
+  readonly output: string | undefined;
   readonly force: boolean;
 }
+
+const DEFAULT_FILE = "avrolve-report.html";
 
 const readAsset = (name: string): string => readFileSync(new URL(name, import.meta.url), "utf8");
 
 async function report(argv: Arguments): Promise<void> {
   const { isReport, reportDocument } = await import("../report/html/document.js");
   const { pageData } = await import("../report/html/page-data.js");
-  const { file, force, out } = argv;
+  const { output, file = output ?? DEFAULT_FILE, force, out } = argv;
+  if (output !== undefined && output !== file) throw new UsageError("Give FILE or --output, not both.");
+  if (file === "-")
+    throw new UsageError("A report is not written to standard output. Name a file, such as report.html.");
   if (out !== undefined && /\.html?$/i.test(out)) {
     throw new UsageError(`--out is the folder for generated code. To name the report, run \`avrolve report ${out}\`.`);
   }
@@ -47,7 +53,8 @@ export const reportCommand: CommandModule<object, Arguments> = {
   describe: "Write an HTML page of each protocol's history and of who reads whom",
   builder: (cli) =>
     cli
-      .positional("file", { type: "string", default: "avrolve-report.html", describe: "Where the page goes" })
+      .positional("file", { type: "string", describe: `Where the page goes (default: ${DEFAULT_FILE})` })
+      .option("output", { ...valued, alias: "o", describe: "The same as the argument" })
       .options(treeOptions)
       .hide("out")
       .option("force", { type: "boolean", default: false, describe: "Replace a file that is not a report" })

@@ -43,6 +43,7 @@ export const statusCommand: CommandModule<object, StatusArguments> = {
     yargs
       .option("format", formatOption)
       .options(treeOptions)
+      .hide("out")
       .example("$0 status --format json", "The same, for a script"),
   handler: run,
 };

@@ -21,6 +21,7 @@ export const verifyCommand: CommandModule<object, VerifyArguments> = {
       .option("seed", { ...valued, describe: "Repeats an earlier run (default: a new one)" })
       .option("format", formatOption)
       .options(treeOptions)
+      .hide("out")
       .example("$0 verify", "Every protocol, staged versions too")
       .example("$0 verify Order --runs 1000 --seed 42", "One protocol, on more data, the same each time"),
   handler: async (argv) => {

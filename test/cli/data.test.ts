@@ -253,3 +253,10 @@ describeCorpus("Apache Avro's test data", () => {
     expect(readFileSync(path("out.bin"))).toEqual(readFileSync(message));
   });
 });
+
+test.each([
+  [["encode", "empty", "--schema", "a.avsc"], "warning: empty holds no records.\n"],
+  [["decode", "empty", "--schema", "a.avsc"], "warning: empty is empty.\n"],
+])("%j warns of an empty input", (args, stderr) => {
+  expect(project({ "a.avsc": '"int"', empty: "" }).run(...args)).toEqual({ status: 0, stdout: "", stderr });
+});

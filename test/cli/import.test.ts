@@ -1,7 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { writeContainer } from "../../src/data/container/index.js";
-import { project } from "../support/project.js";
+import { CLI, project } from "../support/project.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 
 const V1 = record("Crate", { id: "long" }, { namespace: "yard" });
@@ -56,10 +57,15 @@ test("the protocol is found by its type, and a mere namesake is not taken for it
   const renamed = { ...V2, name: "Box", aliases: ["Crate"] };
   const p = yard({ "box.avsc": renamed, "other.avsc": { ...V1, namespace: "port" } });
   expect(p.run("import", "box.avsc").stdout).toContain("as Crate v2");
-  expect(p.run("import", "other.avsc")).toMatchObject({ status: 2, stderr: expect.stringContaining("--name Crate") });
-  expect(p.run("import", "other.avsc", "--name", "crate").stderr).toContain("only in case");
-  expect(p.run("import", "other.avsc", "--name", "../up").stderr).toContain("is not an identifier");
-  expect(p.run("import", "other.avsc", "--name", "PortCrate").stdout).toContain("`avrolve promote PortCrate` locks");
+  expect(p.run("import", "other.avsc")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("--protocol Crate"),
+  });
+  expect(p.run("import", "other.avsc", "--protocol", "crate").stderr).toContain("only in case");
+  expect(p.run("import", "other.avsc", "--protocol", "../up").stderr).toContain("is not an identifier");
+  expect(p.run("import", "other.avsc", "--protocol", "PortCrate").stdout).toContain(
+    "`avrolve promote PortCrate` locks",
+  );
   expect(readdirSync(p.path("protocols"))).toEqual(["Crate", "PortCrate"]);
 });
 
@@ -139,8 +145,39 @@ test.each([
   expect(readdirSync(p.folder)).toEqual([file.split("/")[0]]);
 });
 
-test("a dash is told to be no file", () => {
-  expect(project().run("import", "-")).toMatchObject({ status: 2, stderr: expect.stringContaining("standard input") });
+describe("from a pipe", () => {
+  const piping = (p, line) =>
+    spawnSync("sh", ["-c", `cat in | "$0" "$1" import ${line}`, process.execPath, CLI], {
+      cwd: p.folder,
+      encoding: "utf8",
+    });
+
+  test.each([
+    ["", JSON.stringify(V1)],
+    ["-", Buffer.from(`\ufeff${JSON.stringify(V1)}`, "utf16le")],
+    ["/dev/stdin", "namespace yard; record Crate { long id; }"],
+  ])("reads text, given %j", (line, text) => {
+    const p = project({ in: text });
+    expect(piping(p, line)).toMatchObject({ status: 0, stderr: "" });
+    expect(json(p, "protocols/Crate/v1/Crate.avsc")).toEqual(V1);
+  });
+
+  test("reads a container's header", async () => {
+    const p = project();
+    await writeContainer(p.path("in"), JSON.stringify(V1), [{ id: 1n }]);
+    expect(piping(p, "-p Box")).toMatchObject({ status: 0, stderr: "" });
+    expect(json(p, "protocols/Box/v1/Box.avsc")).toEqual(V1);
+  });
+
+  test.each([
+    ["", 2, "Nothing came from standard input."],
+    ['"string"', 2, "Give the protocol one with --protocol."],
+    ['{"type": "strin"}', 1, "at standard input:1:"],
+  ])("refuses %j", (text, status, message) => {
+    const p = project({ in: text });
+    expect(piping(p, "")).toMatchObject({ status, stderr: expect.stringContaining(message) });
+    expect(readdirSync(p.folder)).toEqual(["in"]);
+  });
 });
 
 test("a version that cannot be staged leaves no file", () => {

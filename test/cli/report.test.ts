@@ -34,6 +34,9 @@ test("replaces another file only with --force", () => {
 test.each([
   [["protocols", "--force"], "is not a file"],
   [["site/"], "is not a file"],
+  [["-o", "site/"], "is not a file"],
+  [["-"], "not written to standard output"],
+  [["a.html", "-o", "b.html"], "not both"],
   [["--out", "page.html"], "avrolve report page.html"],
   [["--protocols", "absent"], "There is no folder"],
   [["avrolve.json/page.html"], "Cannot write"],

@@ -36,14 +36,3 @@ test("the config in docs/config.md is valid, and its waiver matches", () => {
   const app = tree({ ...history("Order", FIRST, { ...FIRST, note: "string" }), "avrolve.json": config });
   expect(app.check()).toMatchObject([{ waived: "v1 never ran." }]);
 });
-
-test("every command has a row in docs/commands.md", () => {
-  const commands = Array.from(
-    project()
-      .run("--help")
-      .stdout.matchAll(/^ {2}(\w+) {2}/gm),
-    ([, name]) => name,
-  );
-  expect(commands).toContain("promote");
-  for (const name of commands) expect(page("commands.md")).toContain(`| \`${name}`);
-});

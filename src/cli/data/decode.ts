@@ -89,6 +89,7 @@ async function* inputLines({ source, name, shortLines }: Input, argv: DecodeArgu
     return readingOf(writer, writer, schemas);
   };
   const framing = argv.framing ?? (await detectFraming(head, name, schemas, asWritten));
+  if (head.length === 0 && framing !== "container") tell(`warning: ${name} is empty.`);
   if (framing === "container") {
     shortLines?.stop();
     return yield* containerLines(await openContainer(whole, { name, maxBlockBytes }), name, argv, schemas);

@@ -5,11 +5,14 @@ import { type Framing, MAX_SCHEMA_ID } from "../../data/messages/frame.js";
 import { messageEncoder, type MessageEncoderOptions } from "../../data/messages/index.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { wholeNumberFrom } from "../numbers.js";
+import { tell } from "../print.js";
 import { reportingBadData } from "./bad-data.js";
 import type { EncodeArguments } from "./commands.js";
 import { inputOf } from "./input.js";
 import { isContainerName, isTerminal, linesOf, refuseOverwriting, writeOutput } from "./output.js";
 import { type Found, Schemas } from "./schemas.js";
+
+type Batches = AsyncIterable<JsonBatch<unknown>>;
 
 function framingOf({ framing, codec, schemaId, output }: EncodeArguments, { protocol }: Found): Framing | "container" {
   const usual = isContainerName(output) ? "container" : protocol?.magicByte === undefined ? "bare" : "magic";
@@ -36,7 +39,16 @@ function headerOptions(framing: Framing, { schemaId }: EncodeArguments, found: F
   return { framing, magicByte: protocol.magicByte, version };
 }
 
-async function* eachValue(batches: AsyncIterable<JsonBatch<unknown>>): AsyncGenerator<unknown, void> {
+async function* warningIfEmpty(batches: Batches, name: string): Batches {
+  let isEmpty = true;
+  for await (const batch of batches) {
+    isEmpty &&= batch.values.length === 0;
+    yield batch;
+  }
+  if (isEmpty) tell(`warning: ${name} holds no records.`);
+}
+
+async function* eachValue(batches: Batches): AsyncGenerator<unknown, void> {
   for await (const { values } of batches) for (const value of values) yield value;
 }
 
@@ -53,7 +65,10 @@ async function* encodedPieces(argv: EncodeArguments): AsyncGenerator<string | Ui
   const { schema } = found;
   const options = schemas.optionsFor(found);
   const { source, name } = inputOf(argv.file);
-  const batches = readJsonRecords(source, compileJson(schema, { ...options, json: argv.json }), { name });
+  const batches = warningIfEmpty(
+    readJsonRecords(source, compileJson(schema, { ...options, json: argv.json }), { name }),
+    name,
+  );
   const piecesOf = (messages: readonly Uint8Array[]): Iterable<string | Uint8Array> =>
     text ? linesOf(messages, (bytes) => Buffer.from(bytes).toString(text)) : [Buffer.concat(messages)];
 

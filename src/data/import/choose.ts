@@ -67,11 +67,11 @@ function likelyName(tree: Tree, schema: Schema, file: string): string {
   const kin = tree.protocols.filter((protocol) => continues(schema, protocol)).map((protocol) => protocol.name);
   if (kin.includes(name)) return name;
   if (kin.length === 1) return kin[0]!;
-  if (kin.length > 1) throw new UsageError(`${file} could be a version of ${listed(kin)}. Choose one with --name.`);
+  if (kin.length > 1) throw new UsageError(`${file} could be a version of ${listed(kin)}. Choose one with --protocol.`);
   if (!isNamed(schema) || !tree.protocols.some((protocol) => protocol.name === name)) return name;
   throw new UsageError(
     `The protocol ${name} exists, and its type is not ${schema.fullName}. ` +
-      `To add a version to it all the same, pass --name ${name}; for a new protocol, pass another name.`,
+      `To add a version to it all the same, pass --protocol ${name}; for a new protocol, pass another name.`,
   );
 }
 
@@ -79,11 +79,11 @@ export function protocolName(tree: Tree, schema: Schema, file: string, given: st
   const name = given ?? likelyName(tree, schema, file);
   const fault = nameFault(name);
   if (fault)
-    throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --name ${usableName(name)}.`);
+    throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --protocol ${usableName(name)}.`);
   const twin = tree.protocols.find((one) => one.name !== name && one.name.toLowerCase() === name.toLowerCase());
   if (!twin) return name;
   throw new UsageError(
     `${name} differs from the protocol ${twin.name} only in case, which many file systems ignore. ` +
-      `Pass --name ${twin.name} for its next version, or another name for a new protocol.`,
+      `Pass --protocol ${twin.name} for its next version, or another name for a new protocol.`,
   );
 }

@@ -15,7 +15,6 @@ export interface ImportFile {
 
 /** Of a container, only the header is read. Throws a DecodeError for a bad one, and a SchemaError for what is no text. */
 export async function readImportFile(file: string): Promise<ImportFile> {
-  if (file === "-") throw new UsageError("import does not read standard input. Save the schema to a file first.");
   const stats = ifPresent(() => statSync(file));
   if (!stats) throw new UsageError(`There is no file ${file}.`);
   if (stats.isDirectory()) {

@@ -7,8 +7,6 @@ import { extract, type Choice } from "./extract.js";
 import type { ImportFile } from "./file.js";
 import { place, type Placement } from "./place.js";
 
-export { readImportFile } from "./file.js";
-
 export interface ImportOptions extends Choice {
   readonly replace?: boolean | undefined;
 }

@@ -28,7 +28,7 @@ export function place(
   if (!protocol) {
     if (tree.lock?.get(name)?.size) {
       throw new UsageError(
-        `${name} is locked, and its folder is gone. Restore it, or choose another name with --name.`,
+        `${name} is locked, and its folder is gone. Restore it, or choose another name with --protocol.`,
       );
     }
     return write("created", join(tree.protocolsFolder, name, "v1"), 1);
