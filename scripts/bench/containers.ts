@@ -7,12 +7,12 @@ import { pathToFileURL } from "node:url";
 import { crc32 } from "node:zlib";
 import avsc from "avsc";
 import snappy from "snappy";
-import type { ContainerCodec } from "../../src/data/container/index.js";
+import type { ContainerCodec } from "../../src/data/index.js";
 import { geometricMean, median, printTable, sink, speedUp } from "./measure.js";
 import { importBuilt, schemaTextOf } from "./tree.js";
 import { loadWorkloads, type Workload } from "./workloads.js";
 
-type Data = typeof import("../../src/data/container/index.js");
+type Data = typeof import("../../src/data/index.js");
 type Job = () => Promise<void>;
 type PeerCodec = (bytes: Buffer, done: (error: null, result: Buffer) => void) => void;
 

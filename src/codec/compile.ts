@@ -60,8 +60,8 @@ export interface Target extends Subject {
   readonly schema: Schema;
 }
 
-export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn = ["writer"]): Target {
-  const schema = schemaOf(source, "reader");
+export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn = ["writer"], role = "reader"): Target {
+  const schema = schemaOf(source, role);
   const inherited = (source as Partial<Protocol<unknown>>).options;
   return { schema, name: describeType(schema), options: { ...inherited, ...checkedOptions(given, ...callersOwn) } };
 }

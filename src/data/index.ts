@@ -1,4 +1,8 @@
-export * from "./container/index.js";
+export type { ContainerCodec } from "./container/compression.js";
+export type { ContainerHeader } from "./container/header.js";
+export { type ContainerReader, readContainer, type ReadContainerOptions } from "./container/read.js";
+export type { ContainerBlock } from "./container/records.js";
+export { encodeContainer, writeContainer, type WriteContainerOptions } from "./container/write.js";
 export { fromJson, toJson } from "./json/codec.js";
 export { JsonError } from "./json/error.js";
 export type { JsonOptions } from "./json/form.js";

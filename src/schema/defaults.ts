@@ -1,3 +1,4 @@
+import { LONE_SURROGATE } from "./characters.js";
 import { compoundDatum, type Datum, type Scalar, type ScalarDatum, scalarDatum } from "./datum.js";
 import { describeType } from "./describe.js";
 import { invalid, SchemaError } from "./error.js";
@@ -15,7 +16,6 @@ interface Misfit {
 }
 
 const NON_FINITE = ["NaN", "Infinity", "-Infinity"];
-const LONE_SURROGATE = /\p{Surrogate}/u;
 
 function scalarOf(schema: ScalarDatum["schema"], json: Json): Scalar | undefined {
   if (json.kind === "object" || json.kind === "array") return undefined;

@@ -1,4 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
+import { codePointName, RETYPE } from "./characters.js";
 import { invalid, type Location, type SchemaError } from "./error.js";
 import { MAX_JSON_DEPTH, MAX_SCHEMA_LENGTH } from "./limits.js";
 
@@ -52,14 +53,16 @@ function syntaxError(code: string, found: string, location: Location, isFirstTok
   if (isFirstToken && IDL_START.test(found)) {
     return invalid({ location }, "This is Avro IDL, not JSON.", "Bring it in with `avrolve import`.");
   }
-  const odd = /[^ -~]/u.exec(found)?.[0].codePointAt(0);
-  if (odd === 0 || odd === 0xfffd) {
+  const odd = /[^ -~]/u.exec(found)?.[0];
+  if (odd === "\0" || odd === "\ufffd") {
     return invalid({ location }, "Not JSON. The text is binary, or UTF-16 read as UTF-8.", "Save it as UTF-8.");
   }
   if (odd !== undefined) {
-    const name = `U+${odd.toString(16).toUpperCase().padStart(4, "0")}`;
-    const fix = "Retype it: word processors and web pages put in curly quotes and no-break spaces.";
-    return invalid({ location }, `Not JSON. The character ${name} cannot stand outside a string.`, fix);
+    return invalid(
+      { location },
+      `Not JSON. The character ${codePointName(odd)} cannot stand outside a string.`,
+      RETYPE,
+    );
   }
   const fix = "Keys and strings take double quotes; true, false and null are in lower case.";
   return invalid({ location }, `Not JSON. Unexpected ${found.slice(0, 30)}.`, fix);

@@ -3,10 +3,11 @@ import { compoundDatum, type Datum, scalarDatum } from "../schema/datum.js";
 import { measure } from "../schema/measure.js";
 import type { ArraySchema, MapSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
 import { childrenOf, symbolIndexesOf } from "../schema/model.js";
-import { oneIn, pick, type ScalarOptions, TEXT } from "./scalars.js";
+import type { ValueOptions } from "../wire/codec.js";
+import { oneIn, pick, TEXT } from "./scalars.js";
 import { Simplest } from "./simplest.js";
 
-export interface DatumOptions extends ScalarOptions {
+export interface DatumOptions extends ValueOptions {
   /** About how many values a datum may hold beyond those that its type requires. Default 200. */
   maxSize?: number;
 }

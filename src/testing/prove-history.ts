@@ -8,6 +8,7 @@ import { suggestOrList } from "../schema/suggest.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import { DEFAULTS } from "../tree/config.js";
 import { loadTree } from "../tree/load.js";
+import { findProtocol } from "../tree/lookup.js";
 import { describe } from "../wire/fault.js";
 import type { FramedHistory, FramedProtocol, History, Protocol } from "../wire/protocol.js";
 import { requireCount } from "./count.js";
@@ -112,7 +113,7 @@ function configuredSubject(
     throw new TypeError(`${config} is not the config of a tree: there is no such file.`);
   }
   const tree = loadTree({ cwd: process.cwd(), configFile: config, overrides: { level } });
-  const protocol = tree.protocols.find((one) => one.name === name);
+  const protocol = findProtocol(tree, name);
   if (!protocol) {
     if (config === undefined) return undefined;
     throw new TypeError(`${config} is not the config of a tree that has ${name}.`);

@@ -185,18 +185,13 @@ function uuidText(): Domain<string> {
   return { simplest: uuidOf(new Uint8Array(16)), draw: (random) => uuidOf(drawBytes(random, 16)), simpler: () => [] };
 }
 
-export interface ScalarOptions extends ValueOptions {
-  /** Draws only bytes that are valid UTF-8, for a reader that takes them as a string. Default: half of the time. */
-  utf8Bytes?: boolean;
-}
-
 function longs({ logicalType }: PrimitiveSchema | FixedSchema, options: ValueOptions): Domain<bigint> {
   if (logicalType?.name === "time-micros") return whole(0n, 86_399_999_999n);
   if (logicalType?.name === "timestamp-millis" && options.logicalTypes !== "raw") return DATE_MILLIS;
   return options.longs === "number" ? SAFE_LONG : LONG;
 }
 
-export function domainOf(schema: ScalarDatum["schema"], options: ScalarOptions): Domain {
+export function domainOf(schema: ScalarDatum["schema"], options: ValueOptions): Domain {
   if (schema.type === "enum") return choice(schema.symbols);
   const logical = schema.logicalType;
   switch (schema.type) {
@@ -216,7 +211,7 @@ export function domainOf(schema: ScalarDatum["schema"], options: ScalarOptions):
       return logical?.name === "uuid" ? uuidText() : TEXT;
     case "bytes":
       if (logical?.name === "decimal") return decimal(logical.precision);
-      return logical?.name === "big-decimal" ? bigDecimal() : options.utf8Bytes ? UTF8 : BYTES;
+      return logical?.name === "big-decimal" ? bigDecimal() : BYTES;
     case "fixed":
       return logical?.name === "decimal" ? decimal(logical.precision, schema.size) : fixed(schema.size);
   }

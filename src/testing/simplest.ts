@@ -1,18 +1,19 @@
 // The simplest datum of each type within a schema: where a draw stops growing, and where shrinking ends.
 import { compoundDatum, type Datum, MAX_DATUM_SIZE, type ScalarDatum, scalarDatum } from "../schema/datum.js";
 import { childrenOf, namedTypesOf, type Schema } from "../schema/model.js";
-import { type Domain, domainOf, type ScalarOptions } from "./scalars.js";
+import type { ValueOptions } from "../wire/codec.js";
+import { type Domain, domainOf } from "./scalars.js";
 
 /** This many bytes of a fixed weigh as much as one value. */
 const BYTES_PER_VALUE = 16;
 
 export class Simplest {
-  private readonly options: ScalarOptions;
+  private readonly options: ValueOptions;
   private readonly weights = new Map<Schema, number>();
   private readonly datums = new Map<Schema, Datum>();
   private readonly domains = new Map<Schema, Domain>();
 
-  constructor(root: Schema, options: ScalarOptions) {
+  constructor(root: Schema, options: ValueOptions) {
     this.options = options;
     // Records may hold each other, so their weights fall in rounds until none does.
     const records = namedTypesOf(root).filter((type) => type.type === "record");

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { writeContainer } from "../../src/data/container/index.js";
+import { writeContainer } from "../../src/data/index.js";
 import { CLI, project } from "../support/project.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 

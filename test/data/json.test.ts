@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
-import { fromJson, toJson } from "../../src/data/index.js";
+import { fromJson, messageEncoder, toJson } from "../../src/data/index.js";
 import { compileCodec } from "../../src/index.js";
+import { parseStoredSchema } from "../../src/schema/parse.js";
 
 const text = JSON.stringify;
 const record = (name, fields) => ({
@@ -165,4 +166,22 @@ test("recursion ends at maxDepth", () => {
   expect(() => fromJson(schema, nested(100_000))).toThrow("maxDepth");
   const loop = {};
   expect(() => toJson(schema, Object.assign(loop, { next: loop }))).toThrow("circular");
+});
+
+test.each(["plain", "avro"])("names of any text, as a container's header may hold, are escaped in %s JSON", (json) => {
+  const [name, symbol, branch] = ['say "hi"', "a\\b\n", 'En"um'];
+  const schema = parseStoredSchema(
+    text(record("R", { [name]: ["string", { type: "enum", name: branch, symbols: [symbol] }] })),
+  );
+  const value = { [name]: tag(branch, symbol) };
+  const printed = toJson(schema, value, { json });
+  expect(JSON.parse(printed)).toEqual({ [name]: json === "plain" ? symbol : { [branch]: symbol } });
+  expect(fromJson(schema, printed, { json })).toEqual(value);
+});
+
+test("a wrong argument is named as the function has it", () => {
+  expect(() => toJson({ type: "int" }, 1)).toThrow(/^The schema is a schema's text/);
+  expect(() => toJson('"int"', 1, { jsn: "avro" })).toThrow('Did you mean "json"?');
+  expect(() => messageEncoder(7)).toThrow(/^The schema is/);
+  expect(() => messageEncoder('"int"', { schemaID: 1 })).toThrow('Did you mean "schemaId"?');
 });

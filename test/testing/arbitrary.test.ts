@@ -64,11 +64,6 @@ describe("reach", () => {
     expect(fields.filter((_, index) => !hasItem(index))).toEqual([]);
     expect(datums.length).toBeLessThan(60);
   });
-
-  test("bytes can be kept to UTF-8", () => {
-    const datums = fc.sample(datumArbitrary(parse("bytes"), { utf8Bytes: true }), { seed: 1, numRuns: 200 });
-    expect(datums.filter(({ value }) => toHex(Buffer.from(value).toString()) !== toHex(value))).toEqual([]);
-  });
 });
 
 describe("size", () => {

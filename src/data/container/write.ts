@@ -98,7 +98,7 @@ async function* containerParts(
   records: Records<unknown>,
   { codec = "null", level, blockBytes = DEFAULT_BLOCK_BYTES, metadata = {}, ...given }: WriteContainerOptions = {},
 ): AsyncGenerator<Uint8Array[]> {
-  const target = targetOf(source, given, ["codec", "level", "blockBytes", "metadata"]);
+  const target = targetOf(source, given, ["codec", "level", "blockBytes", "metadata"], "schema");
   requireRecords(records);
   checkCompression(codec, level);
   requireWholeNumber("blockBytes", blockBytes, 1, MAX_BLOCK_BYTES);

@@ -1,3 +1,4 @@
+import { codePointName, RETYPE } from "../../schema/characters.js";
 import { invalid, type Location, type SchemaError } from "../../schema/error.js";
 import { MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../../schema/limits.js";
 
@@ -31,7 +32,7 @@ function docText(comment: string): string {
 function describe({ kind, text }: Token): string {
   if (kind === "end") return "the end of the file";
   if (kind !== "mark" || /[ -~]/.test(text)) return kind === "string" ? "a string" : `"${text.slice(0, 30)}"`;
-  return `the character U+${text.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
+  return `the character ${codePointName(text)}`;
 }
 
 /** A cursor over Avro IDL. It throws SchemaErrors. */
@@ -105,7 +106,7 @@ export class Tokens {
     if (this.next.text.startsWith("```"))
       return invalid(this.next, "The file holds a Markdown code fence.", "Remove it.");
     const isOdd = this.next.kind === "mark" && /[^ -~]/.test(this.next.text);
-    const fix = isOdd ? "Retype it: word processors and web pages put in curly quotes and no-break spaces." : undefined;
+    const fix = isOdd ? RETYPE : undefined;
     return invalid(this.next, `Not Avro IDL. Expected ${wanted}, but found ${describe(this.next)}.`, fix);
   }
 

@@ -1,6 +1,7 @@
 // IDL's annotations, type expressions and fields, each as the JSON that an .avsc file would hold.
 import { invalid } from "../../schema/error.js";
 import type { Json, JsonObject, JsonScalar } from "../../schema/json.js";
+import { DEFINING_TYPES } from "../../schema/library.js";
 import { isPrimitiveType } from "../../schema/model.js";
 import type { Token, Tokens } from "./idl-tokens.js";
 import { readNumber, readValue } from "./idl-values.js";
@@ -22,8 +23,6 @@ const LOGICAL_KEYWORDS = new Map<string, readonly [type: string, logicalType: st
   ["uuid", ["string", "uuid"]],
   ["decimal", ["bytes", "decimal"]],
 ]);
-
-export const DECLARING_KEYWORDS = ["record", "error", "enum", "fixed"];
 
 export function readName(tokens: Tokens, wanted = "a name"): JsonScalar {
   const { text, location } = tokens.expectKind("word", wanted);
@@ -84,7 +83,7 @@ function readPlainType(tokens: Tokens): Json {
     tokens.expect(">");
     return objectNode(Object.entries({ type: name, [text === "array" ? "items" : "values"]: inner }), location);
   }
-  if (DECLARING_KEYWORDS.includes(text)) {
+  if (DEFINING_TYPES.includes(text)) {
     throw invalid(
       name,
       `IDL has no "${text}" within a type.`,

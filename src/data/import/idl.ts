@@ -2,10 +2,11 @@
 // takes time_ms for a long, and rounds 64-bit defaults.
 import { invalid } from "../../schema/error.js";
 import type { Json, JsonScalar } from "../../schema/json.js";
+import { DEFINING_TYPES } from "../../schema/library.js";
 import { isPrimitiveType } from "../../schema/model.js";
 import { namespaceOf, qualify } from "../../schema/names.js";
 import { type Token, Tokens } from "./idl-tokens.js";
-import { annotated, type Annotation, DECLARING_KEYWORDS, docOf, readAnnotations } from "./idl-types.js";
+import { annotated, type Annotation, docOf, readAnnotations } from "./idl-types.js";
 import { readField, readFieldType, readName, readType } from "./idl-types.js";
 import { readNumber, readString } from "./idl-values.js";
 import { entriesOf, type Entry, objectNode, stringNode } from "./json-nodes.js";
@@ -19,7 +20,7 @@ export interface IdlFile {
   readonly imports: JsonScalar[];
 }
 
-const OPENINGS = ["@", "protocol", "namespace", "schema", "import", ...DECLARING_KEYWORDS];
+const OPENINGS = ["@", "protocol", "namespace", "schema", "import", ...DEFINING_TYPES];
 
 /** A file that is named as IDL and is not JSON counts too, so that its errors speak of IDL. */
 export function isIdl(text: string, file: string): boolean {
@@ -120,7 +121,7 @@ function readMembers(tokens: Tokens, file: IdlFile, namespace: string, inProtoco
     if (start.kind === "end") throw tokens.unexpected('the "}" that closes the protocol');
     const annotations = readAnnotations(tokens);
     if (tokens.takeIf("import")) file.imports.push(readImport(tokens));
-    else if (DECLARING_KEYWORDS.includes(tokens.next.text)) {
+    else if (DEFINING_TYPES.includes(tokens.next.text)) {
       file.types.push(readDeclaration(tokens, start, annotations, namespace));
     } else if (inProtocol) skipMessage(tokens);
     else if (tokens.takeIf("protocol")) {

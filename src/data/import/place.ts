@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { digestOf } from "../../tree/lock.js";
+import { findProtocol } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -24,7 +25,7 @@ export function place(
     transaction.write(join(folder, `${name}.avsc`), text);
     return { outcome, version };
   };
-  const protocol = tree.protocols.find((one) => one.name === name);
+  const protocol = findProtocol(tree, name);
   if (!protocol) {
     if (tree.lock?.get(name)?.size) {
       throw new UsageError(

@@ -79,7 +79,7 @@ export function compileJson<T = unknown>(schema: SchemaSource, options?: JsonOpt
 export function compileJson(source: SchemaSource, { json = "plain", ...given }: JsonOptions = {}): JsonCodec {
   if (!["plain", "avro"].includes(json))
     throw new TypeError(`The option json is "plain" or "avro", not ${describe(json)}.`);
-  const { schema, name, options } = targetOf(source, given);
+  const { schema, name, options } = targetOf(source, given, ["json"], "schema");
   const maxDepth = options.maxDepth ?? DEFAULT_MAX_DEPTH;
   const form = rootForm(schema, options, json);
 

@@ -22,6 +22,7 @@ export class JsonError extends Error {
   readonly line: number;
   readonly column: number;
 
+  /** @internal */
   constructor(problem: string, { file = "JSON", line, column, path = "", recordLine = line }: JsonPlace) {
     const record = recordLine === line ? "" : ` (in the record that starts on line ${recordLine})`;
     const field =

@@ -1,7 +1,7 @@
 import { describe, Fault, mismatch, within } from "../../wire/fault.js";
 import { type Fields, own } from "../../wire/values.js";
 import type { FieldForm, RecordForm } from "./form.js";
-import { suggestion } from "./scalars.js";
+import { quoted, suggestion } from "./scalars.js";
 import { CLOSE_OBJECT, OPEN_OBJECT, type Scanner } from "./scanner.js";
 
 export function recordForm(
@@ -13,7 +13,7 @@ export function recordForm(
   const expected = `a record ${name} (an object)`;
   const cost = isRecursive ? 1 : 0;
   const indexes = new Map(fields.map((field, index) => [field.name, index]));
-  const keys = fields.map((field) => `"${field.name}":`);
+  const keys = fields.map((field) => `${quoted(field.name)}:`);
   const prefixes = keys.map((key, index) => (index === 0 ? `{${key}` : `,${key}`));
   const isInherited = fields.map((field) => field.name in Object.prototype);
   // Copying it gives every value one shape, with the fields in order, and `__proto__` as a property like any other.

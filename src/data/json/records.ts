@@ -6,7 +6,7 @@ import { advance, JsonError, jsonError, type Position } from "./error.js";
 import { CLOSE_ARRAY, COMMA, END, OPEN_ARRAY, Scanner } from "./scanner.js";
 import { TextChunks } from "./text.js";
 
-export const MAX_RECORD_LENGTH = 64 * 1024 * 1024;
+const MAX_RECORD_LENGTH = 64 * 1024 * 1024;
 /** A comma; the byte order mark of each file that was joined; DOS's end of file; the separator of RFC 7464. */
 const FILLER = [COMMA, 0xfeff, 0x1a, 0x1e];
 /** What may be the start of a longer token, where the text so far ends with it. */

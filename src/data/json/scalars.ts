@@ -127,10 +127,11 @@ function bytesForm(size: number | undefined, { json, values }: JsonOptions): Sca
 function enumForm(schema: EnumSchema): ScalarForm {
   const { symbols } = schema;
   const indexes: ReadonlyMap<unknown, number> = symbolIndexesOf(schema);
+  const printed = new Map<unknown, string>(symbols.map((symbol) => [symbol, quoted(symbol)]));
   const more = symbols.length > MAX_SYMBOLS_SHOWN ? ", …" : "";
   const expected = `one of ${symbols.slice(0, MAX_SYMBOLS_SHOWN).join(", ")}${more}`;
   return scalarForm(expected, {
-    print: (value) => (indexes.has(value) ? `"${value as string}"` : reject(expected, value)),
+    print: (value) => printed.get(value) ?? reject(expected, value),
     fromString: (text) => (indexes.has(text) ? symbols[indexes.get(text)!] : undefined),
     advise: (text) => suggestion(text, symbols),
   });

@@ -1,3 +1,4 @@
+import { codePointName, LONE_SURROGATE } from "../../schema/characters.js";
 import { describe, Fault } from "../../wire/fault.js";
 
 export const QUOTE = 0x22;
@@ -15,7 +16,6 @@ const PLAIN_RUN = /[ !#-[\]-\ud7ff]*/y;
 /** NaN and the infinities are not JSON, but Python writes them. */
 const NUMBER = /-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|Infinity)(?![\w.])|NaN\b/y;
 const WORD = /[\w.+-]{1,30}|[^]/uy;
-const LONE_SURROGATE = /\p{Surrogate}/u;
 const LONG_VALUE = 256;
 /** Far more than the call stack lets a reader follow. */
 const MAX_SKIP_DEPTH = 100_000;
@@ -177,8 +177,10 @@ export class Scanner {
     if (pos >= text.length) return notJson(`the input ends where ${expected} should be`, pos);
     WORD.lastIndex = pos;
     const found = WORD.exec(text)![0];
-    const name = `U+${found.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
-    return notJson(`expected ${expected}, found ${/[!-~]/.test(found) ? found : name}${adviceOn(found)}`, pos);
+    return notJson(
+      `expected ${expected}, found ${/[!-~]/.test(found) ? found : codePointName(found)}${adviceOn(found)}`,
+      pos,
+    );
   }
 }
 

@@ -4,7 +4,7 @@ import type { UnionSchema } from "../../schema/model.js";
 import { describe, Fault, mismatch, within } from "../../wire/fault.js";
 import { type Branch, Branches, takesKey } from "./branches.js";
 import type { Form, JsonOptions } from "./form.js";
-import { suggestion } from "./scalars.js";
+import { quoted, suggestion } from "./scalars.js";
 import { CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, type Scanner } from "./scanner.js";
 
 const LETTER_N = 0x6e;
@@ -42,7 +42,7 @@ function printer(branches: Branches, isPlain: boolean): Form["print"] {
   for (const [index, branch] of branches.all.entries()) {
     if (branch.form.kind === "null") continue;
     const isBare = isPlain ? bareTest(branches, branch) : () => false;
-    const opening = `{"${isPlain ? branch.name : branch.fullName}":`;
+    const opening = `{${quoted(isPlain ? branch.name : branch.fullName)}:`;
     printers.set(shape.labels[index], (value, depthLeft) => {
       try {
         const json = branch.form.print(value, depthLeft);

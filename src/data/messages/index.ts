@@ -43,6 +43,7 @@ export interface MessageDecoder<T = unknown> {
   readonly explain: (bytes: Uint8Array) => Promise<Span[]>;
 }
 
+const DECODER_OPTIONS = ["framing", "writer", "reader"];
 const HEADER_OPTIONS = [
   ["schemaId", "confluent"],
   ["magicByte", "magic"],
@@ -90,7 +91,7 @@ export function messageEncoder<T, Init>(
 export function messageEncoder(schema: Schema | string, options?: MessageEncoderOptions): (value: unknown) => Encoded;
 export function messageEncoder(source: SchemaSource, options: MessageEncoderOptions = {}): (value: unknown) => Encoded {
   const { framing, schemaId, magicByte, version, ...given } = options;
-  const target = targetOf(source, given);
+  const target = targetOf(source, given, ["framing", ...HEADER_OPTIONS.map(([option]) => option)], "schema");
   const header = headerOf(frameFor(source, target.schema, { framing, schemaId, magicByte, version }));
   const body = compileWrite(target);
   const write: Write = header.length === 0 ? body : (w, p, value) => body(w, w.fixed(p, header, header.length), value);
@@ -133,11 +134,11 @@ export function messageDecoder(
   const { framing = "bare", writer, reader, ...given } = options;
   checkFraming(framing);
   const find = finderOf(writer, framing);
-  const fixedTarget = reader === undefined ? undefined : targetOf(reader, given);
+  const fixedTarget = reader === undefined ? undefined : targetOf(reader, given, DECODER_OPTIONS);
   const messages = new MessageReader(framing, async (frame) => {
     const source = await find(frame);
     if (source === undefined) throw new Fault(`no schema is known for ${describeFrame(frame)}`, 0);
-    const target = fixedTarget ?? targetOf(source, given);
+    const target = fixedTarget ?? targetOf(source, given, DECODER_OPTIONS, "writer");
     return { writer: schemaOf(source, "writer"), reader: target, name: target.name };
   });
   const single = async (bytes: Uint8Array): Promise<MessageBatch> => {

@@ -8,7 +8,7 @@ import { readRun, type Run } from "../../wire/sequence.js";
 import { type ByteSource, chunksOf, retryLength, thenUndefined } from "../source.js";
 import { type Frame, frameOf, type Framing, HEADER_SIZES } from "./frame.js";
 
-export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
+const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 const MAX_BATCH = 1024;
 export const LINE_FEED = 0x0a;
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { readContainer } from "../../../src/data/container/index.js";
+import { readContainer } from "../../../src/data/index.js";
 import { CORPUS, describeCorpus, rowsOf } from "../../support/corpus.js";
 import { collect } from "./support.js";
 

@@ -1,7 +1,7 @@
 import { crc32, deflateRawSync, gzipSync } from "node:zlib";
 import { describe, expect, test } from "@jest/globals";
 import snappy from "snappy";
-import { readContainer } from "../../../src/data/container/index.js";
+import { readContainer } from "../../../src/data/index.js";
 import { blockOf, bytesOf, CODECS, collect, EVENT, eventsOf, fileOf, headerOf } from "./support.js";
 import { long, outcomeOf, recordsOf, sized } from "./support.js";
 

@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "@jest/globals";
-import { readContainer, writeContainer } from "../../../src/data/container/index.js";
+import { readContainer, writeContainer } from "../../../src/data/index.js";
 import { EVENT, eventsOf, outcomeOf, recordsOf } from "./support.js";
 
 const events = eventsOf(10);

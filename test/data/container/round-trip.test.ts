@@ -1,7 +1,8 @@
 import { Readable } from "node:stream";
 import { describe, expect, test } from "@jest/globals";
 import avsc from "avsc";
-import { readContainer, readContainerHeader } from "../../../src/data/container/index.js";
+import { readContainerHeader } from "../../../src/data/container/read.js";
+import { readContainer } from "../../../src/data/index.js";
 import { PartitionState } from "../../../src/generated/index.js";
 import { canonicalForm, parseSchema } from "../../../src/index.js";
 import { blockOf, bytesOf, CODECS, collect, EVENT, eventsOf, fileOf, long, recordsOf, sized, SYNC } from "./support.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { readContainer } from "../../../src/data/container/index.js";
+import { readContainer } from "../../../src/data/index.js";
 import { compileCodec, parseSchema } from "../../../src/index.js";
 import { LENIENT_FILES, recordOf } from "./lenient.js";
 import { blockOf, bytesOf, collect, fileOf, long, outcomeOf, recordsOf } from "./support.js";

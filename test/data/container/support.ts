@@ -1,5 +1,5 @@
 import { compileCodec } from "../../../src/index.js";
-import { encodeContainer, readContainer } from "../../../src/data/container/index.js";
+import { encodeContainer, readContainer } from "../../../src/data/index.js";
 
 export const CODECS = ["null", "deflate", "snappy", "zstandard"];
 export const SYNC = Buffer.from("0123456789abcdef");
