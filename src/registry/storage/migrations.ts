@@ -3,7 +3,7 @@ import { type Database, StorageError } from "./database.js";
 export type Migration = (sortedText: string) => readonly string[];
 
 /** Layout N is what the first N of these build. A released one never changes; see docs/registry.md. */
-const MIGRATIONS: readonly Migration[] = [
+export const MIGRATIONS: readonly Migration[] = [
   (text) => [
     `CREATE TABLE avrolve_schemas (
       id INTEGER PRIMARY KEY, guid ${text} NOT NULL, digest ${text} NOT NULL, refs TEXT NOT NULL, body TEXT NOT NULL)`,
