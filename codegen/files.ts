@@ -1,6 +1,9 @@
 import type { Config } from "../src/tree/config-type.js";
-import { embeddedModule, embeddedName, WIRE_PACKAGE } from "./embedded.js";
+import { embeddedText } from "./embedded.js";
 import { historyModule, indexModule, protocolModule, type ProtocolSource } from "./modules.js";
+
+/** No protocol's name can hold a hyphen. */
+const COPIED_WIRE = "avrolve-wire";
 
 /** It names the file, so that a copy which a user made under another name is theirs. Every release must know it. */
 function marker(file: string): string {
@@ -20,8 +23,8 @@ export function generateFiles(
 ): Map<string, string> {
   const names = sources.map(({ name }) => name);
   const modules: [string, string][] = [["index.ts", indexModule(names, importExtension)]];
-  const wire = runtime === "copy" ? `./${embeddedName("wire")}${importExtension}` : WIRE_PACKAGE;
-  if (runtime === "copy") modules.push([`${embeddedName("wire")}.ts`, embeddedModule("wire", wire)]);
+  const wire = runtime === "copy" ? `./${COPIED_WIRE}${importExtension}` : "avrolve/wire";
+  if (runtime === "copy") modules.push([`${COPIED_WIRE}.ts`, embeddedText("wire.txt")]);
   for (const source of sources) {
     modules.push([`${source.name}.ts`, protocolModule(source, wire)]);
     modules.push([`${source.name}.history.ts`, historyModule(source, wire, importExtension)]);

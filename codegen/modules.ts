@@ -8,6 +8,7 @@ import { schemaText } from "../src/schema/print.js";
 import type { VersionedSchema } from "../src/schema/versioned.js";
 import type { ValueOptions } from "../src/wire/codec.js";
 import { Declarations, exported } from "./declarations.js";
+import { Extras } from "./extras.js";
 import { jsdoc } from "./jsdoc.js";
 import { localName, nameTypes, type TypeNames } from "./type-names.js";
 import { typeText } from "./type-text.js";
@@ -32,7 +33,12 @@ function schemaLiteral(schema: Schema): string {
 }
 
 /** A call of one of the runtime's factories, which bundlers may drop when its result is not used. */
-function factoryCall(source: ProtocolSource, kind: "Protocol" | "History", parts: readonly string[]): string {
+function factoryCall(
+  extras: Extras,
+  source: ProtocolSource,
+  kind: "Protocol" | "History",
+  parts: readonly string[],
+): string {
   const { name, magicByte, versions, options } = source;
   const common = [
     `name: ${quote(name)}`,
@@ -40,7 +46,7 @@ function factoryCall(source: ProtocolSource, kind: "Protocol" | "History", parts
     `options: ${JSON.stringify(checkedOptions(options))}`,
   ];
   const start = magicByte === undefined ? `$.${kind.toLowerCase()}(` : `$.framed${kind}(${magicByte}, `;
-  return `/* @__PURE__ */ ${start}${block([...common, ...parts].map((part) => `${part},`))})`;
+  return `/* @__PURE__ */ ${extras.link(start)}${block([...common, ...parts].map((part) => `${part},`))})`;
 }
 
 function namesOf({ name, current }: ProtocolSource): TypeNames {
@@ -67,7 +73,8 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
   }
 
   const code = new Code((schema) => typeText(schema, options, declarations.valueName));
-  const call = factoryCall(source, "Protocol", [
+  const extras = new Extras();
+  const call = factoryCall(extras, source, "Protocol", [
     `version: ${current.version}`,
     `read: ${printReader(code, root, versions, options)}`,
     `write: ${printWriter(code, root, [current], options)}`,
@@ -84,7 +91,8 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
     false,
   );
   const alias = local === name ? [] : [`export { ${local} as ${name} };`];
-  return [importWire(wire), ...types, code.toString(), object, ...alias].join("\n\n");
+  const functions = extras.link(code.toString());
+  return [importWire(wire), ...types, ...extras.declarations(), functions, object, ...alias].join("\n\n");
 }
 
 export function historyModule(source: ProtocolSource, wire: string, importExtension: string): string {
@@ -92,7 +100,8 @@ export function historyModule(source: ProtocolSource, wire: string, importExtens
   const options = checkedOptions(source.options);
   const { values } = namesOf(source);
   const code = new Code((schema) => typeText(schema, options, (type) => `types$.${values.get(type)}`));
-  const call = factoryCall(source, "History", [
+  const extras = new Extras();
+  const call = factoryCall(extras, source, "History", [
     `write: ${printWriter(code, current.schema, versions, options)}`,
     `schemas: [\n${versions.map(({ schema }) => `  ${schemaLiteral(schema)},\n`).join("")}]`,
   ]);
@@ -100,7 +109,10 @@ export function historyModule(source: ProtocolSource, wire: string, importExtens
   const given = options.values === "avsc" ? `Parameters<typeof types$.${name}.encode>[0]` : `types$.${name}`;
   const type = `$.${magicByte === undefined ? "" : "Framed"}History<${given}>`;
   const doc = jsdoc(`Every released schema of ${name}, and a writer for each.`);
-  return [imports, code.toString(), `${doc}export const ${name}History: ${type} = ${call};`].join("\n\n");
+  const functions = extras.link(code.toString());
+  return [imports, ...extras.declarations(), functions, `${doc}export const ${name}History: ${type} = ${call};`].join(
+    "\n\n",
+  );
 }
 
 export function indexModule(names: readonly string[], importExtension: string): string {

@@ -1,8 +1,7 @@
-// The texts that `generate` copies into a user's project. Each is one module, so that its inner names stay private.
+// The texts that `generate` copies into a user's project.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { EMBEDDED, WIRE_PACKAGE } from "../../codegen/embedded.js";
-import { flatten } from "./flatten.js";
+import { declarationsOf, flatten } from "./flatten.js";
 
 /** Declared within the module, so that it needs neither Node's types nor the DOM's, and clashes with neither. */
 const WEB_GLOBALS = {
@@ -16,11 +15,8 @@ export function buildEmbedded(): void {
   const copyright = /^Copyright .*$/m.exec(readFileSync("LICENSE", "utf8"))![0];
   const head = `/*! ${copyright}. SPDX-License-Identifier: MIT */\n/// <reference lib="es2022" />\n`;
   mkdirSync("dist/embedded", { recursive: true });
-  for (const folder of EMBEDDED) {
-    const text = flatten(resolve("src", folder, "index.ts"), WIRE_PACKAGE);
-    const globals = Object.entries(WEB_GLOBALS)
-      .filter(([name]) => text.includes(`new ${name}(`))
-      .map(([name, type]) => `declare const ${name}: ${type};\n`);
-    writeFileSync(`dist/embedded/${folder}.txt`, `${head}${globals.join("")}\n${text}`);
-  }
+  const wire = flatten(resolve("src/wire/index.ts"));
+  const globals = Object.entries(WEB_GLOBALS).map(([name, type]) => `declare const ${name}: ${type};\n`);
+  writeFileSync("dist/embedded/wire.txt", `${head}${globals.join("")}\n${wire}`);
+  writeFileSync("dist/embedded/extras.json", JSON.stringify(declarationsOf(resolve("src/extras/index.ts"))));
 }

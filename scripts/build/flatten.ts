@@ -1,6 +1,7 @@
 // Joins TypeScript modules into one, types and comments included, which no bundler does.
 import { dirname, resolve, sep } from "node:path";
 import ts from "typescript";
+import type { Extra } from "../../codegen/extras.js";
 
 interface Edit {
   readonly start: number;
@@ -41,19 +42,18 @@ class Flattener {
   private readonly names = new Map<ts.Symbol, string>();
   private readonly declarations = new Map<ts.Symbol, ts.Statement[]>();
 
-  /** What is imported from outside the folder. */
-  private readonly imports: ts.ImportSpecifier[];
-
-  constructor(program: ts.Program) {
+  /** `prefix` goes before each top-level name. What comes from beyond the folder is taken from `$`. */
+  constructor(program: ts.Program, prefix: string) {
     this.checker = program.getTypeChecker();
     // A program lists each file after those that it imports, which is the order they run in.
     const all = program.getSourceFiles().flatMap((file) => [...file.statements]);
     this.statements = all.filter((one) => !ts.isImportDeclaration(one) && !ts.isExportDeclaration(one));
-    this.imports = all
+    const imports = all
       .filter(ts.isImportDeclaration)
       .flatMap(specifiersOf)
       .filter(({ parent }) => !this.checker.getSymbolAtLocation(parent.parent.parent.moduleSpecifier));
-    const taken = new Map(this.imports.map(({ name }) => [name.text, 1]));
+    for (const { name } of imports) this.names.set(this.symbolAt(name)!, `$.${name.text}`);
+    const taken = new Map<string, number>();
     for (const statement of this.statements) {
       for (const name of declaredBy(statement)) {
         const symbol = this.symbolAt(name)!;
@@ -61,13 +61,13 @@ class Flattener {
         if (this.names.has(symbol)) continue;
         const count = taken.get(name.text) ?? 0;
         taken.set(name.text, count + 1);
-        this.names.set(symbol, count === 0 ? name.text : `${name.text}$${count}`);
+        this.names.set(symbol, prefix + (count === 0 ? name.text : `${name.text}$${count}`));
       }
     }
   }
 
   /** What the entry does not reach is left out, since `noUnusedLocals` would report it. */
-  print(entry: ts.SourceFile, outside: string): string {
+  print(entry: ts.SourceFile): string {
     const exports = this.checker.getExportsOfModule(this.checker.getSymbolAtLocation(entry)!);
     const kept = new Set([
       ...exports.flatMap((symbol) => this.declarations.get(this.original(symbol))!),
@@ -79,16 +79,18 @@ class Flattener {
       }
     }
     const body = this.statements.filter((one) => kept.has(one)).map((one) => this.statementText(one));
-    return `${this.importText([...kept], outside)}${body.join("").trim()}\n\nexport {\n${exports.map((one) => `  ${this.exportText(one)},\n`).join("")}};`;
+    return `${body.join("").trim()}\n\nexport {\n${exports.map((one) => `  ${this.exportText(one)},\n`).join("")}};`;
   }
 
-  private importText(kept: readonly ts.Statement[], outside: string): string {
-    const used = new Set(kept.flatMap(identifiersIn).map((name) => this.symbolAt(name)));
-    const needed = this.imports.filter(({ name }) => used.has(this.symbolAt(name)));
-    const values = new Set(needed.filter((one) => !ts.isTypeOnlyImportDeclaration(one)).map(({ name }) => name.text));
-    const names = [...new Set(needed.map(({ name }) => name.text))].sort();
-    const list = names.map((name) => (values.has(name) ? name : `type ${name}`)).join(", ");
-    return list && `import { ${list} } from "${outside}";\n\n`;
+  /** Each statement by itself, without the comments that belong to its file. */
+  separately(): Extra[] {
+    const nameOf = (symbol: ts.Symbol | undefined): string[] =>
+      symbol && this.declarations.has(symbol) ? [this.names.get(symbol)!.slice(1)] : [];
+    return this.statements.map((statement) => ({
+      name: nameOf(this.symbolAt(declaredBy(statement)[0]!))[0]!,
+      text: this.statementText(statement).replace(/^(\s*\/\/.*)*\s*/, ""),
+      needs: [...new Set(identifiersIn(statement).flatMap((name) => nameOf(this.symbolAt(name))))],
+    }));
   }
 
   private original(symbol: ts.Symbol): ts.Symbol {
@@ -140,15 +142,21 @@ class Flattener {
   }
 }
 
-/**
- * One module with the exports of `entry`. Top-level names that clash get a number. Whatever comes from beyond the
- * entry's folder is imported from `outside`.
- */
-export function flatten(entry: string, outside: string): string {
+function programOf(entry: string): ts.Program {
   const options = { module: ts.ModuleKind.NodeNext, noLib: true, types: [] };
   const host = ts.createCompilerHost(options);
   const fileExists = (file: string): boolean =>
     resolve(file).startsWith(dirname(entry) + sep) && ts.sys.fileExists(file);
-  const program = ts.createProgram([entry], options, { ...host, fileExists });
-  return new Flattener(program).print(program.getSourceFile(entry)!, outside);
+  return ts.createProgram([entry], options, { ...host, fileExists });
+}
+
+/** One module with the exports of `entry`. Top-level names that clash get a number. */
+export function flatten(entry: string): string {
+  const program = programOf(entry);
+  return new Flattener(program, "").print(program.getSourceFile(entry)!);
+}
+
+/** The declarations that `entry` reaches within its folder, fit to stand in a generated module. */
+export function declarationsOf(entry: string): Extra[] {
+  return new Flattener(programOf(entry), "$").separately();
 }

@@ -53,10 +53,10 @@ export interface FunctionParts {
 }
 
 /** The parameters and optional locals of printed functions. A type may not take one of these names. */
-export const VARIABLE_NAMES = ["r", "w", "p", "b", "n", "x", "v", "version", "fields", "record", "value"];
+export const VARIABLE_NAMES = ["r", "w", "p", "b", "x", "v", "version", "fields", "record", "value"];
 
 const USES = new Map(VARIABLE_NAMES.map((name) => [name, new RegExp(`(?<![.\\w$])${name}(?![\\w$:])`)]));
-const STRING_LITERAL = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+export const STRING_LITERAL = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /**
  * The declarations of one module, in TypeScript or JavaScript. Their names hold a `$`, which no valid Avro name can.

@@ -12,6 +12,7 @@ import {
   type Write,
 } from "../wire/codec.js";
 import { describe } from "../wire/fault.js";
+import * as extras from "../extras/index.js";
 import * as wire from "../wire/index.js";
 import type { Protocol } from "../wire/protocol.js";
 import { Code } from "./code.js";
@@ -52,7 +53,7 @@ export function compile(print: (code: Code) => string): unknown {
   const name = print(code);
   // eslint-disable-next-line @typescript-eslint/no-implied-eval -- Code lets schema text in only as names and literals
   const link = new Function("$", `"use strict";\n${code.toString()}\nreturn ${name};`) as (runtime: object) => unknown;
-  return link({ ...wire });
+  return link({ ...wire, ...extras });
 }
 
 /** A reader's schema, named for errors, with the options that apply to its values. */
@@ -95,7 +96,7 @@ export function compileCodec(source: SchemaSource, { writer: writerSource, ...gi
     },
     encode: (value) => {
       write ??= compileWrite(subject);
-      return encodeWith(write, subject, value, 0, undefined);
+      return encodeWith(write, subject, value, 0);
     },
     decode: (bytes) => {
       read ??= compileRead(subject, writer);

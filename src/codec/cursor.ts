@@ -1,5 +1,5 @@
-// What every printed reader shares. `r` is the Reader, `b` its bytes, `n` their length, `p` the position, and `x` a
-// scratch number. Each piece of code starts at `p` and leaves `p` after what it read.
+// What every printed reader shares. `r` is the Reader, `b` its window, `p` the position in that, and `x` a scratch
+// number. Each piece of code starts at `p` and leaves `p` after what it read.
 import { block, type Code, type FunctionParts, lines, shortBlock } from "./code.js";
 
 /** Makes the statement that takes a value, given as an expression. */
@@ -7,8 +7,7 @@ export type Take = (expression: string) => string;
 
 export function readerFunction(returns: string, body: string): FunctionParts {
   const locals = {
-    b: "const b = r.input;",
-    n: "const n = b.length;",
+    b: "const b = r.window;",
     version: "const version = r.version;",
     x: "let x = 0;",
   };
@@ -20,9 +19,14 @@ export function calling(take: Take, expression: string): string {
   return `${take(expression)} p = r.pos;`;
 }
 
-/** Reads an int's zigzag into `x`. Most take one byte, which is worth doing in place. */
-export function readZigzag(code: Code): string {
-  return `if (p < n && (x = b[p]${code.ts("!")}) < 128) p++; else { x = r.zigzag(p); p = r.pos; }`;
+/** The byte at `p`, which it leaves in `x`. */
+export function peek(code: Code): string {
+  return `(x = b[p]${code.ts("!")})`;
+}
+
+/** Reads a value of one byte into `x`, or else calls the Reader. With the rare case first, V8 jumps least. */
+export function readByte(code: Code, isRare: string, call: string): string {
+  return `if (${peek(code)} ${isRare}) { x = ${call}; p = r.pos; } else p++;`;
 }
 
 export const INT_OF_ZIGZAG = "(x >>> 1) ^ -(x & 1)";
@@ -30,11 +34,13 @@ export const INT_OF_ZIGZAG = "(x >>> 1) ^ -(x & 1)";
 /** Reads a union's index and runs that branch's statements. */
 export function readBranch(code: Code, branches: readonly string[]): string {
   if (branches.length === 2) {
-    const index = `if (p < n && ((x = b[p]${code.ts("!")}) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }`;
-    return lines(index, `if (x === 0) ${shortBlock(branches[0]!)} else ${shortBlock(branches[1]!)}`);
+    return lines(
+      readByte(code, "& ~2", "r.index(p, 2)"),
+      `if (x === 0) ${shortBlock(branches[0]!)} else ${shortBlock(branches[1]!)}`,
+    );
   }
   const cases = branches.map((statements, index) => `case ${index}: ${block(statements, "break;")}`);
-  return lines(readZigzag(code), `switch (${INT_OF_ZIGZAG}) ${block(cases, "default: throw r.noBranch(p, x);")}`);
+  return lines(`x = r.index(p, ${branches.length}); p = r.pos;`, cases.length > 0 ? `switch (x) ${block(cases)}` : "");
 }
 
 /** Runs `items` for each block of an array or a map, with the block's size in `left`. */

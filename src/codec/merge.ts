@@ -1,12 +1,9 @@
 // Most of a record is the same from one version to the next, so one function serves them all: its steps are the
 // versions' steps merged in order, each behind a test of the version where not all have it.
-import type { Field } from "../schema/model.js";
 import { block, lines } from "./code.js";
 
 export interface Step {
   readonly text: string;
-  /** The field whose local it assigns. */
-  readonly field?: Field;
 }
 
 export interface MergedStep extends Step {

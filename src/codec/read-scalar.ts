@@ -1,7 +1,7 @@
 import type { ScalarPlan } from "../schema/plan.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Code, lines } from "./code.js";
-import { calling, INT_OF_ZIGZAG, readZigzag, type Take } from "./cursor.js";
+import { calling, INT_OF_ZIGZAG, peek, readByte, type Take } from "./cursor.js";
 import { conversionOf } from "./options.js";
 
 /** What an int becomes. */
@@ -13,11 +13,13 @@ function fromInt({ reader }: ScalarPlan, options: ValueOptions): string {
   return reader.type === "float" ? `Math.fround(${INT_OF_ZIGZAG})` : INT_OF_ZIGZAG;
 }
 
-function fromLong({ reader }: ScalarPlan, options: ValueOptions): string {
-  if (reader.type === "float") return "r.longAsFloat(p)";
-  if (reader.type === "double") return "r.longAsDouble(p)";
-  if (conversionOf(reader, options)?.name === "timestamp-millis") return "$.readTimestamp(r, p)";
-  return options.longs === "number" ? "r.safeLong(p)" : "r.long(p)";
+function readLong(code: Code, { reader }: ScalarPlan, options: ValueOptions, take: Take): string {
+  if (reader.type === "float") return calling(take, "$.readLongAsFloat(r, p)");
+  if (reader.type === "double") return calling(take, "r.longAsDouble(p)");
+  if (conversionOf(reader, options)?.name === "timestamp-millis") return calling(take, "$.readTimestamp(r, p)");
+  if (options.longs === "number") return calling(take, "$.readSafeLong(r, p)");
+  const small = take(`r.smallLongs[x]${code.ts("!")}`);
+  return `if (${peek(code)} > 127) { ${calling(take, "r.long(p)")} } else { ${small} p++; }`;
 }
 
 function fromBytes({ reader }: ScalarPlan, options: ValueOptions): string {
@@ -44,11 +46,11 @@ export function readScalar(code: Code, plan: ScalarPlan, options: ValueOptions, 
     case "null":
       return take("null");
     case "boolean":
-      return lines(`if (p >= n || (x = b[p]${code.ts("!")}) > 1) throw r.noBoolean(p);`, `${take("x > 0")} p++;`);
+      return lines(readByte(code, "> 1", "r.boolean(p)"), take("x > 0"));
     case "int":
-      return lines(readZigzag(code), take(fromInt(plan, options)));
+      return lines(readByte(code, "> 127", "r.zigzag(p)"), take(fromInt(plan, options)));
     case "long":
-      return calling(take, fromLong(plan, options));
+      return readLong(code, plan, options, take);
     case "float":
     case "double":
       return calling(take, `r.${plan.writer.type}(p)`);

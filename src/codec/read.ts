@@ -9,7 +9,7 @@ import { calling, eachBlock, eachItem, readBranch, readerFunction, type Take } f
 import { MAX_FREE_DEFAULT_SIZE } from "./defaults.js";
 import { Literals, mayThrow } from "./literal.js";
 import type { Step } from "./merge.js";
-import { defineRecordReader, firstValueOf, localOf } from "./read-record.js";
+import { defineRecordReader, firstValueOf, propertyOf } from "./read-record.js";
 import { readScalar } from "./read-scalar.js";
 import { RecordFunctions } from "./record-functions.js";
 import { EMPTY_UNION, NO_DEFAULT, problemOf } from "./refusals.js";
@@ -27,7 +27,7 @@ export function printReader(
 }
 
 function refusal(problem: string): string {
-  return `$.refuse(${quote(problem)}, p)`;
+  return `$.refuse(${quote(problem)}, r.base + p)`;
 }
 
 /** Tags need a path of their own, and long unions would crowd the function that holds them. */
@@ -91,7 +91,7 @@ class ReadPrinter {
       case "array":
       case "map": {
         const full = calling(take, `${this.collection(plan)}(r, p)`);
-        return `if (p < n && b[p] === 0) { ${take(this.empty(plan))} p++; } else { ${full} }`;
+        return `if (b[p] === 0) { ${take(this.empty(plan))} p++; } else { ${full} }`;
       }
       case "union":
         if (plan.branches.length === 0) return take(refusal(EMPTY_UNION));
@@ -116,7 +116,7 @@ class ReadPrinter {
       return this.code.constant(`symbols$${reader.name}`, literal + this.code.ts(" as const"));
     };
     const written = symbols.includes(undefined) ? `, ${list(writer.symbols)}` : "";
-    return `r.symbol${this.code.ts(`<${this.code.typeOf(reader)}>`)}(p, ${list(symbols)}${written})`;
+    return `$.readSymbol${this.code.ts(`<${this.code.typeOf(reader)}>`)}(r, p, ${list(symbols)}${written})`;
   }
 
   private empty({ kind }: CollectionPlan): string {
@@ -184,6 +184,6 @@ class ReadPrinter {
 }
 
 function fieldStep(field: Field, read: (take: Take) => string): Step {
-  const statements = read((expression) => `${localOf(field)} = ${expression};`);
-  return { field, text: lines(`at = ${quote(`.${field.name}`)};`, statements) };
+  const statements = read((expression) => `${propertyOf(field)} = ${expression};`);
+  return { text: lines(`at = ${quote(`.${field.name}`)};`, statements) };
 }

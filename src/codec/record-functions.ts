@@ -11,7 +11,6 @@ export const MAX_STEPS = 160;
 /** Up to MAX_STEPS steps, printed. */
 export interface Part {
   readonly statements: string;
-  readonly steps: readonly Step[];
 }
 
 export interface RecordRequest {
@@ -94,6 +93,6 @@ export class RecordFunctions {
 function split(steps: readonly MergedStep[], versions: readonly number[]): Part[] {
   return Array.from({ length: Math.max(1, Math.ceil(steps.length / MAX_STEPS)) }, (_, index) => {
     const part = steps.slice(index * MAX_STEPS, (index + 1) * MAX_STEPS);
-    return { statements: printSteps(part, versions), steps: part };
+    return { statements: printSteps(part, versions) };
   });
 }

@@ -46,12 +46,12 @@ export class SkipPrinter {
         );
       case "union": {
         const branches = schema.branches.map((branch) => this.skip(branch));
-        return this.call(lines(readBranch(this.code, branches), branches.length > 0 ? "return p;" : ""));
+        return this.call(lines(readBranch(this.code, branches), "return p;"));
       }
       case "record":
         return `p = ${this.record(schema)}(r, p);`;
       default:
-        return `p = r.advance(p, ${minSize});`;
+        return `r.take(p, ${minSize}); p = r.pos;`;
     }
   }
 

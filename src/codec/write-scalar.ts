@@ -52,7 +52,8 @@ export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options:
       if (schema.type === "int" && value === "v") {
         return 'if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);';
       }
-      return `p = w.${schema.type === "long" && !isBigint ? "safeLong" : schema.type}(p, ${value});`;
+      if (schema.type === "long" && !isBigint) return `p = $.writeSafeLong(w, p, ${value});`;
+      return `p = w.${schema.type}(p, ${value});`;
     }
   }
 }

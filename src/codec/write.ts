@@ -85,7 +85,7 @@ class WritePrinter {
       case "record":
         return `p = ${this.record(schema, target as typeof schema)}(w, p, v);`;
       case "enum":
-        return `p = w.symbol(p, v, ${this.symbolIndexes(schema, target as typeof schema)});`;
+        return `p = $.writeSymbol(w, p, v, ${this.symbolIndexes(schema, target as typeof schema)});`;
       case "array": {
         const name = this.array(this.write(schema.items, (target as typeof schema).items));
         return `if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = ${name}(w, p, v);`;
@@ -169,12 +169,12 @@ class WritePrinter {
           "const count = keys.length;",
         ]
       : ['if (!$.isMap(value)) throw $.mismatch("a Map", value);', "const count = value.size;"];
-    const entry = block("p = w.string(p, key);", isObject ? "v = value[key];" : "v = entry[1];", item);
+    const entry = block("p = w.string(p, key);", item);
     const guarded = `try ${entry} catch (error) ${block("throw $.withinKey(error, key);")}`;
-    // Destructuring an entry would run an iterator of its own.
+    // Destructuring an entry would run an iterator of its own, and keeping it past a call would allocate it.
     const loop = isObject
-      ? `for (const key of keys) ${block(guarded)}`
-      : `for (const entry of value) ${block("const key = entry[0];", guarded)}`;
+      ? `for (const key of keys) ${block("v = value[key];", guarded)}`
+      : `for (const entry of value) ${block("const key = entry[0];", "v = entry[1];", guarded)}`;
     return this.collection("writeMap$", lines(start), loop);
   }
 

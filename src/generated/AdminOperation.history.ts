@@ -3,6 +3,86 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./AdminOperation.js";
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+interface $HistoryParts extends Pick<$.ProtocolParts<unknown>, "name" | "versions" | "options" | "write"> {
+  /** In the order of `versions`. */
+  readonly schemas: readonly string[];
+}
+
+function $history<T>(parts: $HistoryParts): $.History<T> {
+  const { name, versions, schemas } = parts;
+  const byVersion = new Map(
+    versions.map((version, index) => {
+      // Nothing calls its `decode` or `create`.
+      const single = { ...parts, name: `${name} as v${version}`, version, schema: schemas[index] } as unknown;
+      return [version, $.protocol<T, T>(single as $.ProtocolParts<T>)];
+    }),
+  );
+  const at = (version: number): $.Protocol<T> => {
+    const found = byVersion.get(version);
+    if (found === undefined) throw new $.UnknownVersionError(name, version, versions);
+    return found;
+  };
+  return {
+    name,
+    versions,
+    schema: (version) => at(version).schema,
+    encode: (value, version) => at(version).encode(value),
+  };
+}
+
+function $framedHistory<T>(magicByte: number, parts: $HistoryParts): $.FramedHistory<T> {
+  return { ...$history(parts), serialize: $history($withHeader(magicByte, parts)).encode };
+}
+
+function $writeSymbol(w: $.Writer, p: number, value: unknown, indexes: ReadonlyMap<unknown, number>): number {
+  const index = indexes.get(value);
+  if (index === undefined) throw $.mismatch(`one of ${[...indexes.keys()].join(", ")}`, value);
+  return w.varint(p, index);
+}
+
+/** By class name too, so that a Map from another realm (jest, vm, an iframe) passes. */
+function $isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
+  return value instanceof Map || $.classOf(value) === "Map";
+}
+
+/** Whether a value equals a field's default. */
+function $isDefault(value: unknown, fallback: unknown): boolean {
+  if (typeof fallback !== "object" || fallback === null) return Object.is(value, fallback);
+  if ($.classOf(value) !== $.classOf(fallback)) return false;
+  if (fallback instanceof Date) return Number(value) === Number(fallback);
+  const entries = (of: unknown): ReadonlyMap<unknown, unknown> =>
+    $isMap(of) ? of : new Map(Object.entries(of as object));
+  const actual = entries(value);
+  const expected = entries(fallback);
+  return actual.size === expected.size && [...expected].every(([key, item]) => $isDefault(actual.get(key), item));
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["LOADING", 1], ["READY", 2], ["FAILED", 3]]);
 const indexes$CountVerdict = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["UNVERIFIED", 1], ["VERIFIED", 2], ["DEFICIT", 3]]);
 
@@ -137,9 +217,9 @@ function write$AdminOperation(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".operationId"; v = fields["operationId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".issuedAt"; v = fields["issuedAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".storeName"; v = fields["storeName"];
     p = w.string(p, v);
     at = ".change"; v = fields["change"];
@@ -225,7 +305,7 @@ function write$BeginPush(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".logId"; v = fields["logId"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -248,9 +328,9 @@ function write$BeginPush(w: $.Writer, p: number, value: unknown): number {
     }
     if (version <= 2) {
       at = ".jobId"; v = fields["jobId"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".taskCount"; v = fields["taskCount"];
-      if (!$.isDefault(v, 1)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, 1)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -270,7 +350,7 @@ function write$CompletePush(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
   } catch (error) {
     throw $.within(error, at);
   }
@@ -289,7 +369,7 @@ function write$AbortPush(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".failure"; v = fields["failure"];
     p = write$Failure(w, p, v);
   } catch (error) {
@@ -310,7 +390,7 @@ function write$ReportPartition(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".report"; v = fields["report"];
     p = write$PartitionReport(w, p, v);
   } catch (error) {
@@ -368,11 +448,11 @@ function write$Extension(w: $.Writer, p: number, value: unknown): number {
     }
     if (version === 1) {
       at = ".reportFault"; v = fields["reportFault"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
     if (version <= 2) {
       at = ".finishTask"; v = fields["finishTask"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -412,11 +492,11 @@ function write$StoreSettings(w: $.Writer, p: number, value: unknown): number {
     }
     if (version === 1) {
       at = ".hybrid"; v = fields["hybrid"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
     if (version <= 2) {
       at = ".batchPushRecordCountVerificationEnabled"; v = fields["batchPushRecordCountVerificationEnabled"];
-      if (!$.isDefault(v, false)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, false)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -479,7 +559,7 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".phase"; v = fields["phase"];
-    p = w.symbol(p, v, indexes$PartitionPhase);
+    p = $writeSymbol(w, p, v, indexes$PartitionPhase);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -499,16 +579,16 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
       at = ".countVerdict"; v = fields["countVerdict"];
       if (v === null) { w.out[p++] = 0; } else {
         w.out[p++] = 2;
-        p = w.symbol(p, v, indexes$CountVerdict);
+        p = $writeSymbol(w, p, v, indexes$CountVerdict);
       }
     }
     if (version <= 2) {
       at = ".recordCount"; v = fields["recordCount"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".expectedRecordCount"; v = fields["expectedRecordCount"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".countVerdict"; v = fields["countVerdict"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -528,7 +608,7 @@ function write$ReportFault(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".failure"; v = fields["failure"];
@@ -574,7 +654,7 @@ function write$FinishTask(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".result"; v = fields["result"];
     p = write$TaskResult(w, p, v);
   } catch (error) {
@@ -607,7 +687,7 @@ function write$TaskResult(w: $.Writer, p: number, value: unknown): number {
 }
 
 /** Every released schema of AdminOperation, and a writer for each. */
-export const AdminOperationHistory: $.FramedHistory<types$.AdminOperation> = /* @__PURE__ */ $.framedHistory(26, {
+export const AdminOperationHistory: $.FramedHistory<types$.AdminOperation> = /* @__PURE__ */ $framedHistory(26, {
   name: "AdminOperation",
   versions: [1, 2, 3],
   options: {},

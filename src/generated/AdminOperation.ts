@@ -483,6 +483,72 @@ export interface TaskResult {
 /** Random, and new each time a writer starts, so that numbering never restarts under one id. */
 export type ProducerId = Uint8Array;
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+/** `symbols` has the reader's symbol for each of the writer's; `written` names the writer's where it has none. */
+function $readSymbol<T>(r: $.Reader, p: number, symbols: readonly (T | undefined)[], written?: readonly string[]): T {
+  const offset = r.base + p;
+  const index = r.index(p, symbols.length, "enum has no symbol");
+  return symbols[index] ?? $.refuse(`the reader's enum has no symbol ${written?.[index]}`, offset);
+}
+
+function $writeSymbol(w: $.Writer, p: number, value: unknown, indexes: ReadonlyMap<unknown, number>): number {
+  const index = indexes.get(value);
+  if (index === undefined) throw $.mismatch(`one of ${[...indexes.keys()].join(", ")}`, value);
+  return w.varint(p, index);
+}
+
+function $readTimestamp(r: $.Reader, p: number): Date {
+  const offset = r.base + p;
+  const millis = r.longAsDouble(p);
+  if (Math.abs(millis) <= 8.64e15) return new Date(millis);
+  return $.refuse('the time is too far off for a Date; set logicalTypes to "raw"', offset);
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 type Type$1 = { type: "CreateStore"; value: CreateStore } | { type: "UpdateStore"; value: UpdateStore } | { type: "AddValueSchema"; value: AddValueSchema } | { type: "BeginPush"; value: BeginPush } | { type: "CompletePush"; value: CompletePush } | { type: "AbortPush"; value: AbortPush } | { type: "ReportPartition"; value: ReportPartition } | { type: "RetireVersion"; value: RetireVersion } | { type: "Extension"; value: Extension };
 const symbols$PartitionPhase = ["UNKNOWN", "LOADING", "READY", "FAILED"] as const;
 const symbols$CountVerdict = ["UNKNOWN", "UNVERIFIED", "VERIFIED", "DEFICIT"] as const;
@@ -490,14 +556,12 @@ const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNO
 const indexes$CountVerdict = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["UNVERIFIED", 1], ["VERIFIED", 2], ["DEFICIT", 3]]);
 
 function read$1(r: $.Reader, p: number): Type$1 {
-  const b = r.input;
-  const n = b.length;
   let x = 0;
   let value!: Type$1;
   let at = "";
   try {
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    switch ((x >>> 1) ^ -(x & 1)) {
+    x = r.index(p, 9); p = r.pos;
+    switch (x) {
       case 0: {
         at = "<CreateStore>";
         value = { type: "CreateStore", value: read$CreateStore(r, p) }; p = r.pos;
@@ -543,7 +607,6 @@ function read$1(r: $.Reader, p: number): Type$1 {
         value = { type: "Extension", value: read$Extension(r, p) }; p = r.pos;
         break;
       }
-      default: throw r.noBranch(p, x);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -568,12 +631,14 @@ function readArray$1(r: $.Reader, p: number): string[] {
 }
 
 function readArray$2(r: $.Reader, p: number): bigint[] {
+  const b = r.window;
+  let x = 0;
   const items: bigint[] = [];
   for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
     p = r.pos;
     try {
       do {
-        items.push(r.long(p)); p = r.pos;
+        if ((x = b[p]!) > 127) { items.push(r.long(p)); p = r.pos; } else { items.push(r.smallLongs[x]!); p++; }
       } while (--left > 0);
     } catch (error) {
       throw $.within(error, `[${items.length}]`);
@@ -583,557 +648,495 @@ function readArray$2(r: $.Reader, p: number): bigint[] {
 }
 
 function read$AdminOperation(r: $.Reader, p: number): AdminOperation {
-  let _operationId!: string;
-  let _issuedAt!: Date;
-  let _storeName!: string;
-  let _change!: Type$1;
+  const record = {
+    operationId: null,
+    issuedAt: null,
+    storeName: null,
+    change: null,
+  } as unknown as AdminOperation;
   let at = "";
   try {
     at = ".operationId";
-    _operationId = r.string(p); p = r.pos;
+    record.operationId = r.string(p); p = r.pos;
     at = ".issuedAt";
-    _issuedAt = $.readTimestamp(r, p); p = r.pos;
+    record.issuedAt = $readTimestamp(r, p); p = r.pos;
     at = ".storeName";
-    _storeName = r.string(p); p = r.pos;
+    record.storeName = r.string(p); p = r.pos;
     at = ".change";
-    _change = read$1(r, p); p = r.pos;
+    record.change = read$1(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    operationId: _operationId,
-    issuedAt: _issuedAt,
-    storeName: _storeName,
-    change: _change,
-  };
+  return record;
 }
 
 function read$CreateStore(r: $.Reader, p: number): CreateStore {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _partitionCount!: number;
-  let _valueSchema!: string;
-  let _settings!: StoreSettings;
+  const record = {
+    partitionCount: 0,
+    valueSchema: null,
+    settings: null,
+  } as unknown as CreateStore;
   let at = "";
   try {
     at = ".partitionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitionCount = (x >>> 1) ^ -(x & 1);
     at = ".valueSchema";
-    _valueSchema = r.string(p); p = r.pos;
+    record.valueSchema = r.string(p); p = r.pos;
     at = ".settings";
-    _settings = read$StoreSettings(r, p); p = r.pos;
+    record.settings = read$StoreSettings(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    partitionCount: _partitionCount,
-    valueSchema: _valueSchema,
-    settings: _settings,
-  };
+  return record;
 }
 
 function read$UpdateStore(r: $.Reader, p: number): UpdateStore {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _changedSettings!: string[];
-  let _settings!: StoreSettings;
-  let _partitionCount: number | null = null;
+  const record = {
+    changedSettings: null,
+    settings: null,
+    partitionCount: null,
+  } as unknown as UpdateStore;
   let at = "";
   try {
     at = ".changedSettings";
-    if (p < n && b[p] === 0) { _changedSettings = []; p++; } else { _changedSettings = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.changedSettings = []; p++; } else { record.changedSettings = readArray$1(r, p); p = r.pos; }
     at = ".settings";
-    _settings = read$StoreSettings(r, p); p = r.pos;
+    record.settings = read$StoreSettings(r, p); p = r.pos;
     at = ".partitionCount";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _partitionCount = null; } else {
-      if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-      _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.partitionCount = null; } else {
+      if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+      record.partitionCount = (x >>> 1) ^ -(x & 1);
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    changedSettings: _changedSettings,
-    settings: _settings,
-    partitionCount: _partitionCount,
-  };
+  return record;
 }
 
 function read$AddValueSchema(r: $.Reader, p: number): AddValueSchema {
-  let _valueSchema!: ValueSchema;
+  const record = {
+    valueSchema: null,
+  } as unknown as AddValueSchema;
   let at = "";
   try {
     at = ".valueSchema";
-    _valueSchema = read$ValueSchema(r, p); p = r.pos;
+    record.valueSchema = read$ValueSchema(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    valueSchema: _valueSchema,
-  };
+  return record;
 }
 
 function read$BeginPush(r: $.Reader, p: number): BeginPush {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
-  let _logId: string | null = null;
-  let _partitionCount!: number;
-  let _keyField!: string;
-  let _keySchema!: string;
-  let _jobId: string | null = null;
-  let _taskCount: number = 1;
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+    logId: null,
+    partitionCount: 0,
+    keyField: null,
+    keySchema: null,
+    jobId: null,
+    taskCount: 1,
+  } as unknown as BeginPush;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".logId";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _logId = null; } else { _logId = r.string(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.logId = null; } else { record.logId = r.string(p); p = r.pos; }
     at = ".partitionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitionCount = (x >>> 1) ^ -(x & 1);
     at = ".keyField";
-    _keyField = r.string(p); p = r.pos;
+    record.keyField = r.string(p); p = r.pos;
     at = ".keySchema";
-    _keySchema = r.string(p); p = r.pos;
+    record.keySchema = r.string(p); p = r.pos;
     if (version === 3) {
       at = ".jobId";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _jobId = null; } else { _jobId = r.string(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.jobId = null; } else { record.jobId = r.string(p); p = r.pos; }
       at = ".taskCount";
-      if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-      _taskCount = (x >>> 1) ^ -(x & 1);
+      if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+      record.taskCount = (x >>> 1) ^ -(x & 1);
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-    logId: _logId,
-    partitionCount: _partitionCount,
-    keyField: _keyField,
-    keySchema: _keySchema,
-    jobId: _jobId,
-    taskCount: _taskCount,
-  };
+  return record;
 }
 
 function read$CompletePush(r: $.Reader, p: number): CompletePush {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+  } as unknown as CompletePush;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-  };
+  return record;
 }
 
 function read$AbortPush(r: $.Reader, p: number): AbortPush {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
-  let _failure!: Failure;
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+    failure: null,
+  } as unknown as AbortPush;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".failure";
-    _failure = read$Failure(r, p); p = r.pos;
+    record.failure = read$Failure(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-    failure: _failure,
-  };
+  return record;
 }
 
 function read$ReportPartition(r: $.Reader, p: number): ReportPartition {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
-  let _report!: PartitionReport;
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+    report: null,
+  } as unknown as ReportPartition;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".report";
-    _report = read$PartitionReport(r, p); p = r.pos;
+    record.report = read$PartitionReport(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-    report: _report,
-  };
+  return record;
 }
 
 function read$RetireVersion(r: $.Reader, p: number): RetireVersion {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _storeVersion!: number;
-  let _topicDeleted: boolean = false;
+  const record = {
+    storeVersion: 0,
+    topicDeleted: false,
+  } as unknown as RetireVersion;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".topicDeleted";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _topicDeleted = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.topicDeleted = x > 0;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    topicDeleted: _topicDeleted,
-  };
+  return record;
 }
 
 function read$Extension(r: $.Reader, p: number): Extension {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _kind!: string;
-  let _optional: boolean = false;
-  let _reportFault: ReportFault | null = null;
-  let _finishTask: FinishTask | null = null;
+  const record = {
+    kind: null,
+    optional: false,
+    reportFault: null,
+    finishTask: null,
+  } as unknown as Extension;
   let at = "";
   try {
     at = ".kind";
-    _kind = r.string(p); p = r.pos;
+    record.kind = r.string(p); p = r.pos;
     at = ".optional";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _optional = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.optional = x > 0;
     if (version >= 2) {
       at = ".reportFault";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _reportFault = null; } else { _reportFault = read$ReportFault(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.reportFault = null; } else { record.reportFault = read$ReportFault(r, p); p = r.pos; }
     }
     if (version === 3) {
       at = ".finishTask";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _finishTask = null; } else { _finishTask = read$FinishTask(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.finishTask = null; } else { record.finishTask = read$FinishTask(r, p); p = r.pos; }
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    kind: _kind,
-    optional: _optional,
-    reportFault: _reportFault,
-    finishTask: _finishTask,
-  };
+  return record;
 }
 
 function read$StoreSettings(r: $.Reader, p: number): StoreSettings {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _maxMessageBytes: number = 1000000;
-  let _retainedVersionCount: number = 2;
-  let _producerMaxAgeMillis: bigint | null = null;
-  let _hybrid: HybridSettings | null = null;
-  let _batchPushRecordCountVerificationEnabled: boolean = false;
+  const record = {
+    maxMessageBytes: 1000000,
+    retainedVersionCount: 2,
+    producerMaxAgeMillis: null,
+    hybrid: null,
+    batchPushRecordCountVerificationEnabled: false,
+  } as unknown as StoreSettings;
   let at = "";
   try {
     at = ".maxMessageBytes";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _maxMessageBytes = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.maxMessageBytes = (x >>> 1) ^ -(x & 1);
     at = ".retainedVersionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _retainedVersionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.retainedVersionCount = (x >>> 1) ^ -(x & 1);
     at = ".producerMaxAgeMillis";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _producerMaxAgeMillis = null; } else { _producerMaxAgeMillis = r.long(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.producerMaxAgeMillis = null; } else { if ((x = b[p]!) > 127) { record.producerMaxAgeMillis = r.long(p); p = r.pos; } else { record.producerMaxAgeMillis = r.smallLongs[x]!; p++; } }
     if (version >= 2) {
       at = ".hybrid";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _hybrid = null; } else { _hybrid = read$HybridSettings(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.hybrid = null; } else { record.hybrid = read$HybridSettings(r, p); p = r.pos; }
     }
     if (version === 3) {
       at = ".batchPushRecordCountVerificationEnabled";
-      if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-      _batchPushRecordCountVerificationEnabled = x > 0; p++;
+      if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+      record.batchPushRecordCountVerificationEnabled = x > 0;
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    maxMessageBytes: _maxMessageBytes,
-    retainedVersionCount: _retainedVersionCount,
-    producerMaxAgeMillis: _producerMaxAgeMillis,
-    hybrid: _hybrid,
-    batchPushRecordCountVerificationEnabled: _batchPushRecordCountVerificationEnabled,
-  };
+  return record;
 }
 
 function read$ValueSchema(r: $.Reader, p: number): ValueSchema {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _version!: number;
-  let _schema!: string;
+  const record = {
+    version: 0,
+    schema: null,
+  } as unknown as ValueSchema;
   let at = "";
   try {
     at = ".version";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _version = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.version = (x >>> 1) ^ -(x & 1);
     at = ".schema";
-    _schema = r.string(p); p = r.pos;
+    record.schema = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    version: _version,
-    schema: _schema,
-  };
+  return record;
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  let _code!: string;
-  let _message!: string;
+  const record = {
+    code: null,
+    message: null,
+  } as unknown as Failure;
   let at = "";
   try {
     at = ".code";
-    _code = r.string(p); p = r.pos;
+    record.code = r.string(p); p = r.pos;
     at = ".message";
-    _message = r.string(p); p = r.pos;
+    record.message = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    code: _code,
-    message: _message,
-  };
+  return record;
 }
 
 function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _logId!: string;
-  let _replicaId!: string;
-  let _partition!: number;
-  let _phase!: PartitionPhase;
-  let _failure: Failure | null = null;
-  let _recordCount: bigint | null = null;
-  let _expectedRecordCount: bigint | null = null;
-  let _countVerdict: CountVerdict | null = null;
+  const record = {
+    logId: null,
+    replicaId: null,
+    partition: 0,
+    phase: null,
+    failure: null,
+    recordCount: null,
+    expectedRecordCount: null,
+    countVerdict: null,
+  } as unknown as PartitionReport;
   let at = "";
   try {
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".replicaId";
-    _replicaId = r.string(p); p = r.pos;
+    record.replicaId = r.string(p); p = r.pos;
     at = ".partition";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partition = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partition = (x >>> 1) ^ -(x & 1);
     at = ".phase";
-    _phase = r.symbol<PartitionPhase>(p, symbols$PartitionPhase); p = r.pos;
+    record.phase = $readSymbol<PartitionPhase>(r, p, symbols$PartitionPhase); p = r.pos;
     at = ".failure";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _failure = null; } else { _failure = read$Failure(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.failure = null; } else { record.failure = read$Failure(r, p); p = r.pos; }
     if (version === 3) {
       at = ".recordCount";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _recordCount = null; } else { _recordCount = r.long(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.recordCount = null; } else { if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; } }
       at = ".expectedRecordCount";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _expectedRecordCount = null; } else { _expectedRecordCount = r.long(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = r.smallLongs[x]!; p++; } }
       at = ".countVerdict";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _countVerdict = null; } else { _countVerdict = r.symbol<CountVerdict>(p, symbols$CountVerdict); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.countVerdict = null; } else { record.countVerdict = $readSymbol<CountVerdict>(r, p, symbols$CountVerdict); p = r.pos; }
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    logId: _logId,
-    replicaId: _replicaId,
-    partition: _partition,
-    phase: _phase,
-    failure: _failure,
-    recordCount: _recordCount,
-    expectedRecordCount: _expectedRecordCount,
-    countVerdict: _countVerdict,
-  };
+  return record;
 }
 
 function read$ReportFault(r: $.Reader, p: number): ReportFault {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
-  let _partition!: number;
-  let _failure!: Failure;
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+    partition: 0,
+    failure: null,
+  } as unknown as ReportFault;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".partition";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partition = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partition = (x >>> 1) ^ -(x & 1);
     at = ".failure";
-    _failure = read$Failure(r, p); p = r.pos;
+    record.failure = read$Failure(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-    partition: _partition,
-    failure: _failure,
-  };
+  return record;
 }
 
 function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _rewindMillis!: bigint;
-  let _sourceLogIds!: string[];
-  let _snapshotsEnabled: boolean = false;
-  let _snapshotIntervalBytes: bigint = 33554432n;
+  const record = {
+    rewindMillis: null,
+    sourceLogIds: null,
+    snapshotsEnabled: false,
+    snapshotIntervalBytes: 33554432n,
+  } as unknown as HybridSettings;
   let at = "";
   try {
     at = ".rewindMillis";
-    _rewindMillis = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.rewindMillis = r.long(p); p = r.pos; } else { record.rewindMillis = r.smallLongs[x]!; p++; }
     at = ".sourceLogIds";
-    if (p < n && b[p] === 0) { _sourceLogIds = []; p++; } else { _sourceLogIds = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.sourceLogIds = []; p++; } else { record.sourceLogIds = readArray$1(r, p); p = r.pos; }
     at = ".snapshotsEnabled";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _snapshotsEnabled = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.snapshotsEnabled = x > 0;
     at = ".snapshotIntervalBytes";
-    _snapshotIntervalBytes = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.snapshotIntervalBytes = r.long(p); p = r.pos; } else { record.snapshotIntervalBytes = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    rewindMillis: _rewindMillis,
-    sourceLogIds: _sourceLogIds,
-    snapshotsEnabled: _snapshotsEnabled,
-    snapshotIntervalBytes: _snapshotIntervalBytes,
-  };
+  return record;
 }
 
 function read$FinishTask(r: $.Reader, p: number): FinishTask {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
-  let _result!: TaskResult;
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+    result: null,
+  } as unknown as FinishTask;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".result";
-    _result = read$TaskResult(r, p); p = r.pos;
+    record.result = read$TaskResult(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-    result: _result,
-  };
+  return record;
 }
 
 function read$TaskResult(r: $.Reader, p: number): TaskResult {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _task!: number;
-  let _attempt!: number;
-  let _producerId!: ProducerId;
-  let _recordCounts!: bigint[];
+  const record = {
+    task: 0,
+    attempt: 0,
+    producerId: null,
+    recordCounts: null,
+  } as unknown as TaskResult;
   let at = "";
   try {
     at = ".task";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _task = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.task = (x >>> 1) ^ -(x & 1);
     at = ".attempt";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _attempt = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.attempt = (x >>> 1) ^ -(x & 1);
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".recordCounts";
-    if (p < n && b[p] === 0) { _recordCounts = []; p++; } else { _recordCounts = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.recordCounts = []; p++; } else { record.recordCounts = readArray$2(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    task: _task,
-    attempt: _attempt,
-    producerId: _producerId,
-    recordCounts: _recordCounts,
-  };
+  return record;
 }
 
 function writeUnion$1(w: $.Writer, p: number, value: unknown): number {
@@ -1267,9 +1270,9 @@ function write$AdminOperation(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".operationId"; v = fields["operationId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".issuedAt"; v = fields["issuedAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".storeName"; v = fields["storeName"];
     p = w.string(p, v);
     at = ".change"; v = fields["change"];
@@ -1354,7 +1357,7 @@ function write$BeginPush(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".logId"; v = fields["logId"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -1391,7 +1394,7 @@ function write$CompletePush(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
   } catch (error) {
     throw $.within(error, at);
   }
@@ -1410,7 +1413,7 @@ function write$AbortPush(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".failure"; v = fields["failure"];
     p = write$Failure(w, p, v);
   } catch (error) {
@@ -1431,7 +1434,7 @@ function write$ReportPartition(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".report"; v = fields["report"];
     p = write$PartitionReport(w, p, v);
   } catch (error) {
@@ -1573,7 +1576,7 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".phase"; v = fields["phase"];
-    p = w.symbol(p, v, indexes$PartitionPhase);
+    p = $writeSymbol(w, p, v, indexes$PartitionPhase);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -1592,7 +1595,7 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
     at = ".countVerdict"; v = fields["countVerdict"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.symbol(p, v, indexes$CountVerdict);
+      p = $writeSymbol(w, p, v, indexes$CountVerdict);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -1612,7 +1615,7 @@ function write$ReportFault(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".failure"; v = fields["failure"];
@@ -1635,7 +1638,7 @@ function write$FinishTask(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".result"; v = fields["result"];
     p = write$TaskResult(w, p, v);
   } catch (error) {
@@ -1819,7 +1822,7 @@ function fill$HybridSettings(value: unknown): unknown {
 }
 
 /** One change to one store. There is no controller: all readers apply the admin topic in order, so the first of two rival operations wins. */
-export const AdminOperation: $.FramedProtocol<AdminOperation, AdminOperationInit> = /* @__PURE__ */ $.framedProtocol(26, {
+export const AdminOperation: $.FramedProtocol<AdminOperation, AdminOperationInit> = /* @__PURE__ */ $framedProtocol(26, {
   name: "AdminOperation",
   versions: [1, 2, 3],
   options: {},

@@ -3,6 +3,47 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./ConsumerCheckpoint.js";
 
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+interface $HistoryParts extends Pick<$.ProtocolParts<unknown>, "name" | "versions" | "options" | "write"> {
+  /** In the order of `versions`. */
+  readonly schemas: readonly string[];
+}
+
+function $history<T>(parts: $HistoryParts): $.History<T> {
+  const { name, versions, schemas } = parts;
+  const byVersion = new Map(
+    versions.map((version, index) => {
+      // Nothing calls its `decode` or `create`.
+      const single = { ...parts, name: `${name} as v${version}`, version, schema: schemas[index] } as unknown;
+      return [version, $.protocol<T, T>(single as $.ProtocolParts<T>)];
+    }),
+  );
+  const at = (version: number): $.Protocol<T> => {
+    const found = byVersion.get(version);
+    if (found === undefined) throw new $.UnknownVersionError(name, version, versions);
+    return found;
+  };
+  return {
+    name,
+    versions,
+    schema: (version) => at(version).schema,
+    encode: (value, version) => at(version).encode(value),
+  };
+}
+
+function $framedHistory<T>(magicByte: number, parts: $HistoryParts): $.FramedHistory<T> {
+  return { ...$history(parts), serialize: $history($withHeader(magicByte, parts)).encode };
+}
+
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
   let v: unknown;
   if (!Array.isArray(value)) throw $.mismatch("an array", value);
@@ -96,7 +137,7 @@ function write$Landmark(w: $.Writer, p: number, value: unknown): number {
 }
 
 /** Every released schema of ConsumerCheckpoint, and a writer for each. */
-export const ConsumerCheckpointHistory: $.FramedHistory<types$.ConsumerCheckpoint> = /* @__PURE__ */ $.framedHistory(27, {
+export const ConsumerCheckpointHistory: $.FramedHistory<types$.ConsumerCheckpoint> = /* @__PURE__ */ $framedHistory(27, {
   name: "ConsumerCheckpoint",
   versions: [1],
   options: {},

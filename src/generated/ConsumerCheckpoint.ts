@@ -28,6 +28,36 @@ export interface Landmark {
   checksum: bigint;
 }
 
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
 function readArray$1(r: $.Reader, p: number): Uint8Array[] {
   const items: Uint8Array[] = [];
   for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
@@ -59,67 +89,59 @@ function readArray$2(r: $.Reader, p: number): Landmark[] {
 }
 
 function read$ConsumerCheckpoint(r: $.Reader, p: number): ConsumerCheckpoint {
-  const b = r.input;
-  const n = b.length;
-  let _checksum!: bigint;
-  let _logId!: string;
-  let _topic!: string;
-  let _stateSchema!: string;
-  let _states!: Uint8Array[];
-  let _landmarks!: Landmark[];
+  const b = r.window;
+  let x = 0;
+  const record = {
+    checksum: null,
+    logId: null,
+    topic: null,
+    stateSchema: null,
+    states: null,
+    landmarks: null,
+  } as unknown as ConsumerCheckpoint;
   let at = "";
   try {
     at = ".checksum";
-    _checksum = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.checksum = r.long(p); p = r.pos; } else { record.checksum = r.smallLongs[x]!; p++; }
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".topic";
-    _topic = r.string(p); p = r.pos;
+    record.topic = r.string(p); p = r.pos;
     at = ".stateSchema";
-    _stateSchema = r.string(p); p = r.pos;
+    record.stateSchema = r.string(p); p = r.pos;
     at = ".states";
-    if (p < n && b[p] === 0) { _states = []; p++; } else { _states = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.states = []; p++; } else { record.states = readArray$1(r, p); p = r.pos; }
     at = ".landmarks";
-    if (p < n && b[p] === 0) { _landmarks = []; p++; } else { _landmarks = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.landmarks = []; p++; } else { record.landmarks = readArray$2(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    checksum: _checksum,
-    logId: _logId,
-    topic: _topic,
-    stateSchema: _stateSchema,
-    states: _states,
-    landmarks: _landmarks,
-  };
+  return record;
 }
 
 function read$Landmark(r: $.Reader, p: number): Landmark {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _partition!: number;
-  let _offset!: bigint;
-  let _checksum!: bigint;
+  const record = {
+    partition: 0,
+    offset: null,
+    checksum: null,
+  } as unknown as Landmark;
   let at = "";
   try {
     at = ".partition";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partition = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partition = (x >>> 1) ^ -(x & 1);
     at = ".offset";
-    _offset = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.offset = r.long(p); p = r.pos; } else { record.offset = r.smallLongs[x]!; p++; }
     at = ".checksum";
-    _checksum = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.checksum = r.long(p); p = r.pos; } else { record.checksum = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    partition: _partition,
-    offset: _offset,
-    checksum: _checksum,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -228,7 +250,7 @@ function fill$ConsumerCheckpoint(value: unknown): unknown {
 }
 
 /** How far a service's consumer has read. What changes over time goes in PartitionState, whose schema this carries. */
-export const ConsumerCheckpoint: $.FramedProtocol<ConsumerCheckpoint, ConsumerCheckpoint> = /* @__PURE__ */ $.framedProtocol(27, {
+export const ConsumerCheckpoint: $.FramedProtocol<ConsumerCheckpoint, ConsumerCheckpoint> = /* @__PURE__ */ $framedProtocol(27, {
   name: "ConsumerCheckpoint",
   versions: [1],
   options: {},

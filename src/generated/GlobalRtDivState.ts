@@ -117,6 +117,54 @@ export interface VersionedSchema {
   schema: string;
 }
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+function $readTimestamp(r: $.Reader, p: number): Date {
+  const offset = r.base + p;
+  const millis = r.longAsDouble(p);
+  if (Math.abs(millis) <= 8.64e15) return new Date(millis);
+  return $.refuse('the time is too far off for a Date; set logicalTypes to "raw"', offset);
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
 function readArray$1(r: $.Reader, p: number): ProducerState[] {
   const items: ProducerState[] = [];
   for (let left; (left = r.block(p, 21, items.length)) > 0; ) {
@@ -148,121 +196,104 @@ function readArray$2(r: $.Reader, p: number): VersionedSchema[] {
 }
 
 function read$GlobalRtDivState(r: $.Reader, p: number): GlobalRtDivState {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _logId!: string;
-  let _topic!: string;
-  let _sourceLogId!: string;
-  let _position!: bigint;
-  let _producers!: ProducerState[];
-  let _newestSentAt: Date | null = null;
-  let _joinedLate: boolean = false;
-  let _firstSentAt: Date | null = null;
-  let _envelopeSchemas!: VersionedSchema[];
+  const record = {
+    logId: null,
+    topic: null,
+    sourceLogId: null,
+    position: null,
+    producers: null,
+    newestSentAt: null,
+    joinedLate: false,
+    firstSentAt: null,
+    envelopeSchemas: null,
+  } as unknown as GlobalRtDivState;
   let at = "";
   try {
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".topic";
-    _topic = r.string(p); p = r.pos;
+    record.topic = r.string(p); p = r.pos;
     at = ".sourceLogId";
-    _sourceLogId = r.string(p); p = r.pos;
+    record.sourceLogId = r.string(p); p = r.pos;
     at = ".position";
-    _position = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
     at = ".producers";
-    if (p < n && b[p] === 0) { _producers = []; p++; } else { _producers = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.producers = []; p++; } else { record.producers = readArray$1(r, p); p = r.pos; }
     at = ".newestSentAt";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _newestSentAt = null; } else { _newestSentAt = $.readTimestamp(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.newestSentAt = null; } else { record.newestSentAt = $readTimestamp(r, p); p = r.pos; }
     at = ".joinedLate";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _joinedLate = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.joinedLate = x > 0;
     at = ".firstSentAt";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _firstSentAt = null; } else { _firstSentAt = $.readTimestamp(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.firstSentAt = null; } else { record.firstSentAt = $readTimestamp(r, p); p = r.pos; }
     at = ".envelopeSchemas";
-    if (p < n && b[p] === 0) { _envelopeSchemas = []; p++; } else { _envelopeSchemas = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.envelopeSchemas = []; p++; } else { record.envelopeSchemas = readArray$2(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    logId: _logId,
-    topic: _topic,
-    sourceLogId: _sourceLogId,
-    position: _position,
-    producers: _producers,
-    newestSentAt: _newestSentAt,
-    joinedLate: _joinedLate,
-    firstSentAt: _firstSentAt,
-    envelopeSchemas: _envelopeSchemas,
-  };
+  return record;
 }
 
 function read$ProducerState(r: $.Reader, p: number): ProducerState {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _producerId!: ProducerId;
-  let _segment!: number;
-  let _sequence!: number;
-  let _sentAt!: Date;
-  let _finished: boolean = false;
-  let _firstChunkOffset: bigint | null = null;
+  const record = {
+    producerId: null,
+    segment: 0,
+    sequence: 0,
+    sentAt: null,
+    finished: false,
+    firstChunkOffset: null,
+  } as unknown as ProducerState;
   let at = "";
   try {
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".segment";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _segment = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.segment = (x >>> 1) ^ -(x & 1);
     at = ".sequence";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _sequence = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.sequence = (x >>> 1) ^ -(x & 1);
     at = ".sentAt";
-    _sentAt = $.readTimestamp(r, p); p = r.pos;
+    record.sentAt = $readTimestamp(r, p); p = r.pos;
     at = ".finished";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _finished = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.finished = x > 0;
     at = ".firstChunkOffset";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _firstChunkOffset = null; } else { _firstChunkOffset = r.long(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.firstChunkOffset = null; } else { if ((x = b[p]!) > 127) { record.firstChunkOffset = r.long(p); p = r.pos; } else { record.firstChunkOffset = r.smallLongs[x]!; p++; } }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    producerId: _producerId,
-    segment: _segment,
-    sequence: _sequence,
-    sentAt: _sentAt,
-    finished: _finished,
-    firstChunkOffset: _firstChunkOffset,
-  };
+  return record;
 }
 
 function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _version!: number;
-  let _schema!: string;
+  const record = {
+    version: 0,
+    schema: null,
+  } as unknown as VersionedSchema;
   let at = "";
   try {
     at = ".version";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _version = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.version = (x >>> 1) ^ -(x & 1);
     at = ".schema";
-    _schema = r.string(p); p = r.pos;
+    record.schema = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    version: _version,
-    schema: _schema,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -331,14 +362,14 @@ function write$GlobalRtDivState(w: $.Writer, p: number, value: unknown): number 
     at = ".newestSentAt"; v = fields["newestSentAt"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.safeLong(p, $.timestampMillis(v));
+      p = $writeSafeLong(w, p, $timestampMillis(v));
     }
     at = ".joinedLate"; v = fields["joinedLate"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
     at = ".firstSentAt"; v = fields["firstSentAt"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.safeLong(p, $.timestampMillis(v));
+      p = $writeSafeLong(w, p, $timestampMillis(v));
     }
     at = ".envelopeSchemas"; v = fields["envelopeSchemas"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$2(w, p, v);
@@ -364,7 +395,7 @@ function write$ProducerState(w: $.Writer, p: number, value: unknown): number {
     at = ".sequence"; v = fields["sequence"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sentAt"; v = fields["sentAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".finished"; v = fields["finished"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
     at = ".firstChunkOffset"; v = fields["firstChunkOffset"];
@@ -431,7 +462,7 @@ function fill$ProducerState(value: unknown): unknown {
 }
 
 /** A leader's integrity state for one partition of one real-time topic. It follows, in the version topic, every write that it covers. */
-export const GlobalRtDivState: $.FramedProtocol<GlobalRtDivState, GlobalRtDivStateInit> = /* @__PURE__ */ $.framedProtocol(29, {
+export const GlobalRtDivState: $.FramedProtocol<GlobalRtDivState, GlobalRtDivStateInit> = /* @__PURE__ */ $framedProtocol(29, {
   name: "GlobalRtDivState",
   versions: [1],
   options: {},

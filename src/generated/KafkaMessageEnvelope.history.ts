@@ -3,6 +3,80 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./KafkaMessageEnvelope.js";
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+interface $HistoryParts extends Pick<$.ProtocolParts<unknown>, "name" | "versions" | "options" | "write"> {
+  /** In the order of `versions`. */
+  readonly schemas: readonly string[];
+}
+
+function $history<T>(parts: $HistoryParts): $.History<T> {
+  const { name, versions, schemas } = parts;
+  const byVersion = new Map(
+    versions.map((version, index) => {
+      // Nothing calls its `decode` or `create`.
+      const single = { ...parts, name: `${name} as v${version}`, version, schema: schemas[index] } as unknown;
+      return [version, $.protocol<T, T>(single as $.ProtocolParts<T>)];
+    }),
+  );
+  const at = (version: number): $.Protocol<T> => {
+    const found = byVersion.get(version);
+    if (found === undefined) throw new $.UnknownVersionError(name, version, versions);
+    return found;
+  };
+  return {
+    name,
+    versions,
+    schema: (version) => at(version).schema,
+    encode: (value, version) => at(version).encode(value),
+  };
+}
+
+function $framedHistory<T>(magicByte: number, parts: $HistoryParts): $.FramedHistory<T> {
+  return { ...$history(parts), serialize: $history($withHeader(magicByte, parts)).encode };
+}
+
+/** By class name too, so that a Map from another realm (jest, vm, an iframe) passes. */
+function $isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
+  return value instanceof Map || $.classOf(value) === "Map";
+}
+
+/** Whether a value equals a field's default. */
+function $isDefault(value: unknown, fallback: unknown): boolean {
+  if (typeof fallback !== "object" || fallback === null) return Object.is(value, fallback);
+  if ($.classOf(value) !== $.classOf(fallback)) return false;
+  if (fallback instanceof Date) return Number(value) === Number(fallback);
+  const entries = (of: unknown): ReadonlyMap<unknown, unknown> =>
+    $isMap(of) ? of : new Map(Object.entries(of as object));
+  const actual = entries(value);
+  const expected = entries(fallback);
+  return actual.size === expected.size && [...expected].every(([key, item]) => $isDefault(actual.get(key), item));
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 function writeUnion$1(w: $.Writer, p: number, value: unknown): number {
   const fields = value as $.Fields;
   let v: unknown = value;
@@ -121,7 +195,7 @@ function write$KafkaMessageEnvelope(w: $.Writer, p: number, value: unknown): num
     at = ".sequence"; v = fields["sequence"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sentAt"; v = fields["sentAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".payload"; v = fields["payload"];
     p = writeUnion$1(w, p, v);
     if (version >= 2) {
@@ -133,7 +207,7 @@ function write$KafkaMessageEnvelope(w: $.Writer, p: number, value: unknown): num
     }
     if (version === 1) {
       at = ".relay"; v = fields["relay"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -237,7 +311,7 @@ function write$StartOfSegment(w: $.Writer, p: number, value: unknown): number {
     }
     if (version <= 2) {
       at = ".taskAttempt"; v = fields["taskAttempt"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -263,7 +337,7 @@ function write$StartOfPush(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
   } catch (error) {
@@ -283,14 +357,14 @@ function write$EndOfPush(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     if (version === 3) {
       at = ".taskCounts"; v = fields["taskCounts"];
       if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
     }
     if (version <= 2) {
       at = ".taskCounts"; v = fields["taskCounts"];
-      if (!$.isDefault(v, [])) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, [])) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -331,11 +405,11 @@ function write$Extension(w: $.Writer, p: number, value: unknown): number {
     }
     if (version === 1) {
       at = ".startOfTerm"; v = fields["startOfTerm"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".sourcePosition"; v = fields["sourcePosition"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".endOfReplay"; v = fields["endOfReplay"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -355,7 +429,7 @@ function write$SegmentTail(w: $.Writer, p: number, value: unknown): number {
     at = ".sequence"; v = fields["sequence"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sentAt"; v = fields["sentAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
   } catch (error) {
     throw $.within(error, at);
   }
@@ -533,7 +607,7 @@ function write$TaskCount(w: $.Writer, p: number, value: unknown): number {
 }
 
 /** Every released schema of KafkaMessageEnvelope, and a writer for each. */
-export const KafkaMessageEnvelopeHistory: $.FramedHistory<types$.KafkaMessageEnvelope> = /* @__PURE__ */ $.framedHistory(23, {
+export const KafkaMessageEnvelopeHistory: $.FramedHistory<types$.KafkaMessageEnvelope> = /* @__PURE__ */ $framedHistory(23, {
   name: "KafkaMessageEnvelope",
   versions: [1, 2, 3],
   options: {},

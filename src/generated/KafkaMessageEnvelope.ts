@@ -331,17 +331,68 @@ export interface Upstream {
   offset: bigint;
 }
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+function $readTimestamp(r: $.Reader, p: number): Date {
+  const offset = r.base + p;
+  const millis = r.longAsDouble(p);
+  if (Math.abs(millis) <= 8.64e15) return new Date(millis);
+  return $.refuse('the time is too far off for a Date; set logicalTypes to "raw"', offset);
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 type Type$1 = { type: "Put"; value: Put } | { type: "Delete"; value: Delete } | { type: "Chunk"; value: Chunk } | { type: "ChunkManifest"; value: ChunkManifest } | { type: "StartOfSegment"; value: StartOfSegment } | { type: "EndOfSegment"; value: EndOfSegment } | { type: "StartOfPush"; value: StartOfPush } | { type: "EndOfPush"; value: EndOfPush } | { type: "Extension"; value: Extension };
 
 function read$1(r: $.Reader, p: number): Type$1 {
-  const b = r.input;
-  const n = b.length;
   let x = 0;
   let value!: Type$1;
   let at = "";
   try {
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    switch ((x >>> 1) ^ -(x & 1)) {
+    x = r.index(p, 9); p = r.pos;
+    switch (x) {
       case 0: {
         at = "<Put>";
         value = { type: "Put", value: read$Put(r, p) }; p = r.pos;
@@ -387,7 +438,6 @@ function read$1(r: $.Reader, p: number): Type$1 {
         value = { type: "Extension", value: read$Extension(r, p) }; p = r.pos;
         break;
       }
-      default: throw r.noBranch(p, x);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -412,465 +462,430 @@ function readArray$1(r: $.Reader, p: number): TaskCount[] {
 }
 
 function read$KafkaMessageEnvelope(r: $.Reader, p: number): KafkaMessageEnvelope {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _checksum!: Checksum;
-  let _producerId!: ProducerId;
-  let _segment!: number;
-  let _sequence!: number;
-  let _sentAt!: Date;
-  let _payload!: Type$1;
-  let _relay: Relay | null = null;
+  const record = {
+    checksum: null,
+    producerId: null,
+    segment: 0,
+    sequence: 0,
+    sentAt: null,
+    payload: null,
+    relay: null,
+  } as unknown as KafkaMessageEnvelope;
   let at = "";
   try {
     at = ".checksum";
-    _checksum = r.fixed(p, 4); p = r.pos;
+    record.checksum = r.fixed(p, 4); p = r.pos;
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".segment";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _segment = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.segment = (x >>> 1) ^ -(x & 1);
     at = ".sequence";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _sequence = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.sequence = (x >>> 1) ^ -(x & 1);
     at = ".sentAt";
-    _sentAt = $.readTimestamp(r, p); p = r.pos;
+    record.sentAt = $readTimestamp(r, p); p = r.pos;
     at = ".payload";
-    _payload = read$1(r, p); p = r.pos;
+    record.payload = read$1(r, p); p = r.pos;
     if (version >= 2) {
       at = ".relay";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _relay = null; } else { _relay = read$Relay(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.relay = null; } else { record.relay = read$Relay(r, p); p = r.pos; }
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    checksum: _checksum,
-    producerId: _producerId,
-    segment: _segment,
-    sequence: _sequence,
-    sentAt: _sentAt,
-    payload: _payload,
-    relay: _relay,
-  };
+  return record;
 }
 
 function read$Put(r: $.Reader, p: number): Put {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _valueSchemaVersion!: number;
-  let _value!: Uint8Array;
+  const record = {
+    valueSchemaVersion: 0,
+    value: null,
+  } as unknown as Put;
   let at = "";
   try {
     at = ".valueSchemaVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _valueSchemaVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.valueSchemaVersion = (x >>> 1) ^ -(x & 1);
     at = ".value";
-    _value = r.bytes(p); p = r.pos;
+    record.value = r.bytes(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    valueSchemaVersion: _valueSchemaVersion,
-    value: _value,
-  };
+  return record;
 }
 
 function read$Delete(r: $.Reader, p: number): Delete {
+  const record = {} as unknown as Delete;
   r.pos = p;
-  return {};
+  return record;
 }
 
 function read$Chunk(r: $.Reader, p: number): Chunk {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _index!: number;
-  let _content!: Uint8Array;
+  const record = {
+    index: 0,
+    content: null,
+  } as unknown as Chunk;
   let at = "";
   try {
     at = ".index";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _index = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.index = (x >>> 1) ^ -(x & 1);
     at = ".content";
-    _content = r.bytes(p); p = r.pos;
+    record.content = r.bytes(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    index: _index,
-    content: _content,
-  };
+  return record;
 }
 
 function read$ChunkManifest(r: $.Reader, p: number): ChunkManifest {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _valueSchemaVersion!: number;
-  let _chunkCount!: number;
-  let _size!: bigint;
+  const record = {
+    valueSchemaVersion: 0,
+    chunkCount: 0,
+    size: null,
+  } as unknown as ChunkManifest;
   let at = "";
   try {
     at = ".valueSchemaVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _valueSchemaVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.valueSchemaVersion = (x >>> 1) ^ -(x & 1);
     at = ".chunkCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _chunkCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.chunkCount = (x >>> 1) ^ -(x & 1);
     at = ".size";
-    _size = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.size = r.long(p); p = r.pos; } else { record.size = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    valueSchemaVersion: _valueSchemaVersion,
-    chunkCount: _chunkCount,
-    size: _size,
-  };
+  return record;
 }
 
 function read$StartOfSegment(r: $.Reader, p: number): StartOfSegment {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _previous: SegmentTail | null = null;
-  let _valueSchema: VersionedSchema | null = null;
-  let _taskAttempt: TaskAttempt | null = null;
+  const record = {
+    previous: null,
+    valueSchema: null,
+    taskAttempt: null,
+  } as unknown as StartOfSegment;
   let at = "";
   try {
     at = ".previous";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _previous = null; } else { _previous = read$SegmentTail(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.previous = null; } else { record.previous = read$SegmentTail(r, p); p = r.pos; }
     at = ".valueSchema";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _valueSchema = null; } else { _valueSchema = read$VersionedSchema(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.valueSchema = null; } else { record.valueSchema = read$VersionedSchema(r, p); p = r.pos; }
     if (version === 3) {
       at = ".taskAttempt";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _taskAttempt = null; } else { _taskAttempt = read$TaskAttempt(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.taskAttempt = null; } else { record.taskAttempt = read$TaskAttempt(r, p); p = r.pos; }
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    previous: _previous,
-    valueSchema: _valueSchema,
-    taskAttempt: _taskAttempt,
-  };
+  return record;
 }
 
 function read$EndOfSegment(r: $.Reader, p: number): EndOfSegment {
+  const record = {} as unknown as EndOfSegment;
   r.pos = p;
-  return {};
+  return record;
 }
 
 function read$StartOfPush(r: $.Reader, p: number): StartOfPush {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _pushId!: string;
-  let _partitionCount!: number;
+  const record = {
+    pushId: null,
+    partitionCount: 0,
+  } as unknown as StartOfPush;
   let at = "";
   try {
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".partitionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitionCount = (x >>> 1) ^ -(x & 1);
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    pushId: _pushId,
-    partitionCount: _partitionCount,
-  };
+  return record;
 }
 
 function read$EndOfPush(r: $.Reader, p: number): EndOfPush {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
-  let _pushId!: string;
-  let _taskCounts!: TaskCount[];
+  const record = {
+    pushId: null,
+    taskCounts: null,
+  } as unknown as EndOfPush;
   let at = "";
   try {
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     if (version === 3) {
       at = ".taskCounts";
-      if (p < n && b[p] === 0) { _taskCounts = []; p++; } else { _taskCounts = readArray$1(r, p); p = r.pos; }
+      if (b[p] === 0) { record.taskCounts = []; p++; } else { record.taskCounts = readArray$1(r, p); p = r.pos; }
     }
     if (version <= 2) {
       at = ".taskCounts";
-      _taskCounts = [];
+      record.taskCounts = [];
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    pushId: _pushId,
-    taskCounts: _taskCounts,
-  };
+  return record;
 }
 
 function read$Extension(r: $.Reader, p: number): Extension {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _kind!: string;
-  let _optional: boolean = false;
-  let _startOfTerm: StartOfTerm | null = null;
-  let _sourcePosition: SourcePosition | null = null;
-  let _endOfReplay: EndOfReplay | null = null;
+  const record = {
+    kind: null,
+    optional: false,
+    startOfTerm: null,
+    sourcePosition: null,
+    endOfReplay: null,
+  } as unknown as Extension;
   let at = "";
   try {
     at = ".kind";
-    _kind = r.string(p); p = r.pos;
+    record.kind = r.string(p); p = r.pos;
     at = ".optional";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _optional = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.optional = x > 0;
     if (version >= 2) {
       at = ".startOfTerm";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _startOfTerm = null; } else { _startOfTerm = read$StartOfTerm(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.startOfTerm = null; } else { record.startOfTerm = read$StartOfTerm(r, p); p = r.pos; }
       at = ".sourcePosition";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _sourcePosition = null; } else { _sourcePosition = read$SourcePosition(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.sourcePosition = null; } else { record.sourcePosition = read$SourcePosition(r, p); p = r.pos; }
       at = ".endOfReplay";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _endOfReplay = null; } else { _endOfReplay = read$EndOfReplay(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.endOfReplay = null; } else { record.endOfReplay = read$EndOfReplay(r, p); p = r.pos; }
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    kind: _kind,
-    optional: _optional,
-    startOfTerm: _startOfTerm,
-    sourcePosition: _sourcePosition,
-    endOfReplay: _endOfReplay,
-  };
+  return record;
 }
 
 function read$SegmentTail(r: $.Reader, p: number): SegmentTail {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _sequence!: number;
-  let _sentAt!: Date;
+  const record = {
+    sequence: 0,
+    sentAt: null,
+  } as unknown as SegmentTail;
   let at = "";
   try {
     at = ".sequence";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _sequence = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.sequence = (x >>> 1) ^ -(x & 1);
     at = ".sentAt";
-    _sentAt = $.readTimestamp(r, p); p = r.pos;
+    record.sentAt = $readTimestamp(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    sequence: _sequence,
-    sentAt: _sentAt,
-  };
+  return record;
 }
 
 function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _version!: number;
-  let _schema!: string;
+  const record = {
+    version: 0,
+    schema: null,
+  } as unknown as VersionedSchema;
   let at = "";
   try {
     at = ".version";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _version = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.version = (x >>> 1) ^ -(x & 1);
     at = ".schema";
-    _schema = r.string(p); p = r.pos;
+    record.schema = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    version: _version,
-    schema: _schema,
-  };
+  return record;
 }
 
 function read$Relay(r: $.Reader, p: number): Relay {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _term!: bigint;
-  let _upstream: Upstream | null = null;
+  const record = {
+    term: null,
+    upstream: null,
+  } as unknown as Relay;
   let at = "";
   try {
     at = ".term";
-    _term = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.term = r.long(p); p = r.pos; } else { record.term = r.smallLongs[x]!; p++; }
     at = ".upstream";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _upstream = null; } else { _upstream = read$Upstream(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.upstream = null; } else { record.upstream = read$Upstream(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    term: _term,
-    upstream: _upstream,
-  };
+  return record;
 }
 
 function read$StartOfTerm(r: $.Reader, p: number): StartOfTerm {
-  let _leaderId!: string;
+  const record = {
+    leaderId: null,
+  } as unknown as StartOfTerm;
   let at = "";
   try {
     at = ".leaderId";
-    _leaderId = r.string(p); p = r.pos;
+    record.leaderId = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    leaderId: _leaderId,
-  };
+  return record;
 }
 
 function read$SourcePosition(r: $.Reader, p: number): SourcePosition {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _logId!: string;
-  let _position!: bigint;
-  let _resumed: boolean = false;
-  let _fault: Failure | null = null;
+  const record = {
+    logId: null,
+    position: null,
+    resumed: false,
+    fault: null,
+  } as unknown as SourcePosition;
   let at = "";
   try {
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".position";
-    _position = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
     at = ".resumed";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _resumed = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.resumed = x > 0;
     at = ".fault";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _fault = null; } else { _fault = read$Failure(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.fault = null; } else { record.fault = read$Failure(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    logId: _logId,
-    position: _position,
-    resumed: _resumed,
-    fault: _fault,
-  };
+  return record;
 }
 
 function read$EndOfReplay(r: $.Reader, p: number): EndOfReplay {
+  const record = {} as unknown as EndOfReplay;
   r.pos = p;
-  return {};
+  return record;
 }
 
 function read$Upstream(r: $.Reader, p: number): Upstream {
-  let _logId!: string;
-  let _offset!: bigint;
+  const b = r.window;
+  let x = 0;
+  const record = {
+    logId: null,
+    offset: null,
+  } as unknown as Upstream;
   let at = "";
   try {
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".offset";
-    _offset = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.offset = r.long(p); p = r.pos; } else { record.offset = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    logId: _logId,
-    offset: _offset,
-  };
+  return record;
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  let _code!: string;
-  let _message!: string;
+  const record = {
+    code: null,
+    message: null,
+  } as unknown as Failure;
   let at = "";
   try {
     at = ".code";
-    _code = r.string(p); p = r.pos;
+    record.code = r.string(p); p = r.pos;
     at = ".message";
-    _message = r.string(p); p = r.pos;
+    record.message = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    code: _code,
-    message: _message,
-  };
+  return record;
 }
 
 function read$TaskAttempt(r: $.Reader, p: number): TaskAttempt {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _task!: number;
-  let _attempt!: number;
+  const record = {
+    task: 0,
+    attempt: 0,
+  } as unknown as TaskAttempt;
   let at = "";
   try {
     at = ".task";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _task = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.task = (x >>> 1) ^ -(x & 1);
     at = ".attempt";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _attempt = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.attempt = (x >>> 1) ^ -(x & 1);
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    task: _task,
-    attempt: _attempt,
-  };
+  return record;
 }
 
 function read$TaskCount(r: $.Reader, p: number): TaskCount {
-  let _taskAttempt!: TaskAttempt;
-  let _producerId!: ProducerId;
-  let _recordCount!: bigint;
+  const b = r.window;
+  let x = 0;
+  const record = {
+    taskAttempt: null,
+    producerId: null,
+    recordCount: null,
+  } as unknown as TaskCount;
   let at = "";
   try {
     at = ".taskAttempt";
-    _taskAttempt = read$TaskAttempt(r, p); p = r.pos;
+    record.taskAttempt = read$TaskAttempt(r, p); p = r.pos;
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".recordCount";
-    _recordCount = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    taskAttempt: _taskAttempt,
-    producerId: _producerId,
-    recordCount: _recordCount,
-  };
+  return record;
 }
 
 function writeUnion$1(w: $.Writer, p: number, value: unknown): number {
@@ -990,7 +1005,7 @@ function write$KafkaMessageEnvelope(w: $.Writer, p: number, value: unknown): num
     at = ".sequence"; v = fields["sequence"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sentAt"; v = fields["sentAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".payload"; v = fields["payload"];
     p = writeUnion$1(w, p, v);
     at = ".relay"; v = fields["relay"];
@@ -1119,7 +1134,7 @@ function write$StartOfPush(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
   } catch (error) {
@@ -1138,7 +1153,7 @@ function write$EndOfPush(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".taskCounts"; v = fields["taskCounts"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
   } catch (error) {
@@ -1215,7 +1230,7 @@ function write$SegmentTail(w: $.Writer, p: number, value: unknown): number {
     at = ".sequence"; v = fields["sequence"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sentAt"; v = fields["sentAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
   } catch (error) {
     throw $.within(error, at);
   }
@@ -1447,7 +1462,7 @@ function fill$SourcePosition(value: unknown): unknown {
 }
 
 /** The value of every message in a log. The user's key travels in the message's key, after a header byte. */
-export const KafkaMessageEnvelope: $.FramedProtocol<KafkaMessageEnvelope, KafkaMessageEnvelopeInit> = /* @__PURE__ */ $.framedProtocol(23, {
+export const KafkaMessageEnvelope: $.FramedProtocol<KafkaMessageEnvelope, KafkaMessageEnvelopeInit> = /* @__PURE__ */ $framedProtocol(23, {
   name: "KafkaMessageEnvelope",
   versions: [1, 2, 3],
   options: {},

@@ -54,6 +54,36 @@ export interface LogHeader {
   value: Uint8Array;
 }
 
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
 function readArray$1(r: $.Reader, p: number): LogMessage[] {
   const items: LogMessage[] = [];
   for (let left; (left = r.block(p, 3, items.length)) > 0; ) {
@@ -85,67 +115,62 @@ function readArray$2(r: $.Reader, p: number): LogHeader[] {
 }
 
 function read$LogBatch(r: $.Reader, p: number): LogBatch {
-  const b = r.input;
-  const n = b.length;
-  let _messages!: LogMessage[];
+  const b = r.window;
+  const record = {
+    messages: null,
+  } as unknown as LogBatch;
   let at = "";
   try {
     at = ".messages";
-    if (p < n && b[p] === 0) { _messages = []; p++; } else { _messages = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.messages = []; p++; } else { record.messages = readArray$1(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    messages: _messages,
-  };
+  return record;
 }
 
 function read$LogMessage(r: $.Reader, p: number): LogMessage {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _key: Uint8Array | null = null;
-  let _value: Uint8Array | null = null;
-  let _headers!: LogHeader[];
+  const record = {
+    key: null,
+    value: null,
+    headers: null,
+  } as unknown as LogMessage;
   let at = "";
   try {
     at = ".key";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _key = null; } else { _key = r.bytes(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.key = null; } else { record.key = r.bytes(p); p = r.pos; }
     at = ".value";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _value = null; } else { _value = r.bytes(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.value = null; } else { record.value = r.bytes(p); p = r.pos; }
     at = ".headers";
-    if (p < n && b[p] === 0) { _headers = []; p++; } else { _headers = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.headers = []; p++; } else { record.headers = readArray$2(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    key: _key,
-    value: _value,
-    headers: _headers,
-  };
+  return record;
 }
 
 function read$LogHeader(r: $.Reader, p: number): LogHeader {
-  let _name!: string;
-  let _value!: Uint8Array;
+  const record = {
+    name: null,
+    value: null,
+  } as unknown as LogHeader;
   let at = "";
   try {
     at = ".name";
-    _name = r.string(p); p = r.pos;
+    record.name = r.string(p); p = r.pos;
     at = ".value";
-    _value = r.bytes(p); p = r.pos;
+    record.value = r.bytes(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    name: _name,
-    value: _value,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -278,7 +303,7 @@ function fill$LogMessage(value: unknown): unknown {
 }
 
 /** One row of the embedded log: consecutive messages of a partition. The row's key holds the offset after the last. */
-export const LogBatch: $.FramedProtocol<LogBatch, LogBatchInit> = /* @__PURE__ */ $.framedProtocol(40, {
+export const LogBatch: $.FramedProtocol<LogBatch, LogBatchInit> = /* @__PURE__ */ $framedProtocol(40, {
   name: "LogBatch",
   versions: [1],
   options: {},

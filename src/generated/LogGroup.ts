@@ -20,6 +20,36 @@ export interface LogLease {
   partitions: number[];
 }
 
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
 function readArray$1(r: $.Reader, p: number): LogLease[] {
   const items: LogLease[] = [];
   for (let left; (left = r.block(p, 18, items.length)) > 0; ) {
@@ -36,15 +66,14 @@ function readArray$1(r: $.Reader, p: number): LogLease[] {
 }
 
 function readArray$2(r: $.Reader, p: number): number[] {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
   const items: number[] = [];
   for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
     p = r.pos;
     try {
       do {
-        if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
+        if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
         items.push((x >>> 1) ^ -(x & 1));
       } while (--left > 0);
     } catch (error) {
@@ -55,49 +84,44 @@ function readArray$2(r: $.Reader, p: number): number[] {
 }
 
 function read$LogGroup(r: $.Reader, p: number): LogGroup {
-  const b = r.input;
-  const n = b.length;
-  let _leases!: LogLease[];
+  const b = r.window;
+  const record = {
+    leases: null,
+  } as unknown as LogGroup;
   let at = "";
   try {
     at = ".leases";
-    if (p < n && b[p] === 0) { _leases = []; p++; } else { _leases = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.leases = []; p++; } else { record.leases = readArray$1(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    leases: _leases,
-  };
+  return record;
 }
 
 function read$LogLease(r: $.Reader, p: number): LogLease {
-  const b = r.input;
-  const n = b.length;
-  let _member!: string;
-  let _renewedAt!: number;
-  let _durationMs!: number;
-  let _partitions!: number[];
+  const b = r.window;
+  const record = {
+    member: null,
+    renewedAt: 0,
+    durationMs: 0,
+    partitions: null,
+  } as unknown as LogLease;
   let at = "";
   try {
     at = ".member";
-    _member = r.string(p); p = r.pos;
+    record.member = r.string(p); p = r.pos;
     at = ".renewedAt";
-    _renewedAt = r.double(p); p = r.pos;
+    record.renewedAt = r.double(p); p = r.pos;
     at = ".durationMs";
-    _durationMs = r.double(p); p = r.pos;
+    record.durationMs = r.double(p); p = r.pos;
     at = ".partitions";
-    if (p < n && b[p] === 0) { _partitions = []; p++; } else { _partitions = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.partitions = []; p++; } else { record.partitions = readArray$2(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    member: _member,
-    renewedAt: _renewedAt,
-    durationMs: _durationMs,
-    partitions: _partitions,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -193,7 +217,7 @@ function fill$LogGroup(value: unknown): unknown {
 }
 
 /** Those who divide a topic of the embedded log among them. The row's key holds the topic and the group's name. */
-export const LogGroup: $.FramedProtocol<LogGroup, LogGroup> = /* @__PURE__ */ $.framedProtocol(41, {
+export const LogGroup: $.FramedProtocol<LogGroup, LogGroup> = /* @__PURE__ */ $framedProtocol(41, {
   name: "LogGroup",
   versions: [1],
   options: {},

@@ -12,32 +12,59 @@ export interface LogTopic {
   maxMessageBytes: number;
 }
 
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
 function read$LogTopic(r: $.Reader, p: number): LogTopic {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _id!: string;
-  let _partitions!: number;
-  let _maxMessageBytes!: number;
+  const record = {
+    id: null,
+    partitions: 0,
+    maxMessageBytes: 0,
+  } as unknown as LogTopic;
   let at = "";
   try {
     at = ".id";
-    _id = r.string(p); p = r.pos;
+    record.id = r.string(p); p = r.pos;
     at = ".partitions";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitions = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitions = (x >>> 1) ^ -(x & 1);
     at = ".maxMessageBytes";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _maxMessageBytes = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.maxMessageBytes = (x >>> 1) ^ -(x & 1);
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    id: _id,
-    partitions: _partitions,
-    maxMessageBytes: _maxMessageBytes,
-  };
+  return record;
 }
 
 function write$LogTopic(w: $.Writer, p: number, value: unknown): number {
@@ -72,7 +99,7 @@ function fill$LogTopic(value: unknown): unknown {
 }
 
 /** A topic of the embedded log. The row's key holds its name. */
-export const LogTopic: $.FramedProtocol<LogTopic, LogTopic> = /* @__PURE__ */ $.framedProtocol(42, {
+export const LogTopic: $.FramedProtocol<LogTopic, LogTopic> = /* @__PURE__ */ $framedProtocol(42, {
   name: "LogTopic",
   versions: [1],
   options: {},

@@ -22,6 +22,41 @@ export interface MirrorPosition {
   lastChecksum: bigint;
 }
 
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+/** By class name too, so that a Map from another realm (jest, vm, an iframe) passes. */
+function $isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
+  return value instanceof Map || $.classOf(value) === "Map";
+}
+
 function readArray$1(r: $.Reader, p: number): MirrorPosition[] {
   const items: MirrorPosition[] = [];
   for (let left; (left = r.block(p, 4, items.length)) > 0; ) {
@@ -38,15 +73,14 @@ function readArray$1(r: $.Reader, p: number): MirrorPosition[] {
 }
 
 function readMap$1(r: $.Reader, p: number): Map<string, MirrorPosition[]> {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const items: Map<string, MirrorPosition[]> = new Map();
   for (let left; (left = r.block(p, 2, 0)) > 0; ) {
     p = r.pos;
     do {
       const key = r.string(p); p = r.pos;
       try {
-        if (p < n && b[p] === 0) { items.set(key, []); p++; } else { items.set(key, readArray$1(r, p)); p = r.pos; }
+        if (b[p] === 0) { items.set(key, []); p++; } else { items.set(key, readArray$1(r, p)); p = r.pos; }
       } catch (error) {
         throw $.withinKey(error, key);
       }
@@ -56,51 +90,48 @@ function readMap$1(r: $.Reader, p: number): Map<string, MirrorPosition[]> {
 }
 
 function read$MirrorCheckpoint(r: $.Reader, p: number): MirrorCheckpoint {
-  const b = r.input;
-  const n = b.length;
-  let _sourceLogId!: string;
-  let _topics!: Map<string, MirrorPosition[]>;
+  const b = r.window;
+  const record = {
+    sourceLogId: null,
+    topics: null,
+  } as unknown as MirrorCheckpoint;
   let at = "";
   try {
     at = ".sourceLogId";
-    _sourceLogId = r.string(p); p = r.pos;
+    record.sourceLogId = r.string(p); p = r.pos;
     at = ".topics";
-    if (p < n && b[p] === 0) { _topics = new Map(); p++; } else { _topics = readMap$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.topics = new Map(); p++; } else { record.topics = readMap$1(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    sourceLogId: _sourceLogId,
-    topics: _topics,
-  };
+  return record;
 }
 
 function read$MirrorPosition(r: $.Reader, p: number): MirrorPosition {
-  let _next!: bigint;
-  let _copied!: bigint;
-  let _lastOffset!: bigint;
-  let _lastChecksum!: bigint;
+  const b = r.window;
+  let x = 0;
+  const record = {
+    next: null,
+    copied: null,
+    lastOffset: null,
+    lastChecksum: null,
+  } as unknown as MirrorPosition;
   let at = "";
   try {
     at = ".next";
-    _next = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.next = r.long(p); p = r.pos; } else { record.next = r.smallLongs[x]!; p++; }
     at = ".copied";
-    _copied = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.copied = r.long(p); p = r.pos; } else { record.copied = r.smallLongs[x]!; p++; }
     at = ".lastOffset";
-    _lastOffset = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.lastOffset = r.long(p); p = r.pos; } else { record.lastOffset = r.smallLongs[x]!; p++; }
     at = ".lastChecksum";
-    _lastChecksum = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.lastChecksum = r.long(p); p = r.pos; } else { record.lastChecksum = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    next: _next,
-    copied: _copied,
-    lastOffset: _lastOffset,
-    lastChecksum: _lastChecksum,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -127,16 +158,16 @@ function writeArray$1(w: $.Writer, p: number, value: unknown): number {
 
 function writeMap$1(w: $.Writer, p: number, value: unknown): number {
   let v: unknown;
-  if (!$.isMap(value)) throw $.mismatch("a Map", value);
+  if (!$isMap(value)) throw $.mismatch("a Map", value);
   const count = value.size;
   if (p > w.limit) p = w.room(p, 0);
   if (count > 0) {
     p = w.varint(p, count);
     for (const entry of value) {
       const key = entry[0];
+      v = entry[1];
       try {
         p = w.string(p, key);
-        v = entry[1];
         if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
       } catch (error) {
         throw $.withinKey(error, key);
@@ -199,7 +230,7 @@ function fill$MirrorCheckpoint(value: unknown): unknown {
 }
 
 /** How much of a store or a topic the destination has acknowledged. Each replaces the one before. */
-export const MirrorCheckpoint: $.FramedProtocol<MirrorCheckpoint, MirrorCheckpoint> = /* @__PURE__ */ $.framedProtocol(28, {
+export const MirrorCheckpoint: $.FramedProtocol<MirrorCheckpoint, MirrorCheckpoint> = /* @__PURE__ */ $framedProtocol(28, {
   name: "MirrorCheckpoint",
   versions: [1],
   options: {},

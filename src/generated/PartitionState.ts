@@ -337,6 +337,72 @@ export interface ProducerRecordCountInit {
 /** UNVERIFIED: the writer sent no count. DEFICIT: records are missing, in all or from one producer. */
 export type CountVerdict = "UNKNOWN" | "UNVERIFIED" | "VERIFIED" | "DEFICIT";
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+/** `symbols` has the reader's symbol for each of the writer's; `written` names the writer's where it has none. */
+function $readSymbol<T>(r: $.Reader, p: number, symbols: readonly (T | undefined)[], written?: readonly string[]): T {
+  const offset = r.base + p;
+  const index = r.index(p, symbols.length, "enum has no symbol");
+  return symbols[index] ?? $.refuse(`the reader's enum has no symbol ${written?.[index]}`, offset);
+}
+
+function $writeSymbol(w: $.Writer, p: number, value: unknown, indexes: ReadonlyMap<unknown, number>): number {
+  const index = indexes.get(value);
+  if (index === undefined) throw $.mismatch(`one of ${[...indexes.keys()].join(", ")}`, value);
+  return w.varint(p, index);
+}
+
+function $readTimestamp(r: $.Reader, p: number): Date {
+  const offset = r.base + p;
+  const millis = r.longAsDouble(p);
+  if (Math.abs(millis) <= 8.64e15) return new Date(millis);
+  return $.refuse('the time is too far off for a Date; set logicalTypes to "raw"', offset);
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 const symbols$PartitionPhase = ["UNKNOWN", "LOADING", "READY", "FAILED"] as const;
 const symbols$CountVerdict = ["UNKNOWN", "UNVERIFIED", "VERIFIED", "DEFICIT"] as const;
 const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["LOADING", 1], ["READY", 2], ["FAILED", 3]]);
@@ -403,290 +469,248 @@ function readArray$4(r: $.Reader, p: number): ProducerRecordCount[] {
 }
 
 function read$PartitionState(r: $.Reader, p: number): PartitionState {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _storeName!: string;
-  let _storeVersion!: number;
-  let _partition!: number;
-  let _position: bigint = 0n;
-  let _phase: PartitionPhase = "LOADING";
-  let _failure: Failure | null = null;
-  let _pushId: string | null = null;
-  let _endOfPushOffset: bigint | null = null;
-  let _producers!: ProducerState[];
-  let _newestSentAt: Date | null = null;
-  let _joinedLate: boolean = false;
-  let _firstSentAt: Date | null = null;
-  let _envelopeSchemas!: VersionedSchema[];
-  let _valueSchemas!: VersionedSchema[];
-  let _duplicateCount: bigint = 0n;
-  let _skippedCount: bigint = 0n;
-  let _faultCount: bigint = 0n;
-  let _leaderTerm: bigint = 0n;
-  let _leaderProducer: string | null = null;
-  let _replaying: boolean = false;
-  let _firstFault: Failure | null = null;
-  let _endOfReplayOffset: bigint | null = null;
-  let _sources!: RealTimeSource[];
-  let _batchPushRecordCount: bigint = 0n;
-  let _producerRecordCounts!: ProducerRecordCount[];
-  let _expectedRecordCount: bigint | null = null;
-  let _countVerdict: CountVerdict | null = null;
+  const record = {
+    storeName: null,
+    storeVersion: 0,
+    partition: 0,
+    position: 0n,
+    phase: "LOADING",
+    failure: null,
+    pushId: null,
+    endOfPushOffset: null,
+    producers: null,
+    newestSentAt: null,
+    joinedLate: false,
+    firstSentAt: null,
+    envelopeSchemas: null,
+    valueSchemas: null,
+    duplicateCount: 0n,
+    skippedCount: 0n,
+    faultCount: 0n,
+    leaderTerm: 0n,
+    leaderProducer: null,
+    replaying: false,
+    firstFault: null,
+    endOfReplayOffset: null,
+    sources: null,
+    batchPushRecordCount: 0n,
+    producerRecordCounts: null,
+    expectedRecordCount: null,
+    countVerdict: null,
+  } as unknown as PartitionState;
   let at = "";
   try {
     at = ".storeName";
-    _storeName = r.string(p); p = r.pos;
+    record.storeName = r.string(p); p = r.pos;
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".partition";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partition = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partition = (x >>> 1) ^ -(x & 1);
     at = ".position";
-    _position = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
     at = ".phase";
-    _phase = r.symbol<PartitionPhase>(p, symbols$PartitionPhase); p = r.pos;
+    record.phase = $readSymbol<PartitionPhase>(r, p, symbols$PartitionPhase); p = r.pos;
     at = ".failure";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _failure = null; } else { _failure = read$Failure(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.failure = null; } else { record.failure = read$Failure(r, p); p = r.pos; }
     at = ".pushId";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _pushId = null; } else { _pushId = r.string(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.pushId = null; } else { record.pushId = r.string(p); p = r.pos; }
     at = ".endOfPushOffset";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _endOfPushOffset = null; } else { _endOfPushOffset = r.long(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.endOfPushOffset = null; } else { if ((x = b[p]!) > 127) { record.endOfPushOffset = r.long(p); p = r.pos; } else { record.endOfPushOffset = r.smallLongs[x]!; p++; } }
     at = ".producers";
-    if (p < n && b[p] === 0) { _producers = []; p++; } else { _producers = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.producers = []; p++; } else { record.producers = readArray$1(r, p); p = r.pos; }
     at = ".newestSentAt";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _newestSentAt = null; } else { _newestSentAt = $.readTimestamp(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.newestSentAt = null; } else { record.newestSentAt = $readTimestamp(r, p); p = r.pos; }
     at = ".joinedLate";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _joinedLate = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.joinedLate = x > 0;
     at = ".firstSentAt";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _firstSentAt = null; } else { _firstSentAt = $.readTimestamp(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.firstSentAt = null; } else { record.firstSentAt = $readTimestamp(r, p); p = r.pos; }
     at = ".envelopeSchemas";
-    if (p < n && b[p] === 0) { _envelopeSchemas = []; p++; } else { _envelopeSchemas = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.envelopeSchemas = []; p++; } else { record.envelopeSchemas = readArray$2(r, p); p = r.pos; }
     at = ".valueSchemas";
-    if (p < n && b[p] === 0) { _valueSchemas = []; p++; } else { _valueSchemas = readArray$2(r, p); p = r.pos; }
+    if (b[p] === 0) { record.valueSchemas = []; p++; } else { record.valueSchemas = readArray$2(r, p); p = r.pos; }
     at = ".duplicateCount";
-    _duplicateCount = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.duplicateCount = r.long(p); p = r.pos; } else { record.duplicateCount = r.smallLongs[x]!; p++; }
     at = ".skippedCount";
-    _skippedCount = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.skippedCount = r.long(p); p = r.pos; } else { record.skippedCount = r.smallLongs[x]!; p++; }
     at = ".faultCount";
-    _faultCount = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.faultCount = r.long(p); p = r.pos; } else { record.faultCount = r.smallLongs[x]!; p++; }
     if (version >= 2) {
       at = ".leaderTerm";
-      _leaderTerm = r.long(p); p = r.pos;
+      if ((x = b[p]!) > 127) { record.leaderTerm = r.long(p); p = r.pos; } else { record.leaderTerm = r.smallLongs[x]!; p++; }
       at = ".leaderProducer";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _leaderProducer = null; } else { _leaderProducer = r.string(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.leaderProducer = null; } else { record.leaderProducer = r.string(p); p = r.pos; }
       at = ".replaying";
-      if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-      _replaying = x > 0; p++;
+      if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+      record.replaying = x > 0;
       at = ".firstFault";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _firstFault = null; } else { _firstFault = read$Failure(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.firstFault = null; } else { record.firstFault = read$Failure(r, p); p = r.pos; }
       at = ".endOfReplayOffset";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _endOfReplayOffset = null; } else { _endOfReplayOffset = r.long(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.endOfReplayOffset = null; } else { if ((x = b[p]!) > 127) { record.endOfReplayOffset = r.long(p); p = r.pos; } else { record.endOfReplayOffset = r.smallLongs[x]!; p++; } }
       at = ".sources";
-      if (p < n && b[p] === 0) { _sources = []; p++; } else { _sources = readArray$3(r, p); p = r.pos; }
+      if (b[p] === 0) { record.sources = []; p++; } else { record.sources = readArray$3(r, p); p = r.pos; }
     }
     if (version === 3) {
       at = ".batchPushRecordCount";
-      _batchPushRecordCount = r.long(p); p = r.pos;
+      if ((x = b[p]!) > 127) { record.batchPushRecordCount = r.long(p); p = r.pos; } else { record.batchPushRecordCount = r.smallLongs[x]!; p++; }
       at = ".producerRecordCounts";
-      if (p < n && b[p] === 0) { _producerRecordCounts = []; p++; } else { _producerRecordCounts = readArray$4(r, p); p = r.pos; }
+      if (b[p] === 0) { record.producerRecordCounts = []; p++; } else { record.producerRecordCounts = readArray$4(r, p); p = r.pos; }
       at = ".expectedRecordCount";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _expectedRecordCount = null; } else { _expectedRecordCount = r.long(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = r.smallLongs[x]!; p++; } }
       at = ".countVerdict";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _countVerdict = null; } else { _countVerdict = r.symbol<CountVerdict>(p, symbols$CountVerdict); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.countVerdict = null; } else { record.countVerdict = $readSymbol<CountVerdict>(r, p, symbols$CountVerdict); p = r.pos; }
     }
     if (version === 1) {
       at = ".sources";
-      _sources = [];
+      record.sources = [];
     }
     if (version <= 2) {
       at = ".producerRecordCounts";
-      _producerRecordCounts = [];
+      record.producerRecordCounts = [];
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeName: _storeName,
-    storeVersion: _storeVersion,
-    partition: _partition,
-    position: _position,
-    phase: _phase,
-    failure: _failure,
-    pushId: _pushId,
-    endOfPushOffset: _endOfPushOffset,
-    producers: _producers,
-    newestSentAt: _newestSentAt,
-    joinedLate: _joinedLate,
-    firstSentAt: _firstSentAt,
-    envelopeSchemas: _envelopeSchemas,
-    valueSchemas: _valueSchemas,
-    duplicateCount: _duplicateCount,
-    skippedCount: _skippedCount,
-    faultCount: _faultCount,
-    leaderTerm: _leaderTerm,
-    leaderProducer: _leaderProducer,
-    replaying: _replaying,
-    firstFault: _firstFault,
-    endOfReplayOffset: _endOfReplayOffset,
-    sources: _sources,
-    batchPushRecordCount: _batchPushRecordCount,
-    producerRecordCounts: _producerRecordCounts,
-    expectedRecordCount: _expectedRecordCount,
-    countVerdict: _countVerdict,
-  };
+  return record;
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  let _code!: string;
-  let _message!: string;
+  const record = {
+    code: null,
+    message: null,
+  } as unknown as Failure;
   let at = "";
   try {
     at = ".code";
-    _code = r.string(p); p = r.pos;
+    record.code = r.string(p); p = r.pos;
     at = ".message";
-    _message = r.string(p); p = r.pos;
+    record.message = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    code: _code,
-    message: _message,
-  };
+  return record;
 }
 
 function read$ProducerState(r: $.Reader, p: number): ProducerState {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _producerId!: ProducerId;
-  let _segment!: number;
-  let _sequence!: number;
-  let _sentAt!: Date;
-  let _finished: boolean = false;
-  let _firstChunkOffset: bigint | null = null;
+  const record = {
+    producerId: null,
+    segment: 0,
+    sequence: 0,
+    sentAt: null,
+    finished: false,
+    firstChunkOffset: null,
+  } as unknown as ProducerState;
   let at = "";
   try {
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".segment";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _segment = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.segment = (x >>> 1) ^ -(x & 1);
     at = ".sequence";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _sequence = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.sequence = (x >>> 1) ^ -(x & 1);
     at = ".sentAt";
-    _sentAt = $.readTimestamp(r, p); p = r.pos;
+    record.sentAt = $readTimestamp(r, p); p = r.pos;
     at = ".finished";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _finished = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.finished = x > 0;
     at = ".firstChunkOffset";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _firstChunkOffset = null; } else { _firstChunkOffset = r.long(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.firstChunkOffset = null; } else { if ((x = b[p]!) > 127) { record.firstChunkOffset = r.long(p); p = r.pos; } else { record.firstChunkOffset = r.smallLongs[x]!; p++; } }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    producerId: _producerId,
-    segment: _segment,
-    sequence: _sequence,
-    sentAt: _sentAt,
-    finished: _finished,
-    firstChunkOffset: _firstChunkOffset,
-  };
+  return record;
 }
 
 function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _version!: number;
-  let _schema!: string;
+  const record = {
+    version: 0,
+    schema: null,
+  } as unknown as VersionedSchema;
   let at = "";
   try {
     at = ".version";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _version = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.version = (x >>> 1) ^ -(x & 1);
     at = ".schema";
-    _schema = r.string(p); p = r.pos;
+    record.schema = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    version: _version,
-    schema: _schema,
-  };
+  return record;
 }
 
 function read$RealTimeSource(r: $.Reader, p: number): RealTimeSource {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _logId!: string;
-  let _position: bigint = 0n;
-  let _faultOffset: bigint | null = null;
+  const record = {
+    logId: null,
+    position: 0n,
+    faultOffset: null,
+  } as unknown as RealTimeSource;
   let at = "";
   try {
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".position";
-    _position = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
     at = ".faultOffset";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _faultOffset = null; } else { _faultOffset = r.long(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.faultOffset = null; } else { if ((x = b[p]!) > 127) { record.faultOffset = r.long(p); p = r.pos; } else { record.faultOffset = r.smallLongs[x]!; p++; } }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    logId: _logId,
-    position: _position,
-    faultOffset: _faultOffset,
-  };
+  return record;
 }
 
 function read$ProducerRecordCount(r: $.Reader, p: number): ProducerRecordCount {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _producerId!: ProducerId;
-  let _recordCount!: bigint;
-  let _lost: boolean = false;
+  const record = {
+    producerId: null,
+    recordCount: null,
+    lost: false,
+  } as unknown as ProducerRecordCount;
   let at = "";
   try {
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".recordCount";
-    _recordCount = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; }
     at = ".lost";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _lost = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.lost = x > 0;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    producerId: _producerId,
-    recordCount: _recordCount,
-    lost: _lost,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -795,7 +819,7 @@ function write$PartitionState(w: $.Writer, p: number, value: unknown): number {
     at = ".position"; v = fields["position"];
     p = w.long(p, v);
     at = ".phase"; v = fields["phase"];
-    p = w.symbol(p, v, indexes$PartitionPhase);
+    p = $writeSymbol(w, p, v, indexes$PartitionPhase);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -804,7 +828,7 @@ function write$PartitionState(w: $.Writer, p: number, value: unknown): number {
     at = ".pushId"; v = fields["pushId"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.string(p, $.checkedUuid(v));
+      p = w.string(p, $checkedUuid(v));
     }
     at = ".endOfPushOffset"; v = fields["endOfPushOffset"];
     if (v === null) { w.out[p++] = 0; } else {
@@ -816,14 +840,14 @@ function write$PartitionState(w: $.Writer, p: number, value: unknown): number {
     at = ".newestSentAt"; v = fields["newestSentAt"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.safeLong(p, $.timestampMillis(v));
+      p = $writeSafeLong(w, p, $timestampMillis(v));
     }
     at = ".joinedLate"; v = fields["joinedLate"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
     at = ".firstSentAt"; v = fields["firstSentAt"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.safeLong(p, $.timestampMillis(v));
+      p = $writeSafeLong(w, p, $timestampMillis(v));
     }
     at = ".envelopeSchemas"; v = fields["envelopeSchemas"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$2(w, p, v);
@@ -868,7 +892,7 @@ function write$PartitionState(w: $.Writer, p: number, value: unknown): number {
     at = ".countVerdict"; v = fields["countVerdict"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.symbol(p, v, indexes$CountVerdict);
+      p = $writeSymbol(w, p, v, indexes$CountVerdict);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -911,7 +935,7 @@ function write$ProducerState(w: $.Writer, p: number, value: unknown): number {
     at = ".sequence"; v = fields["sequence"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sentAt"; v = fields["sentAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".finished"; v = fields["finished"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
     at = ".firstChunkOffset"; v = fields["firstChunkOffset"];
@@ -1069,7 +1093,7 @@ function fill$ProducerRecordCount(value: unknown): unknown {
 }
 
 /** A replica's checkpoint for one partition of one store version. It is committed together with the data that it covers. */
-export const PartitionState: $.FramedProtocol<PartitionState, PartitionStateInit> = /* @__PURE__ */ $.framedProtocol(24, {
+export const PartitionState: $.FramedProtocol<PartitionState, PartitionStateInit> = /* @__PURE__ */ $framedProtocol(24, {
   name: "PartitionState",
   versions: [1, 2, 3],
   options: {},

@@ -3,6 +3,86 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./StoreMetaValue.js";
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+interface $HistoryParts extends Pick<$.ProtocolParts<unknown>, "name" | "versions" | "options" | "write"> {
+  /** In the order of `versions`. */
+  readonly schemas: readonly string[];
+}
+
+function $history<T>(parts: $HistoryParts): $.History<T> {
+  const { name, versions, schemas } = parts;
+  const byVersion = new Map(
+    versions.map((version, index) => {
+      // Nothing calls its `decode` or `create`.
+      const single = { ...parts, name: `${name} as v${version}`, version, schema: schemas[index] } as unknown;
+      return [version, $.protocol<T, T>(single as $.ProtocolParts<T>)];
+    }),
+  );
+  const at = (version: number): $.Protocol<T> => {
+    const found = byVersion.get(version);
+    if (found === undefined) throw new $.UnknownVersionError(name, version, versions);
+    return found;
+  };
+  return {
+    name,
+    versions,
+    schema: (version) => at(version).schema,
+    encode: (value, version) => at(version).encode(value),
+  };
+}
+
+function $framedHistory<T>(magicByte: number, parts: $HistoryParts): $.FramedHistory<T> {
+  return { ...$history(parts), serialize: $history($withHeader(magicByte, parts)).encode };
+}
+
+function $writeSymbol(w: $.Writer, p: number, value: unknown, indexes: ReadonlyMap<unknown, number>): number {
+  const index = indexes.get(value);
+  if (index === undefined) throw $.mismatch(`one of ${[...indexes.keys()].join(", ")}`, value);
+  return w.varint(p, index);
+}
+
+/** By class name too, so that a Map from another realm (jest, vm, an iframe) passes. */
+function $isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
+  return value instanceof Map || $.classOf(value) === "Map";
+}
+
+/** Whether a value equals a field's default. */
+function $isDefault(value: unknown, fallback: unknown): boolean {
+  if (typeof fallback !== "object" || fallback === null) return Object.is(value, fallback);
+  if ($.classOf(value) !== $.classOf(fallback)) return false;
+  if (fallback instanceof Date) return Number(value) === Number(fallback);
+  const entries = (of: unknown): ReadonlyMap<unknown, unknown> =>
+    $isMap(of) ? of : new Map(Object.entries(of as object));
+  const actual = entries(value);
+  const expected = entries(fallback);
+  return actual.size === expected.size && [...expected].every(([key, item]) => $isDefault(actual.get(key), item));
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 const indexes$VersionStatus = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["PUSHING", 1], ["PUSHED", 2], ["READY", 3], ["FAILED", 4], ["RETIRED", 5]]);
 const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["LOADING", 1], ["READY", 2], ["FAILED", 3]]);
 const indexes$CountVerdict = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["UNVERIFIED", 1], ["VERIFIED", 2], ["DEFICIT", 3]]);
@@ -174,7 +254,7 @@ function write$StoreMetaValue(w: $.Writer, p: number, value: unknown): number {
     at = ".storeName"; v = fields["storeName"];
     p = w.string(p, v);
     at = ".createdAt"; v = fields["createdAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".valueSchemas"; v = fields["valueSchemas"];
@@ -215,13 +295,13 @@ function write$StoreMetaValue(w: $.Writer, p: number, value: unknown): number {
     }
     if (version === 1) {
       at = ".hybrid"; v = fields["hybrid"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".realTimeLayout"; v = fields["realTimeLayout"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
     if (version <= 2) {
       at = ".batchPushRecordCountVerificationEnabled"; v = fields["batchPushRecordCountVerificationEnabled"];
-      if (!$.isDefault(v, false)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, false)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -261,9 +341,9 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".startedAt"; v = fields["startedAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".maxMessageBytes"; v = fields["maxMessageBytes"];
@@ -273,7 +353,7 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".keySchema"; v = fields["keySchema"];
     p = w.string(p, v);
     at = ".status"; v = fields["status"];
-    p = w.symbol(p, v, indexes$VersionStatus);
+    p = $writeSymbol(w, p, v, indexes$VersionStatus);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -303,17 +383,17 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     }
     if (version === 1) {
       at = ".hybrid"; v = fields["hybrid"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".faults"; v = fields["faults"];
-      if (!$.isDefault(v, [])) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, [])) throw $.mismatch("the default, as this version lacks the field", v);
     }
     if (version <= 2) {
       at = ".jobId"; v = fields["jobId"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".taskCount"; v = fields["taskCount"];
-      if (!$.isDefault(v, 1)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, 1)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".taskResults"; v = fields["taskResults"];
-      if (!$.isDefault(v, [])) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, [])) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -357,7 +437,7 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".phase"; v = fields["phase"];
-    p = w.symbol(p, v, indexes$PartitionPhase);
+    p = $writeSymbol(w, p, v, indexes$PartitionPhase);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -377,16 +457,16 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
       at = ".countVerdict"; v = fields["countVerdict"];
       if (v === null) { w.out[p++] = 0; } else {
         w.out[p++] = 2;
-        p = w.symbol(p, v, indexes$CountVerdict);
+        p = $writeSymbol(w, p, v, indexes$CountVerdict);
       }
     }
     if (version <= 2) {
       at = ".recordCount"; v = fields["recordCount"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".expectedRecordCount"; v = fields["expectedRecordCount"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
       at = ".countVerdict"; v = fields["countVerdict"];
-      if (!$.isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
+      if (!$isDefault(v, null)) throw $.mismatch("the default, as this version lacks the field", v);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -448,7 +528,7 @@ function write$HybridVersion(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".replaySince"; v = fields["replaySince"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".leaderLogId"; v = fields["leaderLogId"];
     p = w.string(p, v);
     at = ".sourceLogIds"; v = fields["sourceLogIds"];
@@ -502,7 +582,7 @@ function write$TaskResult(w: $.Writer, p: number, value: unknown): number {
 }
 
 /** Every released schema of StoreMetaValue, and a writer for each. */
-export const StoreMetaValueHistory: $.FramedHistory<types$.StoreMetaValue> = /* @__PURE__ */ $.framedHistory(25, {
+export const StoreMetaValueHistory: $.FramedHistory<types$.StoreMetaValue> = /* @__PURE__ */ $framedHistory(25, {
   name: "StoreMetaValue",
   versions: [1, 2, 3],
   options: {},

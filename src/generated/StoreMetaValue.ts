@@ -384,6 +384,72 @@ export interface RealTimeLayout {
   keySchema: string;
 }
 
+function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
+  if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
+  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+}
+
+function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+function $framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: $.ProtocolParts<T>,
+): $.FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = $.protocol<T, Init, Given>({ ...$withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...$.protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!$.isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new $.DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new $.DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+/** `symbols` has the reader's symbol for each of the writer's; `written` names the writer's where it has none. */
+function $readSymbol<T>(r: $.Reader, p: number, symbols: readonly (T | undefined)[], written?: readonly string[]): T {
+  const offset = r.base + p;
+  const index = r.index(p, symbols.length, "enum has no symbol");
+  return symbols[index] ?? $.refuse(`the reader's enum has no symbol ${written?.[index]}`, offset);
+}
+
+function $writeSymbol(w: $.Writer, p: number, value: unknown, indexes: ReadonlyMap<unknown, number>): number {
+  const index = indexes.get(value);
+  if (index === undefined) throw $.mismatch(`one of ${[...indexes.keys()].join(", ")}`, value);
+  return w.varint(p, index);
+}
+
+function $readTimestamp(r: $.Reader, p: number): Date {
+  const offset = r.base + p;
+  const millis = r.longAsDouble(p);
+  if (Math.abs(millis) <= 8.64e15) return new Date(millis);
+  return $.refuse('the time is too far off for a Date; set logicalTypes to "raw"', offset);
+}
+
+function $timestampMillis(value: unknown): number {
+  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
+  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
+  return millis;
+}
+
+function $checkedUuid(value: unknown): string {
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+}
+
 const symbols$VersionStatus = ["UNKNOWN", "PUSHING", "PUSHED", "READY", "FAILED", "RETIRED"] as const;
 const symbols$PartitionPhase = ["UNKNOWN", "LOADING", "READY", "FAILED"] as const;
 const symbols$CountVerdict = ["UNKNOWN", "UNVERIFIED", "VERIFIED", "DEFICIT"] as const;
@@ -527,12 +593,14 @@ function readArray$9(r: $.Reader, p: number): TaskResult[] {
 }
 
 function readArray$10(r: $.Reader, p: number): bigint[] {
+  const b = r.window;
+  let x = 0;
   const items: bigint[] = [];
   for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
     p = r.pos;
     try {
       do {
-        items.push(r.long(p)); p = r.pos;
+        if ((x = b[p]!) > 127) { items.push(r.long(p)); p = r.pos; } else { items.push(r.smallLongs[x]!); p++; }
       } while (--left > 0);
     } catch (error) {
       throw $.within(error, `[${items.length}]`);
@@ -542,430 +610,375 @@ function readArray$10(r: $.Reader, p: number): bigint[] {
 }
 
 function read$StoreMetaValue(r: $.Reader, p: number): StoreMetaValue {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _storeName!: string;
-  let _createdAt!: Date;
-  let _partitionCount!: number;
-  let _valueSchemas!: ValueSchema[];
-  let _versions!: StoreVersion[];
-  let _lastStoreVersion: number = 0;
-  let _servingVersion: number | null = null;
-  let _maxMessageBytes: number = 1000000;
-  let _retainedVersionCount: number = 2;
-  let _producerMaxAgeMillis: bigint | null = null;
-  let _hybrid: HybridSettings | null = null;
-  let _realTimeLayout: RealTimeLayout | null = null;
-  let _batchPushRecordCountVerificationEnabled: boolean = false;
+  const record = {
+    storeName: null,
+    createdAt: null,
+    partitionCount: 0,
+    valueSchemas: null,
+    versions: null,
+    lastStoreVersion: 0,
+    servingVersion: null,
+    maxMessageBytes: 1000000,
+    retainedVersionCount: 2,
+    producerMaxAgeMillis: null,
+    hybrid: null,
+    realTimeLayout: null,
+    batchPushRecordCountVerificationEnabled: false,
+  } as unknown as StoreMetaValue;
   let at = "";
   try {
     at = ".storeName";
-    _storeName = r.string(p); p = r.pos;
+    record.storeName = r.string(p); p = r.pos;
     at = ".createdAt";
-    _createdAt = $.readTimestamp(r, p); p = r.pos;
+    record.createdAt = $readTimestamp(r, p); p = r.pos;
     at = ".partitionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitionCount = (x >>> 1) ^ -(x & 1);
     at = ".valueSchemas";
-    if (p < n && b[p] === 0) { _valueSchemas = []; p++; } else { _valueSchemas = readArray$1(r, p); p = r.pos; }
+    if (b[p] === 0) { record.valueSchemas = []; p++; } else { record.valueSchemas = readArray$1(r, p); p = r.pos; }
     if (version === 3) {
       at = ".versions";
-      if (p < n && b[p] === 0) { _versions = []; p++; } else { _versions = readArray$7(r, p); p = r.pos; }
+      if (b[p] === 0) { record.versions = []; p++; } else { record.versions = readArray$7(r, p); p = r.pos; }
     }
     if (version === 2) {
       at = ".versions";
-      if (p < n && b[p] === 0) { _versions = []; p++; } else { _versions = readArray$4(r, p); p = r.pos; }
+      if (b[p] === 0) { record.versions = []; p++; } else { record.versions = readArray$4(r, p); p = r.pos; }
     }
     if (version === 1) {
       at = ".versions";
-      if (p < n && b[p] === 0) { _versions = []; p++; } else { _versions = readArray$2(r, p); p = r.pos; }
+      if (b[p] === 0) { record.versions = []; p++; } else { record.versions = readArray$2(r, p); p = r.pos; }
     }
     at = ".lastStoreVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _lastStoreVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.lastStoreVersion = (x >>> 1) ^ -(x & 1);
     at = ".servingVersion";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _servingVersion = null; } else {
-      if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-      _servingVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.servingVersion = null; } else {
+      if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+      record.servingVersion = (x >>> 1) ^ -(x & 1);
     }
     at = ".maxMessageBytes";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _maxMessageBytes = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.maxMessageBytes = (x >>> 1) ^ -(x & 1);
     at = ".retainedVersionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _retainedVersionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.retainedVersionCount = (x >>> 1) ^ -(x & 1);
     at = ".producerMaxAgeMillis";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _producerMaxAgeMillis = null; } else { _producerMaxAgeMillis = r.long(p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.producerMaxAgeMillis = null; } else { if ((x = b[p]!) > 127) { record.producerMaxAgeMillis = r.long(p); p = r.pos; } else { record.producerMaxAgeMillis = r.smallLongs[x]!; p++; } }
     if (version >= 2) {
       at = ".hybrid";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _hybrid = null; } else { _hybrid = read$HybridSettings(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.hybrid = null; } else { record.hybrid = read$HybridSettings(r, p); p = r.pos; }
       at = ".realTimeLayout";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _realTimeLayout = null; } else { _realTimeLayout = read$RealTimeLayout(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.realTimeLayout = null; } else { record.realTimeLayout = read$RealTimeLayout(r, p); p = r.pos; }
     }
     if (version === 3) {
       at = ".batchPushRecordCountVerificationEnabled";
-      if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-      _batchPushRecordCountVerificationEnabled = x > 0; p++;
+      if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+      record.batchPushRecordCountVerificationEnabled = x > 0;
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeName: _storeName,
-    createdAt: _createdAt,
-    partitionCount: _partitionCount,
-    valueSchemas: _valueSchemas,
-    versions: _versions,
-    lastStoreVersion: _lastStoreVersion,
-    servingVersion: _servingVersion,
-    maxMessageBytes: _maxMessageBytes,
-    retainedVersionCount: _retainedVersionCount,
-    producerMaxAgeMillis: _producerMaxAgeMillis,
-    hybrid: _hybrid,
-    realTimeLayout: _realTimeLayout,
-    batchPushRecordCountVerificationEnabled: _batchPushRecordCountVerificationEnabled,
-  };
+  return record;
 }
 
 function read$ValueSchema(r: $.Reader, p: number): ValueSchema {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _version!: number;
-  let _schema!: string;
+  const record = {
+    version: 0,
+    schema: null,
+  } as unknown as ValueSchema;
   let at = "";
   try {
     at = ".version";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _version = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.version = (x >>> 1) ^ -(x & 1);
     at = ".schema";
-    _schema = r.string(p); p = r.pos;
+    record.schema = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    version: _version,
-    schema: _schema,
-  };
+  return record;
 }
 
 function read$StoreVersion(r: $.Reader, p: number): StoreVersion {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _storeVersion!: number;
-  let _pushId!: string;
-  let _startedAt!: Date;
-  let _partitionCount!: number;
-  let _maxMessageBytes: number = 1000000;
-  let _keyField!: string;
-  let _keySchema!: string;
-  let _status!: VersionStatus;
-  let _failure: Failure | null = null;
-  let _reports!: PartitionReport[];
-  let _hybrid: HybridVersion | null = null;
-  let _faults!: PartitionFault[];
-  let _jobId: string | null = null;
-  let _taskCount: number = 1;
-  let _taskResults!: TaskResult[];
+  const record = {
+    storeVersion: 0,
+    pushId: null,
+    startedAt: null,
+    partitionCount: 0,
+    maxMessageBytes: 1000000,
+    keyField: null,
+    keySchema: null,
+    status: null,
+    failure: null,
+    reports: null,
+    hybrid: null,
+    faults: null,
+    jobId: null,
+    taskCount: 1,
+    taskResults: null,
+  } as unknown as StoreVersion;
   let at = "";
   try {
     at = ".storeVersion";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _storeVersion = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.storeVersion = (x >>> 1) ^ -(x & 1);
     at = ".pushId";
-    _pushId = r.string(p); p = r.pos;
+    record.pushId = r.string(p); p = r.pos;
     at = ".startedAt";
-    _startedAt = $.readTimestamp(r, p); p = r.pos;
+    record.startedAt = $readTimestamp(r, p); p = r.pos;
     at = ".partitionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitionCount = (x >>> 1) ^ -(x & 1);
     at = ".maxMessageBytes";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _maxMessageBytes = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.maxMessageBytes = (x >>> 1) ^ -(x & 1);
     at = ".keyField";
-    _keyField = r.string(p); p = r.pos;
+    record.keyField = r.string(p); p = r.pos;
     at = ".keySchema";
-    _keySchema = r.string(p); p = r.pos;
+    record.keySchema = r.string(p); p = r.pos;
     at = ".status";
-    _status = r.symbol<VersionStatus>(p, symbols$VersionStatus); p = r.pos;
+    record.status = $readSymbol<VersionStatus>(r, p, symbols$VersionStatus); p = r.pos;
     at = ".failure";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _failure = null; } else { _failure = read$Failure(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.failure = null; } else { record.failure = read$Failure(r, p); p = r.pos; }
     if (version === 3) {
       at = ".reports";
-      if (p < n && b[p] === 0) { _reports = []; p++; } else { _reports = readArray$8(r, p); p = r.pos; }
+      if (b[p] === 0) { record.reports = []; p++; } else { record.reports = readArray$8(r, p); p = r.pos; }
     }
     if (version <= 2) {
       at = ".reports";
-      if (p < n && b[p] === 0) { _reports = []; p++; } else { _reports = readArray$3(r, p); p = r.pos; }
+      if (b[p] === 0) { record.reports = []; p++; } else { record.reports = readArray$3(r, p); p = r.pos; }
     }
     if (version >= 2) {
       at = ".hybrid";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _hybrid = null; } else { _hybrid = read$HybridVersion(r, p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.hybrid = null; } else { record.hybrid = read$HybridVersion(r, p); p = r.pos; }
       at = ".faults";
-      if (p < n && b[p] === 0) { _faults = []; p++; } else { _faults = readArray$5(r, p); p = r.pos; }
+      if (b[p] === 0) { record.faults = []; p++; } else { record.faults = readArray$5(r, p); p = r.pos; }
     }
     if (version === 3) {
       at = ".jobId";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _jobId = null; } else { _jobId = r.string(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.jobId = null; } else { record.jobId = r.string(p); p = r.pos; }
       at = ".taskCount";
-      if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-      _taskCount = (x >>> 1) ^ -(x & 1);
+      if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+      record.taskCount = (x >>> 1) ^ -(x & 1);
       at = ".taskResults";
-      if (p < n && b[p] === 0) { _taskResults = []; p++; } else { _taskResults = readArray$9(r, p); p = r.pos; }
+      if (b[p] === 0) { record.taskResults = []; p++; } else { record.taskResults = readArray$9(r, p); p = r.pos; }
     }
     if (version === 1) {
       at = ".faults";
-      _faults = [];
+      record.faults = [];
     }
     if (version <= 2) {
       at = ".taskResults";
-      _taskResults = [];
+      record.taskResults = [];
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    storeVersion: _storeVersion,
-    pushId: _pushId,
-    startedAt: _startedAt,
-    partitionCount: _partitionCount,
-    maxMessageBytes: _maxMessageBytes,
-    keyField: _keyField,
-    keySchema: _keySchema,
-    status: _status,
-    failure: _failure,
-    reports: _reports,
-    hybrid: _hybrid,
-    faults: _faults,
-    jobId: _jobId,
-    taskCount: _taskCount,
-    taskResults: _taskResults,
-  };
+  return record;
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  let _code!: string;
-  let _message!: string;
+  const record = {
+    code: null,
+    message: null,
+  } as unknown as Failure;
   let at = "";
   try {
     at = ".code";
-    _code = r.string(p); p = r.pos;
+    record.code = r.string(p); p = r.pos;
     at = ".message";
-    _message = r.string(p); p = r.pos;
+    record.message = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    code: _code,
-    message: _message,
-  };
+  return record;
 }
 
 function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   const version = r.version;
   let x = 0;
-  let _logId!: string;
-  let _replicaId!: string;
-  let _partition!: number;
-  let _phase!: PartitionPhase;
-  let _failure: Failure | null = null;
-  let _recordCount: bigint | null = null;
-  let _expectedRecordCount: bigint | null = null;
-  let _countVerdict: CountVerdict | null = null;
+  const record = {
+    logId: null,
+    replicaId: null,
+    partition: 0,
+    phase: null,
+    failure: null,
+    recordCount: null,
+    expectedRecordCount: null,
+    countVerdict: null,
+  } as unknown as PartitionReport;
   let at = "";
   try {
     at = ".logId";
-    _logId = r.string(p); p = r.pos;
+    record.logId = r.string(p); p = r.pos;
     at = ".replicaId";
-    _replicaId = r.string(p); p = r.pos;
+    record.replicaId = r.string(p); p = r.pos;
     at = ".partition";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partition = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partition = (x >>> 1) ^ -(x & 1);
     at = ".phase";
-    _phase = r.symbol<PartitionPhase>(p, symbols$PartitionPhase); p = r.pos;
+    record.phase = $readSymbol<PartitionPhase>(r, p, symbols$PartitionPhase); p = r.pos;
     at = ".failure";
-    if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-    if (x === 0) { _failure = null; } else { _failure = read$Failure(r, p); p = r.pos; }
+    if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+    if (x === 0) { record.failure = null; } else { record.failure = read$Failure(r, p); p = r.pos; }
     if (version === 3) {
       at = ".recordCount";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _recordCount = null; } else { _recordCount = r.long(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.recordCount = null; } else { if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; } }
       at = ".expectedRecordCount";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _expectedRecordCount = null; } else { _expectedRecordCount = r.long(p); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = r.smallLongs[x]!; p++; } }
       at = ".countVerdict";
-      if (p < n && ((x = b[p]!) & ~2) === 0) p++; else { x = r.either(p); p = r.pos; }
-      if (x === 0) { _countVerdict = null; } else { _countVerdict = r.symbol<CountVerdict>(p, symbols$CountVerdict); p = r.pos; }
+      if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
+      if (x === 0) { record.countVerdict = null; } else { record.countVerdict = $readSymbol<CountVerdict>(r, p, symbols$CountVerdict); p = r.pos; }
     }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    logId: _logId,
-    replicaId: _replicaId,
-    partition: _partition,
-    phase: _phase,
-    failure: _failure,
-    recordCount: _recordCount,
-    expectedRecordCount: _expectedRecordCount,
-    countVerdict: _countVerdict,
-  };
+  return record;
 }
 
 function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _rewindMillis!: bigint;
-  let _sourceLogIds!: string[];
-  let _snapshotsEnabled: boolean = false;
-  let _snapshotIntervalBytes: bigint = 33554432n;
+  const record = {
+    rewindMillis: null,
+    sourceLogIds: null,
+    snapshotsEnabled: false,
+    snapshotIntervalBytes: 33554432n,
+  } as unknown as HybridSettings;
   let at = "";
   try {
     at = ".rewindMillis";
-    _rewindMillis = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.rewindMillis = r.long(p); p = r.pos; } else { record.rewindMillis = r.smallLongs[x]!; p++; }
     at = ".sourceLogIds";
-    if (p < n && b[p] === 0) { _sourceLogIds = []; p++; } else { _sourceLogIds = readArray$6(r, p); p = r.pos; }
+    if (b[p] === 0) { record.sourceLogIds = []; p++; } else { record.sourceLogIds = readArray$6(r, p); p = r.pos; }
     at = ".snapshotsEnabled";
-    if (p >= n || (x = b[p]!) > 1) throw r.noBoolean(p);
-    _snapshotsEnabled = x > 0; p++;
+    if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
+    record.snapshotsEnabled = x > 0;
     at = ".snapshotIntervalBytes";
-    _snapshotIntervalBytes = r.long(p); p = r.pos;
+    if ((x = b[p]!) > 127) { record.snapshotIntervalBytes = r.long(p); p = r.pos; } else { record.snapshotIntervalBytes = r.smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    rewindMillis: _rewindMillis,
-    sourceLogIds: _sourceLogIds,
-    snapshotsEnabled: _snapshotsEnabled,
-    snapshotIntervalBytes: _snapshotIntervalBytes,
-  };
+  return record;
 }
 
 function read$RealTimeLayout(r: $.Reader, p: number): RealTimeLayout {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _partitionCount!: number;
-  let _keyField!: string;
-  let _keySchema!: string;
+  const record = {
+    partitionCount: 0,
+    keyField: null,
+    keySchema: null,
+  } as unknown as RealTimeLayout;
   let at = "";
   try {
     at = ".partitionCount";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partitionCount = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partitionCount = (x >>> 1) ^ -(x & 1);
     at = ".keyField";
-    _keyField = r.string(p); p = r.pos;
+    record.keyField = r.string(p); p = r.pos;
     at = ".keySchema";
-    _keySchema = r.string(p); p = r.pos;
+    record.keySchema = r.string(p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    partitionCount: _partitionCount,
-    keyField: _keyField,
-    keySchema: _keySchema,
-  };
+  return record;
 }
 
 function read$HybridVersion(r: $.Reader, p: number): HybridVersion {
-  const b = r.input;
-  const n = b.length;
-  let _replaySince!: Date;
-  let _leaderLogId!: string;
-  let _sourceLogIds!: string[];
+  const b = r.window;
+  const record = {
+    replaySince: null,
+    leaderLogId: null,
+    sourceLogIds: null,
+  } as unknown as HybridVersion;
   let at = "";
   try {
     at = ".replaySince";
-    _replaySince = $.readTimestamp(r, p); p = r.pos;
+    record.replaySince = $readTimestamp(r, p); p = r.pos;
     at = ".leaderLogId";
-    _leaderLogId = r.string(p); p = r.pos;
+    record.leaderLogId = r.string(p); p = r.pos;
     at = ".sourceLogIds";
-    if (p < n && b[p] === 0) { _sourceLogIds = []; p++; } else { _sourceLogIds = readArray$6(r, p); p = r.pos; }
+    if (b[p] === 0) { record.sourceLogIds = []; p++; } else { record.sourceLogIds = readArray$6(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    replaySince: _replaySince,
-    leaderLogId: _leaderLogId,
-    sourceLogIds: _sourceLogIds,
-  };
+  return record;
 }
 
 function read$PartitionFault(r: $.Reader, p: number): PartitionFault {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _partition!: number;
-  let _failure!: Failure;
+  const record = {
+    partition: 0,
+    failure: null,
+  } as unknown as PartitionFault;
   let at = "";
   try {
     at = ".partition";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _partition = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.partition = (x >>> 1) ^ -(x & 1);
     at = ".failure";
-    _failure = read$Failure(r, p); p = r.pos;
+    record.failure = read$Failure(r, p); p = r.pos;
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    partition: _partition,
-    failure: _failure,
-  };
+  return record;
 }
 
 function read$TaskResult(r: $.Reader, p: number): TaskResult {
-  const b = r.input;
-  const n = b.length;
+  const b = r.window;
   let x = 0;
-  let _task!: number;
-  let _attempt!: number;
-  let _producerId!: ProducerId;
-  let _recordCounts!: bigint[];
+  const record = {
+    task: 0,
+    attempt: 0,
+    producerId: null,
+    recordCounts: null,
+  } as unknown as TaskResult;
   let at = "";
   try {
     at = ".task";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _task = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.task = (x >>> 1) ^ -(x & 1);
     at = ".attempt";
-    if (p < n && (x = b[p]!) < 128) p++; else { x = r.zigzag(p); p = r.pos; }
-    _attempt = (x >>> 1) ^ -(x & 1);
+    if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
+    record.attempt = (x >>> 1) ^ -(x & 1);
     at = ".producerId";
-    _producerId = r.fixed(p, 16); p = r.pos;
+    record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".recordCounts";
-    if (p < n && b[p] === 0) { _recordCounts = []; p++; } else { _recordCounts = readArray$10(r, p); p = r.pos; }
+    if (b[p] === 0) { record.recordCounts = []; p++; } else { record.recordCounts = readArray$10(r, p); p = r.pos; }
   } catch (error) {
     throw $.within(error, at);
   }
   r.pos = p;
-  return {
-    task: _task,
-    attempt: _attempt,
-    producerId: _producerId,
-    recordCounts: _recordCounts,
-  };
+  return record;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
@@ -1134,7 +1147,7 @@ function write$StoreMetaValue(w: $.Writer, p: number, value: unknown): number {
     at = ".storeName"; v = fields["storeName"];
     p = w.string(p, v);
     at = ".createdAt"; v = fields["createdAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".valueSchemas"; v = fields["valueSchemas"];
@@ -1206,9 +1219,9 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".pushId"; v = fields["pushId"];
-    p = w.string(p, $.checkedUuid(v));
+    p = w.string(p, $checkedUuid(v));
     at = ".startedAt"; v = fields["startedAt"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".maxMessageBytes"; v = fields["maxMessageBytes"];
@@ -1218,7 +1231,7 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".keySchema"; v = fields["keySchema"];
     p = w.string(p, v);
     at = ".status"; v = fields["status"];
-    p = w.symbol(p, v, indexes$VersionStatus);
+    p = $writeSymbol(w, p, v, indexes$VersionStatus);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -1327,7 +1340,7 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".phase"; v = fields["phase"];
-    p = w.symbol(p, v, indexes$PartitionPhase);
+    p = $writeSymbol(w, p, v, indexes$PartitionPhase);
     at = ".failure"; v = fields["failure"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
@@ -1346,7 +1359,7 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
     at = ".countVerdict"; v = fields["countVerdict"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.symbol(p, v, indexes$CountVerdict);
+      p = $writeSymbol(w, p, v, indexes$CountVerdict);
     }
   } catch (error) {
     throw $.within(error, at);
@@ -1364,7 +1377,7 @@ function write$HybridVersion(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".replaySince"; v = fields["replaySince"];
-    p = w.safeLong(p, $.timestampMillis(v));
+    p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".leaderLogId"; v = fields["leaderLogId"];
     p = w.string(p, v);
     at = ".sourceLogIds"; v = fields["sourceLogIds"];
@@ -1504,7 +1517,7 @@ function fill$HybridVersion(value: unknown): unknown {
 }
 
 /** All that is known of one store: the result of applying its admin operations in order. */
-export const StoreMetaValue: $.FramedProtocol<StoreMetaValue, StoreMetaValueInit> = /* @__PURE__ */ $.framedProtocol(25, {
+export const StoreMetaValue: $.FramedProtocol<StoreMetaValue, StoreMetaValueInit> = /* @__PURE__ */ $framedProtocol(25, {
   name: "StoreMetaValue",
   versions: [1, 2, 3],
   options: {},

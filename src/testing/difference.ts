@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
-import { classOf, isBytes, isMap, isObject } from "../wire/values.js";
+import { isMap, isObject } from "../extras/values.js";
+import { classOf, isBytes } from "../wire/values.js";
 
 export interface Difference {
   readonly path: string;

@@ -36,6 +36,18 @@ export interface ValueOptions {
 /** What encoding gives: a Buffer where there is one, in types as at run time. */
 export type Encoded = typeof globalThis extends { Buffer: { alloc(size: number): infer Bytes } } ? Bytes : Uint8Array;
 
+/** The same for what is decoded with avsc's values. */
+export type Bytes = typeof globalThis extends { Buffer: { isBuffer(value: unknown): value is infer B } }
+  ? B
+  : Uint8Array;
+
+/** Avro's duration: three separate counts, each an unsigned 32-bit number. */
+export interface Duration {
+  months: number;
+  days: number;
+  millis: number;
+}
+
 export type Read<T> = (r: Reader, p: number) => T;
 export type Write = (w: Writer, p: number, value: unknown) => number;
 
@@ -72,18 +84,18 @@ export function requireBytes(name: string, bytes: unknown): void {
 
 /** What a printed reader threw, as a fault that has a byte offset. */
 export function readFault(error: unknown, r: Reader): Fault {
-  const fault = asFault(error, r.pos);
+  const fault = asFault(error, r.base + r.pos);
   if (typeof fault.found === "number") return fault;
   // A default that has no value under these options.
-  return within(new Fault(`expected ${fault.message}, got ${fault.found}`, r.pos), fault.path) as Fault;
+  return within(r.fault(r.pos, `expected ${fault.message}, got ${fault.found}`), fault.path) as Fault;
 }
 
 function readWhole<T>(read: Read<T>, { options }: Subject, bytes: Uint8Array, start: number, version: number): T {
   const maxZeroWidthItems = options.maxZeroWidthItems ?? DEFAULT_MAX_ZERO_WIDTH_ITEMS;
-  const r = new Reader(bytes, version, options.maxDepth ?? DEFAULT_MAX_DEPTH, maxZeroWidthItems);
+  const r = new Reader(bytes, version, options.maxDepth ?? DEFAULT_MAX_DEPTH, maxZeroWidthItems, start);
   try {
-    const value = read(r, start);
-    if (r.pos !== bytes.length) throw new Fault(`${bytes.length - r.pos} bytes are left after the value`, r.pos);
+    const value = read(r, r.pos);
+    if (r.left(r.pos) !== 0) throw r.fault(r.pos, `the value ends, but the bytes left are ${r.left(r.pos)}`);
     return value;
   } catch (error) {
     throw readFault(error, r);
@@ -123,25 +135,13 @@ export function decodeWith<T>(read: Read<T>, subject: Subject, bytes: Uint8Array
 /** Undefined while in use: a getter on the value may itself encode something. */
 let idleWriter: Writer | undefined;
 
-/** With `magicByte`, the message starts with it and the version. */
-export function encodeWith(
-  write: Write,
-  subject: Subject,
-  value: unknown,
-  version: number,
-  magicByte: number | undefined,
-): Encoded {
+export function encodeWith(write: Write, subject: Subject, value: unknown, version: number): Encoded {
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
   try {
     w.version = version;
     w.depthLeft = subject.options.maxDepth ?? DEFAULT_MAX_DEPTH;
-    let p = w.room(w.start, 2);
-    if (magicByte !== undefined) {
-      w.out[p++] = magicByte;
-      w.out[p++] = version;
-    }
-    return w.finish(write(w, p, value)) as Encoded;
+    return w.finish(write(w, w.room(w.start, 0), value)) as Encoded;
   } catch (error) {
     throw encodeError(subject.name, error);
   } finally {

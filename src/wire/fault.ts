@@ -40,11 +40,6 @@ export function mismatch(expected: string, value: unknown): Fault {
   return new Fault(expected, describe(value));
 }
 
-/** Throws as an expression, after which TypeScript does not call code unreachable. */
-export function reject(expected: string, value: unknown): never {
-  throw mismatch(expected, value);
-}
-
 /** Stands where a value is needed and none can be had. */
 export function refuse(problem: string, found: number | string): never {
   throw new Fault(problem, found);

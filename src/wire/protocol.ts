@@ -4,12 +4,11 @@ import {
   type Encoded,
   encodeWith,
   type Read,
-  requireBytes,
   type Subject,
   type ValueOptions,
   type Write,
 } from "./codec.js";
-import { DecodeError, UnknownVersionError } from "./errors.js";
+import { UnknownVersionError } from "./errors.js";
 
 /**
  * One protocol of the tree, at its current version. `Init` is `T` with the fields that have defaults made optional.
@@ -53,26 +52,14 @@ export interface FramedHistory<T> extends History<T> {
   readonly serialize: (value: T, version: number) => Encoded;
 }
 
-interface Parts extends Subject {
-  readonly versions: readonly number[];
-  readonly write: Write;
-}
-
-interface ProtocolParts<T> extends Parts {
+/** What generated code supplies. */
+export interface ProtocolParts<T> extends Subject {
   readonly version: number;
+  readonly versions: readonly number[];
   readonly schema: string;
   readonly read: Read<T>;
+  readonly write: Write;
   readonly fill: (init: unknown) => unknown;
-}
-
-interface HistoryParts extends Parts {
-  /** In the order of `versions`. */
-  readonly schemas: readonly string[];
-}
-
-function known({ name, versions }: Parts, version: number): number {
-  if (versions[version - versions[0]!] === version || versions.includes(version)) return version;
-  throw new UnknownVersionError(name, version, versions);
 }
 
 export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<T, Init, Given> {
@@ -84,48 +71,12 @@ export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<
     schema,
     options,
     create: (init) => createWith(fill, name, init) as T,
-    encode: (value) => encodeWith(write, parts, value, version, undefined),
-    decode: (bytes, written) =>
-      decodeWith(read, parts, bytes, 0, written === undefined ? version : known(parts, written)),
-  };
-}
-
-export function framedProtocol<T, Init, Given = T>(
-  magicByte: number,
-  parts: ProtocolParts<T>,
-): FramedProtocol<T, Init, Given> {
-  const { name, version, read, write } = parts;
-  return {
-    ...protocol(parts),
-    magicByte,
-    serialize: (value) => encodeWith(write, parts, value, version, magicByte),
-    deserialize: (bytes) => {
-      requireBytes(name, bytes);
-      if (bytes.length < 2) throw new DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
-      if (bytes[0] !== magicByte) throw new DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
-      return decodeWith(read, parts, bytes, 2, known(parts, bytes[1]!));
+    encode: (value) => encodeWith(write, parts, value, version),
+    decode: (bytes, written = version) => {
+      if (versions[written - versions[0]!] !== written && !versions.includes(written)) {
+        throw new UnknownVersionError(name, written, versions);
+      }
+      return decodeWith(read, parts, bytes, 0, written);
     },
-  };
-}
-
-function encodeAt(parts: HistoryParts, value: unknown, version: number, magicByte: number | undefined): Encoded {
-  const subject = { name: `${parts.name} as v${known(parts, version)}`, options: parts.options };
-  return encodeWith(parts.write, subject, value, version, magicByte);
-}
-
-export function history<T>(parts: HistoryParts): History<T> {
-  const { name, versions, schemas } = parts;
-  return {
-    name,
-    versions,
-    schema: (version) => schemas[versions.indexOf(known(parts, version))]!,
-    encode: (value, version) => encodeAt(parts, value, version, undefined),
-  };
-}
-
-export function framedHistory<T>(magicByte: number, parts: HistoryParts): FramedHistory<T> {
-  return {
-    ...history(parts),
-    serialize: (value, version) => encodeAt(parts, value, version, magicByte),
   };
 }

@@ -1,60 +1,111 @@
 import { Fault } from "./fault.js";
-import { halves, HIGH, int64, LOW } from "./native.js";
-import { cachedText, NO_WINDOW } from "./short-text.js";
+import { halves, HIGH, int64, latin1Slice, LOW } from "./native.js";
+import { stringReader } from "./read-string.js";
+import { decodeText } from "./text.js";
 
+const WINDOW_SIZE = 4096;
+/** The window moves this far from its end, so that printed code seldom meets the end and is not compiled again for it. */
+const MARGIN = 256;
+/** How much a new string may keep alive. */
+const STRETCH_SIZE = 256;
 const NO_BYTES = new Uint8Array(0);
-const scratch = new DataView(new ArrayBuffer(8));
-/** The longs that take one byte, by that byte. */
-const SMALL_LONGS = Array.from({ length: 128 }, (_, byte) => BigInt((byte >>> 1) ^ -(byte & 1)));
 /** V8 ends the process, uncatchably, when an array grows much past this. */
 const MAX_ITEMS = 2 ** 26;
 
 /**
- * The state of one decode. Generated code keeps the position in a local and passes it as `p`; a method leaves the
- * position after what it read in `pos`. Nothing here indexes out of bounds: once would slow V8's code for good.
+ * The state of one decode. It reads from a window, a copy of part of the input that ends in the byte 255. No value of
+ * one byte is 255, so printed code reads those with no test of bounds, and calls a method for everything else.
+ *
+ * Printed code keeps its position in the window in a local, and passes it as `p`. A method may move the window, and
+ * leaves the position after what it read in `pos`. All Readers share the window, so one that resumes must `seek`.
  */
 export class Reader {
-  readonly input: Uint8Array;
+  // These are on the prototype, where V8 takes them for constants.
+  declare readonly window: Uint8Array;
+  declare readonly words: DataView;
+  /** The longs that take one byte, by that byte. */
+  declare readonly smallLongs: readonly bigint[];
+  declare readonly string: (p: number) => string;
+
+  pos = 0;
+  /** Where in the input the window starts. */
+  base = 0;
+  /** How far a method may read before it moves the window. */
+  limit = 0;
+  private buffer: ArrayBufferLike | undefined = undefined;
+  private byteOffset = 0;
+  private stretch = "";
+  private stretchStart = 0;
+  private readonly input: Uint8Array;
   /** The writer's version. */
   readonly version: number;
-  pos = 0;
   depthLeft: number;
   zeroWidthLeft: number;
-  private buffer: ArrayBufferLike | undefined = undefined;
-  private base = 0;
-  windowStart: number = NO_WINDOW;
 
-  constructor(input: Uint8Array, version: number, maxDepth: number, maxZeroWidthItems: number) {
+  constructor(input: Uint8Array, version: number, maxDepth: number, maxZeroWidthItems: number, offset = 0) {
     this.input = input;
     this.version = version;
     this.depthLeft = maxDepth;
     this.zeroWidthLeft = maxZeroWidthItems;
+    this.pos = this.seek(offset);
   }
 
-  /** The position `size` bytes on. */
-  advance(p: number, size: number): number {
-    if (size > this.input.length - p) throw cutShort(p);
-    return (this.pos = p + size);
+  /** Fills the window, and returns the position of the input's byte at `offset`. */
+  seek(offset: number): number {
+    const { input, window } = this;
+    const isWhole = input.length < WINDOW_SIZE;
+    const part = isWhole ? input : input.subarray(offset, offset + WINDOW_SIZE - 1);
+    window.set(part);
+    window[part.length] = 255;
+    this.base = isWhole ? 0 : offset;
+    this.limit = part.length - (this.left(part.length) > 0 ? MARGIN : 0);
+    this.stretch = "";
+    this.stretchStart = 0;
+    return offset - this.base;
   }
 
-  noBoolean(p: number): Fault {
-    return p < this.input.length ? new Fault(`a boolean is 0 or 1, not ${this.input[p]}`, p) : cutShort(p);
+  /** The number of bytes in the input from `p` on. */
+  left(p: number): number {
+    return this.input.length - this.base - p;
+  }
+
+  fault(p: number, problem: string): Fault {
+    return new Fault(problem, this.base + p);
+  }
+
+  /** Passes over `size` bytes, and returns where they start: in the window, unless they are too many for it. */
+  take(p: number, size: number): number {
+    if (size > this.limit - p) {
+      if (size > this.left(p)) throw this.fault(p, "the input ends too soon");
+      const passed = size < WINDOW_SIZE ? 0 : size;
+      p = this.seek(this.base + p + passed) - passed;
+    }
+    this.pos = p + size;
+    return p;
+  }
+
+  /** For a number that reaches past `limit`. */
+  private slide(p: number): number {
+    return this.take(p, this.limit - p + 1);
+  }
+
+  /** 0 or 1. */
+  boolean(p: number): number {
+    const byte = this.window[(p = this.take(p, 1))]!;
+    if (byte > 1) throw this.fault(p, `a boolean is 0 or 1, not ${byte}`);
+    return byte;
   }
 
   /** An int as it is written, with its sign in the lowest bit. */
   zigzag(p: number): number {
-    const input = this.input;
+    let q = p;
     let bits = 0;
-    for (let q = p, shift = 0; q < input.length; shift += 7) {
-      const byte = input[q++]!;
-      if (shift === 28 && byte > 15) throw new Fault("the number does not fit an int", p);
-      bits |= (byte & 127) << shift;
-      if (byte < 128) {
-        this.pos = q;
-        return bits;
-      }
-    }
-    throw cutShort(p);
+    let byte = 128;
+    for (let shift = 0; byte > 127 && shift < 32; shift += 7) bits |= ((byte = this.window[q++]!) & 127) << shift;
+    if (q > this.limit) return this.zigzag(this.slide(p));
+    if (q - p > 4 && byte > 15) throw this.fault(p, "the number does not fit an int");
+    this.pos = q;
+    return bits;
   }
 
   int(p: number): number {
@@ -62,34 +113,38 @@ export class Reader {
     return (bits >>> 1) ^ -(bits & 1);
   }
 
-  /** Reads a long into the shared `halves`. */
+  /** Reads a long into the shared `halves`, four bytes at a time. */
   private split(p: number): void {
-    const input = this.input;
+    const { words } = this;
     let q = p;
-    let byte = 128;
-    let low = 0;
+    let word = words.getInt32(q, true);
+    let stops = ~word & 0x80808080;
+    let low = payload(word, stops);
     let high = 0;
-    for (let shift = 0; byte > 127 && shift <= 28 && q < input.length; shift += 7) {
-      low |= ((byte = input[q++]!) & 127) << shift;
+    if (stops === 0) {
+      word = words.getInt32((q = (q + 4) | 0), true);
+      stops = ~word & 0x80808080;
+      high = payload(word, stops);
+      low |= high << 28;
+      high >>= 4;
+      if (stops === 0) {
+        word = words.getInt32((q = (q + 4) | 0), true);
+        stops = (~word & 0x80) | 0x8000;
+        high |= payload(word, stops) << 24;
+      }
     }
-    if (q - p === 5) high = (byte & 127) >>> 4;
-    for (let shift = 3; byte > 127; shift += 7) {
-      if (q >= input.length) throw cutShort(p);
-      high |= ((byte = input[q++]!) & 127) << shift;
-      if (shift === 31 && byte > 1) throw new Fault("the number does not fit a long", p);
+    q = (q + 4 - (Math.clz32(stops ^ (stops - 1)) >> 3)) | 0;
+    if (q > this.limit) this.split(this.slide(p));
+    else if (q - p > 9 && word & 0xfe00) throw this.fault(p, "the number does not fit a long");
+    else {
+      this.pos = q;
+      const sign = 0 - (low & 1);
+      halves[LOW] = ((low >>> 1) | (high << 31)) ^ sign;
+      halves[HIGH] = (high >>> 1) ^ sign;
     }
-    this.pos = q;
-    const sign = 0 - (low & 1);
-    halves[LOW] = ((low >>> 1) | (high << 31)) ^ sign;
-    halves[HIGH] = (high >>> 1) ^ sign;
   }
 
   long(p: number): bigint {
-    const byte = p < this.input.length ? this.input[p]! : 128;
-    if (byte < 128) {
-      this.pos = p + 1;
-      return SMALL_LONGS[byte]!;
-    }
     this.split(p);
     return int64[0]!;
   }
@@ -100,61 +155,47 @@ export class Reader {
     return halves[HIGH]! * 2 ** 32 + (halves[LOW]! >>> 0);
   }
 
-  longAsFloat(p: number): number {
-    const value = this.longAsDouble(p);
-    if (Number.isSafeInteger(value)) return Math.fround(value);
-    // Rounding to a double and then to a float can land on the wrong side, so fold the bits a double drops into one.
-    const low = halves[LOW]!;
-    return Math.fround(halves[HIGH]! * 2 ** 32 + (((low & ~2047) | (low & 2047 ? 2048 : 0)) >>> 0));
-  }
-
-  safeLong(p: number): number {
-    const value = this.longAsDouble(p);
-    if (Number.isSafeInteger(value)) return value;
-    throw new Fault(`${int64[0]} is too large for a number; set longs to "bigint"`, p);
-  }
-
   float(p: number): number {
-    this.advance(p, 4);
-    scratch.setInt32(0, word(this.input, p));
-    return scratch.getFloat32(0);
+    return this.words.getFloat32(this.take(p, 4), true);
   }
 
   double(p: number): number {
-    this.advance(p, 8);
-    scratch.setInt32(4, word(this.input, p));
-    scratch.setInt32(0, word(this.input, p + 4));
-    return scratch.getFloat64(0);
+    return this.words.getFloat64(this.take(p, 8), true);
   }
 
-  /** Reads the length before bytes or a string. Returns where the content starts; `pos` is where it ends. */
+  /** Passes over bytes or a string, and returns where the content starts, as `take` does. */
   sized(p: number): number {
-    const input = this.input;
-    const byte = p < input.length ? input[p]! : 128;
-    const end = p + 1 + (byte >> 1);
-    if (byte & 129 || end > input.length) return this.sizedByLong(p);
-    this.pos = end;
-    return p + 1;
+    const byte = this.window[p]!;
+    return byte & 129 || p + (byte >> 1) >= this.limit ? this.sizedByLong(p) : this.take(p + 1, byte >> 1);
   }
 
   private sizedByLong(p: number): number {
-    const input = this.input;
+    const offset = this.base + p;
     const size = this.longAsDouble(p);
-    const start = this.pos;
-    if (size < 0 || size > input.length - start) {
-      throw new Fault(`the length is ${size}, but ${input.length - start} bytes remain`, p);
-    }
-    this.pos = start + (size | 0);
-    return start;
+    const left = this.left(this.pos);
+    if (size < 0 || size > left) throw new Fault(`the length is ${size}, but the bytes left are ${left}`, offset);
+    return this.take(this.pos, size >>> 0);
   }
 
-  string(p: number): string {
-    const start = this.sized(p);
-    const length = this.pos - start;
-    if (length === 0) return "";
-    const text = cachedText(this, start, length);
-    if (text === undefined) throw new Fault("the string is not UTF-8", p);
+  /** The string that ends at `pos`, whose length is at `p`. */
+  text(p: number, start: number): string {
+    const text = decodeText(this.input, this.base + start, this.base + this.pos);
+    if (text === undefined) throw this.fault(p, "the string is not UTF-8");
     return text;
+  }
+
+  /** The same for a short one in ASCII, cut from a stretch of the window that one native call decodes for several. */
+  ascii(p: number, start: number): string {
+    if (!latin1Slice) return this.text(p, start);
+    if (this.pos > this.stretchStart + this.stretch.length) {
+      this.stretchStart = start;
+      this.stretch = latin1Slice.call(
+        this.window,
+        start,
+        Math.min(start + STRETCH_SIZE, start + this.left(start), WINDOW_SIZE - 1),
+      );
+    }
+    return this.stretch.slice(start - this.stretchStart, this.pos - this.stretchStart);
   }
 
   bytes(p: number): Uint8Array {
@@ -162,81 +203,72 @@ export class Reader {
   }
 
   fixed(p: number, size: number): Uint8Array {
-    this.advance(p, size);
-    return this.view(p);
+    return this.view(this.take(p, size));
   }
 
   private view(start: number): Uint8Array {
     if (start === this.pos) return NO_BYTES;
     if (this.buffer === undefined) {
       this.buffer = this.input.buffer;
-      this.base = this.input.byteOffset;
+      this.byteOffset = this.input.byteOffset;
     }
-    return new Uint8Array(this.buffer, this.base + start, this.pos - start);
+    return new Uint8Array(this.buffer, this.byteOffset + this.base + start, this.pos - start);
   }
 
-  /** `symbols` has the reader's symbol for each of the writer's; `written` names the writer's where it has none. */
-  symbol<T>(p: number, symbols: readonly (T | undefined)[], written?: readonly string[]): T {
+  /** An index into `count` things. `what` is "union has no branch" or "enum has no symbol". */
+  index(p: number, count: number, what = "union has no branch"): number {
+    const offset = this.base + p;
     const index = this.int(p);
-    if (index < 0 || index >= symbols.length) throw new Fault(`the enum has no symbol number ${index}`, p);
-    const symbol = symbols[index];
-    if (symbol === undefined) throw new Fault(`the reader's enum has no symbol ${written?.[index]}`, p);
-    return symbol;
-  }
-
-  /** The zigzag of an index into a union of two branches: 0 or 2. */
-  either(p: number): number {
-    const bits = this.zigzag(p);
-    if (bits & ~2) throw this.noBranch(this.pos, bits);
-    return bits;
-  }
-
-  /** `p` is just past the index, and `bits` is its zigzag. */
-  noBranch(p: number, bits: number): Fault {
-    const index = (bits >>> 1) ^ -(bits & 1);
-    const width = Math.ceil((32 - Math.clz32(bits | 1)) / 7);
-    return new Fault(`the union has no branch number ${index}; is this the writer's schema?`, p - width);
+    if (index >= 0 && index < count) return index;
+    throw new Fault(`the ${what} number ${index}; is this the writer's schema?`, offset);
   }
 
   /** The number of items in an array's or a map's next block, given the least size of one and the number so far. */
   block(p: number, itemSize: number, before: number): number {
-    const input = this.input;
-    const byte = p < input.length ? input[p]! : 128;
-    let count = byte >>> 1;
+    const offset = this.base + p;
+    const byte = this.window[p]!;
+    let count = byte >> 1;
     this.pos = p + 1;
     if (byte & 129) {
       count = this.longAsDouble(p);
       if (count < 0) {
         // A negative count is followed by the block's size in bytes.
         count = -count;
-        this.pos = this.sized(this.pos);
+        p = this.sized(this.pos);
+        this.pos = p < 0 ? this.seek(this.base + p) : p;
       }
     }
-    if (itemSize === 0) this.spend(p, count);
-    else if (count * itemSize > input.length - this.pos) {
-      throw new Fault(`${count} items are declared, but ${input.length - this.pos} bytes remain`, p);
-    }
-    if (count + before > MAX_ITEMS) throw new Fault(`more than ${MAX_ITEMS} items`, p);
+    const left = this.left(this.pos);
+    if (itemSize === 0) this.spend(offset - this.base, count);
+    if (count * itemSize > left) throw new Fault(`the count is ${count}, but the bytes left are ${left}`, offset);
+    if (count + before > MAX_ITEMS) throw new Fault(`more than ${MAX_ITEMS} items`, offset);
     return count | 0;
   }
 
   /** Accounts for values that take no bytes, which the input's length cannot bound. */
   spend(p: number, count: number): void {
-    this.zeroWidthLeft -= count;
-    if (this.zeroWidthLeft < 0) throw new Fault("too many items that take no bytes; see maxZeroWidthItems", p);
+    if ((this.zeroWidthLeft -= count) < 0)
+      throw this.fault(p, "too many items that take no bytes; see maxZeroWidthItems");
   }
 
   /** Called on entering a recursive record; leaving it adds one to `depthLeft`. */
   descend(p: number): void {
-    if (--this.depthLeft < 0) throw new Fault("nested too deeply; see maxDepth", p);
+    if (--this.depthLeft < 0) throw this.fault(p, "nested too deeply; see maxDepth");
   }
 }
 
-function cutShort(p: number): Fault {
-  return new Fault("the input ends too soon", p);
+/** The low seven bits of each byte, up to the first whose bit is set in `stops`. */
+function payload(word: number, stops: number): number {
+  word &= stops ^ (stops - 1);
+  return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);
 }
 
-/** Four little-endian bytes. */
-export function word(bytes: Uint8Array, p: number): number {
-  return bytes[p]! | (bytes[p + 1]! << 8) | (bytes[p + 2]! << 16) | (bytes[p + 3]! << 24);
-}
+/** With room to read a little past the end. */
+const window = new Uint8Array(WINDOW_SIZE + 16);
+const words = new DataView(window.buffer);
+Object.assign(Reader.prototype, {
+  window,
+  words,
+  smallLongs: Array.from({ length: 128 }, (_, byte) => BigInt((byte >>> 1) ^ -(byte & 1))),
+  string: stringReader(window, words),
+});

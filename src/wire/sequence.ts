@@ -34,14 +34,16 @@ export function readRun<T>(
   count: number,
 ): Run<T> {
   const maxZeroWidthItems = options.maxZeroWidthItems ?? DEFAULT_MAX_ZERO_WIDTH_ITEMS;
-  const r = new Reader(bytes, 0, options.maxDepth ?? DEFAULT_MAX_DEPTH, maxZeroWidthItems);
+  const r = new Reader(bytes, 0, options.maxDepth ?? DEFAULT_MAX_DEPTH, maxZeroWidthItems, start);
   const values: T[] = [];
   let end = start;
   let zeroWidthItems = 0;
   try {
     do {
-      values.push(read(r, end));
-      end = r.pos;
+      values.push(read(r, r.pos));
+      // Taking nothing moves the window on in good time.
+      r.take(r.pos, 0);
+      end = r.base + r.pos;
       zeroWidthItems += maxZeroWidthItems - r.zeroWidthLeft;
       r.zeroWidthLeft = maxZeroWidthItems;
     } while (values.length < count && end - start + zeroWidthItems < RUN_BYTES);

@@ -11,6 +11,12 @@ const SLAB_SIZE = 65536;
 export const ROOM = 2560;
 /** Above this many characters a native call beats a loop. Such a length also fits one byte. */
 const SHORT_TEXT = 48;
+const MIN_KEPT_TEXT = 8;
+const MAX_KEPT_TEXT = 100;
+const MAX_KEPT_TEXTS = 4096;
+/** One new string in so many is kept; and where most are new, one in so many is looked for. */
+const ONE_IN = 17;
+const MAX_DEBT = 10_000;
 
 /**
  * Writes one message after another into a slab, and never writes over a finished one. Each method validates its value,
@@ -24,9 +30,14 @@ export class Writer {
   start = 0;
   private slab = new ArrayBuffer(0);
   out: Uint8Array = new Uint8Array(this.slab);
-  private numbers = new DataView(this.slab);
+  words: DataView = new DataView(this.slab);
   /** The last position that has ROOM after it. */
   limit = -1;
+  /** By string: the size of its encoding, then that encoding, eight bytes to a double. */
+  private readonly kept = new Map<string, number[]>();
+  private misses = 0;
+  /** Rises with each string that is looked for in vain. */
+  private debt = 0;
 
   /** Makes `size` bytes and ROOM more free. The message may move to a new slab, so the position is returned. */
   room(p: number, size: number): number {
@@ -40,7 +51,7 @@ export class Writer {
     if (written > 0) out.set(this.out.subarray(this.start, p));
     this.slab = slab;
     this.out = out;
-    this.numbers = new DataView(slab);
+    this.words = new DataView(slab);
     this.limit = out.length - ROOM;
     this.start = 0;
     return written;
@@ -84,54 +95,77 @@ export class Writer {
     return this.joined(p, halves[LOW]!, halves[HIGH]!);
   }
 
-  safeLong(p: number, value: unknown): number {
-    if (!Number.isSafeInteger(value)) throw mismatch("a long (a safe whole number)", value);
-    return this.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
-  }
-
-  private joined(p: number, low: number, high: number): number {
-    const out = this.out;
+  /** A long, given as its two halves. */
+  joined(p: number, low: number, high: number): number {
     const sign = high >> 31;
     high = ((high << 1) | (low >>> 31)) ^ sign;
     low = (low << 1) ^ sign;
-    while (high !== 0 || low >>> 28 !== 0) {
+    for (;;) {
       // Four bytes at once, each with seven of the bits.
       const spread = (low & 0x7f) | ((low & 0x3f80) << 1) | ((low & 0x1fc000) << 2) | ((low & 0xfe00000) << 3);
-      this.numbers.setInt32(p, spread | 0x80808080, true);
-      p += 4;
       low = (low >>> 28) | (high << 4);
       high >>>= 28;
+      if ((low | high) === 0) {
+        const spare = Math.clz32(spread | 1) >> 3;
+        this.words.setInt32(p, spread | (0x808080 >> (spare << 3)), true);
+        return (p + 4 - spare) | 0;
+      }
+      this.words.setInt32(p, spread | 0x80808080, true);
+      p = (p + 4) | 0;
     }
-    for (; low > 127; low >>= 7) out[p++] = low | 128;
-    out[p] = low;
-    return p + 1;
   }
 
   float(p: number, value: unknown): number {
     if (typeof value !== "number" || Number.isFinite(value) !== Number.isFinite(Math.fround(value))) {
       throw mismatch("a float (a number within ±3.4e38)", value);
     }
-    this.numbers.setFloat32(p, value, true);
+    this.words.setFloat32(p, value, true);
     return p + 4;
   }
 
   double(p: number, value: unknown): number {
     if (typeof value !== "number") throw mismatch("a double (a number)", value);
-    this.numbers.setFloat64(p, value, true);
+    this.words.setFloat64(p, value, true);
     return p + 8;
   }
 
-  symbol(p: number, value: unknown, indexes: ReadonlyMap<unknown, number>): number {
-    const index = indexes.get(value);
-    if (index === undefined) throw mismatch(`one of ${[...indexes.keys()].join(", ")}`, value);
-    return this.varint(p, index);
-  }
-
+  /** Reading a string's characters is most of encoding, so the bytes of short ones that come again are kept. */
   string(p: number, value: unknown): number {
     if (typeof value !== "string") throw mismatch("a string", value);
-    const length = value.length;
-    if (length > SHORT_TEXT || p + SHORT_TEXT >= this.limit) return this.anyText(p, value);
-    const { out, numbers } = this;
+    const { length } = value;
+    if (length > MAX_KEPT_TEXT || p + 4 * MAX_KEPT_TEXT > this.limit) return this.anyText(p, value);
+    if (length < MIN_KEPT_TEXT) return this.shortText(p, value);
+    if (this.debt > MAX_DEBT) {
+      this.debt--;
+      return this.shortText(p, value);
+    }
+    const kept = this.kept.get(value);
+    if (kept === undefined) return this.newText(p, value);
+    if (this.debt > 0) this.debt -= ONE_IN;
+    const { words } = this;
+    for (let i = 1; i < kept.length; i++) words.setFloat64((p + 8 * i - 8) | 0, kept[i]!, true);
+    return (p + (kept[0]! | 0)) | 0;
+  }
+
+  private newText(p: number, value: string): number {
+    const end = this.shortText(p, value);
+    this.debt += ONE_IN;
+    if ((this.misses = (this.misses + 1) % ONE_IN) === 0) {
+      if (this.kept.size === MAX_KEPT_TEXTS) this.kept.clear();
+      // No eight bytes of UTF-8 or zeros are a NaN, whose bits a double would not keep.
+      this.words.setFloat64(end, 0);
+      const kept = [end - p];
+      for (; p < end; p += 8) kept.push(this.words.getFloat64(p, true));
+      // A property's name is a copy: the string itself may be a slice that keeps a large one alive.
+      this.kept.set(Object.keys({ __proto__: null, [value]: 0 })[0]!, kept);
+    }
+    return end;
+  }
+
+  private shortText(p: number, value: string): number {
+    const { length } = value;
+    if (length > SHORT_TEXT) return this.anyText(p, value);
+    const { out, words } = this;
     let bits = 0;
     let i = 0;
     for (; i + 4 <= length; i += 4) {
@@ -140,7 +174,7 @@ export class Writer {
       const c = value.charCodeAt(i + 2);
       const d = value.charCodeAt(i + 3);
       bits |= a | b | c | d;
-      numbers.setInt32(p + 1 + i, a | (b << 8) | (c << 16) | (d << 24), true);
+      words.setInt32(p + 1 + i, a | (b << 8) | (c << 16) | (d << 24), true);
     }
     for (; i < length; i++) bits |= out[p + 1 + i] = value.charCodeAt(i);
     if (bits > 127) return this.anyText(p, value);

@@ -29,11 +29,9 @@ export const EVERYTHING = record("Everything", {
 /** The datum that some bytes hold, where each collection is one block. */
 export function datumOfBytes(root, bytes) {
   const r = new Reader(bytes, 0, Infinity, Infinity);
-  r.pos = 0;
-  const taken = (size, value) => ((r.pos += size), value);
   const scalar = (schema) => {
     if (schema.type === "null") return null;
-    if (schema.type === "boolean") return taken(1, bytes[r.pos] === 1);
+    if (schema.type === "boolean") return r.boolean(r.pos) === 1;
     if (schema.type === "enum") return schema.symbols[r.int(r.pos)];
     return r[schema.type](r.pos, schema.size);
   };

@@ -1,5 +1,6 @@
-import { Fault, mismatch, reject, within, withinKey } from "../../wire/fault.js";
-import { isMap, isObject, setKey } from "../../wire/values.js";
+import { reject } from "../../extras/values.js";
+import { Fault, mismatch, within, withinKey } from "../../wire/fault.js";
+import { isMap, isObject, setKey } from "../../extras/values.js";
 import type { Form, JsonOptions, MapForm } from "./form.js";
 import { quoted } from "./scalars.js";
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT } from "./scanner.js";

@@ -71,25 +71,29 @@ export class Explainer {
   }
 
   /** Of what the Reader has just read. */
-  private span(path: string, meaning: string, end = this.r.pos): Span {
+  private span(path: string, meaning: string, end = this.r.base + this.r.pos): Span {
     const start = this.position;
     this.position = end;
     return { start, end, path: path.replace(/^\./, ""), meaning };
+  }
+
+  /** Other Readers may have used the window since the last span. */
+  private get p(): number {
+    return this.r.seek(this.position);
   }
 
   private *walk(schema: Schema, path: string): Walk {
     const { r } = this;
     switch (schema.type) {
       case "record":
-        if (schema.recursive) r.descend(this.position);
-        if (measure(schema).minSize === 0) r.spend(this.position, schema.fields.length);
+        if (schema.recursive) r.descend(this.p);
+        if (measure(schema).minSize === 0) r.spend(this.p, schema.fields.length);
         for (const { name, type } of schema.fields) yield this.walk(type, `${path}.${name}`);
         if (schema.recursive) r.depthLeft++;
         return;
       case "union": {
-        const index = r.int(this.position);
-        const branch = schema.branches[index];
-        if (!branch) throw new Fault(`the union has no branch number ${index}`, this.position);
+        const index = r.index(this.p, schema.branches.length);
+        const branch = schema.branches[index]!;
         yield this.span(path, `branch ${index}: ${describeType(branch)}`);
         if (branch.type !== "null") yield this.walk(branch, path + branchSegment(schema, index));
         return;
@@ -98,15 +102,16 @@ export class Explainer {
       case "map":
         yield this.collection(schema, path);
         return;
-      default: {
-        const start = this.position;
-        if (schema.type === "string" || schema.type === "bytes") {
-          const content = r.sized(start);
-          const json = this.leaf(schema)(r, start);
-          yield this.span(path, `length ${r.pos - content}`, content);
-          yield this.span(path, json);
-        } else yield this.span(path, this.leaf(schema)(r, start));
+      case "string":
+      case "bytes": {
+        const json = this.leaf(schema)(r, this.p);
+        const content = r.sized(this.p);
+        yield this.span(path, `length ${r.pos - content}`, r.base + content);
+        yield this.span(path, json);
+        return;
       }
+      default:
+        yield this.span(path, this.leaf(schema)(r, this.p));
     }
   }
 
@@ -114,10 +119,10 @@ export class Explainer {
     const { r } = this;
     const type = schema.type === "array" ? schema.items : schema.values;
     const itemSize = measure(type).minSize + (schema.type === "map" ? 1 : 0);
-    for (let index = 0, count; (count = r.block(this.position, itemSize, index)) > 0;) {
+    for (let index = 0, count; (count = r.block(this.p, itemSize, index)) > 0;) {
       yield this.span(path, count === 1 ? "1 item" : `${count} items`);
       for (; count > 0; count--, index++) {
-        const key = schema.type === "map" ? JSON.stringify(r.string(this.position)) : index;
+        const key = schema.type === "map" ? JSON.stringify(r.string(this.p)) : index;
         if (schema.type === "map") yield this.span(path, `key ${key}`);
         yield this.walk(type, `${path}[${key}]`);
       }

@@ -95,7 +95,7 @@ export function messageEncoder(source: SchemaSource, options: MessageEncoderOpti
   const header = headerOf(frameFor(source, target.schema, { framing, schemaId, magicByte, version }));
   const body = compileWrite(target);
   const write: Write = header.length === 0 ? body : (w, p, value) => body(w, w.fixed(p, header, header.length), value);
-  return (value) => encodeWith(write, target, value, 0, undefined);
+  return (value) => encodeWith(write, target, value, 0);
 }
 
 /** A protocol has one schema, so it stands only for the header that it would write itself. */

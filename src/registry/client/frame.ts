@@ -15,12 +15,12 @@ export function framer(schema: Schema, id: number): (avro: Uint8Array) => Encode
     for (let shift = 24; shift >= 0; shift -= 8) w.out[p++] = id >> shift;
     return w.fixed(p, body, body.length);
   };
-  return (avro) => encodeWith(write, FRAME, avro, 0, undefined);
+  return (avro) => encodeWith(write, FRAME, avro, 0);
 }
 
 /** The Avro binary of a frame whose schema is plain bytes. */
 export function withLength(frame: Uint8Array): Uint8Array {
-  return encodeWith((w, p, value) => w.bytes(p, value), FRAME, frame.subarray(HEADER_SIZE), 0, undefined);
+  return encodeWith((w, p, value) => w.bytes(p, value), FRAME, frame.subarray(HEADER_SIZE), 0);
 }
 
 export function idOf(name: string, frame: Uint8Array): number {

@@ -1,9 +1,5 @@
 // For values in avsc's shapes.
-
-/** A Buffer where there is one, in types as at run time. */
-export type Bytes = typeof globalThis extends { Buffer: { isBuffer(value: unknown): value is infer B } }
-  ? B
-  : Uint8Array;
+import type { Bytes } from "../wire/index.js";
 
 interface BufferClass {
   from(source: ArrayBufferLike | Uint8Array, offset?: number, length?: number): Uint8Array;

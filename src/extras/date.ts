@@ -1,0 +1,57 @@
+// Years are counted from 1 March, so that a leap day ends one, and in eras of 400, after which the calendar repeats.
+import { mismatch } from "../wire/index.js";
+
+const ERA_DAYS = 146_097;
+/** From 1 March of the year 0 to 1970. */
+const EPOCH_DAYS = 719_468;
+
+function daysBefore(year: number): number {
+  return year * 365 + Math.floor(year / 4) - Math.floor(year / 100) + Math.floor(year / 400);
+}
+
+/** The months from March on have 153 days in every five. */
+function daysBeforeMonth(month: number): number {
+  return ((153 * month + 2) / 5) | 0;
+}
+
+function digitCode(value: number, place: number): number {
+  return 48 + (((value / place) | 0) % 10);
+}
+
+/** `YYYY-MM-DD`, with a sign and at least six digits outside the years 0 to 9999, as ISO 8601 extends it. */
+export function dateText(days: number): string {
+  const total = days + EPOCH_DAYS;
+  let year = Math.floor(((total + 2) * 400) / ERA_DAYS);
+  if (daysBefore(year) > total) year--;
+  const dayOfYear = (total - daysBefore(year)) | 0;
+  const fromMarch = ((5 * dayOfYear + 2) / 153) | 0;
+  const day = dayOfYear - daysBeforeMonth(fromMarch) + 1;
+  const month = ((fromMarch + 2) % 12) + 1;
+  if (month < 3) year++;
+  const size = Math.abs(year) | 0;
+  // prettier-ignore
+  const text = String.fromCharCode(
+    digitCode(size, 1000), digitCode(size, 100), digitCode(size, 10), digitCode(size, 1), 45,
+    digitCode(month, 10), digitCode(month, 1), 45, digitCode(day, 10), digitCode(day, 1),
+  );
+  if (year >= 0 && year <= 9999) return text;
+  return (year < 0 ? "-" : "+") + String(size).padStart(6, "0") + text.slice(4);
+}
+
+function twoDigits(text: string, index: number): number {
+  return text.charCodeAt(index) * 10 + text.charCodeAt(index + 1) - 11 * 48;
+}
+
+export function dateDays(value: unknown): number {
+  if (typeof value === "string" && /^(?:\d{4}|[+-]\d{6,7})-\d\d-\d\d$/.test(value)) {
+    const { length } = value;
+    const month = twoDigits(value, length - 5);
+    const day = twoDigits(value, length - 2);
+    const year = length === 10 ? twoDigits(value, 0) * 100 + twoDigits(value, 2) : Number(value.slice(0, -6));
+    const total = daysBefore(month < 3 ? year - 1 : year) + daysBeforeMonth((month + 9) % 12) + day - 1;
+    const days = (total - EPOCH_DAYS) | 0;
+    const isPlain = length === 10 && month >= 1 && month <= 12 && day >= 1 && day <= 28;
+    if (isPlain || dateText(days) === value) return days;
+  }
+  throw mismatch("a date as YYYY-MM-DD", value);
+}

@@ -1,0 +1,99 @@
+// A decimal's bytes are its unscaled value in big-endian two's complement.
+import { mismatch, type Reader, refuse, type Writer } from "../wire/index.js";
+
+/** Past this many leading zeros a decimal is printed with an exponent, so that a scale cannot inflate the text. */
+const MAX_ZEROS = 100;
+/** A number holds this many digits exactly, and is much faster than a bigint. */
+const SAFE_DIGITS = 15;
+
+function unscaledOf(bytes: Uint8Array): number | bigint {
+  let number = bytes.length > 0 && bytes[0]! > 127 ? -1 : 0;
+  for (let i = 0; i < bytes.length; i++) number = number * 256 + bytes[i]!;
+  if (Math.abs(number) < 2 ** 52) return number;
+  let hex = "0x";
+  for (const byte of bytes) hex += (byte + 256).toString(16).slice(1);
+  return BigInt.asIntN(bytes.length * 8, BigInt(hex));
+}
+
+export function decimalText(bytes: Uint8Array, scale: number): string {
+  const unscaled = unscaledOf(bytes);
+  const sign = unscaled < 0 ? "-" : "";
+  const digits = String(sign ? -unscaled : unscaled);
+  if (scale === 0) return sign + digits;
+  if (scale < 0 || scale > digits.length + MAX_ZEROS) return `${sign}${digits}e${-scale}`;
+  if (scale >= digits.length) return `${sign}0.${digits.padStart(scale, "0")}`;
+  return `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}
+
+/** The digits have no leading zeros, so zero has none at all. */
+function parseDecimal(value: unknown): { sign: string; digits: string; scale: number } {
+  const parts = typeof value === "string" ? /^([+-]?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i.exec(value) : null;
+  const [, sign = "", whole = "", fraction = "", exponent = 0] = parts ?? [];
+  const scale = fraction.length - Number(exponent);
+  if (!parts || (scale | 0) !== scale) throw mismatch('a decimal as a string, such as "12.50"', value);
+  return { sign, digits: (whole + fraction).replace(/^0+/, ""), scale };
+}
+
+/** The unscaled value of a short text such as "-12.50", with exactly `scale` digits after the point. Otherwise NaN. */
+function plainUnscaled(text: string, scale: number): number {
+  const first = text.charCodeAt(0) === 45 ? 1 : 0;
+  const point = scale > 0 ? text.length - scale - 1 : text.length;
+  if (point <= first || text.length > SAFE_DIGITS) return NaN;
+  let unscaled = 0;
+  for (let i = first; i < text.length; i++) {
+    const digit = text.charCodeAt(i) - 48;
+    if (i === point ? digit !== -2 : digit < 0 || digit > 9) return NaN;
+    if (i !== point) unscaled = unscaled * 10 + digit;
+  }
+  return first === 1 ? -unscaled : unscaled;
+}
+
+/** In the fewest bytes, unless `size` is given. */
+function smallBytes(unscaled: number, size?: number): Uint8Array {
+  let least = 1;
+  for (let bound = 128; unscaled >= bound || unscaled < -bound; bound *= 256) least++;
+  const bytes = new Uint8Array(size ?? least);
+  for (let i = bytes.length - 1; i >= 0; i--, unscaled = Math.floor(unscaled / 256)) bytes[i] = unscaled;
+  return bytes;
+}
+
+/** The same for a bigint. */
+function largeBytes(unscaled: bigint, size?: number): Uint8Array {
+  const bytes = new Uint8Array(size ?? ((unscaled < 0n ? ~unscaled : unscaled).toString(2).length >> 3) + 1);
+  const hex = BigInt.asUintN(bytes.length * 8, unscaled).toString(16);
+  for (let i = bytes.length - 1, end = hex.length; end > 0; i--, end -= 2) {
+    bytes[i] = parseInt(hex.substring(end - 2, end), 16);
+  }
+  return bytes;
+}
+
+export function decimalBytes(value: unknown, precision: number, scale: number, size?: number): Uint8Array {
+  const plain = typeof value === "string" ? plainUnscaled(value, scale) : NaN;
+  if (Math.abs(plain) < (precision < SAFE_DIGITS ? Math.round(10 ** precision) : Infinity))
+    return smallBytes(plain, size);
+  const parsed = parseDecimal(value);
+  const length = parsed.digits ? parsed.digits.length + scale - parsed.scale : 0;
+  if (length > precision || /[1-9]/.test(parsed.digits.slice(Math.max(length, 0)))) {
+    throw mismatch(`a decimal of at most ${precision - scale} digits before the point and ${scale} after`, value);
+  }
+  return largeBytes(BigInt(`${parsed.sign}0${parsed.digits.padEnd(length, "0").slice(0, length)}`), size);
+}
+
+/** A big-decimal is bytes that hold the unscaled value, as bytes, and then the scale, as an int. */
+export function readBigDecimal(r: Reader, p: number): string {
+  const offset = r.base + p;
+  const start = r.sized(p);
+  const end = r.base + r.pos;
+  const unscaled = r.bytes(start < 0 ? r.seek(r.base + start) : start);
+  const scale = r.int(r.pos);
+  return r.base + r.pos === end ? decimalText(unscaled, scale) : refuse("the bytes are not a big-decimal", offset);
+}
+
+export function writeBigDecimal(w: Writer, p: number, value: unknown): number {
+  const { sign, digits, scale } = parseDecimal(value);
+  const unscaled = largeBytes(BigInt(`${sign}0${digits}`));
+  // Written once to learn its size, and again behind that size.
+  p = w.room(p, unscaled.length + 20);
+  const size = w.varint(w.bytes(p, unscaled), scale) - p;
+  return w.varint(w.bytes(w.varint(p, size), unscaled), scale);
+}

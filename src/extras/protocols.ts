@@ -1,0 +1,73 @@
+// The other protocol objects, each made of plain ones.
+import {
+  DecodeError,
+  type FramedHistory,
+  type FramedProtocol,
+  type History,
+  isBytes,
+  type Protocol,
+  protocol,
+  type ProtocolParts,
+  UnknownVersionError,
+} from "../wire/index.js";
+
+function withHeader<Parts extends Pick<ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
+  const { write } = parts;
+  const writeFramed: typeof write = (w, p, value) => {
+    w.out[p] = magicByte;
+    w.out[p + 1] = w.version;
+    return write(w, w.room(p + 2, 0), value);
+  };
+  return { ...parts, write: writeFramed };
+}
+
+export function framedProtocol<T, Init, Given = T>(
+  magicByte: number,
+  parts: ProtocolParts<T>,
+): FramedProtocol<T, Init, Given> {
+  const { name, read } = parts;
+  const { encode, decode } = protocol<T, Init, Given>({ ...withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  return {
+    ...protocol(parts),
+    magicByte,
+    serialize: encode,
+    deserialize: (bytes) => {
+      // For what is not bytes, this throws the usual error.
+      if (!isBytes(bytes)) return decode(bytes);
+      if (bytes.length < 2) throw new DecodeError(name, "", bytes.length, "the input ends within the 2-byte header");
+      if (bytes[0] !== magicByte) throw new DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`);
+      return decode(bytes, bytes[1]);
+    },
+  };
+}
+
+interface HistoryParts extends Pick<ProtocolParts<unknown>, "name" | "versions" | "options" | "write"> {
+  /** In the order of `versions`. */
+  readonly schemas: readonly string[];
+}
+
+export function history<T>(parts: HistoryParts): History<T> {
+  const { name, versions, schemas } = parts;
+  const byVersion = new Map(
+    versions.map((version, index) => {
+      // Nothing calls its `decode` or `create`.
+      const single = { ...parts, name: `${name} as v${version}`, version, schema: schemas[index] } as unknown;
+      return [version, protocol<T, T>(single as ProtocolParts<T>)];
+    }),
+  );
+  const at = (version: number): Protocol<T> => {
+    const found = byVersion.get(version);
+    if (found === undefined) throw new UnknownVersionError(name, version, versions);
+    return found;
+  };
+  return {
+    name,
+    versions,
+    schema: (version) => at(version).schema,
+    encode: (value, version) => at(version).encode(value),
+  };
+}
+
+export function framedHistory<T>(magicByte: number, parts: HistoryParts): FramedHistory<T> {
+  return { ...history(parts), serialize: history(withHeader(magicByte, parts)).encode };
+}

@@ -1,0 +1,67 @@
+import { expect, test } from "@jest/globals";
+import fc from "fast-check";
+import { dateDays, dateText, decimalBytes, decimalText, uuidBytes, uuidText } from "../../src/extras/index.js";
+
+const DAY = 86_400_000;
+const isoOf = (days) => new Date(days * DAY).toISOString().split("T")[0];
+
+test("every day from the year -400 to 2400, and days all over Date's range, are what Date says", () => {
+  const wrong = [];
+  const check = (days) => {
+    const iso = isoOf(days);
+    if (dateText(days) !== iso || dateDays(iso) !== days) wrong.push(iso);
+  };
+  for (let days = -866_000; days < 157_500; days++) check(days);
+  for (let days = -100_000_000; days <= 100_000_000; days += 9973) check(days);
+  expect(wrong.slice(0, 5)).toEqual([]);
+});
+
+test("the first and last int are dates, and nothing beyond them is", () => {
+  expect([-(2 ** 31), 2 ** 31 - 1].map(dateText)).toEqual(["-5877641-06-23", "+5881580-07-11"]);
+  expect(["-5877641-06-23", "+5881580-07-11"].map(dateDays)).toEqual([-(2 ** 31), 2 ** 31 - 1]);
+});
+
+test.each([
+  ...["2023-02-29", "1900-02-29", "2024-04-31", "2024-00-10", "2024-13-01", "2024-01-00", "2024-1-01", "2024-01-01\n"],
+  ...["+002024-01-01", "-000000-01-01", "-5877641-06-22", "+5881580-07-12"],
+])("%j is not a date", (text) => {
+  expect(() => dateDays(text)).toThrow("YYYY-MM-DD");
+});
+
+function twosComplement(unscaled, size = 1) {
+  while (BigInt.asIntN(8 * size, unscaled) !== unscaled) size++;
+  const hex = BigInt.asUintN(8 * size, unscaled).toString(16);
+  return Uint8Array.from(Buffer.from(hex.padStart(2 * size, "0"), "hex"));
+}
+
+test("a decimal is exact on both sides of what a number holds, in the fewest bytes or a fixed size", () => {
+  const near = fc.tuple(fc.constantFrom(2n, 10n), fc.nat(70), fc.bigInt(-2n, 2n), fc.constantFrom(1n, -1n));
+  const unscaled = fc.oneof(
+    near.map(([base, power, step, sign]) => sign * base ** BigInt(power) + step),
+    fc.bigInt(-(10n ** 17n), 10n ** 17n),
+  );
+  const property = fc.property(unscaled, fc.nat(18), fc.constantFrom(undefined, 32), (value, scale, size) => {
+    const digits = String(value < 0n ? -value : value);
+    const padded = digits.padStart(scale + 1, "0");
+    const text = (value < 0n ? "-" : "") + (scale ? `${padded.slice(0, -scale)}.${padded.slice(-scale)}` : padded);
+    const bytes = twosComplement(value, size);
+    expect(decimalText(bytes, scale)).toBe(text);
+    expect(decimalBytes(text, digits.length, scale, size)).toEqual(bytes);
+    if (digits.length > 1) expect(() => decimalBytes(text, digits.length - 1, scale, size)).toThrow("at most");
+  });
+  fc.assert(property, { seed: 1, numRuns: 5000 });
+});
+
+test.each([".50", "-.50", "1,50", "1.5x", "1..0", "--1.50", "-", "", " 1.50"])("%j is not a decimal", (text) => {
+  expect(() => decimalBytes(text, 9, 2)).toThrow("a decimal as a string");
+});
+
+test("a UUID is its bytes in hex, read in either case", () => {
+  const property = fc.property(fc.uint8Array({ minLength: 16, maxLength: 16 }), (bytes) => {
+    const text = Buffer.from(bytes)
+      .toString("hex")
+      .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+    expect([uuidText(bytes), uuidBytes(text), uuidBytes(text.toUpperCase())]).toEqual([text, bytes, bytes]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
+});
