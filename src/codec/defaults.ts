@@ -1,13 +1,12 @@
 // What a default is under the value options, for printed code and the walker alike.
 import { type Datum, encodeDatum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
 import { toBuffer } from "../extras/avsc.js";
-import type { ValueOptions } from "../wire/codec.js";
+import type { Duration, ValueOptions } from "../wire/codec.js";
 import { decimalText, readBigDecimal } from "../extras/decimal.js";
 import { Fault } from "../wire/fault.js";
 import { Reader } from "../wire/reader.js";
 import { dateText } from "../extras/date.js";
 import { readDuration } from "../extras/time.js";
-import type { Duration } from "../wire/codec.js";
 import { uuidText } from "../extras/uuid.js";
 import { conversionOf } from "./options.js";
 

@@ -18,7 +18,9 @@ test("no type or protocol can hide a global that the printed extras use", () => 
 test("a module gets the extras that it uses and no others, whatever its schema's text says", () => {
   const text = "$.uuidText(x)";
   const day = { type: "int", logicalType: "date" };
-  const output = generated(source("Visit", [record("Visit", { day, note: withDefault("string", text) }, { doc: text })]));
+  const output = generated(
+    source("Visit", [record("Visit", { day, note: withDefault("string", text) }, { doc: text })]),
+  );
   expect(output.files["Visit.ts"]).toContain("function $dateText(");
   expect(output.files["Visit.ts"]).not.toContain("$uuidText");
   const { Visit } = output.load();

@@ -34,7 +34,9 @@ describe.each([
   test("is the header and then the value", async () => {
     expect(toHex(messageEncoder(V1, options)(NOTE))).toBe(header + BODY);
     expect(await decoder.decode(message)).toEqual(NOTE);
-    await expect(decoder.decode(fromHex(`${header}${BODY}00`))).rejects.toThrow("1 bytes are left");
+    await expect(decoder.decode(fromHex(`${header}${BODY}00`))).rejects.toThrow(
+      "the value ends, but the bytes left are 1",
+    );
   });
 
   test("cut anywhere, gives the messages before the cut and then an error within the last", async () => {

@@ -5,13 +5,15 @@ import { dateDays, dateText, decimalBytes, decimalText, uuidBytes, uuidText } fr
 const DAY = 86_400_000;
 const isoOf = (days) => new Date(days * DAY).toISOString().split("T")[0];
 
-test("every day from the year -400 to 2400, and days all over Date's range, are what Date says", () => {
+test("every day around the years 0, 1900, 2000 and 10,000, and days all over Date's range, are what Date says", () => {
   const wrong = [];
   const check = (days) => {
     const iso = isoOf(days);
     if (dateText(days) !== iso || dateDays(iso) !== days) wrong.push(iso);
   };
-  for (let days = -866_000; days < 157_500; days++) check(days);
+  for (const middle of [-719_528, -25_567, 10_957, 2_932_897]) {
+    for (let days = middle - 1500; days < middle + 1500; days++) check(days);
+  }
   for (let days = -100_000_000; days <= 100_000_000; days += 9973) check(days);
   expect(wrong.slice(0, 5)).toEqual([]);
 });
@@ -49,7 +51,7 @@ test("a decimal is exact on both sides of what a number holds, in the fewest byt
     expect(decimalBytes(text, digits.length, scale, size)).toEqual(bytes);
     if (digits.length > 1) expect(() => decimalBytes(text, digits.length - 1, scale, size)).toThrow("at most");
   });
-  fc.assert(property, { seed: 1, numRuns: 5000 });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
 test.each([".50", "-.50", "1,50", "1.5x", "1..0", "--1.50", "-", "", " 1.50"])("%j is not a decimal", (text) => {

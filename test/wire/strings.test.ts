@@ -60,7 +60,9 @@ test("strings that never repeat, and so go round the cache, are read as they wer
 });
 
 test("strings that come again are written as they were the first time, before and after the cache is emptied", () => {
-  const texts = Array.from({ length: 6000 }, (_, i) => `${i}`.padEnd(i % 110, ["a", "\0", "\x7f", "é", "\uffff"][i % 5]));
+  const texts = Array.from({ length: 6000 }, (_, i) =>
+    `${i}`.padEnd(i % 110, ["a", "\0", "\x7f", "é", "\uffff"][i % 5]),
+  );
   const expected = asBytes.encode(texts.flatMap((text) => Array(20).fill(Buffer.from(text))));
   expect(Buffer.compare(asStrings.encode(texts.flatMap((text) => Array(20).fill(text))), expected)).toBe(0);
   for (const text of ["__proto__", "12345678", "𐍈".repeat(9)]) {

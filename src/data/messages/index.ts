@@ -146,7 +146,7 @@ export function messageDecoder(
     const batch = await messages.batch(bytes, 1);
     const left = bytes.length - batch.end;
     if (batch.fault || left === 0) return batch;
-    return { ...batch, fault: new Fault(`${left} bytes are left after the value`, batch.end) };
+    return { ...batch, fault: new Fault(`the value ends, but the bytes left are ${left}`, batch.end) };
   };
   return {
     decode: async (bytes) => {

@@ -46,7 +46,7 @@ export interface MessageBatch extends MessageRun {
 
 /** Whether more bytes might have helped. */
 export function isCutShort({ message }: Fault): boolean {
-  return /ends too soon|(length is \d|declared).* remain/.test(message);
+  return /ends too soon|(length|count) is \d.* bytes left/.test(message);
 }
 
 function startsWith(bytes: Uint8Array, start: number, header: Uint8Array): boolean {
