@@ -61,9 +61,8 @@ function checkMarker(folder: string, { kind, format }: FolderKind): void {
   if (foundKind !== kind)
     throw refused(`${folder} holds a ${foundKind}, not a ${kind}. Give each a folder of its own.`);
   if (Number(foundFormat) === format) return;
-  throw refused(
-    `The ${kind} at ${folder} has format ${Number(foundFormat)}, but this avrolve reads format ${format}. Use the release that wrote it.`,
-  );
+  const problem = `The ${kind} at ${folder} has format ${Number(foundFormat)}, but this avrolve reads format ${format}.`;
+  throw refused(`${problem} Upgrade avrolve. Nothing was changed.`);
 }
 
 /** The data file never shrinks. LMDB does not notice when it has, and dies of SIGBUS on the first missing page. */

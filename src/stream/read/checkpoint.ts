@@ -31,6 +31,11 @@ export function writeCheckpoint(checkpoint: Checkpoint): Uint8Array {
 }
 
 function parse(bytes: Uint8Array): Checkpoint {
+  const { magicByte, versions: formats } = ConsumerCheckpoint;
+  if (bytes[0] === magicByte && bytes[1]! > formats.at(-1)!) {
+    const problem = `The checkpoint has format ${bytes[1]!}, but this avrolve reads format ${formats.join(", ")}.`;
+    throw new StreamError("BAD_CHECKPOINT", `${problem} Upgrade avrolve.`);
+  }
   try {
     const saved = ConsumerCheckpoint.deserialize(bytes);
     if (saved.checksum !== checksumOf(saved)) throw new Error("It does not match its checksum.");
