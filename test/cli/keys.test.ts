@@ -26,3 +26,9 @@ test("help is a key like any other", () => {
   place.run("ingest", "items");
   expect(place.run("get", "items", "help").stdout).toBe('{"id":"help","tags":{}}\n');
 });
+
+test("a container's fields that the store lacks are named", async () => {
+  const schema = JSON.stringify(item(id, { name: "email", type: "string" }));
+  await writeContainer(place.path("wider.avro"), schema, [{ id: "a", email: "a@example.com" }]);
+  expect(push("wider.avro", "id")).toMatchObject({ status: 0, stderr: expect.stringContaining("out: Item.email.") });
+});

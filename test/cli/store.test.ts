@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { USER, userWith } from "../stream/store/support.js";
+import { createStore, updateStore } from "../../src/stream/index.js";
+import { newLog, USER, userWith } from "../stream/store/support.js";
 import { project } from "../support/project.js";
 
 const CREATE = ["store", "create", "users", "--schema", "User.avsc", "--partitions", "2"];
@@ -67,4 +68,17 @@ test.each([
 ])("%j exits with %i", (args, status, message) => {
   const { run } = project({ "User.avsc": USER, "bad.avsc": userWith({ name: "x", type: "strng" }) });
   expect(run(...args)).toMatchObject({ status, stdout: "", stderr: expect.stringContaining(message) });
+});
+
+test("a stranger's message in the admin topic stops every command, until it is skipped", async () => {
+  const { run, path } = project();
+  const log = await newLog(path(".avrolve/log"));
+  await createStore(log, "users", { schema: userWith(), partitions: 1 });
+  await log.append("avrolve.admin", 0, [{ key: null, value: Buffer.from("hello"), headers: [] }]);
+  expect(run("store", "status")).toMatchObject({ status: 1, stderr: expect.stringContaining("avrolve store repair") });
+  const listed = expect.stringContaining("CORRUPT_DATA: avrolve.admin, partition 0, offset 3");
+  expect(run("store", "repair")).toMatchObject({ status: 1, stdout: listed });
+  expect(run("store", "repair", "--skip")).toMatchObject({ status: 0, stdout: listed });
+  expect(await updateStore(log, "users", { partitions: 2 })).toEqual([]);
+  expect(run("store", "repair")).toMatchObject({ status: 0, stdout: expect.stringContaining("needs no repair") });
 });

@@ -85,8 +85,10 @@ async function write(
   );
   const options = { key, valueSchemaVersion, allowEmpty, takeOver, signal };
   const progress = new Progress(pathOfSource(source));
+  const warnings: string[] = [];
+  const onWarning = (warning: string): void => void warnings.push(`warning: ${warning}`);
   try {
-    const batches = recordBatchesOf(progress.counting(chunksOf(source)), schema, { name, json });
+    const batches = recordBatchesOf(progress.counting(chunksOf(source)), schema, { name, json, onWarning });
     return await (share
       ? writeShare(admin, argv.name, batches, { ...options, ...share })
       : writeWhole(admin, argv.name, batches, options));
@@ -95,6 +97,7 @@ async function write(
     throw new StreamError(error.code, error.message.replace("allow an empty push", "pass --allow-empty"));
   } finally {
     progress.stop();
+    tell(...warnings);
   }
 }
 

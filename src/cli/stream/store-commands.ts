@@ -22,15 +22,21 @@ const changeOptions = {
 } as const satisfies Record<string, Options>;
 
 const statusOptions = { format: formatOption, ...logOptions } as const;
+const repairOptions = {
+  skip: { type: "boolean", describe: "Have every reader go on without them, for good" },
+  ...logOptions,
+} as const;
 const nameArgument = { type: "string", describe: "The store's name" } as const;
 
 type ChangeOptions = InferredOptionTypes<typeof changeOptions> & { name: string };
 type CreateOptions = ChangeOptions & { schema: string; partitions: string };
 type StatusOptions = InferredOptionTypes<typeof statusOptions> & { name: string | undefined };
+type RepairOptions = InferredOptionTypes<typeof repairOptions>;
 
 export type ChangeArguments = ArgumentsCamelCase<ChangeOptions>;
 export type CreateArguments = ArgumentsCamelCase<CreateOptions>;
 export type StatusArguments = ArgumentsCamelCase<StatusOptions>;
+export type RepairArguments = ArgumentsCamelCase<RepairOptions>;
 
 const createCommand: CommandModule<object, CreateOptions> = {
   command: "create <name>",
@@ -71,6 +77,13 @@ const statusCommand: CommandModule<object, StatusOptions> = {
   handler: async (argv) => (await import("./store-status.js")).runStatus(argv),
 };
 
+const repairCommand: CommandModule<object, RepairOptions> = {
+  command: "repair",
+  describe: "List the damaged messages of the admin topic, which stop every store command",
+  builder: (yargs) => yargs.options(repairOptions).example("$0 store repair --skip", "Go on without them"),
+  handler: async (argv) => (await import("./store-repair.js")).runRepair(argv),
+};
+
 export const storeCommand: CommandModule = {
   command: "store",
   describe: "Create, change and inspect stores",
@@ -79,7 +92,8 @@ export const storeCommand: CommandModule = {
       .command(createCommand)
       .command(updateCommand)
       .command(statusCommand)
-      .demandCommand(1, "Name what to do: store create, store update or store status.")
+      .command(repairCommand)
+      .demandCommand(1, "Name what to do: store create, store update, store status or store repair.")
       .example("$0 store status", "List the stores of the log"),
   handler: () => undefined,
 };

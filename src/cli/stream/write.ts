@@ -11,7 +11,7 @@ import { layoutOf } from "../../stream/push/layout.js";
 import type { Admin } from "../../stream/store/admin.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { inputOf } from "../data/input.js";
-import { print } from "../print.js";
+import { print, tell } from "../print.js";
 import { keysFor } from "./keys.js";
 import type { WriteArguments } from "./replica-commands.js";
 import { interruptibly } from "./signals.js";
@@ -84,7 +84,10 @@ async function write(admin: Admin, to: Log, argv: WriteArguments, signal: AbortS
   let written = count(deleted?.length ?? 0, "delete");
   for (const key of keys ?? []) await writer.delete(key);
   if (input) {
-    const batches = recordBatchesOf(chunksOf(input.source), schema, { name: input.name, json });
+    const onWarning = (warning: string): void => {
+      tell(`warning: ${warning}`);
+    };
+    const batches = recordBatchesOf(chunksOf(input.source), schema, { name: input.name, json, onWarning });
     // Input that is still open would keep the process waiting.
     const release = (): unknown => input.source === process.stdin && process.stdin.destroy();
     written = count(await putAll(writer, abortable(batches, signal)).finally(release), "record");

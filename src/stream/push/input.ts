@@ -10,25 +10,32 @@ import { DecodeError } from "../../wire/errors.js";
 import { StreamError } from "../errors.js";
 import { BAD_RECORD, type RecordBatch } from "./attempt.js";
 import { inBursts } from "./bursts.js";
+import { droppedFields } from "./dropped.js";
 
 const MAGIC_BYTES = 4;
 
 interface InputOptions extends Pick<JsonOptions, "json"> {
   /** What errors call the input. */
   readonly name: string;
+  readonly onWarning: (warning: string) => void;
 }
 
 type Chunks = AsyncIterable<Uint8Array>;
 type Batches = AsyncGenerator<RecordBatch, void>;
 
-async function* jsonBatches(chunks: Chunks, schema: Schema, { name, ...options }: InputOptions): Batches {
-  for await (const { values, lines } of readJsonRecords(chunks, compileJson(schema, options), { name })) {
+async function* jsonBatches(chunks: Chunks, schema: Schema, { name, json }: InputOptions): Batches {
+  for await (const { values, lines } of readJsonRecords(chunks, compileJson(schema, { json }), { name })) {
     yield { values, placeOf: (index) => `${name}, line ${lines[index]!}` };
   }
 }
 
-async function* containerBatches(chunks: Chunks, schema: Schema, { name }: InputOptions): Batches {
+async function* containerBatches(chunks: Chunks, schema: Schema, { name, onWarning }: InputOptions): Batches {
   const container = await openContainer(chunks, { name });
+  const dropped = droppedFields(schema, container.header.schema);
+  if (dropped.length > 0) {
+    const problem = `The store's schema lacks these fields of ${name}, which are left out: ${dropped.join(", ")}.`;
+    onWarning(`${problem} To keep them, add a schema with avrolve store update.`);
+  }
   for await (const { records, index: first } of container.blocks(schema, {})) {
     yield { values: records, placeOf: (index) => `${name}, record ${first + index + 1}` };
   }

@@ -8,6 +8,7 @@ import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { type Consumer, openConsumer } from "../read/consumer.js";
 import { openWriter, type Writable, type Writer } from "../write/writer.js";
+import { Damage } from "./damage.js";
 import { applyOperation, type Stores } from "./fold.js";
 import { ADMIN_TOPIC } from "./names.js";
 import { adminOperationAt } from "./older.js";
@@ -43,6 +44,7 @@ export class Admin {
   /** The stores whose last push began in another log. */
   private readonly copies = new Set<string>();
   private readonly outcomes = new Map<string, Outcome>();
+  private readonly damage = new Damage();
   private consumer: Consumer<AdminOperation> | undefined;
   private writer: Writer<AdminOperation> | undefined;
   private unapplied: AdminOperation | undefined;
@@ -183,11 +185,17 @@ export class Admin {
 
   private async read(awaited?: ReadonlySet<string>): Promise<void> {
     if (!this.consumer && !(await this.log.extents(ADMIN_TOPIC))) return;
-    this.consumer ??= await openConsumer(this.log, ADMIN_TOPIC, AdminOperation, { follow: false });
+    this.consumer ??= await openConsumer(this.log, ADMIN_TOPIC, AdminOperation, {
+      follow: false,
+      onFault: this.damage.onFault,
+    });
     // The consumer has passed an operation that this build cannot apply, but no later call may.
     if (this.unapplied) this.apply(this.folded, this.unapplied);
-    for await (const { value: operation } of this.consumer) {
-      if (!operation) continue;
+    for await (const { key, value: operation } of this.consumer) {
+      if (!operation) {
+        this.damage.onDelete(key);
+        continue;
+      }
       this.unapplied = operation;
       const outcome = this.apply(this.folded, operation);
       this.unapplied = undefined;
@@ -200,6 +208,7 @@ export class Admin {
       if (outcome.applied) this.onApplied?.(operation);
       if (awaited?.has(operationId) && !this.outcomes.has(operationId)) this.outcomes.set(operationId, outcome);
     }
+    this.damage.throwIfAny();
   }
 
   private apply(stores: Map<string, StoreMetaValue>, operation: AdminOperation): Outcome {

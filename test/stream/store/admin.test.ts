@@ -6,6 +6,7 @@ import { createStore, LogError, push, updateStore } from "../../../src/stream/in
 import { openConsumer } from "../../../src/stream/read/consumer.js";
 import { openWriter } from "../../../src/stream/write/writer.js";
 import { Admin } from "../../../src/stream/store/admin.js";
+import { adminFaults, skipAdminFaults } from "../../../src/stream/store/damage.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
 import { altered, logWithStore, newLog, users, userWith } from "./support.js";
 import { metaOf } from "../meta.js";
@@ -104,6 +105,25 @@ test("an operation that is acknowledged elsewhere is not taken for applied", asy
   await expect(updateStore(misrouted, "users", { partitions: 9 })).rejects.toMatchObject({
     code: "ADMIN_OPERATION_LOST",
   });
+});
+
+test("a damaged operation stops an open reader until it is skipped, and a later fault stops it again", async () => {
+  const log = await logWithStore();
+  const admin = await Admin.open(log);
+  const damage = (message, index) => (index === 1 ? { ...message, key: Buffer.from("?") } : message);
+  const append = (topic, partition, messages) => log.append(topic, partition, messages.map(damage));
+  const writer = await openWriter(altered(log, { append }), ADMIN_TOPIC, AdminOperation);
+  await writer.put("users", AdminOperation.create(operation(retain(3))));
+  await writer.close();
+  await expect(admin.issue("users", retain(4))).rejects.toMatchObject({ code: "CORRUPT_DATA", offset: 4 });
+  await expect(admin.catchUp()).rejects.toThrow("store repair");
+  const faults = await adminFaults(log);
+  expect(faults.map(({ code }) => code)).toEqual(["CORRUPT_DATA", "MISSING_DATA"]);
+  await skipAdminFaults(log, faults);
+  await admin.catchUp();
+  expect(admin.store("users").retainedVersionCount).toBe(2);
+  await log.append(ADMIN_TOPIC, 0, [{ key: null, value: null, headers: [] }]);
+  await expect(admin.catchUp()).rejects.toMatchObject({ code: "CORRUPT_DATA" });
 });
 
 describe("for an older fleet", () => {
