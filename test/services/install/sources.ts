@@ -24,7 +24,7 @@ export function report(): string {
 }
 `;
 
-export const REPORT = "2,195,169,2,128,128,128,128,128,128,128,128,128,1 é 1 4611686018427387904 id";
+export const REPORT = "4,195,169,2,128,128,128,128,128,128,128,128,128,1 é 1 4611686018427387904 id";
 
 export const main = (extension) => `import { report } from "./service${extension}";\nconsole.log(report());\n`;
 
