@@ -12,7 +12,7 @@ import { closeInput, inputOf, peek } from "./data/input.js";
 
 const MAX_PIPED_BYTES = 256 * 1024 * 1024;
 
-export interface ImportSource extends ImportFile {
+interface ImportSource extends ImportFile {
   readonly isPiped: boolean;
 }
 

@@ -1,9 +1,10 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, copyFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import manifest from "../../package.json";
-import { CLI, project } from "../support/project.js";
+import { CLI, project, ROOT } from "../support/project.js";
 import { FIRST, fileOf, history } from "../tree/trees.js";
 import { snapshot } from "./snapshot.js";
 
@@ -43,7 +44,7 @@ test.each([
   ["completion zhs", 'Did you mean "zsh"?'],
   ["generate --check=no", "--check takes no value."],
   ["decode --hex --base64", "--hex does not go with --base64."],
-  ["serve --tls-cert cert.pem", "--tls-cert needs --tls-key."],
+  ["ingest users --metrics-host 127.0.0.1", "--metrics-host needs --metrics-port."],
   ...["bump P", "freeze P", "promote P", "pin P 1", "unlock P", "diff P 1 1", "verify P", "random P"].map((command) => [
     command.replace("P", "order"),
     'Did you mean "Order"?',
@@ -111,7 +112,7 @@ describe("without permission", () => {
   /** Root may do anything, so there the command runs as nobody, from a copy that nobody can reach. */
   function runRestricted(app, modes, ...args) {
     const bin = project();
-    copyFileSync(CLI, bin.path("cli.cjs"));
+    for (const file of ["cli.cjs", "cli-runtime.cjs"]) copyFileSync(join(ROOT, "dist", file), bin.path(file));
     for (const path of ["", ...Object.keys(snapshot(app.folder))]) chmodSync(app.path(path), 0o777);
     chmodSync(bin.folder, 0o755);
     for (const [path, mode] of Object.entries(modes)) chmodSync(app.path(path), mode);
@@ -136,4 +137,12 @@ describe("without permission", () => {
     const app = project({ ...ORDER, "gen/.keep": "" });
     expect(runRestricted(app, { ".": 0o555 }, "generate", "--out", "gen")).toEqual({ status: 0, stderr: "" });
   });
+});
+
+test("promote says so where all that it does is drop a pin", () => {
+  const app = project(ORDER);
+  app.run("init");
+  app.run("pin", "Order", "1");
+  expect(app.run("promote", "Order").stdout).toContain("Dropped the pin.");
+  expect(app.run("promote", "Order").stdout).not.toContain("pin");
 });

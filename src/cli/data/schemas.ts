@@ -20,7 +20,7 @@ import type { TreeArguments } from "../options.js";
 import { projectFrom } from "../project.js";
 import { Refusal } from "../refusal.js";
 
-export interface SchemaArguments extends Pick<TreeArguments, "config" | "protocols"> {
+interface SchemaArguments extends Pick<TreeArguments, "config" | "protocols"> {
   readonly protocol?: string | undefined;
   readonly version?: string | undefined;
   readonly schema?: readonly string[] | undefined;

@@ -17,7 +17,7 @@ export interface Argument {
   readonly options: Readonly<Options>;
 }
 
-export interface Example {
+interface Example {
   readonly line: string;
   readonly description: string;
 }

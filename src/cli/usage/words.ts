@@ -3,7 +3,7 @@ import { type Argument, type Command, type Flag, type Outline, outlineOf } from 
 
 export const HELP_FLAGS = ["--help", "-h"];
 
-export interface Route {
+interface Route {
   /** The deepest command that the words name. */
   readonly command: Outline;
   /** The other words, in order. */
@@ -32,7 +32,7 @@ export interface Words {
 }
 
 /** A lone dash is standard input, and -20 is a version. */
-export function isFlag(word: string): boolean {
+function isFlag(word: string): boolean {
   return /^-[^\d]/.test(word);
 }
 
