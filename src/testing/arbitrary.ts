@@ -1,10 +1,10 @@
 import type { Arbitrary } from "fast-check";
 import { schemaOf, type SchemaSource } from "../codec/compile.js";
 import { checkedOptions } from "../codec/options.js";
+import { requireWholeNumber } from "../data/container/options.js";
 import type { Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import type { Protocol } from "../wire/protocol.js";
-import { requireCount } from "./count.js";
 import { datumArbitrary } from "./datum-arbitrary.js";
 import { valueOfDatum } from "./value.js";
 
@@ -23,6 +23,6 @@ export function arbitrary<T = unknown>(schema: Schema | string, options?: Arbitr
 export function arbitrary(source: SchemaSource, { maxSize, ...given }: ArbitraryOptions = {}): Arbitrary<unknown> {
   const schema = schemaOf(source, "schema");
   const options = { ...(source as Partial<Protocol<unknown>>).options, ...checkedOptions(given, "maxSize") };
-  const size = maxSize === undefined ? {} : { maxSize: requireCount("maxSize", maxSize, 0) };
+  const size = maxSize === undefined ? {} : { maxSize: requireWholeNumber("maxSize", maxSize, 0) };
   return datumArbitrary(schema, { ...options, ...size }).map((datum) => valueOfDatum(schema, datum, options));
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { amend } from "../compat/finding.js";
 import { checkHistory } from "../compat/history.js";
 import { type Level, LEVELS } from "../compat/level.js";
+import { requireWholeNumber } from "../data/container/options.js";
 import { meaningDigest } from "../schema/meaning.js";
 import { parseSchema } from "../schema/parse.js";
 import { suggestOrList } from "../schema/suggest.js";
@@ -11,7 +12,6 @@ import { loadTree } from "../tree/load.js";
 import { findProtocol } from "../tree/lookup.js";
 import { describe } from "../wire/fault.js";
 import type { FramedHistory, FramedProtocol, History, Protocol } from "../wire/protocol.js";
-import { requireCount } from "./count.js";
 import { describeFailure } from "./proof.js";
 import { prove, randomSeed } from "./prove.js";
 import { breaksAmong, type Codec, type Subject, subjectOf } from "./subject.js";
@@ -93,7 +93,7 @@ function checkArguments(protocol: unknown, history: unknown, options: ProofOptio
     throw new TypeError(`There is no option ${describe(option)}. ${suggestOrList(option, OPTIONS)}`);
   }
   const { runs = 1, seed = 0, inheritedUpTo = 0, level = "NONE" } = options;
-  requireCount("runs", runs, 1);
+  requireWholeNumber("runs", runs, 1);
   for (const [option, value] of Object.entries({ seed, inheritedUpTo })) {
     if (!Number.isSafeInteger(value))
       throw new TypeError(`The option ${option} is a whole number, not ${describe(value)}.`);

@@ -123,5 +123,5 @@ describe("shrinking", () => {
 test("a mistaken argument is named", () => {
   expect(() => arbitrary({ type: "int" })).toThrow("The schema is a schema's text");
   expect(() => arbitrary('"int"', { maxSise: 3 })).toThrow("maxSize");
-  expect(() => arbitrary('"int"', { maxSize: -1 })).toThrow("maxSize is a whole number from 0 up");
+  expect(() => arbitrary('"int"', { maxSize: -1 })).toThrow("maxSize is a whole number of at least 0");
 });

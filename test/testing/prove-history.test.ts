@@ -208,7 +208,7 @@ test("a mistaken argument is named", () => {
   expect(() => proveHistory(Crate)).toThrow("Crate and CrateHistory from Crate.history.ts");
   expect(() => proveHistory(history, Crate)).toThrow("takes a generated protocol and its history");
   expect(failureOf(Crate, history, { run: 5 })).toContain('Did you mean "runs"?');
-  expect(failureOf(Crate, history, { runs: 0 })).toContain("from 1 up");
+  expect(failureOf(Crate, history, { runs: 0 })).toContain("of at least 1");
   expect(failureOf(Crate, history, { seed: "1" })).toContain("seed is a whole number");
   expect(failureOf(Crate, history, { inheritedUpTo: "v1" })).toContain("inheritedUpTo is a whole number");
   expect(failureOf(Crate, history, { level: "FUL" })).toContain("FULL");
