@@ -17,7 +17,7 @@ export function formatLocation({ file, line, column }: Location): string {
   return file === undefined ? `line ${line}, column ${column}` : `${file}:${line}:${column}`;
 }
 
-/** Text is not a valid Avro schema. The message and the position are those of the first problem. */
+/** Text is not a valid Avro schema. It tells of the first problem. Catch it, but do not construct it. */
 export class SchemaError extends Error {
   override readonly name = "SchemaError";
   readonly file: string | undefined;

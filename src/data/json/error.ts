@@ -13,7 +13,7 @@ export interface JsonPlace extends Position {
   readonly recordLine?: number;
 }
 
-/** Text is not JSON, or is not a value of the schema. */
+/** Text is not JSON, or is not a value of the schema. Catch it, but do not construct it. */
 export class JsonError extends Error {
   override readonly name = "JsonError";
   /** Where in the value, by name. Empty for the value itself. */
