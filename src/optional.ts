@@ -1,14 +1,17 @@
-/** An optional dependency is not installed, or not whole. */
+/** An optional dependency is not installed, is not whole, or cannot run here. */
 export class MissingDependencyError extends Error {
   override readonly name = "MissingDependencyError";
 }
 
 function explained(packageName: string, purpose: string, cause: unknown): MissingDependencyError {
-  const { code, message } = cause as NodeJS.ErrnoException;
+  const { name, code, message } = cause as NodeJS.ErrnoException;
   const [reason] = message.split("\n");
   const need = `${purpose} needs the package ${packageName}`;
   if (code?.endsWith("MODULE_NOT_FOUND") && reason?.includes(`'${packageName}'`)) {
     return new MissingDependencyError(`${need}. Run: npm install ${packageName}`, { cause });
+  }
+  if (name === "EvalError") {
+    return new MissingDependencyError(`${need}, which makes code from strings. This process forbids that.`, { cause });
   }
   // The engines' native parts are optional dependencies of theirs, one for each platform.
   const fix = "Its native part may be missing. On this machine, run: npm ci --include=optional";

@@ -12,14 +12,12 @@ import {
   type Write,
 } from "../wire/codec.js";
 import { describe } from "../wire/fault.js";
-import * as extras from "../extras/index.js";
-import * as wire from "../wire/index.js";
 import type { Protocol } from "../wire/protocol.js";
-import { Code } from "./code.js";
-import { printFiller } from "./fill.js";
+import { canGenerateCode } from "./can-generate.js";
+import type { Engine, Fill } from "./engine.js";
 import { checkedOptions, type ShapeOption } from "./options.js";
-import { printReader } from "./read.js";
-import { printWriter } from "./write.js";
+import { PRINTING } from "./printing.js";
+import { WALKING } from "./walk/index.js";
 
 export interface Codec<T = unknown, Init = T> {
   /** Fills in defaults, at every depth. It validates nothing: `encode` does. */
@@ -48,12 +46,8 @@ export function schemaOf(source: SchemaSource, role: string): Schema {
   );
 }
 
-export function compile(print: (code: Code) => string): unknown {
-  const code = new Code();
-  const name = print(code);
-  // eslint-disable-next-line @typescript-eslint/no-implied-eval -- Code lets schema text in only as names and literals
-  const link = new Function("$", `"use strict";\n${code.toString()}\nreturn ${name};`) as (runtime: object) => unknown;
-  return link({ ...wire, ...extras });
+export function availableEngine(): Engine {
+  return canGenerateCode() ? PRINTING : WALKING;
 }
 
 /** A reader's schema, named for errors, with the options that apply to its values. */
@@ -68,11 +62,11 @@ export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn =
 }
 
 export function compileRead({ schema, options }: Target, writer: Schema): Read<unknown> {
-  return compile((code) => printReader(code, schema, [{ version: 0, schema: writer }], options)) as Read<unknown>;
+  return availableEngine().read(schema, [{ version: 0, schema: writer }], options);
 }
 
 export function compileWrite({ schema, options }: Target): Write {
-  return compile((code) => printWriter(code, schema, [{ version: 0, schema }], options)) as Write;
+  return availableEngine().write(schema, options);
 }
 
 /** A codec for a generated protocol's current type, with the protocol's options. */
@@ -80,26 +74,37 @@ export function compileCodec<T, Init>(
   reader: Protocol<T, Init>,
   options?: Omit<CodecOptions, ShapeOption>,
 ): Codec<T, Init>;
-/** The codec that `generate` would print, for schemas met at run time. Each function is compiled on its first call. */
+/**
+ * The codec that `generate` would print, for schemas met at run time. Each function is compiled on its first call.
+ * Where code cannot be made from strings, it walks the schema instead, with the same results.
+ */
 export function compileCodec<T = unknown>(reader: Schema | string, options?: CodecOptions): Codec<T>;
-export function compileCodec(source: SchemaSource, { writer: writerSource, ...given }: CodecOptions = {}): Codec {
+export function compileCodec(source: SchemaSource, options?: CodecOptions): Codec {
+  return codecWith(availableEngine(), source, options);
+}
+
+export function codecWith(
+  engine: Engine,
+  source: SchemaSource,
+  { writer: writerSource, ...given }: CodecOptions = {},
+): Codec {
   const subject = targetOf(source, given);
   const { schema: reader, options } = subject;
   const writer = writerSource === undefined ? reader : schemaOf(writerSource, "writer");
   let read: Read<unknown> | undefined;
   let write: Write | undefined;
-  let fill: ((init: unknown) => unknown) | undefined;
+  let fill: Fill | undefined;
   return {
     create: (init) => {
-      fill ??= compile((code) => printFiller(code, reader, options)) as (init: unknown) => unknown;
+      fill ??= engine.fill(reader, options);
       return createWith(fill, subject.name, init);
     },
     encode: (value) => {
-      write ??= compileWrite(subject);
+      write ??= engine.write(reader, options);
       return encodeWith(write, subject, value, 0);
     },
     decode: (bytes) => {
-      read ??= compileRead(subject, writer);
+      read ??= engine.read(reader, [{ version: 0, schema: writer }], options);
       return decodeWith(read, subject, bytes, 0, 0);
     },
   };

@@ -103,9 +103,10 @@ export function printUnwrapped({ style }: UnionShape, label: string): string {
   return property === undefined ? "value" : `fields[${quote(property)}]`;
 }
 
-export function wrapped({ style, labels }: UnionShape, index: number, value: unknown): unknown {
+/** Makes the union's value from a value of one branch. */
+export function wrapperOf({ style, labels }: UnionShape, index: number): (value: unknown) => unknown {
   const label = labels[index];
-  return label === undefined ? value : style.wrap(label, value);
+  return label === undefined ? (value) => value : (value) => style.wrap(label, value);
 }
 
 export function unwrapped({ style }: UnionShape, label: string, value: unknown): unknown {

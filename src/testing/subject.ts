@@ -1,5 +1,4 @@
-import { compile, compileCodec } from "../codec/compile.js";
-import { printReader } from "../codec/read.js";
+import { availableEngine, compileCodec } from "../codec/compile.js";
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import type { Schema } from "../schema/model.js";
@@ -8,7 +7,7 @@ import { checkTree } from "../tree/check.js";
 import { validVersions } from "../tree/lookup.js";
 import type { Protocol, Tree } from "../tree/model.js";
 import { ruleNamed } from "../tree/rules.js";
-import { decodeWith, type Read, type ValueOptions } from "../wire/codec.js";
+import { decodeWith, type ValueOptions } from "../wire/codec.js";
 
 /** The code under test, for the values of one version. */
 export interface Codec {
@@ -43,7 +42,7 @@ export function subjectOf(tree: Tree, protocol: Protocol): Subject {
 
 /** The code that `generate` would print if `reader` were current. */
 export function compiled({ name, options }: Subject, reader: Schema, writers: readonly VersionedSchema[]): Codec {
-  const read = compile((code) => printReader(code, reader, writers, options)) as Read<unknown>;
+  const read = availableEngine().read(reader, writers, options);
   const subject = { name, options };
   return {
     encode: compileCodec(reader, options).encode,

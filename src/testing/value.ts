@@ -1,5 +1,5 @@
 // The table in docs/values.md, said once more without the codecs' own conversions, so that proofs can check those.
-import { shapeOf, wrapped } from "../codec/unions.js";
+import { shapeOf, wrapperOf } from "../codec/unions.js";
 import type { CompoundDatum, Datum, ScalarDatum } from "../schema/datum.js";
 import { logicalTypeOf, type RecordSchema, type Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
@@ -22,7 +22,7 @@ export function valueOfDatum(schema: Schema, datum: Datum, options: ValueOptions
     case "union": {
       const held = children[0]!;
       const value = valueOfDatum(held.schema, held, options);
-      return wrapped(shapeOf(schema, options), schema.branches.indexOf(held.schema), value);
+      return wrapperOf(shapeOf(schema, options), schema.branches.indexOf(held.schema))(value);
     }
     case "record": {
       const record = { ...blankOf(schema) };

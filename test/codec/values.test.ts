@@ -221,3 +221,26 @@ test("a wide record and another of its short name do not share a function", () =
   expect(toHex(codec.encode(value))).toBe(`0261${"02".repeat(170)}`);
   expect(codec.decode(codec.encode(value))).toEqual(value);
 });
+
+test("a default that is itself decoded leaves the message's later fields intact", () => {
+  const fields = (inner) => [
+    { name: "inner", type: { type: "record", name: "Inner", fields: inner } },
+    { name: "after", type: "string" },
+  ];
+  const [writer, reader] = [
+    [],
+    [
+      {
+        name: "span",
+        type: { type: "fixed", name: "S", size: 12, logicalType: "duration" },
+        default: "\u0001".repeat(12),
+      },
+      { name: "sum", type: { type: "bytes", logicalType: "big-decimal" }, default: "\u0002\u0007\u0002" },
+    ],
+  ].map((inner) => JSON.stringify({ type: "record", name: "Outer", fields: fields(inner) }));
+  const { decode } = compileCodec(reader, { writer });
+  const inner = { span: { months: 0x01010101, days: 0x01010101, millis: 0x01010101 }, sum: "0.7" };
+  const [first, second] = [1, 2].map(() => decode(Uint8Array.of(4, 104, 105)));
+  expect([first, second]).toEqual(Array(2).fill({ inner, after: "hi" }));
+  expect(first.inner.span).not.toBe(second.inner.span);
+});

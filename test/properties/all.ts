@@ -2,6 +2,7 @@ import * as codecs from "./codecs.js";
 import * as damage from "./damage.js";
 import { peer } from "./peer.js";
 import * as verdicts from "./verdicts.js";
+import * as walker from "./walker.js";
 
 /** The seed of `npm test`. */
 export const SEED = 1;
@@ -22,6 +23,13 @@ export const PROPERTIES = [
   },
   { name: "generated", runs: 100, property: codecs.generated, claim: "generated code reads and writes every version" },
   { name: "avsc", runs: 300, property: peer, claim: "avsc agrees, where it is right" },
+  {
+    name: "walker",
+    runs: 200,
+    property: walker.schemas,
+    claim: "it gives the printed code's values, bytes and errors",
+  },
+  { name: "walker-scalars", runs: 4, property: walker.scalars, claim: "and does so for each pair of scalar types" },
   { name: "damaged-bytes", runs: 400, property: damage.bytes, claim: "they give their value or a DecodeError" },
   {
     name: "damaged-values",

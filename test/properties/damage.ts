@@ -14,10 +14,10 @@ import { histories, valueOptions } from "./histories.js";
 import { attempt, hexOf, holds, REFUSED, same, show, valueOf } from "./outcome.js";
 import { SCALARS } from "./types.js";
 
-const damages = fc.array(fixedGeneList(10), { minLength: 1, maxLength: 20, size: "max" });
+export const damages = fc.array(fixedGeneList(10), { minLength: 1, maxLength: 20, size: "max" });
 
 /** Replaces, inserts, deletes, repeats or cuts off, once or twice. `junk` holds runs of items. */
-function damaged(items, genes, junk) {
+export function damaged(items, genes, junk) {
   const at = genes.below(items.length + 1);
   const result = genes.pick([
     () => items.toSpliced(at, 1, ...genes.pick(junk)),
@@ -32,7 +32,7 @@ function damaged(items, genes, junk) {
 }
 
 const varint = (length, last) => [...new Array(length - 1).fill(255), last];
-const JUNK_BYTES = [
+export const JUNK_BYTES = [
   ...[0, 1, 2, 3, 4, 6, 127, 128, 255].map((byte) => [byte]),
   ...[varint(5, 15), varint(5, 16), varint(10, 1), varint(10, 2), varint(11, 1), [254, 255, 255, 255, 7]],
   // Not in the shortest form; and UTF-8 that is overlong, or a surrogate.
@@ -78,7 +78,7 @@ export const bytes = fc.property(histories(1), valueOptions, damages, ({ version
   });
 });
 
-const JUNK_VALUES = [
+export const JUNK_VALUES = [
   undefined,
   null,
   true,
@@ -106,7 +106,7 @@ const JUNK_VALUES = [
   () => 0,
 ]);
 
-function withJunk(value, genes) {
+export function withJunk(value, genes) {
   const isLeaf = typeof value !== "object" || value === null || value instanceof Uint8Array;
   const entries = isLeaf ? [] : value instanceof Map ? [...value] : Object.entries(value);
   if (entries.length === 0 || genes.oneIn(6)) return genes.pick(JUNK_VALUES);

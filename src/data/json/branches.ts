@@ -1,5 +1,5 @@
 // Which branch of a union a piece of plain JSON means. The printer asks too, and adds a tag where the answer is wrong.
-import { shapeOf, type UnionShape, wrapped } from "../../codec/unions.js";
+import { shapeOf, type UnionShape, wrapperOf } from "../../codec/unions.js";
 import { isNamed, logicalTypeOf, type Schema, type UnionSchema } from "../../schema/model.js";
 import { tagsOf } from "../../schema/tags.js";
 import type { ValueOptions } from "../../wire/codec.js";
@@ -49,7 +49,7 @@ export class Branches {
       const tag = tagsOf(union)[index];
       const name = tag ?? (isNamed(schema) ? schema.name : schema.type);
       const fullName = isNamed(schema) && !name.startsWith(".") ? schema.fullName : name;
-      return { schema, form: forms[index]!, tag, name, fullName, wrap: (value) => wrapped(shape, index, value) };
+      return { schema, form: forms[index]!, tag, name, fullName, wrap: wrapperOf(shape, index) };
     });
     this.byName = new Map(this.all.flatMap((one) => [one.fullName, one.name].map((name) => [name, one] as const)));
     this.objects = this.all.filter(({ form }) => form.kind === "record" || form.kind === "map");

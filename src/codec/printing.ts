@@ -1,0 +1,23 @@
+// Runs the code that `generate` would print.
+import * as extras from "../extras/index.js";
+import type { Read, Write } from "../wire/codec.js";
+import * as wire from "../wire/index.js";
+import { Code } from "./code.js";
+import type { Engine, Fill } from "./engine.js";
+import { printFiller } from "./fill.js";
+import { printReader } from "./read.js";
+import { printWriter } from "./write.js";
+
+function compile(print: (code: Code) => string): unknown {
+  const code = new Code();
+  const name = print(code);
+  // eslint-disable-next-line @typescript-eslint/no-implied-eval -- Code lets schema text in only as names and literals
+  const link = new Function("$", `"use strict";\n${code.toString()}\nreturn ${name};`) as (runtime: object) => unknown;
+  return link({ ...wire, ...extras });
+}
+
+export const PRINTING: Engine = {
+  read: (reader, writers, options) => compile((code) => printReader(code, reader, writers, options)) as Read<unknown>,
+  write: (schema, options) => compile((code) => printWriter(code, schema, [{ version: 0, schema }], options)) as Write,
+  fill: (schema, options) => compile((code) => printFiller(code, schema, options)) as Fill,
+};

@@ -1,0 +1,47 @@
+import type { CompoundDatum, Datum } from "../../schema/datum.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import { requireSmall, scalarDefault, type ScalarValue } from "../defaults.js";
+import { shapeOf, wrapperOf } from "../unions.js";
+import { remembered } from "./records.js";
+
+/** Makes a fresh default, or throws a Fault where the options give it no value. */
+export type MakeDefault = () => unknown;
+
+export function defaultMakers(options: ValueOptions): (datum: Datum) => MakeDefault {
+  const compound = (datum: CompoundDatum): MakeDefault => {
+    requireSmall(datum);
+    const { schema, children } = datum;
+    const makers = children.map(makerOf);
+    const entries = (keys: readonly string[]): [string, unknown][] => keys.map((key, index) => [key, makers[index]!()]);
+    switch (schema.type) {
+      case "record": {
+        const names = schema.fields.map(({ name }) => name);
+        return () => Object.fromEntries(entries(names));
+      }
+      case "array":
+        return () => makers.map((make) => make());
+      case "map":
+        return options.maps === "object"
+          ? () => Object.fromEntries(entries(datum.keys))
+          : () => new Map(entries(datum.keys));
+      case "union": {
+        const wrap = wrapperOf(shapeOf(schema, options), schema.branches.indexOf(children[0]!.schema));
+        return () => wrap(makers[0]!());
+      }
+    }
+  };
+
+  const makerOf = remembered((datum: Datum): MakeDefault => {
+    if (datum.kind === "compound") {
+      let make: MakeDefault | undefined;
+      return () => (make ??= compound(datum))();
+    }
+    let value: ScalarValue | undefined;
+    return () => {
+      value ??= scalarDefault(datum, options);
+      if (typeof value !== "object" || value === null) return value;
+      return "months" in value ? { ...value } : scalarDefault(datum, options);
+    };
+  });
+  return makerOf;
+}

@@ -1,0 +1,82 @@
+import { isMap, isObject } from "../../extras/values.js";
+import type { RecordSchema, Schema, UnionSchema } from "../../schema/model.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import type { Fill } from "../engine.js";
+import { typesWithDefaults } from "../fill.js";
+import { shapeOf, unwrapped, wrapperOf } from "../unions.js";
+import { defaultMakers, type MakeDefault } from "./defaults.js";
+import { blankOf, givenField, type GivenField, remembered, valueIn } from "./records.js";
+
+const unchanged: Fill = (value) => value;
+
+interface FieldStep extends GivenField {
+  readonly fill: Fill;
+  readonly fallback: MakeDefault | undefined;
+}
+
+function recordFiller(record: RecordSchema, build: () => FieldStep[]): Fill {
+  const blank = blankOf(record);
+  let built: FieldStep[] | undefined;
+  return (value) => {
+    if (typeof value !== "object" || value === null) return value;
+    const filled = { ...blank };
+    for (const step of (built ??= build())) {
+      const item = valueIn(value, step);
+      filled[step.name] = item === undefined && step.fallback ? step.fallback() : step.fill(item);
+    }
+    return filled;
+  };
+}
+
+function mapFiller(fill: Fill, options: ValueOptions): Fill {
+  const entry = <Key>([key, item]: [Key, unknown]): [Key, unknown] => [key, fill(item)];
+  return options.maps === "object"
+    ? (value) => (isObject(value) ? Object.fromEntries(Object.entries(value).map(entry)) : value)
+    : (value) => (isMap(value) ? new Map(Array.from(value, entry)) : value);
+}
+
+function unionFiller(union: UnionSchema, fills: readonly Fill[], options: ValueOptions): Fill {
+  const shape = shapeOf(union, options);
+  const byLabel = new Map<unknown, Fill>();
+  for (const [index, fill] of fills.entries()) {
+    if (fill === unchanged) continue;
+    const [label, wrap] = [shape.labels[index], wrapperOf(shape, index)];
+    // The T of ["null", T], whose function passes null on.
+    if (label === undefined) return fill;
+    byLabel.set(label, (value) => wrap(fill(unwrapped(shape, label, value))));
+  }
+  return (value) => {
+    if (typeof value !== "object" || value === null) return value;
+    return (byLabel.get(shape.style.labelOf(value)) ?? unchanged)(value);
+  };
+}
+
+/** A value of the wrong kind passes, for `encode` to name. */
+export function walkingFiller(root: Schema, options: ValueOptions): Fill {
+  const needed = typesWithDefaults(root);
+  const makerOf = defaultMakers(options);
+  const fillerOf = (schema: Schema): Fill => (needed.has(schema) ? functionOf(schema) : unchanged);
+  const functionOf = remembered((schema: Schema): Fill => {
+    switch (schema.type) {
+      case "record":
+        return recordFiller(schema, () =>
+          schema.fields.map((field) => ({
+            ...givenField(field),
+            fill: fillerOf(field.type),
+            fallback: field.default && makerOf(field.default),
+          })),
+        );
+      case "array": {
+        const fill = fillerOf(schema.items);
+        return (value) => (Array.isArray(value) ? value.map(fill) : value);
+      }
+      case "map":
+        return mapFiller(fillerOf(schema.values), options);
+      case "union":
+        return unionFiller(schema, schema.branches.map(fillerOf), options);
+      default:
+        return unchanged;
+    }
+  });
+  return root.type === "record" ? functionOf(root) : fillerOf(root);
+}

@@ -1,0 +1,10 @@
+// The codec's own tests once more, as they run where code cannot be made from strings.
+import { expect, jest, test } from "@jest/globals";
+
+jest.doMock("../../src/codec/can-generate.js", () => ({ canGenerateCode: () => false }));
+for (const suite of ["errors", "limits", "values"]) jest.requireActual(`./${suite}.test.js`);
+
+test("these tests ran on the walker", () => {
+  const { availableEngine } = jest.requireActual("../../src/codec/compile.js");
+  expect(availableEngine()).toBe(jest.requireActual("../../src/codec/walk/index.js").WALKING);
+});
