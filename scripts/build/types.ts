@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { isAbsolute, join } from "node:path";
@@ -26,6 +26,20 @@ const absentPackages: Plugin = {
     ),
 };
 
+/** A class that an entry exports as a type alone is not there at run time, which rollup-plugin-dts forgets. */
+const typeOnlyExports: Plugin = {
+  name: "type-only-exports",
+  renderChunk(text, { isEntry, facadeModuleId }) {
+    if (!isEntry) return null;
+    const source = readFileSync(facadeModuleId!, "utf8");
+    const lists = source.match(/(?<=^export type \{)[^}]*|(?<=[{,] type )\w+/gm) ?? [];
+    const types = new Set(lists.join().match(/\w+/g));
+    const marked = (one: string): string =>
+      types.has(one.split(" ").at(-1)!) && !one.startsWith("type ") ? `type ${one}` : one;
+    return text.replace(/(?<=^export \{ ).*?(?= \})/gm, (list) => list.split(", ").map(marked).join(", "));
+  },
+};
+
 /** Only the declarations that an entry point's exports reach. */
 export async function buildTypes(): Promise<void> {
   const folder = mkdtempSync(join(tmpdir(), "avrolve-types-"));
@@ -39,9 +53,10 @@ export async function buildTypes(): Promise<void> {
         { name: "self", resolveId: (id) => (id === "avrolve/wire" ? join(folder, "src/wire/index.d.ts") : null) },
         dts({ respectExternal: true }),
         absentPackages,
+        typeOnlyExports,
       ],
       onwarn(warning) {
-        // A parameter's type needs no name. test/package.test.ts checks that each result's type has one.
+        // A parameter's type needs no name. test/exports.test.ts checks that each result's type has one.
         if (!warning.message.includes("private shared type")) failOnWarning(warning);
       },
     });
