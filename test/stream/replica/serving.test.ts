@@ -2,7 +2,6 @@ import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { Registry } from "prom-client";
-import { compileCodec } from "../../../src/codec/compile.js";
 import { abortPush, LogError, openLog, push, updateStore } from "../../../src/stream/index.js";
 import { openReplica, prometheusListener } from "../../../src/stream/index.js";
 import { altered, byId, FIELDS, intercepted, items, nowhere, SCHEMA, until, world } from "./support.js";
