@@ -67,11 +67,11 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     "plan.symbols[index] === symbol",
   ],
   "arrays and maps count as the same": [
-    "src/compat/identity.ts",
+    "src/schema/identity.ts",
     "`{${spell(schema.values)}}`",
     "`[${spell(schema.values)}]`",
   ],
-  "logical types count as the same": ["src/compat/identity.ts", "return schema.logicalType ?", "return false ?"],
+  "logical types count as the same": ["src/schema/identity.ts", "return schema.logicalType ?", "return false ?"],
   "a broken pair is remembered as sound": [
     "src/compat/walk.ts",
     "if (!this.suspect.has(place)) this.quiet",

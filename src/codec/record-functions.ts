@@ -1,3 +1,4 @@
+import { idOf } from "../schema/identity.js";
 import type { RecordSchema } from "../schema/model.js";
 import type { Code } from "./code.js";
 import { merge, type MergedStep, printSteps, type Step } from "./merge.js";
@@ -29,14 +30,26 @@ interface RecordFunction {
   readonly define: RecordRequest["define"];
   readonly versions: number[];
   steps: MergedStep[];
+  last?: Printed;
 }
+
+/** One version's steps for a record, and the functions that they call. */
+interface Printed {
+  readonly written: RecordSchema;
+  readonly steps: readonly Step[];
+  readonly calls: readonly Call[];
+}
+
+type Call = readonly [request: RecordRequest, name: string];
 
 /** One function for each record, whatever the number of versions. A queue keeps deep schemas off the call stack. */
 export class RecordFunctions {
   private readonly code: Code;
   /** A record has several where one version reads it from several of the writer's records. */
   private readonly functions = new Map<string, RecordFunction[]>();
-  private taken = new Map<string, Map<RecordSchema, RecordFunction>>();
+  /** In the version at hand, by the full name of the written record. */
+  private taken = new Map<string, Map<string, RecordFunction>>();
+  private calls: Call[] = [];
   private queue: [RecordFunction, RecordRequest][] = [];
 
   constructor(code: Code) {
@@ -44,10 +57,16 @@ export class RecordFunctions {
   }
 
   nameOf(request: RecordRequest): string {
+    const name = this.take(request);
+    this.calls.push([request, name]);
+    return name;
+  }
+
+  private take(request: RecordRequest): string {
     const { verb, record, written, define } = request;
     const key = `${verb} ${record.fullName}`;
-    const taken = this.taken.get(key) ?? new Map<RecordSchema, RecordFunction>();
-    const known = taken.get(written);
+    const taken = this.taken.get(key) ?? new Map<string, RecordFunction>();
+    const known = taken.get(written.fullName);
     if (known) return known.name;
     const functions = this.functions.get(key) ?? [];
     this.functions.set(key, functions);
@@ -57,9 +76,20 @@ export class RecordFunctions {
       versions: [],
       steps: [],
     });
-    this.taken.set(key, taken.set(written, next));
+    this.taken.set(key, taken.set(written.fullName, next));
     this.queue.push([next, request]);
     return next.name;
+  }
+
+  /** Most records are as the last version had them, so their steps are not printed again. */
+  private stepsOf(target: RecordFunction, { written, steps }: RecordRequest): readonly Step[] {
+    const { last } = target;
+    const isSame = last && idOf(last.written) === idOf(written);
+    if (isSame && last.calls.every(([request, name]) => this.take(request) === name)) return last.steps;
+    const calls = (this.calls = []);
+    target.last = { written, steps: steps().filter(({ text }) => text !== ""), calls };
+    this.calls = [];
+    return target.last.steps;
   }
 
   /** Prints each version, in ascending order, and returns the name of a function that serves them all. */
@@ -78,7 +108,7 @@ export class RecordFunctions {
       names.add(name);
       roots = merge(roots, [{ text: call(name) }], position);
       for (const [target, request] of this.queue) {
-        const steps = request.steps().filter(({ text }) => text !== "");
+        const steps = this.stepsOf(target, request);
         target.steps = merge(target.steps, steps, target.versions.push(version.version) - 1);
       }
     });

@@ -1,5 +1,5 @@
 import { childrenOf, type Field, namedTypesOf, type Schema } from "../schema/model.js";
-import { idOf, sameMeaning } from "./identity.js";
+import { idOf, sameMeaning } from "../schema/identity.js";
 import { PairSet } from "./pair-set.js";
 import { pairRecords } from "./record-pair.js";
 import { sameDefault } from "./same-default.js";

@@ -1,6 +1,6 @@
 import { matchFields } from "../schema/match.js";
 import type { Field, RecordSchema } from "../schema/model.js";
-import { unsharedMembers } from "./identity.js";
+import { unsharedMembers } from "../schema/identity.js";
 import type { Side } from "./place.js";
 import { renamedFields } from "./renames.js";
 

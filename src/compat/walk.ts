@@ -2,7 +2,7 @@ import { matchBranch } from "../schema/match.js";
 import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../schema/model.js";
 import { type Plan, type RecordPlan, Resolver } from "../schema/plan.js";
 import { tagsOf } from "../schema/tags.js";
-import { idOf, unsharedMembers } from "./identity.js";
+import { idOf, unsharedMembers } from "../schema/identity.js";
 import type { Check, Issue, PairChecks, Subjects } from "./issue.js";
 import type { PairSet } from "./pair-set.js";
 import { branchesOf, endOf, type Place, type Slot } from "./place.js";

@@ -79,7 +79,8 @@ function $timestampMillis(value: unknown): number {
 }
 
 function $checkedUuid(value: unknown): string {
-  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value))
+    return value;
   throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
 }
 

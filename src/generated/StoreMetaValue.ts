@@ -420,7 +420,12 @@ function $framedProtocol<T, Init, Given = T>(
 }
 
 /** `symbols` has the reader's symbol for each of the writer's; `written` names the writer's where it has none. */
-function $readSymbol<T>(r: $.Reader, p: number, symbols: readonly (T | undefined)[], written?: readonly string[]): T {
+function $readSymbol<T>(
+  r: $.Reader,
+  p: number,
+  symbols: readonly (T | undefined)[],
+  written?: readonly string[],
+): T {
   const offset = r.base + p;
   const index = r.index(p, symbols.length, "enum has no symbol");
   return symbols[index] ?? $.refuse(`the reader's enum has no symbol ${written?.[index]}`, offset);
@@ -446,7 +451,8 @@ function $timestampMillis(value: unknown): number {
 }
 
 function $checkedUuid(value: unknown): string {
-  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value)) return value;
+  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value))
+    return value;
   throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
 }
 

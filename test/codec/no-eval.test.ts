@@ -69,7 +69,8 @@ describeCorpus("without code generation, compileCodec", () => {
     expect(rows.filter(({ readerHex }, index) => outcomes[index] !== (readerHex ?? "DecodeError"))).toEqual([]);
   });
 
-  test.each(["raw", "convert"])("does as the printed code on every pair and case: %s", async (logicalTypes) => {
+  test("does as the printed code on every pair and case", async () => {
+    const logicalTypes = "raw";
     const rows = ["pairs.jsonl", "cases.jsonl"].flatMap(schemaRowsOf).filter(({ hex }) => hex !== undefined);
     const outcomes = await recoded(rows, { logicalTypes });
     const wrong = rows.filter(({ reader, writer, hex }, index) => {

@@ -1,6 +1,6 @@
 // No test here is timed: the sizes are such that a quadratic or exponential cost would not finish.
 import { describe, expect, test } from "@jest/globals";
-import { sameMeaning } from "../../src/compat/identity.js";
+import { sameMeaning } from "../../src/schema/identity.js";
 import { canonicalForm, parseSchema } from "../../src/index.js";
 import { encodeDatum } from "../../src/schema/datum.js";
 import { describeType } from "../../src/schema/describe.js";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
-import { idOf, sameMeaning } from "../../src/compat/identity.js";
+import { idOf, sameMeaning } from "../../src/schema/identity.js";
 import avsc from "avsc";
 import { canonicalForm, fingerprint, parseSchema } from "../../src/index.js";
 import { meaningDigest } from "../../src/schema/meaning.js";

@@ -1,10 +1,10 @@
 // Numbers for types, fields and branches, so that what two versions share is passed over without being read. Equal
 // numbers mean the same meaning. Unequal ones prove nothing: the parts are then resolved and shown to the rules.
-import { describeLogicalType } from "../schema/describe.js";
-import { datumDigest } from "../schema/meaning.js";
-import { measure } from "../schema/measure.js";
-import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
+import { describeLogicalType } from "./describe.js";
+import { datumDigest } from "./meaning.js";
+import { measure } from "./measure.js";
+import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "./model.js";
+import { tagsOf } from "./tags.js";
 
 /** The table is emptied at this many characters, so that a server's memory is bounded. Numbers are never used again. */
 const MAX_REMEMBERED = 8_000_000;
