@@ -241,6 +241,7 @@ test("the config key reaches check, generate, verify and the data commands", () 
       path: "pay<Card>",
       message: 'In Order.pay, a value of Card is bare in v1 and wrapped as { "shop.Card": … } in v2.',
     },
+    { protocol: "Tagged", message: expect.stringContaining('is tagged "Card" in v2') },
   ]);
   for (const command of [["generate"], ["verify"], ["random", "Order"]]) expect(tree.run(...command).status).toBe(0);
   expect(tree.read("src/generated/Order.ts")).toContain('pay: { "shop.Card": Card } | { "shop.Cash": Cash } | null;');
