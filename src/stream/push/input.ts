@@ -14,7 +14,7 @@ import { droppedFields } from "./dropped.js";
 
 const MAGIC_BYTES = 4;
 
-interface InputOptions extends Pick<JsonOptions, "json"> {
+interface InputOptions extends Required<Pick<JsonOptions, "json">> {
   /** What errors call the input. */
   readonly name: string;
   readonly onWarning: (warning: string) => void;
