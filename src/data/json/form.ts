@@ -3,7 +3,7 @@ import type { Scanner } from "./scanner.js";
 
 export interface JsonOptions extends ValueOptions {
   /** Default "plain", which is what a person would write. "avro" is the JSON encoding of Avro's specification. */
-  json?: "plain" | "avro";
+  json?: "plain" | "avro" | undefined;
 }
 
 interface Base {
