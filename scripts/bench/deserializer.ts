@@ -8,7 +8,7 @@ import { pathToFileURL } from "node:url";
 import type * as Registry from "../../src/registry/client/index.js";
 import type { Protocol } from "../../src/wire/index.js";
 import { installNpmClients } from "../../test/services/clients/install.js";
-import { generate } from "./codecs.js";
+import { generate } from "./generated.js";
 import { geometricMean, median, printTable, sink, speedUp } from "./measure.js";
 import { schemaTextOf } from "./tree.js";
 import { loadWorkloads, type Workload } from "./workloads.js";

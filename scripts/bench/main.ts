@@ -5,8 +5,10 @@ import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { benchChecks } from "./checks.js";
 import { benchCodecs } from "./codecs.js";
+import { benchCold } from "./cold.js";
 import { benchContainers } from "./containers.js";
 import { benchDeserializer } from "./deserializer.js";
+import { benchHardWorkloads } from "./hard-workloads.js";
 import { benchJson } from "./json.js";
 import { benchMirror } from "./mirror.js";
 import { benchProducers } from "./producers.js";
@@ -14,11 +16,12 @@ import { benchRegistry } from "./registry.js";
 import { benchScale } from "./scale.js";
 import { benchStream } from "./stream.js";
 import { hasCorpus, TREE } from "./tree.js";
-import { benchUniqueStrings } from "./unique-strings.js";
 import { benchVerify } from "./verify.js";
 
 const PARTS = new Map<string, (scratch: string) => Promise<void> | void>([
-  ["codec", (scratch) => benchCodecs(scratch).then(benchUniqueStrings)],
+  ["codec", benchCodecs],
+  ["hard", benchHardWorkloads],
+  ["cold", benchCold],
   ["check", benchChecks],
   ["scale", benchScale],
   ["verify", benchVerify],

@@ -18,6 +18,8 @@ export interface Contender {
   readonly inputs: readonly unknown[];
   /** Passed after each input, so that no wrapper is timed. */
   readonly argument?: unknown;
+  /** Makes the inputs anew for each pass over them, which is not timed. */
+  readonly renew?: () => readonly unknown[];
 }
 
 const WARM_MILLIS = 400;
@@ -27,11 +29,12 @@ const ROUNDS = 61;
 /** Holds each result, so that the engine cannot leave out the work of making it. */
 export const sink: unknown[] = [];
 
-function nanosPerCall({ call, inputs, argument }: Contender, millis: number): number {
-  const start = performance.now();
-  for (let calls = inputs.length; ; calls += inputs.length) {
-    for (const input of inputs) sink[0] = call(input as never, argument as never);
-    const elapsed = performance.now() - start;
+function nanosPerCall({ call, inputs, argument, renew }: Contender, millis: number): number {
+  for (let calls = inputs.length, elapsed = 0; ; calls += inputs.length) {
+    const batch = renew?.() ?? inputs;
+    const start = performance.now();
+    for (const input of batch) sink[0] = call(input as never, argument as never);
+    elapsed += performance.now() - start;
     if (elapsed >= millis) return (elapsed * 1e6) / calls;
   }
 }
