@@ -24,7 +24,10 @@ async function load(): Promise<Codec> {
     return built.compileCodec(schema);
   }
   const type = (await import("avsc")).default.Type.forSchema(JSON.parse(schema) as never);
-  return { encode: (value) => type.toBuffer(value), decode: (bytes): unknown => type.fromBuffer(bytes as Buffer) };
+  return {
+    encode: (value) => type.toBuffer(value) as Buffer<ArrayBuffer>,
+    decode: (bytes): unknown => type.fromBuffer(bytes as Buffer),
+  };
 }
 
 const messages = hexes.map((hex) => Buffer.from(hex, "hex"));

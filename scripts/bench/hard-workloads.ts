@@ -1,5 +1,6 @@
 // Data on which the codec's caches and one-byte paths do not help.
 import { createHash } from "node:crypto";
+import { AVSC_LOGICAL_TYPES } from "./avsc-logical.js";
 import { type Heat, requireAgreement, runHeats } from "./heats.js";
 import { avroJsJobs, avscJobs, type Jobs, jobsOf, jsonJobs, protobufJobs } from "./peers.js";
 import { importBuilt } from "./tree.js";
@@ -18,6 +19,8 @@ interface HardWorkload {
   readonly columns: readonly Column[];
   /** Whether each value to encode is parsed from JSON beforehand, so that V8 has never hashed its strings. */
   readonly isFresh?: boolean;
+  /** Whether avsc is given converters to the same values. It then runs again without, as "avsc, raw". */
+  readonly converts?: boolean;
 }
 
 const hexText = (random: Buffer, length: number): string =>
@@ -70,9 +73,9 @@ const WORKLOADS: readonly HardWorkload[] = [
     ],
   },
   {
-    // The peers are left their raw values, and convert nothing.
     name: "logical types",
     messages: MANY,
+    converts: true,
     columns: [
       [{ type: "string", logicalType: "uuid" }, uuidOf],
       [{ ...fixed("Id", 16), logicalType: "uuid" }, uuidOf],
@@ -91,12 +94,12 @@ function renewing({ encode, decode }: Jobs): Jobs {
   return { encode: { ...encode, renew: () => JSON.parse(json) as unknown[] }, decode };
 }
 
-async function heatOf({ name, messages: length, columns, isFresh }: HardWorkload): Promise<Heat> {
+async function heatOf({ name, messages: length, columns, isFresh, converts }: HardWorkload): Promise<Heat> {
   const fields = columns.map(([type], index) => ({ name: `field${index}`, type }));
   const schema = JSON.stringify({ type: "record", name: "Row", fields });
   const { compileCodec } = await importBuilt();
-  // A codec of its own makes the values that are kept; see codecs.ts.
-  const maker = compileCodec(schema);
+  // A codec of its own makes the values that are kept; see codecs.ts. V8 would share code that has the same text.
+  const maker = compileCodec(schema.replace("Row", "Kept"));
   const messages = Array.from({ length }, (_, row) => {
     const randomOf = (column: number): Buffer => createHash("sha256").update(`${row} ${column}`).digest();
     const entries = columns.map(([, valueOf], index) => [`field${index}`, valueOf(randomOf(index))]);
@@ -108,6 +111,11 @@ async function heatOf({ name, messages: length, columns, isFresh }: HardWorkload
   const avsc = avscJobs(schema, schema, messages);
   requireAgreement(name, avsc, ours);
   if (isFresh) return { name, avsc: renewing(avsc), others: { compileCodec: renewing(ours) } };
+  if (converts) {
+    const converting = avscJobs(schema, schema, messages, { logicalTypes: AVSC_LOGICAL_TYPES });
+    requireAgreement(name, converting, ours);
+    return { name, avsc: converting, others: { compileCodec: ours, "avsc, raw": avsc } };
+  }
   const peers = {
     "avro-js": avroJsJobs(schema, messages),
     protobufjs: await protobufJobs(schema, messages),

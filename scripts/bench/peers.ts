@@ -29,15 +29,21 @@ function avroJobs(parse: Parse, reader: string, writer: string, messages: readon
   return jobsOf(type.toBuffer.bind(type), type.fromBuffer.bind(type), messages, resolver);
 }
 
-export function avscJobs(reader: string, writer: string, messages: readonly Uint8Array[]): Jobs {
-  return avroJobs((schema) => avsc.Type.forSchema(schema), reader, writer, messages);
+export function avscJobs(
+  reader: string,
+  writer: string,
+  messages: readonly Uint8Array[],
+  options: Partial<avsc.ForSchemaOptions> = {},
+): Jobs {
+  return avroJobs((schema) => avsc.Type.forSchema(schema, { ...options }), reader, writer, messages);
 }
 
 /** avro-js refuses some schemas that Java takes, for their defaults, which encoding whole values does not need. */
 export function avroJsJobs(schema: string, messages: readonly Uint8Array[]): Jobs {
-  const { parse } = createRequire(import.meta.url)("avro-js") as { parse: Parse };
+  // Its index requires a package that it does not depend on.
+  const { createType } = createRequire(import.meta.url)("avro-js/lib/schemas.js") as { createType: Parse };
   const bare = JSON.stringify(JSON.parse(schema), (key, value: unknown) => (key === "default" ? undefined : value));
-  return avroJobs(parse, bare, bare, messages);
+  return avroJobs(createType, bare, bare, messages);
 }
 
 async function rawValues(schema: string, messages: readonly Uint8Array[]): Promise<unknown[]> {

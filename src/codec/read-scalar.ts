@@ -18,7 +18,7 @@ function readLong(code: Code, { reader }: ScalarPlan, options: ValueOptions, tak
   if (reader.type === "double") return calling(take, "r.longAsDouble(p)");
   if (conversionOf(reader, options)?.name === "timestamp-millis") return calling(take, "$.readTimestamp(r, p)");
   if (options.longs === "number") return calling(take, "$.readSafeLong(r, p)");
-  const small = take(`r.smallLongs[x]${code.ts("!")}`);
+  const small = take(`$.smallLongs[x]${code.ts("!")}`);
   return `if (${peek(code)} > 127) { ${calling(take, "r.long(p)")} } else { ${small} p++; }`;
 }
 
@@ -52,8 +52,9 @@ export function readScalar(code: Code, plan: ScalarPlan, options: ValueOptions, 
     case "long":
       return readLong(code, plan, options, take);
     case "float":
+      return calling(take, "$.readFloat(r, p)");
     case "double":
-      return calling(take, `r.${plan.writer.type}(p)`);
+      return calling(take, "$.readDouble(r, p)");
     case "bytes":
     case "string":
     case "fixed":

@@ -129,7 +129,19 @@ class ReadPrinter {
     const guarded = (statements: string, failure: string): string =>
       `try ${block(statements)} catch (error) ${block(`throw ${failure};`)}`;
     let blocks: string;
-    if (plan.kind === "array") {
+    // Only scalars are given room in advance: nested counts could each claim all the bytes that are left.
+    const isFlat = plan.kind === "array" && plan.items.kind === "scalar";
+    if (isFlat) {
+      const item = eachItem(
+        this.read(plan.items, (value) => `items[count] = ${value};`),
+        "count++;",
+      );
+      const start = "if (count === 0) items = new Array(left);";
+      blocks = lines(
+        "let count = 0;",
+        eachBlock(itemSize, "count", lines(start, guarded(item, "$.within(error, `[${count}]`)"))),
+      );
+    } else if (plan.kind === "array") {
       const item = this.read(plan.items, (value) => `items.push(${value});`);
       blocks = eachBlock(itemSize, "items.length", guarded(eachItem(item), "$.within(error, `[${items.length}]`)"));
     } else {
@@ -140,7 +152,11 @@ class ReadPrinter {
       const entry = eachItem("const key = r.string(p); p = r.pos;", guarded(item, "$.withinKey(error, key)"));
       blocks = eachBlock(itemSize + 1, "0", entry);
     }
-    const body = lines(`const items${this.code.ts(`: ${type}`)} = ${this.empty(plan)};`, blocks, "return items;");
+    const body = lines(
+      `${isFlat ? "let" : "const"} items${this.code.ts(`: ${type}`)} = ${this.empty(plan)};`,
+      blocks,
+      "return items;",
+    );
     return this.code.function(`read${plan.kind === "array" ? "Array" : "Map"}$`, readerFunction(type, body));
   }
 

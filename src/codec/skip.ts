@@ -7,7 +7,7 @@ import type { Part, RecordFunctions } from "./record-functions.js";
 
 /** Bounds the depth of a recursive record. */
 export function withDepthLimit(record: RecordSchema, steps: Step[]): Step[] {
-  return record.recursive ? [{ text: "r.descend(p);" }, ...steps, { text: "r.depthLeft++;" }] : steps;
+  return record.recursive ? [{ text: "$.enterReading(r, p);" }, ...steps, { text: "r.depthLeft++;" }] : steps;
 }
 
 /** Prints the code that passes over a value which the reader has no field for. */

@@ -24,6 +24,11 @@ function underlyingValue(schema: ScalarSchema, options: ValueOptions): string {
   }
 }
 
+function writeNumber(type: string, value: string): string {
+  if (type === "int" || type === "long") return `p = w.${type}(p, ${value});`;
+  return `p = $.${type === "float" ? "writeFloat" : "writeDouble"}(w, p, ${value});`;
+}
+
 /** Writes a value of `schema` as `target`, which is the same type or one that promotes to or from it. */
 export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options: ValueOptions): string {
   const logical = conversionOf(schema, options)?.name;
@@ -47,13 +52,13 @@ export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options:
     default: {
       const isBigint = schema.type === "long" && value === "v" && options.longs !== "number";
       if (schema.type !== target.type) {
-        return `p = w.${target.type}(p, $.exactly(${value}, "${isBigint ? "bigint" : "number"}", "${target.type}"));`;
+        return writeNumber(target.type, `$.exactly(${value}, "${isBigint ? "bigint" : "number"}", "${target.type}")`);
       }
       if (schema.type === "int" && value === "v") {
         return 'if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);';
       }
       if (schema.type === "long" && !isBigint) return `p = $.writeSafeLong(w, p, ${value});`;
-      return `p = w.${schema.type}(p, ${value});`;
+      return writeNumber(schema.type, value);
     }
   }
 }

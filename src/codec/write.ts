@@ -205,7 +205,7 @@ class WritePrinter {
     });
     const dropped = record.fields.filter((field) => !used.has(field)).map((field) => this.droppedField(field));
     const steps = [...written, ...dropped];
-    return record.recursive ? [{ text: "w.descend();" }, ...steps, { text: "w.depthLeft++;" }] : steps;
+    return record.recursive ? [{ text: "$.enterWriting(w);" }, ...steps, { text: "w.depthLeft++;" }] : steps;
   }
 
   /** One that only the target has. */

@@ -69,8 +69,9 @@ function largeBytes(unscaled: bigint, size?: number): Uint8Array {
 
 export function decimalBytes(value: unknown, precision: number, scale: number, size?: number): Uint8Array {
   const plain = typeof value === "string" ? plainUnscaled(value, scale) : NaN;
-  if (Math.abs(plain) < (precision < SAFE_DIGITS ? Math.round(10 ** precision) : Infinity))
-    return smallBytes(plain, size);
+  let bound = 1;
+  for (let digits = Math.min(precision, SAFE_DIGITS); digits > 0; digits--) bound *= 10;
+  if (Math.abs(plain) < bound) return smallBytes(plain, size);
   const parsed = parseDecimal(value);
   const length = parsed.digits ? parsed.digits.length + scale - parsed.scale : 0;
   if (length > precision || /[1-9]/.test(parsed.digits.slice(Math.max(length, 0)))) {

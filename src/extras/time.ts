@@ -9,9 +9,9 @@ export function readTimestamp(r: Reader, p: number): Date {
 }
 
 export function timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && classOf(value) !== "Date") throw mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? refuse("a valid Date", "an invalid Date") : millis;
 }
 
 export function readDuration(r: Reader, p: number): Duration {

@@ -1,4 +1,4 @@
-import { classOf, type Fields, mismatch } from "../wire/index.js";
+import { classOf, type Fields, mismatch, within } from "../wire/index.js";
 
 /** By class name too, so that a Map from another realm (jest, vm, an iframe) passes. */
 export function isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
@@ -35,4 +35,8 @@ export function isDefault(value: unknown, fallback: unknown): boolean {
 /** Throws as an expression, after which TypeScript does not call code unreachable. */
 export function reject(expected: string, value: unknown): never {
   throw mismatch(expected, value);
+}
+
+export function withinKey(error: unknown, key: unknown): unknown {
+  return within(error, typeof key === "string" ? `[${JSON.stringify(key)}]` : "");
 }

@@ -28,6 +28,11 @@ export interface Landmark {
   checksum: bigint;
 }
 
+/** The longs that take one byte, by that byte. */
+const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
+
 function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
   const { write } = parts;
   const writeFramed: typeof write = (w, p, value) => {
@@ -59,15 +64,18 @@ function $framedProtocol<T, Init, Given = T>(
 }
 
 function readArray$1(r: $.Reader, p: number): Uint8Array[] {
-  const items: Uint8Array[] = [];
-  for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
+  let items: Uint8Array[] = [];
+  let count = 0;
+  for (let left; (left = r.block(p, 1, count)) > 0; ) {
     p = r.pos;
+    if (count === 0) items = new Array(left);
     try {
       do {
-        items.push(r.bytes(p)); p = r.pos;
+        items[count] = r.bytes(p); p = r.pos;
+        count++;
       } while (--left > 0);
     } catch (error) {
-      throw $.within(error, `[${items.length}]`);
+      throw $.within(error, `[${count}]`);
     }
   }
   return items;
@@ -102,7 +110,7 @@ function read$ConsumerCheckpoint(r: $.Reader, p: number): ConsumerCheckpoint {
   let at = "";
   try {
     at = ".checksum";
-    if ((x = b[p]!) > 127) { record.checksum = r.long(p); p = r.pos; } else { record.checksum = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.checksum = r.long(p); p = r.pos; } else { record.checksum = $smallLongs[x]!; p++; }
     at = ".logId";
     record.logId = r.string(p); p = r.pos;
     at = ".topic";
@@ -134,9 +142,9 @@ function read$Landmark(r: $.Reader, p: number): Landmark {
     if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
     record.partition = (x >>> 1) ^ -(x & 1);
     at = ".offset";
-    if ((x = b[p]!) > 127) { record.offset = r.long(p); p = r.pos; } else { record.offset = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.offset = r.long(p); p = r.pos; } else { record.offset = $smallLongs[x]!; p++; }
     at = ".checksum";
-    if ((x = b[p]!) > 127) { record.checksum = r.long(p); p = r.pos; } else { record.checksum = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.checksum = r.long(p); p = r.pos; } else { record.checksum = $smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }

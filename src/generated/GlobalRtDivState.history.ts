@@ -50,9 +50,9 @@ function $framedHistory<T>(magicByte: number, parts: $HistoryParts): $.FramedHis
 }
 
 function $timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && $.classOf(value) !== "Date") throw $.mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
 }
 
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {

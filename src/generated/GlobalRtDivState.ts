@@ -117,6 +117,11 @@ export interface VersionedSchema {
   schema: string;
 }
 
+/** The longs that take one byte, by that byte. */
+const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -160,9 +165,9 @@ function $readTimestamp(r: $.Reader, p: number): Date {
 }
 
 function $timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && $.classOf(value) !== "Date") throw $.mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
 }
 
 function readArray$1(r: $.Reader, p: number): ProducerState[] {
@@ -218,7 +223,7 @@ function read$GlobalRtDivState(r: $.Reader, p: number): GlobalRtDivState {
     at = ".sourceLogId";
     record.sourceLogId = r.string(p); p = r.pos;
     at = ".position";
-    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = $smallLongs[x]!; p++; }
     at = ".producers";
     if (b[p] === 0) { record.producers = []; p++; } else { record.producers = readArray$1(r, p); p = r.pos; }
     at = ".newestSentAt";
@@ -267,7 +272,7 @@ function read$ProducerState(r: $.Reader, p: number): ProducerState {
     record.finished = x > 0;
     at = ".firstChunkOffset";
     if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-    if (x === 0) { record.firstChunkOffset = null; } else { if ((x = b[p]!) > 127) { record.firstChunkOffset = r.long(p); p = r.pos; } else { record.firstChunkOffset = r.smallLongs[x]!; p++; } }
+    if (x === 0) { record.firstChunkOffset = null; } else { if ((x = b[p]!) > 127) { record.firstChunkOffset = r.long(p); p = r.pos; } else { record.firstChunkOffset = $smallLongs[x]!; p++; } }
   } catch (error) {
     throw $.within(error, at);
   }

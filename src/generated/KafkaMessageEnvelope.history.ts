@@ -67,15 +67,38 @@ function $isDefault(value: unknown, fallback: unknown): boolean {
 }
 
 function $timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && $.classOf(value) !== "Date") throw $.mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
+}
+
+/** By character code; -1 for what is no hex digit. A regular expression mispredicts a branch on every other digit. */
+const $hexValues = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => {
+  const digit = parseInt(String.fromCharCode(code), 16);
+  return digit >= 0 ? digit : -1;
+});
+
+const $uuidScratch = /* @__PURE__ */ new Uint8Array(16);
+
+/** The next call writes over the result. */
+function $uuidBytes(value: unknown): Uint8Array {
+  let flaws = -1;
+  if (typeof value === "string" && value.length === 36) {
+    flaws = 0;
+    for (let i = 0, at = 0; i < 16; i++, at += 2) {
+      if (i >= 4 && i <= 10 && i % 2 === 0 && value.charCodeAt(at++) !== 45) flaws = -1;
+      const high = value.charCodeAt(at);
+      const low = value.charCodeAt(at + 1);
+      flaws |= ($uuidScratch[i] = ($hexValues[high & 127]! << 4) | $hexValues[low & 127]!) | (127 - (high | low));
+    }
+  }
+  if (flaws < 0) throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  return $uuidScratch;
 }
 
 function $checkedUuid(value: unknown): string {
-  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value))
-    return value;
-  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  $uuidBytes(value);
+  return value as string;
 }
 
 function writeUnion$1(w: $.Writer, p: number, value: unknown): number {

@@ -331,6 +331,11 @@ export interface Upstream {
   offset: bigint;
 }
 
+/** The longs that take one byte, by that byte. */
+const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -374,15 +379,38 @@ function $readTimestamp(r: $.Reader, p: number): Date {
 }
 
 function $timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && $.classOf(value) !== "Date") throw $.mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
+}
+
+/** By character code; -1 for what is no hex digit. A regular expression mispredicts a branch on every other digit. */
+const $hexValues = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => {
+  const digit = parseInt(String.fromCharCode(code), 16);
+  return digit >= 0 ? digit : -1;
+});
+
+const $uuidScratch = /* @__PURE__ */ new Uint8Array(16);
+
+/** The next call writes over the result. */
+function $uuidBytes(value: unknown): Uint8Array {
+  let flaws = -1;
+  if (typeof value === "string" && value.length === 36) {
+    flaws = 0;
+    for (let i = 0, at = 0; i < 16; i++, at += 2) {
+      if (i >= 4 && i <= 10 && i % 2 === 0 && value.charCodeAt(at++) !== 45) flaws = -1;
+      const high = value.charCodeAt(at);
+      const low = value.charCodeAt(at + 1);
+      flaws |= ($uuidScratch[i] = ($hexValues[high & 127]! << 4) | $hexValues[low & 127]!) | (127 - (high | low));
+    }
+  }
+  if (flaws < 0) throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  return $uuidScratch;
 }
 
 function $checkedUuid(value: unknown): string {
-  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value))
-    return value;
-  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  $uuidBytes(value);
+  return value as string;
 }
 
 type Type$1 = { type: "Put"; value: Put } | { type: "Delete"; value: Delete } | { type: "Chunk"; value: Chunk } | { type: "ChunkManifest"; value: ChunkManifest } | { type: "StartOfSegment"; value: StartOfSegment } | { type: "EndOfSegment"; value: EndOfSegment } | { type: "StartOfPush"; value: StartOfPush } | { type: "EndOfPush"; value: EndOfPush } | { type: "Extension"; value: Extension };
@@ -568,7 +596,7 @@ function read$ChunkManifest(r: $.Reader, p: number): ChunkManifest {
     if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
     record.chunkCount = (x >>> 1) ^ -(x & 1);
     at = ".size";
-    if ((x = b[p]!) > 127) { record.size = r.long(p); p = r.pos; } else { record.size = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.size = r.long(p); p = r.pos; } else { record.size = $smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
@@ -746,7 +774,7 @@ function read$Relay(r: $.Reader, p: number): Relay {
   let at = "";
   try {
     at = ".term";
-    if ((x = b[p]!) > 127) { record.term = r.long(p); p = r.pos; } else { record.term = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.term = r.long(p); p = r.pos; } else { record.term = $smallLongs[x]!; p++; }
     at = ".upstream";
     if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
     if (x === 0) { record.upstream = null; } else { record.upstream = read$Upstream(r, p); p = r.pos; }
@@ -786,7 +814,7 @@ function read$SourcePosition(r: $.Reader, p: number): SourcePosition {
     at = ".logId";
     record.logId = r.string(p); p = r.pos;
     at = ".position";
-    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = $smallLongs[x]!; p++; }
     at = ".resumed";
     if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
     record.resumed = x > 0;
@@ -818,7 +846,7 @@ function read$Upstream(r: $.Reader, p: number): Upstream {
     at = ".logId";
     record.logId = r.string(p); p = r.pos;
     at = ".offset";
-    if ((x = b[p]!) > 127) { record.offset = r.long(p); p = r.pos; } else { record.offset = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.offset = r.long(p); p = r.pos; } else { record.offset = $smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
@@ -881,7 +909,7 @@ function read$TaskCount(r: $.Reader, p: number): TaskCount {
     at = ".producerId";
     record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".recordCount";
-    if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = $smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }

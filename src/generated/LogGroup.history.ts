@@ -3,6 +3,12 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./LogGroup.js";
 
+function $writeDouble(w: $.Writer, p: number, value: unknown): number {
+  if (typeof value !== "number") throw $.mismatch("a double (a number)", value);
+  w.words.setFloat64(p, value, true);
+  return p + 8;
+}
+
 function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
   const { write } = parts;
   const writeFramed: typeof write = (w, p, value) => {
@@ -117,9 +123,9 @@ function write$LogLease(w: $.Writer, p: number, value: unknown): number {
     at = ".member"; v = fields["member"];
     p = w.string(p, v);
     at = ".renewedAt"; v = fields["renewedAt"];
-    p = w.double(p, v);
+    p = $writeDouble(w, p, v);
     at = ".durationMs"; v = fields["durationMs"];
-    p = w.double(p, v);
+    p = $writeDouble(w, p, v);
     at = ".partitions"; v = fields["partitions"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$2(w, p, v);
   } catch (error) {

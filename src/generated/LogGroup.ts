@@ -20,6 +20,16 @@ export interface LogLease {
   partitions: number[];
 }
 
+function $writeDouble(w: $.Writer, p: number, value: unknown): number {
+  if (typeof value !== "number") throw $.mismatch("a double (a number)", value);
+  w.words.setFloat64(p, value, true);
+  return p + 8;
+}
+
+function $readDouble(r: $.Reader, p: number): number {
+  return r.words.getFloat64(r.take(p, 8), true);
+}
+
 function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
   const { write } = parts;
   const writeFramed: typeof write = (w, p, value) => {
@@ -68,16 +78,19 @@ function readArray$1(r: $.Reader, p: number): LogLease[] {
 function readArray$2(r: $.Reader, p: number): number[] {
   const b = r.window;
   let x = 0;
-  const items: number[] = [];
-  for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
+  let items: number[] = [];
+  let count = 0;
+  for (let left; (left = r.block(p, 1, count)) > 0; ) {
     p = r.pos;
+    if (count === 0) items = new Array(left);
     try {
       do {
         if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
-        items.push((x >>> 1) ^ -(x & 1));
+        items[count] = (x >>> 1) ^ -(x & 1);
+        count++;
       } while (--left > 0);
     } catch (error) {
-      throw $.within(error, `[${items.length}]`);
+      throw $.within(error, `[${count}]`);
     }
   }
   return items;
@@ -112,9 +125,9 @@ function read$LogLease(r: $.Reader, p: number): LogLease {
     at = ".member";
     record.member = r.string(p); p = r.pos;
     at = ".renewedAt";
-    record.renewedAt = r.double(p); p = r.pos;
+    record.renewedAt = $readDouble(r, p); p = r.pos;
     at = ".durationMs";
-    record.durationMs = r.double(p); p = r.pos;
+    record.durationMs = $readDouble(r, p); p = r.pos;
     at = ".partitions";
     if (b[p] === 0) { record.partitions = []; p++; } else { record.partitions = readArray$2(r, p); p = r.pos; }
   } catch (error) {
@@ -197,9 +210,9 @@ function write$LogLease(w: $.Writer, p: number, value: unknown): number {
     at = ".member"; v = fields["member"];
     p = w.string(p, v);
     at = ".renewedAt"; v = fields["renewedAt"];
-    p = w.double(p, v);
+    p = $writeDouble(w, p, v);
     at = ".durationMs"; v = fields["durationMs"];
-    p = w.double(p, v);
+    p = $writeDouble(w, p, v);
     at = ".partitions"; v = fields["partitions"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$2(w, p, v);
   } catch (error) {

@@ -49,6 +49,10 @@ function $isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
   return value instanceof Map || $.classOf(value) === "Map";
 }
 
+function $withinKey(error: unknown, key: unknown): unknown {
+  return $.within(error, typeof key === "string" ? `[${JSON.stringify(key)}]` : "");
+}
+
 function writeArray$1(w: $.Writer, p: number, value: unknown): number {
   let v: unknown;
   if (!Array.isArray(value)) throw $.mismatch("an array", value);
@@ -85,7 +89,7 @@ function writeMap$1(w: $.Writer, p: number, value: unknown): number {
         p = w.string(p, key);
         if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
       } catch (error) {
-        throw $.withinKey(error, key);
+        throw $withinKey(error, key);
       }
     }
   }

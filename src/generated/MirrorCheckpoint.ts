@@ -22,6 +22,11 @@ export interface MirrorPosition {
   lastChecksum: bigint;
 }
 
+/** The longs that take one byte, by that byte. */
+const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
+
 function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
   const { write } = parts;
   const writeFramed: typeof write = (w, p, value) => {
@@ -57,6 +62,10 @@ function $isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
   return value instanceof Map || $.classOf(value) === "Map";
 }
 
+function $withinKey(error: unknown, key: unknown): unknown {
+  return $.within(error, typeof key === "string" ? `[${JSON.stringify(key)}]` : "");
+}
+
 function readArray$1(r: $.Reader, p: number): MirrorPosition[] {
   const items: MirrorPosition[] = [];
   for (let left; (left = r.block(p, 4, items.length)) > 0; ) {
@@ -82,7 +91,7 @@ function readMap$1(r: $.Reader, p: number): Map<string, MirrorPosition[]> {
       try {
         if (b[p] === 0) { items.set(key, []); p++; } else { items.set(key, readArray$1(r, p)); p = r.pos; }
       } catch (error) {
-        throw $.withinKey(error, key);
+        throw $withinKey(error, key);
       }
     } while (--left > 0);
   }
@@ -120,13 +129,13 @@ function read$MirrorPosition(r: $.Reader, p: number): MirrorPosition {
   let at = "";
   try {
     at = ".next";
-    if ((x = b[p]!) > 127) { record.next = r.long(p); p = r.pos; } else { record.next = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.next = r.long(p); p = r.pos; } else { record.next = $smallLongs[x]!; p++; }
     at = ".copied";
-    if ((x = b[p]!) > 127) { record.copied = r.long(p); p = r.pos; } else { record.copied = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.copied = r.long(p); p = r.pos; } else { record.copied = $smallLongs[x]!; p++; }
     at = ".lastOffset";
-    if ((x = b[p]!) > 127) { record.lastOffset = r.long(p); p = r.pos; } else { record.lastOffset = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.lastOffset = r.long(p); p = r.pos; } else { record.lastOffset = $smallLongs[x]!; p++; }
     at = ".lastChecksum";
-    if ((x = b[p]!) > 127) { record.lastChecksum = r.long(p); p = r.pos; } else { record.lastChecksum = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.lastChecksum = r.long(p); p = r.pos; } else { record.lastChecksum = $smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }
@@ -170,7 +179,7 @@ function writeMap$1(w: $.Writer, p: number, value: unknown): number {
         p = w.string(p, key);
         if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
       } catch (error) {
-        throw $.withinKey(error, key);
+        throw $withinKey(error, key);
       }
     }
   }

@@ -337,6 +337,11 @@ export interface ProducerRecordCountInit {
 /** UNVERIFIED: the writer sent no count. DEFICIT: records are missing, in all or from one producer. */
 export type CountVerdict = "UNKNOWN" | "UNVERIFIED" | "VERIFIED" | "DEFICIT";
 
+/** The longs that take one byte, by that byte. */
+const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -398,15 +403,38 @@ function $readTimestamp(r: $.Reader, p: number): Date {
 }
 
 function $timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && $.classOf(value) !== "Date") throw $.mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
+}
+
+/** By character code; -1 for what is no hex digit. A regular expression mispredicts a branch on every other digit. */
+const $hexValues = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => {
+  const digit = parseInt(String.fromCharCode(code), 16);
+  return digit >= 0 ? digit : -1;
+});
+
+const $uuidScratch = /* @__PURE__ */ new Uint8Array(16);
+
+/** The next call writes over the result. */
+function $uuidBytes(value: unknown): Uint8Array {
+  let flaws = -1;
+  if (typeof value === "string" && value.length === 36) {
+    flaws = 0;
+    for (let i = 0, at = 0; i < 16; i++, at += 2) {
+      if (i >= 4 && i <= 10 && i % 2 === 0 && value.charCodeAt(at++) !== 45) flaws = -1;
+      const high = value.charCodeAt(at);
+      const low = value.charCodeAt(at + 1);
+      flaws |= ($uuidScratch[i] = ($hexValues[high & 127]! << 4) | $hexValues[low & 127]!) | (127 - (high | low));
+    }
+  }
+  if (flaws < 0) throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  return $uuidScratch;
 }
 
 function $checkedUuid(value: unknown): string {
-  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value))
-    return value;
-  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  $uuidBytes(value);
+  return value as string;
 }
 
 const symbols$PartitionPhase = ["UNKNOWN", "LOADING", "READY", "FAILED"] as const;
@@ -518,7 +546,7 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
     if ((x = b[p]!) > 127) { x = r.zigzag(p); p = r.pos; } else p++;
     record.partition = (x >>> 1) ^ -(x & 1);
     at = ".position";
-    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = $smallLongs[x]!; p++; }
     at = ".phase";
     record.phase = $readSymbol<PartitionPhase>(r, p, symbols$PartitionPhase); p = r.pos;
     at = ".failure";
@@ -529,7 +557,7 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
     if (x === 0) { record.pushId = null; } else { record.pushId = r.string(p); p = r.pos; }
     at = ".endOfPushOffset";
     if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-    if (x === 0) { record.endOfPushOffset = null; } else { if ((x = b[p]!) > 127) { record.endOfPushOffset = r.long(p); p = r.pos; } else { record.endOfPushOffset = r.smallLongs[x]!; p++; } }
+    if (x === 0) { record.endOfPushOffset = null; } else { if ((x = b[p]!) > 127) { record.endOfPushOffset = r.long(p); p = r.pos; } else { record.endOfPushOffset = $smallLongs[x]!; p++; } }
     at = ".producers";
     if (b[p] === 0) { record.producers = []; p++; } else { record.producers = readArray$1(r, p); p = r.pos; }
     at = ".newestSentAt";
@@ -546,14 +574,14 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
     at = ".valueSchemas";
     if (b[p] === 0) { record.valueSchemas = []; p++; } else { record.valueSchemas = readArray$2(r, p); p = r.pos; }
     at = ".duplicateCount";
-    if ((x = b[p]!) > 127) { record.duplicateCount = r.long(p); p = r.pos; } else { record.duplicateCount = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.duplicateCount = r.long(p); p = r.pos; } else { record.duplicateCount = $smallLongs[x]!; p++; }
     at = ".skippedCount";
-    if ((x = b[p]!) > 127) { record.skippedCount = r.long(p); p = r.pos; } else { record.skippedCount = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.skippedCount = r.long(p); p = r.pos; } else { record.skippedCount = $smallLongs[x]!; p++; }
     at = ".faultCount";
-    if ((x = b[p]!) > 127) { record.faultCount = r.long(p); p = r.pos; } else { record.faultCount = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.faultCount = r.long(p); p = r.pos; } else { record.faultCount = $smallLongs[x]!; p++; }
     if (version >= 2) {
       at = ".leaderTerm";
-      if ((x = b[p]!) > 127) { record.leaderTerm = r.long(p); p = r.pos; } else { record.leaderTerm = r.smallLongs[x]!; p++; }
+      if ((x = b[p]!) > 127) { record.leaderTerm = r.long(p); p = r.pos; } else { record.leaderTerm = $smallLongs[x]!; p++; }
       at = ".leaderProducer";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
       if (x === 0) { record.leaderProducer = null; } else { record.leaderProducer = r.string(p); p = r.pos; }
@@ -565,18 +593,18 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
       if (x === 0) { record.firstFault = null; } else { record.firstFault = read$Failure(r, p); p = r.pos; }
       at = ".endOfReplayOffset";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-      if (x === 0) { record.endOfReplayOffset = null; } else { if ((x = b[p]!) > 127) { record.endOfReplayOffset = r.long(p); p = r.pos; } else { record.endOfReplayOffset = r.smallLongs[x]!; p++; } }
+      if (x === 0) { record.endOfReplayOffset = null; } else { if ((x = b[p]!) > 127) { record.endOfReplayOffset = r.long(p); p = r.pos; } else { record.endOfReplayOffset = $smallLongs[x]!; p++; } }
       at = ".sources";
       if (b[p] === 0) { record.sources = []; p++; } else { record.sources = readArray$3(r, p); p = r.pos; }
     }
     if (version === 3) {
       at = ".batchPushRecordCount";
-      if ((x = b[p]!) > 127) { record.batchPushRecordCount = r.long(p); p = r.pos; } else { record.batchPushRecordCount = r.smallLongs[x]!; p++; }
+      if ((x = b[p]!) > 127) { record.batchPushRecordCount = r.long(p); p = r.pos; } else { record.batchPushRecordCount = $smallLongs[x]!; p++; }
       at = ".producerRecordCounts";
       if (b[p] === 0) { record.producerRecordCounts = []; p++; } else { record.producerRecordCounts = readArray$4(r, p); p = r.pos; }
       at = ".expectedRecordCount";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = r.smallLongs[x]!; p++; } }
+      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = $smallLongs[x]!; p++; } }
       at = ".countVerdict";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
       if (x === 0) { record.countVerdict = null; } else { record.countVerdict = $readSymbol<CountVerdict>(r, p, symbols$CountVerdict); p = r.pos; }
@@ -642,7 +670,7 @@ function read$ProducerState(r: $.Reader, p: number): ProducerState {
     record.finished = x > 0;
     at = ".firstChunkOffset";
     if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-    if (x === 0) { record.firstChunkOffset = null; } else { if ((x = b[p]!) > 127) { record.firstChunkOffset = r.long(p); p = r.pos; } else { record.firstChunkOffset = r.smallLongs[x]!; p++; } }
+    if (x === 0) { record.firstChunkOffset = null; } else { if ((x = b[p]!) > 127) { record.firstChunkOffset = r.long(p); p = r.pos; } else { record.firstChunkOffset = $smallLongs[x]!; p++; } }
   } catch (error) {
     throw $.within(error, at);
   }
@@ -684,10 +712,10 @@ function read$RealTimeSource(r: $.Reader, p: number): RealTimeSource {
     at = ".logId";
     record.logId = r.string(p); p = r.pos;
     at = ".position";
-    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.position = r.long(p); p = r.pos; } else { record.position = $smallLongs[x]!; p++; }
     at = ".faultOffset";
     if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-    if (x === 0) { record.faultOffset = null; } else { if ((x = b[p]!) > 127) { record.faultOffset = r.long(p); p = r.pos; } else { record.faultOffset = r.smallLongs[x]!; p++; } }
+    if (x === 0) { record.faultOffset = null; } else { if ((x = b[p]!) > 127) { record.faultOffset = r.long(p); p = r.pos; } else { record.faultOffset = $smallLongs[x]!; p++; } }
   } catch (error) {
     throw $.within(error, at);
   }
@@ -708,7 +736,7 @@ function read$ProducerRecordCount(r: $.Reader, p: number): ProducerRecordCount {
     at = ".producerId";
     record.producerId = r.fixed(p, 16); p = r.pos;
     at = ".recordCount";
-    if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = $smallLongs[x]!; p++; }
     at = ".lost";
     if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
     record.lost = x > 0;

@@ -384,6 +384,11 @@ export interface RealTimeLayout {
   keySchema: string;
 }
 
+/** The longs that take one byte, by that byte. */
+const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -445,15 +450,38 @@ function $readTimestamp(r: $.Reader, p: number): Date {
 }
 
 function $timestampMillis(value: unknown): number {
-  const millis = value instanceof Date || $.classOf(value) === "Date" ? (value as Date).getTime() : NaN;
-  if (Number.isNaN(millis)) throw $.mismatch("a valid Date", value);
-  return millis;
+  if (!(value instanceof Date) && $.classOf(value) !== "Date") throw $.mismatch("a valid Date", value);
+  const millis = (value as Date).getTime();
+  return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
+}
+
+/** By character code; -1 for what is no hex digit. A regular expression mispredicts a branch on every other digit. */
+const $hexValues = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => {
+  const digit = parseInt(String.fromCharCode(code), 16);
+  return digit >= 0 ? digit : -1;
+});
+
+const $uuidScratch = /* @__PURE__ */ new Uint8Array(16);
+
+/** The next call writes over the result. */
+function $uuidBytes(value: unknown): Uint8Array {
+  let flaws = -1;
+  if (typeof value === "string" && value.length === 36) {
+    flaws = 0;
+    for (let i = 0, at = 0; i < 16; i++, at += 2) {
+      if (i >= 4 && i <= 10 && i % 2 === 0 && value.charCodeAt(at++) !== 45) flaws = -1;
+      const high = value.charCodeAt(at);
+      const low = value.charCodeAt(at + 1);
+      flaws |= ($uuidScratch[i] = ($hexValues[high & 127]! << 4) | $hexValues[low & 127]!) | (127 - (high | low));
+    }
+  }
+  if (flaws < 0) throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  return $uuidScratch;
 }
 
 function $checkedUuid(value: unknown): string {
-  if (typeof value === "string" && /^[\da-f]{8}-[\da-f]{4}-[\da-f]{4}-[\da-f]{4}-[\da-f]{12}$/i.test(value))
-    return value;
-  throw $.mismatch("a UUID as 8-4-4-4-12 hex digits", value);
+  $uuidBytes(value);
+  return value as string;
 }
 
 const symbols$VersionStatus = ["UNKNOWN", "PUSHING", "PUSHED", "READY", "FAILED", "RETIRED"] as const;
@@ -539,15 +567,18 @@ function readArray$5(r: $.Reader, p: number): PartitionFault[] {
 }
 
 function readArray$6(r: $.Reader, p: number): string[] {
-  const items: string[] = [];
-  for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
+  let items: string[] = [];
+  let count = 0;
+  for (let left; (left = r.block(p, 1, count)) > 0; ) {
     p = r.pos;
+    if (count === 0) items = new Array(left);
     try {
       do {
-        items.push(r.string(p)); p = r.pos;
+        items[count] = r.string(p); p = r.pos;
+        count++;
       } while (--left > 0);
     } catch (error) {
-      throw $.within(error, `[${items.length}]`);
+      throw $.within(error, `[${count}]`);
     }
   }
   return items;
@@ -601,15 +632,18 @@ function readArray$9(r: $.Reader, p: number): TaskResult[] {
 function readArray$10(r: $.Reader, p: number): bigint[] {
   const b = r.window;
   let x = 0;
-  const items: bigint[] = [];
-  for (let left; (left = r.block(p, 1, items.length)) > 0; ) {
+  let items: bigint[] = [];
+  let count = 0;
+  for (let left; (left = r.block(p, 1, count)) > 0; ) {
     p = r.pos;
+    if (count === 0) items = new Array(left);
     try {
       do {
-        if ((x = b[p]!) > 127) { items.push(r.long(p)); p = r.pos; } else { items.push(r.smallLongs[x]!); p++; }
+        if ((x = b[p]!) > 127) { items[count] = r.long(p); p = r.pos; } else { items[count] = $smallLongs[x]!; p++; }
+        count++;
       } while (--left > 0);
     } catch (error) {
-      throw $.within(error, `[${items.length}]`);
+      throw $.within(error, `[${count}]`);
     }
   }
   return items;
@@ -674,7 +708,7 @@ function read$StoreMetaValue(r: $.Reader, p: number): StoreMetaValue {
     record.retainedVersionCount = (x >>> 1) ^ -(x & 1);
     at = ".producerMaxAgeMillis";
     if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-    if (x === 0) { record.producerMaxAgeMillis = null; } else { if ((x = b[p]!) > 127) { record.producerMaxAgeMillis = r.long(p); p = r.pos; } else { record.producerMaxAgeMillis = r.smallLongs[x]!; p++; } }
+    if (x === 0) { record.producerMaxAgeMillis = null; } else { if ((x = b[p]!) > 127) { record.producerMaxAgeMillis = r.long(p); p = r.pos; } else { record.producerMaxAgeMillis = $smallLongs[x]!; p++; } }
     if (version >= 2) {
       at = ".hybrid";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
@@ -850,10 +884,10 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
     if (version === 3) {
       at = ".recordCount";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-      if (x === 0) { record.recordCount = null; } else { if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = r.smallLongs[x]!; p++; } }
+      if (x === 0) { record.recordCount = null; } else { if ((x = b[p]!) > 127) { record.recordCount = r.long(p); p = r.pos; } else { record.recordCount = $smallLongs[x]!; p++; } }
       at = ".expectedRecordCount";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
-      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = r.smallLongs[x]!; p++; } }
+      if (x === 0) { record.expectedRecordCount = null; } else { if ((x = b[p]!) > 127) { record.expectedRecordCount = r.long(p); p = r.pos; } else { record.expectedRecordCount = $smallLongs[x]!; p++; } }
       at = ".countVerdict";
       if ((x = b[p]!) & ~2) { x = r.index(p, 2); p = r.pos; } else p++;
       if (x === 0) { record.countVerdict = null; } else { record.countVerdict = $readSymbol<CountVerdict>(r, p, symbols$CountVerdict); p = r.pos; }
@@ -877,14 +911,14 @@ function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
   let at = "";
   try {
     at = ".rewindMillis";
-    if ((x = b[p]!) > 127) { record.rewindMillis = r.long(p); p = r.pos; } else { record.rewindMillis = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.rewindMillis = r.long(p); p = r.pos; } else { record.rewindMillis = $smallLongs[x]!; p++; }
     at = ".sourceLogIds";
     if (b[p] === 0) { record.sourceLogIds = []; p++; } else { record.sourceLogIds = readArray$6(r, p); p = r.pos; }
     at = ".snapshotsEnabled";
     if ((x = b[p]!) > 1) { x = r.boolean(p); p = r.pos; } else p++;
     record.snapshotsEnabled = x > 0;
     at = ".snapshotIntervalBytes";
-    if ((x = b[p]!) > 127) { record.snapshotIntervalBytes = r.long(p); p = r.pos; } else { record.snapshotIntervalBytes = r.smallLongs[x]!; p++; }
+    if ((x = b[p]!) > 127) { record.snapshotIntervalBytes = r.long(p); p = r.pos; } else { record.snapshotIntervalBytes = $smallLongs[x]!; p++; }
   } catch (error) {
     throw $.within(error, at);
   }

@@ -1,3 +1,4 @@
+import { writeDouble, writeFloat } from "../extras/numbers.js";
 import { Writer } from "../wire/writer.js";
 import type { ArraySchema, EnumSchema, FixedSchema, MapSchema, PrimitiveSchema } from "./model.js";
 import { type RecordSchema, symbolIndexesOf, type UnionSchema } from "./model.js";
@@ -72,6 +73,10 @@ function writeScalar(w: Writer, p: number, { schema, value }: ScalarDatum): numb
       return p + 1;
     case "enum":
       return w.varint(p, symbolIndexesOf(schema).get(value as string)!);
+    case "float":
+      return writeFloat(w, p, value);
+    case "double":
+      return writeDouble(w, p, value);
     case "fixed":
       return w.fixed(p, value, schema.size);
     default:

@@ -95,30 +95,24 @@ function readWhole<T>(read: Read<T>, { options }: Subject, bytes: Uint8Array, st
   const r = new Reader(bytes, version, options.maxDepth ?? DEFAULT_MAX_DEPTH, maxZeroWidthItems, start);
   try {
     const value = read(r, r.pos);
-    if (r.left(r.pos) !== 0) throw r.fault(r.pos, `the value ends, but the bytes left are ${r.left(r.pos)}`);
+    const left = r.left(r.pos);
+    if (left !== 0) throw r.fault(r.pos, `the value ends, but the bytes left are ${left}`);
     return value;
   } catch (error) {
     throw readFault(error, r);
   }
 }
 
-const HEADERS = [
-  [0x00, 5, "Confluent"],
-  [0xc3, 10, "single-object"],
-] as const;
-
 /** Names a header that was left on the bytes, if they decode without it. */
 function headerHint(read: Read<unknown>, subject: Subject, bytes: Uint8Array, version: number): string {
-  for (const [first, size, name] of HEADERS) {
-    if (bytes.length < size || bytes[0] !== first) continue;
-    try {
-      readWhole(read, subject, bytes, size, version);
-      return `. The input seems to start with a ${size}-byte ${name} header; remove it first`;
-    } catch {
-      break;
-    }
+  const [first, size, name] = bytes[0] ? [0xc3, 10, "single-object"] : [0, 5, "Confluent"];
+  if (bytes.length < size || bytes[0] !== first) return "";
+  try {
+    readWhole(read, subject, bytes, size, version);
+    return `. The input seems to start with a ${size}-byte ${name} header; remove it first`;
+  } catch {
+    return "";
   }
-  return "";
 }
 
 export function decodeWith<T>(read: Read<T>, subject: Subject, bytes: Uint8Array, start: number, version: number): T {
@@ -149,9 +143,9 @@ export function encodeWith(write: Write, subject: Subject, value: unknown, versi
   }
 }
 
-export function createWith(fill: (init: unknown) => unknown, name: string, init: unknown): unknown {
+export function createWith(fill: (init: unknown) => unknown, name: string, init: unknown = {}): unknown {
   try {
-    return fill(init === undefined ? {} : init);
+    return fill(init);
   } catch (error) {
     throw encodeError(name, error);
   }

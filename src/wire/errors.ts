@@ -1,8 +1,7 @@
 import { describe } from "./fault.js";
 
 function at(path: string): string {
-  if (path === "") return "";
-  return ` at ${path.length > 200 ? `${path.slice(0, 100)}…${path.slice(-100)}` : path}`;
+  return path && ` at ${path.length > 200 ? `${path.slice(0, 100)}…${path.slice(-100)}` : path}`;
 }
 
 /** A value does not fit its schema. */

@@ -21,17 +21,11 @@ export function within(error: unknown, segment: string): unknown {
   return error;
 }
 
-export function withinKey(error: unknown, key: unknown): unknown {
-  return within(error, typeof key === "string" ? `[${JSON.stringify(key)}]` : "");
-}
-
 export function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
   if (typeof value === "bigint") return `${value}n`;
-  if (typeof value === "function") return "a function";
-  if (typeof value !== "object" || value === null) return String(value);
+  if (Object(value) !== value) return String(value);
   if (ArrayBuffer.isView(value)) return `${classOf(value)} of ${value.byteLength} bytes`;
-  if (classOf(value) === "Date" && Number.isNaN(Number(value))) return "an invalid Date";
   const tag = (value as { type?: unknown }).type;
   return classOf(value) + (typeof tag === "string" ? ` with type ${describe(tag)}` : "");
 }

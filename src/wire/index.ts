@@ -4,7 +4,7 @@ export { DecodeError, EncodeError, UnknownVersionError } from "./errors.js";
 export type { FramedHistory, FramedProtocol, History, Protocol } from "./protocol.js";
 
 // For generated code. What an earlier release generated must go on running, so these only ever grow.
-export { mismatch, refuse, within, withinKey } from "./fault.js";
+export { mismatch, refuse, within } from "./fault.js";
 export { protocol, type ProtocolParts } from "./protocol.js";
 export type { Reader } from "./reader.js";
 export { decodeText } from "./text.js";

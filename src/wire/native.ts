@@ -12,8 +12,7 @@ interface NodeBuffer {
 type ViewConstructor = new (buffer: ArrayBufferLike, offset: number, length: number) => Uint8Array;
 
 const nodeBuffer = (globalThis as { Buffer?: unknown }).Buffer as NodeBuffer | undefined;
-const species = nodeBuffer?.[Symbol.species];
-const FastBuffer = typeof species === "function" && species !== (nodeBuffer as unknown) ? species : undefined;
+const FastBuffer = nodeBuffer?.[Symbol.species];
 
 export const latin1Slice = nodeBuffer?.prototype.latin1Slice;
 export const utf8Slice = nodeBuffer?.prototype.utf8Slice;
@@ -21,7 +20,7 @@ export const utf8Write = nodeBuffer?.prototype.utf8Write;
 
 /** A Buffer where there is one: kafkajs turns a plain Uint8Array into text. */
 export function outputView(buffer: ArrayBufferLike, offset: number, length: number): Uint8Array {
-  if (FastBuffer) return new (FastBuffer as ViewConstructor)(buffer, offset, length);
+  if (FastBuffer && FastBuffer !== nodeBuffer) return new (FastBuffer as ViewConstructor)(buffer, offset, length);
   return nodeBuffer ? nodeBuffer.from(buffer, offset, length) : new Uint8Array(buffer, offset, length);
 }
 

@@ -64,6 +64,7 @@ export interface ProtocolParts<T> extends Subject {
 
 export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<T, Init, Given> {
   const { name, version, versions, schema, options, read, write, fill } = parts;
+  const known = new Set(versions);
   return {
     name,
     version,
@@ -73,9 +74,7 @@ export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<
     create: (init) => createWith(fill, name, init) as T,
     encode: (value) => encodeWith(write, parts, value, version),
     decode: (bytes, written = version) => {
-      if (versions[written - versions[0]!] !== written && !versions.includes(written)) {
-        throw new UnknownVersionError(name, written, versions);
-      }
+      if (written !== version && !known.has(written)) throw new UnknownVersionError(name, written, versions);
       return decodeWith(read, parts, bytes, 0, written);
     },
   };

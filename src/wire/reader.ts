@@ -23,8 +23,6 @@ export class Reader {
   // These are on the prototype, where V8 takes them for constants.
   declare readonly window: Uint8Array;
   declare readonly words: DataView;
-  /** The longs that take one byte, by that byte. */
-  declare readonly smallLongs: readonly bigint[];
   declare readonly string: (p: number) => string;
 
   pos = 0;
@@ -155,21 +153,10 @@ export class Reader {
     return halves[HIGH]! * 2 ** 32 + (halves[LOW]! >>> 0);
   }
 
-  float(p: number): number {
-    return this.words.getFloat32(this.take(p, 4), true);
-  }
-
-  double(p: number): number {
-    return this.words.getFloat64(this.take(p, 8), true);
-  }
-
   /** Passes over bytes or a string, and returns where the content starts, as `take` does. */
   sized(p: number): number {
     const byte = this.window[p]!;
-    return byte & 129 || p + (byte >> 1) >= this.limit ? this.sizedByLong(p) : this.take(p + 1, byte >> 1);
-  }
-
-  private sizedByLong(p: number): number {
+    if ((byte & 129) === 0 && p + (byte >> 1) < this.limit) return this.take(p + 1, byte >> 1);
     const offset = this.base + p;
     const size = this.longAsDouble(p);
     const left = this.left(this.pos);
@@ -189,11 +176,8 @@ export class Reader {
     if (!latin1Slice) return this.text(p, start);
     if (this.pos > this.stretchStart + this.stretch.length) {
       this.stretchStart = start;
-      this.stretch = latin1Slice.call(
-        this.window,
-        start,
-        Math.min(start + STRETCH_SIZE, start + this.left(start), WINDOW_SIZE - 1),
-      );
+      const end = Math.min(start + STRETCH_SIZE, Math.max(this.pos, this.limit));
+      this.stretch = latin1Slice.call(this.window, start, end);
     }
     return this.stretch.slice(start - this.stretchStart, this.pos - this.stretchStart);
   }
@@ -247,13 +231,8 @@ export class Reader {
 
   /** Accounts for values that take no bytes, which the input's length cannot bound. */
   spend(p: number, count: number): void {
-    if ((this.zeroWidthLeft -= count) < 0)
-      throw this.fault(p, "too many items that take no bytes; see maxZeroWidthItems");
-  }
-
-  /** Called on entering a recursive record; leaving it adds one to `depthLeft`. */
-  descend(p: number): void {
-    if (--this.depthLeft < 0) throw this.fault(p, "nested too deeply; see maxDepth");
+    this.zeroWidthLeft -= count;
+    if (this.zeroWidthLeft < 0) throw this.fault(p, "too many items that take no bytes; see maxZeroWidthItems");
   }
 }
 
@@ -269,6 +248,5 @@ const words = new DataView(window.buffer);
 Object.assign(Reader.prototype, {
   window,
   words,
-  smallLongs: Array.from({ length: 128 }, (_, byte) => BigInt((byte >>> 1) ^ -(byte & 1))),
   string: stringReader(window, words),
 });

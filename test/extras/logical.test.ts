@@ -63,7 +63,30 @@ test("a UUID is its bytes in hex, read in either case", () => {
     const text = Buffer.from(bytes)
       .toString("hex")
       .replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
-    expect([uuidText(bytes), uuidBytes(text), uuidBytes(text.toUpperCase())]).toEqual([text, bytes, bytes]);
+    expect(uuidText(bytes)).toBe(text);
+    for (const given of [text, text.toUpperCase()]) expect(uuidBytes(given)).toEqual(bytes);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
+});
+
+test("a UUID with any one character wrong, missing or added is refused", () => {
+  const text = "0123abcd-4567-89ef-ABCD-0123456789EF";
+  for (let at = 0; at < text.length; at++) {
+    for (const wrong of [
+      "",
+      "00",
+      "g",
+      "G",
+      "/",
+      ":",
+      "@",
+      "`",
+      " ",
+      "\u0130",
+      "\u00b0",
+      text[at] === "-" ? "0" : "-",
+    ]) {
+      expect(() => uuidBytes(text.slice(0, at) + wrong + text.slice(at + 1))).toThrow("a UUID");
+    }
+  }
 });

@@ -1,4 +1,5 @@
 import { compoundDatum, scalarDatum } from "../../src/schema/datum.js";
+import { readDouble, readFloat } from "../../src/extras/index.js";
 import { Reader } from "../../src/wire/reader.js";
 import { arrayOf, enumOf, fixedOf, mapOf, record } from "../support/schemas.js";
 
@@ -33,6 +34,8 @@ export function datumOfBytes(root, bytes) {
     if (schema.type === "null") return null;
     if (schema.type === "boolean") return r.boolean(r.pos) === 1;
     if (schema.type === "enum") return schema.symbols[r.int(r.pos)];
+    if (schema.type === "float") return readFloat(r, r.pos);
+    if (schema.type === "double") return readDouble(r, r.pos);
     return r[schema.type](r.pos, schema.size);
   };
   const read = (schema) => {

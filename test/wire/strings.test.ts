@@ -1,6 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { compileCodec } from "../../src/index.js";
+import { decodeShortText } from "../../src/wire/text.js";
 import { arrayOf, parse } from "../support/schemas.js";
 
 const asBytes = compileCodec(parse(arrayOf("bytes")));
@@ -69,4 +71,34 @@ test("strings that come again are written as they were the first time, before an
     expect(asStrings.decode(asStrings.encode(Array(400).fill(text)))).toEqual(Array(400).fill(text));
   }
   for (let round = 0; round < 400; round++) expect(() => asStrings.encode(["a lone \ud800"])).toThrow(/surrogate/);
+});
+
+test("the decoder for short text takes exactly what the strict one does", () => {
+  const edges = [0, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xff];
+  const wrong = [];
+  const check = (...bytes) => {
+    // What follows the end would complete any character.
+    const text = decodeShortText(Uint8Array.of(...bytes, 0x80, 0x80, 0x80), 0, bytes.length);
+    const expected = isUtf8(Buffer.from(bytes)) ? Buffer.from(bytes).toString() : undefined;
+    if (text !== expected) wrong.push(Buffer.from(bytes).toString("hex"));
+  };
+  for (let first = 0x7f; first < 256; first++) {
+    check(first);
+    for (const second of edges) {
+      check(first, second);
+      for (const third of edges) {
+        check(first, second, third);
+        for (const fourth of [0x7f, 0x80, 0xbf, 0xc0]) check(first, second, third, fourth);
+      }
+    }
+  }
+  expect(wrong.slice(0, 5)).toEqual([]);
+});
+
+test("short text of any width is written as UTF-8, behind a size of one byte or two", () => {
+  const unit = fc.constantFrom("a", "\x7f", "\x80", "\u07ff", "\u0800", "\ud7ff", "\ue000", "\uffff", "😀");
+  const property = fc.property(fc.string({ unit, maxLength: 50, size: "max" }), (text) => {
+    expect(Buffer.compare(asStrings.encode([text]), asBytes.encode([Buffer.from(text)]))).toBe(0);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });

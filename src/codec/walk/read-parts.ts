@@ -1,4 +1,5 @@
 // What reading and skipping share. Each function starts at `p` and leaves `r.pos` after what it read.
+import { enterReading } from "../../extras/depth.js";
 import type { RecordSchema } from "../../schema/model.js";
 import type { Read } from "../../wire/codec.js";
 import { within } from "../../wire/fault.js";
@@ -28,7 +29,7 @@ export function recordReader({ recursive }: RecordSchema, build: () => RecordSte
   let built: RecordSteps | undefined;
   return (r, p) => {
     const { steps, blank, unpaid } = (built ??= build());
-    if (recursive) r.descend(p);
+    if (recursive) enterReading(r, p);
     if (unpaid) r.spend(p, unpaid);
     const record: Record<string, unknown> | undefined = blank && { ...blank };
     let index = 0;

@@ -1,7 +1,7 @@
 import { toBuffer } from "../../extras/avsc.js";
 import { dateText } from "../../extras/date.js";
 import { decimalText, readBigDecimal } from "../../extras/decimal.js";
-import { readLongAsFloat, readSafeLong } from "../../extras/long.js";
+import { readDouble, readFloat, readLongAsFloat, readSafeLong } from "../../extras/numbers.js";
 import { readDuration, readTimestamp } from "../../extras/time.js";
 import { uuidText } from "../../extras/uuid.js";
 import type { ScalarPlan } from "../../schema/plan.js";
@@ -60,9 +60,9 @@ export function scalarReader(plan: ScalarPlan, options: ValueOptions): Read<unkn
     case "long":
       return fromLong(plan, options);
     case "float":
-      return (r, p) => r.float(p);
+      return readFloat;
     case "double":
-      return (r, p) => r.double(p);
+      return readDouble;
     case "bytes":
     case "string":
     case "fixed":

@@ -1,6 +1,6 @@
 import { dateDays } from "../../extras/date.js";
 import { decimalBytes, writeBigDecimal } from "../../extras/decimal.js";
-import { writeSafeLong } from "../../extras/long.js";
+import { writeDouble, writeFloat, writeSafeLong } from "../../extras/numbers.js";
 import { timestampMillis, writeDuration } from "../../extras/time.js";
 import { checkedUuid, uuidBytes } from "../../extras/uuid.js";
 import { reject } from "../../extras/values.js";
@@ -27,9 +27,9 @@ function underlyingWriter(schema: ScalarSchema, options: ValueOptions): Write {
     case "long":
       return options.longs === "number" ? writeSafeLong : (w, p, value) => w.long(p, value);
     case "float":
-      return (w, p, value) => w.float(p, value);
+      return writeFloat;
     case "double":
-      return (w, p, value) => w.double(p, value);
+      return writeDouble;
     case "string":
       return (w, p, value) => w.string(p, value);
     case "bytes":

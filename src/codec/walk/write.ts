@@ -1,10 +1,11 @@
 // A record makes room before each field and a collection before each item, so numbers and indexes need make none.
+import { enterWriting } from "../../extras/depth.js";
 import { writeSymbol } from "../../extras/symbol.js";
-import { isMap, isObject } from "../../extras/values.js";
+import { isMap, isObject, withinKey } from "../../extras/values.js";
 import { type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "../../schema/model.js";
 import { branchSegment } from "../../schema/tags.js";
 import type { ValueOptions, Write } from "../../wire/codec.js";
-import { mismatch, within, withinKey } from "../../wire/fault.js";
+import { mismatch, within } from "../../wire/fault.js";
 import type { Writer } from "../../wire/writer.js";
 import { describeShape, shapeOf, unwrapped } from "../unions.js";
 import { defaultMakers, type MakeDefault } from "./defaults.js";
@@ -96,7 +97,7 @@ function recordWriter({ name, recursive }: RecordSchema, build: () => FieldStep[
       throw mismatch(`a record ${name} (an object)`, value);
     }
     const steps = (built ??= build());
-    if (recursive) w.descend();
+    if (recursive) enterWriting(w);
     let index = 0;
     try {
       for (; index < steps.length; index++) {

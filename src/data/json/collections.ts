@@ -1,6 +1,5 @@
-import { reject } from "../../extras/values.js";
-import { Fault, mismatch, within, withinKey } from "../../wire/fault.js";
-import { isMap, isObject, setKey } from "../../extras/values.js";
+import { Fault, mismatch, within } from "../../wire/fault.js";
+import { isMap, isObject, reject, setKey, withinKey } from "../../extras/values.js";
 import type { Form, JsonOptions, MapForm } from "./form.js";
 import { quoted } from "./scalars.js";
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT } from "./scanner.js";

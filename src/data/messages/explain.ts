@@ -1,5 +1,6 @@
 // Walks a value by the writer's schema, to say what each of its bytes is. The codec's own parts do the reading.
 import { compileRead } from "../../codec/compile.js";
+import { enterReading } from "../../extras/depth.js";
 import { describeType } from "../../schema/describe.js";
 import { measure } from "../../schema/measure.js";
 import type { ArraySchema, MapSchema, Schema } from "../../schema/model.js";
@@ -86,7 +87,7 @@ export class Explainer {
     const { r } = this;
     switch (schema.type) {
       case "record":
-        if (schema.recursive) r.descend(this.p);
+        if (schema.recursive) enterReading(r, this.p);
         if (measure(schema).minSize === 0) r.spend(this.p, schema.fields.length);
         for (const { name, type } of schema.fields) yield this.walk(type, `${path}.${name}`);
         if (schema.recursive) r.depthLeft++;

@@ -1,5 +1,9 @@
-// Longs as numbers.
 import { mismatch, type Reader, refuse, type Writer } from "../wire/index.js";
+
+/** The longs that take one byte, by that byte. */
+export const smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
+  BigInt((byte >>> 1) ^ -(byte & 1)),
+);
 
 export function readSafeLong(r: Reader, p: number): number {
   const offset = r.base + p;
@@ -18,4 +22,26 @@ export function readLongAsFloat(r: Reader, p: number): number {
   if (Number.isSafeInteger(Number(value))) return Math.fround(Number(value));
   // Rounding to a double and then to a float can land on the wrong side, so fold the bits a double drops into one.
   return Math.fround(Number((value & ~2047n) | (value & 2047n ? 2048n : 0n)));
+}
+
+export function writeFloat(w: Writer, p: number, value: unknown): number {
+  if (typeof value !== "number" || Number.isFinite(value) !== Number.isFinite(Math.fround(value))) {
+    throw mismatch("a float (a number within ±3.4e38)", value);
+  }
+  w.words.setFloat32(p, value, true);
+  return p + 4;
+}
+
+export function writeDouble(w: Writer, p: number, value: unknown): number {
+  if (typeof value !== "number") throw mismatch("a double (a number)", value);
+  w.words.setFloat64(p, value, true);
+  return p + 8;
+}
+
+export function readFloat(r: Reader, p: number): number {
+  return r.words.getFloat32(r.take(p, 4), true);
+}
+
+export function readDouble(r: Reader, p: number): number {
+  return r.words.getFloat64(r.take(p, 8), true);
 }

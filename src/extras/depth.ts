@@ -1,0 +1,10 @@
+// Called on entering a recursive record. Leaving it adds one to `depthLeft`.
+import { type Reader, refuse, type Writer } from "../wire/index.js";
+
+export function enterReading(r: Reader, p: number): void {
+  if (--r.depthLeft < 0) throw r.fault(p, "nested too deeply; see maxDepth");
+}
+
+export function enterWriting(w: Writer): void {
+  if (--w.depthLeft < 0) refuse("a value nested no deeper than maxDepth", "a deeper or a circular one");
+}
