@@ -8,7 +8,7 @@ const RESERVED = new Set([
     import in infer instanceof interface intrinsic is keyof let module namespace never new null number object of out
     package private protected public readonly require return satisfies static string super switch symbol this throw true
     try type typeof undefined unique unknown using var void while with yield exports globalThis __esModule
-    Array ArrayBuffer ArrayBufferLike BigInt Buffer Date Infinity Int8Array Map Math NaN Number Object Pick Promise ReadonlyMap
+    Array ArrayBuffer ArrayBufferLike BigInt Buffer Date Infinity Int8Array JSON Map Math NaN Number Object Pick Promise ReadonlyMap
     Record String Symbol Uint8Array parseInt`.split(/\s+/),
   ...VARIABLE_NAMES,
 ]);
