@@ -1,5 +1,5 @@
 // Runs the simulation of test/simulation for many seeds, for one with its trace, or against planted bugs.
-// See docs/simulation.md.
+// See docs/contributing.md.
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { planting } from "./planting.js";

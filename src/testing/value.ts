@@ -1,4 +1,4 @@
-// The table in docs/values.md, said once more without the codecs' own conversions, so that proofs can check those.
+// The table in docs/generated-code.md, said once more without the codecs' own conversions, so that proofs can check those.
 import { shapeOf, wrapperOf } from "../codec/unions.js";
 import type { CompoundDatum, Datum, ScalarDatum } from "../schema/datum.js";
 import { logicalTypeOf, type RecordSchema, type Schema } from "../schema/model.js";
