@@ -1,8 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "@jest/globals";
-import { splitLine } from "../../src/cli/completion/split.js";
+import { callsIn, wrongCalls } from "../support/command-lines.js";
 import { project, ROOT } from "../support/project.js";
 
 /** The page of a command, and of each that it lists. */
@@ -13,19 +12,6 @@ function walk(app, path) {
   const names = Array.from(above.matchAll(/^ {2}([a-z][\w-]*) {2}/gm), ([, name]) => name);
   const calls = (examples.match(/^ {2}\S.*/gm) ?? []).map(callsIn);
   return [{ path, calls }, ...names.flatMap((name) => walk(app, [...path, name]))];
-}
-
-/** The arguments of each `avrolve` in a line of shell. */
-function callsIn(line) {
-  const commands = [[]];
-  for (const word of splitLine(line)) {
-    if (/^(\||&&|>>?|<)$/.test(word)) commands.push([]);
-    else commands.at(-1).push(word);
-  }
-  return commands
-    .map((words) => words.filter((word, index) => index > 0 || !/^\w+=/.test(word)))
-    .filter(([name]) => name === "avrolve")
-    .map(([, ...args]) => args);
 }
 
 let pages;
@@ -44,9 +30,8 @@ test("every command has examples, and each uses it", () => {
 
 test("every example is a valid command line", () => {
   const wrong = [["check", "--nonsense"], ["decode", "--hex", "--base64"], ["store"]];
-  const input = JSON.stringify([...pages.flatMap(({ calls }) => calls.flat()), ...wrong]);
-  const output = execFileSync(process.execPath, ["--import", "tsx", "test/cli/parse-lines.ts"], { cwd: ROOT, input });
-  expect(JSON.parse(output)).toEqual(wrong.map((args) => ({ args, message: expect.stringContaining("Usage:") })));
+  const faults = wrongCalls([...pages.flatMap(({ calls }) => calls.flat()), ...wrong]);
+  expect(faults).toEqual(wrong.map((args) => ({ args, message: expect.stringContaining("Usage:") })));
 });
 
 test("every command has a row in docs/commands.md", () => {
