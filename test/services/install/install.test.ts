@@ -103,7 +103,8 @@ afterAll(async () => {
 describe("the package", () => {
   test("holds only what users need", () => {
     const files = filesOf(path("tarball/node_modules/avrolve"));
-    const shipped = /^(dist\/.*\.(c?js|d\.c?ts|css|txt)|dist\/.*licences\.md|json-schemas\/\w+\.json)$/;
+    const shipped =
+      /^(dist\/.*\.(c?js|d\.c?ts|css)|dist\/embedded\/\w+\.(txt|json)|dist\/.*licences\.md|json-schemas\/\w+\.json)$/;
     expect(files.filter((file) => !shipped.test(file))).toEqual(["LICENSE", "README.md", "package.json"]);
     const texts = files.map((file) => readFileSync(path(`tarball/node_modules/avrolve/${file}`), "utf8"));
     expect(files.filter((_, index) => texts[index].includes(ROOT))).toEqual([]);
@@ -216,7 +217,11 @@ test.concurrent.each(["module", "commonjs"])(
     await start("git", folder, type, { runtime: "copy", errors: "./generated/avrolve-wire.js" });
     await expect(node(folder, "-e", 'require("avrolve/wire")')).rejects.toThrow("Cannot find module");
     expect(await buildAndRun(folder)).toBe(REPORT);
-    await node(folder, TSC["5.4"], "--noEmit", "--target", "es2022");
+    await node(
+      folder,
+      TSC["5.4"],
+      ..."--noEmit --strict --skipLibCheck --module nodenext --target es2022 src/main.ts".split(" "),
+    );
   },
 );
 
