@@ -1,6 +1,7 @@
 // Other ways to carry the same values. Each encodes what its own decoder gave.
 import { createRequire } from "node:module";
 import avsc from "avsc";
+import { canonicalForm } from "../../src/schema/fingerprint.js";
 import { parseSchema } from "../../src/schema/parse.js";
 import type { Contender } from "./measure.js";
 import { protobufOf } from "./protobuf.js";
@@ -38,11 +39,11 @@ export function avscJobs(
   return avroJobs((schema) => avsc.Type.forSchema(schema, { ...options }), reader, writer, messages);
 }
 
-/** avro-js refuses some schemas that Java takes, for their defaults, which encoding whole values does not need. */
+/** In canonical form, since avro-js loses track of namespaces in some of Venice's schemas. */
 export function avroJsJobs(schema: string, messages: readonly Uint8Array[]): Jobs {
   // Its index requires a package that it does not depend on.
   const { createType } = createRequire(import.meta.url)("avro-js/lib/schemas.js") as { createType: Parse };
-  const bare = JSON.stringify(JSON.parse(schema), (key, value: unknown) => (key === "default" ? undefined : value));
+  const bare = canonicalForm(parseSchema(schema));
   return avroJobs(createType, bare, bare, messages);
 }
 

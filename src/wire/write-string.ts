@@ -46,19 +46,24 @@ function writeShort(w: Writer, p: number, text: string): number {
       out[q++] = (code & 63) | 128;
     }
   }
-  return writeSize(w, p, p + 1, q - p - 1);
+  if (q - p > 64) return writeSize(w, p, p + 1, q - p - 1);
+  out[p] = (q - p - 1) << 1;
+  return q;
 }
 
 /** A closure, for the same reason as the reader's. */
 export function stringWriter(): (this: Writer, p: number, value: unknown) => number {
-  const minLength = 8;
+  const minLength = 3;
   const maxLength = 100;
   const maxKept = 4096;
   /** One new string in so many is kept; and where most are new, one in so many is looked for. */
   const oneIn = 17;
   const maxDebt = 10_000;
-  /** By string: the size of its encoding, then that encoding, eight bytes to a double. */
-  const kept = new Map<string, number[]>();
+  /**
+   * By string: the size of its encoding, then that encoding, eight bytes to a double. Not a Map, whose key could be a
+   * slice that keeps a large string alive, and which would compare an equal string's characters every time.
+   */
+  let kept = Object.create(null) as Record<string, number[]>;
   let misses = 0;
   /** Rises with each string that is looked for in vain. */
   let debt = 0;
@@ -66,14 +71,14 @@ export function stringWriter(): (this: Writer, p: number, value: unknown) => num
   function writeNew(w: Writer, p: number, text: string): number {
     const end = writeShort(w, p, text);
     debt += oneIn;
-    if ((misses = (misses + 1) % oneIn) === 0) {
-      if (kept.size === maxKept) kept.clear();
+    misses = (misses + 1) % (oneIn * maxKept);
+    if (misses === 0) kept = Object.create(null) as typeof kept;
+    if (misses % oneIn === 0) {
       // No eight bytes of UTF-8 or zeros are a NaN, whose bits a double would not keep.
       w.words.setFloat64(end, 0);
       const encoding = [end - p];
       for (; p < end; p += 8) encoding.push(w.words.getFloat64(p, true));
-      // A property's name is a copy: the string itself may be a slice that keeps a large one alive.
-      kept.set(Object.keys({ __proto__: null, [text]: 0 })[0]!, encoding);
+      kept[text] = encoding;
     }
     return end;
   }
@@ -82,9 +87,10 @@ export function stringWriter(): (this: Writer, p: number, value: unknown) => num
     if (typeof value !== "string") throw mismatch("a string", value);
     if (value.length > maxLength || p + 4 * maxLength > this.limit) return writeAny(this, p, value);
     if (value.length < minLength || (debt > maxDebt && debt--)) return writeShort(this, p, value);
-    const encoding = kept.get(value);
+    const encoding = kept[value];
     if (encoding === undefined) return writeNew(this, p, value);
-    if (debt > 0) debt -= oneIn;
+    // A hit saves about half of what a miss costs.
+    if (debt > 0) debt -= oneIn >> 1;
     const { words } = this;
     for (let i = 1; i < encoding.length; i++) words.setFloat64((p + 8 * i - 8) | 0, encoding[i]!, true);
     return (p + (encoding[0]! | 0)) | 0;
