@@ -25,6 +25,7 @@ export interface Contender {
 const WARM_MILLIS = 400;
 const ROUND_MILLIS = 10;
 const ROUNDS = 61;
+const GOLDEN_RATIO = 0.618034;
 
 /** Holds each result, so that the engine cannot leave out the work of making it. */
 export const sink: unknown[] = [];
@@ -44,8 +45,11 @@ export function race(contenders: readonly Contender[]): Map<Contender, number[]>
   for (const contender of contenders) nanosPerCall(contender, WARM_MILLIS);
   const nanos = new Map(contenders.map((contender): [Contender, number[]] => [contender, []]));
   for (let round = 0; round < ROUNDS; round++) {
-    // Each inherits the garbage of the one before it, so the order alternates.
-    const order = round % 2 === 0 ? contenders : contenders.toReversed();
+    // Each inherits the garbage of the one before it, so the order alternates. The start moves too, or a full
+    // collection would fall on the same contender in every round.
+    const start = Math.floor(((round * GOLDEN_RATIO) % 1) * contenders.length);
+    const rotated = [...contenders.slice(start), ...contenders.slice(0, start)];
+    const order = round % 2 === 0 ? rotated : rotated.toReversed();
     for (const contender of order) nanos.get(contender)!.push(nanosPerCall(contender, ROUND_MILLIS));
   }
   return nanos;
