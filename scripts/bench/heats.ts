@@ -1,4 +1,4 @@
-import { geometricMean, median, printTable, race, speedUp } from "./measure.js";
+import { type Contender, geometricMean, median, printTable, race, speedUp } from "./measure.js";
 import type { Jobs } from "./peers.js";
 
 /** One workload, and the codecs that take part in it, by name. */
@@ -18,26 +18,44 @@ export function requireAgreement(name: string, ...codecs: readonly Jobs[]): void
   if (!rest.every((bytes) => bytes.equals(first!))) throw new Error(`The codecs disagree on ${name}.`);
 }
 
-/** Races them all in one process, and prints each one's speed as a multiple of avsc's. */
+const JOBS = ["encode", "decode"] as const;
+
+/** Races avsc and the named codecs. Gives avsc's nanoseconds a call, and for the others their speed as a multiple of it. */
+function raceBesideAvsc(heats: readonly Heat[], columns: readonly string[]): Map<Contender, number> {
+  const groups = heats.flatMap(({ avsc, others }) =>
+    JOBS.map((job) =>
+      [avsc[job], ...columns.map((column) => others[column]?.[job])].filter((one) => one !== undefined),
+    ),
+  );
+  const contested = groups.filter((group) => group.length > 1);
+  const nanos = race(contested.flat());
+  const figures = contested.flatMap(([avsc, ...rest]) => {
+    const peer = nanos.get(avsc!)!;
+    return [[avsc!, median(peer)] as const, ...rest.map((one) => [one, speedUp(peer, nanos.get(one)!)] as const)];
+  });
+  return new Map(figures);
+}
+
+/** Prints each codec's speed as a multiple of avsc's. The other peers race later, so that their garbage is their own. */
 export function runHeats(heats: readonly Heat[]): void {
-  const everyone = heats.flatMap(({ avsc, others }) => [avsc, ...Object.values(others)]);
-  const nanos = race(everyone.flatMap(({ encode, decode }) => [encode ?? [], decode ?? []].flat()));
   const columns = [...new Set(heats.flatMap(({ others }) => Object.keys(others)))];
-  for (const job of ["encode", "decode"] as const) {
+  const isOurs = (column: string): boolean => column === "generated" || column === "compileCodec";
+  const ours = raceBesideAvsc(heats, columns.filter(isOurs));
+  const peers = columns.filter((column) => !isOurs(column));
+  const figures = new Map([...raceBesideAvsc(heats, peers), ...ours]);
+  const figureOf = (contender: Contender | undefined): number | undefined => contender && figures.get(contender);
+  const cells = (ratios: readonly (number | undefined)[]): string[] => ratios.map((one) => one?.toFixed(2) ?? "");
+  for (const job of JOBS) {
     const rows = heats.flatMap(({ name, avsc, others }) => {
-      const peer = avsc[job] && nanos.get(avsc[job]);
-      if (!peer) return [];
-      const ratios = columns.map((column) => {
-        const contender = others[column]?.[job];
-        return contender && speedUp(peer, nanos.get(contender)!);
-      });
-      return { name, peer, ratios };
+      const nanos = figureOf(avsc[job]);
+      return nanos === undefined
+        ? []
+        : { name, nanos, ratios: columns.map((column) => figureOf(others[column]?.[job])) };
     });
     const means = columns.map((_, index) => geometricMean(rows.flatMap(({ ratios }) => ratios[index] ?? [])));
-    const cells = (ratios: readonly (number | undefined)[]): string[] => ratios.map((one) => one?.toFixed(2) ?? "");
     printTable([
       [`${job}, x avsc`, "avsc ns", ...columns],
-      ...rows.map(({ name, peer, ratios }) => [name, median(peer).toFixed(0), ...cells(ratios)]),
+      ...rows.map(({ name, nanos, ratios }) => [name, nanos.toFixed(0), ...cells(ratios)]),
       ["geometric mean", "", ...cells(means)],
     ]);
   }
