@@ -44,11 +44,12 @@ export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options:
     case "boolean":
       return 'if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);';
     case "string":
-      return `p = w.string(p, ${value});`;
+      if (value !== "v") return `p = w.string(p, ${value});`;
+      return 'if (v === "") w.out[p++] = 0; else p = w.string(p, v);';
     case "bytes":
-      return `p = w.bytes(p, ${target.type === "string" ? `$.checkedText(${value})` : value});`;
+      return `p = $.writeBytes(w, p, ${target.type === "string" ? `$.checkedText(${value})` : value});`;
     case "fixed":
-      return `p = w.fixed(p, ${value}, ${schema.size});`;
+      return `p = $.writeFixed(w, p, ${value}, ${schema.size});`;
     default: {
       const isBigint = schema.type === "long" && value === "v" && options.longs !== "number";
       if (schema.type !== target.type) {

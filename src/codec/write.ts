@@ -215,7 +215,9 @@ class WritePrinter {
       return { text: `${at} p = ${refusal("a value, as this version has no default for it", "no such field")};` };
     }
     const bytes = encodeDatum(datum);
-    return { text: `${at} p = w.fixed(p, ${this.code.constant("bytes$", bytesLiteral(bytes))}, ${bytes.length});` };
+    return {
+      text: `${at} p = $.writeFixed(w, p, ${this.code.constant("bytes$", bytesLiteral(bytes))}, ${bytes.length});`,
+    };
   }
 
   private droppedField(field: Field): Step {

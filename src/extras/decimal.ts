@@ -1,5 +1,6 @@
 // A decimal's bytes are its unscaled value in big-endian two's complement.
 import { mismatch, type Reader, refuse, type Writer } from "../wire/index.js";
+import { writeBytes } from "./bytes.js";
 
 /** Past this many leading zeros a decimal is printed with an exponent, so that a scale cannot inflate the text. */
 const MAX_ZEROS = 100;
@@ -95,6 +96,6 @@ export function writeBigDecimal(w: Writer, p: number, value: unknown): number {
   const unscaled = largeBytes(BigInt(`${sign}0${digits}`));
   // Written once to learn its size, and again behind that size.
   p = w.room(p, unscaled.length + 20);
-  const size = w.varint(w.bytes(p, unscaled), scale) - p;
-  return w.varint(w.bytes(w.varint(p, size), unscaled), scale);
+  const size = w.varint(writeBytes(w, p, unscaled), scale) - p;
+  return w.varint(writeBytes(w, w.varint(p, size), unscaled), scale);
 }

@@ -1,6 +1,7 @@
 // What only some schemas and options need at run time. `generate` prints into each module the declarations that it
 // uses, which keeps `avrolve/wire` small. So these files use ES2020 alone, and of the runtime only what it exports.
 export { kindOf, soleKey, toBuffer } from "./avsc.js";
+export { writeBytes, writeFixed } from "./bytes.js";
 export { checkedText, exactly } from "./exact.js";
 export { dateDays, dateText } from "./date.js";
 export { decimalBytes, decimalText, readBigDecimal, writeBigDecimal } from "./decimal.js";

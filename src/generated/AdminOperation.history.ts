@@ -3,6 +3,19 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./AdminOperation.js";
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeFixed(w: $.Writer, p: number, value: unknown, size: number): number {
+  if (!$.isBytes(value) || value.length !== size) throw $.mismatch(`a Uint8Array of ${size} bytes`, value);
+  return $copyBytes(w, w.room(p, size), value);
+}
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -198,7 +211,7 @@ function writeArray$1(w: $.Writer, p: number, value: unknown): number {
     try {
       for (; i < count; i++) {
         v = value[i];
-        p = w.string(p, v);
+        if (v === "") w.out[p++] = 0; else p = w.string(p, v);
         if (p > w.limit) p = w.room(p, 0);
       }
     } catch (error) {
@@ -245,7 +258,7 @@ function write$AdminOperation(w: $.Writer, p: number, value: unknown): number {
     at = ".issuedAt"; v = fields["issuedAt"];
     p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".storeName"; v = fields["storeName"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".change"; v = fields["change"];
     p = writeUnion$1(w, p, v);
   } catch (error) {
@@ -266,7 +279,7 @@ function write$CreateStore(w: $.Writer, p: number, value: unknown): number {
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".valueSchema"; v = fields["valueSchema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".settings"; v = fields["settings"];
     p = write$StoreSettings(w, p, v);
   } catch (error) {
@@ -333,19 +346,19 @@ function write$BeginPush(w: $.Writer, p: number, value: unknown): number {
     at = ".logId"; v = fields["logId"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.string(p, v);
+      if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     }
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".keyField"; v = fields["keyField"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".keySchema"; v = fields["keySchema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     if (version === 3) {
       at = ".jobId"; v = fields["jobId"];
       if (v === null) { w.out[p++] = 0; } else {
         w.out[p++] = 2;
-        p = w.string(p, v);
+        if (v === "") w.out[p++] = 0; else p = w.string(p, v);
       }
       at = ".taskCount"; v = fields["taskCount"];
       if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
@@ -453,7 +466,7 @@ function write$Extension(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".kind"; v = fields["kind"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".optional"; v = fields["optional"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
     if (version >= 2) {
@@ -540,7 +553,7 @@ function write$ValueSchema(w: $.Writer, p: number, value: unknown): number {
     at = ".version"; v = fields["version"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".schema"; v = fields["schema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -557,9 +570,9 @@ function write$Failure(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".code"; v = fields["code"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".message"; v = fields["message"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -577,9 +590,9 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".replicaId"; v = fields["replicaId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".phase"; v = fields["phase"];
@@ -701,7 +714,7 @@ function write$TaskResult(w: $.Writer, p: number, value: unknown): number {
     at = ".attempt"; v = fields["attempt"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".recordCounts"; v = fields["recordCounts"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$2(w, p, v);
   } catch (error) {

@@ -3,6 +3,23 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./ConsumerCheckpoint.js";
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeBytes(w: $.Writer, p: number, value: unknown): number {
+  if (!$.isBytes(value)) throw $.mismatch("a Uint8Array", value);
+  const size = value.length;
+  p = w.room(p, size + 10);
+  if (size < 64) w.out[p++] = size << 1;
+  else p = w.joined(p, size | 0, Math.floor(size / 2 ** 32));
+  return $copyBytes(w, p, value);
+}
+
 function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
   const { write } = parts;
   const writeFramed: typeof write = (w, p, value) => {
@@ -55,7 +72,7 @@ function writeArray$1(w: $.Writer, p: number, value: unknown): number {
     try {
       for (; i < count; i++) {
         v = value[i];
-        p = w.bytes(p, v);
+        p = $writeBytes(w, p, v);
         if (p > w.limit) p = w.room(p, 0);
       }
     } catch (error) {
@@ -100,11 +117,11 @@ function write$ConsumerCheckpoint(w: $.Writer, p: number, value: unknown): numbe
     at = ".checksum"; v = fields["checksum"];
     p = w.long(p, v);
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".topic"; v = fields["topic"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".stateSchema"; v = fields["stateSchema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".states"; v = fields["states"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
     at = ".landmarks"; v = fields["landmarks"];

@@ -28,6 +28,23 @@ export interface Landmark {
   checksum: bigint;
 }
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeBytes(w: $.Writer, p: number, value: unknown): number {
+  if (!$.isBytes(value)) throw $.mismatch("a Uint8Array", value);
+  const size = value.length;
+  p = w.room(p, size + 10);
+  if (size < 64) w.out[p++] = size << 1;
+  else p = w.joined(p, size | 0, Math.floor(size / 2 ** 32));
+  return $copyBytes(w, p, value);
+}
+
 /** The longs that take one byte, by that byte. */
 const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
   BigInt((byte >>> 1) ^ -(byte & 1)),
@@ -163,7 +180,7 @@ function writeArray$1(w: $.Writer, p: number, value: unknown): number {
     try {
       for (; i < count; i++) {
         v = value[i];
-        p = w.bytes(p, v);
+        p = $writeBytes(w, p, v);
         if (p > w.limit) p = w.room(p, 0);
       }
     } catch (error) {
@@ -208,11 +225,11 @@ function write$ConsumerCheckpoint(w: $.Writer, p: number, value: unknown): numbe
     at = ".checksum"; v = fields["checksum"];
     p = w.long(p, v);
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".topic"; v = fields["topic"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".stateSchema"; v = fields["stateSchema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".states"; v = fields["states"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$1(w, p, v);
     at = ".landmarks"; v = fields["landmarks"];

@@ -3,6 +3,19 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./GlobalRtDivState.js";
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeFixed(w: $.Writer, p: number, value: unknown, size: number): number {
+  if (!$.isBytes(value) || value.length !== size) throw $.mismatch(`a Uint8Array of ${size} bytes`, value);
+  return $copyBytes(w, w.room(p, size), value);
+}
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -109,11 +122,11 @@ function write$GlobalRtDivState(w: $.Writer, p: number, value: unknown): number 
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".topic"; v = fields["topic"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".sourceLogId"; v = fields["sourceLogId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".position"; v = fields["position"];
     p = w.long(p, v);
     at = ".producers"; v = fields["producers"];
@@ -148,7 +161,7 @@ function write$ProducerState(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".segment"; v = fields["segment"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sequence"; v = fields["sequence"];
@@ -180,7 +193,7 @@ function write$VersionedSchema(w: $.Writer, p: number, value: unknown): number {
     at = ".version"; v = fields["version"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".schema"; v = fields["schema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }

@@ -117,6 +117,19 @@ export interface VersionedSchema {
   schema: string;
 }
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeFixed(w: $.Writer, p: number, value: unknown, size: number): number {
+  if (!$.isBytes(value) || value.length !== size) throw $.mismatch(`a Uint8Array of ${size} bytes`, value);
+  return $copyBytes(w, w.room(p, size), value);
+}
+
 /** The longs that take one byte, by that byte. */
 const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
   BigInt((byte >>> 1) ^ -(byte & 1)),
@@ -355,11 +368,11 @@ function write$GlobalRtDivState(w: $.Writer, p: number, value: unknown): number 
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".topic"; v = fields["topic"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".sourceLogId"; v = fields["sourceLogId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".position"; v = fields["position"];
     p = w.long(p, v);
     at = ".producers"; v = fields["producers"];
@@ -394,7 +407,7 @@ function write$ProducerState(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".segment"; v = fields["segment"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sequence"; v = fields["sequence"];
@@ -426,7 +439,7 @@ function write$VersionedSchema(w: $.Writer, p: number, value: unknown): number {
     at = ".version"; v = fields["version"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".schema"; v = fields["schema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }

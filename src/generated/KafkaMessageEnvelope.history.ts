@@ -3,6 +3,28 @@
 import * as $ from "avrolve/wire";
 import type * as types$ from "./KafkaMessageEnvelope.js";
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeBytes(w: $.Writer, p: number, value: unknown): number {
+  if (!$.isBytes(value)) throw $.mismatch("a Uint8Array", value);
+  const size = value.length;
+  p = w.room(p, size + 10);
+  if (size < 64) w.out[p++] = size << 1;
+  else p = w.joined(p, size | 0, Math.floor(size / 2 ** 32));
+  return $copyBytes(w, p, value);
+}
+
+function $writeFixed(w: $.Writer, p: number, value: unknown, size: number): number {
+  if (!$.isBytes(value) || value.length !== size) throw $.mismatch(`a Uint8Array of ${size} bytes`, value);
+  return $copyBytes(w, w.room(p, size), value);
+}
+
 function $writeSafeLong(w: $.Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw $.mismatch("a long (a safe whole number)", value);
   return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
@@ -211,9 +233,9 @@ function write$KafkaMessageEnvelope(w: $.Writer, p: number, value: unknown): num
   let at = "";
   try {
     at = ".checksum"; v = fields["checksum"];
-    p = w.fixed(p, v, 4);
+    p = $writeFixed(w, p, v, 4);
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".segment"; v = fields["segment"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sequence"; v = fields["sequence"];
@@ -251,7 +273,7 @@ function write$Put(w: $.Writer, p: number, value: unknown): number {
     at = ".valueSchemaVersion"; v = fields["valueSchemaVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".value"; v = fields["value"];
-    p = w.bytes(p, v);
+    p = $writeBytes(w, p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -278,7 +300,7 @@ function write$Chunk(w: $.Writer, p: number, value: unknown): number {
     at = ".index"; v = fields["index"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".content"; v = fields["content"];
-    p = w.bytes(p, v);
+    p = $writeBytes(w, p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -407,7 +429,7 @@ function write$Extension(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".kind"; v = fields["kind"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".optional"; v = fields["optional"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
     if (version >= 2) {
@@ -472,7 +494,7 @@ function write$VersionedSchema(w: $.Writer, p: number, value: unknown): number {
     at = ".version"; v = fields["version"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".schema"; v = fields["schema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -511,7 +533,7 @@ function write$StartOfTerm(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".leaderId"; v = fields["leaderId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -528,7 +550,7 @@ function write$SourcePosition(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".position"; v = fields["position"];
     p = w.long(p, v);
     at = ".resumed"; v = fields["resumed"];
@@ -562,7 +584,7 @@ function write$Upstream(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".offset"; v = fields["offset"];
     p = w.long(p, v);
   } catch (error) {
@@ -581,9 +603,9 @@ function write$Failure(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".code"; v = fields["code"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".message"; v = fields["message"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -621,7 +643,7 @@ function write$TaskCount(w: $.Writer, p: number, value: unknown): number {
     at = ".taskAttempt"; v = fields["taskAttempt"];
     p = write$TaskAttempt(w, p, v);
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".recordCount"; v = fields["recordCount"];
     p = w.long(p, v);
   } catch (error) {

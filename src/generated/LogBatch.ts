@@ -54,6 +54,23 @@ export interface LogHeader {
   value: Uint8Array;
 }
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeBytes(w: $.Writer, p: number, value: unknown): number {
+  if (!$.isBytes(value)) throw $.mismatch("a Uint8Array", value);
+  const size = value.length;
+  p = w.room(p, size + 10);
+  if (size < 64) w.out[p++] = size << 1;
+  else p = w.joined(p, size | 0, Math.floor(size / 2 ** 32));
+  return $copyBytes(w, p, value);
+}
+
 function $withHeader<Parts extends Pick<$.ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
   const { write } = parts;
   const writeFramed: typeof write = (w, p, value) => {
@@ -246,12 +263,12 @@ function write$LogMessage(w: $.Writer, p: number, value: unknown): number {
     at = ".key"; v = fields["key"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.bytes(p, v);
+      p = $writeBytes(w, p, v);
     }
     at = ".value"; v = fields["value"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.bytes(p, v);
+      p = $writeBytes(w, p, v);
     }
     at = ".headers"; v = fields["headers"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$2(w, p, v);
@@ -271,9 +288,9 @@ function write$LogHeader(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".name"; v = fields["name"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".value"; v = fields["value"];
-    p = w.bytes(p, v);
+    p = $writeBytes(w, p, v);
   } catch (error) {
     throw $.within(error, at);
   }

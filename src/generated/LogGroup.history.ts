@@ -121,7 +121,7 @@ function write$LogLease(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".member"; v = fields["member"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".renewedAt"; v = fields["renewedAt"];
     p = $writeDouble(w, p, v);
     at = ".durationMs"; v = fields["durationMs"];

@@ -54,7 +54,7 @@ function write$LogTopic(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".id"; v = fields["id"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".partitions"; v = fields["partitions"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".maxMessageBytes"; v = fields["maxMessageBytes"];

@@ -197,7 +197,7 @@ function write$MirrorCheckpoint(w: $.Writer, p: number, value: unknown): number 
   let at = "";
   try {
     at = ".sourceLogId"; v = fields["sourceLogId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".topics"; v = fields["topics"];
     if (v instanceof Map && v.size === 0) w.out[p++] = 0; else p = writeMap$1(w, p, v);
   } catch (error) {

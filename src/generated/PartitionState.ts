@@ -337,6 +337,19 @@ export interface ProducerRecordCountInit {
 /** UNVERIFIED: the writer sent no count. DEFICIT: records are missing, in all or from one producer. */
 export type CountVerdict = "UNKNOWN" | "UNVERIFIED" | "VERIFIED" | "DEFICIT";
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeFixed(w: $.Writer, p: number, value: unknown, size: number): number {
+  if (!$.isBytes(value) || value.length !== size) throw $.mismatch(`a Uint8Array of ${size} bytes`, value);
+  return $copyBytes(w, w.room(p, size), value);
+}
+
 /** The longs that take one byte, by that byte. */
 const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
   BigInt((byte >>> 1) ^ -(byte & 1)),
@@ -845,7 +858,7 @@ function write$PartitionState(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".storeName"; v = fields["storeName"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".storeVersion"; v = fields["storeVersion"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".partition"; v = fields["partition"];
@@ -898,7 +911,7 @@ function write$PartitionState(w: $.Writer, p: number, value: unknown): number {
     at = ".leaderProducer"; v = fields["leaderProducer"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.string(p, v);
+      if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     }
     at = ".replaying"; v = fields["replaying"];
     if (v === true) w.out[p++] = 1; else if (v === false) w.out[p++] = 0; else throw $.mismatch("a boolean", v);
@@ -944,9 +957,9 @@ function write$Failure(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".code"; v = fields["code"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".message"; v = fields["message"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -963,7 +976,7 @@ function write$ProducerState(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".segment"; v = fields["segment"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".sequence"; v = fields["sequence"];
@@ -995,7 +1008,7 @@ function write$VersionedSchema(w: $.Writer, p: number, value: unknown): number {
     at = ".version"; v = fields["version"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".schema"; v = fields["schema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -1012,7 +1025,7 @@ function write$RealTimeSource(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".position"; v = fields["position"];
     p = w.long(p, v);
     at = ".faultOffset"; v = fields["faultOffset"];
@@ -1036,7 +1049,7 @@ function write$ProducerRecordCount(w: $.Writer, p: number, value: unknown): numb
   let at = "";
   try {
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".recordCount"; v = fields["recordCount"];
     p = w.long(p, v);
     at = ".lost"; v = fields["lost"];

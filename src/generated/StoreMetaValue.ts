@@ -384,6 +384,19 @@ export interface RealTimeLayout {
   keySchema: string;
 }
 
+function $copyBytes(w: $.Writer, p: number, bytes: Uint8Array): number {
+  const { out } = w;
+  const size = bytes.length;
+  if (size > 8) out.set(bytes, p);
+  else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
+  return p + size;
+}
+
+function $writeFixed(w: $.Writer, p: number, value: unknown, size: number): number {
+  if (!$.isBytes(value) || value.length !== size) throw $.mismatch(`a Uint8Array of ${size} bytes`, value);
+  return $copyBytes(w, w.room(p, size), value);
+}
+
 /** The longs that take one byte, by that byte. */
 const $smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
   BigInt((byte >>> 1) ^ -(byte & 1)),
@@ -1142,7 +1155,7 @@ function writeArray$6(w: $.Writer, p: number, value: unknown): number {
     try {
       for (; i < count; i++) {
         v = value[i];
-        p = w.string(p, v);
+        if (v === "") w.out[p++] = 0; else p = w.string(p, v);
         if (p > w.limit) p = w.room(p, 0);
       }
     } catch (error) {
@@ -1185,7 +1198,7 @@ function write$StoreMetaValue(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".storeName"; v = fields["storeName"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".createdAt"; v = fields["createdAt"];
     p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".partitionCount"; v = fields["partitionCount"];
@@ -1240,7 +1253,7 @@ function write$ValueSchema(w: $.Writer, p: number, value: unknown): number {
     at = ".version"; v = fields["version"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".schema"; v = fields["schema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -1267,9 +1280,9 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".maxMessageBytes"; v = fields["maxMessageBytes"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".keyField"; v = fields["keyField"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".keySchema"; v = fields["keySchema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".status"; v = fields["status"];
     p = $writeSymbol(w, p, v, indexes$VersionStatus);
     at = ".failure"; v = fields["failure"];
@@ -1289,7 +1302,7 @@ function write$StoreVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".jobId"; v = fields["jobId"];
     if (v === null) { w.out[p++] = 0; } else {
       w.out[p++] = 2;
-      p = w.string(p, v);
+      if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     }
     at = ".taskCount"; v = fields["taskCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
@@ -1336,9 +1349,9 @@ function write$RealTimeLayout(w: $.Writer, p: number, value: unknown): number {
     at = ".partitionCount"; v = fields["partitionCount"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".keyField"; v = fields["keyField"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".keySchema"; v = fields["keySchema"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -1355,9 +1368,9 @@ function write$Failure(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".code"; v = fields["code"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".message"; v = fields["message"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
   } catch (error) {
     throw $.within(error, at);
   }
@@ -1374,9 +1387,9 @@ function write$PartitionReport(w: $.Writer, p: number, value: unknown): number {
   let at = "";
   try {
     at = ".logId"; v = fields["logId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".replicaId"; v = fields["replicaId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".partition"; v = fields["partition"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".phase"; v = fields["phase"];
@@ -1419,7 +1432,7 @@ function write$HybridVersion(w: $.Writer, p: number, value: unknown): number {
     at = ".replaySince"; v = fields["replaySince"];
     p = $writeSafeLong(w, p, $timestampMillis(v));
     at = ".leaderLogId"; v = fields["leaderLogId"];
-    p = w.string(p, v);
+    if (v === "") w.out[p++] = 0; else p = w.string(p, v);
     at = ".sourceLogIds"; v = fields["sourceLogIds"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$6(w, p, v);
   } catch (error) {
@@ -1461,7 +1474,7 @@ function write$TaskResult(w: $.Writer, p: number, value: unknown): number {
     at = ".attempt"; v = fields["attempt"];
     if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);
     at = ".producerId"; v = fields["producerId"];
-    p = w.fixed(p, v, 16);
+    p = $writeFixed(w, p, v, 16);
     at = ".recordCounts"; v = fields["recordCounts"];
     if (Array.isArray(v) && v.length === 0) w.out[p++] = 0; else p = writeArray$7(w, p, v);
   } catch (error) {

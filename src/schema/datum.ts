@@ -1,3 +1,4 @@
+import { writeBytes, writeFixed } from "../extras/bytes.js";
 import { writeDouble, writeFloat } from "../extras/numbers.js";
 import { Writer } from "../wire/writer.js";
 import type { ArraySchema, EnumSchema, FixedSchema, MapSchema, PrimitiveSchema } from "./model.js";
@@ -77,8 +78,10 @@ function writeScalar(w: Writer, p: number, { schema, value }: ScalarDatum): numb
       return writeFloat(w, p, value);
     case "double":
       return writeDouble(w, p, value);
+    case "bytes":
+      return writeBytes(w, p, value);
     case "fixed":
-      return w.fixed(p, value, schema.size);
+      return writeFixed(w, p, value, schema.size);
     default:
       return w[schema.type](p, value);
   }

@@ -1,5 +1,6 @@
 // The values of each type that holds no other: how to draw one, and what is simpler than it.
 import type { Random } from "fast-check";
+import { writeBytes } from "../extras/bytes.js";
 import type { Scalar, ScalarDatum } from "../schema/datum.js";
 import type { FixedSchema, PrimitiveSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
@@ -172,7 +173,7 @@ function decimal(precision: number, size?: number): Domain<Uint8Array> {
 function bigDecimal(): Domain<Uint8Array> {
   const [unscaled, w] = [decimal(40), new Writer()];
   const pack = (digits: Uint8Array, scale: number): Uint8Array =>
-    new Uint8Array(w.finish(w.int(w.bytes(w.room(w.start, digits.length + 20), digits), scale)));
+    new Uint8Array(w.finish(w.int(writeBytes(w, w.room(w.start, digits.length + 20), digits), scale)));
   return {
     simplest: pack(unscaled.simplest, 0),
     draw: (random) =>

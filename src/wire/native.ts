@@ -3,6 +3,7 @@
 interface NodeBuffer {
   prototype: {
     latin1Slice?: (this: Uint8Array, start: number, end: number) => string;
+    ucs2Slice?: (this: Uint8Array, start: number, end: number) => string;
     utf8Slice?: (this: Uint8Array, start: number, end: number) => string;
     utf8Write?: (this: Uint8Array, text: string, offset: number, length: number) => number;
   };
@@ -15,6 +16,7 @@ const nodeBuffer = (globalThis as { Buffer?: unknown }).Buffer as NodeBuffer | u
 const FastBuffer = nodeBuffer?.[Symbol.species];
 
 export const latin1Slice = nodeBuffer?.prototype.latin1Slice;
+export const ucs2Slice = nodeBuffer?.prototype.ucs2Slice;
 export const utf8Slice = nodeBuffer?.prototype.utf8Slice;
 export const utf8Write = nodeBuffer?.prototype.utf8Write;
 

@@ -1,7 +1,6 @@
 // Making strings is most of decoding, and short ones (names, hosts, map keys) repeat from message to message. So they
 // are cached, by their bytes. Each `| 0` keeps V8 from working in doubles, or from checking for overflow.
 import type { Reader } from "./reader.js";
-import { decodeShortText } from "./text.js";
 
 /** The tables are in a closure because V8 compiles them into the code only as constants, which bundlers undo elsewhere. */
 export function stringReader(window: Uint8Array, words: DataView): (this: Reader, p: number) => string {
@@ -47,8 +46,7 @@ export function stringReader(window: Uint8Array, words: DataView): (this: Reader
     // A string is kept only when it comes again, so that those which never do cost little.
     if (lastHashes[slot] !== hash) {
       lastHashes[slot] = hash;
-      if ((bits & 0x80808080) === 0) return this.ascii(p, start);
-      return decodeShortText(window, start, this.pos) ?? this.text(p, start);
+      return bits & 0x80808080 ? this.text(p, start) : this.ascii(p, start);
     }
 
     const key = slot << 5;

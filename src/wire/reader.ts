@@ -1,7 +1,7 @@
 import { Fault } from "./fault.js";
 import { halves, HIGH, int64, latin1Slice, LOW } from "./native.js";
 import { stringReader } from "./read-string.js";
-import { decodeText } from "./text.js";
+import { decodeText, decodeWideText, SCRATCH_START } from "./text.js";
 
 const WINDOW_SIZE = 4096;
 /** The window moves this far from its end, so that printed code seldom meets the end and is not compiled again for it. */
@@ -166,7 +166,11 @@ export class Reader {
 
   /** The string that ends at `pos`, whose length is at `p`. */
   text(p: number, start: number): string {
-    const text = decodeText(this.input, this.base + start, this.base + this.pos);
+    // A guess from its first bytes: V8 is quick only with what is nearly all ASCII.
+    const isWide = start >= 0 && (words.getInt32(start) & 0x80808080) !== 0;
+    const text =
+      (isWide ? decodeWideText(window, words, start, this.pos) : undefined) ??
+      decodeText(this.input, this.base + start, this.base + this.pos);
     if (text === undefined) throw this.fault(p, "the string is not UTF-8");
     return text;
   }
@@ -242,8 +246,8 @@ function payload(word: number, stops: number): number {
   return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);
 }
 
-/** With room to read a little past the end. */
-const window = new Uint8Array(WINDOW_SIZE + 16);
+/** With room to read a little past the end, and then to decode text. */
+const window = new Uint8Array(SCRATCH_START + 2 * WINDOW_SIZE);
 const words = new DataView(window.buffer);
 Object.assign(Reader.prototype, {
   window,

@@ -1,4 +1,4 @@
-import { utf8Slice, utf8Write } from "./native.js";
+import { ucs2Slice, utf8Slice, utf8Write } from "./native.js";
 
 const strictDecoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const encoder = new TextEncoder();
@@ -15,29 +15,32 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
   }
 }
 
-/** The same for a few bytes beyond ASCII, where it is faster. It may read three bytes past the end. */
-export function decodeShortText(bytes: Uint8Array, start: number, end: number): string | undefined {
-  const units: number[] = [];
-  while (start < end) {
-    let code = bytes[start++]!;
-    if (code > 127) {
-      const more = code < 224 ? 1 : code < 240 ? 2 : 3;
-      // A first byte that starts nothing leaves a code that is out of range.
-      code ^= (0xf80 >> more) & 255;
-      for (let i = 0; i < more; i++) {
-        const bits = bytes[start++]! ^ 128;
-        code = bits > 63 ? -1 : (code << 6) | bits;
-      }
-      if (code < (more === 1 ? 128 : 2 << (5 * more)) || code > (more === 1 ? 2047 : 0x10ffff)) return undefined;
-      if (code >> 11 === 27 || start > end) return undefined;
+/** Where in its buffer `decodeWideText` may write: twice as many bytes as it reads. */
+export const SCRATCH_START = 8192;
+
+/** Faster for text beyond ASCII, by way of UTF-16. Undefined also where there is no Buffer. */
+export function decodeWideText(bytes: Uint8Array, words: DataView, start: number, end: number): string | undefined {
+  let q = SCRATCH_START;
+  for (; start < end; q += 2) {
+    const word = words.getInt32(start);
+    const size = Math.clz32(~word);
+    let code = word >> 24;
+    if (size > 0) {
+      const spare = 4 - size;
+      code =
+        (((code & (127 >> size)) << 18) | ((word >> 4) & 0x3f000) | ((word >> 2) & 0xfc0) | (word & 63)) >> (6 * spare);
+      // The bytes after the first start with the bits 10, and fewer bytes would not hold the code.
+      const isBad = ((word & 0xc0c0c0) ^ 0x808080) >> (8 * spare) || code >> (5 * size - 4) === 0 || code < 128;
+      if (isBad || size > 4 || code >> 11 === 27 || code > 0x10ffff) return undefined;
       if (code > 0xffff) {
-        units.push((code >> 10) + 0xd7c0);
+        words.setUint16((q += 2) - 2, (code >> 10) + 0xd7c0, true);
         code = (code & 1023) | 0xdc00;
       }
     }
-    units.push(code);
+    words.setUint16(q, code, true);
+    start += size || 1;
   }
-  return String.fromCharCode(...units);
+  return start === end ? ucs2Slice?.call(bytes, SCRATCH_START, q) : undefined;
 }
 
 const LONE_SURROGATE = /\p{Surrogate}/u;

@@ -1,6 +1,5 @@
 import { mismatch } from "./fault.js";
 import { halves, HIGH, int64, LOW, outputView } from "./native.js";
-import { isBytes } from "./values.js";
 import { stringWriter } from "./write-string.js";
 
 const SLAB_SIZE = 65536;
@@ -75,7 +74,10 @@ export class Writer {
       throw mismatch("a long (a 64-bit bigint)", value);
     }
     int64[0] = value;
-    return this.joined(p, halves[LOW]!, halves[HIGH]!);
+    const low = halves[LOW]!;
+    if (low >> 6 !== halves[HIGH] || low >> 6 !== low >> 31) return this.joined(p, low, halves[HIGH]!);
+    this.out[p] = (low << 1) ^ (low >> 31);
+    return p + 1;
   }
 
   /** A long, given as its two halves. */
@@ -96,26 +98,6 @@ export class Writer {
       this.words.setInt32(p, spread | 0x80808080, true);
       p = (p + 4) | 0;
     }
-  }
-
-  bytes(p: number, value: unknown): number {
-    if (!isBytes(value)) throw mismatch("a Uint8Array", value);
-    const size = value.length;
-    p = this.room(p, size + 10);
-    return this.copy(this.joined(p, size | 0, 0), value);
-  }
-
-  fixed(p: number, value: unknown, size: number): number {
-    if (!isBytes(value) || value.length !== size) throw mismatch(`a Uint8Array of ${size} bytes`, value);
-    return this.copy(this.room(p, size), value);
-  }
-
-  private copy(p: number, bytes: Uint8Array): number {
-    const out = this.out;
-    const size = bytes.length;
-    if (size > 8) out.set(bytes, p);
-    else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
-    return p + size;
   }
 }
 

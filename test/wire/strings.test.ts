@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { compileCodec } from "../../src/index.js";
-import { decodeShortText } from "../../src/wire/text.js";
+import { decodeWideText, SCRATCH_START } from "../../src/wire/text.js";
 import { arrayOf, parse } from "../support/schemas.js";
 
 const asBytes = compileCodec(parse(arrayOf("bytes")));
@@ -73,12 +73,14 @@ test("strings that come again are written as they were the first time, before an
   for (let round = 0; round < 400; round++) expect(() => asStrings.encode(["a lone \ud800"])).toThrow(/surrogate/);
 });
 
-test("the decoder for short text takes exactly what the strict one does", () => {
+test("the decoder for text beyond ASCII takes exactly what the strict one does", () => {
   const edges = [0, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xff];
   const wrong = [];
+  const window = new Uint8Array(SCRATCH_START + 100);
   const check = (...bytes) => {
     // What follows the end would complete any character.
-    const text = decodeShortText(Uint8Array.of(...bytes, 0x80, 0x80, 0x80), 0, bytes.length);
+    window.set([...bytes, 0x80, 0x80, 0x80]);
+    const text = decodeWideText(window, new DataView(window.buffer), 0, bytes.length);
     const expected = isUtf8(Buffer.from(bytes)) ? Buffer.from(bytes).toString() : undefined;
     if (text !== expected) wrong.push(Buffer.from(bytes).toString("hex"));
   };

@@ -1,3 +1,4 @@
+import { writeBytes, writeFixed } from "../../extras/bytes.js";
 import { dateDays } from "../../extras/date.js";
 import { decimalBytes, writeBigDecimal } from "../../extras/decimal.js";
 import { writeDouble, writeFloat, writeSafeLong } from "../../extras/numbers.js";
@@ -33,9 +34,9 @@ function underlyingWriter(schema: ScalarSchema, options: ValueOptions): Write {
     case "string":
       return (w, p, value) => w.string(p, value);
     case "bytes":
-      return (w, p, value) => w.bytes(p, value);
+      return writeBytes;
     case "fixed":
-      return (w, p, value) => w.fixed(p, value, schema.size);
+      return (w, p, value) => writeFixed(w, p, value, schema.size);
   }
 }
 

@@ -1,5 +1,6 @@
 import { compileWrite, schemaOf, type SchemaSource, targetOf } from "../../codec/compile.js";
 import type { ShapeOption } from "../../codec/options.js";
+import { writeFixed } from "../../extras/bytes.js";
 import { fingerprint } from "../../schema/fingerprint.js";
 import type { Schema } from "../../schema/model.js";
 import { type Encoded, encodeWith, requireBytes, type ValueOptions, type Write } from "../../wire/codec.js";
@@ -94,7 +95,8 @@ export function messageEncoder(source: SchemaSource, options: MessageEncoderOpti
   const target = targetOf(source, given, ["framing", ...HEADER_OPTIONS.map(([option]) => option)], "schema");
   const header = headerOf(frameFor(source, target.schema, { framing, schemaId, magicByte, version }));
   const body = compileWrite(target);
-  const write: Write = header.length === 0 ? body : (w, p, value) => body(w, w.fixed(p, header, header.length), value);
+  const write: Write =
+    header.length === 0 ? body : (w, p, value) => body(w, writeFixed(w, p, header, header.length), value);
   return (value) => encodeWith(write, target, value, 0);
 }
 

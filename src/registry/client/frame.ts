@@ -1,5 +1,6 @@
 // Confluent's wire format: a zero byte, the schema's id as a big-endian int32, then Avro binary. A schema of plain
 // bytes is the exception: its value follows as it is, with no length.
+import { writeBytes, writeFixed } from "../../extras/bytes.js";
 import type { Schema } from "../../schema/model.js";
 import { type Encoded, encodeWith, requireBytes, type Write } from "../../wire/codec.js";
 import { DecodeError } from "../../wire/errors.js";
@@ -13,14 +14,14 @@ export function framer(schema: Schema, id: number): (avro: Uint8Array) => Encode
     const body = schema.type === "bytes" ? avro.subarray(avro.findIndex((byte) => byte < 128) + 1) : avro;
     w.out[p++] = 0;
     for (let shift = 24; shift >= 0; shift -= 8) w.out[p++] = id >> shift;
-    return w.fixed(p, body, body.length);
+    return writeFixed(w, p, body, body.length);
   };
   return (avro) => encodeWith(write, FRAME, avro, 0);
 }
 
 /** The Avro binary of a frame whose schema is plain bytes. */
 export function withLength(frame: Uint8Array): Uint8Array {
-  return encodeWith((w, p, value) => w.bytes(p, value), FRAME, frame.subarray(HEADER_SIZE), 0);
+  return encodeWith(writeBytes, FRAME, frame.subarray(HEADER_SIZE), 0);
 }
 
 export function idOf(name: string, frame: Uint8Array): number {
