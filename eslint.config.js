@@ -39,7 +39,7 @@ function layerRule(layer, index) {
 }
 
 export default defineConfig(
-  { ignores: ["dist", ".scratch", "src/generated", "src/tree/validators.js"] },
+  { ignores: ["dist", ".scratch", "src/generated", "test/stored/generated-*", "src/tree/validators.js"] },
   js.configs.recommended,
   { files: ["test/**/*.ts"], extends: [ts.configs.recommended] },
   {

@@ -11,16 +11,9 @@ import { workspace } from "./shell.js";
 const space = workspace();
 const programs = [];
 
-// The architecture page opens with a drawing.
-const withoutDrawing = (page) =>
-  page.name === "docs/architecture.md" ? { ...page, blocks: page.blocks.slice(1) } : page;
-
-test.each(PAGES.map(withoutDrawing).filter(({ blocks }) => blocks.length > 0))(
-  "$name happens as it is written",
-  async (page) => {
-    programs.push(...(await follow(page, space)));
-  },
-);
+test.each(PAGES.filter(({ blocks }) => blocks.length > 0))("$name happens as it is written", async (page) => {
+  programs.push(...(await follow(page, space)));
+});
 
 test("the programs of those pages type-check", () => {
   const compilerOptions = { strict: true, module: "NodeNext", target: "ES2022", lib: ["ES2023"], types: ["node"] };
