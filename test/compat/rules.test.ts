@@ -82,7 +82,12 @@ const FIXTURES = {
   },
   "branch-read-as-another": {
     versions: [one(["int", lid("a.Lid"), lid("b.Lid")]), one(["int", lid("a.Lid"), record("c.Lid", { other: "int" })])],
-    expected: ["x<a.Lid>", '{ "type": "record", "name": "a.Lid"', "lacks and reads as a.Lid", "Add b.Lid to the union in v2"],
+    expected: [
+      "x<a.Lid>",
+      '{ "type": "record", "name": "a.Lid"',
+      "lacks and reads as a.Lid",
+      "Add b.Lid to the union in v2",
+    ],
   },
   "union-tag-changed": {
     versions: [one(["int", lid("a.Lid")]), one(["int", lid("a.Lid"), record("b.Lid", {})])],
