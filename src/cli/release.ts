@@ -4,12 +4,12 @@ import { adviseRollout, describeRollout } from "../compat/rollout.js";
 import { placeOf } from "../report/wording.js";
 import { checkTree } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
-import { protocolsNamed, validVersions, versionNumbered } from "../tree/lookup.js";
+import { findProtocol, protocolsNamed, validVersions, versionNumbered } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { RULES } from "../tree/rules.js";
 import { UsageError } from "../tree/usage-error.js";
 import { highestOf, lock, makeCurrent, obstacles, type Release, unlockedIn } from "../tree/workflow.js";
-import { versionFrom } from "./numbers.js";
+import { versionFrom, versionIn } from "./numbers.js";
 import { type TreeArguments, valued } from "./options.js";
 import { print, tell } from "./print.js";
 import { editProject } from "./project.js";
@@ -21,7 +21,15 @@ export type ReleaseArguments = TreeArguments & { readonly protocol: string[]; re
 
 export const toOption = { ...valued, describe: "Stop at this version" } as const;
 
+/** `pin` and `unlock` take a version after the protocol, so people try the same here. */
+function refuseVersionArgument(tree: Tree, step: Step, [name, next, ...others]: readonly string[]): void {
+  if (next === undefined || others.length > 0 || !findProtocol(tree, name) || findProtocol(tree, next)) return;
+  if (versionIn(next) === undefined) return;
+  throw new UsageError(`${step} takes a version with --to: avrolve ${step} ${name!} --to ${next}`);
+}
+
 function releasesOf(tree: Tree, step: Step, argv: ReleaseArguments): Release[] {
+  refuseVersionArgument(tree, step, argv.protocol);
   const protocols = protocolsNamed(tree, argv.protocol);
   if (argv.to !== undefined && protocols.length > 1) throw new UsageError("--to goes with one protocol at a time.");
   return protocols.map((protocol) => {

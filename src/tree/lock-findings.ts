@@ -10,7 +10,9 @@ function changed({ display }: Tree, protocol: string, { version, file, sharedFil
   const shared = sharedFiles.length > 0 ? ` It takes types from ${sharedFiles.map(display).join(", ")}.` : "";
   return treeFinding("released-version-changed", {
     message: `${protocol} v${version} is locked, and its meaning has changed.${shared}`,
-    fix: `Restore it, then make the change in a new version: avrolve bump ${protocol}`,
+    fix:
+      `Restore it, and make the change in a new version: \`avrolve bump ${protocol}\`. ` +
+      `If it was never merged: avrolve unlock ${protocol} ${version}`,
     ...startOf(display(file!)),
     protocol,
     version,

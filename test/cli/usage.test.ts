@@ -86,6 +86,25 @@ test.each(["help", "true", "-", "--help", "1e3", "'a'"])("%j is a value like any
   expect(app.run("status", `--protocols=${word}`).stderr).toContain(`There is no folder ${word}.`);
 });
 
+test.each(["freeze", "promote"])("%s points to --to when a version follows the protocol", (step) => {
+  const app = project(ORDER);
+  expect(app.run(step, "Order", "v1")).toMatchObject({
+    status: 2,
+    stderr: `${step} takes a version with --to: avrolve ${step} Order --to v1\n`,
+  });
+  expect(app.run(step, "Order", "--to", "v1").stderr).not.toContain("--to");
+  expect(project({ ...history("Order", FIRST), ...history("v1", FIRST) }).run(step, "Order", "v1").status).toBe(0);
+});
+
+test("an edit to a version that was never merged is told how to keep it", () => {
+  const app = project({});
+  app.run("init");
+  app.write(history("Order", FIRST));
+  const [, command] = /If it was never merged: avrolve (.*)/.exec(app.run("check").stdout);
+  expect(app.run(...command.split(" ")).status).toBe(0);
+  expect(app.run("check").status).toBe(0);
+});
+
 test("a protocol and a store may be called help", () => {
   const app = project(history("help", FIRST));
   expect(app.run("bump", "help").stdout).toContain("Staged help v2");
