@@ -130,14 +130,17 @@ export function decodeWith<T>(read: Read<T>, subject: Subject, bytes: Uint8Array
 let idleWriter: Writer | undefined;
 
 export function encodeWith(write: Write, subject: Subject, value: unknown, version: number): Encoded {
-  const w = idleWriter ?? new Writer();
+  let w = idleWriter ?? new Writer();
   idleWriter = undefined;
   try {
     w.version = version;
     w.depthLeft = subject.options.maxDepth ?? DEFAULT_MAX_DEPTH;
     return w.finish(write(w, w.room(w.start, 0), value)) as Encoded;
   } catch (error) {
-    throw encodeError(subject.name, error);
+    if (w.limit < w.out.length) throw encodeError(subject.name, error);
+    // The slab was transferred along with an earlier message, as a byte stream does unasked.
+    w = new Writer();
+    return encodeWith(write, subject, value, version);
   } finally {
     idleWriter = w;
   }
