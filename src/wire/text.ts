@@ -11,7 +11,12 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
   try {
     return strictDecoder.decode(bytes.subarray(start, end));
   } catch {
-    return undefined;
+    // Browsers refuse a shared or a resizable buffer, but not a copy.
+    try {
+      return strictDecoder.decode(new Uint8Array(bytes.subarray(start, end)));
+    } catch {
+      return undefined;
+    }
   }
 }
 
