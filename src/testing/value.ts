@@ -1,7 +1,7 @@
 // The table in docs/generated-code.md, said once more without the codecs' own conversions, so that proofs can check those.
-import { shapeOf, wrapperOf } from "../codec/unions.js";
 import type { CompoundDatum, Datum, ScalarDatum } from "../schema/datum.js";
-import { logicalTypeOf, type RecordSchema, type Schema } from "../schema/model.js";
+import { isNamed, logicalTypeOf, type RecordSchema, type Schema, type UnionSchema } from "../schema/model.js";
+import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { toHex } from "../wire/hex.js";
 
@@ -21,8 +21,7 @@ export function valueOfDatum(schema: Schema, datum: Datum, options: ValueOptions
   switch (schema.type) {
     case "union": {
       const held = children[0]!;
-      const value = valueOfDatum(held.schema, held, options);
-      return wrapperOf(shapeOf(schema, options), schema.branches.indexOf(held.schema))(value);
+      return unionValue(schema, held.schema, valueOfDatum(held.schema, held, options), options);
     }
     case "record": {
       const record = { ...blankOf(schema) };
@@ -34,6 +33,27 @@ export function valueOfDatum(schema: Schema, datum: Datum, options: ValueOptions
     default:
       return children.map((item) => valueOfDatum(item.schema, item, options));
   }
+}
+
+/** Branches of one kind have values that avsc cannot tell apart. */
+const KINDS: Readonly<Record<string, string>> = {
+  ...{ int: "number", float: "number", double: "number", enum: "string", fixed: "bytes", map: "record" },
+  ...{ date: "string", decimal: "string", "big-decimal": "string", uuid: "string" },
+  ...{ "timestamp-millis": "record", duration: "record" },
+};
+
+function kindOf(schema: Schema, options: ValueOptions): string {
+  const logical = options.logicalTypes === "raw" ? undefined : logicalTypeOf(schema);
+  const type = schema.type === "long" && options.longs === "number" ? "int" : schema.type;
+  return KINDS[logical?.name ?? ""] ?? KINDS[type] ?? type;
+}
+
+function unionValue(union: UnionSchema, branch: Schema, value: unknown, options: ValueOptions): unknown {
+  const tag = tagsOf(union)[union.branches.indexOf(branch)];
+  if (tag === undefined) return value;
+  if (options.values !== "avsc") return { type: tag, value };
+  if (new Set(union.branches.map((one) => kindOf(one, options))).size === union.branches.length) return value;
+  return { [isNamed(branch) && !tag.startsWith(".") ? branch.fullName : tag]: value };
 }
 
 const blanks = new WeakMap<RecordSchema, Record<string, unknown>>();

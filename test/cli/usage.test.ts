@@ -1,10 +1,9 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, copyFileSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import manifest from "../../package.json";
-import { CLI, project, ROOT } from "../support/project.js";
+import { CLI, lonePackage, project } from "../support/project.js";
 import { FIRST, fileOf, history } from "../tree/trees.js";
 import { snapshot } from "./snapshot.js";
 
@@ -130,13 +129,12 @@ test("a closed pipe is no failure", async () => {
 describe("without permission", () => {
   /** Root may do anything, so there the command runs as nobody, from a copy that nobody can reach. */
   function runRestricted(app, modes, ...args) {
-    const bin = project();
-    for (const file of ["cli.cjs", "cli-runtime.cjs"]) copyFileSync(join(ROOT, "dist", file), bin.path(file));
+    const bin = lonePackage();
     for (const path of ["", ...Object.keys(snapshot(app.folder))]) chmodSync(app.path(path), 0o777);
     chmodSync(bin.folder, 0o755);
     for (const [path, mode] of Object.entries(modes)) chmodSync(app.path(path), mode);
     const options = { cwd: app.folder, encoding: "utf8", ...(process.getuid() === 0 && { uid: 65534, gid: 65534 }) };
-    const { status, stderr } = spawnSync(process.execPath, [bin.path("cli.cjs"), ...args], options);
+    const { status, stderr } = spawnSync(process.execPath, [bin.cli, ...args], options);
     for (const path of Object.keys(modes)) chmodSync(app.path(path), 0o777);
     return { status, stderr };
   }

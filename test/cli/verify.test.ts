@@ -1,7 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { CLI, project } from "../support/project.js";
+import { lonePackage, project } from "../support/project.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 
 const crate = (symbols, more = {}) => record("Crate", { id: "long", size: enumOf("Size", symbols), ...more });
@@ -112,9 +111,8 @@ test.each([
 
 test("without fast-check it says what to install", () => {
   const app = tree([crate(["S"])]);
-  app.write({ "cli.cjs": readFileSync(CLI) });
   const env = { ...process.env, NODE_PATH: "" };
-  const { status, stderr } = spawnSync(process.execPath, ["cli.cjs", "verify"], {
+  const { status, stderr } = spawnSync(process.execPath, [lonePackage().cli, "verify"], {
     cwd: app.folder,
     env,
     encoding: "utf8",

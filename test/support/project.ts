@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { afterAll } from "@jest/globals";
@@ -30,4 +30,11 @@ export function project(files = {}) {
   write(files);
   const read = (file) => readFileSync(path(file), "utf8");
   return { folder, path, write, read, runWith, run: (...args) => runWith({}, ...args) };
+}
+
+/** The built package in a folder of its own, away from node_modules. */
+export function lonePackage() {
+  const copy = project();
+  for (const path of ["package.json", "dist"]) cpSync(join(ROOT, path), copy.path(path), { recursive: true });
+  return { folder: copy.folder, cli: copy.path("dist/cli.cjs") };
 }
