@@ -1,3 +1,6 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+
 export function median(values: readonly number[]): number {
   return values.toSorted((a, b) => a - b)[values.length >> 1]!;
 }
@@ -23,12 +26,21 @@ export interface Contender {
 }
 
 const WARM_MILLIS = 400;
-const ROUND_MILLIS = 10;
-const ROUNDS = 61;
+const ROUND_MILLIS = 25;
+const ROUNDS = 31;
 const GOLDEN_RATIO = 0.618034;
 
 /** Holds each result, so that the engine cannot leave out the work of making it. */
 export const sink: unknown[] = [];
+
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc") as (options: { type: "minor" }) => void;
+
+/** Leaves no young garbage for the next contender to pay for. What survives one collection takes another. */
+function collectYoung(): void {
+  collect({ type: "minor" });
+  collect({ type: "minor" });
+}
 
 function nanosPerCall({ call, inputs, argument, renew }: Contender, millis: number): number {
   for (let calls = inputs.length, elapsed = 0; ; calls += inputs.length) {
@@ -36,7 +48,9 @@ function nanosPerCall({ call, inputs, argument, renew }: Contender, millis: numb
     const start = performance.now();
     for (const input of batch) sink[0] = call(input as never, argument as never);
     elapsed += performance.now() - start;
-    if (elapsed >= millis) return (elapsed * 1e6) / calls;
+    if (elapsed < millis) continue;
+    collectYoung();
+    return (elapsed * 1e6) / calls;
   }
 }
 
@@ -45,8 +59,7 @@ export function race(contenders: readonly Contender[]): Map<Contender, number[]>
   for (const contender of contenders) nanosPerCall(contender, WARM_MILLIS);
   const nanos = new Map(contenders.map((contender): [Contender, number[]] => [contender, []]));
   for (let round = 0; round < ROUNDS; round++) {
-    // Each inherits the garbage of the one before it, so the order alternates. The start moves too, or a full
-    // collection would fall on the same contender in every round.
+    // The order alternates and its start moves, or a full collection would fall on one contender in every round.
     const start = Math.floor(((round * GOLDEN_RATIO) % 1) * contenders.length);
     const rotated = [...contenders.slice(start), ...contenders.slice(0, start)];
     const order = round % 2 === 0 ? rotated : rotated.toReversed();
