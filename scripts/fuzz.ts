@@ -1,4 +1,4 @@
-// Runs the properties of test/properties for longer, or against planted bugs. See docs/contributing.md.
+// Runs the properties of test/properties for longer, or against planted bugs. See test/properties/README.md.
 import { spawnSync, type SpawnSyncReturns } from "node:child_process";
 import { randomInt } from "node:crypto";
 import { rmSync } from "node:fs";

@@ -1,5 +1,5 @@
 // Runs the simulation of test/simulation for many seeds, for one with its trace, or against planted bugs.
-// See docs/contributing.md.
+// See test/simulation/README.md.
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { planting } from "./planting.js";

@@ -1,4 +1,4 @@
-// Follows a page as a reader would, block by block. docs/contributing.md describes the markers.
+// Follows a page as a reader would, block by block. test/docs/README.md describes the markers.
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { expect } from "@jest/globals";

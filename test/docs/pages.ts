@@ -1,5 +1,5 @@
-// The manual's pages, as blocks, links and anchors. docs/contributing.md describes the markers.
-import { readdirSync, readFileSync } from "node:fs";
+// The manual's pages, as blocks, links and anchors. test/docs/README.md describes the markers.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import MarkdownIt from "markdown-it";
 import { ROOT } from "../support/project.js";
@@ -41,6 +41,14 @@ export function parsePage(name, text) {
   };
 }
 
+const readPage = (name) => parsePage(name, readFileSync(join(ROOT, name), "utf8"));
+
 export const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((file) => `docs/${file}`)]
   .filter((name) => name.endsWith(".md"))
-  .map((name) => parsePage(name, readFileSync(join(ROOT, name), "utf8")));
+  .map(readPage);
+
+/** The notes for contributors that lie beside the tests. */
+export const NOTES = readdirSync(join(ROOT, "test"))
+  .map((folder) => `test/${folder}/README.md`)
+  .filter((name) => existsSync(join(ROOT, name)))
+  .map(readPage);

@@ -2,7 +2,7 @@ import { type Database, StorageError } from "./database.js";
 
 export type Migration = (sortedText: string) => readonly string[];
 
-/** Layout N is what the first N of these build. A released one never changes; see docs/contributing.md. */
+/** Layout N is what the first N of these build. A released one never changes; see test/stored/README.md. */
 export const MIGRATIONS: readonly Migration[] = [
   (text) => [
     `CREATE TABLE avrolve_schemas (

@@ -1,4 +1,4 @@
-// The rows of a version's database. docs/stored-formats.md lists them.
+// The rows of a version's database. test/stored/README.md lists them.
 import { createHash } from "node:crypto";
 import { partitionOf } from "../envelope/keys.js";
 

@@ -1,4 +1,4 @@
-// The embedded log's rows. docs/stored-formats.md lists them.
+// The embedded log's rows. test/stored/README.md lists them.
 import { randomUUID } from "node:crypto";
 import { LogBatch } from "../../../generated/LogBatch.js";
 import { LogTopic } from "../../../generated/LogTopic.js";
