@@ -29,8 +29,11 @@ export class Extras {
     });
   }
 
-  declarations(): string[] {
+  /** The module's functions, linked, after the declarations that they and all that was linked earlier need. */
+  withDeclarations(functions: string): string[] {
+    const linked = this.link(functions);
     for (const name of this.used) for (const needed of this.all.get(name)!.needs) this.used.add(needed);
-    return [...this.all.values()].filter(({ name }) => this.used.has(name)).map(({ text }) => text);
+    const needed = [...this.all.values()].filter(({ name }) => this.used.has(name));
+    return [...needed.map(({ text }) => text), linked];
   }
 }

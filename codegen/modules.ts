@@ -1,6 +1,5 @@
 import { block, Code, quote } from "../src/codec/code.js";
 import { printFiller, typesWithDefaults } from "../src/codec/fill.js";
-import { checkedOptions } from "../src/codec/options.js";
 import { printReader } from "../src/codec/read.js";
 import { printWriter } from "../src/codec/write.js";
 import { isNamed, namedTypesOf, type Schema } from "../src/schema/model.js";
@@ -19,6 +18,7 @@ export interface ProtocolSource {
   readonly versions: readonly VersionedSchema[];
   readonly current: VersionedSchema;
   readonly magicByte: number | undefined;
+  /** As `checkedOptions` gives them, with those that `values` implies. */
   readonly options: ValueOptions;
 }
 
@@ -43,7 +43,7 @@ function factoryCall(
   const common = [
     `name: ${quote(name)}`,
     `versions: [${versions.map(({ version }) => version).join(", ")}]`,
-    `options: ${JSON.stringify(checkedOptions(options))}`,
+    `options: ${JSON.stringify(options)}`,
   ];
   const start = magicByte === undefined ? `$.${kind.toLowerCase()}(` : `$.framed${kind}(${magicByte}, `;
   return `/* @__PURE__ */ ${extras.link(start)}${block([...common, ...parts].map((part) => `${part},`))})`;
@@ -54,8 +54,7 @@ function namesOf({ name, current }: ProtocolSource): TypeNames {
 }
 
 export function protocolModule(source: ProtocolSource, wire: string): string {
-  const { name, versions, current, magicByte } = source;
-  const options = checkedOptions(source.options);
+  const { name, versions, current, magicByte, options } = source;
   const root = current.schema;
   const names = namesOf(source);
   const declarations = new Declarations(names, options);
@@ -91,13 +90,11 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
     false,
   );
   const alias = local === name ? [] : [`export { ${local} as ${name} };`];
-  const functions = extras.link(code.toString());
-  return [importWire(wire), ...types, ...extras.declarations(), functions, object, ...alias].join("\n\n");
+  return [importWire(wire), ...types, ...extras.withDeclarations(code.toString()), object, ...alias].join("\n\n");
 }
 
 export function historyModule(source: ProtocolSource, wire: string, importExtension: string): string {
-  const { name, versions, current, magicByte } = source;
-  const options = checkedOptions(source.options);
+  const { name, versions, current, magicByte, options } = source;
   const { values } = namesOf(source);
   const code = new Code((schema) => typeText(schema, options, (type) => `types$.${values.get(type)}`));
   const extras = new Extras();
@@ -109,10 +106,11 @@ export function historyModule(source: ProtocolSource, wire: string, importExtens
   const given = options.values === "avsc" ? `Parameters<typeof types$.${name}.encode>[0]` : `types$.${name}`;
   const type = `$.${magicByte === undefined ? "" : "Framed"}History<${given}>`;
   const doc = jsdoc(`Every released schema of ${name}, and a writer for each.`);
-  const functions = extras.link(code.toString());
-  return [imports, ...extras.declarations(), functions, `${doc}export const ${name}History: ${type} = ${call};`].join(
-    "\n\n",
-  );
+  return [
+    imports,
+    ...extras.withDeclarations(code.toString()),
+    `${doc}export const ${name}History: ${type} = ${call};`,
+  ].join("\n\n");
 }
 
 export function indexModule(names: readonly string[], importExtension: string): string {

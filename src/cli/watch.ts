@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import { DEFAULTS } from "../tree/config.js";
+import { isWithin } from "../tree/disk.js";
 import { locateTree } from "../tree/load.js";
 import { LOCK_NAME } from "../tree/lock.js";
 import { reportFailure } from "./failure.js";
@@ -11,8 +12,6 @@ import type { Project } from "./project.js";
 /** Editors and git touch several files in a row. chokidar also drops a file's second change within 50 ms. */
 const QUIET_MS = 100;
 
-const isWithin = (path: string, folder: string): boolean => (path + sep).startsWith(join(folder, sep));
-
 function nearestParent(path: string): string {
   return existsSync(dirname(path)) ? dirname(path) : nearestParent(dirname(path));
 }
@@ -20,7 +19,7 @@ function nearestParent(path: string): string {
 /** Watches from above, so that it outlives a file that is replaced and a folder that is deleted and made again. */
 function open(files: readonly string[], tree: string, onChange: () => void): Promise<FSWatcher> {
   const matters = (path: string): boolean =>
-    [...files, tree].some((target) => isWithin(target, path)) || (isWithin(path, tree) && basename(path)[0] !== ".");
+    [...files, tree].some((target) => isWithin(path, target)) || (isWithin(tree, path) && basename(path)[0] !== ".");
   const roots = new Set([...files, tree].map(nearestParent));
   const watcher = watch([...roots], { ignoreInitial: true, ignored: (path) => !matters(resolve(path)) });
   return new Promise((ready) => {

@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { isAbsolute, join, relative, sep } from "node:path";
 import type { Entry, Source } from "./source.js";
 import { UsageError } from "./usage-error.js";
 
@@ -7,6 +7,11 @@ const MAX_FILE_BYTES = 256 * 1024 * 1024;
 
 export function errorCode(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
+}
+
+export function isWithin(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
 
 /** Undefined where the path leads nowhere. */

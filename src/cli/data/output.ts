@@ -3,11 +3,11 @@ import { writeWhole } from "../../data/container/whole-file.js";
 import { visible } from "../../report/terminal.js";
 import { ifPresent } from "../../tree/disk.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { SIGNALS } from "../signals.js";
 
 type Piece = string | Uint8Array;
 type Pieces = AsyncIterable<Piece> | Iterable<Piece>;
 
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** Lines are written about this many characters at a time. */
 const PIECE_LENGTH = 64 * 1024;
 

@@ -1,22 +1,14 @@
 // Finds the schemas of Confluent frames, for `decode --registry`.
-import { RegistryClient } from "../../registry/client/client.js";
 import { NO_SCHEMA, RegistryError } from "../../registry/client/error.js";
 import { parseRegistered } from "../../registry/client/resolve.js";
 import { describeType } from "../../schema/describe.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Fault } from "../../wire/fault.js";
+import { clientAt } from "../registry/connect.js";
 import type { Found } from "./schemas.js";
 
-function clientOf(url: string): RegistryClient {
-  try {
-    return new RegistryClient(url);
-  } catch (error) {
-    throw error instanceof TypeError ? new UsageError(error.message) : error;
-  }
-}
-
 export function schemasOfRegistry(url: string): (id: number) => Promise<Found> {
-  const client = clientOf(url);
+  const client = clientAt(url);
   return async (id) => {
     if (id < 0) throw new Fault(`the schema id is ${id}, which no registry gives`, 1);
     try {

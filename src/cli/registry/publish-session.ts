@@ -5,7 +5,7 @@ import { count } from "../../report/count.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
 import { print, tell } from "../print.js";
-import { SIGNALS } from "./signals.js";
+import { SIGNALS } from "../signals.js";
 
 export const NOTHING = "Nothing was published.";
 

@@ -4,7 +4,7 @@ import { UsageError } from "../../tree/usage-error.js";
 import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
 import type { ServeArguments } from "./serve-commands.js";
-import { SIGNALS } from "./signals.js";
+import { SIGNALS } from "../signals.js";
 
 /** A second signal finds no listener, and so ends the process at once. */
 function firstSignal(): Promise<NodeJS.Signals> {

@@ -1,6 +1,7 @@
 // From a file's declarations to one schema, and to the text that means it within the tree.
 import { SchemaError } from "../../schema/error.js";
 import { type Json, parseJson } from "../../schema/json.js";
+import { layOut } from "../../schema/lay-out.js";
 import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
@@ -11,7 +12,7 @@ import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
 import { definitionsIn, likelyType, typeNamed } from "./choose.js";
 import { type Declarations, neighboursOf, readDeclarations } from "./declarations.js";
 import type { ImportFile } from "./file.js";
-import { layOut, stringNode } from "./json-nodes.js";
+import { stringNode } from "./json-nodes.js";
 
 export interface Choice {
   /** The type to import. Default: the file's schema, or else its outermost type. */

@@ -1,7 +1,7 @@
 // Writes a registry's subjects into a tree, as changes in a transaction.
 import { join } from "node:path";
-import { layOut } from "../../data/import/json-nodes.js";
 import { parseJson } from "../../schema/json.js";
+import { layOut } from "../../schema/lay-out.js";
 import { schemaText } from "../../schema/print.js";
 import type { VersionedSchema } from "../../schema/versioned.js";
 import { addSettings } from "../../tree/config-edit.js";

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, join, relative, resolve, sep } from "node:path";
+import { isWithin } from "../disk.js";
 import type { Entry, Source } from "../source.js";
 import { UsageError } from "../usage-error.js";
 import { Git } from "./git.js";
@@ -17,11 +18,6 @@ interface Node {
 
 const KINDS: Readonly<Record<string, Kind>> = { "040000": "folder", "120000": "link", "160000": "submodule" };
 const MAX_LINKS = 40;
-
-export function isWithin(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return route.split(sep)[0] !== ".." && !isAbsolute(route);
-}
 
 /**
  * A commit's files, at the paths that a checkout would give them. Only the folders on the way to the tree are read,

@@ -1,7 +1,7 @@
 // The tree as a commit has it. The commit's faults are not this branch's, so loading it never fails on them.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ifPresent } from "../disk.js";
+import { ifPresent, isWithin } from "../disk.js";
 import { isSchemaFile, versionOfFolder, visibleEntries } from "../layout.js";
 import { loadTree, type Overrides } from "../load.js";
 import { LOCK_NAME } from "../lock.js";
@@ -9,7 +9,7 @@ import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import type { Source } from "../source.js";
 import { UsageError } from "../usage-error.js";
-import { CommitSource, isWithin } from "./commit-source.js";
+import { CommitSource } from "./commit-source.js";
 import { type Git, gitAround, repositoryRoot } from "./git.js";
 import { comparable } from "./support.js";
 

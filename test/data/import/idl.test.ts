@@ -2,8 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parseIdl } from "../../../src/data/import/idl.js";
-import { layOut, stringNode } from "../../../src/data/import/json-nodes.js";
+import { stringNode } from "../../../src/data/import/json-nodes.js";
 import { parseJson, plainValue, printJson } from "../../../src/schema/json.js";
+import { layOut } from "../../../src/schema/lay-out.js";
 import { TypeLibrary } from "../../../src/schema/library.js";
 import { schemaFromJson } from "../../../src/schema/parse.js";
 import { schemaText } from "../../../src/schema/print.js";
@@ -104,7 +105,7 @@ test.each([
 test("layout keeps every digit, and puts what is short on one line", () => {
   const json = parseJson('{"name":"R","fields":[{"name":"a","type":["long","null"],"default":9007199254740993}]}', "");
   const field = '{ "name": "a", "type": ["long", "null"], "default": 9007199254740993 }';
-  expect(layOut(json)).toBe(`{\n  "name": "R",\n  "fields": [${field}]\n}`);
+  expect(layOut(json)).toBe(`{\n  "name": "R",\n  "fields": [\n    ${field}\n  ]\n}`);
   const whole = parseJson(fixture("Order.avsc"), "");
   expect(printJson(parseJson(layOut(whole), ""))).toBe(printJson(whole));
 });

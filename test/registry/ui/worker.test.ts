@@ -14,8 +14,8 @@ test("indenting keeps every digit, and gives each field a line", () => {
   expect(indented(text).split("\n")).toEqual([
     "{",
     '  "fields": [',
-    '    {"name": "a", "default": 9007199254740993},',
-    '    {"name": "b", "default": []}',
+    '    { "name": "a", "default": 9007199254740993 },',
+    '    { "name": "b", "default": [] }',
     "  ]",
     "}",
   ]);
@@ -50,7 +50,7 @@ test("a diff shows a field added at the end as one line", () => {
   const { changes, lines } = diff([source(order({}), 1), source(order({ total: "int" }), 2)]);
   expect(changes).toMatchObject([{ kind: "added", path: "total" }]);
   expect(lines.filter(({ kind }) => kind !== "kept" && kind !== "gap")).toEqual([
-    { kind: "added", text: '    {"name": "total", "type": "int"}' },
+    { kind: "added", text: '    { "name": "total", "type": "int" }' },
   ]);
 });
 
