@@ -1,6 +1,8 @@
 import { describe, expect, test } from "@jest/globals";
+import { targetOf } from "../../src/codec/compile.js";
 import { bytesOfText } from "../../src/data/binary-text.js";
 import { messageDecoder, messageEncoder } from "../../src/data/index.js";
+import { MessageReader } from "../../src/data/messages/read.js";
 import { LogTopic } from "../../src/generated/index.js";
 import { fingerprint, parseSchema } from "../../src/index.js";
 import { arrayOf, fromHex, mapOf, record, toHex, withDefault } from "../support/schemas.js";
@@ -164,4 +166,20 @@ describe("bytes as text", () => {
   ])("%s %j", async (kind, text, expected) => {
     expect(await read(text, kind)).toBe(expected);
   });
+});
+
+test("long runs of messages of every size are read whole, across changes of header", async () => {
+  const notes = Array.from({ length: 3000 }, (_, id) => ({ id, words: ["x".repeat(id % 500 === 7 ? 5000 : id % 41)] }));
+  const encoders = [1, 2].map((schemaId) => messageEncoder(V1, { framing: "confluent", schemaId }));
+  const bytes = Buffer.concat(notes.map((note) => encoders[note.id % 1300 < 2 ? 0 : 1](note)));
+  const decoder = messageDecoder({ framing: "confluent", writer: () => V1 });
+  expect(await drain(decoder.decodeAll(bytes))).toEqual({ values: notes });
+});
+
+test("a batch ends early where few bytes stand for many items", async () => {
+  const schema = parseSchema(JSON.stringify(arrayOf("null")));
+  const message = messageEncoder(schema)(Array(100_000).fill(null));
+  const messages = new MessageReader("bare", () => ({ writer: schema, reader: targetOf(schema, {}), name: "nulls" }));
+  const { values, end, fault } = await messages.batch(Buffer.concat(Array(20).fill(message)));
+  expect([values.length, end, fault]).toEqual([1, message.length, undefined]);
 });

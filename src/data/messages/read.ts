@@ -55,26 +55,26 @@ function startsWith(bytes: Uint8Array, start: number, header: Uint8Array): boole
   return true;
 }
 
+/** Not an error: it ends a run before a message that another reading is for. */
+const OTHER_HEADER = new Fault("another header follows", 0);
+
+/** One run reads them all, since each new Reader copies a window of the input. */
 function readLike({ read, reader, header }: Prepared, bytes: Uint8Array, most: number): MessageRun {
-  const values: unknown[] = [];
   const ends: number[] = [];
-  let end = 0;
-  do {
-    const run = readRun(read, reader.options, bytes, end + header.length, 1);
-    if (run.fault) return { values, ends, end, fault: run.fault };
-    if (run.end === end && end < bytes.length) {
-      return {
-        values,
-        ends,
-        end,
-        fault: new Fault("the schema's values take no bytes, so these are none of them", end),
-      };
+  const readMessage: Read<unknown> = (r, p) => {
+    const start = r.base + p;
+    if (ends.length > 0 && !startsWith(bytes, start, header)) throw OTHER_HEADER;
+    r.take(p, header.length);
+    const value = read(r, r.pos);
+    const end = r.base + r.pos;
+    if (end === start && end < bytes.length) {
+      throw new Fault("the schema's values take no bytes, so these are none of them", end);
     }
-    values.push(run.values[0]);
-    end = run.end;
     ends.push(end);
-  } while (values.length < most && startsWith(bytes, end, header));
-  return { values, ends, end, fault: undefined };
+    return value;
+  };
+  const { values, end, fault } = readRun(readMessage, reader.options, bytes, 0, most);
+  return { values, ends, end, fault: fault === OTHER_HEADER ? undefined : fault };
 }
 
 export class MessageReader {
