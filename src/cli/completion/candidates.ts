@@ -2,6 +2,7 @@
 import { homedir } from "node:os";
 import { LEVELS } from "../../compat/level.js";
 import { disk } from "../../tree/disk.js";
+import { gitAround } from "../../tree/gate/git.js";
 import { type ProtocolLayout, scanLayout } from "../../tree/layout.js";
 import { locateTree } from "../../tree/load.js";
 import { nameFault } from "../../tree/protocol-name.js";
@@ -45,11 +46,28 @@ function versionsAtHand(given: Words, typed: string): string[] {
   return versions.map(({ version }) => `${typed.startsWith("v") ? "v" : ""}${version}`);
 }
 
+/** Branches, remote branches and tags. Git allows names that a shell would need quoted, and those are left out. */
+function refsAtHand(): string[] {
+  try {
+    const refs = gitAround(process.cwd()).query([
+      "for-each-ref",
+      "--format=%(refname:lstrip=2)",
+      "refs/heads",
+      "refs/remotes",
+      "refs/tags",
+    ]);
+    return refs?.split("\n").filter((ref) => /^\w[\w./+-]*$/.test(ref)) ?? [];
+  } catch {
+    return [];
+  }
+}
+
 function valuesFor(command: Outline, slot: Flag | Argument | undefined, given: Words, typed: string): Offer {
   if (!slot) return { words: [] };
   if (slot.choices) return { words: slot.choices };
   const kinds = placeholderOf(command, slot).split("|");
   if (kinds.includes("LEVEL")) return { words: Object.keys(LEVELS) };
+  if (kinds.includes("REF")) return { words: refsAtHand() };
   if (kinds.includes("PROTOCOL")) {
     const names = protocolsAtHand(given).map(({ name }) => name);
     return { words: names.filter((name) => !given.positionals.includes(name)) };
