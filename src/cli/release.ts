@@ -2,6 +2,7 @@
 import type { Finding } from "../compat/finding.js";
 import { adviseRollout, describeRollout } from "../compat/rollout.js";
 import { placeOf } from "../report/wording.js";
+import { pairCheckerFor } from "../tree/avsc-unions.js";
 import { checkTree } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { findProtocol, protocolsNamed, validVersions, versionNumbered } from "../tree/lookup.js";
@@ -75,7 +76,13 @@ function announce(step: Step, release: Release): void {
   const earlier = validVersions(protocol.versions.filter(({ version }) => version <= deployed));
   const readsFirst = step === "freeze" && protocol.current < to;
   const deployment = { framed: protocol.magicByte !== undefined, frozen: locked || readsFirst };
-  print(`  Rollout: ${describeRollout(adviseRollout({ version: to, schema: schema! }, earlier, deployment))}`);
+  const rollout = adviseRollout(
+    { version: to, schema: schema! },
+    earlier,
+    deployment,
+    pairCheckerFor(protocol.options),
+  );
+  print(`  Rollout: ${describeRollout(rollout)}`);
   if (readsFirst) {
     print(`  Once every reader runs this code: avrolve promote ${protocol.name}`);
   } else if (!locked) {

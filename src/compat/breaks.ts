@@ -2,6 +2,7 @@
 import { describeType } from "../schema/describe.js";
 import { fieldNamed, promotes } from "../schema/match.js";
 import {
+  type EnumSchema,
   type Field,
   type FixedSchema,
   isNamed,
@@ -201,6 +202,13 @@ export const missingUnionBranch: Check<"mismatch"> = ({ reason }, place, report)
   });
 };
 
+/** The obvious mend, a default beside the new symbol, leaves the finding standing. */
+function enumDefaultAdvice(written: EnumSchema, reader: string, writer: string): string {
+  return written.default === undefined
+    ? `A "default" on the enum would not help ${reader}, but would let ${writer} read symbols that are added later.`
+    : `The enum's "default" in ${writer} does not help ${reader}: only the reader's own counts.`;
+}
+
 export const missingEnumSymbol: Check<"enum"> = (plan, _place, report) => {
   plan.writer.symbols.forEach((symbol, index) => {
     if (plan.symbols[index] !== undefined) return;
@@ -215,7 +223,7 @@ export const missingEnumSymbol: Check<"enum"> = (plan, _place, report) => {
         fix:
           editable === "reader"
             ? `Add ${symbol} to ${plan.reader.name} in ${reader}, or give the enum itself a "default" symbol to read in its place.`
-            : `Take ${symbol} out of ${writer}, or write no ${symbol} until every reader has ${writer}. A "default" on the enum makes later symbols safe.`,
+            : `Take ${symbol} out of ${writer}, or write no ${symbol} until every reader has ${writer}. ${enumDefaultAdvice(plan.writer, reader, writer)}`,
       }),
     });
   });

@@ -36,6 +36,7 @@ export function adviseRollout(
   next: VersionedSchema,
   earlier: readonly VersionedSchema[],
   { framed = false, frozen = false, schemaSource = false }: Deployment = {},
+  checker = new PairChecker(),
 ): Rollout {
   const name = `v${next.version}`;
   const history = earlier.toSorted((a, b) => a.version - b.version);
@@ -43,7 +44,6 @@ export function adviseRollout(
   if (!latest)
     return { order: "any order", rollbackSafe: true, needsFreeze: false, reason: `${name} is the first version.` };
 
-  const checker = new PairChecker();
   const numbers = history.map(({ version }) => version);
   const failing = (fails: (older: VersionedSchema) => boolean): string =>
     versionRanges(new Set(history.filter(fails).map(({ version }) => version)), numbers);

@@ -1,5 +1,5 @@
 import * as breaks from "./breaks.js";
-import type { Rule, Severity } from "./finding.js";
+import type { Finding, Rule, Severity } from "./finding.js";
 import { defaultUnfit } from "./default-values.js";
 import * as hazards from "./hazards.js";
 import type { PairChecks } from "./issue.js";
@@ -209,3 +209,8 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
 
 /** The rules about schemas and their evolution, by id. */
 export const COMPAT_RULES: Readonly<Record<string, Rule>> = RULE_TABLE;
+
+/** Whether it is a break that only some values show, and that code can therefore avoid. */
+export function isAvoidable({ rule }: Finding): boolean {
+  return rule === "missing-union-branch" || rule === "missing-enum-symbol";
+}

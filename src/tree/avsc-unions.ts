@@ -1,7 +1,9 @@
 // What union-tag-changed means where values have avsc's shapes, in which a branch is bare or goes by its full name.
 import { shapeOf } from "../codec/unions.js";
 import type { Finding } from "../compat/finding.js";
+import { PairChecker } from "../compat/pair.js";
 import { branchesOf } from "../compat/place.js";
+import { byLocation } from "../compat/wording.js";
 import { describeType } from "../schema/describe.js";
 import { type Json, member } from "../schema/json.js";
 import type { Schema } from "../schema/model.js";
@@ -11,6 +13,12 @@ import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 
 const RULE = "union-tag-changed";
+
+/** A schema, and what a message calls it. */
+interface Party {
+  readonly name: string;
+  readonly schema: Schema;
+}
 
 interface Slot {
   readonly plan: Plan;
@@ -41,7 +49,7 @@ function slotsWithin(plan: Plan, path: string, { label, json }: Slot): Slot[] {
 }
 
 /** One finding for each union, at its first branch that looks otherwise. */
-function changesBetween(older: VersionedSchema, newer: VersionedSchema, options: ValueOptions): Finding[] {
+function changesBetween(older: Party, newer: Party, options: ValueOptions): Finding[] {
   const findings: Finding[] = [];
   const slots: Slot[] = [
     { plan: resolve(newer.schema, older.schema), path: "", label: "(root)", json: newer.schema.json },
@@ -63,18 +71,19 @@ function changesBetween(older: VersionedSchema, newer: VersionedSchema, options:
       findings.push({
         rule: RULE,
         severity: "warning",
-        message: `In ${slot.label}, a value of ${describeType(branchesOf(writer)[written]!)} is ${before} in v${older.version} and ${after} in v${newer.version}.`,
+        message: `In ${slot.label}, a value of ${describeType(branchesOf(writer)[written]!)} is ${before} in ${older.name} and ${after} in ${newer.name}.`,
         path: path.replace(/^\./, ""),
-        fix: `Update the code that makes or reads ${slot.label} when v${newer.version} becomes current. With "values": "avsc", a union is wrapped, by full names, once two of its branches have values of one kind.`,
+        fix: `Update the code that makes or reads ${slot.label} when ${newer.name} becomes current. With "values": "avsc", a union is wrapped, by full names, once two of its branches have values of one kind.`,
         ...(file === undefined ? {} : { file }),
         line,
         column,
-        version: newer.version,
       });
     }
   }
   return findings;
 }
+
+const withoutTags = (findings: readonly Finding[]): Finding[] => findings.filter(({ rule }) => rule !== RULE);
 
 /** A history's findings, with those about tags replaced. */
 export function withAvscUnions(
@@ -83,6 +92,34 @@ export function withAvscUnions(
   history: readonly VersionedSchema[],
   options: ValueOptions,
 ): Finding[] {
-  const changes = history.slice(1).flatMap((newer, index) => changesBetween(history[index]!, newer, options));
-  return [...findings.filter(({ rule }) => rule !== RULE), ...changes.map((finding) => ({ ...finding, protocol }))];
+  const parties = history.map(({ version, schema }) => ({ name: `v${version}`, version, schema }));
+  const changes = parties
+    .slice(1)
+    .flatMap((newer, index) =>
+      changesBetween(parties[index]!, newer, options).map((one) => ({ ...one, version: newer.version, protocol })),
+    );
+  return [...withoutTags(findings), ...changes];
+}
+
+class AvscPairChecker extends PairChecker {
+  private readonly options: ValueOptions;
+
+  constructor(options: ValueOptions) {
+    super();
+    this.options = options;
+  }
+
+  override findings(reader: Schema, writer: Schema): Finding[] {
+    const changes = changesBetween(
+      { name: "the writer", schema: writer },
+      { name: "the reader", schema: reader },
+      this.options,
+    );
+    return [...withoutTags(super.findings(reader, writer)), ...changes].sort(byLocation);
+  }
+}
+
+/** Speaks of unions as code with these options sees them. */
+export function pairCheckerFor(options: ValueOptions): PairChecker {
+  return options.values === "avsc" ? new AvscPairChecker(options) : new PairChecker();
 }

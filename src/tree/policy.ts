@@ -1,5 +1,6 @@
 // What the config makes of findings: rule severities and waivers.
 import { amend, type Finding } from "../compat/finding.js";
+import { isAvoidable } from "../compat/rules.js";
 import { itemsOf, member } from "../schema/json.js";
 import type { Waiver } from "./config-type.js";
 import { own } from "./config.js";
@@ -11,12 +12,9 @@ export function identityOf({ protocol, version, rule, path }: Finding | Waiver):
   return JSON.stringify([protocol, version, rule, path]);
 }
 
-/** Breaks that only some values show, and that code can therefore avoid. */
-const AVOIDABLE = ["missing-union-branch", "missing-enum-symbol"];
-
 /** The checker's own fixes say nothing of waivers, which the library and the registry lack. */
 export function withWaiverAdvice(finding: Finding): Finding {
-  if (!AVOIDABLE.includes(finding.rule)) return finding;
+  if (!isAvoidable(finding)) return finding;
   return amend(finding, { fix: `${finding.fix!} Where no such value will reach that reader, waive this finding.` });
 }
 

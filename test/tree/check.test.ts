@@ -1,8 +1,10 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { checkHistory } from "../../src/compat/history.js";
+import { pageData } from "../../src/report/html/page-data.js";
 import { checkTree } from "../../src/tree/check.js";
-import { record, withDefault } from "../support/schemas.js";
+import { rolloutAdvice } from "../../src/tree/gate/arrivals.js";
+import { enumOf, record, withDefault } from "../support/schemas.js";
 import { BREAKING, brief, FIRST, fileOf, history, SAFE, tree } from "./trees.js";
 
 const BROKEN = history("A", FIRST, BREAKING);
@@ -118,4 +120,26 @@ test("a break that code can avoid is offered a waiver, which the checker alone k
   expect(app.check()).toMatchObject([{ rule: "missing-union-branch", fix: expect.stringContaining("waive") }]);
   const { versions } = app.load().protocols[0];
   expect(checkHistory("Order", versions, "FULL")).toMatchObject([{ fix: expect.not.stringContaining("waive") }]);
+});
+
+test.each([
+  [{}, 'A "default" on the enum would not help v1, but would let v2 read symbols that are added later.'],
+  [{ default: "A" }, `The enum's "default" in v2 does not help v1: only the reader's own counts.`],
+])("a symbol added with %j says whose default counts", (more, advice) => {
+  const files = history("A", { e: enumOf("E", ["A"]) }, { e: { ...enumOf("E", ["A", "B"]), ...more } });
+  expect(tree(files).check()).toMatchObject([{ rule: "missing-enum-symbol", fix: expect.stringContaining(advice) }]);
+});
+
+test.each([
+  ["avrolve", ["null", "int"], ["null", "int", "string"], 'tagged \\"int\\"'],
+  ["avsc", ["null", "int"], ["null", "int", "string"], undefined],
+  ["avsc", ["string", "int"], ["string", "int", "float"], "wrapped as"],
+])("with %s's values, advice and report agree with check on %j to %j", (values, before, after, words) => {
+  const config = { values, versionOverrides: { A: 1 } };
+  const loaded = tree({ ...history("A", { u: before }, { u: after }), "avrolve.json": config }).load();
+  const { matrix, versions } = pageData(loaded, [], "0").protocols[0];
+  for (const said of [checkTree(loaded), rolloutAdvice(loaded), versions[1].step, matrix]) {
+    expect(JSON.stringify(said).includes("union-tag-changed")).toBe(words !== undefined);
+  }
+  if (words) expect(JSON.stringify(matrix)).toContain(words);
 });

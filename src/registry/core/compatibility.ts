@@ -1,4 +1,5 @@
 import type { Finding } from "../../compat/finding.js";
+import { isAvoidable } from "../../compat/rules.js";
 import { breaksOf, candidateOf } from "./candidate.js";
 import { findEntry } from "./entries.js";
 import { CODES, noVersion, ApiError } from "./errors.js";
@@ -15,8 +16,14 @@ const CATEGORIES: Readonly<Record<string, string>> = {
   "missing-union-branch": "MISSING_UNION_BRANCH",
 };
 
-export function describeBreak({ rule, path, message, fix = "" }: Finding): string {
-  return `${CATEGORIES[rule] ?? "TYPE_MISMATCH"} at ${path || "the root"}: ${message} Fix: ${fix} [${rule}]`;
+/** A registry has no waivers. */
+const LEVEL_ADVICE =
+  " Where no such value will reach that reader, lower the subject's compatibility level to register it.";
+
+export function describeBreak(finding: Finding): string {
+  const { rule, path, message, fix = "" } = finding;
+  const advice = isAvoidable(finding) ? fix + LEVEL_ADVICE : fix;
+  return `${CATEGORIES[rule] ?? "TYPE_MISMATCH"} at ${path || "the root"}: ${message} Fix: ${advice} [${rule}]`;
 }
 
 export async function testCompatibility(

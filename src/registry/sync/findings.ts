@@ -84,14 +84,17 @@ function ofVersionSubject({ protocol, subject, remote }: Plan, only: number, rep
 }
 
 /** An old version that was deleted is no news: someone has retired it. */
-function ofSkippedVersions({ protocol, subject, skipped }: Plan, report: Report): Finding[] {
+function ofSkippedVersions(tree: Tree, { protocol, subject, skipped }: Plan, report: Report): Finding[] {
   return skipped
     .filter(({ version, cause }) => cause === "overtaken" || version >= protocol.current)
     .map(({ version, cause }) => {
       const [reason, fix] =
         cause === "deleted"
           ? ["it was deleted there", "To register it again, delete it permanently first."]
-          : ["a later version is live already", "Waive this, unless something is still to write that version."];
+          : [
+              "a later version is live already",
+              `Unless something is still to write that version, add a waiver to ${tree.display(tree.configFile)}.`,
+            ];
       const message = `${protocol.name} v${version} is not published to the subject ${quoted(subject)}: ${reason}.`;
       return report("registry-version-skipped", version, message, fix);
     });
@@ -107,7 +110,7 @@ export function findingsOf(tree: Tree, plans: readonly Plan[]): Finding[] {
       return { rule, severity, message, path: "", fix, ...place, protocol: protocol.name, version };
     };
     if (plan.only !== undefined) return ofVersionSubject(plan, plan.only, report);
-    return [...ofLiveVersions(plan, report), ...ofSkippedVersions(plan, report), ...refusals(plan)];
+    return [...ofLiveVersions(plan, report), ...ofSkippedVersions(tree, plan, report), ...refusals(plan)];
   });
   return applyPolicy(tree, findings);
 }

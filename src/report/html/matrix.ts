@@ -20,6 +20,11 @@ interface Version {
   readonly schema: Schema | undefined;
 }
 
+interface MatrixOptions {
+  readonly checker?: PairChecker;
+  readonly onRow?: (done: number) => void;
+}
+
 function heatOf(reader: Version, writer: Version, findings: readonly PageFinding[]): Heat {
   if (!reader.schema || !writer.schema) return "invalid";
   if (reader === writer) return "same";
@@ -28,9 +33,11 @@ function heatOf(reader: Version, writer: Version, findings: readonly PageFinding
   return breaks >= MANY_BREAKS ? "broken" : breaks >= SOME_BREAKS ? "breaks" : "break";
 }
 
-export function matrixOf(history: readonly Version[], onRow?: (done: number) => void): Matrix {
+export function matrixOf(
+  history: readonly Version[],
+  { checker = new PairChecker(), onRow }: MatrixOptions = {},
+): Matrix {
   const versions = history.slice(-MAX_COMPARED);
-  const checker = new PairChecker();
   const findings = new ListSharer<PageFinding>();
   const changes = new ListSharer<PageChange>();
   const cell = (reader: Version, writer: Version): string => {

@@ -2,6 +2,7 @@ import { diffSchemas } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
 import { LEVELS } from "../../compat/level.js";
 import { adviseRollout, describeRollout } from "../../compat/rollout.js";
+import { pairCheckerFor } from "../../tree/avsc-unions.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Protocol, Tree, Version } from "../../tree/model.js";
 import { MAX_COMPARED, type PageData, type PageProtocol, type PageVersion } from "../page/data.js";
@@ -10,13 +11,17 @@ import { visible } from "../terminal.js";
 import { pageChange, pageFinding } from "./items.js";
 import { matrixOf } from "./matrix.js";
 
-function stepTo({ version, schema, released }: Version, { versions, magicByte }: Protocol): PageVersion["step"] {
+function stepTo(
+  { version, schema, released }: Version,
+  { versions, magicByte, options }: Protocol,
+): PageVersion["step"] {
   const below = versions.filter((one) => one.version < version);
   const last = validVersions(below).at(-1);
   if (!schema || !last) return undefined;
   // No running code has a staged version.
   const inUse = validVersions(below.filter((one) => one.released)).slice(-MAX_COMPARED);
-  const rollout = adviseRollout({ version, schema }, inUse, { framed: magicByte !== undefined, frozen: released });
+  const deployment = { framed: magicByte !== undefined, frozen: released };
+  const rollout = adviseRollout({ version, schema }, inUse, deployment, pairCheckerFor(options));
   return {
     from: last.version,
     changes: diffSchemas(last.schema, schema).map(pageChange),
@@ -48,7 +53,7 @@ function pageProtocol(protocol: Protocol, findings: readonly Finding[]): PagePro
     tally: tally(findings) || "No findings",
     versions: versions.map(pageVersion),
     findings: (byVersion.get(undefined) ?? []).map(pageFinding),
-    matrix: matrixOf(versions),
+    matrix: matrixOf(versions, { checker: pairCheckerFor(protocol.options) }),
   };
 }
 

@@ -1,6 +1,7 @@
 // Versions on their way into use: how to roll each out, and which step was skipped.
 import type { Finding } from "../../compat/finding.js";
 import { adviseRollout, type Rollout } from "../../compat/rollout.js";
+import { pairCheckerFor } from "../avsc-unions.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import { inVersion } from "../tree-rules.js";
@@ -38,7 +39,12 @@ export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
       const earlier = validVersions(inUse.filter((one) => one.version < version));
       if (!schema || earlier.length === 0) return [];
       const frozen = isKnown(arrival);
-      const rollout = adviseRollout({ version, schema }, earlier, { framed: magicByte !== undefined, frozen });
+      const rollout = adviseRollout(
+        { version, schema },
+        earlier,
+        { framed: magicByte !== undefined, frozen },
+        pairCheckerFor(protocol.options),
+      );
       return { protocol: name, version, rollout };
     });
   });

@@ -113,6 +113,9 @@ describe("compatibility", () => {
       "MISSING_UNION_BRANCH at u",
       "READER_FIELD_MISSING_DEFAULT_VALUE at x",
     ]);
+    const lowerable = messages.filter((message) => message.includes("lower the subject's compatibility level"));
+    expect(lowerable.map((message) => message.split(" ")[0])).toEqual(["MISSING_ENUM_SYMBOLS", "MISSING_UNION_BRANCH"]);
+    expect(error.message).not.toMatch(/waive/i);
     expect(await registry.versions("s")).toEqual([1]);
   });
 

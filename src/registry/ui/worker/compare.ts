@@ -37,7 +37,9 @@ function schemaIfValid(source: VersionSource): Schema | undefined {
 
 export function matrix(sources: readonly VersionSource[], report: (progress: string) => void): Matrix {
   const versions = sources.map((source) => ({ version: source.version, schema: schemaIfValid(source) }));
-  return matrixOf(versions, (done) => {
-    report(`Comparing version ${done + 1} of ${versions.length} with the others…`);
+  return matrixOf(versions, {
+    onRow: (done) => {
+      report(`Comparing version ${done + 1} of ${versions.length} with the others…`);
+    },
   });
 }
