@@ -70,7 +70,11 @@ class StoreMirror {
       for (const { stop } of this.jobs.values()) stop.abort();
       for (const { ended } of this.jobs.values()) await ended;
     }
-    for (const { outcome } of this.jobs.values()) if (typeof outcome === "object") throw outcome.error;
+    for (const [number, { outcome }] of this.jobs) {
+      if (typeof outcome !== "object") continue;
+      const isTopicGone = outcome.error instanceof LogError && outcome.error.code === "NO_SUCH_TOPIC";
+      if (!isTopicGone || (await this.isStillNeeded(number))) throw outcome.error;
+    }
   }
 
   /** As the destination has them. */
@@ -89,6 +93,12 @@ class StoreMirror {
     if (copy.status === "PUSHING" && origin.status !== "PUSHING") return "finish";
     const mayGrow = copy.status === "PUSHING" || origin.hybrid !== null;
     return mayGrow && !this.trailed.has(number) ? "trail" : undefined;
+  }
+
+  /** A version is retired before its topic is deleted, so only a look taken after a topic is missed tells why it is. */
+  private async isStillNeeded(number: number): Promise<boolean> {
+    await this.history.catchUp();
+    return this.needOf(number) !== undefined;
   }
 
   /** Ends pushes at the destination: as complete, or with a failure. */
@@ -159,12 +169,10 @@ class StoreMirror {
     // Asked after the source called the push complete, so they hold all of it.
     const extents = await this.route.from.extents(topic);
     if (!extents) {
-      const failure = {
-        code: "NO_SUCH_TOPIC",
-        message: `At the source, ${this.route.from.name}: ${topic} was deleted.`,
-      };
-      if (need === "finish") await this.tell([{ version, failure }]);
-      return;
+      if (need === "trail") return;
+      if (!(await this.isStillNeeded(storeVersion))) return this.abortLostPushes();
+      const message = `At the source, ${this.route.from.name}: ${topic} was deleted.`;
+      return this.tell([{ version, failure: { code: "NO_SUCH_TOPIC", message } }]);
     }
     const stop = new AbortController();
     const follow = this.options.follow === true && need === "trail";

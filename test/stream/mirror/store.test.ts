@@ -130,6 +130,38 @@ test.each(["from", "to"])("a version that is retired in mid-copy (%s) blocks and
   expect([await servedIn(data), await to.extents(V1)]).toEqual([users(7), undefined]);
 });
 
+test("a version that the source retires just before its copy starts is superseded, not deleted", async () => {
+  const { from, to } = await logs();
+  await push(from, "users", users(1), key);
+  const ticket = await push(from, "users", users(2), key);
+  const extents = async (topic) => {
+    if (topic === V1) await report(from, ticket).then(() => retire(from));
+    return from.extents(topic);
+  };
+  await mirrorStore(altered(from, { extents }), to, "users");
+  expect((await metaOf(to, "users")).versions.map(({ failure }) => failure?.code)).toEqual([
+    "PUSH_SUPERSEDED",
+    undefined,
+  ]);
+});
+
+test.each([
+  ["retired", undefined],
+  ["deleted", "NO_SUCH_TOPIC"],
+])("a mirror that is stopping fails only for a topic that it still needs: %s", async (fate, code) => {
+  const { from, to } = await logs();
+  await push(from, "users", users(50), key);
+  const gate = gated(to, V1);
+  const mirror = following(mirrorStore, from, gate.log, "users");
+  await until(() => gate.waiting > 0);
+  const ticket = await push(from, "users", users(7), key);
+  await reaches(to, "1 PUSHING", "2 PUSHED");
+  const stopped = mirror.stop().catch((error) => error.code);
+  await (fate === "retired" ? report(to, ticket).then(() => retire(to)) : to.deleteTopic(V1));
+  gate.open();
+  expect(await stopped).toBe(code);
+});
+
 test("a topic that is made just after the destination retired its version is deleted", async () => {
   const { from, to } = await logs();
   await push(from, "users", users(1), key);
