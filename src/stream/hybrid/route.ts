@@ -85,7 +85,8 @@ export class RouteWatch {
       requireRoute(this.admin, this.storeName, this.source);
     } catch (error) {
       const { code, message } = error as StreamError;
-      const loss = "The store has changed since the writer opened, and its writes since then are not served.";
+      const loss =
+        "The store has changed since the writer opened, and its newest push gets none of these writes, not even those that were flushed.";
       this.failure ??= new StreamError(code, `${loss} ${message}`);
     }
   };

@@ -1,7 +1,7 @@
 import { afterEach, expect, jest, test } from "@jest/globals";
 import { LogError, openStoreWriter, updateStore } from "../../../src/stream/index.js";
 import { altered, items } from "../replica/support.js";
-import { hybridWorld, Item } from "./support.js";
+import { HOUR, hybridWorld, Item } from "./support.js";
 
 const [item] = items(1, "written");
 const leap = () => jest.spyOn(Date, "now").mockReturnValue(Date.now() + 1000);
@@ -17,8 +17,30 @@ test("an open writer fails once a push has made the store take no writes", async
   await expect(closing.close()).rejects.toMatchObject({ code: "NOT_HYBRID" });
   leap();
   await busy.put(item);
-  await expect(busy.flush()).rejects.toThrow("its writes since then are not served");
+  await expect(busy.flush()).rejects.toThrow("its newest push gets none of these writes");
   await expect(busy.delete("k0")).rejects.toMatchObject({ code: "NOT_HYBRID" });
+});
+
+test("a push that ends a route drops the writes flushed before and after it alike, and close tells of it", async () => {
+  const store = await hybridWorld();
+  const [before, after] = items(2, "written", 1);
+  await store.push(items(1));
+  jest.spyOn(Date, "now").mockReturnValue(Date.now());
+  const writer = await openStoreWriter(store.log, "items", Item);
+  await writer.put(before).then(writer.flush);
+  await store.ingest();
+  expect(await store.contents()).toEqual({ k0: "a", k1: "written" });
+  await updateStore(store.log, "items", { hybrid: null });
+  await store.push(items(1));
+  await writer.put(after).then(writer.flush);
+  await store.ingest();
+  expect(await store.contents()).toEqual({ k0: "a" });
+  await expect(writer.close()).rejects.toThrow("not even those that were flushed");
+
+  await updateStore(store.log, "items", { hybrid: { rewindMillis: HOUR } });
+  await store.push(items(1));
+  await store.ingest();
+  expect(await store.contents()).toEqual({ k0: "a", k1: "written", k2: "written" });
 });
 
 test("an open writer fails once its source is removed, and an ingest no longer asks for that source", async () => {
