@@ -46,7 +46,7 @@ export class FlushlessProducer<M, T, P = number> {
   private readonly changed = new Bell();
 
   constructor(options: FlushlessOptions<M, T, P>) {
-    const { order, pauseAt = 5000, resumeAt = Math.floor(pauseAt / 2) } = options;
+    const { order, pauseAt = 5000, resumeAt = Math.floor(requireWholeNumber("pauseAt", pauseAt, 1) / 2) } = options;
     if (typeof order !== "function" && (order as unknown) !== "sent") {
       throw new TypeError('order is a function that compares two tokens, or "sent" for opaque tokens.');
     }

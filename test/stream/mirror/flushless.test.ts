@@ -117,6 +117,7 @@ test("a send function or a listener that throws fails its partition alone", asyn
 
 test("settings that could never resume, or name no strategy, are refused", () => {
   expect(() => manual({ order: "sent", pauseAt: 2, resumeAt: 2 })).toThrow("pauseAt is a whole number of at least 3");
+  for (const pauseAt of [-5, Infinity, NaN]) expect(() => manual({ order: "sent", pauseAt })).toThrow("option pauseAt");
   expect(() => manual({})).toThrow('or "sent"');
 });
 
