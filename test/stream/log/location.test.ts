@@ -3,6 +3,7 @@ import { describe, expect, test } from "@jest/globals";
 import { freePorts } from "../../../scripts/kafka/broker.js";
 import { securityOf } from "../../../src/stream/log/kafka/security.js";
 import { Settings } from "../../../src/stream/log/kafka/settings.js";
+import { kafkaLog } from "../../../src/stream/log/kafka/log.js";
 import { openLog } from "../../../src/stream/log/open.js";
 import { project } from "../../support/project.js";
 import { coded, follow, message, start } from "./contract.js";
@@ -69,6 +70,31 @@ test.each([
   const error = await openLog(location).catch((error) => error);
   expect(error).toMatchObject({ ...coded("LOG_REFUSED"), message: expect.stringContaining(words) });
   expect(error.message).not.toContain("hunter2");
+});
+
+test.each([
+  [locate("retry.timeout.ms=soon"), /^In \/.*: retry.timeout.ms must/],
+  [`${locate("client.id=a")}&retry.timeout.ms=soon`, /^In the log's location: retry.timeout.ms must/],
+  [`${locate("client.id=a")}&client.id=\${env:AVROLVE_UNSET}`, /^In the log's location: client.id needs/],
+  [locate("client.id=a").replace("host", "host:0"), /^In the log's location: brokers are/],
+  [locate("bootstrap.servers=host:0").replace("host", ""), /^In \/.*: brokers are/],
+])("a bad setting is blamed on the place that has it: %#", (location, words) =>
+  expect(openLog(location)).rejects.toThrow(words),
+);
+
+test.each([
+  ["timeoutMillis", Infinity],
+  ["timeoutMillis", NaN],
+  ["timeoutMillis", 2 ** 40],
+  ["leaseMillis", "10s"],
+  ["replicationFactor", 0],
+  ["minInSyncReplicas", 1.5],
+])("the option %s is refused as %p", (name, value) =>
+  expect(openLog("kafka://127.0.0.1", { [name]: value })).rejects.toThrow(`The option ${name} is a whole number`),
+);
+
+test.each([undefined, "kafka://127.0.0.1", { brokers: [] }])("%p is no Kafka client", (client) => {
+  expect(() => kafkaLog(client)).toThrow("The client is a Kafka of kafkajs");
 });
 
 test("where no broker listens, every call ends as LOG_UNAVAILABLE", async () => {

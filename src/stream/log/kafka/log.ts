@@ -1,3 +1,5 @@
+import { requireWholeNumber } from "../../../data/container/options.js";
+import { describe } from "../../../wire/fault.js";
 import { LogError } from "../../errors.js";
 import { AppendQueue } from "../append-queue.js";
 import { Bell } from "../bell.js";
@@ -28,9 +30,22 @@ export interface KafkaLogOptions extends Replication {
 export const DEFAULT_TIMEOUT_MILLIS = 30_000;
 /** How often an idle reader or a member checks that its topic is still there. Clients do not always say. */
 const PROBE_MS = 2000;
+/** A timer that is set for over 2 ** 31 ms fires at once. */
+const MAX_SETTING = 999_999_999;
+
+function checkArguments(client: KafkaClient, options: KafkaLogOptions): void {
+  if (typeof (client as Partial<KafkaClient> | null | undefined)?.admin !== "function") {
+    const kinds = "a Kafka of kafkajs, or a KafkaJS.Kafka of @confluentinc/kafka-javascript";
+    throw new TypeError(`The client is ${kinds}, not ${describe(client)}. For an address, use openLog.`);
+  }
+  for (const name of ["timeoutMillis", "leaseMillis", "replicationFactor", "minInSyncReplicas"] as const) {
+    if (options[name] !== undefined) requireWholeNumber(name, options[name], 1, MAX_SETTING);
+  }
+}
 
 /** A log on the cluster that `client` is set up for. It makes its own connections, when they are first needed. */
 export function kafkaLog(client: KafkaClient, options: KafkaLogOptions = {}): Log {
+  checkArguments(client, options);
   const {
     name = "Kafka",
     timeoutMillis = DEFAULT_TIMEOUT_MILLIS,

@@ -44,6 +44,7 @@ function tlsOf(settings: Settings): ConnectionOptions {
     if (!text.includes("-----BEGIN ")) {
       settings.refuse(
         `${key} is not in PEM form. \`keytool -list -rfc -keystore FILE\` prints a Java store's certificates as PEM`,
+        key,
       );
     }
     // A value that was continued over several lines has lost its line ends.
@@ -55,6 +56,7 @@ function tlsOf(settings: Settings): ConnectionOptions {
   if (store?.toString("hex", 0, 4) === JKS_MAGIC) {
     settings.refuse(
       "ssl.keystore.location is a JKS file. Convert it with `keytool -importkeystore -deststoretype PKCS12`",
+      "ssl.keystore.location",
     );
   }
   const pfx = store?.includes("-----BEGIN ") ? undefined : store;

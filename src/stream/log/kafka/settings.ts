@@ -40,14 +40,15 @@ const KEYS = [
 export type Key = (typeof KEYS)[number];
 
 const REFERENCE = /\$\{(env|file):([^}]+)\}/g;
+const LOCATION = "the log's location";
 const MAX_FILE_BYTES = 2 ** 22;
 
 /** No message of this class holds a value, since any might be a secret in the wrong place. */
 export class Settings {
   readonly brokers: string[];
   /** `folder` is what a path in the value is relative to. */
-  private readonly values = new Map<string, { text: string; folder: string }>();
-  private source = "the log's location";
+  private readonly values = new Map<string, { text: string; folder: string; source: string }>();
+  private source = LOCATION;
 
   constructor(location: string) {
     const [, hosts = "", query = ""] = /^kafka:\/\/([^?]*?)\/?(?:\?(.*))?$/is.exec(location) ?? [];
@@ -57,21 +58,22 @@ export class Settings {
     inline.delete("config");
     for (const [key, text] of inline) {
       if (!KEYS.includes(key as Key)) {
-        const named = /^[a-z.]{1,40}$/.test(key) && text ? ` ${key}` : " that it has";
-        this.refuse(`there is no setting${named}. It takes config=FILE, and ${KEYS.toSorted().join(", ")}`);
+        const which = /^[a-z.]{1,40}$/.test(key) && text ? ` ${key}` : " that it has";
+        this.refuse(`there is no setting${which}. It takes config=FILE, and ${KEYS.toSorted().join(", ")}`);
       }
       if (SECRET.includes(key as never) && text.replace(REFERENCE, "") !== "") {
         this.refuse(`${key} is a secret. Put it in the config file, or write ${key}=\${env:NAME} or \${file:PATH}`);
       }
     }
+    const named = hosts ? this.brokersIn(hosts) : undefined;
     if (file !== null) {
       const properties = parseProperties(this.read(file, `the config file ${file}`));
       this.source = file;
       if (!KEYS.some((key) => properties.has(key))) this.refuse("it has no setting of a Kafka client, as key=value");
-      for (const [key, text] of properties) this.values.set(key, { text, folder: dirname(file) });
+      for (const [key, text] of properties) this.values.set(key, { text, folder: dirname(file), source: file });
     }
-    for (const [key, text] of inline) this.values.set(key, { text, folder: "." });
-    this.brokers = (hosts || (this.text("bootstrap.servers") ?? "")).split(",").map((each) => this.broker(each));
+    for (const [key, text] of inline) this.values.set(key, { text, folder: ".", source: LOCATION });
+    this.brokers = named ?? this.brokersIn(this.text("bootstrap.servers") ?? "");
   }
 
   has(prefix: string): boolean {
@@ -81,46 +83,51 @@ export class Settings {
   text(key: Key): string | undefined {
     const { text, folder = "." } = this.values.get(key) ?? {};
     return text?.replace(REFERENCE, (_, kind: string, name: string) => {
-      if (kind === "file") return this.read(resolve(folder, name), `${name}, for ${key}`).toString().trim();
-      return process.env[name] ?? this.refuse(`${key} needs the environment variable ${name}, which is not set`);
+      if (kind === "file") return this.read(resolve(folder, name), `${name}, for ${key}`, key).toString().trim();
+      return process.env[name] ?? this.refuse(`${key} needs the environment variable ${name}, which is not set`, key);
     });
   }
 
   file(key: Key): Buffer | undefined {
     const path = this.text(key);
-    return path ? this.read(resolve(this.values.get(key)!.folder, path), `the file that ${key} names`) : undefined;
+    return path ? this.read(resolve(this.values.get(key)!.folder, path), `the file that ${key} names`, key) : undefined;
   }
 
   count(key: Key): number | undefined {
     const text = this.text(key);
     if (!text) return undefined;
-    return /^[1-9]\d{0,8}$/.test(text) ? Number(text) : this.refuse(`${key} must be a whole number above 0`);
+    return /^[1-9]\d{0,8}$/.test(text) ? Number(text) : this.refuse(`${key} must be a whole number above 0`, key);
   }
 
   choice<T extends string>(key: Key, choices: readonly T[]): T | undefined {
     const text = this.text(key)?.toUpperCase();
     if (!text) return undefined;
-    return choices.find((each) => each === text) ?? this.refuse(`${key} must be one of ${choices.join(", ")}`);
+    return choices.find((each) => each === text) ?? this.refuse(`${key} must be one of ${choices.join(", ")}`, key);
   }
 
-  refuse(reason: string): never {
-    throw new LogError("LOG_REFUSED", `In ${this.source}: ${reason}.`);
+  /** With `key`, it names the place that set it. */
+  refuse(reason: string, key?: Key): never {
+    const { source = this.source } = (key && this.values.get(key)) ?? {};
+    throw new LogError("LOG_REFUSED", `In ${source}: ${reason}.`);
   }
 
-  private read(path: string, what: string): Buffer {
+  private read(path: string, what: string, key?: Key): Buffer {
     try {
       if (statSync(path).size <= MAX_FILE_BYTES) return readFileSync(path);
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
-      this.refuse(`cannot read ${what}: ${code === "ENOENT" ? "there is no such file" : String(code)}`);
+      this.refuse(`cannot read ${what}: ${code === "ENOENT" ? "there is no such file" : String(code)}`, key);
     }
-    return this.refuse(`${what} is larger than 4 MiB`);
+    return this.refuse(`${what} is larger than 4 MiB`, key);
   }
 
-  private broker(address: string): string {
-    if (address.includes("@")) this.refuse("a user and password belong in a file: kafka://host:port?config=FILE");
-    const [, host, port = "9092"] = /^\s*(?:\w+:\/\/)?([\w.-]+)(?::(\d{1,5}))?\s*$/.exec(address) ?? [];
-    if (host && Number(port) > 0 && Number(port) < 65536) return `${host}:${port}`;
-    return this.refuse("brokers are written kafka://host:port,host:port, each host a name or an IPv4 address");
+  private brokersIn(list: string): string[] {
+    const refuse = (reason: string): never => this.refuse(reason, "bootstrap.servers");
+    return list.split(",").map((address) => {
+      if (address.includes("@")) refuse("a user and password belong in a file: kafka://host:port?config=FILE");
+      const [, host, port = "9092"] = /^\s*(?:\w+:\/\/)?([\w.-]+)(?::(\d{1,5}))?\s*$/.exec(address) ?? [];
+      if (host && Number(port) > 0 && Number(port) < 65536) return `${host}:${port}`;
+      return refuse("brokers are written kafka://host:port,host:port, each host a name or an IPv4 address");
+    });
   }
 }
