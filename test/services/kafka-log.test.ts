@@ -102,6 +102,28 @@ describe.each(Object.entries(clients))("%s", (client, connect) => {
     });
   });
 
+  test("partitions that another client adds take appends at once", async () => {
+    const log = await open();
+    const topic = await newTopic(log);
+    await log.append(topic, 0, [message("a")]);
+    const added = (await log.extents(topic)).length;
+    await withAdmin((admin) => admin.createPartitions({ topicPartitions: [{ topic, count: added + 1 }] }));
+    await until(async () => (await log.extents(topic)).length > added);
+    await log.append(topic, added, [message("b")]);
+    expect((await log.extents(topic))[added]).toEqual({ start: 0, end: 1 });
+  });
+
+  test("a topic that another client makes again, with a higher limit, takes larger messages at once", async () => {
+    const [log, other] = [await open(), await open()];
+    const topic = `raised-${client}`;
+    await other.createTopic(topic, { partitions: 1, maxMessageBytes: 1000 });
+    await log.append(topic, 0, [message("a")]);
+    await other.deleteTopic(topic);
+    await other.createTopic(topic, { partitions: 1, maxMessageBytes: 5000 });
+    await log.append(topic, 0, [message("b".repeat(2000))]);
+    expect(await log.extents(topic)).toEqual([{ start: 0, end: 1 }]);
+  });
+
   test("more replicas than brokers are refused, not lowered", async () => {
     await expect(newTopic(await open({ replicationFactor: 2 }))).rejects.toMatchObject(coded("LOG_REFUSED"));
     await expect(newTopic(await open({ minInSyncReplicas: 2 }))).rejects.toMatchObject(coded("LOG_REFUSED"));

@@ -61,20 +61,13 @@ export class Sender {
 
   /** `sent` holds the runs still to finish, and how many messages of each have landed. */
   private async storeTopic(topic: string, sent: Map<Run, number>, failures: Map<Run, unknown>): Promise<void> {
-    const limits = this.known.get(topic) ?? (await this.lookUp(topic));
+    const { limits, refusals } = await this.admit(topic, [...sent.keys()]);
     const fail = (run: Run, error: unknown): void => {
       failures.set(run, error);
       sent.delete(run);
     };
-    for (const run of sent.keys()) {
-      try {
-        checkPartition(this.log, topic, run.partition, limits.partitions);
-        checkSizes(this.log, topic, run.messages, limits.messageBytes);
-        if (run.messages.length === 0) sent.delete(run);
-      } catch (error) {
-        fail(run, error);
-      }
-    }
+    for (const [run, error] of refusals) fail(run, error);
+    for (const run of sent.keys()) if (run.messages.length === 0) sent.delete(run);
     while (sent.size > 0) {
       const { reached, bytes } = nextRequest(sent, limits);
       const slices = [...reached].map(([run, end]) => ({ ...run, messages: run.messages.slice(sent.get(run), end) }));
@@ -94,6 +87,24 @@ export class Sender {
         else sent.delete(run);
       }
     }
+  }
+
+  /** Nothing is refused from memory, since another client may have added partitions or raised the limit. */
+  private async admit(topic: string, runs: readonly Run[]): Promise<{ limits: Limits; refusals: Map<Run, unknown> }> {
+    const remembered = this.known.get(topic);
+    const limits = remembered ?? (await this.lookUp(topic));
+    const refusals = new Map<Run, unknown>();
+    for (const run of runs) {
+      try {
+        checkPartition(this.log, topic, run.partition, limits.partitions);
+        checkSizes(this.log, topic, run.messages, limits.messageBytes);
+      } catch (error) {
+        refusals.set(run, error);
+      }
+    }
+    if (!remembered || refusals.size === 0) return { limits, refusals };
+    this.forget(topic);
+    return this.admit(topic, runs);
   }
 
   private async lookUp(topic: string): Promise<Limits> {
