@@ -1,7 +1,7 @@
 // Pushes to a store, which may be mirrored or hybrid, and replicas that must serve each exactly or say why not.
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { createStore } from "../../../src/stream/stores.js";
-import { eventually, Fleet } from "../fleet.js";
+import { eventually, Fleet, type Report } from "../fleet.js";
 import { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
 import { contentsAfter, firstDifference, Model } from "../model.js";
@@ -42,14 +42,17 @@ class StoreScenario {
     if (takesWrites) await realTime.writeLast();
     await eventually(() => this.unfinished());
 
-    // Writers that are refused, and an older version that is passed over, follow from a failed push.
-    const hasFailedPush = this.replicas.some(({ rejected }) => rejected.size > 0);
-    for (const report of fleet.reports) {
-      if (!hasFailedPush || !["NOT_HYBRID", "PUSH_SUPERSEDED"].includes(report.code)) this.model.justify(report);
-    }
+    for (const report of fleet.reports) if (!this.followsFromPushes(report)) this.model.justify(report);
     for (const topic of home.topics.values()) if (/\.v\d$/.test(topic.name)) this.model.countRelays(topic);
     const ending = fleet.reports.length > 0 ? "in a report" : "equal to the model";
     world.count(`${realTime ? "hybrid store" : "store"} ends ${ending}`);
+  }
+
+  /** Writers are refused after a failed push, and the first version is passed over once the second is served. */
+  private followsFromPushes({ code }: Report) {
+    const atHome = this.replicas.filter(({ cluster }) => cluster === this.home);
+    if (code === "NOT_HYBRID") return atHome.some(({ rejected }) => rejected.size > 0);
+    return code === "PUSH_SUPERSEDED" && atHome.some(({ everServed }) => everServed.has(2));
   }
 
   private startReplicas() {
