@@ -10,10 +10,7 @@ async function heatOf(workload: Workload, protocol: Protocol<unknown>): Promise<
   const reader = schemaTextOf(workload.protocol, workload.reader);
   const writer = schemaTextOf(workload.protocol, workload.writer);
   const { compileCodec } = await importBuilt();
-  // Decoding is timed as a stream. V8 would allocate in its slower old space for a decoder whose values are all kept,
-  // so the values to encode come from a decoder of their own. The option changes its text, or V8 would share it.
-  const { decode: decodeToKeep } = compileCodec(protocol, { writer, copyBytes: true });
-  const values = messages.map((message) => decodeToKeep(message));
+  const values = messages.map((message) => protocol.decode(message, workload.writer));
   const ours = ({ encode, decode }: Pick<Protocol<unknown>, "encode" | "decode">, argument?: number): Jobs => ({
     encode: { call: encode, inputs: values },
     decode: { call: decode, inputs: messages, argument },

@@ -98,16 +98,13 @@ async function heatOf({ name, messages: length, columns, isFresh, converts }: Ha
   const fields = columns.map(([type], index) => ({ name: `field${index}`, type }));
   const schema = JSON.stringify({ type: "record", name: "Row", fields });
   const { compileCodec } = await importBuilt();
-  // A codec of its own makes the values that are kept; see codecs.ts. V8 would share code that has the same text.
-  const maker = compileCodec(schema.replace("Row", "Kept"));
+  const { encode, decode } = compileCodec(schema);
   const messages = Array.from({ length }, (_, row) => {
     const randomOf = (column: number): Buffer => createHash("sha256").update(`${row} ${column}`).digest();
     const entries = columns.map(([, valueOf], index) => [`field${index}`, valueOf(randomOf(index))]);
-    return maker.encode(Object.fromEntries(entries));
+    return encode(Object.fromEntries(entries));
   });
-  const { encode, decode } = compileCodec(schema);
-  const kept = jobsOf(encode, maker.decode, messages);
-  const ours = { ...kept, decode: { ...kept.decode, call: decode } };
+  const ours = jobsOf(encode, decode, messages);
   const avsc = avscJobs(schema, schema, messages);
   requireAgreement(name, avsc, ours);
   if (isFresh) return { name, avsc: renewing(avsc), others: { compileCodec: renewing(ours) } };

@@ -4,6 +4,7 @@ import { block, type Code, keyOf, lines, located, quote } from "./code.js";
 import { readerFunction } from "./cursor.js";
 import { isConstant, type Literals } from "./literal.js";
 import type { Part } from "./record-functions.js";
+import { keptYoung } from "./young.js";
 
 /** In a stored schema, a field's name is any text. */
 export function propertyOf({ name }: Field): string {
@@ -42,7 +43,8 @@ export function defineRecordReader(
     (field) => `${keyOf(field.name)}: ${firstValueOf(field, literals) ?? blankOf(field)},`,
   );
   const body = lines(
-    `const record = ${block(blank)}${code.ts(` as unknown as ${type}`)};`,
+    `let record${code.ts(`: ${type}`)};`,
+    keptYoung(code, record.name, name, `record = ${block(blank)}${code.ts(` as unknown as ${type}`)};`),
     parts.length === 1 ? located(parts[0]!.statements) : parts.map(call),
     "r.pos = p;",
     "return record;",

@@ -1,20 +1,29 @@
 import { measure } from "../schema/measure.js";
 import type { Field, Schema } from "../schema/model.js";
-import { type CollectionPlan, type EnumPlan, type Plan, type RecordPlan, resolve } from "../schema/plan.js";
+import {
+  type BranchPlan,
+  type CollectionPlan,
+  type EnumPlan,
+  type Plan,
+  type RecordPlan,
+  resolve,
+} from "../schema/plan.js";
 import { branchSegment, tagsOf } from "../schema/tags.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { block, type Code, lines, located, quote } from "./code.js";
-import { calling, eachBlock, eachItem, readBranch, readerFunction, type Take } from "./cursor.js";
+import { type Code, lines, located, quote } from "./code.js";
+import { calling, readBranch, readerFunction, type Take } from "./cursor.js";
 import { MAX_FREE_DEFAULT_SIZE } from "./defaults.js";
 import { Literals, mayThrow } from "./literal.js";
 import type { Step } from "./merge.js";
+import { emptyCollection, printCollectionReader } from "./read-collection.js";
 import { defineRecordReader, firstValueOf, propertyOf } from "./read-record.js";
 import { readScalar } from "./read-scalar.js";
 import { RecordFunctions } from "./record-functions.js";
 import { EMPTY_UNION, NO_DEFAULT, problemOf } from "./refusals.js";
 import { SkipPrinter, withDepthLimit } from "./skip.js";
 import { printWrapped, shapeOf } from "./unions.js";
+import { keptYoung } from "./young.js";
 
 /** Declares a `Read` that takes what any of `writers`, in ascending order, wrote. Returns its name. */
 export function printReader(
@@ -91,7 +100,7 @@ class ReadPrinter {
       case "array":
       case "map": {
         const full = calling(take, `${this.collection(plan)}(r, p)`);
-        return `if (b[p] === 0) { ${take(this.empty(plan))} p++; } else { ${full} }`;
+        return `if (b[p] === 0) { ${take(emptyCollection(plan, this.options))} p++; } else { ${full} }`;
       }
       case "union":
         if (plan.branches.length === 0) return take(refusal(EMPTY_UNION));
@@ -101,8 +110,8 @@ class ReadPrinter {
         );
       case "branch": {
         const segment = branchSegment(plan.reader, plan.index);
-        const shape = shapeOf(plan.reader, this.options);
-        const statements = this.inline(plan.plan, (value) => take(printWrapped(shape, plan.index, value)));
+        const wrap = this.wrapper(plan);
+        const statements = this.inline(plan.plan, (value) => take(wrap(value)));
         return lines(segment && `at = ${quote(segment)};`, statements);
       }
       case "fail":
@@ -119,45 +128,27 @@ class ReadPrinter {
     return `$.readSymbol${this.code.ts(`<${this.code.typeOf(reader)}>`)}(r, p, ${list(symbols)}${written})`;
   }
 
-  private empty({ kind }: CollectionPlan): string {
-    return kind === "array" ? "[]" : this.options.maps === "object" ? "{}" : "new Map()";
+  private collection(plan: CollectionPlan): string {
+    return printCollectionReader(this.code, plan, this.options, (take) => this.read(plan.items, take));
   }
 
-  private collection(plan: CollectionPlan): string {
-    const type = this.code.typeOf(plan.reader);
-    const itemSize = measure(plan.items.writer).minSize;
-    const guarded = (statements: string, failure: string): string =>
-      `try ${block(statements)} catch (error) ${block(`throw ${failure};`)}`;
-    let blocks: string;
-    // Only scalars are given room in advance: nested counts could each claim all the bytes that are left.
-    const isFlat = plan.kind === "array" && plan.items.kind === "scalar";
-    if (isFlat) {
-      const item = eachItem(
-        this.read(plan.items, (value) => `items[count] = ${value};`),
-        "count++;",
-      );
-      const start = "if (count === 0) items = new Array(left);";
-      blocks = lines(
-        "let count = 0;",
-        eachBlock(itemSize, "count", lines(start, guarded(item, "$.within(error, `[${count}]`)"))),
-      );
-    } else if (plan.kind === "array") {
-      const item = this.read(plan.items, (value) => `items.push(${value});`);
-      blocks = eachBlock(itemSize, "items.length", guarded(eachItem(item), "$.within(error, `[${items.length}]`)"));
-    } else {
-      const isObject = this.options.maps === "object";
-      const item = this.read(plan.items, (value) =>
-        isObject ? `$.setKey(items, key, ${value});` : `items.set(key, ${value});`,
-      );
-      const entry = eachItem("const key = r.string(p); p = r.pos;", guarded(item, "$.withinKey(error, key)"));
-      blocks = eachBlock(itemSize + 1, "0", entry);
-    }
-    const body = lines(
-      `${isFlat ? "let" : "const"} items${this.code.ts(`: ${type}`)} = ${this.empty(plan)};`,
-      blocks,
-      "return items;",
-    );
-    return this.code.function(`read${plan.kind === "array" ? "Array" : "Map"}$`, readerFunction(type, body));
+  /** Makes the expression for a union's value from that for its branch's. */
+  private wrapper({ reader, index }: BranchPlan): (value: string) => string {
+    const shape = shapeOf(reader, this.options);
+    const literal = printWrapped(shape, index, "value");
+    if (literal === "value") return (value) => value;
+    const type = this.code.typeOf(reader.branches[index]!);
+    const returns = printWrapped(shape, index, type, ";");
+    const name = this.code.function("wrap$", {
+      parameters: { value: type },
+      returns,
+      body: lines(
+        `let record${this.code.ts(`: ${returns}`)};`,
+        keptYoung(this.code, "", returns, `record = ${literal};`),
+        "return record;",
+      ),
+    });
+    return (value) => `${name}(${value})`;
   }
 
   private record(plan: RecordPlan): string {

@@ -602,6 +602,89 @@ const symbols$CountVerdict = ["UNKNOWN", "UNVERIFIED", "VERIFIED", "DEFICIT"] as
 const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["LOADING", 1], ["READY", 2], ["FAILED", 3]]);
 const indexes$CountVerdict = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["UNVERIFIED", 1], ["VERIFIED", 2], ["DEFICIT", 3]]);
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$2 = 20000;
+let spares$3 = 20000;
+let spares$4 = 20000;
+let spares$5 = 20000;
+let spares$6 = 20000;
+let spares$7 = 20000;
+let spares$8 = 20000;
+let spares$9 = 20000;
+let spares$AdminOperation = 20000;
+let spares$CreateStore = 20000;
+let spares$UpdateStore = 20000;
+let spares$AddValueSchema = 20000;
+let spares$BeginPush = 20000;
+let spares$CompletePush = 20000;
+let spares$AbortPush = 20000;
+let spares$ReportPartition = 20000;
+let spares$RetireVersion = 20000;
+let spares$Extension = 20000;
+let spares$StoreSettings = 20000;
+let spares$ValueSchema = 20000;
+let spares$Failure = 20000;
+let spares$PartitionReport = 20000;
+let spares$ReportFault = 20000;
+let spares$HybridSettings = 20000;
+let spares$FinishTask = 20000;
+let spares$TaskResult = 20000;
+
+function wrap$1(value: CreateStore): { type: "CreateStore"; value: CreateStore } {
+  let record: { type: "CreateStore"; value: CreateStore };
+  do record = { type: "CreateStore", value: value }; while (spares$1 > 0 && spares$1-- & 1);
+  return record;
+}
+
+function wrap$2(value: UpdateStore): { type: "UpdateStore"; value: UpdateStore } {
+  let record: { type: "UpdateStore"; value: UpdateStore };
+  do record = { type: "UpdateStore", value: value }; while (spares$2 > 0 && spares$2-- & 1);
+  return record;
+}
+
+function wrap$3(value: AddValueSchema): { type: "AddValueSchema"; value: AddValueSchema } {
+  let record: { type: "AddValueSchema"; value: AddValueSchema };
+  do record = { type: "AddValueSchema", value: value }; while (spares$3 > 0 && spares$3-- & 1);
+  return record;
+}
+
+function wrap$4(value: BeginPush): { type: "BeginPush"; value: BeginPush } {
+  let record: { type: "BeginPush"; value: BeginPush };
+  do record = { type: "BeginPush", value: value }; while (spares$4 > 0 && spares$4-- & 1);
+  return record;
+}
+
+function wrap$5(value: CompletePush): { type: "CompletePush"; value: CompletePush } {
+  let record: { type: "CompletePush"; value: CompletePush };
+  do record = { type: "CompletePush", value: value }; while (spares$5 > 0 && spares$5-- & 1);
+  return record;
+}
+
+function wrap$6(value: AbortPush): { type: "AbortPush"; value: AbortPush } {
+  let record: { type: "AbortPush"; value: AbortPush };
+  do record = { type: "AbortPush", value: value }; while (spares$6 > 0 && spares$6-- & 1);
+  return record;
+}
+
+function wrap$7(value: ReportPartition): { type: "ReportPartition"; value: ReportPartition } {
+  let record: { type: "ReportPartition"; value: ReportPartition };
+  do record = { type: "ReportPartition", value: value }; while (spares$7 > 0 && spares$7-- & 1);
+  return record;
+}
+
+function wrap$8(value: RetireVersion): { type: "RetireVersion"; value: RetireVersion } {
+  let record: { type: "RetireVersion"; value: RetireVersion };
+  do record = { type: "RetireVersion", value: value }; while (spares$8 > 0 && spares$8-- & 1);
+  return record;
+}
+
+function wrap$9(value: Extension): { type: "Extension"; value: Extension } {
+  let record: { type: "Extension"; value: Extension };
+  do record = { type: "Extension", value: value }; while (spares$9 > 0 && spares$9-- & 1);
+  return record;
+}
+
 function read$1(r: $.Reader, p: number): Type$1 {
   let x = 0;
   let value!: Type$1;
@@ -611,47 +694,47 @@ function read$1(r: $.Reader, p: number): Type$1 {
     switch (x) {
       case 0: {
         at = "<CreateStore>";
-        value = { type: "CreateStore", value: read$CreateStore(r, p) }; p = r.pos;
+        value = wrap$1(read$CreateStore(r, p)); p = r.pos;
         break;
       }
       case 1: {
         at = "<UpdateStore>";
-        value = { type: "UpdateStore", value: read$UpdateStore(r, p) }; p = r.pos;
+        value = wrap$2(read$UpdateStore(r, p)); p = r.pos;
         break;
       }
       case 2: {
         at = "<AddValueSchema>";
-        value = { type: "AddValueSchema", value: read$AddValueSchema(r, p) }; p = r.pos;
+        value = wrap$3(read$AddValueSchema(r, p)); p = r.pos;
         break;
       }
       case 3: {
         at = "<BeginPush>";
-        value = { type: "BeginPush", value: read$BeginPush(r, p) }; p = r.pos;
+        value = wrap$4(read$BeginPush(r, p)); p = r.pos;
         break;
       }
       case 4: {
         at = "<CompletePush>";
-        value = { type: "CompletePush", value: read$CompletePush(r, p) }; p = r.pos;
+        value = wrap$5(read$CompletePush(r, p)); p = r.pos;
         break;
       }
       case 5: {
         at = "<AbortPush>";
-        value = { type: "AbortPush", value: read$AbortPush(r, p) }; p = r.pos;
+        value = wrap$6(read$AbortPush(r, p)); p = r.pos;
         break;
       }
       case 6: {
         at = "<ReportPartition>";
-        value = { type: "ReportPartition", value: read$ReportPartition(r, p) }; p = r.pos;
+        value = wrap$7(read$ReportPartition(r, p)); p = r.pos;
         break;
       }
       case 7: {
         at = "<RetireVersion>";
-        value = { type: "RetireVersion", value: read$RetireVersion(r, p) }; p = r.pos;
+        value = wrap$8(read$RetireVersion(r, p)); p = r.pos;
         break;
       }
       case 8: {
         at = "<Extension>";
-        value = { type: "Extension", value: read$Extension(r, p) }; p = r.pos;
+        value = wrap$9(read$Extension(r, p)); p = r.pos;
         break;
       }
     }
@@ -701,12 +784,13 @@ function readArray$2(r: $.Reader, p: number): bigint[] {
 }
 
 function read$AdminOperation(r: $.Reader, p: number): AdminOperation {
-  const record = {
+  let record: AdminOperation;
+  do record = {
     operationId: null,
     issuedAt: null,
     storeName: null,
     change: null,
-  } as unknown as AdminOperation;
+  } as unknown as AdminOperation; while (spares$AdminOperation > 0 && spares$AdminOperation-- & 1);
   let at = "";
   try {
     at = ".operationId";
@@ -727,11 +811,12 @@ function read$AdminOperation(r: $.Reader, p: number): AdminOperation {
 function read$CreateStore(r: $.Reader, p: number): CreateStore {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: CreateStore;
+  do record = {
     partitionCount: 0,
     valueSchema: null,
     settings: null,
-  } as unknown as CreateStore;
+  } as unknown as CreateStore; while (spares$CreateStore > 0 && spares$CreateStore-- & 1);
   let at = "";
   try {
     at = ".partitionCount";
@@ -751,11 +836,12 @@ function read$CreateStore(r: $.Reader, p: number): CreateStore {
 function read$UpdateStore(r: $.Reader, p: number): UpdateStore {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: UpdateStore;
+  do record = {
     changedSettings: null,
     settings: null,
     partitionCount: null,
-  } as unknown as UpdateStore;
+  } as unknown as UpdateStore; while (spares$UpdateStore > 0 && spares$UpdateStore-- & 1);
   let at = "";
   try {
     at = ".changedSettings";
@@ -776,9 +862,10 @@ function read$UpdateStore(r: $.Reader, p: number): UpdateStore {
 }
 
 function read$AddValueSchema(r: $.Reader, p: number): AddValueSchema {
-  const record = {
+  let record: AddValueSchema;
+  do record = {
     valueSchema: null,
-  } as unknown as AddValueSchema;
+  } as unknown as AddValueSchema; while (spares$AddValueSchema > 0 && spares$AddValueSchema-- & 1);
   let at = "";
   try {
     at = ".valueSchema";
@@ -794,7 +881,8 @@ function read$BeginPush(r: $.Reader, p: number): BeginPush {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: BeginPush;
+  do record = {
     storeVersion: 0,
     pushId: null,
     logId: null,
@@ -803,7 +891,7 @@ function read$BeginPush(r: $.Reader, p: number): BeginPush {
     keySchema: null,
     jobId: null,
     taskCount: 1,
-  } as unknown as BeginPush;
+  } as unknown as BeginPush; while (spares$BeginPush > 0 && spares$BeginPush-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -839,10 +927,11 @@ function read$BeginPush(r: $.Reader, p: number): BeginPush {
 function read$CompletePush(r: $.Reader, p: number): CompletePush {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: CompletePush;
+  do record = {
     storeVersion: 0,
     pushId: null,
-  } as unknown as CompletePush;
+  } as unknown as CompletePush; while (spares$CompletePush > 0 && spares$CompletePush-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -860,11 +949,12 @@ function read$CompletePush(r: $.Reader, p: number): CompletePush {
 function read$AbortPush(r: $.Reader, p: number): AbortPush {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: AbortPush;
+  do record = {
     storeVersion: 0,
     pushId: null,
     failure: null,
-  } as unknown as AbortPush;
+  } as unknown as AbortPush; while (spares$AbortPush > 0 && spares$AbortPush-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -884,11 +974,12 @@ function read$AbortPush(r: $.Reader, p: number): AbortPush {
 function read$ReportPartition(r: $.Reader, p: number): ReportPartition {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ReportPartition;
+  do record = {
     storeVersion: 0,
     pushId: null,
     report: null,
-  } as unknown as ReportPartition;
+  } as unknown as ReportPartition; while (spares$ReportPartition > 0 && spares$ReportPartition-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -908,10 +999,11 @@ function read$ReportPartition(r: $.Reader, p: number): ReportPartition {
 function read$RetireVersion(r: $.Reader, p: number): RetireVersion {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: RetireVersion;
+  do record = {
     storeVersion: 0,
     topicDeleted: false,
-  } as unknown as RetireVersion;
+  } as unknown as RetireVersion; while (spares$RetireVersion > 0 && spares$RetireVersion-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -931,12 +1023,13 @@ function read$Extension(r: $.Reader, p: number): Extension {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: Extension;
+  do record = {
     kind: null,
     optional: false,
     reportFault: null,
     finishTask: null,
-  } as unknown as Extension;
+  } as unknown as Extension; while (spares$Extension > 0 && spares$Extension-- & 1);
   let at = "";
   try {
     at = ".kind";
@@ -965,13 +1058,14 @@ function read$StoreSettings(r: $.Reader, p: number): StoreSettings {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: StoreSettings;
+  do record = {
     maxMessageBytes: 1000000,
     retainedVersionCount: 2,
     producerMaxAgeMillis: null,
     hybrid: null,
     batchPushRecordCountVerificationEnabled: false,
-  } as unknown as StoreSettings;
+  } as unknown as StoreSettings; while (spares$StoreSettings > 0 && spares$StoreSettings-- & 1);
   let at = "";
   try {
     at = ".maxMessageBytes";
@@ -1003,10 +1097,11 @@ function read$StoreSettings(r: $.Reader, p: number): StoreSettings {
 function read$ValueSchema(r: $.Reader, p: number): ValueSchema {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ValueSchema;
+  do record = {
     version: 0,
     schema: null,
-  } as unknown as ValueSchema;
+  } as unknown as ValueSchema; while (spares$ValueSchema > 0 && spares$ValueSchema-- & 1);
   let at = "";
   try {
     at = ".version";
@@ -1022,10 +1117,11 @@ function read$ValueSchema(r: $.Reader, p: number): ValueSchema {
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  const record = {
+  let record: Failure;
+  do record = {
     code: null,
     message: null,
-  } as unknown as Failure;
+  } as unknown as Failure; while (spares$Failure > 0 && spares$Failure-- & 1);
   let at = "";
   try {
     at = ".code";
@@ -1043,7 +1139,8 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: PartitionReport;
+  do record = {
     logId: null,
     replicaId: null,
     partition: 0,
@@ -1052,7 +1149,7 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
     recordCount: null,
     expectedRecordCount: null,
     countVerdict: null,
-  } as unknown as PartitionReport;
+  } as unknown as PartitionReport; while (spares$PartitionReport > 0 && spares$PartitionReport-- & 1);
   let at = "";
   try {
     at = ".logId";
@@ -1088,12 +1185,13 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
 function read$ReportFault(r: $.Reader, p: number): ReportFault {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ReportFault;
+  do record = {
     storeVersion: 0,
     pushId: null,
     partition: 0,
     failure: null,
-  } as unknown as ReportFault;
+  } as unknown as ReportFault; while (spares$ReportFault > 0 && spares$ReportFault-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -1116,12 +1214,13 @@ function read$ReportFault(r: $.Reader, p: number): ReportFault {
 function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: HybridSettings;
+  do record = {
     rewindMillis: null,
     sourceLogIds: null,
     snapshotsEnabled: false,
     snapshotIntervalBytes: 33554432n,
-  } as unknown as HybridSettings;
+  } as unknown as HybridSettings; while (spares$HybridSettings > 0 && spares$HybridSettings-- & 1);
   let at = "";
   try {
     at = ".rewindMillis";
@@ -1143,11 +1242,12 @@ function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
 function read$FinishTask(r: $.Reader, p: number): FinishTask {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: FinishTask;
+  do record = {
     storeVersion: 0,
     pushId: null,
     result: null,
-  } as unknown as FinishTask;
+  } as unknown as FinishTask; while (spares$FinishTask > 0 && spares$FinishTask-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -1167,12 +1267,13 @@ function read$FinishTask(r: $.Reader, p: number): FinishTask {
 function read$TaskResult(r: $.Reader, p: number): TaskResult {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: TaskResult;
+  do record = {
     task: 0,
     attempt: 0,
     producerId: null,
     recordCounts: null,
-  } as unknown as TaskResult;
+  } as unknown as TaskResult; while (spares$TaskResult > 0 && spares$TaskResult-- & 1);
   let at = "";
   try {
     at = ".task";

@@ -183,8 +183,16 @@ function $timestampMillis(value: unknown): number {
   return Number.isNaN(millis) ? $.refuse("a valid Date", "an invalid Date") : millis;
 }
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$2 = 20000;
+let spares$GlobalRtDivState = 20000;
+let spares$ProducerState = 20000;
+let spares$VersionedSchema = 20000;
+
 function readArray$1(r: $.Reader, p: number): ProducerState[] {
-  const items: ProducerState[] = [];
+  let items: ProducerState[];
+  do items = []; while (spares$1 > 0 && spares$1-- & 1);
   for (let left; (left = r.block(p, 21, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -199,7 +207,8 @@ function readArray$1(r: $.Reader, p: number): ProducerState[] {
 }
 
 function readArray$2(r: $.Reader, p: number): VersionedSchema[] {
-  const items: VersionedSchema[] = [];
+  let items: VersionedSchema[];
+  do items = []; while (spares$2 > 0 && spares$2-- & 1);
   for (let left; (left = r.block(p, 2, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -216,7 +225,8 @@ function readArray$2(r: $.Reader, p: number): VersionedSchema[] {
 function read$GlobalRtDivState(r: $.Reader, p: number): GlobalRtDivState {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: GlobalRtDivState;
+  do record = {
     logId: null,
     topic: null,
     sourceLogId: null,
@@ -226,7 +236,7 @@ function read$GlobalRtDivState(r: $.Reader, p: number): GlobalRtDivState {
     joinedLate: false,
     firstSentAt: null,
     envelopeSchemas: null,
-  } as unknown as GlobalRtDivState;
+  } as unknown as GlobalRtDivState; while (spares$GlobalRtDivState > 0 && spares$GlobalRtDivState-- & 1);
   let at = "";
   try {
     at = ".logId";
@@ -260,14 +270,15 @@ function read$GlobalRtDivState(r: $.Reader, p: number): GlobalRtDivState {
 function read$ProducerState(r: $.Reader, p: number): ProducerState {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ProducerState;
+  do record = {
     producerId: null,
     segment: 0,
     sequence: 0,
     sentAt: null,
     finished: false,
     firstChunkOffset: null,
-  } as unknown as ProducerState;
+  } as unknown as ProducerState; while (spares$ProducerState > 0 && spares$ProducerState-- & 1);
   let at = "";
   try {
     at = ".producerId";
@@ -296,10 +307,11 @@ function read$ProducerState(r: $.Reader, p: number): ProducerState {
 function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: VersionedSchema;
+  do record = {
     version: 0,
     schema: null,
-  } as unknown as VersionedSchema;
+  } as unknown as VersionedSchema; while (spares$VersionedSchema > 0 && spares$VersionedSchema-- & 1);
   let at = "";
   try {
     at = ".version";

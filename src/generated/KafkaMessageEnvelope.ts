@@ -437,6 +437,92 @@ function $checkedUuid(value: unknown): string {
 
 type Type$1 = { type: "Put"; value: Put } | { type: "Delete"; value: Delete } | { type: "Chunk"; value: Chunk } | { type: "ChunkManifest"; value: ChunkManifest } | { type: "StartOfSegment"; value: StartOfSegment } | { type: "EndOfSegment"; value: EndOfSegment } | { type: "StartOfPush"; value: StartOfPush } | { type: "EndOfPush"; value: EndOfPush } | { type: "Extension"; value: Extension };
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$2 = 20000;
+let spares$3 = 20000;
+let spares$4 = 20000;
+let spares$5 = 20000;
+let spares$6 = 20000;
+let spares$7 = 20000;
+let spares$8 = 20000;
+let spares$9 = 20000;
+let spares$10 = 20000;
+let spares$KafkaMessageEnvelope = 20000;
+let spares$Put = 20000;
+let spares$Delete = 20000;
+let spares$Chunk = 20000;
+let spares$ChunkManifest = 20000;
+let spares$StartOfSegment = 20000;
+let spares$EndOfSegment = 20000;
+let spares$StartOfPush = 20000;
+let spares$EndOfPush = 20000;
+let spares$Extension = 20000;
+let spares$SegmentTail = 20000;
+let spares$VersionedSchema = 20000;
+let spares$Relay = 20000;
+let spares$StartOfTerm = 20000;
+let spares$SourcePosition = 20000;
+let spares$EndOfReplay = 20000;
+let spares$Upstream = 20000;
+let spares$Failure = 20000;
+let spares$TaskAttempt = 20000;
+let spares$TaskCount = 20000;
+
+function wrap$1(value: Put): { type: "Put"; value: Put } {
+  let record: { type: "Put"; value: Put };
+  do record = { type: "Put", value: value }; while (spares$1 > 0 && spares$1-- & 1);
+  return record;
+}
+
+function wrap$2(value: Delete): { type: "Delete"; value: Delete } {
+  let record: { type: "Delete"; value: Delete };
+  do record = { type: "Delete", value: value }; while (spares$2 > 0 && spares$2-- & 1);
+  return record;
+}
+
+function wrap$3(value: Chunk): { type: "Chunk"; value: Chunk } {
+  let record: { type: "Chunk"; value: Chunk };
+  do record = { type: "Chunk", value: value }; while (spares$3 > 0 && spares$3-- & 1);
+  return record;
+}
+
+function wrap$4(value: ChunkManifest): { type: "ChunkManifest"; value: ChunkManifest } {
+  let record: { type: "ChunkManifest"; value: ChunkManifest };
+  do record = { type: "ChunkManifest", value: value }; while (spares$4 > 0 && spares$4-- & 1);
+  return record;
+}
+
+function wrap$5(value: StartOfSegment): { type: "StartOfSegment"; value: StartOfSegment } {
+  let record: { type: "StartOfSegment"; value: StartOfSegment };
+  do record = { type: "StartOfSegment", value: value }; while (spares$5 > 0 && spares$5-- & 1);
+  return record;
+}
+
+function wrap$6(value: EndOfSegment): { type: "EndOfSegment"; value: EndOfSegment } {
+  let record: { type: "EndOfSegment"; value: EndOfSegment };
+  do record = { type: "EndOfSegment", value: value }; while (spares$6 > 0 && spares$6-- & 1);
+  return record;
+}
+
+function wrap$7(value: StartOfPush): { type: "StartOfPush"; value: StartOfPush } {
+  let record: { type: "StartOfPush"; value: StartOfPush };
+  do record = { type: "StartOfPush", value: value }; while (spares$7 > 0 && spares$7-- & 1);
+  return record;
+}
+
+function wrap$8(value: EndOfPush): { type: "EndOfPush"; value: EndOfPush } {
+  let record: { type: "EndOfPush"; value: EndOfPush };
+  do record = { type: "EndOfPush", value: value }; while (spares$8 > 0 && spares$8-- & 1);
+  return record;
+}
+
+function wrap$9(value: Extension): { type: "Extension"; value: Extension } {
+  let record: { type: "Extension"; value: Extension };
+  do record = { type: "Extension", value: value }; while (spares$9 > 0 && spares$9-- & 1);
+  return record;
+}
+
 function read$1(r: $.Reader, p: number): Type$1 {
   let x = 0;
   let value!: Type$1;
@@ -446,47 +532,47 @@ function read$1(r: $.Reader, p: number): Type$1 {
     switch (x) {
       case 0: {
         at = "<Put>";
-        value = { type: "Put", value: read$Put(r, p) }; p = r.pos;
+        value = wrap$1(read$Put(r, p)); p = r.pos;
         break;
       }
       case 1: {
         at = "<Delete>";
-        value = { type: "Delete", value: read$Delete(r, p) }; p = r.pos;
+        value = wrap$2(read$Delete(r, p)); p = r.pos;
         break;
       }
       case 2: {
         at = "<Chunk>";
-        value = { type: "Chunk", value: read$Chunk(r, p) }; p = r.pos;
+        value = wrap$3(read$Chunk(r, p)); p = r.pos;
         break;
       }
       case 3: {
         at = "<ChunkManifest>";
-        value = { type: "ChunkManifest", value: read$ChunkManifest(r, p) }; p = r.pos;
+        value = wrap$4(read$ChunkManifest(r, p)); p = r.pos;
         break;
       }
       case 4: {
         at = "<StartOfSegment>";
-        value = { type: "StartOfSegment", value: read$StartOfSegment(r, p) }; p = r.pos;
+        value = wrap$5(read$StartOfSegment(r, p)); p = r.pos;
         break;
       }
       case 5: {
         at = "<EndOfSegment>";
-        value = { type: "EndOfSegment", value: read$EndOfSegment(r, p) }; p = r.pos;
+        value = wrap$6(read$EndOfSegment(r, p)); p = r.pos;
         break;
       }
       case 6: {
         at = "<StartOfPush>";
-        value = { type: "StartOfPush", value: read$StartOfPush(r, p) }; p = r.pos;
+        value = wrap$7(read$StartOfPush(r, p)); p = r.pos;
         break;
       }
       case 7: {
         at = "<EndOfPush>";
-        value = { type: "EndOfPush", value: read$EndOfPush(r, p) }; p = r.pos;
+        value = wrap$8(read$EndOfPush(r, p)); p = r.pos;
         break;
       }
       case 8: {
         at = "<Extension>";
-        value = { type: "Extension", value: read$Extension(r, p) }; p = r.pos;
+        value = wrap$9(read$Extension(r, p)); p = r.pos;
         break;
       }
     }
@@ -498,7 +584,8 @@ function read$1(r: $.Reader, p: number): Type$1 {
 }
 
 function readArray$1(r: $.Reader, p: number): TaskCount[] {
-  const items: TaskCount[] = [];
+  let items: TaskCount[];
+  do items = []; while (spares$10 > 0 && spares$10-- & 1);
   for (let left; (left = r.block(p, 19, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -516,7 +603,8 @@ function read$KafkaMessageEnvelope(r: $.Reader, p: number): KafkaMessageEnvelope
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: KafkaMessageEnvelope;
+  do record = {
     checksum: null,
     producerId: null,
     segment: 0,
@@ -524,7 +612,7 @@ function read$KafkaMessageEnvelope(r: $.Reader, p: number): KafkaMessageEnvelope
     sentAt: null,
     payload: null,
     relay: null,
-  } as unknown as KafkaMessageEnvelope;
+  } as unknown as KafkaMessageEnvelope; while (spares$KafkaMessageEnvelope > 0 && spares$KafkaMessageEnvelope-- & 1);
   let at = "";
   try {
     at = ".checksum";
@@ -556,10 +644,11 @@ function read$KafkaMessageEnvelope(r: $.Reader, p: number): KafkaMessageEnvelope
 function read$Put(r: $.Reader, p: number): Put {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: Put;
+  do record = {
     valueSchemaVersion: 0,
     value: null,
-  } as unknown as Put;
+  } as unknown as Put; while (spares$Put > 0 && spares$Put-- & 1);
   let at = "";
   try {
     at = ".valueSchemaVersion";
@@ -575,7 +664,8 @@ function read$Put(r: $.Reader, p: number): Put {
 }
 
 function read$Delete(r: $.Reader, p: number): Delete {
-  const record = {} as unknown as Delete;
+  let record: Delete;
+  do record = {} as unknown as Delete; while (spares$Delete > 0 && spares$Delete-- & 1);
   r.pos = p;
   return record;
 }
@@ -583,10 +673,11 @@ function read$Delete(r: $.Reader, p: number): Delete {
 function read$Chunk(r: $.Reader, p: number): Chunk {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: Chunk;
+  do record = {
     index: 0,
     content: null,
-  } as unknown as Chunk;
+  } as unknown as Chunk; while (spares$Chunk > 0 && spares$Chunk-- & 1);
   let at = "";
   try {
     at = ".index";
@@ -604,11 +695,12 @@ function read$Chunk(r: $.Reader, p: number): Chunk {
 function read$ChunkManifest(r: $.Reader, p: number): ChunkManifest {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ChunkManifest;
+  do record = {
     valueSchemaVersion: 0,
     chunkCount: 0,
     size: null,
-  } as unknown as ChunkManifest;
+  } as unknown as ChunkManifest; while (spares$ChunkManifest > 0 && spares$ChunkManifest-- & 1);
   let at = "";
   try {
     at = ".valueSchemaVersion";
@@ -630,11 +722,12 @@ function read$StartOfSegment(r: $.Reader, p: number): StartOfSegment {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: StartOfSegment;
+  do record = {
     previous: null,
     valueSchema: null,
     taskAttempt: null,
-  } as unknown as StartOfSegment;
+  } as unknown as StartOfSegment; while (spares$StartOfSegment > 0 && spares$StartOfSegment-- & 1);
   let at = "";
   try {
     at = ".previous";
@@ -656,7 +749,8 @@ function read$StartOfSegment(r: $.Reader, p: number): StartOfSegment {
 }
 
 function read$EndOfSegment(r: $.Reader, p: number): EndOfSegment {
-  const record = {} as unknown as EndOfSegment;
+  let record: EndOfSegment;
+  do record = {} as unknown as EndOfSegment; while (spares$EndOfSegment > 0 && spares$EndOfSegment-- & 1);
   r.pos = p;
   return record;
 }
@@ -664,10 +758,11 @@ function read$EndOfSegment(r: $.Reader, p: number): EndOfSegment {
 function read$StartOfPush(r: $.Reader, p: number): StartOfPush {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: StartOfPush;
+  do record = {
     pushId: null,
     partitionCount: 0,
-  } as unknown as StartOfPush;
+  } as unknown as StartOfPush; while (spares$StartOfPush > 0 && spares$StartOfPush-- & 1);
   let at = "";
   try {
     at = ".pushId";
@@ -685,10 +780,11 @@ function read$StartOfPush(r: $.Reader, p: number): StartOfPush {
 function read$EndOfPush(r: $.Reader, p: number): EndOfPush {
   const b = r.window;
   const version = r.version;
-  const record = {
+  let record: EndOfPush;
+  do record = {
     pushId: null,
     taskCounts: null,
-  } as unknown as EndOfPush;
+  } as unknown as EndOfPush; while (spares$EndOfPush > 0 && spares$EndOfPush-- & 1);
   let at = "";
   try {
     at = ".pushId";
@@ -712,13 +808,14 @@ function read$Extension(r: $.Reader, p: number): Extension {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: Extension;
+  do record = {
     kind: null,
     optional: false,
     startOfTerm: null,
     sourcePosition: null,
     endOfReplay: null,
-  } as unknown as Extension;
+  } as unknown as Extension; while (spares$Extension > 0 && spares$Extension-- & 1);
   let at = "";
   try {
     at = ".kind";
@@ -747,10 +844,11 @@ function read$Extension(r: $.Reader, p: number): Extension {
 function read$SegmentTail(r: $.Reader, p: number): SegmentTail {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: SegmentTail;
+  do record = {
     sequence: 0,
     sentAt: null,
-  } as unknown as SegmentTail;
+  } as unknown as SegmentTail; while (spares$SegmentTail > 0 && spares$SegmentTail-- & 1);
   let at = "";
   try {
     at = ".sequence";
@@ -768,10 +866,11 @@ function read$SegmentTail(r: $.Reader, p: number): SegmentTail {
 function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: VersionedSchema;
+  do record = {
     version: 0,
     schema: null,
-  } as unknown as VersionedSchema;
+  } as unknown as VersionedSchema; while (spares$VersionedSchema > 0 && spares$VersionedSchema-- & 1);
   let at = "";
   try {
     at = ".version";
@@ -789,10 +888,11 @@ function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
 function read$Relay(r: $.Reader, p: number): Relay {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: Relay;
+  do record = {
     term: null,
     upstream: null,
-  } as unknown as Relay;
+  } as unknown as Relay; while (spares$Relay > 0 && spares$Relay-- & 1);
   let at = "";
   try {
     at = ".term";
@@ -808,9 +908,10 @@ function read$Relay(r: $.Reader, p: number): Relay {
 }
 
 function read$StartOfTerm(r: $.Reader, p: number): StartOfTerm {
-  const record = {
+  let record: StartOfTerm;
+  do record = {
     leaderId: null,
-  } as unknown as StartOfTerm;
+  } as unknown as StartOfTerm; while (spares$StartOfTerm > 0 && spares$StartOfTerm-- & 1);
   let at = "";
   try {
     at = ".leaderId";
@@ -825,12 +926,13 @@ function read$StartOfTerm(r: $.Reader, p: number): StartOfTerm {
 function read$SourcePosition(r: $.Reader, p: number): SourcePosition {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: SourcePosition;
+  do record = {
     logId: null,
     position: null,
     resumed: false,
     fault: null,
-  } as unknown as SourcePosition;
+  } as unknown as SourcePosition; while (spares$SourcePosition > 0 && spares$SourcePosition-- & 1);
   let at = "";
   try {
     at = ".logId";
@@ -851,7 +953,8 @@ function read$SourcePosition(r: $.Reader, p: number): SourcePosition {
 }
 
 function read$EndOfReplay(r: $.Reader, p: number): EndOfReplay {
-  const record = {} as unknown as EndOfReplay;
+  let record: EndOfReplay;
+  do record = {} as unknown as EndOfReplay; while (spares$EndOfReplay > 0 && spares$EndOfReplay-- & 1);
   r.pos = p;
   return record;
 }
@@ -859,10 +962,11 @@ function read$EndOfReplay(r: $.Reader, p: number): EndOfReplay {
 function read$Upstream(r: $.Reader, p: number): Upstream {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: Upstream;
+  do record = {
     logId: null,
     offset: null,
-  } as unknown as Upstream;
+  } as unknown as Upstream; while (spares$Upstream > 0 && spares$Upstream-- & 1);
   let at = "";
   try {
     at = ".logId";
@@ -877,10 +981,11 @@ function read$Upstream(r: $.Reader, p: number): Upstream {
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  const record = {
+  let record: Failure;
+  do record = {
     code: null,
     message: null,
-  } as unknown as Failure;
+  } as unknown as Failure; while (spares$Failure > 0 && spares$Failure-- & 1);
   let at = "";
   try {
     at = ".code";
@@ -897,10 +1002,11 @@ function read$Failure(r: $.Reader, p: number): Failure {
 function read$TaskAttempt(r: $.Reader, p: number): TaskAttempt {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: TaskAttempt;
+  do record = {
     task: 0,
     attempt: 0,
-  } as unknown as TaskAttempt;
+  } as unknown as TaskAttempt; while (spares$TaskAttempt > 0 && spares$TaskAttempt-- & 1);
   let at = "";
   try {
     at = ".task";
@@ -919,11 +1025,12 @@ function read$TaskAttempt(r: $.Reader, p: number): TaskAttempt {
 function read$TaskCount(r: $.Reader, p: number): TaskCount {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: TaskCount;
+  do record = {
     taskAttempt: null,
     producerId: null,
     recordCount: null,
-  } as unknown as TaskCount;
+  } as unknown as TaskCount; while (spares$TaskCount > 0 && spares$TaskCount-- & 1);
   let at = "";
   try {
     at = ".taskAttempt";

@@ -101,8 +101,16 @@ function $framedProtocol<T, Init, Given = T>(
   };
 }
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$2 = 20000;
+let spares$LogBatch = 20000;
+let spares$LogMessage = 20000;
+let spares$LogHeader = 20000;
+
 function readArray$1(r: $.Reader, p: number): LogMessage[] {
-  const items: LogMessage[] = [];
+  let items: LogMessage[];
+  do items = []; while (spares$1 > 0 && spares$1-- & 1);
   for (let left; (left = r.block(p, 3, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -117,7 +125,8 @@ function readArray$1(r: $.Reader, p: number): LogMessage[] {
 }
 
 function readArray$2(r: $.Reader, p: number): LogHeader[] {
-  const items: LogHeader[] = [];
+  let items: LogHeader[];
+  do items = []; while (spares$2 > 0 && spares$2-- & 1);
   for (let left; (left = r.block(p, 2, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -133,9 +142,10 @@ function readArray$2(r: $.Reader, p: number): LogHeader[] {
 
 function read$LogBatch(r: $.Reader, p: number): LogBatch {
   const b = r.window;
-  const record = {
+  let record: LogBatch;
+  do record = {
     messages: null,
-  } as unknown as LogBatch;
+  } as unknown as LogBatch; while (spares$LogBatch > 0 && spares$LogBatch-- & 1);
   let at = "";
   try {
     at = ".messages";
@@ -150,11 +160,12 @@ function read$LogBatch(r: $.Reader, p: number): LogBatch {
 function read$LogMessage(r: $.Reader, p: number): LogMessage {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: LogMessage;
+  do record = {
     key: null,
     value: null,
     headers: null,
-  } as unknown as LogMessage;
+  } as unknown as LogMessage; while (spares$LogMessage > 0 && spares$LogMessage-- & 1);
   let at = "";
   try {
     at = ".key";
@@ -173,10 +184,11 @@ function read$LogMessage(r: $.Reader, p: number): LogMessage {
 }
 
 function read$LogHeader(r: $.Reader, p: number): LogHeader {
-  const record = {
+  let record: LogHeader;
+  do record = {
     name: null,
     value: null,
-  } as unknown as LogHeader;
+  } as unknown as LogHeader; while (spares$LogHeader > 0 && spares$LogHeader-- & 1);
   let at = "";
   try {
     at = ".name";

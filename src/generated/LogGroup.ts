@@ -60,8 +60,14 @@ function $framedProtocol<T, Init, Given = T>(
   };
 }
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$LogGroup = 20000;
+let spares$LogLease = 20000;
+
 function readArray$1(r: $.Reader, p: number): LogLease[] {
-  const items: LogLease[] = [];
+  let items: LogLease[];
+  do items = []; while (spares$1 > 0 && spares$1-- & 1);
   for (let left; (left = r.block(p, 18, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -98,9 +104,10 @@ function readArray$2(r: $.Reader, p: number): number[] {
 
 function read$LogGroup(r: $.Reader, p: number): LogGroup {
   const b = r.window;
-  const record = {
+  let record: LogGroup;
+  do record = {
     leases: null,
-  } as unknown as LogGroup;
+  } as unknown as LogGroup; while (spares$LogGroup > 0 && spares$LogGroup-- & 1);
   let at = "";
   try {
     at = ".leases";
@@ -114,12 +121,13 @@ function read$LogGroup(r: $.Reader, p: number): LogGroup {
 
 function read$LogLease(r: $.Reader, p: number): LogLease {
   const b = r.window;
-  const record = {
+  let record: LogLease;
+  do record = {
     member: null,
     renewedAt: 0,
     durationMs: 0,
     partitions: null,
-  } as unknown as LogLease;
+  } as unknown as LogLease; while (spares$LogLease > 0 && spares$LogLease-- & 1);
   let at = "";
   try {
     at = ".member";

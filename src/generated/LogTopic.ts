@@ -42,14 +42,18 @@ function $framedProtocol<T, Init, Given = T>(
   };
 }
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$LogTopic = 20000;
+
 function read$LogTopic(r: $.Reader, p: number): LogTopic {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: LogTopic;
+  do record = {
     id: null,
     partitions: 0,
     maxMessageBytes: 0,
-  } as unknown as LogTopic;
+  } as unknown as LogTopic; while (spares$LogTopic > 0 && spares$LogTopic-- & 1);
   let at = "";
   try {
     at = ".id";

@@ -66,8 +66,14 @@ function $withinKey(error: unknown, key: unknown): unknown {
   return $.within(error, typeof key === "string" ? `[${JSON.stringify(key)}]` : "");
 }
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$MirrorCheckpoint = 20000;
+let spares$MirrorPosition = 20000;
+
 function readArray$1(r: $.Reader, p: number): MirrorPosition[] {
-  const items: MirrorPosition[] = [];
+  let items: MirrorPosition[];
+  do items = []; while (spares$1 > 0 && spares$1-- & 1);
   for (let left; (left = r.block(p, 4, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -100,10 +106,11 @@ function readMap$1(r: $.Reader, p: number): Map<string, MirrorPosition[]> {
 
 function read$MirrorCheckpoint(r: $.Reader, p: number): MirrorCheckpoint {
   const b = r.window;
-  const record = {
+  let record: MirrorCheckpoint;
+  do record = {
     sourceLogId: null,
     topics: null,
-  } as unknown as MirrorCheckpoint;
+  } as unknown as MirrorCheckpoint; while (spares$MirrorCheckpoint > 0 && spares$MirrorCheckpoint-- & 1);
   let at = "";
   try {
     at = ".sourceLogId";
@@ -120,12 +127,13 @@ function read$MirrorCheckpoint(r: $.Reader, p: number): MirrorCheckpoint {
 function read$MirrorPosition(r: $.Reader, p: number): MirrorPosition {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: MirrorPosition;
+  do record = {
     next: null,
     copied: null,
     lastOffset: null,
     lastChecksum: null,
-  } as unknown as MirrorPosition;
+  } as unknown as MirrorPosition; while (spares$MirrorPosition > 0 && spares$MirrorPosition-- & 1);
   let at = "";
   try {
     at = ".next";

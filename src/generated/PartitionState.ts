@@ -455,8 +455,21 @@ const symbols$CountVerdict = ["UNKNOWN", "UNVERIFIED", "VERIFIED", "DEFICIT"] as
 const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["LOADING", 1], ["READY", 2], ["FAILED", 3]]);
 const indexes$CountVerdict = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["UNVERIFIED", 1], ["VERIFIED", 2], ["DEFICIT", 3]]);
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$2 = 20000;
+let spares$3 = 20000;
+let spares$4 = 20000;
+let spares$PartitionState = 20000;
+let spares$Failure = 20000;
+let spares$ProducerState = 20000;
+let spares$VersionedSchema = 20000;
+let spares$RealTimeSource = 20000;
+let spares$ProducerRecordCount = 20000;
+
 function readArray$1(r: $.Reader, p: number): ProducerState[] {
-  const items: ProducerState[] = [];
+  let items: ProducerState[];
+  do items = []; while (spares$1 > 0 && spares$1-- & 1);
   for (let left; (left = r.block(p, 21, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -471,7 +484,8 @@ function readArray$1(r: $.Reader, p: number): ProducerState[] {
 }
 
 function readArray$2(r: $.Reader, p: number): VersionedSchema[] {
-  const items: VersionedSchema[] = [];
+  let items: VersionedSchema[];
+  do items = []; while (spares$2 > 0 && spares$2-- & 1);
   for (let left; (left = r.block(p, 2, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -486,7 +500,8 @@ function readArray$2(r: $.Reader, p: number): VersionedSchema[] {
 }
 
 function readArray$3(r: $.Reader, p: number): RealTimeSource[] {
-  const items: RealTimeSource[] = [];
+  let items: RealTimeSource[];
+  do items = []; while (spares$3 > 0 && spares$3-- & 1);
   for (let left; (left = r.block(p, 3, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -501,7 +516,8 @@ function readArray$3(r: $.Reader, p: number): RealTimeSource[] {
 }
 
 function readArray$4(r: $.Reader, p: number): ProducerRecordCount[] {
-  const items: ProducerRecordCount[] = [];
+  let items: ProducerRecordCount[];
+  do items = []; while (spares$4 > 0 && spares$4-- & 1);
   for (let left; (left = r.block(p, 18, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -519,7 +535,8 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: PartitionState;
+  do record = {
     storeName: null,
     storeVersion: 0,
     partition: 0,
@@ -547,7 +564,7 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
     producerRecordCounts: null,
     expectedRecordCount: null,
     countVerdict: null,
-  } as unknown as PartitionState;
+  } as unknown as PartitionState; while (spares$PartitionState > 0 && spares$PartitionState-- & 1);
   let at = "";
   try {
     at = ".storeName";
@@ -638,10 +655,11 @@ function read$PartitionState(r: $.Reader, p: number): PartitionState {
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  const record = {
+  let record: Failure;
+  do record = {
     code: null,
     message: null,
-  } as unknown as Failure;
+  } as unknown as Failure; while (spares$Failure > 0 && spares$Failure-- & 1);
   let at = "";
   try {
     at = ".code";
@@ -658,14 +676,15 @@ function read$Failure(r: $.Reader, p: number): Failure {
 function read$ProducerState(r: $.Reader, p: number): ProducerState {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ProducerState;
+  do record = {
     producerId: null,
     segment: 0,
     sequence: 0,
     sentAt: null,
     finished: false,
     firstChunkOffset: null,
-  } as unknown as ProducerState;
+  } as unknown as ProducerState; while (spares$ProducerState > 0 && spares$ProducerState-- & 1);
   let at = "";
   try {
     at = ".producerId";
@@ -694,10 +713,11 @@ function read$ProducerState(r: $.Reader, p: number): ProducerState {
 function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: VersionedSchema;
+  do record = {
     version: 0,
     schema: null,
-  } as unknown as VersionedSchema;
+  } as unknown as VersionedSchema; while (spares$VersionedSchema > 0 && spares$VersionedSchema-- & 1);
   let at = "";
   try {
     at = ".version";
@@ -715,11 +735,12 @@ function read$VersionedSchema(r: $.Reader, p: number): VersionedSchema {
 function read$RealTimeSource(r: $.Reader, p: number): RealTimeSource {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: RealTimeSource;
+  do record = {
     logId: null,
     position: 0n,
     faultOffset: null,
-  } as unknown as RealTimeSource;
+  } as unknown as RealTimeSource; while (spares$RealTimeSource > 0 && spares$RealTimeSource-- & 1);
   let at = "";
   try {
     at = ".logId";
@@ -739,11 +760,12 @@ function read$RealTimeSource(r: $.Reader, p: number): RealTimeSource {
 function read$ProducerRecordCount(r: $.Reader, p: number): ProducerRecordCount {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ProducerRecordCount;
+  do record = {
     producerId: null,
     recordCount: null,
     lost: false,
-  } as unknown as ProducerRecordCount;
+  } as unknown as ProducerRecordCount; while (spares$ProducerRecordCount > 0 && spares$ProducerRecordCount-- & 1);
   let at = "";
   try {
     at = ".producerId";

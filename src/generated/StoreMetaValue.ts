@@ -504,8 +504,29 @@ const indexes$VersionStatus = /* @__PURE__ */ new Map<unknown, number>([["UNKNOW
 const indexes$PartitionPhase = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["LOADING", 1], ["READY", 2], ["FAILED", 3]]);
 const indexes$CountVerdict = /* @__PURE__ */ new Map<unknown, number>([["UNKNOWN", 0], ["UNVERIFIED", 1], ["VERIFIED", 2], ["DEFICIT", 3]]);
 
+// Spare objects, dropped at once, keep V8 from moving a reader's later ones to its slower old space.
+let spares$1 = 20000;
+let spares$2 = 20000;
+let spares$3 = 20000;
+let spares$4 = 20000;
+let spares$5 = 20000;
+let spares$6 = 20000;
+let spares$7 = 20000;
+let spares$8 = 20000;
+let spares$StoreMetaValue = 20000;
+let spares$ValueSchema = 20000;
+let spares$StoreVersion = 20000;
+let spares$Failure = 20000;
+let spares$PartitionReport = 20000;
+let spares$HybridSettings = 20000;
+let spares$RealTimeLayout = 20000;
+let spares$HybridVersion = 20000;
+let spares$PartitionFault = 20000;
+let spares$TaskResult = 20000;
+
 function readArray$1(r: $.Reader, p: number): ValueSchema[] {
-  const items: ValueSchema[] = [];
+  let items: ValueSchema[];
+  do items = []; while (spares$1 > 0 && spares$1-- & 1);
   for (let left; (left = r.block(p, 2, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -520,7 +541,8 @@ function readArray$1(r: $.Reader, p: number): ValueSchema[] {
 }
 
 function readArray$2(r: $.Reader, p: number): StoreVersion[] {
-  const items: StoreVersion[] = [];
+  let items: StoreVersion[];
+  do items = []; while (spares$2 > 0 && spares$2-- & 1);
   for (let left; (left = r.block(p, 10, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -535,7 +557,8 @@ function readArray$2(r: $.Reader, p: number): StoreVersion[] {
 }
 
 function readArray$3(r: $.Reader, p: number): PartitionReport[] {
-  const items: PartitionReport[] = [];
+  let items: PartitionReport[];
+  do items = []; while (spares$3 > 0 && spares$3-- & 1);
   for (let left; (left = r.block(p, 5, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -550,7 +573,8 @@ function readArray$3(r: $.Reader, p: number): PartitionReport[] {
 }
 
 function readArray$4(r: $.Reader, p: number): StoreVersion[] {
-  const items: StoreVersion[] = [];
+  let items: StoreVersion[];
+  do items = []; while (spares$4 > 0 && spares$4-- & 1);
   for (let left; (left = r.block(p, 12, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -565,7 +589,8 @@ function readArray$4(r: $.Reader, p: number): StoreVersion[] {
 }
 
 function readArray$5(r: $.Reader, p: number): PartitionFault[] {
-  const items: PartitionFault[] = [];
+  let items: PartitionFault[];
+  do items = []; while (spares$5 > 0 && spares$5-- & 1);
   for (let left; (left = r.block(p, 3, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -598,7 +623,8 @@ function readArray$6(r: $.Reader, p: number): string[] {
 }
 
 function readArray$7(r: $.Reader, p: number): StoreVersion[] {
-  const items: StoreVersion[] = [];
+  let items: StoreVersion[];
+  do items = []; while (spares$6 > 0 && spares$6-- & 1);
   for (let left; (left = r.block(p, 15, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -613,7 +639,8 @@ function readArray$7(r: $.Reader, p: number): StoreVersion[] {
 }
 
 function readArray$8(r: $.Reader, p: number): PartitionReport[] {
-  const items: PartitionReport[] = [];
+  let items: PartitionReport[];
+  do items = []; while (spares$7 > 0 && spares$7-- & 1);
   for (let left; (left = r.block(p, 8, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -628,7 +655,8 @@ function readArray$8(r: $.Reader, p: number): PartitionReport[] {
 }
 
 function readArray$9(r: $.Reader, p: number): TaskResult[] {
-  const items: TaskResult[] = [];
+  let items: TaskResult[];
+  do items = []; while (spares$8 > 0 && spares$8-- & 1);
   for (let left; (left = r.block(p, 19, items.length)) > 0; ) {
     p = r.pos;
     try {
@@ -666,7 +694,8 @@ function read$StoreMetaValue(r: $.Reader, p: number): StoreMetaValue {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: StoreMetaValue;
+  do record = {
     storeName: null,
     createdAt: null,
     partitionCount: 0,
@@ -680,7 +709,7 @@ function read$StoreMetaValue(r: $.Reader, p: number): StoreMetaValue {
     hybrid: null,
     realTimeLayout: null,
     batchPushRecordCountVerificationEnabled: false,
-  } as unknown as StoreMetaValue;
+  } as unknown as StoreMetaValue; while (spares$StoreMetaValue > 0 && spares$StoreMetaValue-- & 1);
   let at = "";
   try {
     at = ".storeName";
@@ -745,10 +774,11 @@ function read$StoreMetaValue(r: $.Reader, p: number): StoreMetaValue {
 function read$ValueSchema(r: $.Reader, p: number): ValueSchema {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: ValueSchema;
+  do record = {
     version: 0,
     schema: null,
-  } as unknown as ValueSchema;
+  } as unknown as ValueSchema; while (spares$ValueSchema > 0 && spares$ValueSchema-- & 1);
   let at = "";
   try {
     at = ".version";
@@ -767,7 +797,8 @@ function read$StoreVersion(r: $.Reader, p: number): StoreVersion {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: StoreVersion;
+  do record = {
     storeVersion: 0,
     pushId: null,
     startedAt: null,
@@ -783,7 +814,7 @@ function read$StoreVersion(r: $.Reader, p: number): StoreVersion {
     jobId: null,
     taskCount: 1,
     taskResults: null,
-  } as unknown as StoreVersion;
+  } as unknown as StoreVersion; while (spares$StoreVersion > 0 && spares$StoreVersion-- & 1);
   let at = "";
   try {
     at = ".storeVersion";
@@ -849,10 +880,11 @@ function read$StoreVersion(r: $.Reader, p: number): StoreVersion {
 }
 
 function read$Failure(r: $.Reader, p: number): Failure {
-  const record = {
+  let record: Failure;
+  do record = {
     code: null,
     message: null,
-  } as unknown as Failure;
+  } as unknown as Failure; while (spares$Failure > 0 && spares$Failure-- & 1);
   let at = "";
   try {
     at = ".code";
@@ -870,7 +902,8 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
   const b = r.window;
   const version = r.version;
   let x = 0;
-  const record = {
+  let record: PartitionReport;
+  do record = {
     logId: null,
     replicaId: null,
     partition: 0,
@@ -879,7 +912,7 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
     recordCount: null,
     expectedRecordCount: null,
     countVerdict: null,
-  } as unknown as PartitionReport;
+  } as unknown as PartitionReport; while (spares$PartitionReport > 0 && spares$PartitionReport-- & 1);
   let at = "";
   try {
     at = ".logId";
@@ -915,12 +948,13 @@ function read$PartitionReport(r: $.Reader, p: number): PartitionReport {
 function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: HybridSettings;
+  do record = {
     rewindMillis: null,
     sourceLogIds: null,
     snapshotsEnabled: false,
     snapshotIntervalBytes: 33554432n,
-  } as unknown as HybridSettings;
+  } as unknown as HybridSettings; while (spares$HybridSettings > 0 && spares$HybridSettings-- & 1);
   let at = "";
   try {
     at = ".rewindMillis";
@@ -942,11 +976,12 @@ function read$HybridSettings(r: $.Reader, p: number): HybridSettings {
 function read$RealTimeLayout(r: $.Reader, p: number): RealTimeLayout {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: RealTimeLayout;
+  do record = {
     partitionCount: 0,
     keyField: null,
     keySchema: null,
-  } as unknown as RealTimeLayout;
+  } as unknown as RealTimeLayout; while (spares$RealTimeLayout > 0 && spares$RealTimeLayout-- & 1);
   let at = "";
   try {
     at = ".partitionCount";
@@ -965,11 +1000,12 @@ function read$RealTimeLayout(r: $.Reader, p: number): RealTimeLayout {
 
 function read$HybridVersion(r: $.Reader, p: number): HybridVersion {
   const b = r.window;
-  const record = {
+  let record: HybridVersion;
+  do record = {
     replaySince: null,
     leaderLogId: null,
     sourceLogIds: null,
-  } as unknown as HybridVersion;
+  } as unknown as HybridVersion; while (spares$HybridVersion > 0 && spares$HybridVersion-- & 1);
   let at = "";
   try {
     at = ".replaySince";
@@ -988,10 +1024,11 @@ function read$HybridVersion(r: $.Reader, p: number): HybridVersion {
 function read$PartitionFault(r: $.Reader, p: number): PartitionFault {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: PartitionFault;
+  do record = {
     partition: 0,
     failure: null,
-  } as unknown as PartitionFault;
+  } as unknown as PartitionFault; while (spares$PartitionFault > 0 && spares$PartitionFault-- & 1);
   let at = "";
   try {
     at = ".partition";
@@ -1009,12 +1046,13 @@ function read$PartitionFault(r: $.Reader, p: number): PartitionFault {
 function read$TaskResult(r: $.Reader, p: number): TaskResult {
   const b = r.window;
   let x = 0;
-  const record = {
+  let record: TaskResult;
+  do record = {
     task: 0,
     attempt: 0,
     producerId: null,
     recordCounts: null,
-  } as unknown as TaskResult;
+  } as unknown as TaskResult; while (spares$TaskResult > 0 && spares$TaskResult-- & 1);
   let at = "";
   try {
     at = ".task";
