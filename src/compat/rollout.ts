@@ -9,8 +9,6 @@ export interface Deployment {
   readonly framed?: boolean;
   /** Whether the version was frozen in an earlier release, so that running code has it. */
   readonly frozen?: boolean;
-  /** Whether readers can fetch a schema that they lack, from a message header or a registry. */
-  readonly schemaSource?: boolean;
 }
 
 export interface Rollout {
@@ -35,7 +33,7 @@ function orderOf(newReadsOld: boolean, oldReadsNew: boolean): Rollout["order"] {
 export function adviseRollout(
   next: VersionedSchema,
   earlier: readonly VersionedSchema[],
-  { framed = false, frozen = false, schemaSource = false }: Deployment = {},
+  { framed = false, frozen = false }: Deployment = {},
   checker = new PairChecker(),
 ): Rollout {
   const name = `v${next.version}`;
@@ -50,11 +48,11 @@ export function adviseRollout(
   const unread = failing(({ schema }) => !checker.canRead(next.schema, schema) && checker.canRead(latest, schema));
   const unable = failing(({ schema }) => !checker.canRead(schema, next.schema) && checker.canRead(schema, latest));
   // Freezing is no help to code whose own version cannot read the new one.
-  const needsFreeze = framed && !frozen && !schemaSource && !unable;
+  const needsFreeze = framed && !frozen && !unable;
   const rollbackSafe = !unable && !needsFreeze;
   const sentences = [
     reasonFor(name, unread, unable, needsFreeze),
-    rollbackSafe && !schemaSource ? provisoFor(name, framed, frozen) : "",
+    rollbackSafe ? provisoFor(name, framed, frozen) : "",
     hazardsBetween(checker, next.schema, latest),
   ];
   const reason = sentences.filter(Boolean).join(" ");

@@ -20,7 +20,6 @@ test.each([
   [crate({ x: "string" }), {}, "no safe order", false, "v2 cannot read data from v1, and v1 cannot"],
   [optional, { framed: true }, "readers first", false, "Freeze v2"],
   [optional, { framed: true, frozen: true }, "any order", true, "once every reader runs a build that has v2"],
-  [optional, { framed: true, schemaSource: true }, "any order", true, "read each other's data"],
   [widened, { framed: true, frozen: true }, "readers first", false, "upgrade every reader"],
   [required, { framed: true }, "no safe order", false, "then writers can go first"],
   [required, { framed: true, frozen: true }, "writers first", true, "upgrade every writer"],
