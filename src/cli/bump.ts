@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { CommandModule } from "yargs";
+import { digestOf } from "../tree/lock.js";
 import { protocolsNamed } from "../tree/lookup.js";
 import { bump, highestOf } from "../tree/workflow.js";
 import { protocolsArgument, type TreeArguments, treeOptions } from "./options.js";
@@ -14,10 +15,17 @@ function run(argv: BumpArguments): void {
       const { name, current } = protocol;
       const highest = highestOf(protocol);
       const { version, file, leftOut } = bump(transaction, tree, protocol);
+      const isEdited =
+        highest.locked && highest.schema && digestOf(highest.schema) !== tree.lock?.get(name)?.get(highest.version);
       return [
         `Staged ${name} v${version}, a copy of v${highest.version}. Code still writes v${current}.`,
         ...leftOut.map((copy) => `Left out ${basename(copy)}: v${version} follows the shared types.`),
         ...(highest.released ? [] : [`v${highest.version} is still staged too, and could be edited in place.`]),
+        ...(isEdited
+          ? [
+              `v${highest.version} was edited after it was locked. v${version} has that edit, so undo it in v${highest.version}.`,
+            ]
+          : []),
         `Next: edit ${tree.display(file)}, and run \`avrolve check\`.`,
       ];
     }),

@@ -85,7 +85,7 @@ async function run(argv: ImportArguments): Promise<void> {
     if (error instanceof DecodeError) throw new Failure(error.message);
     if (!(error instanceof SchemaError)) throw error;
     const findings = error.problems.map((problem) => findingOf(problem));
-    refuseOn({ source: disk, protocols: [{ name: argv.file ?? "-", versions: { length: 1 } }] }, findings);
+    refuseOn({ source: disk, protocols: [] }, findings);
   }
 }
 

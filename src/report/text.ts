@@ -26,11 +26,13 @@ export function formatText(findings: readonly Finding[], context: FormatContext)
     lines.length > 0 ? [bold(`${heading}:`), ...lines.map((line) => `  - ${visible(line)}`)] : [];
 
   const verdict = bold((passes(findings) ? green : red)(verdictLine(findings)));
+  // A file that is being imported belongs to no protocol yet.
+  const hasTree = context.checked.protocols.length > 0 || context.checked.base !== undefined;
   const blocks = [
     list(INHERITED_HEADING, inheritedLines(findings, context)),
     ...worstLast(listed(findings, context)).map(block),
     list("Rollout", context.advice.map(adviceLine)),
-    [`${verdict} ${visible(checkedLine(context))}`],
+    [hasTree ? `${verdict} ${visible(checkedLine(context))}` : verdict],
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");
 }

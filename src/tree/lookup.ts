@@ -10,7 +10,9 @@ export function protocolNamed(tree: Tree, name: string): Protocol {
   const protocol = findProtocol(tree, name);
   if (protocol) return protocol;
   const names = tree.protocols.map((one) => one.name);
-  throw new UsageError(`There is no protocol ${JSON.stringify(name)}. ${suggestOrList(name, names)}`);
+  // A shell completes a protocol's name to its path.
+  const meant = name.split(/[/\\]/).findLast((part) => names.includes(part)) ?? name;
+  throw new UsageError(`There is no protocol ${JSON.stringify(name)}. ${suggestOrList(meant, names)}`);
 }
 
 /** Each once. */
@@ -52,6 +54,9 @@ export function requireProtocols(tree: Tree): Tree {
     advice = "Run `avrolve init` for an example, or `avrolve init --from DIR` to adopt .avsc files.";
   if (entries.some(({ name }) => versionOfFolder(name) !== undefined)) {
     advice = `It looks like the protocol ${basename(protocolsFolder)}: name its parent, ${display(dirname(protocolsFolder))}.`;
+  } else if (versionOfFolder(basename(protocolsFolder)) !== undefined && entries.length > 0) {
+    const protocol = dirname(protocolsFolder);
+    advice = `It looks like a version of ${basename(protocol)}: name the tree, ${display(dirname(protocol))}.`;
   }
   throw new UsageError(`${folder} holds no protocol. ${advice}`);
 }

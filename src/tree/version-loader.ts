@@ -25,6 +25,15 @@ function mainFileOf(protocol: string, files: readonly SchemaFile[]): SchemaFile 
   );
 }
 
+function adviceWithoutSchema(protocol: string, files: readonly string[]): string {
+  const importable = files.find((name) => /\.av(dl|pr)$/i.test(name));
+  if (importable) {
+    return `A tree holds only .avsc files. Move ${importable} out of it, delete the folder, and run: avrolve import FILE --protocol ${protocol}`;
+  }
+  const nearMiss = files.find((name) => /\.(json|avs|avro|acsv|asvc|avcs)/i.test(name));
+  return `${nearMiss ? `Rename ${nearMiss} to` : "Add"} ${protocol}.avsc, or delete the folder.`;
+}
+
 /** Turns version folders into schemas, with the types of the tree's root behind those of each folder. */
 export class VersionLoader {
   private readonly source: Source;
@@ -67,11 +76,10 @@ export class VersionLoader {
 
   private missingMain(protocol: string, { version, folder, files }: VersionLayout): Finding {
     const names = visibleEntries(this.source, folder).map(({ name }) => name);
-    const nearMiss = names.find((name) => /\.(json|avs|avro|acsv|asvc|avcs)/i.test(name));
     const [fault, fix] =
       files.length > 0
         ? [`several .avsc files, and none is named ${protocol}.avsc`, "Give the main one that name."]
-        : ["no .avsc file", `${nearMiss ? `Rename ${nearMiss} to` : "Add"} ${protocol}.avsc, or delete the folder.`];
+        : ["no .avsc file", adviceWithoutSchema(protocol, names)];
     const message = `${protocol} v${version} has ${fault}.`;
     return treeFinding("missing-schema", { message, fix, file: this.display(folder), protocol, version });
   }

@@ -28,6 +28,16 @@ test.each([
   ["renumber", "--base REF is missing."],
   ["check Order", '"Order" is one argument too many.'],
   ["status -- x", '"x" is one argument too many.'],
+  ["unpin Order", "Did you mean promote?"],
+  ["random Order 3", '"3" is one argument too many. Did you mean --count 3?'],
+  ["encode Order in.jsonl", "To name a protocol, pass --protocol NAME."],
+  ...["encode Order", "decode Order in.avro", "random --schema Order"].map((command) => [
+    command,
+    "Order is a protocol's name, not a file's. Pass it as --protocol Order",
+  ]),
+  ["decode Ordre", "Cannot open Ordre"],
+  ["bump protocols/Order/", 'Did you mean "Order"?'],
+  ["check --protocols protocols/Order/v1", "It looks like a version of Order: name the tree, protocols."],
   ["random Order -p Order", "Give PROTOCOL or --protocol, not both."],
   ["random -pOrder", "Did you mean -p Order?"],
   ["freeze Order --version 1", "avrolve freeze has no option --version."],
@@ -162,4 +172,19 @@ test("promote says so where all that it does is drop a pin", () => {
   app.run("pin", "Order", "1");
   expect(app.run("promote", "Order").stdout).toContain("Dropped the pin.");
   expect(app.run("promote", "Order").stdout).not.toContain("pin");
+});
+
+test("a table is told from JSON, and IDL from a schema file", () => {
+  const app = project({ ...ORDER, "in.csv": "id,total\na,1\n", "protocols/User/v1/User.avdl": "record User {}" });
+  expect(app.run("encode", "in.csv", "-p", "Order").stderr).toContain("it looks like CSV: convert it to JSON lines");
+  expect(app.run("check").stdout).toContain("Move User.avdl out of it, delete the folder, and run: avrolve import");
+  expect(app.run("import", "in.csv").stderr).toContain("Failed with 1 error.\nNothing was changed.");
+});
+
+test("bump says where it has copied an edit that a locked version must lose", () => {
+  const app = project(ORDER);
+  app.run("init");
+  app.write({ "protocols/Order/v1/Order.avsc": '"long"' });
+  expect(app.run("bump", "Order").stdout).toContain("v2 has that edit, so undo it in v1.");
+  expect(app.run("bump", "Order").stdout).not.toContain("undo");
 });

@@ -18,7 +18,7 @@ import { explainContainer, explainMessages } from "./explain.js";
 import { peek } from "./input.js";
 import { inputOf, type NamedSource } from "./input.js";
 import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
-import { type Found, Schemas } from "./schemas.js";
+import { type Found, refuseProtocolAsFile, Schemas } from "./schemas.js";
 import { ShortLines } from "./short-lines.js";
 
 type Lines = AsyncGenerator<string, void>;
@@ -31,7 +31,10 @@ interface Input extends NamedSource {
 function binaryInputs(argv: DecodeArguments): Input[] {
   const { hex, base64, file: files = [] } = argv;
   const named = (): NamedSource[] => (files.length === 0 ? [inputOf(undefined)] : files.map(inputOf));
-  if (!hex && !base64) return named();
+  if (!hex && !base64) {
+    refuseProtocolAsFile(files[0], argv);
+    return named();
+  }
   // Neither alphabet has a dot, so a mistyped file name is still reported as one.
   const isText = files.length > 0 && files.every((file) => file !== "-" && !file.includes(".") && !existsSync(file));
   const inputs = isText ? [{ source: Buffer.from(files.join(" ")), name: "the argument" }] : named();

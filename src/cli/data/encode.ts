@@ -10,7 +10,7 @@ import { reportingBadData } from "./bad-data.js";
 import type { EncodeArguments } from "./commands.js";
 import { inputOf } from "./input.js";
 import { isContainerName, isTerminal, linesOf, refuseOverwriting, writeOutput } from "./output.js";
-import { type Found, Schemas } from "./schemas.js";
+import { type Found, refuseProtocolAsFile, Schemas } from "./schemas.js";
 
 type Batches = AsyncIterable<JsonBatch<unknown>>;
 
@@ -82,6 +82,7 @@ async function* encodedPieces(argv: EncodeArguments): AsyncGenerator<string | Ui
 }
 
 export function encode(argv: EncodeArguments): Promise<void> {
+  refuseProtocolAsFile(argv.file, argv);
   refuseOverwriting(argv.output, [argv.file, ...(argv.schema ?? [])]);
   return reportingBadData(() => writeOutput(argv.output, encodedPieces(argv)));
 }

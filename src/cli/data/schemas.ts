@@ -1,6 +1,6 @@
 // Finds the schemas that the data commands' flags, or a message's header, name.
 import { existsSync, readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import { headerOfFile } from "../../data/container/header-of-file.js";
 import type { Frame } from "../../data/messages/frame.js";
 import { fingerprint } from "../../schema/fingerprint.js";
@@ -8,7 +8,7 @@ import { isNamed, type Schema } from "../../schema/model.js";
 import { parseSchema } from "../../schema/parse.js";
 import { errorsAmong } from "../../tree/check.js";
 import { describeVersions } from "../../tree/layout.js";
-import { loadTree } from "../../tree/load.js";
+import { loadTree, locateTree } from "../../tree/load.js";
 import { protocolNamed, requireProtocols, versionNumbered } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { decodeText } from "../../tree/text.js";
@@ -66,6 +66,13 @@ async function readerFrom(reader: string): Promise<Found | number> {
   throw new UsageError(`--reader is a version, such as 3, or a schema's file, and there is no file ${reader}.`);
 }
 
+/** `random` takes a protocol where `decode` and `encode` take a file. */
+export function refuseProtocolAsFile(file: string | undefined, argv: SchemaArguments): void {
+  if (file === undefined || !/^\w+$/.test(file) || existsSync(file)) return;
+  if (!existsSync(join(locateTree(projectFrom(argv)).protocolsFolder, file))) return;
+  throw new UsageError(`${file} is a protocol's name, not a file's. Pass it as --protocol ${file}`);
+}
+
 /** The tree is loaded only once something needs it. */
 export class Schemas {
   private readonly argv: SchemaArguments;
@@ -83,6 +90,7 @@ export class Schemas {
     if (protocol !== undefined && /\.av(sc|ro)$/i.test(protocol)) {
       throw new UsageError(`${protocol} is a file's name, not a protocol's. Pass it as --schema ${protocol}`);
     }
+    for (const file of schema) refuseProtocolAsFile(file, argv);
     const withId = registry === undefined ? undefined : (await import("./registry.js")).schemasOfRegistry(registry);
     const files = await schemasIn(schema);
     return new Schemas(argv, files, reader === undefined ? undefined : await readerFrom(reader), withId);

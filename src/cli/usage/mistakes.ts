@@ -13,6 +13,8 @@ const SYNONYMS = new Map([
   ["build", "generate"],
   ["compile", "generate"],
   ["rollback", "pin"],
+  ["unpin", "promote"],
+  ["release", "promote"],
   ["list", "status"],
   ["ls", "status"],
   ["against", "base"],
@@ -73,9 +75,19 @@ function flagFault(command: Outline, { spelling, flag, values }: GivenFlag, isRe
   return values.map((value) => badChoice(label, value, flag.choices)).find(Boolean);
 }
 
+/** Which flag a stray argument was probably meant for. */
+function strayAdvice({ flags, arguments: taken }: Outline, value: string): string {
+  const has = (name: string): boolean => flags.some((flag) => flag.name === name);
+  const numeric = /^\d+$/.test(value) ? ["count", "port"].find(has) : undefined;
+  if (numeric) return ` Did you mean --${numeric} ${value}?`;
+  return has("protocol") && !taken.some(({ name }) => name === "protocol")
+    ? " To name a protocol, pass --protocol NAME."
+    : "";
+}
+
 function argumentFault(command: Outline, value: string, index: number): string | undefined {
   const argument = argumentAt(command, index);
-  if (!argument) return `${JSON.stringify(value)} is one argument too many.`;
+  if (!argument) return `${JSON.stringify(value)} is one argument too many.${strayAdvice(command, value)}`;
   if (value === "" && argument.options.type === "string") return `${labelOf(argument)} is empty.`;
   return badChoice(labelOf(argument), value, argument.choices);
 }

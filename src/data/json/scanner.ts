@@ -16,6 +16,7 @@ const PLAIN_RUN = /[ !#-[\]-\ud7ff]*/y;
 /** NaN and the infinities are not JSON, but Python writes them. */
 const NUMBER = /-?(?:(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|Infinity)(?![\w.])|NaN\b/y;
 const WORD = /[\w.+-]{1,30}|[^]/uy;
+const TABLE_HEADER = /^[A-Za-z_][\w ]{0,99}[,;\t]/;
 const LONG_VALUE = 256;
 /** Far more than the call stack lets a reader follow. */
 const MAX_SKIP_DEPTH = 100_000;
@@ -177,10 +178,9 @@ export class Scanner {
     if (pos >= text.length) return notJson(`the input ends where ${expected} should be`, pos);
     WORD.lastIndex = pos;
     const found = WORD.exec(text)![0];
-    return notJson(
-      `expected ${expected}, found ${/[!-~]/.test(found) ? found : codePointName(found)}${adviceOn(found)}`,
-      pos,
-    );
+    const advice =
+      pos === 0 && TABLE_HEADER.test(text) ? "; it looks like CSV: convert it to JSON lines" : adviceOn(found);
+    return notJson(`expected ${expected}, found ${/[!-~]/.test(found) ? found : codePointName(found)}${advice}`, pos);
   }
 }
 

@@ -71,6 +71,7 @@ function refusal(what: string, response: Response, answer: unknown, authorizatio
 function rootCause(error: unknown): string {
   const { message, code, cause } = (error ?? {}) as { message?: string; code?: string; cause?: unknown };
   if (code === "ERR_SSL_WRONG_VERSION_NUMBER") return "the server does not speak TLS. Is its URL http://?";
+  if (code === "ECONNREFUSED" && !cause) return `${[message, code].find(Boolean)!}. Is the registry running there?`;
   return cause ? rootCause(cause) : ([message, code].find(Boolean) ?? String(error));
 }
 

@@ -94,7 +94,9 @@ describe("retries", () => {
     const { url, close } = await stub((_, response) => void response.writeHead(200).write("["));
     await expect(quick(url, { timeoutMillis: 30, retries: 1 }).subjects()).rejects.toThrow("no answer within 30 ms");
     await close();
-    await expect(quick(url).subjects()).rejects.toThrow(/got no answer: .*ECONNREFUSED/);
+    await expect(quick(url).subjects()).rejects.toThrow(
+      /got no answer: .*ECONNREFUSED.*Is the registry running there\?/,
+    );
   });
 });
 
