@@ -9,38 +9,55 @@ import { type Entry, entryAt, quoted, type Snapshot, type Subject } from "./mode
 
 const FORMAT = 1;
 
-type Shape = Readonly<Record<string, (value: unknown) => boolean>>;
+/** Undefined where the value fits, and else the path from it to what does not: empty for the value itself. */
+type Misfit = (value: unknown) => string | undefined;
 
-const isText = (value: unknown): boolean => typeof value === "string";
-const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
-const isLevel = (value: unknown): boolean => typeof value === "string" && Object.hasOwn(LEVELS, value);
-const fits = (value: unknown, shape: Shape): boolean =>
-  typeof value === "object" &&
-  value !== null &&
-  Object.entries(shape).every(([key, test]) => test(Reflect.get(value, key)));
-const isListOf = (value: unknown, shape: Shape): boolean =>
-  Array.isArray(value) && value.every((one) => fits(one, shape));
+const when =
+  (fits: (value: unknown) => boolean): Misfit =>
+  (value) =>
+    fits(value) ? undefined : "";
+const optional =
+  (misfit: Misfit): Misfit =>
+  (value) =>
+    value === undefined ? undefined : misfit(value);
 
-const REFERENCE: Shape = { name: isText, subject: isText, version: isCount };
-const ENTRY: Shape = {
-  version: isCount,
-  id: isCount,
-  deleted: (value) => value === undefined || value === true,
-  hasContract: (value) => value === undefined || value === true,
-  references: (value) => value === undefined || isListOf(value, REFERENCE),
-  schema: isText,
-};
-const SUBJECT: Shape = {
-  name: isText,
-  compatibility: (value) => value === undefined || isLevel(value),
-  versions: (value) => isListOf(value, ENTRY),
-};
-const FILE: Shape = {
-  recordVersion: (value) => value === FORMAT,
-  compatibility: isLevel,
-  highestId: (value) => value === undefined || isCount(value),
-  subjects: (value) => isListOf(value, SUBJECT),
-};
+function objectWith(shape: Readonly<Record<string, Misfit>>): Misfit {
+  return (value) => {
+    if (typeof value !== "object" || value === null) return "";
+    for (const [key, misfit] of Object.entries(shape)) {
+      const path = misfit(Reflect.get(value, key));
+      if (path !== undefined) return `.${key}${path}`;
+    }
+    return undefined;
+  };
+}
+
+function listOf(misfit: Misfit): Misfit {
+  return (value) => {
+    if (!Array.isArray(value)) return "";
+    const index = value.findIndex((item) => misfit(item) !== undefined);
+    return index < 0 ? undefined : `[${index}]${misfit(value[index])!}`;
+  };
+}
+
+const TEXT = when((value) => typeof value === "string");
+const COUNT = when((value) => Number.isSafeInteger(value) && (value as number) >= 0);
+const LEVEL = when((value) => typeof value === "string" && Object.hasOwn(LEVELS, value));
+const FLAG = optional(when((value) => value === true));
+const ENTRY = objectWith({
+  version: COUNT,
+  id: COUNT,
+  deleted: FLAG,
+  hasContract: FLAG,
+  references: optional(listOf(objectWith({ name: TEXT, subject: TEXT, version: COUNT }))),
+  schema: TEXT,
+});
+const misfitInFile = objectWith({
+  recordVersion: when((value) => value === FORMAT),
+  compatibility: LEVEL,
+  highestId: optional(COUNT),
+  subjects: listOf(objectWith({ name: TEXT, compatibility: optional(LEVEL), versions: listOf(ENTRY) })),
+});
 
 interface RecordFile extends Omit<Snapshot, "subjects"> {
   readonly recordVersion: number;
@@ -69,7 +86,9 @@ export function readRecord(tree: Pick<Tree, "configFile" | "source" | "display">
       `${file} has format ${record.recordVersion}, and this avrolve reads up to ${FORMAT}. Upgrade avrolve.`,
     );
   }
-  if (!record || !fits(record, FILE)) throw damaged("a value is missing or of the wrong kind.");
+  const misfit = misfitInFile(record);
+  if (!record || misfit === "") throw damaged("it holds no JSON object.");
+  if (misfit !== undefined) throw damaged(`${misfit.slice(1)} is missing or of the wrong kind.`);
   // What a merge of two branches can leave.
   const subjects = new Map<string, Subject>();
   for (const subject of record.subjects) {

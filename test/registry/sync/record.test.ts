@@ -9,6 +9,12 @@ test.each([
   [[subject(1), subject(2)], 'lists the subject "a" twice'],
   [[subject(2, 1)], "do not rise"],
   [[subject(1, 1)], "do not rise"],
+  [
+    [{ name: "a", versions: [...subject(1).versions, { version: 2, id: "2" }] }],
+    "subjects[0].versions[1].id is missing",
+  ],
+  [[{ ...subject(1), compatibility: "full" }], "subjects[0].compatibility is missing or of the wrong kind"],
+  [undefined, "damaged: subjects is missing"],
 ])("a record that a merge has spoilt is refused (%#)", (subjects, message) => {
   const place = project({ "avrolve.registry.json": { recordVersion: 1, compatibility: "NONE", subjects } });
   expect(() => readRecord(treeOf(place))).toThrow(message);
