@@ -1,6 +1,5 @@
 import { reportFailure } from "../failure.js";
-
-const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+import { SIGNALS } from "../signals.js";
 
 type Work = (signal: AbortSignal) => Promise<void>;
 

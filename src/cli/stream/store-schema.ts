@@ -44,11 +44,8 @@ export function readSchema(file: string): Schema {
     }
   } catch (error) {
     if (!(error instanceof SchemaError)) throw error;
-    tellSchemaFindings(
-      file,
-      1,
-      error.problems.map((problem) => findingOf(problem)),
-    );
+    const findings = error.problems.map((problem) => findingOf(problem));
+    tellFindings({ source: disk, protocols: [] }, findings);
     throw new Failure(`${file} is not a valid schema. Nothing was changed.`);
   }
 }
