@@ -42,6 +42,7 @@ const WORKLOADS: readonly HardWorkload[] = [
     messages: MANY,
     columns: TEXT_LENGTHS.map((length) => ["string", (random) => hexText(random, length)]),
   },
+  { name: "one new string", messages: MANY, columns: [["string", uuidOf]] },
   {
     name: "strings repeat, as copies",
     messages: 2000,

@@ -45,7 +45,7 @@ export class UnknownVersionError extends Error {
   constructor(protocol: string, version: number, known: readonly number[]) {
     const isNewer = typeof version === "number" && version > known.at(-1)!;
     super(
-      `${protocol} has no version ${describe(version)} in this build, which knows ${known[0]} to ${known.at(-1)}.` +
+      `${protocol} has no version ${describe(version)} in this build, which knows ${known[0]}${known[1] ? ` to ${known.at(-1)}` : ""}.` +
         (typeof version === "number" ? "" : " A version is a number.") +
         (isNewer ? ` Upgrade; or, to read it, pass its schema: compileCodec(${protocol}, { writer })` : ""),
     );
@@ -60,7 +60,7 @@ function matchAcrossCopies(type: { readonly prototype: object }, name: string): 
   Object.defineProperty(type.prototype, mark, { value: true });
   Object.defineProperty(type, Symbol.hasInstance, {
     value(this: object, value: unknown) {
-      return this === type ? mark in Object(value) : Function.prototype[Symbol.hasInstance].call(this, value);
+      return this === type ? mark in Object(value) : Function[Symbol.hasInstance].call(this, value);
     },
   });
 }

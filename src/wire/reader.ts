@@ -25,15 +25,17 @@ export class Reader {
   declare readonly words: DataView;
   declare readonly string: (p: number) => string;
 
-  pos = 0;
+  // `seek` sets these.
   /** Where in the input the window starts. */
-  base = 0;
+  declare base: number;
   /** How far a method may read before it moves the window. */
-  limit = 0;
+  declare limit: number;
+  declare private stretch: string;
+  declare private stretchStart: number;
+
+  pos: number;
   private buffer: ArrayBufferLike | undefined = undefined;
   private byteOffset = 0;
-  private stretch = "";
-  private stretchStart = 0;
   private readonly input: Uint8Array;
   /** The writer's version. */
   readonly version: number;
@@ -238,6 +240,11 @@ export class Reader {
     this.zeroWidthLeft -= count;
     if (this.zeroWidthLeft < 0) throw this.fault(p, "too many items that take no bytes; see maxZeroWidthItems");
   }
+}
+
+/** Whether more bytes might have helped. By the messages above, since a mark on the fault would not fit the runtime's 5 KB. */
+export function isCutShort({ message }: Fault): boolean {
+  return /ends too soon|(length|count) is \d.* bytes left/.test(message);
 }
 
 /** The low seven bits of each byte, up to the first whose bit is set in `stops`. */

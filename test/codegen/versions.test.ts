@@ -42,6 +42,11 @@ describe("a protocol object", () => {
     expect(() => Job.decode(fromHex(""), "2")).toThrow(/no version "2" .* A version is a number\.$/);
     expect(() => Job.decode(fromHex(""), 0)).toThrow(/knows 1 to 3\.$/);
     expect(() => Job.decode(fromHex(""), 4)).toThrow(/Upgrade/);
+    expect(() =>
+      generated(source("Job", [v1]))
+        .load()
+        .Job.decode(fromHex(""), 0),
+    ).toThrow(/knows 1\.$/);
   });
 
   test("reads a newer version through its schema, with its own options", () => {

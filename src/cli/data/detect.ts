@@ -1,9 +1,10 @@
 // Tells from an input's first bytes what is around its values.
 import { isContainer } from "../../data/container/header.js";
 import { type Framing, hasMarker } from "../../data/messages/frame.js";
-import { type FindReading, isCutShort, LINE_FEED, MessageReader } from "../../data/messages/read.js";
+import { type FindReading, LINE_FEED, MessageReader } from "../../data/messages/read.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { toHex } from "../../wire/hex.js";
+import { isCutShort } from "../../wire/reader.js";
 import { Failure } from "../failure.js";
 import { tell } from "../print.js";
 import { CONTAINER_MAGIC_BYTES } from "./input.js";

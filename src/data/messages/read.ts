@@ -4,6 +4,7 @@ import type { Schema } from "../../schema/model.js";
 import { pathOf, type Read } from "../../wire/codec.js";
 import { DecodeError } from "../../wire/errors.js";
 import { Fault } from "../../wire/fault.js";
+import { isCutShort } from "../../wire/reader.js";
 import { readRun, type Run } from "../../wire/sequence.js";
 import { type ByteSource, chunksOf, retryLength, thenUndefined } from "../source.js";
 import { type Frame, frameOf, type Framing, HEADER_SIZES } from "./frame.js";
@@ -42,11 +43,6 @@ export interface MessageBatch extends MessageRun {
   /** Where `bytes` start in the input, and how many messages come before. */
   readonly offset: number;
   readonly index: number;
-}
-
-/** Whether more bytes might have helped. */
-export function isCutShort({ message }: Fault): boolean {
-  return /ends too soon|(length|count) is \d.* bytes left/.test(message);
 }
 
 function startsWith(bytes: Uint8Array, start: number, header: Uint8Array): boolean {
