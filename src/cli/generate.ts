@@ -18,9 +18,11 @@ function requireValid(tree: Tree): void {
 
 /** Without --out, another tree's code would replace the project's own. */
 function refuseToDisplace(tree: Tree, { out }: TreeArguments): void {
-  if (!tree.foreign || out !== undefined || planGeneration(tree).remove.length === 0) return;
+  if (!tree.foreign || out !== undefined) return;
+  const { write, remove } = planGeneration(tree);
+  if (remove.length === 0 && [...write.keys()].every((file) => !tree.source.read(file))) return;
   throw new UsageError(
-    `${tree.display(tree.outFolder)} holds another tree's code. Name a folder for this one with --out.`,
+    `${tree.display(tree.outFolder)} is for the configured tree's code. Name a folder for this one with --out.`,
   );
 }
 

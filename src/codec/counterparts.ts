@@ -26,6 +26,13 @@ export function targetBranches(schema: Schema, target: UnionSchema): (number | u
   });
 }
 
+/** The type of another branch that would round a whole number, written from `branch`, as the union reads it back. */
+export function roundingType(union: UnionSchema, branch: Schema, written: Schema): "float" | "double" | undefined {
+  if (written.type !== "int" && written.type !== "long") return undefined;
+  const back = union.branches[matchBranch(union, written) ?? -1];
+  return back !== branch && (back?.type === "float" || back?.type === "double") ? back.type : undefined;
+}
+
 function identityOf(schema: Schema): string {
   return isNamed(schema) ? `${schema.type} ${schema.fullName}` : schema.type;
 }

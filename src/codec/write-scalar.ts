@@ -24,6 +24,15 @@ function underlyingValue(schema: ScalarSchema, options: ValueOptions): string {
   }
 }
 
+function isBigint(schema: ScalarSchema, options: ValueOptions): boolean {
+  return schema.type === "long" && underlyingValue(schema, options) === "v" && options.longs !== "number";
+}
+
+/** An expression for a number as another type, which throws rather than round it. */
+export function exactlyAs(type: string, schema: ScalarSchema, options: ValueOptions): string {
+  return `$.exactly(${underlyingValue(schema, options)}, "${isBigint(schema, options) ? "bigint" : "number"}", "${type}")`;
+}
+
 function writeNumber(type: string, value: string): string {
   if (type === "int" || type === "long") return `p = w.${type}(p, ${value});`;
   return `p = $.${type === "float" ? "writeFloat" : "writeDouble"}(w, p, ${value});`;
@@ -51,14 +60,11 @@ export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options:
     case "fixed":
       return `p = $.writeFixed(w, p, ${value}, ${schema.size});`;
     default: {
-      const isBigint = schema.type === "long" && value === "v" && options.longs !== "number";
-      if (schema.type !== target.type) {
-        return writeNumber(target.type, `$.exactly(${value}, "${isBigint ? "bigint" : "number"}", "${target.type}")`);
-      }
+      if (schema.type !== target.type) return writeNumber(target.type, exactlyAs(target.type, schema, options));
       if (schema.type === "int" && value === "v") {
         return 'if (typeof v === "number" && (v << 25) >> 25 === v) w.out[p++] = (v << 1) ^ (v >> 31); else p = w.int(p, v);';
       }
-      if (schema.type === "long" && !isBigint) return `p = $.writeSafeLong(w, p, ${value});`;
+      if (schema.type === "long" && !isBigint(schema, options)) return `p = $.writeSafeLong(w, p, ${value});`;
       return writeNumber(schema.type, value);
     }
   }

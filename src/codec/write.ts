@@ -5,13 +5,13 @@ import { branchSegment } from "../schema/tags.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, fieldOf, type FunctionParts, lines, located, quote, shortBlock } from "./code.js";
-import { corresponds, sourceFields, targetBranches } from "./counterparts.js";
+import { corresponds, roundingType, sourceFields, targetBranches } from "./counterparts.js";
 import { printFiller, typesWithDefaults } from "./fill.js";
 import { bytesLiteral, Literals, refusal } from "./literal.js";
 import type { Step } from "./merge.js";
 import { type Part, RecordFunctions } from "./record-functions.js";
 import { describeShape, printUnwrapped, shapeOf } from "./unions.js";
-import { writeScalar } from "./write-scalar.js";
+import { exactlyAs, writeScalar } from "./write-scalar.js";
 
 /**
  * Declares a `Write` that takes a value of `schema` and writes any of `targets`, given in ascending order, throwing
@@ -121,7 +121,8 @@ class WritePrinter {
       const index = indexes[position];
       if (branch.type === "null" && index !== undefined) return writeIndex(index);
       if (branch.type === "null" && target.type === "null") return "";
-      return target.type === "union" ? this.branch(branch, target, index) : this.write(branch, target);
+      if (target.type !== "union") return lines(this.survives(schema, branch, target), this.write(branch, target));
+      return lines(this.survives(schema, branch, target.branches[index ?? -1]), this.branch(branch, target, index));
     });
     const shape = shapeOf(schema, this.options);
     const ifNull = writes[schema.branches.findIndex(({ type }) => type === "null")];
@@ -143,6 +144,13 @@ class WritePrinter {
       `throw $.mismatch(${quote(describeShape(shape))}, value);`,
     );
     return `p = ${this.function("writeUnion$", body, "value")}(w, p, v);`;
+  }
+
+  /** Refuses a number that the other version holds, but that would come back rounded, in another branch. */
+  private survives(union: UnionSchema, branch: Schema, written: Schema | undefined): string {
+    if (branch.type !== "int" && branch.type !== "long" && branch.type !== "double") return "";
+    const type = written && roundingType(union, branch, written);
+    return type ? `${exactlyAs(type, branch, this.options)};` : "";
   }
 
   /** All items go in one block. */

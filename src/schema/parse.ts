@@ -15,7 +15,10 @@ import { unknownType } from "./unknown-type.js";
 export interface ParseOptions {
   /** The name to give in locations and errors. */
   file?: string;
-  /** Other schemas' text, in any order, that defines types which this one names. */
+  /**
+   * Other schemas' text, in any order, that defines types which this one names. Several may define a type if they agree
+   * on it. The main text's own definition wins.
+   */
   references?: readonly (string | { text: string; file?: string })[];
 }
 

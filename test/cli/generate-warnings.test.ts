@@ -16,8 +16,13 @@ test("a default that the chosen options cannot hold is a located warning of chec
 });
 
 test("another tree's code does not displace the project's own, and a file is no tree", () => {
-  const { run } = project({ "protocols/A/v1/A.avsc": record("A", {}), "other/B/v1/B.avsc": record("B", {}) });
+  const { run } = project({
+    "protocols/A/v1/A.avsc": record("A", {}),
+    "other/B/v1/B.avsc": record("B", {}),
+    "fork/A/v1/A.avsc": record("A", { id: "int" }),
+  });
   run("generate");
+  expect(run("generate", "--protocols", "fork")).toMatchObject({ status: 2, stderr: expect.stringContaining("--out") });
   expect(run("generate", "--protocols", "other")).toMatchObject({
     status: 2,
     stderr: expect.stringContaining("--out"),

@@ -129,6 +129,10 @@ describe("a history", () => {
       "0002",
       { type: "string", value: "" },
     ],
+    // The union reads an int or a long back into its first branch that takes one, which may round it.
+    ["int", ["float", "long"], { type: "long", value: 1n }, "02", { type: "long", value: 2n ** 24n + 1n }],
+    ["long", ["float", "double"], { type: "double", value: 1 }, "02", { type: "double", value: 2 ** 24 + 1 }],
+    [["null", "long"], ["int", "float"], { type: "int", value: 1 }, "0202", { type: "int", value: 2 ** 24 + 1 }],
     [enumOf("E", ["B", "A"], { default: "A" }), enumOf("E", ["A", "B", "C"]), "A", "02", "C"],
     [arrayOf("int"), arrayOf("string"), [], "00", ["a"]],
     [

@@ -11,7 +11,7 @@ export interface ConsumerOptions<K = string> {
   readonly checkpoint?: Uint8Array | undefined;
   /** Where to begin without a checkpoint. Default "start". */
   readonly from?: "start" | "end" | undefined;
-  /** Default: all. */
+  /** Default: all, and those added later within ten seconds. */
   readonly partitions?: readonly number[] | undefined;
   /** Default: keys are strings. */
   readonly keys?: KeyCodec<K> | undefined;
