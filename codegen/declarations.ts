@@ -1,10 +1,10 @@
 import { block, quote } from "../src/codec/code.js";
 import { conversionOf } from "../src/codec/options.js";
 import { describeLogicalType } from "../src/schema/describe.js";
-import { excerpt, member } from "../src/schema/json.js";
 import { childrenOf, type Field, isNamed, type LogicalType, logicalTypeOf } from "../src/schema/model.js";
 import type { NamedSchema, RecordSchema, Schema } from "../src/schema/model.js";
 import type { ValueOptions } from "../src/wire/codec.js";
+import { defaultNote } from "./default-note.js";
 import { jsdoc } from "./jsdoc.js";
 import { localName, type TypeNames } from "./type-names.js";
 import { alternativesOf, scalarType } from "./type-text.js";
@@ -83,9 +83,8 @@ export class Declarations {
   }
 
   private member(field: Field, key: string, nameOf: (type: NamedSchema) => string, others: readonly string[]): string {
-    const fallback = member(field.json, "default");
     const meanings = new Set(meaningsWithin(field.type, this.options));
-    const doc = jsdoc(field.doc, ...meanings, key.endsWith("?") && fallback ? `Default: ${excerpt(fallback)}` : "");
+    const doc = jsdoc(field.doc, ...meanings, key.endsWith("?") ? defaultNote(field, this.options) : "");
     return `${doc}${key}:${layOut([...alternativesOf(field.type, this.options, nameOf), ...others])};`;
   }
 }

@@ -1,10 +1,15 @@
+/** ErrorOptions, which a project that targets ES2020 lacks. */
+interface Causing {
+  cause?: unknown;
+}
+
 /** A log, a push or a replica is not as it should be. */
 export class StreamError extends Error {
   override readonly name: string = "StreamError";
   /** Stable, for scripts: `RECORD_COUNT_DEFICIT`, for example. */
   readonly code: string;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: string, message: string, options?: Causing) {
     super(message, options);
     this.code = code;
   }
@@ -25,7 +30,7 @@ export class LogError extends StreamError {
   declare readonly code: LogErrorCode;
 
   // eslint-disable-next-line @typescript-eslint/no-useless-constructor -- it narrows the code
-  constructor(code: LogErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: LogErrorCode, message: string, options?: Causing) {
     super(code, message, options);
   }
 }
@@ -47,7 +52,7 @@ export class MessageError extends StreamError implements Place {
   readonly offset: number;
   readonly producer: string | undefined;
 
-  constructor(code: string, { topic, partition, offset, producer }: Place, problem: string, options?: ErrorOptions) {
+  constructor(code: string, { topic, partition, offset, producer }: Place, problem: string, options?: Causing) {
     const by = producer === undefined ? "" : `, producer ${producer}`;
     super(code, `${topic}, partition ${partition}, offset ${offset}${by}: ${problem}`, options);
     this.topic = topic;
@@ -70,7 +75,7 @@ export class MissingDataError extends MessageError {
 export class CorruptDataError extends MessageError {
   override readonly name = "CorruptDataError";
 
-  constructor(place: Place, problem: string, options?: ErrorOptions) {
+  constructor(place: Place, problem: string, options?: Causing) {
     super("CORRUPT_DATA", place, problem, options);
   }
 }

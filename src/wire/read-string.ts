@@ -56,11 +56,11 @@ export function stringReader(window: Uint8Array, words: DataView): (this: Reader
       if (q === tail) return texts[slot]!;
     }
 
-    texts[slot] = this.text(p, start);
+    const text = (texts[slot] = this.text(p, start));
     keyInts.set([length, low, high], key);
     // 0 would equal -0, which is other bytes. NaN equals nothing.
     for (let q = start, k = (slot << 4) | 2; q < tail; q = (q + 8) | 0)
       keyDoubles[k++] = words.getFloat64(q, true) || NaN;
-    return texts[slot];
+    return text;
   };
 }

@@ -82,6 +82,18 @@ test("docs and units become JSDoc", () => {
   expect(files["Order.ts"]).toContain("/** Microseconds since 1970-01-01 00:00 UTC. */\n  at: bigint;");
 });
 
+test.each([
+  [{ type: "int", logicalType: "date" }, 1, {}, '"1970-01-02"'],
+  [{ type: "int", logicalType: "date" }, 1, { logicalTypes: "raw" }, "1"],
+  [[{ type: "long", logicalType: "timestamp-millis" }, "null"], 0, {}, "1970-01-01T00:00:00.000Z"],
+  [{ type: "bytes", logicalType: "decimal", precision: 4, scale: 2 }, "A", {}, '"0.65"'],
+  [{ type: "long", logicalType: "timestamp-micros" }, 7, {}, "7"],
+  ["string", "a", {}, '"a"'],
+])("JSDoc gives the default of %j as create does", (type, value, options, shown) => {
+  const { files } = generated(source("P", [record("P", { field: withDefault(type, value) })], options));
+  expect(/Default: (\S+)/.exec(files["P.ts"])[1]).toBe(shown);
+});
+
 test.each(Object.keys(MODULE_SYSTEMS))("the types are right under %s resolution", (system) => {
   const use = `
     import { compileCodec } from "avrolve";

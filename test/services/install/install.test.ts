@@ -20,6 +20,7 @@ const TOOLS = [
   "@types/jest@30",
   "@types/node@20",
   "oldest@npm:typescript@5.4",
+  "oldest-for-copies@npm:typescript@5.0",
 ];
 const {
   folder: home,
@@ -28,6 +29,7 @@ const {
 } = project({ "package.json": {}, "tarball/package.json": {}, "git/package.json": {} });
 const TARBALL = path(`avrolve-${manifest.version}.tgz`);
 const TSC = {
+  "5.0": path("node_modules/oldest-for-copies/bin/tsc"),
   "5.4": path("node_modules/oldest/bin/tsc"),
   5: path("node_modules/typescript/bin/tsc"),
   6: join(ROOT, "node_modules/typescript/bin/tsc"),
@@ -186,7 +188,7 @@ test.concurrent.each(
       { module: "commonjs", ignoreDeprecations: version === "6" ? "6.0" : "5.0" },
     ],
     ["git", version, "node16", ["entries.mts", "entries.cts"], { module: "node16" }],
-    ["git", version, "bundler", ["entries.ts"], { module: "esnext", lib: ["es2022", "dom"], types: [] }],
+    ["git", version, "bundler", ["entries.ts"], { module: "esnext", lib: ["es2020", "dom"], types: [] }],
     ["tarball", version, "node16", ["entries.mts", "entries.cts"], { module: "node16" }],
   ]),
 )(
@@ -222,6 +224,9 @@ test.concurrent.each(["module", "commonjs"])(
       TSC["5.4"],
       ..."--noEmit --strict --skipLibCheck --module nodenext --target es2022 src/main.ts".split(" "),
     );
+    const strictest = "--strict --noUncheckedIndexedAccess --exactOptionalPropertyTypes --noUnusedLocals";
+    const flags = `--noEmit ${strictest} --module nodenext --target es2020 --typeRoots none`.split(" ");
+    await node(folder, TSC["5.0"], ...flags, "src/generated/index.ts", "src/generated/Order.history.ts");
   },
 );
 
