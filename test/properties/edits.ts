@@ -40,6 +40,8 @@ function editsOf(genes, types) {
   const rename = (type, names) => {
     if (genes.oneIn(2)) type.aliases = [...type.aliases, type.namespace ? fullNameOf(type) : `.${type.name}`];
     Object.assign(type, names);
+    // Most branches of a wide union are not listed, and the new name must count as taken.
+    if (!types.named.includes(type)) types.named.push(type);
   };
   /** A copy in another namespace, which may or may not fit, so that a union can hold two of one short name. */
   const namesake = (type) => {
