@@ -1,4 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
+import { binaryFormatError } from "./binary-file.js";
 import { codePointName, RETYPE } from "./characters.js";
 import { invalid, type Location, type SchemaError } from "./error.js";
 import { MAX_JSON_DEPTH, MAX_SCHEMA_LENGTH } from "./limits.js";
@@ -76,6 +77,8 @@ export function parseJson(source: string, file: string | undefined): Json {
     throw invalid(start, `The text is ${text.length} characters long; the limit is ${MAX_SCHEMA_LENGTH}.`);
   }
   if (text.trim() === "") throw invalid(start, "The file is empty.");
+  const binary = binaryFormatError(text, file);
+  if (binary) throw binary;
 
   const top: JsonArray = { kind: "array", items: [], ...start };
   const enclosing: (JsonObject | JsonArray)[] = [];
