@@ -18,7 +18,7 @@ const KINDS: Readonly<Record<Rule["kind"], { title: string; about: string }>> = 
 const INTRODUCTION = `Every finding names one of these rules. Set a rule to \`error\`, \`warning\`, \`note\` or \`off\` under \`rules\` in
 [avrolve.json](config.md), or accept one finding with a waiver. No setting, waiver or lock lowers a rule marked _always_.
 
-Severities and waivers belong to a tree. A registry server has neither: it refuses every break that the subject's
+Severities and waivers belong to a tree. A registry server has neither: it refuses every break of Avro's own that the subject's
 compatibility level covers, and no hazard or lint.`;
 
 /** Outside code spans, what Markdown would read as markup is escaped. */

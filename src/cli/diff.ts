@@ -31,7 +31,7 @@ function run(argv: DiffArguments): void {
   if (!before || !after) throw new Refusal(tree, errorsAmong(tree.findings), "Only valid versions can be compared.");
 
   const changes = diffSchemas(before, after);
-  const checker = new PairChecker();
+  const checker = new PairChecker(protocol.options);
   const [backward, forward] = [checker.canRead(after, before), checker.canRead(before, after)];
   if (argv.format === "json") {
     const located = changes.map(({ location, ...change }) => ({ ...change, ...location }));

@@ -1,8 +1,11 @@
+import { basename, join } from "node:path";
 import type { CommandModule } from "yargs";
 import { planGeneration } from "../../codegen/index.js";
 import { count } from "../report/count.js";
 import { checkTree, errorsAmong } from "../tree/check.js";
 import type { Tree } from "../tree/model.js";
+import { usableName } from "../tree/protocol-name.js";
+import { SharedTypes } from "../tree/shared-types.js";
 import { UsageError } from "../tree/usage-error.js";
 import { type TreeArguments, treeOptions } from "./options.js";
 import { print, tell } from "./print.js";
@@ -39,6 +42,18 @@ function warnBriefly(tree: Tree): void {
   tell(`warning: \`avrolve check\` fails, with ${count(errors.length, "error")} in ${where}.`);
 }
 
+/** Someone who puts a schema at the tree's root may expect code from it. */
+function noteUnusedRecords(tree: Tree): void {
+  const [file, ...others] = tree.config.rules?.["stray-schema"] === "off" ? [] : new SharedTypes(tree).unusedRecords();
+  if (file === undefined) return;
+  const name = usableName(basename(file).slice(0, -".avsc".length));
+  const home = join(tree.protocolsFolder, name, "v1", `${name}.avsc`);
+  const more = others.length > 0 ? ` The same goes for ${count(others.length, "other file")} there.` : "";
+  tell(
+    `note: No protocol uses ${tree.display(file)}, so it gets no code: the tree's root is for shared types. To make it a protocol, move it to ${tree.display(home)}.${more}`,
+  );
+}
+
 function generate(argv: TreeArguments): void {
   const { tree, line } = editTree(argv, ({ tree, transaction }) => {
     requireValid(tree);
@@ -46,6 +61,7 @@ function generate(argv: TreeArguments): void {
     return { tree, line: regenerate(transaction, tree) };
   });
   warnBriefly(tree);
+  noteUnusedRecords(tree);
   print(line);
 }
 

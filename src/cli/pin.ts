@@ -23,9 +23,9 @@ function losses(protocol: Protocol, target: Version): string[] {
     : [];
 }
 
-function warnings({ name, versions }: Protocol, { version: to, schema }: Version): string[] {
+function warnings({ name, versions, options }: Protocol, { version: to, schema }: Version): string[] {
   const later = versions.filter(({ version, released }) => released && version > to);
-  const checker = new PairChecker();
+  const checker = new PairChecker(options);
   const staged = later.filter(({ locked }) => !locked).map(({ version }) => version);
   const unreadable = validVersions(later.filter(({ locked }) => locked))
     .filter((one) => schema && !checker.canRead(schema, one.schema))

@@ -1,12 +1,12 @@
 // What `freeze` and `promote` have in common.
 import type { Finding } from "../compat/finding.js";
-import { adviseRollout, describeRollout } from "../compat/rollout.js";
+import { describeRollout } from "../compat/rollout.js";
 import { placeOf } from "../report/wording.js";
-import { pairCheckerFor } from "../tree/avsc-unions.js";
 import { checkTree } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { findProtocol, protocolsNamed, validVersions, versionNumbered } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
+import { rolloutOf } from "../tree/rollout.js";
 import { RULES } from "../tree/rules.js";
 import { UsageError } from "../tree/usage-error.js";
 import { highestOf, lock, makeCurrent, obstacles, type Release, unlockedIn } from "../tree/workflow.js";
@@ -75,13 +75,7 @@ function announce(step: Step, release: Release): void {
   const { schema, locked } = versionNumbered(protocol, to);
   const earlier = validVersions(protocol.versions.filter(({ version }) => version <= deployed));
   const readsFirst = step === "freeze" && protocol.current < to;
-  const deployment = { framed: protocol.magicByte !== undefined, frozen: locked || readsFirst };
-  const rollout = adviseRollout(
-    { version: to, schema: schema! },
-    earlier,
-    deployment,
-    pairCheckerFor(protocol.options),
-  );
+  const rollout = rolloutOf(protocol, { version: to, schema: schema! }, earlier, locked || readsFirst);
   print(`  Rollout: ${describeRollout(rollout)}`);
   if (readsFirst) {
     print(`  Once every reader runs this code: avrolve promote ${protocol.name}`);

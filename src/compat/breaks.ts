@@ -10,8 +10,10 @@ import {
   type NamedSchema,
   type Schema,
 } from "../schema/model.js";
-import { type Check, rolesOf, type Site, typesAt, type Voice } from "./issue.js";
+import { type Check, type Observation, rolesOf, type Site, typesAt, type Voice } from "./issue.js";
 import { branchName, describeKind, type Place, type Side, symbolNode, useOf } from "./place.js";
+import type { RecordPair } from "./record-pair.js";
+import { obstacleToDefault } from "./valueless.js";
 
 const EMPTY_VALUES: Readonly<Partial<Record<Schema["type"], string>>> = {
   null: "null",
@@ -51,25 +53,56 @@ function missingFieldFix(voice: Voice, field: Field, renamed: Field | undefined)
   return `${defaultAdvice(field)}; or, if it is "${renamed.name}" renamed, add "aliases": ["${renamed.name}"].`;
 }
 
+/** A reader's field that nothing fills. */
+function aboutAbsent(pair: RecordPair, field: Field): Omit<Observation, "explain"> {
+  const renamed = pair.renames.get(field);
+  const lacking = { node: pair.writer.json, detail: `.${field.name}` };
+  return {
+    about: "type",
+    subjects: [field.name, ...field.aliases],
+    reader: field.default ? { node: field.json, attribute: "default" } : { node: field.json },
+    writer: renamed ? { node: renamed.json, unguessed: lacking } : lacking,
+    field: { reader: field.name, writer: (renamed ?? field).name },
+  };
+}
+
+function whyAbsent(pair: RecordPair, field: Field, { writer }: Voice): string {
+  const renamed = pair.renames.get(field);
+  if (renamed) return `${writer} writes "${renamed.name}" in its place`;
+  if (fieldNamed(pair.writer, field.name)) return `an alias gives what ${writer} writes to another field`;
+  const where = pair.writer.fullName === pair.reader.fullName ? "" : ` in ${pair.writer.fullName}`;
+  return `${writer} does not write it${where}`;
+}
+
 export const fieldWithoutDefault: Check<"record"> = (pair, _place, report) => {
   for (const field of pair.absent) {
     if (field.default) continue;
-    const renamed = pair.renames.get(field);
-    const lacking = { node: pair.writer.json, detail: `.${field.name}` };
     report({
-      about: "type",
-      subjects: [field.name, ...field.aliases],
-      reader: { node: field.json },
-      writer: renamed ? { node: renamed.json, unguessed: lacking } : lacking,
-      field: { reader: field.name, writer: (renamed ?? field).name },
+      ...aboutAbsent(pair, field),
+      explain: (voice) => ({
+        message: `${pair.reader.name}.${field.name} has no default in ${voice.reader}, and ${whyAbsent(pair, field, voice)}.`,
+        fix: missingFieldFix(voice, field, pair.renames.get(field)),
+      }),
+    });
+  }
+};
+
+export const defaultWithoutValue: Check<"values"> = ({ pair, options }, _place, report) => {
+  for (const field of pair.absent) {
+    const obstacle = obstacleToDefault(field, options);
+    if (!obstacle) continue;
+    const { problem, usable, setting } = obstacle;
+    report({
+      ...aboutAbsent(pair, field),
       explain: (voice) => {
-        let lack = `${voice.writer} does not write it`;
-        if (pair.writer.fullName !== pair.reader.fullName) lack += ` in ${pair.writer.fullName}`;
-        if (renamed) lack = `${voice.writer} writes "${renamed.name}" in its place`;
-        else if (fieldNamed(pair.writer, field.name))
-          lack = `an alias gives what ${voice.writer} writes to another field`;
-        const message = `${pair.reader.name}.${field.name} has no default in ${voice.reader}, and ${lack}.`;
-        return { message, fix: missingFieldFix(voice, field, renamed) };
+        const { reader, writer, editable } = voice;
+        const edit =
+          editable === "reader" ? `In the default, use ${usable}.` : `Keep the field "${field.name}" in ${writer}.`;
+        const who = editable === "reader" ? "" : `, for all code that reads as ${reader}`;
+        return {
+          message: `The default of ${pair.reader.name}.${field.name} in ${reader} ${problem}, and ${whyAbsent(pair, field, voice)}, so the read throws.`,
+          fix: setting ? `${edit} Or set ${setting} in the config${who}.` : edit,
+        };
       },
     });
   }

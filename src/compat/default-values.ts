@@ -41,8 +41,10 @@ function decimalSlip({ schema, value }: ScalarDatum, precision: number, scale: n
   };
 }
 
-function slipIn(datum: ScalarDatum): Wording | undefined {
+function slipIn(datum: ScalarDatum, isRaw: boolean): Wording | undefined {
   const logical = logicalTypeOf(datum.schema);
+  // A decimal stands for the wrong amount in any code; the others fail only in being converted.
+  if (isRaw && logical?.name !== "decimal") return undefined;
   const reader = (): Reader => new Reader(encodeDatum(datum), 0, 0, 0);
   const unreadable = "so reading data that lacks the field throws";
   switch (logical?.name) {
@@ -68,9 +70,11 @@ function slipIn(datum: ScalarDatum): Wording | undefined {
   }
 }
 
-export const defaultUnfit: LintCheck = (part, report) => {
+export const defaultUnfit: LintCheck = (part, report, isRaw) => {
   if (part.kind !== "field") return;
-  const slip = scalarsInDefault(part.field).map(slipIn).find(Boolean);
+  const slip = scalarsInDefault(part.field)
+    .map((datum) => slipIn(datum, isRaw))
+    .find(Boolean);
   if (!slip) return;
   const wording = { ...slip, message: `The default of ${part.label} ${slip.message}` };
   report(slip.message, member(part.field.json, "default")!.location, wording);

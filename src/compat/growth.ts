@@ -1,15 +1,17 @@
 import { childrenOf, type Field, namedTypesOf, type Schema } from "../schema/model.js";
 import { idOf, sameMeaning } from "../schema/identity.js";
+import type { ValueOptions } from "../wire/codec.js";
 import { PairSet } from "./pair-set.js";
 import { pairRecords } from "./record-pair.js";
 import { sameDefault } from "./same-default.js";
+import { obstacleToDefault } from "./valueless.js";
 
 function sameNames(a: Pick<Field, "name" | "aliases">, b: Pick<Field, "name" | "aliases">): boolean {
   return a.name === b.name && JSON.stringify(a.aliases) === JSON.stringify(b.aliases);
 }
 
 /** The fields that are added, removed or given another default; undefined if anything else that is resolved changes. */
-function touchedFields(before: Schema, after: Schema): Field[] | undefined {
+function touchedFields(before: Schema, after: Schema, isOptional: (field: Field) => boolean): Field[] | undefined {
   const touched: Field[] = [];
   const seen = new PairSet<Schema, Schema>();
   const pending = [{ before, after }];
@@ -21,7 +23,7 @@ function touchedFields(before: Schema, after: Schema): Field[] | undefined {
       const { changed, absent, skipped } = pairRecords(after, before);
       for (const { reader, writer } of changed) {
         if (!sameNames(reader, writer)) return undefined;
-        if (!sameDefault(reader, writer)) touched.push(reader, writer);
+        if (!sameDefault(reader, writer) || isOptional(reader) !== isOptional(writer)) touched.push(reader, writer);
         pending.push({ before: writer.type, after: reader.type });
       }
       for (const field of [...absent, ...skipped]) touched.push(field);
@@ -44,13 +46,20 @@ export class Growth {
   private readonly seenRecords = new Set<number>();
   private latest: Schema | undefined;
   private position = 0;
+  private readonly isOptional: (field: Field) => boolean;
+
+  constructor(options?: ValueOptions) {
+    this.isOptional = (field) => field.default !== undefined && !(options && obstacleToDefault(field, options));
+  }
 
   /** Takes the versions in order, and gives how many of the latest earlier ones this one has to be compared with. */
   advance(schema: Schema): number {
     const { position } = this;
-    const touched = this.latest && touchedFields(this.latest, schema);
+    const touched = this.latest && touchedFields(this.latest, schema, this.isOptional);
     const ageOf = (field: Field): number =>
-      field.default && field.aliases.length === 0 ? position - (this.firstUses.get(field.name) ?? position) : position;
+      this.isOptional(field) && field.aliases.length === 0
+        ? position - (this.firstUses.get(field.name) ?? position)
+        : position;
     const reach = touched?.reduce((most, field) => Math.max(most, ageOf(field)), 0) ?? position;
     for (const type of namedTypesOf(schema)) {
       if (type.type !== "record" || this.seenRecords.has(idOf(type))) continue;

@@ -1,4 +1,5 @@
 import type { VersionedSchema } from "../schema/versioned.js";
+import type { ValueOptions } from "../wire/codec.js";
 import { type Comparison, type Direction, findingsOfVersion } from "./causes.js";
 import type { Finding } from "./finding.js";
 import { Growth } from "./growth.js";
@@ -12,10 +13,14 @@ import { byLocation } from "./wording.js";
 const DIRECTIONS: readonly Direction[] = ["backward", "forward"];
 
 /** The findings of the pairs that a level compares, for each version in order. */
-function pairFindings(history: readonly VersionedSchema[], reach: Reach): Finding[][] {
+function pairFindings(
+  history: readonly VersionedSchema[],
+  reach: Reach,
+  options: ValueOptions | undefined,
+): Finding[][] {
   const numbers = history.map(({ version }) => version);
-  const checker = new PairChecker();
-  const growth = new Growth();
+  const checker = new PairChecker(options);
+  const growth = new Growth(options);
   /** For each version, its issues with the latest one so far. */
   const latest = history.map((): Record<Direction, readonly Issue[]> => ({ backward: [], forward: [] }));
 
@@ -36,25 +41,30 @@ function pairFindings(history: readonly VersionedSchema[], reach: Reach): Findin
   });
 }
 
-function newLints(current: VersionedSchema, previous: VersionedSchema | undefined): Finding[] {
-  const known = new Set(previous ? lintsOf(previous.schema).map(({ key }) => key) : []);
-  return lintsOf(current.schema).flatMap(({ key, finding }) => (known.has(key) ? [] : [{ ...finding }]));
+function newLints(current: VersionedSchema, previous: VersionedSchema | undefined, isRaw: boolean): Finding[] {
+  const known = new Set(previous ? lintsOf(previous.schema, isRaw).map(({ key }) => key) : []);
+  return lintsOf(current.schema, isRaw).flatMap(({ key, finding }) => (known.has(key) ? [] : [{ ...finding }]));
 }
 
 /**
  * The breaks, hazards and lints of a protocol's versions, at their default severities. Each cause is one finding, which
- * belongs to the version that introduced it and is located in that version's file.
+ * belongs to the version that introduced it and is located in that version's file. Without options, the verdicts are Avro's.
  */
-export function checkHistory(protocol: string, versions: readonly VersionedSchema[], level: Level): Finding[] {
+export function checkHistory(
+  protocol: string,
+  versions: readonly VersionedSchema[],
+  level: Level,
+  options?: ValueOptions,
+): Finding[] {
   const history = versions.toSorted((a, b) => a.version - b.version);
   const reach = LEVELS[level];
-  const ofPairs = pairFindings(history, reach);
+  const ofPairs = pairFindings(history, reach, options);
   const lineage = level === "NONE" ? undefined : new Lineage(reach.backward > 1);
   return history.flatMap((current, index) => {
     const findings = [
       ...ofPairs[index]!,
       ...(lineage?.advance(current) ?? []),
-      ...newLints(current, history[index - 1]),
+      ...newLints(current, history[index - 1], options?.logicalTypes === "raw"),
     ];
     return findings.sort(byLocation).map((finding) => Object.assign(finding, { protocol, version: current.version }));
   });

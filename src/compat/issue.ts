@@ -4,6 +4,7 @@ import type { Location } from "../schema/error.js";
 import { type Json, member } from "../schema/json.js";
 import { isNamed } from "../schema/model.js";
 import type { EnumPlan, FailPlan, ScalarPlan } from "../schema/plan.js";
+import type { ValueOptions } from "../wire/codec.js";
 import { type End, type Place, type Side, useOf } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
 
@@ -70,6 +71,8 @@ export interface Subjects {
   readonly scalar: ScalarPlan;
   readonly enum: EnumPlan;
   readonly record: RecordPair;
+  /** The same, for code that has these value options. Avro's own verdict has none, and leaves this out. */
+  readonly values: { readonly pair: RecordPair; readonly options: ValueOptions };
   readonly mismatch: Mismatch;
   /** A branch of a writer's union that goes into a branch of a reader's, with the tag of each. */
   readonly branch: Readonly<Record<Side, string | undefined>>;

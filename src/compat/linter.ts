@@ -12,18 +12,20 @@ export interface Lint {
 
 const LINTS = Object.entries(RULE_TABLE).flatMap(([rule, { lint }]) => (lint ? [{ rule, lint }] : []));
 
-const known = new WeakMap<Schema, readonly Lint[]>();
+const caches = { converted: new WeakMap<Schema, readonly Lint[]>(), raw: new WeakMap<Schema, readonly Lint[]>() };
 
 /** The likely slips in one schema. The findings are shared between calls, so copy them to hand them out. */
-export function lintsOf(schema: Schema): readonly Lint[] {
+export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
+  const known = isRaw ? caches.raw : caches.converted;
   const cached = known.get(schema);
   if (cached) return cached;
   const lints: Lint[] = [];
   for (const part of partsOf(schema)) {
     for (const { rule, lint } of LINTS) {
-      lint(part, (subject, location, wording) => {
+      const report: Parameters<typeof lint>[1] = (subject, location, wording) => {
         lints.push({ key: `${rule} ${part.label} ${subject}`, finding: findingAt(rule, wording, part.path, location) });
-      });
+      };
+      lint(part, report, isRaw);
     }
   }
   known.set(schema, lints);

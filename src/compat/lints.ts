@@ -9,8 +9,12 @@ import { closest } from "../schema/suggest.js";
 import type { Wording } from "./issue.js";
 import type { Part } from "./parts.js";
 
-/** `subject` tells slips of one part apart. */
-export type LintCheck = (part: Part, report: (subject: string, location: Location, wording: Wording) => void) => void;
+/** `subject` tells slips of one part apart. `isRaw` says that code converts no logical type. */
+export type LintCheck = (
+  part: Part,
+  report: (subject: string, location: Location, wording: Wording) => void,
+  isRaw: boolean,
+) => void;
 
 const jsonOf = (part: Part): Json => (part.kind === "field" ? part.field.json : part.type.json);
 

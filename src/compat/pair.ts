@@ -1,4 +1,5 @@
 import type { Schema } from "../schema/model.js";
+import type { ValueOptions } from "../wire/codec.js";
 import type { Finding } from "./finding.js";
 import type { Issue } from "./issue.js";
 import { PairSet } from "./pair-set.js";
@@ -13,6 +14,12 @@ const VOICE = { reader: "the reader", writer: "the writer", editable: "reader", 
 /** Checks pairs of schemas, and remembers the pairs of records that it found sound, which versions mostly share. */
 export class PairChecker {
   private quiet = new PairSet<number, number>();
+  private readonly options: ValueOptions | undefined;
+
+  /** Without options the verdicts are Avro's. With them, they are those of code that has these options. */
+  constructor(options?: ValueOptions) {
+    this.options = options;
+  }
 
   /** The breaks and hazards, located in the reader. */
   findings(reader: Schema, writer: Schema): Finding[] {
@@ -27,6 +34,6 @@ export class PairChecker {
 
   issues(reader: Schema, writer: Schema): Issue[] {
     if (this.quiet.size > MAX_REMEMBERED) this.quiet = new PairSet();
-    return findIssues(reader, writer, this.quiet);
+    return findIssues(reader, writer, this.quiet, this.options);
   }
 }

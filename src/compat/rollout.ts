@@ -35,6 +35,7 @@ export function adviseRollout(
   earlier: readonly VersionedSchema[],
   { framed = false, frozen = false }: Deployment = {},
   checker = new PairChecker(),
+  isOff: (rule: string) => boolean = () => false,
 ): Rollout {
   const name = `v${next.version}`;
   const history = earlier.toSorted((a, b) => a.version - b.version);
@@ -53,7 +54,7 @@ export function adviseRollout(
   const sentences = [
     reasonFor(name, unread, unable, needsFreeze),
     rollbackSafe ? provisoFor(name, framed, frozen) : "",
-    hazardsBetween(checker, next.schema, latest),
+    hazardsBetween(checker, next.schema, latest, isOff),
   ];
   const reason = sentences.filter(Boolean).join(" ");
   return { order: orderOf(!unread, rollbackSafe), rollbackSafe, needsFreeze, reason };
@@ -70,9 +71,11 @@ function provisoFor(name: string, framed: boolean, frozen: boolean): string {
 }
 
 /** The order only makes reads succeed, so "safe" must not stand alone where they alter data. */
-function hazardsBetween(checker: PairChecker, a: Schema, b: Schema): string {
+function hazardsBetween(checker: PairChecker, a: Schema, b: Schema, isOff: (rule: string) => boolean): string {
   const findings = [...checker.findings(a, b), ...checker.findings(b, a)];
-  const rules = new Set(findings.filter(({ severity }) => severity === "warning").map(({ rule }) => rule));
+  const rules = new Set(
+    findings.filter(({ rule, severity }) => severity === "warning" && !isOff(rule)).map(({ rule }) => rule),
+  );
   return rules.size > 0 ? `No order prevents its hazards: ${[...rules].sort().join(", ")}.` : "";
 }
 

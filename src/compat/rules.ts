@@ -27,6 +27,13 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
     explanation:
       "The reader has no value to give the field. Adding a field without a default breaks backward, and removing one breaks forward. A nullable type is not a default, and nor is the default of an enum. Give new fields a default, and keep old ones that have none.",
   },
+  "default-without-value": {
+    ...BREAK,
+    values: breaks.defaultWithoutValue,
+    purpose: "A default that a read needs has a value under the value options.",
+    explanation:
+      'Avro accepts 9223372036854775807 as the default of any long, but it makes no Date, and no number where longs is "number", as it is with avsc\'s values. Reading data that lacks the field then throws, as if there were no default: adding the field breaks backward, and removing it breaks forward. The same goes for bytes that are no big-decimal, and for a default with more values than maxZeroWidthItems allows. Use another default, or the options that the finding names. `checkCompatibility` and a registry have no value options, and do not report it.',
+  },
   "type-mismatch": {
     ...BREAK,
     mismatch: breaks.typeMismatch,
@@ -195,7 +202,7 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
     lint: defaultUnfit,
     purpose: "A default is a value of its logical type.",
     explanation:
-      'Avro checks a default against the underlying type alone. So a decimal\'s default of "0.00" is four bytes that stand for a large amount, an empty uuid cannot be encoded again, and a timestamp past the year 275760 makes no Date.',
+      'Avro checks a default against the underlying type alone. So a decimal\'s default of "0.00" is four bytes that stand for a large amount, an empty uuid cannot be encoded again, and a timestamp past the year 275760 makes no Date. With logicalTypes set to "raw", only decimals are reported. A read that needs a default and cannot have it is also a break: default-without-value.',
   },
   "union-default-not-first": {
     ...LINT,

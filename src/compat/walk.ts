@@ -3,6 +3,7 @@ import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../schema/
 import { type Plan, type RecordPlan, Resolver } from "../schema/plan.js";
 import { tagsOf } from "../schema/tags.js";
 import { idOf, unsharedMembers } from "../schema/identity.js";
+import type { ValueOptions } from "../wire/codec.js";
 import type { Check, Issue, PairChecks, Subjects } from "./issue.js";
 import type { PairSet } from "./pair-set.js";
 import { branchesOf, endOf, type Place, type Slot } from "./place.js";
@@ -21,6 +22,7 @@ const CHECKS: { readonly [On in keyof Subjects]: readonly { rule: string; check:
   scalar: checksOn("scalar"),
   enum: checksOn("enum"),
   record: checksOn("record"),
+  values: checksOn("values"),
   mismatch: checksOn("mismatch"),
   branch: checksOn("branch"),
 };
@@ -51,12 +53,14 @@ class Walk {
   private readonly reader: Schema;
   private readonly writer: Schema;
   private readonly quiet: PairSet<number, number>;
+  private readonly options: ValueOptions | undefined;
   private names: Record<"reader" | "writer", Set<string>> | undefined;
 
-  constructor(reader: Schema, writer: Schema, quiet: PairSet<number, number>) {
+  constructor(reader: Schema, writer: Schema, quiet: PairSet<number, number>, options: ValueOptions | undefined) {
     this.reader = reader;
     this.writer = writer;
     this.quiet = quiet;
+    this.options = options;
   }
 
   run(): Issue[] {
@@ -65,6 +69,7 @@ class Walk {
     for (const { plan, place } of this.records) {
       const pair = pairRecords(plan.reader, plan.writer);
       this.apply("record", pair, place);
+      if (this.options) this.apply("values", { pair, options: this.options }, place);
       for (const { reader, writer } of pair.changed) this.slot(place, reader, reader.type, writer, writer.type);
     }
     for (const { plan, place } of this.records) {
@@ -183,6 +188,11 @@ class Walk {
 }
 
 /** `quiet` holds the numbers of the pairs of records that are known to have no issue. The walk adds to it. */
-export function findIssues(reader: Schema, writer: Schema, quiet: PairSet<number, number>): Issue[] {
-  return new Walk(reader, writer, quiet).run();
+export function findIssues(
+  reader: Schema,
+  writer: Schema,
+  quiet: PairSet<number, number>,
+  options?: ValueOptions,
+): Issue[] {
+  return new Walk(reader, writer, quiet, options).run();
 }

@@ -56,8 +56,8 @@ export function proveHistory<T, Init>(
   const versions = history.versions.map((one) => ({ version: one, schema: parseSchema(history.schema(one)) }));
   const configured = configuredSubject(protocol, versions, options);
   const level = configured?.level ?? options.level ?? DEFAULTS.compatibility;
-  const breaks = (configured?.breaks ?? breaksAmong(checkHistory(name, versions, level))).map((finding) =>
-    finding.version! <= inheritedUpTo ? amend(finding, { severity: "note", inherited: true }) : finding,
+  const breaks = (configured?.breaks ?? breaksAmong(checkHistory(name, versions, level, protocol.options))).map(
+    (finding) => (finding.version! <= inheritedUpTo ? amend(finding, { severity: "note", inherited: true }) : finding),
   );
   const generated = { version, codecs: codecsOf(protocol as Protocol<unknown, never>, history as History<unknown>) };
   const subject = {

@@ -54,12 +54,13 @@ function defaultRuns(subject: Subject): number {
 class Prover {
   readonly tallies = new Map<string, Tally>();
   private readonly subject: Subject;
-  private readonly checker = new PairChecker();
+  private readonly checker: PairChecker;
   /** Drawn and encoded once for each writer, whatever the number of its readers. */
   private samples = new Map<VersionedSchema, Sample[]>();
 
   constructor(subject: Subject) {
     this.subject = subject;
+    this.checker = new PairChecker(subject.options);
   }
 
   /** It stops at the first, since one fault in a codec shows in most pairs. */

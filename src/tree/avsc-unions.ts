@@ -102,24 +102,24 @@ export function withAvscUnions(
 }
 
 class AvscPairChecker extends PairChecker {
-  private readonly options: ValueOptions;
+  private readonly values: ValueOptions;
 
   constructor(options: ValueOptions) {
-    super();
-    this.options = options;
+    super(options);
+    this.values = options;
   }
 
   override findings(reader: Schema, writer: Schema): Finding[] {
     const changes = changesBetween(
       { name: "the writer", schema: writer },
       { name: "the reader", schema: reader },
-      this.options,
+      this.values,
     );
     return [...withoutTags(super.findings(reader, writer)), ...changes].sort(byLocation);
   }
 }
 
-/** Speaks of unions as code with these options sees them. */
+/** Judges defaults and speaks of unions as code with these options sees them. */
 export function pairCheckerFor(options: ValueOptions): PairChecker {
-  return options.values === "avsc" ? new AvscPairChecker(options) : new PairChecker();
+  return options.values === "avsc" ? new AvscPairChecker(options) : new PairChecker(options);
 }

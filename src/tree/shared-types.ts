@@ -1,9 +1,10 @@
 // A locked version keeps copies of the root's files that it uses, so that the shared types can go on evolving.
 import { basename, join } from "node:path";
+import { stringMember } from "../schema/json.js";
 import { namedTypesOf } from "../schema/model.js";
 import { digestOf } from "./lock.js";
 import type { Protocol, Tree, Version } from "./model.js";
-import { SchemaFiles, typesDefinedBy } from "./schema-files.js";
+import { SchemaFiles, typesDefinedBy, unreferenced } from "./schema-files.js";
 import type { Transaction } from "./transaction.js";
 import { UsageError } from "./usage-error.js";
 import { VersionLoader } from "./version-loader.js";
@@ -33,6 +34,19 @@ export class SharedTypes {
   copiesIn({ locked, otherFiles }: Version): string[] {
     if (!locked) return [];
     return otherFiles.filter((path) => this.names.has(typesDefinedBy(this.files.read(path))[0] ?? ""));
+  }
+
+  /** The root's files that look like a protocol in the wrong place: a record that no version and no other file names. */
+  unusedRecords(): string[] {
+    const records = unreferenced(this.tree.sharedFiles.map((path) => this.files.read(path))).filter(
+      ({ json }) => json && stringMember(json, "type") === "record",
+    );
+    if (records.length === 0) return [];
+    const versions = this.tree.protocols.flatMap((protocol) => protocol.versions);
+    const used = new Set(
+      versions.flatMap(({ schema }) => (schema ? namedTypesOf(schema) : [])).map((type) => type.fullName),
+    );
+    return records.filter((file) => !typesDefinedBy(file).some((name) => used.has(name))).map(({ path }) => path);
   }
 
   /** Returns the copies. */

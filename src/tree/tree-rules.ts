@@ -36,7 +36,7 @@ export const TREE_RULES = {
   "default-too-large": {
     purpose: 'With longs set to "number", every default is a safe number.',
     explanation:
-      "A long is never rounded, so `create`, and reading a version that lacks the field, throw where they need such a default.",
+      "A long is never rounded, so `create`, and reading a version that lacks the field, throw where they need such a default. Where the level requires that read, it is also a break: default-without-value.",
     kind: "tree",
     severity: "warning",
   },
@@ -65,7 +65,7 @@ export const TREE_RULES = {
   "stray-schema": {
     purpose: "Every .avsc file takes part in a version.",
     explanation:
-      "The file lies outside any version folder, or the version's main schema uses none of its types, so edits to it have no effect. Move it or delete it.",
+      "The file lies outside any version folder, or the version's main schema uses none of its types, so edits to it have no effect. Move it or delete it. A record at the tree's root that no version uses is no finding, but `generate` notes that it gets no code, unless this rule is off.",
     kind: "tree",
     severity: "warning",
   },

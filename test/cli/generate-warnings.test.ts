@@ -2,9 +2,9 @@ import { expect, test } from "@jest/globals";
 import { project } from "../support/project.js";
 import { record, withDefault } from "../support/schemas.js";
 
-test("a default that the chosen options cannot hold is a located warning of check and of generate", () => {
+test("a default that the chosen options cannot hold, and no required read needs, is a located warning of check and of generate", () => {
   const { run, write } = project({
-    "avrolve.json": { longs: "number" },
+    "avrolve.json": { longs: "number", compatibility: "FORWARD" },
     "protocols/Job/v1/Job.avsc": record("Job", {}),
     "protocols/Job/v2/Job.avsc": record("Job", { expires: withDefault("long", 2 ** 60) }),
   });
@@ -13,6 +13,23 @@ test("a default that the chosen options cannot hold is a located warning of chec
   expect(run("generate")).toMatchObject({ status: 0, stderr: expect.stringMatching(/Job.avsc:8: .*too large/) });
   write({ "avrolve.json": {} });
   expect(findings()).toEqual([]);
+});
+
+test("generate says that a record at the tree's root makes no code, unless a version uses it", () => {
+  const { run, write } = project({
+    "protocols/Job/v1/Job.avsc": record("Job", { at: "Address" }),
+    "protocols/Address.avsc": record("Address", {}),
+    "protocols/Line.avsc": record("Line", {}),
+    "protocols/Invoice.avsc": record("Invoice", { line: "Line" }),
+    "protocols/Colour.avsc": { type: "enum", name: "Colour", symbols: ["RED"] },
+  });
+  // Locking gives v1 a copy of Address, which it then uses in place of the root's.
+  run("init");
+  expect(run("generate").stderr).toMatch(
+    /^note: No protocol uses protocols\/Invoice.avsc, so .*protocols\/Invoice\/v1\/Invoice.avsc\.\n$/,
+  );
+  write({ "avrolve.json": { rules: { "stray-schema": "off" } } });
+  expect(run("generate").stderr).toBe("");
 });
 
 test("another tree's code does not displace the project's own, and a file is no tree", () => {

@@ -13,6 +13,11 @@ const FIXTURES = {
     versions: [one(["null", record("Lid", {})]), one(["null", lid("Lid")])],
     expected: ["x.colour", '{ "name": "colour"', "Lid.colour has no default in v2", '"default": ""'],
   },
+  "default-without-value": {
+    options: { longs: "number" },
+    versions: [crate({}), one(withDefault("long", 2 ** 60))],
+    expected: ["x", "1152921504606847000", "Crate.x in v2 is too large for a number", 'set longs to "bigint"'],
+  },
   "type-mismatch": {
     versions: [one("long"), one("int")],
     expected: ["x", '"int"', "Crate.x is long in v1 and int in v2", "Make it long in v2"],
@@ -127,30 +132,33 @@ test("every rule has a fixture", () => {
   expect(Object.keys(FIXTURES)).toEqual(Object.keys(COMPAT_RULES));
 });
 
-describe.each(Object.entries(FIXTURES))("%s", (rule, { versions, level = "BACKWARD_TRANSITIVE", expected }) => {
-  const [path, located, message, fix] = expected;
-  const version = versions.length;
+describe.each(Object.entries(FIXTURES))(
+  "%s",
+  (rule, { versions, level = "BACKWARD_TRANSITIVE", options, expected }) => {
+    const [path, located, message, fix] = expected;
+    const version = versions.length;
 
-  test("is one finding, with its place and a fix", () => {
-    const findings = historyOf(versions, level);
-    expect(findings).toEqual([
-      expect.objectContaining({
-        rule,
-        severity: COMPAT_RULES[rule].severity,
-        protocol: "Crate",
-        version,
-        file: `v${version}.avsc`,
-        path,
-        message: expect.stringContaining(message),
-        fix: expect.stringContaining(fix),
-      }),
-    ]);
-    expect(textAt(versions.at(-1), findings[0]).slice(0, located.length)).toBe(located);
-    expect(findings[0].witness !== undefined).toBe(COMPAT_RULES[rule].kind === "break");
-  });
+    test("is one finding, with its place and a fix", () => {
+      const findings = historyOf(versions, level, undefined, options);
+      expect(findings).toEqual([
+        expect.objectContaining({
+          rule,
+          severity: COMPAT_RULES[rule].severity,
+          protocol: "Crate",
+          version,
+          file: `v${version}.avsc`,
+          path,
+          message: expect.stringContaining(message),
+          fix: expect.stringContaining(fix),
+        }),
+      ]);
+      expect(textAt(versions.at(-1), findings[0]).slice(0, located.length)).toBe(located);
+      expect(findings[0].witness !== undefined).toBe(COMPAT_RULES[rule].kind === "break");
+    });
 
-  test.each(["FULL", "FULL_TRANSITIVE"])("is not found again in a copy, at %s", (strict) => {
-    const findings = historyOf([...versions, versions.at(-1), versions.at(-1)], strict);
-    expect(findings.filter((finding) => finding.version > version)).toEqual([]);
-  });
-});
+    test.each(["FULL", "FULL_TRANSITIVE"])("is not found again in a copy, at %s", (strict) => {
+      const findings = historyOf([...versions, versions.at(-1), versions.at(-1)], strict, undefined, options);
+      expect(findings.filter((finding) => finding.version > version)).toEqual([]);
+    });
+  },
+);

@@ -21,8 +21,8 @@ export function versionsOf(schemas, numbers = schemas.map((_, index) => index + 
   }));
 }
 
-export const historyOf = (schemas, level = "FULL_TRANSITIVE", numbers = undefined) =>
-  checkHistory("Crate", versionsOf(schemas, numbers), level);
+export const historyOf = (schemas, level = "FULL_TRANSITIVE", numbers = undefined, options = undefined) =>
+  checkHistory("Crate", versionsOf(schemas, numbers), level, options);
 
 export const summary = (findings) =>
   findings.map(({ version, rule, path }) => `${version === undefined ? "" : `v${version} `}${rule} ${path}`.trim());

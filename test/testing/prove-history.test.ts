@@ -33,6 +33,15 @@ test.each([{}, { magicByte: 9, current: 1 }, { longs: "number", maps: "object" }
   },
 );
 
+test.each([{}, { current: 1 }])("a needed default that has no value fails, unless it is history: %j", (settings) => {
+  const versions = [record("Crate", { n: "int" }), record("Crate", { n: "int", far: withDefault("long", 2 ** 60) })];
+  for (const schemas of [versions, versions.toReversed()]) {
+    const code = crate(schemas, { ...settings, longs: "number" });
+    expect(failureOf(...code)).toContain("[default-without-value]");
+    expect(proveHistory(...code, { seed: 1, inheritedUpTo: 2 })).toBeUndefined();
+  }
+});
+
 test("an old version's writer may narrow a number or change its branch", () => {
   const history = (...types) => crate(types.map((n) => record("Crate", { n })));
   expect(proveHistory(...history("int", "double"), { level: "BACKWARD", seed: 1 })).toBeUndefined();

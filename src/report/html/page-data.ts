@@ -1,27 +1,24 @@
 import { diffSchemas } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
 import { LEVELS } from "../../compat/level.js";
-import { adviseRollout, describeRollout } from "../../compat/rollout.js";
+import { describeRollout } from "../../compat/rollout.js";
 import { pairCheckerFor } from "../../tree/avsc-unions.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Protocol, Tree, Version } from "../../tree/model.js";
+import { rolloutOf } from "../../tree/rollout.js";
 import { MAX_COMPARED, type PageData, type PageProtocol, type PageVersion } from "../page/data.js";
 import { groupBy, passes, tally, verdictLine, worstFirst } from "../summary.js";
 import { visible } from "../terminal.js";
 import { pageChange, pageFinding } from "./items.js";
 import { matrixOf } from "./matrix.js";
 
-function stepTo(
-  { version, schema, released }: Version,
-  { versions, magicByte, options }: Protocol,
-): PageVersion["step"] {
-  const below = versions.filter((one) => one.version < version);
+function stepTo({ version, schema, released }: Version, protocol: Protocol): PageVersion["step"] {
+  const below = protocol.versions.filter((one) => one.version < version);
   const last = validVersions(below).at(-1);
   if (!schema || !last) return undefined;
   // No running code has a staged version.
   const inUse = validVersions(below.filter((one) => one.released)).slice(-MAX_COMPARED);
-  const deployment = { framed: magicByte !== undefined, frozen: released };
-  const rollout = adviseRollout({ version, schema }, inUse, deployment, pairCheckerFor(options));
+  const rollout = rolloutOf(protocol, { version, schema }, inUse, released);
   return {
     from: last.version,
     changes: diffSchemas(last.schema, schema).map(pageChange),

@@ -1,9 +1,9 @@
 // Versions on their way into use: how to roll each out, and which step was skipped.
 import type { Finding } from "../../compat/finding.js";
-import { adviseRollout, type Rollout } from "../../compat/rollout.js";
-import { pairCheckerFor } from "../avsc-unions.js";
+import type { Rollout } from "../../compat/rollout.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
+import { rolloutOf } from "../rollout.js";
 import { inVersion } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, meaningOf } from "./support.js";
@@ -23,7 +23,7 @@ function isDeployed({ base, tip }: Comparison, name: string, version: Version): 
 /** For each staged version, and with a comparison for each that the branch releases or starts to write. */
 export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
   return tree.protocols.flatMap((protocol) => {
-    const { name, versions, current, magicByte } = protocol;
+    const { name, versions, current } = protocol;
     const before = comparison && findProtocol(comparison.base, name);
     const isKnown = (version: Version): boolean => (before ? isDeployed(comparison, name, version) : version.released);
     const startsWriting = ({ version }: Version): boolean =>
@@ -38,13 +38,7 @@ export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
       const { version, schema } = arrival;
       const earlier = validVersions(inUse.filter((one) => one.version < version));
       if (!schema || earlier.length === 0) return [];
-      const frozen = isKnown(arrival);
-      const rollout = adviseRollout(
-        { version, schema },
-        earlier,
-        { framed: magicByte !== undefined, frozen },
-        pairCheckerFor(protocol.options),
-      );
+      const rollout = rolloutOf(protocol, { version, schema }, earlier, isKnown(arrival));
       return { protocol: name, version, rollout };
     });
   });

@@ -7,7 +7,7 @@ import { interleavedFindings } from "./interleaved.js";
 import { baseLock, releasedFindings, removedLock } from "./released.js";
 import { rollbacks } from "./rollbacks.js";
 import { loosenedSettings, magicByteChanges } from "./settings.js";
-import { gateFinding, inConfig } from "./support.js";
+import { gateFinding, inConfig, isManaged } from "./support.js";
 
 /** All that `checkTree` finds, with the base in place of the lock, and all that only the base can show. */
 export function checkAgainstBase(comparison: Comparison): Finding[] {
@@ -31,5 +31,7 @@ export function checkAgainstBase(comparison: Comparison): Finding[] {
     const message = `At ${ref}, a file cannot be used, and was set aside: ${base.fault.split("\n")[0]!}`;
     findings.push(gateFinding("base-config-unreadable", { message, ...place }));
   }
-  return [...checkTree(tree, { findings, lock: baseLock(comparison) }), ...loosenedSettings(comparison)];
+  const hasOptions = isManaged(base) && base.fault === undefined;
+  const pastOptions = hasOptions ? new Map(base.protocols.map(({ name, options }) => [name, options])) : undefined;
+  return [...checkTree(tree, { findings, lock: baseLock(comparison), pastOptions }), ...loosenedSettings(comparison)];
 }

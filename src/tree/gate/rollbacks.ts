@@ -8,12 +8,12 @@ import { gateFinding, inConfig, isManaged, settingOf } from "./support.js";
 /** A pin is one line of a diff, which does not show that it changes what code writes and can read. */
 export function rollbacks({ tree, base, ref }: Comparison): Finding[] {
   if (!isManaged(base)) return [];
-  return tree.protocols.flatMap(({ name, current, versions }) => {
+  return tree.protocols.flatMap(({ name, current, versions, options }) => {
     const before = findProtocol(base, name)?.current;
     // A version that is removed or withdrawn has a finding of its own.
     if (before === undefined || before <= current || !findVersion(tree, name, before)?.released) return [];
     const reader = findVersion(tree, name, current)!.schema;
-    const checker = new PairChecker();
+    const checker = new PairChecker(options);
     const unreadable = validVersions(versions.filter(({ version }) => version > current && version <= before))
       .filter(({ schema }) => reader && !checker.canRead(reader, schema))
       .map(({ version }) => version);
