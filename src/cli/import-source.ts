@@ -3,10 +3,9 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isBinaryFile } from "../data/container/header.js";
 import { openContainer } from "../data/container/read.js";
-import { type ImportFile, readImportFile } from "../data/import/file.js";
+import { type ImportFile, readImportFile, textOf } from "../data/import/file.js";
 import { chunksOf } from "../data/source.js";
 import { ifPresent } from "../tree/disk.js";
-import { decodeText } from "../tree/text.js";
 import { UsageError } from "../tree/usage-error.js";
 import { closeInput, inputOf, peek } from "./data/input.js";
 
@@ -34,7 +33,7 @@ async function readPipe(file: string | undefined): Promise<ImportFile> {
     if (size > MAX_PIPED_BYTES) throw new UsageError(`${name} passes the limit of ${MAX_PIPED_BYTES} bytes.`);
     chunks.push(chunk);
   }
-  return { path, text: decodeText(Buffer.concat(chunks), name), isContainer: false };
+  return { path, text: textOf(Buffer.concat(chunks), name), isContainer: false };
 }
 
 export async function readImportSource(file: string | undefined): Promise<ImportSource> {

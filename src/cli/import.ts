@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import type { CommandModule } from "yargs";
 import type { Imported, ImportOptions } from "../data/import/index.js";
+import { CHANGING_SHARED } from "../data/import/shared-twins.js";
 import { count } from "../report/count.js";
 import { SchemaError } from "../schema/error.js";
 import { isNamed } from "../schema/model.js";
@@ -44,6 +45,15 @@ function nextSteps(tree: Tree, { protocol: name, version, outcome }: Imported): 
   ];
 }
 
+function sharedTypeNotes({ display }: Tree, { twins }: Imported): string[] {
+  const notes = twins.map(({ fullName, file, differs }) =>
+    differs
+      ? `Its ${fullName} differs from the shared one in ${display(file)}, which stays as it is.`
+      : `${fullName} is also a shared type, in ${display(file)}, which is what other protocols use.`,
+  );
+  return notes.length > 0 ? [...notes, CHANGING_SHARED] : [];
+}
+
 /** `tree` has the version in it. */
 function account(tree: Tree, imported: Imported): string[] {
   const { protocol, version, outcome, type, isList, leftOut } = imported;
@@ -55,6 +65,7 @@ function account(tree: Tree, imported: Imported): string[] {
     `Imported ${type} ${outcome === "replaced" ? "over" : "as"} ${protocol} v${version}, in ${file}.`,
     ...(isList ? ["The file is a union of its types. To import one of them alone, pass --type."] : []),
     ...(others ? [`Left out ${others}, which it does not use.`] : []),
+    ...sharedTypeNotes(tree, imported),
     ...nextSteps(tree, imported),
   ];
 }

@@ -1,7 +1,7 @@
 import { dirname, resolve } from "node:path";
 import type { CommandModule } from "yargs";
 import { count } from "../report/count.js";
-import { adopt } from "../tree/adopt.js";
+import { adopt, describeLeftOut } from "../tree/adopt.js";
 import { newConfig } from "../tree/config-edit.js";
 import { writeExample } from "../tree/example.js";
 import { loadTree, locateTree } from "../tree/load.js";
@@ -30,9 +30,10 @@ function writeConfig(transaction: Transaction, project: Project): string {
 function addSchemas(transaction: Transaction, tree: Tree, from: string | undefined): string[] {
   const { display, protocolsFolder } = tree;
   if (from !== undefined) {
-    const { findings, copies } = adopt(transaction, tree, resolve(from));
-    refuseOn(tree, findings);
-    return copies.map(([original, copy]) => `Copied ${display(original)} to ${display(copy)}.`);
+    const { findings, copies, leftOut } = adopt(transaction, tree, resolve(from));
+    const notes = leftOut.length > 0 ? [describeLeftOut(tree, leftOut)] : [];
+    refuseOn(tree, findings, [...notes, "Nothing was changed."].join("\n"));
+    return [...copies.map(([original, copy]) => `Copied ${display(original)} to ${display(copy)}.`), ...notes];
   }
   const isEmpty = tree.findings.length + tree.protocols.length + tree.sharedFiles.length + (tree.lock?.size ?? 0) === 0;
   return isEmpty ? [`Wrote an example, ${display(writeExample(transaction, protocolsFolder))}.`] : [];

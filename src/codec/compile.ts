@@ -1,6 +1,9 @@
 import { describeType } from "../schema/describe.js";
+import { parseJson } from "../schema/json.js";
+import { TypeLibrary } from "../schema/library.js";
 import type { Schema } from "../schema/model.js";
-import { parseSchema } from "../schema/parse.js";
+import { schemaFromJson } from "../schema/parse.js";
+import { DEFINE_IT } from "../schema/unknown-type.js";
 import {
   createWith,
   decodeWith,
@@ -13,6 +16,7 @@ import {
 } from "../wire/codec.js";
 import { describe } from "../wire/fault.js";
 import type { Protocol } from "../wire/protocol.js";
+import { isBytes } from "../wire/values.js";
 import { canGenerateCode } from "./can-generate.js";
 import type { Engine, Fill } from "./engine.js";
 import { checkedOptions, type ShapeOption } from "./options.js";
@@ -36,13 +40,31 @@ export interface CodecOptions extends ValueOptions {
   writer?: SchemaSource | undefined;
 }
 
+function parsed(text: string): Schema {
+  return schemaFromJson(parseJson(text, undefined), new TypeLibrary([]), DEFINE_IT.byParsing);
+}
+
+/** For what is often passed in a schema's place. */
+function adviceOn(source: unknown): string {
+  if (typeof source !== "object" || source === null) return "";
+  const { encode, decode, toBuffer, type } = source as Readonly<Record<string, unknown>>;
+  if (isBytes(source)) return " Pass the schema's text: read its file as UTF-8.";
+  if (typeof toBuffer === "function") {
+    return " For an avsc type, pass the schema's text: JSON.stringify(type.schema({ exportAttrs: true })).";
+  }
+  if (typeof encode === "function" && typeof decode === "function") {
+    return " For a codec, pass the schema's text that it was compiled from.";
+  }
+  return Array.isArray(source) || type !== undefined ? " Pass the schema's text: JSON.stringify(schema)." : "";
+}
+
 export function schemaOf(source: SchemaSource, role: string): Schema {
-  if (typeof source === "string") return parseSchema(source);
+  if (typeof source === "string") return parsed(source);
   const given = source as Partial<Schema & Protocol<unknown>> | null | undefined;
-  if (typeof given?.schema === "string") return parseSchema(given.schema);
+  if (typeof given?.schema === "string") return parsed(given.schema);
   if (given?.json !== undefined) return source as Schema;
   throw new TypeError(
-    `The ${role} is a schema's text, what parseSchema returns, or a protocol, not ${describe(source)}.`,
+    `The ${role} is a schema's text, what parseSchema returns, or a protocol, not ${describe(source)}.${adviceOn(source)}`,
   );
 }
 
@@ -56,9 +78,11 @@ export interface Target extends Subject {
 }
 
 export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn = ["writer"], role = "reader"): Target {
+  // Options first: one that is not taken, such as references, may be why the schema does not parse.
+  const options = checkedOptions(given, ...callersOwn);
   const schema = schemaOf(source, role);
   const inherited = (source as Partial<Protocol<unknown>>).options;
-  return { schema, name: describeType(schema), options: { ...inherited, ...checkedOptions(given, ...callersOwn) } };
+  return { schema, name: describeType(schema), options: { ...inherited, ...options } };
 }
 
 export function compileRead({ schema, options }: Target, writer: Schema): Read<unknown> {

@@ -19,18 +19,33 @@ const AVSC_DEFAULTS: ValueOptions = { longs: "number", maps: "object", logicalTy
 /** The options that decide the types of a generated protocol, and so cannot be given again beside one. */
 export type ShapeOption = "values" | "longs" | "maps" | "logicalTypes";
 
+/** Callers have taken their own options out, which spreads text into its characters and a schema into its members. */
+function isSchemaLike(options: object): boolean {
+  return ["0", "type", "schema"].some((key) => Object.hasOwn(options, key));
+}
+
+function unknownOption(name: string, options: ValueOptions, callersOwn: readonly string[]): TypeError {
+  if (isSchemaLike(options)) {
+    const role = ["reader", "writer"].find((one) => callersOwn.includes(one));
+    const advice = role ? ` Pass the ${role}'s schema as { ${role} }.` : "";
+    return new TypeError(`The options are an object of settings, not text or a schema.${advice}`);
+  }
+  const all = [...callersOwn, ...Object.keys(ALLOWED)];
+  const advice =
+    name === "references"
+      ? "Call parseSchema(text, { references }), and pass the result in place of the text."
+      : (didYouMean(name, all) ?? `The options are ${all.join(", ")}.`);
+  return new TypeError(`There is no option ${describe(name)}. ${advice}`);
+}
+
 /**
  * The options that are set or that `values` implies, in a fixed order. A mistyped one would change values in silence,
  * so it throws.
  */
 export function checkedOptions(options: ValueOptions, ...callersOwn: readonly string[]): ValueOptions {
   const names = Object.keys(ALLOWED) as (keyof ValueOptions)[];
-  for (const name of Object.keys(options)) {
-    if (Object.hasOwn(ALLOWED, name)) continue;
-    const all = [...callersOwn, ...names];
-    const advice = didYouMean(name, all) ?? `The options are ${all.join(", ")}.`;
-    throw new TypeError(`There is no option ${describe(name)}. ${advice}`);
-  }
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(ALLOWED, name));
+  if (unknown !== undefined) throw unknownOption(unknown, options, callersOwn);
   const given = names.filter((name) => options[name] !== undefined);
   for (const name of given) {
     const [allowed, value] = [ALLOWED[name], options[name]];

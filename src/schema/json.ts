@@ -16,6 +16,8 @@ export interface JsonMember extends Located {
 export interface JsonObject extends Located {
   readonly kind: "object";
   readonly members: Map<string, JsonMember>;
+  /** Set on a type whose name was made up, since the text gave it none. */
+  isAnonymous?: true;
 }
 export interface JsonArray extends Located {
   readonly kind: "array";

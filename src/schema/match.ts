@@ -1,7 +1,7 @@
 // Which part of a reader's schema stands for which part of a writer's.
 import { MAX_NAMESAKES } from "./limits.js";
 import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "./model.js";
-import { isNamed, symbolIndexesOf } from "./model.js";
+import { isAnonymous, isNamed, symbolIndexesOf } from "./model.js";
 
 const PROMOTIONS: Readonly<Partial<Record<Schema["type"], readonly Schema["type"][]>>> = {
   int: ["long", "float", "double"],
@@ -16,7 +16,7 @@ export function promotes(writer: Schema, reader: Schema): boolean {
 }
 
 export function namesMatch(reader: NamedSchema, writer: NamedSchema): boolean {
-  return reader.name === writer.name || reader.aliases.includes(writer.fullName);
+  return reader.name === writer.name || reader.aliases.includes(writer.fullName) || isAnonymous(writer);
 }
 
 const fieldIndexes = new WeakMap<RecordSchema, Map<string, number>>();
@@ -89,7 +89,11 @@ function candidateBranches(reader: UnionSchema, writer: Schema): number[] {
     return promoted < 0 ? [] : [promoted];
   }
   const { type, name, fullName } = writer;
-  return [...(byAlias.get(`${type} ${fullName}`) ?? []), ...(byShortName.get(`${type} ${name}`) ?? [])];
+  const namesakes = [...(byAlias.get(`${type} ${fullName}`) ?? []), ...(byShortName.get(`${type} ${name}`) ?? [])];
+  if (namesakes.length > 0 || !isAnonymous(writer)) return namesakes;
+  // With no name to go by, a choice among several would be a guess.
+  const ofKind = reader.branches.flatMap((branch, position) => (branch.type === type ? [position] : []));
+  return ofKind.length === 1 ? ofKind : [];
 }
 
 /** Whether the types match, looking into `levels` of records. */

@@ -119,6 +119,11 @@ export function isNamed(schema: Schema): schema is NamedSchema {
   return schema.type === "record" || schema.type === "enum" || schema.type === "fixed";
 }
 
+/** Whether it was stored without a name, and goes by one that was made up. */
+export function isAnonymous({ json }: Schema): boolean {
+  return json.kind === "object" && json.isAnonymous === true;
+}
+
 export function logicalTypeOf(schema: Schema): LogicalType | undefined {
   return "logicalType" in schema ? schema.logicalType : undefined;
 }

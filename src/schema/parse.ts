@@ -1,3 +1,4 @@
+import { nameAnonymousTypes } from "./anonymous.js";
 import { aliasesOf, KNOWN_ATTRIBUTES, NO_ATTRIBUTES, requireArray } from "./attributes.js";
 import { requireMember, requireString, unknownAttributes } from "./attributes.js";
 import { DefaultReader } from "./defaults.js";
@@ -10,7 +11,7 @@ import { measure, measureChildren, UNFINISHED } from "./measure.js";
 import { type Field, isNamed, isPrimitiveType, type NamedSchema, type RecordSchema, type Schema } from "./model.js";
 import { namespaceOf, qualify, requireFullName, requireName, shortNameOf } from "./names.js";
 import { refuseOtherFormats } from "./other-formats.js";
-import { unknownType } from "./unknown-type.js";
+import { DEFINE_IT, unknownType } from "./unknown-type.js";
 
 export interface ParseOptions {
   /** The name to give in locations and errors. */
@@ -23,12 +24,12 @@ export interface ParseOptions {
 }
 
 /** Parses the text of an .avsc file. Throws a SchemaError if it is not a valid schema. */
-export function parseSchema(text: string, { file, references = [] }: ParseOptions = {}): Schema {
+export function parseSchema(text: string, { file, references }: ParseOptions = {}): Schema {
   const main = parseText(text, file);
-  const others = references.map((other) =>
+  const others = (references ?? []).map((other) =>
     typeof other === "string" ? parseText(other, undefined) : parseText(other.text, other.file),
   );
-  return schemaFromJson(main, new TypeLibrary(others));
+  return schemaFromJson(main, new TypeLibrary(others), references ? DEFINE_IT.inReferences : DEFINE_IT.byReferences);
 }
 
 /**
@@ -37,11 +38,23 @@ export function parseSchema(text: string, { file, references = [] }: ParseOption
  */
 export function parseStoredSchema(text: string, references: readonly { text: string; file: string }[] = []): Schema {
   const json = parseText(text, undefined);
+  const others = references.map((one) => parseText(one.text, one.file));
+  return storedSchemaFrom(json, others, DEFINE_IT.inReferences);
+}
+
+/** As `parseStoredSchema`, and a type may have no name, as avsc writes it. */
+export function parseHeaderSchema(text: string): Schema {
+  const json = parseText(text, undefined);
+  nameAnonymousTypes(json);
+  return storedSchemaFrom(json, [], DEFINE_IT.atWriter);
+}
+
+function storedSchemaFrom(json: Json, references: readonly Json[], defineIt: string): Schema {
   refuseOtherFormats(json);
-  const library = new TypeLibrary([json], new TypeLibrary(references.map((one) => parseText(one.text, one.file))));
+  const library = new TypeLibrary([json], new TypeLibrary(references));
   // Finding a type compares its definitions.
   for (const { fullName } of outlineOf(json).definitions) library.find(fullName);
-  return new Parser(json, library, true).parse();
+  return new Parser(json, library, true, defineIt).parse();
 }
 
 function parseText(text: unknown, file: string | undefined): Json {
@@ -49,9 +62,10 @@ function parseText(text: unknown, file: string | undefined): Json {
   throw new TypeError("parseSchema takes a schema's text. Read the file as UTF-8, or JSON.stringify the object.");
 }
 
-export function schemaFromJson(json: Json, library: TypeLibrary): Schema {
+/** `defineIt` is the advice for a type that neither `json` nor the library has. */
+export function schemaFromJson(json: Json, library: TypeLibrary, defineIt: string = DEFINE_IT.inTree): Schema {
   refuseOtherFormats(json);
-  return new Parser(json, library, false).parse();
+  return new Parser(json, library, false, defineIt).parse();
 }
 
 type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -69,6 +83,7 @@ class Parser {
   private readonly main: Json;
   private readonly library: TypeLibrary;
   private readonly lenient: boolean;
+  private readonly defineIt: string;
   private mainDefinitions: Map<string, Definition> | undefined;
   private readonly defined = new Map<string, NamedSchema>();
   /** Names whose definition failed: their uses are no further problem. */
@@ -76,10 +91,11 @@ class Parser {
   private readonly fields: [Draft<Field>, path: string][] = [];
   private readonly problems = new Map<SchemaProblem, string>();
 
-  constructor(main: Json, library: TypeLibrary, lenient: boolean) {
+  constructor(main: Json, library: TypeLibrary, lenient: boolean, defineIt: string) {
     this.main = main;
     this.library = library;
     this.lenient = lenient;
+    this.defineIt = defineIt;
   }
 
   parse(): Schema {
@@ -188,7 +204,8 @@ class Parser {
       if (definition.file !== scope.file || !isAfter(definition.json, json)) return definition;
       later ??= definition;
     }
-    if (!later) throw unknownType(json, name, [...this.mainDefinitions!.keys(), ...this.library.names()]);
+    if (!later)
+      throw unknownType(json, name, [...this.mainDefinitions!.keys(), ...this.library.names()], this.defineIt);
     if (this.lenient) return later;
     const message = `${later.fullName} is used before its definition, on line ${later.json.location.line}.`;
     throw invalid(json, message, "Move the definition here, and use the name there.");

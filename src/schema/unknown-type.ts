@@ -19,7 +19,23 @@ const FOREIGN_NAMES = new Map([
   ["object", "record"],
 ]);
 
-function advice(name: string, definedNames: readonly string[]): string {
+const HERE = "Define it where it is first used";
+
+/** Where a missing type can be defined, which depends on where the caller looks. */
+export const DEFINE_IT = {
+  inTree: `${HERE}, or in another .avsc file of this version or of the tree's root.`,
+  beside: `${HERE}, or in another .avsc file beside this one.`,
+  besideOrShared: `${HERE}, or in an .avsc file beside this one or in the tree's root.`,
+  importedOrShared: "Define it in this file, in one that IDL imports, or in an .avsc file in the tree's root.",
+  belowFolder: `${HERE}, or in another .avsc file below the folder that --from names.`,
+  withoutFolder: `${HERE}.`,
+  inReferences: `${HERE}, or in one of the schema's references.`,
+  byReferences: `${HERE}, or give the schema that defines it: parseSchema(text, { references }).`,
+  byParsing: `${HERE}, or call parseSchema(text, { references }) with the schema that defines it, and pass the result.`,
+  atWriter: "Whatever wrote the file left its definition out.",
+} as const;
+
+function advice(name: string, definedNames: readonly string[]): string | undefined {
   if (COMPLEX_TYPES.includes(name)) {
     return `Nest it in an object of its own, with its attributes: "type": { "type": "${name}", ... }.`;
   }
@@ -32,16 +48,13 @@ function advice(name: string, definedNames: readonly string[]): string {
     definedNames.find((fullName) => shortNameOf(fullName) === shortNameOf(name)) ??
     FOREIGN_NAMES.get(name.toLowerCase());
   if (meant !== undefined) return `Did you mean "${meant}"?`;
-  return (
-    didYouMean(name, [...PRIMITIVE_TYPES, ...COMPLEX_TYPES, ...definedNames, ...definedNames.map(shortNameOf)]) ??
-    "Define it where it is first used, or in another .avsc file of this version or of the tree's root."
-  );
+  return didYouMean(name, [...PRIMITIVE_TYPES, ...COMPLEX_TYPES, ...definedNames, ...definedNames.map(shortNameOf)]);
 }
 
-export function unknownType(at: Json, name: string, definedNames: readonly string[]): SchemaError {
+export function unknownType(at: Json, name: string, definedNames: readonly string[], defineIt: string): SchemaError {
   return invalid(
     at,
     `The type ${JSON.stringify(name)} is not defined.`,
-    advice(name.normalize("NFKC").trim(), definedNames),
+    advice(name.normalize("NFKC").trim(), definedNames) ?? defineIt,
   );
 }

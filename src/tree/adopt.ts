@@ -4,6 +4,7 @@ import { basename, join, relative, sep } from "node:path";
 import type { Finding } from "../compat/finding.js";
 import { TypeLibrary } from "../schema/library.js";
 import { isNamed, type Schema } from "../schema/model.js";
+import { DEFINE_IT } from "../schema/unknown-type.js";
 import { isSchemaFile, versionOfFolder, visibleEntries } from "./layout.js";
 import { digestOf } from "./lock.js";
 import type { Tree } from "./model.js";
@@ -21,16 +22,26 @@ export interface Adoption {
   /** Where there are any, nothing is adopted. */
   readonly findings: readonly Finding[];
   readonly copies: readonly (readonly [from: string, to: string])[];
+  /** The IDL and RPC protocol files below the folder, which only `import` reads. */
+  readonly leftOut: readonly string[];
 }
 
-function schemaFilesBelow(tree: Tree, folder: string, visited = new Set<string>()): string[] {
+const isImportable = (name: string): boolean => /\.av(dl|pr)$/i.test(name);
+
+export function describeLeftOut({ display }: Tree, paths: readonly string[]): string {
+  const listed =
+    paths.slice(0, 20).map(display).join(", ") + (paths.length > 20 ? ` and ${paths.length - 20} more` : "");
+  return `Left out ${listed}: --from takes only .avsc files. \`avrolve import FILE\` takes IDL and RPC protocols.`;
+}
+
+function avroFilesBelow(tree: Tree, folder: string, visited = new Set<string>()): string[] {
   const real = realpathSync(folder);
   if (visited.has(real)) return [];
   visited.add(real);
   return visibleEntries(tree.source, folder).flatMap((entry) => {
     const path = join(folder, entry.name);
-    if (entry.kind === "file") return isSchemaFile(entry) ? [path] : [];
-    return entry.name === "node_modules" || path === tree.protocolsFolder ? [] : schemaFilesBelow(tree, path, visited);
+    if (entry.kind === "file") return isSchemaFile(entry) || isImportable(entry.name) ? [path] : [];
+    return entry.name === "node_modules" || path === tree.protocolsFolder ? [] : avroFilesBelow(tree, path, visited);
   });
 }
 
@@ -101,15 +112,25 @@ export function adopt(transaction: Transaction, tree: Tree, folder: string): Ado
   const { source, display, protocolsFolder } = tree;
   if (!source.list(folder)) throw new UsageError(`There is no folder ${display(folder)}.`);
   const reader = new SchemaFiles(source, display);
-  const found = schemaFilesBelow(tree, folder).map((path) => reader.read(path));
-  if (found.length === 0) throw new UsageError(`${display(folder)} holds no .avsc file.`);
+  const paths = avroFilesBelow(tree, folder);
+  const leftOut = paths.filter(isImportable);
+  const found = paths.filter((path) => !isImportable(path)).map((path) => reader.read(path));
+  if (found.length === 0) {
+    const others = leftOut.length > 0 ? ` ${describeLeftOut(tree, leftOut)}` : "";
+    throw new UsageError(`${display(folder)} holds no .avsc file.${others}`);
+  }
   refuseTree(tree, folder, found);
   const library = new TypeLibrary(jsonOf(found));
   const parsed = found.flatMap((file) => {
     const schema = file.json && reader.parse(file.json, library, found);
     return schema ? [{ ...file, schema }] : [];
   });
-  if (reader.findings.length > 0) return { findings: reader.findings, copies: [] };
+  if (reader.findings.length > 0) {
+    const findings = reader.findings.map((one) =>
+      one.fix === DEFINE_IT.inTree ? { ...one, fix: DEFINE_IT.belowFolder } : one,
+    );
+    return { findings, copies: [], leftOut };
+  }
 
   const files = distinct(tree, parsed);
   const entries = entryPoints(files);
@@ -130,5 +151,5 @@ export function adopt(transaction: Transaction, tree: Tree, folder: string): Ado
     .map(({ path }) => [path, join(protocolsFolder, freeFileName(basename(path), taken))] as const);
   const copies = [...mains, ...shared];
   for (const [from, to] of copies) transaction.write(to, source.read(from)!);
-  return { findings: [], copies };
+  return { findings: [], copies, leftOut };
 }

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
-import { itemsOf, type Json, member, membersOf, plainValue } from "../schema/json.js";
-import { didYouMean, suggestOrList } from "../schema/suggest.js";
-import type { Config } from "./config-type.js";
+import { excerpt, itemsOf, type Json, type JsonMember, member, membersOf, plainValue } from "../schema/json.js";
+import { closest, didYouMean, suggestOrList } from "../schema/suggest.js";
+import type { Config, ProtocolSettings, SharedSettings } from "./config-type.js";
 import { describeVersions, type ProtocolLayout } from "./layout.js";
 import { type Problem, readVersionedJson, refusal } from "./problems.js";
 import { shapeProblems } from "./problems.js";
@@ -107,10 +107,36 @@ function registryProblems(json: Json): Problem[] {
   return [{ location: url.location, message, fix: "Credentials come from the environment." }];
 }
 
+const PER_PROTOCOL: Readonly<Record<Exclude<keyof ProtocolSettings, keyof SharedSettings>, true>> = {
+  magicByte: true,
+  subjects: true,
+  versionSubjects: true,
+};
+
+/** For a key at the top that belongs under `settings`: a protocol's setting, or a protocol's name. */
+function adviceOnPlace({ key, value }: JsonMember, protocols: readonly ProtocolLayout[]): string | undefined {
+  const under = (name: string, settings: string): string => `"settings": { ${JSON.stringify(name)}: ${settings} }`;
+  const setting = closest(key, Object.keys(PER_PROTOCOL));
+  if (setting !== undefined) {
+    const name = protocols.length === 1 ? protocols[0]!.name : "<Protocol>";
+    const example = under(name, `{ "${setting}": ${value.kind === "object" ? "..." : excerpt(value)} }`);
+    return `It is set for one protocol, so it belongs under settings.${name}: ${example}.`;
+  }
+  if (value.kind !== "object" || !protocols.some(({ name }) => name === key)) return undefined;
+  return `A protocol's settings belong under settings.${key}: ${under(key, "{ ... }")}.`;
+}
+
+function keyProblems(json: Json, protocols: readonly ProtocolLayout[]): Problem[] {
+  return shapeProblems(json, validateConfig).map((problem) => {
+    const unknown = membersOf(json).find(({ location }) => location === problem.location);
+    return { ...problem, fix: (unknown && adviceOnPlace(unknown, protocols)) ?? problem.fix };
+  });
+}
+
 /** Throws a UsageError with every problem at once. A foreign tree need not have the protocols that the config names. */
 export function configFrom(json: Json, protocols: readonly ProtocolLayout[], foreign: boolean): Config {
   const problems = [
-    ...shapeProblems(json, validateConfig),
+    ...keyProblems(json, protocols),
     ...repeatedKeys(json),
     ...ruleReferences(json),
     ...registryProblems(json),

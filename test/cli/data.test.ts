@@ -260,3 +260,36 @@ test.each([
 ])("%j warns of an empty input", (args, stderr) => {
   expect(project({ "a.avsc": '"int"', empty: "" }).run(...args)).toEqual({ status: 0, stdout: "", stderr });
 });
+
+describe("a schema's file takes types from other files", () => {
+  const INVOICE = record("Invoice", { total: "com.acme.Money" });
+  const money = (field) => record("com.acme.Money", { [field]: "int" });
+  const FILE = "protocols/Invoice/v1/Invoice.avsc";
+  const LINE = '{"total":{"cents":1}}\n';
+
+  test.each([
+    ["beside it", FILE, { "protocols/Invoice/v1/M.avsc": money("cents"), "protocols/M.avsc": money("other") }],
+    ["in the tree's root", FILE, { "protocols/M.avsc": money("cents") }],
+    ["beside a loose file", "in/Invoice.avsc", { "in/M.avsc": money("cents"), "in/broken.avsc": "{" }],
+  ])("%s", (_, file, files) => {
+    const { run } = shop({ [file]: INVOICE, ...files });
+    expect(run(`encode --schema ${file} -o out.avro --codec null`, LINE)).toEqual(ok(""));
+    expect(run(`decode out.avro --reader ${file}`)).toEqual(ok(LINE));
+  });
+
+  test("a version keeps its tree's types, from any folder, and a loose file prefers those that are given", () => {
+    const files = { [FILE]: INVOICE, "in/Invoice.avsc": INVOICE, "given.avsc": money("given") };
+    const { run, path } = shop({ ...files, "protocols/M.avsc": money("cents"), "in/M.avsc": money("beside") });
+    expect(run(`random -n1 --schema ${FILE} --schema given.avsc`).stdout).toContain('"cents"');
+    expect(run("random -n1 --schema in/Invoice.avsc --schema given.avsc").stdout).toContain('"given"');
+    const within = { cwd: path("protocols/Invoice/v1"), encoding: "utf8" };
+    const { stdout } = spawnSync(process.execPath, [CLI, "random", "--schema", "Invoice.avsc"], within);
+    expect(stdout).toContain('"cents"');
+  });
+
+  test("the advice for a missing one says where it was sought", () => {
+    const { run } = shop({ [FILE]: INVOICE, "in/Invoice.avsc": INVOICE });
+    expect(run(`random --schema ${FILE}`).stderr).toContain("of this version or of the tree's root.");
+    expect(run("random --schema in/Invoice.avsc").stderr).toContain("another .avsc file beside this one.");
+  });
+});

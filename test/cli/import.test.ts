@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { writeContainer } from "../../src/data/index.js";
+import { fileOf } from "../data/container/support.js";
 import { CLI, project } from "../support/project.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 
@@ -186,4 +187,58 @@ test("a version that cannot be staged leaves no file", () => {
   expect(p.run("import", "new.avsc")).toMatchObject({ status: 2, stderr: expect.stringContaining("v255 is its last") });
   expect(existsSync(p.path("protocols/Crate/v256"))).toBe(false);
   expect(json(p, "avrolve.json")).toEqual(config);
+});
+
+describe("after loose files are adopted", () => {
+  const MONEY = record("Money", { cents: "long" });
+  const CHANGED = record("Money", { cents: "long", currency: withDefault("string", "EUR") });
+  const FILES = { "in/Money.avsc": MONEY, "in/Bill.avsc": record("Bill", { total: "Money" }) };
+  const adopted = () => {
+    const p = project(FILES);
+    expect(p.run("init", "--from", "in").status).toBe(0);
+    return p;
+  };
+
+  test("a changed shared type makes no protocol unasked, and the advice works", () => {
+    const p = adopted();
+    p.write({ "in/Money.avsc": CHANGED });
+    const { status, stderr } = p.run("import", "in/Money.avsc");
+    expect([status, stderr]).toEqual([2, expect.stringMatching(/shared type, in protocols\/Money.avsc[^]*To change/)]);
+    expect(existsSync(p.path("protocols/Money"))).toBe(false);
+    p.write({ "protocols/Money.avsc": CHANGED });
+    expect(p.run("status").stdout).toContain("Money");
+    p.run("bump", "Bill");
+    expect(p.run("random", "Bill", "--version", "2").stdout).toContain("currency");
+  });
+
+  test("an import that defines a shared type says that the root's stays", () => {
+    const p = adopted();
+    expect(p.run("import", "in/Money.avsc").stdout).toContain("Money is also a shared type, in protocols/Money.avsc");
+    p.write({ "in/Money.avsc": CHANGED });
+    const note = "Its Money differs from the shared one in protocols/Money.avsc, which stays as it is.\nTo change";
+    expect(p.run("import", "in/Bill.avsc").stdout).toContain(note);
+    expect(p.run("import", "in/Money.avsc", "-p", "Cash").stdout).toContain(note);
+    expect(json(p, "protocols/Money.avsc")).toEqual(MONEY);
+  });
+
+  test.each([
+    ["beside schemas", FILES, 0],
+    ["alone", {}, 2],
+    ["that defines a missing type", { "in/Bill.avsc": FILES["in/Bill.avsc"] }, 1],
+  ])("IDL %s is said to be left out", (_, files, expected) => {
+    const p = project({ ...files, "in/a.avdl": "protocol A {}", "in/deep/b.AVPR": "{}" });
+    const { status, stdout, stderr } = p.run("init", "--from", "in");
+    expect(status).toBe(expected);
+    expect(stdout + stderr).toMatch(/Left out in\/a.avdl, in\/deep\/b.AVPR: .*`avrolve import FILE`/);
+    expect(stderr.includes("below the folder that --from names")).toBe(expected === 1);
+  });
+});
+
+test("a container's types without names get some", () => {
+  const schema = { type: "record", fields: [{ name: "kind", type: { type: "enum", symbols: ["CAT"] } }] };
+  const p = project({ "anon.avro": fileOf(JSON.stringify(schema), "null") });
+  expect(p.run("import", "anon.avro").stderr).toContain("has no name. Give the protocol one with --protocol.");
+  expect(p.run("import", "anon.avro", "-p", "Pet").status).toBe(0);
+  const written = json(p, "protocols/Pet/v1/Pet.avsc");
+  expect([written.name, written.fields[0].type.name]).toEqual(["Anonymous", "AnonymousKind"]);
 });

@@ -1,4 +1,6 @@
 import { expect, test } from "@jest/globals";
+import { writeContainer } from "../../src/data/index.js";
+import { fileOf } from "../data/container/support.js";
 import { createStore, updateStore } from "../../src/stream/index.js";
 import { newLog, USER, userWith } from "../stream/store/support.js";
 import { project } from "../support/project.js";
@@ -46,6 +48,17 @@ test("a schema may be UTF-16, and take types from its folder and its tree", () =
   expect(run(...CREATE.with(4, "protocols/User/v1/User.avsc")).status).toBe(0);
   const { fields } = JSON.parse(statusOf(run).valueSchemas[0].schema);
   expect(fields.slice(2).map(({ type }) => type.type)).toEqual(["fixed", "enum"]);
+});
+
+test("a container stands for its schema, which must be valid", async () => {
+  const odd = { type: "record", name: "User", fields: [{ name: "user-id", type: "int" }] };
+  const { run, path } = project({ "odd.avro": fileOf(JSON.stringify(odd), "null"), "cut.avro": "Obj\x01" });
+  await writeContainer(path("users.avro"), JSON.stringify(USER), []);
+  const refusal = (text) => ({ status: 1, stderr: expect.stringContaining(text) });
+  expect(run(...CREATE.with(4, "odd.avro"))).toMatchObject(refusal('"user-id" cannot be'));
+  expect(run(...CREATE.with(4, "cut.avro"))).toMatchObject(refusal("ends within the header"));
+  expect(run(...CREATE.with(4, "users.avro")).status).toBe(0);
+  expect(JSON.parse(statusOf(run).valueSchemas[0].schema)).toEqual(USER);
 });
 
 test("an older admin version, by flag or environment, refuses the flag and takes a store without it", () => {

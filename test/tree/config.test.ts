@@ -38,6 +38,10 @@ test("a protocol's settings win over the global ones, and the command line over 
 test.each([
   [{ protocol: "x" }, '2:3: "protocol" is not a known key. Did you mean "protocols"?'],
   [{ compatibility: "backward" }, '2:20: compatibility cannot be "backward". Did you mean "BACKWARD"?'],
+  [{ magicByte: 3 }, 'belongs under settings.Order: "settings": { "Order": { "magicByte": 3 } }.'],
+  [{ subjects: ["a"] }, '"settings": { "Order": { "subjects": ["a"] } }'],
+  [{ versionsubjects: true }, '"settings": { "Order": { "versionSubjects": true } }'],
+  [{ Order: { magicByte: 3 } }, "A protocol's settings belong under settings.Order"],
   [{ out: "" }, '2:10: out cannot be "".'],
   [{ longs: 1 }, '2:12: longs cannot be 1. Choose from "bigint", "number".'],
   [{ versionOverrides: { Ordre: 1 } }, '3:5: There is no protocol "Ordre". Did you mean "Order"?'],

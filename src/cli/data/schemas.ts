@@ -1,17 +1,15 @@
 // Finds the schemas that the data commands' flags, or a message's header, name.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { headerOfFile } from "../../data/container/header-of-file.js";
 import type { Frame } from "../../data/messages/frame.js";
 import { fingerprint } from "../../schema/fingerprint.js";
 import { isNamed, type Schema } from "../../schema/model.js";
-import { parseSchema } from "../../schema/parse.js";
 import { errorsAmong } from "../../tree/check.js";
 import { describeVersions } from "../../tree/layout.js";
 import { loadTree, locateTree } from "../../tree/load.js";
 import { protocolNamed, requireProtocols, versionNumbered } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
-import { decodeText } from "../../tree/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Fault } from "../../wire/fault.js";
@@ -19,6 +17,7 @@ import { versionFrom, versionIn } from "../numbers.js";
 import type { TreeArguments } from "../options.js";
 import { projectFrom } from "../project.js";
 import { Refusal } from "../refusal.js";
+import { readSchemaJson, schemaOfFile } from "./schema-file.js";
 
 interface SchemaArguments extends Pick<TreeArguments, "config" | "protocols"> {
   readonly protocol?: string | undefined;
@@ -46,16 +45,11 @@ type FindById = (id: number) => Promise<Found>;
 async function schemasIn(files: readonly string[]): Promise<Found[]> {
   if (files.includes("-")) throw new UsageError("--schema names a file, since standard input is for the data.");
   const headers = await Promise.all(files.map(headerOfFile));
-  const texts = files.map((file, index) =>
-    headers[index] ? undefined : { file, text: decodeText(readFileSync(file), file) },
-  );
+  const all = files.map((file, index) => (headers[index] ? undefined : readSchemaJson(file)));
   return files.map((file, index) => {
-    const main = texts[index];
-    const references = texts.filter((other) => other !== undefined).filter((other) => other !== main);
-    return {
-      schema: main ? parseSchema(main.text, { file, references }) : headers[index]!.schema,
-      name: basename(file),
-    };
+    const json = all[index];
+    const others = all.filter((other) => other !== undefined).filter((other) => other !== json);
+    return { schema: json ? schemaOfFile(file, json, others) : headers[index]!.schema, name: basename(file) };
   });
 }
 

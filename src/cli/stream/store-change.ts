@@ -33,7 +33,7 @@ async function withSources(changes: StoreChanges, admin: Admin, { source }: Chan
   return { ...changes, hybrid: { ...changes.hybrid, sourceLogIds: [...new Set([admin.logId, ...ids])] } };
 }
 
-function changesFrom(argv: ChangeArguments): StoreChanges {
+async function changesFrom(argv: ChangeArguments): Promise<StoreChanges> {
   return {
     partitions: numberFrom("partitions", argv.partitions),
     batchPushRecordCountVerificationEnabled: argv.verifyCounts,
@@ -41,12 +41,12 @@ function changesFrom(argv: ChangeArguments): StoreChanges {
     maxMessageBytes: numberFrom("max-message-bytes", argv.maxMessageBytes),
     producerMaxAgeMillis: maxAgeFrom(argv.producerMaxAge),
     hybrid: hybridFrom(argv),
-    schema: argv.schema === undefined ? undefined : readSchema(argv.schema),
+    schema: argv.schema === undefined ? undefined : await readSchema(argv.schema),
   };
 }
 
 export async function runCreate(argv: CreateArguments): Promise<void> {
-  const { schema, partitions, ...settings } = changesFrom(argv);
+  const { schema, partitions, ...settings } = await changesFrom(argv);
   await withStores(
     argv,
     async (admin) => {
@@ -69,7 +69,7 @@ export async function runCreate(argv: CreateArguments): Promise<void> {
 }
 
 export async function runUpdate(argv: ChangeArguments): Promise<void> {
-  const changes = changesFrom(argv);
+  const changes = await changesFrom(argv);
   if (Object.values(changes).every((change) => change === undefined)) {
     throw new UsageError("Name what to change. See avrolve store update --help.");
   }

@@ -4,7 +4,7 @@ import { logOptions } from "./log-options.js";
 import { adminOptions, repeated } from "./store-options.js";
 
 const changeOptions = {
-  schema: { ...valued, describe: "An .avsc file with the values' schema, a record" },
+  schema: { ...valued, describe: "An .avsc file or a container with the values' schema, a record" },
   partitions: { ...valued, describe: "How many partitions each push writes, up to 1024" },
   "verify-counts": {
     type: "boolean",

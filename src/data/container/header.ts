@@ -5,7 +5,10 @@ import type { Input } from "./input.js";
 import { sharedSchema } from "./shared.js";
 
 export interface ContainerHeader {
-  /** The schema that wrote the records. Like Avro Java, it allows names and defaults that `parseSchema` refuses. */
+  /**
+   * The schema that wrote the records. Like Avro Java, it allows names and defaults that `parseSchema` refuses.
+   * A type without a name, as avsc writes it, is given one.
+   */
   readonly schema: Schema;
   /** The same, as the file has it. */
   readonly schemaText: string;

@@ -1,8 +1,8 @@
 // A data set is many files with one schema. Parsing it takes milliseconds, and V8 takes thousands of records to
 // optimize a new codec, so files share both.
 import { compileRead, compileWrite, type Target } from "../../codec/compile.js";
-import type { Schema } from "../../schema/model.js";
-import { parseStoredSchema } from "../../schema/parse.js";
+import { isAnonymous, namedTypesOf, type Schema } from "../../schema/model.js";
+import { parseHeaderSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
 import type { Read, Write } from "../../wire/codec.js";
 
@@ -29,11 +29,13 @@ export function sharedText(schema: Schema): string {
 }
 
 export function sharedSchema(text: string): Schema {
-  return shared(["parse", text], () => parseStoredSchema(text));
+  return shared(["parse", text], () => parseHeaderSchema(text));
 }
 
 export function sharedRead(target: Target, writer: Schema): Read<unknown> {
-  const key = ["read", JSON.stringify(target.options), sharedText(target.schema), sharedText(writer)];
+  // The text does not show which names were made up, and those match any.
+  const madeUp = namedTypesOf(writer).flatMap((type) => (isAnonymous(type) ? [type.name] : []));
+  const key = ["read", JSON.stringify([target.options, madeUp]), sharedText(target.schema), sharedText(writer)];
   return shared(key, () => compileRead(target, writer));
 }
 

@@ -9,7 +9,7 @@ import { disk, ifPresent } from "../../tree/disk.js";
 import { isSchemaFile, visibleEntries } from "../../tree/layout.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
-import { decodeText } from "../../tree/text.js";
+import { textOf } from "./file.js";
 import { type IdlFile, isIdl, parseIdl } from "./idl.js";
 import { entriesOf, objectNode, stringNode } from "./json-nodes.js";
 
@@ -59,7 +59,7 @@ export function readDeclarations(text: string, path: string, display: Display): 
       }
       if (seen.has(realPath(file))) continue;
       seen.add(realPath(file));
-      const other = parseFile(decodeText(bytes, display(file)), display(file));
+      const other = parseFile(textOf(bytes, display(file)), display(file));
       imported.push(other.types);
       queue.push([file, other.imports]);
     }

@@ -1,4 +1,5 @@
 // From a file's declarations to one schema, and to the text that means it within the tree.
+import { nameAnonymousTypes } from "../../schema/anonymous.js";
 import { SchemaError } from "../../schema/error.js";
 import { type Json, parseJson } from "../../schema/json.js";
 import { layOut } from "../../schema/lay-out.js";
@@ -6,6 +7,7 @@ import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
+import { DEFINE_IT } from "../../schema/unknown-type.js";
 import { digestOf } from "../../tree/lock.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
@@ -60,6 +62,7 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
   const file = tree.display(path);
   const declarations = readDeclarations(text, path, isContainer ? () => `${file} (schema)` : tree.display);
   const { own, imported, main } = declarations;
+  if (isContainer && main) nameAnonymousTypes(main);
   const isPlainFile = !isContainer && main !== undefined && main === own[0];
 
   const files = new SchemaFiles(tree.source, tree.display);
@@ -69,7 +72,13 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
   const root = rootOf(declarations, choice, file);
   // The parser knows the main file's own definitions, and tells where one is repeated or used too early.
   const others = [...own, ...imported].filter((json) => json !== root);
-  const schema = schemaFromJson(root, new TypeLibrary(others, isContainer ? undefined : outer));
+  const library = new TypeLibrary(others, isContainer ? undefined : outer);
+  const defineIt = isContainer
+    ? DEFINE_IT.atWriter
+    : isPlainFile
+      ? DEFINE_IT.besideOrShared
+      : DEFINE_IT.importedOrShared;
+  const schema = schemaFromJson(root, library, defineIt);
 
   const ownNames = new Set(definitionsIn(own).map(({ fullName }) => fullName));
   const meansTheSame = (candidate: string): boolean =>

@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
+import { refuseBinary } from "../../schema/binary-file.js";
 import { disk, ifPresent } from "../../tree/disk.js";
 import { decodeText } from "../../tree/text.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -11,6 +12,12 @@ export interface ImportFile {
   /** The file's text, or the schema in a container's header. */
   readonly text: string;
   readonly isContainer: boolean;
+}
+
+/** Throws a SchemaError. */
+export function textOf(bytes: Uint8Array, file: string): string {
+  refuseBinary(bytes, file);
+  return decodeText(bytes, file);
 }
 
 /** Of a container, only the header is read. Throws a DecodeError for a bad one, and a SchemaError for what is no text. */
@@ -26,5 +33,5 @@ export async function readImportFile(file: string): Promise<ImportFile> {
   const path = resolve(file);
   const header = await headerOfFile(file);
   if (header) return { path, text: header.schemaText, isContainer: true };
-  return { path, text: decodeText(disk.read(path)!, file), isContainer: false };
+  return { path, text: textOf(disk.read(path)!, file), isContainer: false };
 }

@@ -1,0 +1,35 @@
+// An import writes versions only. A type of its that the tree's root defines too stays there as it was.
+import { TypeLibrary } from "../../schema/library.js";
+import { namedTypesOf, type Schema } from "../../schema/model.js";
+import { digestOf } from "../../tree/lock.js";
+import type { Tree } from "../../tree/model.js";
+import { jsonOf, SchemaFiles, typesDefinedBy } from "../../tree/schema-files.js";
+import { stringNode } from "./json-nodes.js";
+
+export const CHANGING_SHARED =
+  "To change a shared type, edit or overwrite its file. `avrolve status` then lists the protocols that have an older copy, and `avrolve bump` gives each the change.";
+
+export interface SharedTwin {
+  readonly fullName: string;
+  /** The root's file that defines it. */
+  readonly file: string;
+  /** Whether it is the imported type itself, and not one within that. */
+  readonly isOutermost: boolean;
+  readonly differs: boolean;
+}
+
+/** The imported type if it is a shared one, and the shared types within it that it defines differently. */
+export function sharedTwinsOf(tree: Tree, schema: Schema): SharedTwin[] {
+  const reader = new SchemaFiles(tree.source, tree.display);
+  const files = tree.sharedFiles.map((path) => reader.read(path));
+  const library = new TypeLibrary(jsonOf(files));
+  const homes = new Map(files.flatMap((file) => typesDefinedBy(file).map((name) => [name, file.path] as const)));
+  return namedTypesOf(schema).flatMap((type) => {
+    const { fullName, location } = type;
+    const file = homes.get(fullName);
+    if (file === undefined) return [];
+    const twin = reader.parse(stringNode(fullName, location), library, files);
+    const differs = !twin || digestOf(twin) !== digestOf(type);
+    return differs || type === schema ? [{ fullName, file, isOutermost: type === schema, differs }] : [];
+  });
+}
