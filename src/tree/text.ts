@@ -1,3 +1,4 @@
+import { isBinary, refuseBinary } from "../schema/binary-file.js";
 import { invalid, type SchemaError } from "../schema/error.js";
 import { type Json, parseJson } from "../schema/json.js";
 import type { Source } from "./source.js";
@@ -53,11 +54,12 @@ export function encodeLike(original: Uint8Array, text: string): Uint8Array {
 
 /** Throws a SchemaError. */
 export function decodeJson(bytes: Uint8Array, file: string): Json {
+  if (!isUtf32(bytes)) refuseBinary(bytes, file);
   return parseJson(decodeText(bytes, file), file);
 }
 
 /** For showing a file: undefined where it is missing or is not text. */
 export function readText(source: Source, file: string): string | undefined {
   const bytes = source.read(file);
-  return bytes && !isUtf32(bytes) ? new TextDecoder(encodingOf(bytes)).decode(bytes) : undefined;
+  return bytes && !isUtf32(bytes) && !isBinary(bytes) ? new TextDecoder(encodingOf(bytes)).decode(bytes) : undefined;
 }
