@@ -71,7 +71,7 @@ export interface Subjects {
   readonly scalar: ScalarPlan;
   readonly enum: EnumPlan;
   readonly record: RecordPair;
-  /** The same, for code that has these value options. Avro's own verdict has none, and leaves this out. */
+  /** A pair with absent fields, for code that has these value options. Avro's own verdict has none, and leaves this out. */
   readonly values: { readonly pair: RecordPair; readonly options: ValueOptions };
   readonly mismatch: Mismatch;
   /** A branch of a writer's union that goes into a branch of a reader's, with the tag of each. */

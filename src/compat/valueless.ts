@@ -64,7 +64,10 @@ function ofSize(
 /** Why a read that needs the field's default throws, if it does. */
 export function obstacleToDefault({ default: whole }: Field, options: ValueOptions): Obstacle | undefined {
   if (!whole) return undefined;
-  if (whole.kind === "scalar") return ofScalar(whole, options);
+  // Nearly all are a scalar, in a union or not, or an empty collection.
+  const bare = whole.kind === "compound" && whole.schema.type === "union" ? whole.children[0]! : whole;
+  if (bare.kind === "scalar") return bare.value === null ? undefined : ofScalar(bare, options);
+  if (bare.children.length === 0) return undefined;
   // Datums share their parts, and the set grows as it is walked.
   const parts = new Set<Datum>([whole]);
   for (const part of parts) {

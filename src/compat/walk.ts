@@ -69,7 +69,7 @@ class Walk {
     for (const { plan, place } of this.records) {
       const pair = pairRecords(plan.reader, plan.writer);
       this.apply("record", pair, place);
-      if (this.options) this.apply("values", { pair, options: this.options }, place);
+      if (this.options && pair.absent.length > 0) this.apply("values", { pair, options: this.options }, place);
       for (const { reader, writer } of pair.changed) this.slot(place, reader, reader.type, writer, writer.type);
     }
     for (const { plan, place } of this.records) {
