@@ -1,7 +1,6 @@
 // Reads the schema in a file that a flag names.
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { refuseBinary } from "../../schema/binary-file.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Json } from "../../schema/json.js";
 import { TypeLibrary } from "../../schema/library.js";
@@ -17,9 +16,7 @@ import { UsageError } from "../../tree/usage-error.js";
 /** Throws a SchemaError. */
 export function readSchemaJson(file: string): Json {
   if (statSync(file).isDirectory()) throw new UsageError(`${file} is a folder. Name an .avsc file.`);
-  const bytes = readFileSync(file);
-  refuseBinary(bytes, file);
-  return decodeJson(bytes, file);
+  return decodeJson(readFileSync(file), file);
 }
 
 /** Broken files are passed over. */
