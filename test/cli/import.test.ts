@@ -240,5 +240,5 @@ test("a container's types without names get some", () => {
   expect(p.run("import", "anon.avro").stderr).toContain("has no name. Give the protocol one with --protocol.");
   expect(p.run("import", "anon.avro", "-p", "Pet").status).toBe(0);
   const written = json(p, "protocols/Pet/v1/Pet.avsc");
-  expect([written.name, written.fields[0].type.name]).toEqual(["Anonymous", "AnonymousKind"]);
+  expect([written.name, written.fields[0].type.name]).toEqual(["Anonymous", "AnonymousKindEnum"]);
 });
