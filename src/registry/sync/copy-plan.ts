@@ -4,7 +4,7 @@ import { NO_SCHEMA, unless } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryClient } from "../client/index.js";
 import { isSameSchema } from "./live-schemas.js";
-import { type Entry, entryAt, levelOf, quoted, type Snapshot, type Subject } from "./model.js";
+import { type Entry, entryAt, levelOf, quoted, type Snapshot } from "./model.js";
 import { idToReserve } from "./reserve.js";
 import { modeObstacle, type Modes, readModes } from "./session.js";
 import { readSnapshot } from "./snapshot.js";
@@ -28,7 +28,18 @@ export interface CopyPlan {
 
 type Row = Omit<Step, "action">;
 
+const FOR_STRAYS =
+  "To go on, soft-delete what the record lacks (DELETE /subjects/SUBJECT/versions/VERSION); its id will still resolve. " +
+  "If the record is the one that is out of date, run `avrolve pull` instead.";
+const FOR_IDS =
+  "Messages may carry the ids that this registry has issued. Copy into a new, empty registry instead, " +
+  "or publish without --keep-ids to have this one issue its own.";
+
 const named = ({ subject, entry }: Row): string => `version ${entry.version} of ${quoted(subject)}`;
+
+function recordedAt(record: Snapshot, { subject, entry }: Row): Entry | undefined {
+  return entryAt(record, { subject, version: entry.version });
+}
 
 /** Each after the versions below it and those that it refers to. */
 function inOrder(record: Snapshot): Row[] {
@@ -53,17 +64,33 @@ function inOrder(record: Snapshot): Row[] {
   return [...rows.values()];
 }
 
+/** Registering a soft-deleted schema again drops its old version, so the record shows that delete only by the id. */
+function wasRegisteredAgain(record: Snapshot, row: Row): boolean {
+  if (recordedAt(record, row)) return false;
+  const { id, version } = row.entry;
+  return record.subjects.get(row.subject)!.versions.some((later) => later.id === id && later.version > version);
+}
+
+/** What the target holds in the recorded subjects. */
+function rowsOf(record: Snapshot, target: Snapshot): Row[] {
+  return [...record.subjects.keys()].flatMap((subject) =>
+    target.subjects.get(subject)!.versions.map((entry) => ({ subject, entry })),
+  );
+}
+
 /** A registry answers a schema that is live in the subject with that version, so the earlier must be deleted first. */
 function stepsFor(record: Snapshot, target: Snapshot): Step[] {
   const steps: Step[] = [];
-  const doomed = new Map<string, Row>();
+  const keyOf = ({ subject, entry }: Row): string => `${entry.id} ${subject}`;
+  const replaced = rowsOf(record, target).filter((row) => !row.entry.deleted && wasRegisteredAgain(record, row));
+  const doomed = new Map(replaced.map((row) => [keyOf(row), row]));
   for (const row of inOrder(record)) {
     const { subject, entry } = row;
     const present = entryAt(target, { subject, version: entry.version });
     // Registering a deleted schema again drops its old version.
     const isSuperseded = entry.deleted && target.subjects.get(subject)!.versions.some(({ id }) => id === entry.id);
     if (!present && isSuperseded) continue;
-    const key = `${entry.id} ${subject}`;
+    const key = keyOf(row);
     const earlier = doomed.get(key);
     if (earlier) steps.push({ action: "delete", ...earlier });
     doomed.delete(key);
@@ -74,13 +101,23 @@ function stepsFor(record: Snapshot, target: Snapshot): Step[] {
   return [...steps, ...[...doomed.values()].reverse().map((row): Step => ({ action: "delete", ...row }))];
 }
 
-function clashes(record: Snapshot, { name, versions }: Subject, touched: ReadonlySet<string>): string[] {
-  return versions.flatMap((entry) => {
-    const recorded = entryAt(record, { subject: name, version: entry.version });
-    const what = named({ subject: name, entry });
-    if (!recorded) return touched.has(name) ? `The registry has a ${what}, which the record lacks.` : [];
-    return recorded.id === entry.id ? [] : `The registry has ${what} with the id ${entry.id}, not ${recorded.id}.`;
+/** Live versions that the copy would mix into a recorded history. */
+function strays(record: Snapshot, rows: readonly Row[], touched: ReadonlySet<string>): string[] {
+  return rows
+    .filter(({ subject, entry }) => touched.has(subject) && !entry.deleted)
+    .filter((row) => !recordedAt(record, row) && !wasRegisteredAgain(record, row))
+    .map((row) => `The registry has a ${named(row)}, which the record lacks.`);
+}
+
+function otherIds(record: Snapshot, rows: readonly Row[]): string[] {
+  return rows.flatMap((row) => {
+    const { id } = recordedAt(record, row) ?? row.entry;
+    return id === row.entry.id ? [] : `The registry has ${named(row)} with the id ${row.entry.id}, not ${id}.`;
   });
+}
+
+function advised(obstacles: readonly string[], advice: string): string[] {
+  return obstacles.length === 0 ? [] : [...obstacles, advice];
 }
 
 /** Only an empty registry takes the recorded default, which would otherwise change other people's subjects. */
@@ -114,9 +151,10 @@ export async function planCopy(client: RegistryClient, record: Snapshot): Promis
     return [`The id ${entry.id}, which ${named(row)} needs, belongs to another schema there.`];
   });
   const closed = [...modes].filter(([name, { effective }]) => touched.has(name) && effective.startsWith("READONLY"));
+  const rows = rowsOf(record, target);
   const obstacles = [
-    ...names.flatMap((name) => clashes(record, target.subjects.get(name)!, touched)),
-    ...holders.flat(),
+    ...advised(strays(record, rows, touched), FOR_STRAYS),
+    ...advised([...otherIds(record, rows), ...holders.flat()], FOR_IDS),
     ...closed.map(([name, mode]) => modeObstacle(name, mode)),
   ];
   const reserved = await idToReserve(client, record, all);

@@ -71,9 +71,46 @@ test("taken ids, other versions and read-only subjects are found beforehand", as
     expect.arrayContaining([
       'The registry has version 1 of "money" with the id 1, not 3.',
       'The id 1, which version 1 of "orders-value" needs, belongs to another schema there.',
+      expect.stringContaining("Copy into a new, empty registry"),
       expect.stringContaining('"copy" is in READONLY mode'),
     ]),
   );
+});
+
+async function moved() {
+  const [old, next] = [await registry(), await registry()];
+  for (const schema of [order("a"), order("a", "b")]) await old.register("s", schema);
+  await restore(next.client, {}, await old.snapshot());
+  return [old, next];
+}
+
+test.each([[[]], [[3]], [[3, 4]]])("a subject that was deleted and filled again goes back, less %j", async (gone) => {
+  const [old, next] = await moved();
+  await next.client.deleteSubject("s");
+  for (const schema of [order("a"), order("a", "b")]) await next.register("s", schema);
+  for (const version of gone) await next.client.deleteVersion("s", version);
+  const from = await next.snapshot();
+  expect((await planCopy(old.client, from)).obstacles).toEqual([]);
+  await restore(old.client, {}, from);
+  expect(await old.client.versions("s")).toEqual([3, 4].filter((version) => !gone.includes(version)));
+  for (const id of [1, 2]) expect(await old.client.schema(id)).toEqual(await next.client.schema(id));
+  expect(await planCopy(old.client, from)).toMatchObject({ steps: [], obstacles: [] });
+});
+
+test("a live version that the record lacks stands in the way until it is soft-deleted, as advised", async () => {
+  const [old, next] = await moved();
+  await next.register("s", order("a", "b", "c"));
+  for (const permanent of [false, true]) await next.client.deleteVersion("s", 1, { permanent });
+  const from = await next.snapshot();
+  expect((await planCopy(old.client, from)).obstacles).toEqual([
+    'The registry has a version 1 of "s", which the record lacks.',
+    expect.stringContaining("soft-delete what the record lacks"),
+  ]);
+  await old.client.deleteVersion("s", 1);
+  expect((await planCopy(old.client, from)).obstacles).toEqual([]);
+  await restore(old.client, {}, from);
+  expect(await old.client.versions("s")).toEqual([2, 3]);
+  expect((await old.client.schema(1)).schema).toContain('"a"');
 });
 
 test("a schema that was deleted and registered again keeps its later number", async () => {
