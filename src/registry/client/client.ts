@@ -7,7 +7,7 @@ import { isVerdict, isVersion, listOf, schemaFrom, versionFrom } from "./answers
 import { Cache } from "./cache.js";
 import { NO_CONFIG, NO_MODE, NO_SCHEMA, NO_SUBJECT, unless } from "./error.js";
 import { type Call, send, type Transport } from "./http.js";
-import { known, refuseUnknown, wholeNumber } from "./options.js";
+import { known, knownAfterSchema, refuseUnknown, wholeNumber } from "./options.js";
 
 export interface RegistryClientOptions extends Credentials {
   /** Default: AVROLVE_REGISTRY_URL. It may hold a path, and `user:password@`. */
@@ -144,15 +144,15 @@ export class RegistryClient {
     schema: SchemaInput | string,
     options: Deleted & Normalize = {},
   ): Promise<SubjectVersion | undefined> {
-    const path = `/subjects/${segment(subject)}${query(known(options, "deleted", "normalize"))}`;
+    const path = `/subjects/${segment(subject)}${query(knownAfterSchema("lookUp", options, "deleted", "normalize"))}`;
     const found = await unless([NO_SUBJECT, NO_SCHEMA], this.#call("POST", path, isVersion, bodyOf(schema)));
     return found && versionFrom(found);
   }
 
   /** Gives the schema's id, whether it is new or not. */
   async register(subject: string, schema: SchemaInput | string, options: Normalize = {}): Promise<number> {
-    return (await this.#call("POST", versionPath(subject) + query(known(options, "normalize")), isId, bodyOf(schema)))
-      .id;
+    const path = versionPath(subject) + query(knownAfterSchema("register", options, "normalize"));
+    return (await this.#call("POST", path, isId, bodyOf(schema))).id;
   }
 
   /** @internal For a subject in IMPORT mode. Gives the id that the registry answers with. */
@@ -170,7 +170,7 @@ export class RegistryClient {
     schema: SchemaInput | string,
     options: Normalize & { readonly version?: number | "latest" | undefined } = {},
   ): Promise<{ compatible: boolean; messages: string[] }> {
-    const { version, normalize } = known(options, "version", "normalize");
+    const { version, normalize } = knownAfterSchema("compatibility", options, "version", "normalize");
     const path = `/compatibility${versionPath(subject, version)}${query({ verbose: true, normalize })}`;
     const verdict = await unless([NO_SUBJECT], this.#call("POST", path, isVerdict, bodyOf(schema)));
     return { compatible: verdict?.is_compatible ?? true, messages: verdict?.messages ?? [] };

@@ -18,6 +18,20 @@ export function known<Options extends object>(options: Options, ...names: (keyof
   return options;
 }
 
+/** For a method that takes a schema before its options. */
+export function knownAfterSchema<Options extends object>(
+  method: string,
+  options: Options,
+  ...names: (keyof Options & string)[]
+): Options {
+  if (Array.isArray(options) || "references" in Object(options)) {
+    throw new TypeError(
+      `References go with the schema, not in the options: ${method}(subject, { schema, references }).`,
+    );
+  }
+  return known(options, ...names);
+}
+
 export function wholeNumber(what: string, value: number, least: number): number {
   if (Number.isInteger(value) && value >= least && value < 2 ** 31) return value;
   throw new TypeError(`${what} is a whole number from ${least} to ${2 ** 31 - 1}, not ${describe(value)}.`);

@@ -5,7 +5,7 @@ import type { RegistryClient } from "./client.js";
 import { NO_SUBJECT, NO_VERSION, RegistryError } from "./error.js";
 import { checkArguments } from "./options.js";
 import { parseRegistered } from "./resolve.js";
-import { requireSubject, SUBJECT_OPTIONS, type SubjectOptions, versionSubject } from "./subject.js";
+import { listingAdvice, requireSubject, SUBJECT_OPTIONS, type SubjectOptions, versionSubject } from "./subject.js";
 
 /**
  * Makes the `schemaSource` option of a stream consumer, for a protocol that is published with `versionSubjects`. A
@@ -17,14 +17,17 @@ export function createSchemaSource(
   options: SubjectOptions,
 ): (version: number) => Promise<string> {
   checkArguments(client, protocol, options, SUBJECT_OPTIONS);
-  const base = requireSubject(parseSchema(protocol.schema), options);
+  const schema = parseSchema(protocol.schema);
+  const base = requireSubject(schema, options);
 
   return async (version) => {
     const subject = versionSubject(base, version);
     const [only, ...others] = await client.versions(subject, { deleted: true });
     const where = `subject ${JSON.stringify(subject)} of ${client.url}`;
     if (only === undefined) {
-      const fix = `Set "versionSubjects": true in the settings of ${protocol.name}, and run \`avrolve publish\`.`;
+      const fix =
+        `Set "versionSubjects": true in the settings of ${protocol.name}, and run \`avrolve publish\`. ` +
+        listingAdvice(protocol.name, schema, base);
       throw new RegistryError(`There is no ${where}, for ${protocol.name} v${version}. ${fix}`, { code: NO_SUBJECT });
     }
     if (others.length > 0) {

@@ -10,7 +10,14 @@ import { NO_SCHEMA, RegistryError } from "./error.js";
 import { framer } from "./frame.js";
 import { checkArguments, wholeNumber } from "./options.js";
 import { parseRegistered } from "./resolve.js";
-import { requireSubject, SUBJECT_OPTIONS, subjectOf, type SubjectOptions, versionsLike } from "./subject.js";
+import {
+  listingAdvice,
+  requireSubject,
+  SUBJECT_OPTIONS,
+  subjectOf,
+  type SubjectOptions,
+  versionsLike,
+} from "./subject.js";
 
 export interface SerializerOptions extends SubjectOptions {
   /** Default false: the subject must have the schema already. With true, it is registered where it is missing. */
@@ -65,7 +72,8 @@ export function createSerializer<T>(
     if (register) return client.register(subject, protocol);
     throw new RegistryError(
       `The subject ${JSON.stringify(subject)} of ${client.url} does not have ${name}. ` +
-        "Run `avrolve publish`, or give the serializer register: true.",
+        `Run \`avrolve publish\`. ${listingAdvice(protocol.name, schema, subject)} ` +
+        "Or give the serializer the subject or strategy under which it is published, or register: true.",
       { code: NO_SCHEMA },
     );
   }

@@ -42,6 +42,19 @@ export function requireSubject(schema: Schema, options: SubjectOptions): string 
   return subject;
 }
 
+/** Where `publish` registers a protocol whose settings list no subjects. */
+export function defaultSubject(protocol: string, schema: Schema): string {
+  return isNamed(schema) ? schema.fullName : protocol;
+}
+
+/** A client does not see the config, so it cannot tell whether `publish` would reach its subject. */
+export function listingAdvice(protocol: string, schema: Schema, subject: string): string {
+  const usual = defaultSubject(protocol, schema);
+  const [list, wanted] = [`settings.${protocol}.subjects`, JSON.stringify(subject)];
+  if (subject === usual) return `If the config has ${list}, that must list ${wanted}.`;
+  return `That registers under ${JSON.stringify(usual)} by default, so first add ${wanted} to ${list} in the config, if it is not there.`;
+}
+
 /** The subject that holds one version of a protocol alone, beside the one that holds them all. */
 export function versionSubject(subject: string, version: number): string {
   return `${subject}@v${version}`;

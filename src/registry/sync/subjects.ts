@@ -4,6 +4,7 @@ import { own } from "../../tree/config.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { usableName } from "../../tree/protocol-name.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { defaultSubject } from "../client/subject.js";
 import { quoted } from "./model.js";
 
 /** Leaves room for the folders around it within the 260 characters of a Windows path, where the name stands twice. */
@@ -15,7 +16,7 @@ function subjectsOf({ config }: Tree, { name, versions, current }: Protocol): re
   if (configured) return configured;
   const schema = versions.findLast((one) => one.version <= current && one.schema)?.schema;
   if (!schema) return [];
-  return [isNamed(schema) ? schema.fullName : name];
+  return [defaultSubject(name, schema)];
 }
 
 export function protocolsBySubject(tree: Tree, protocols = tree.protocols): Map<string, Protocol> {

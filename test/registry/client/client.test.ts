@@ -59,7 +59,11 @@ test.each([
   [() => client.setConfig("FULL"), 'Expected an object with compatibility or normalize, not "FULL"'],
   [() => client.setConfig({ compatibilityLevel: "FULL" }), 'no option "compatibilityLevel"'],
   [() => client.deleteSubject("s", true), "Expected an object with permanent"],
-  [() => client.register("s", '"int"', { references: [] }), 'no option "references"'],
+  [() => client.register("s", '"int"', { references: [] }), "register(subject, { schema, references })"],
+  [() => client.register("s", '"int"', [{ name: "A", subject: "a", version: 1 }]), "References go with the schema"],
+  [() => client.lookUp("s", '"int"', { references: [] }), "lookUp(subject, { schema, references })"],
+  [() => client.compatibility("s", '"int"', { references: [] }), "compatibility(subject, { schema, references })"],
+  [() => client.register("s", '"int"', null), "Expected an object with normalize"],
   [() => client.versions("s", { delete: true }), 'Did you mean "deleted"?'],
   [
     () => new RegistryClient({ url: `${url}/ui`, token: users[0].secret }).subjects(),

@@ -48,6 +48,18 @@ describe("the serializer", () => {
     expect(requests).toEqual(["POST /subjects/late-value"]);
   });
 
+  test("says how to have its subject published, as does a schema source", async () => {
+    const empty = new RegistryClient((await startRegistry()).url);
+    const listIt = /under "shop.Order" by default, so first add "u-value" to settings.Order.subjects/;
+    const byTopic = createSerializer(empty, Order, { topic: "u" });
+    await expect(byTopic(VALUE)).rejects.toThrow(listIt);
+    await expect(byTopic(VALUE)).rejects.toThrow("the subject or strategy under which it is published");
+    await expect(createSchemaSource(empty, Order, { topic: "u" })(1)).rejects.toThrow(listIt);
+    await expect(createSerializer(empty, Order, { strategy: "record" })(VALUE)).rejects.toThrow(
+      'Run `avrolve publish`. If the config has settings.Order.subjects, that must list "shop.Order".',
+    );
+  });
+
   test("finds a version whose docs differ, and none whose defaults do", async () => {
     const id = await client.register("edited-value", text({ ...V2, doc: "As it was released." }));
     await client.register("edited-value", text(order({ id: "long", note: withDefault("string", "other") })));
