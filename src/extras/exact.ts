@@ -13,7 +13,7 @@ export function exactly(
   if (to === "long" ? Number.isInteger(near) : near == given || Number.isNaN(near)) {
     return to === "long" ? BigInt(given) : near;
   }
-  throw mismatch(`a value that stays exact when this version makes it ${to === "int" ? "an" : "a"} ${to}`, value);
+  throw mismatch(`a value that this version can carry exactly, as ${to === "int" ? "an" : "a"} ${to}`, value);
 }
 
 export function checkedText(value: unknown): Uint8Array {
