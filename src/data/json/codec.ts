@@ -42,15 +42,29 @@ function fallbackOf({ type, default: datum }: Field, options: ValueOptions): Fie
   return () => (make ??= prepare())();
 }
 
+const WIDER_OPTIONS: readonly (readonly [string, ValueOptions])[] = [
+  ['logicalTypes to "raw"', { logicalTypes: "raw" }],
+  ['longs to "bigint"', { longs: "bigint" }],
+  ['logicalTypes to "raw" and longs to "bigint"', { logicalTypes: "raw", longs: "bigint" }],
+];
+
+function fieldForm(field: Field, options: ValueOptions): Omit<FieldForm, "form"> {
+  const hasDefaultWith = (wider: ValueOptions): boolean =>
+    fallbackOf(field, { ...options, ...wider })?.() !== undefined;
+  return {
+    name: field.name,
+    fallback: fallbackOf(field, options),
+    settingForDefault: () => WIDER_OPTIONS.find(([, wider]) => hasDefaultWith(wider))?.[0],
+  };
+}
+
 function rootForm(root: Schema, valueOptions: ValueOptions, json: "plain" | "avro"): Form {
   const options = { ...valueOptions, json };
   const known = new Map<Schema, Form>();
   const build = (schema: Schema): Form => {
     switch (schema.type) {
       case "record": {
-        const fields = schema.fields.map(
-          (field) => ({ name: field.name, fallback: fallbackOf(field, valueOptions) }) as FieldForm,
-        );
+        const fields = schema.fields.map((field) => fieldForm(field, valueOptions) as FieldForm);
         const form = recordForm(schema.name, fields, schema.recursive, options.values === "avsc");
         known.set(schema, form);
         for (const [index, field] of fields.entries()) field.form = formOf(schema.fields[index]!.type);

@@ -23,6 +23,8 @@ export interface ScalarForm extends Base {
   readonly print: (value: unknown) => string;
   readonly fromString: FromToken | undefined;
   readonly fromNumber: FromToken | undefined;
+  /** Follows the complaint about a number. */
+  readonly adviseOnNumber: ((text: string) => string) | undefined;
 }
 
 export interface FieldForm {
@@ -31,6 +33,8 @@ export interface FieldForm {
   form: Form;
   /** Makes a fresh default. */
   readonly fallback: (() => unknown) | undefined;
+  /** Where `fallback` makes nothing: the options to set so that it would, if there are any. */
+  readonly settingForDefault?: () => string | undefined;
 }
 
 export interface RecordForm extends Base {

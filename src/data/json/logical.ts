@@ -36,6 +36,13 @@ function ifValid(convert: Convert, value: unknown): unknown {
   }
 }
 
+/** Of the whole numbers that Avro takes for a logical type, only those of a Date can lack a value. */
+function adviceOnRange({ name }: LogicalType, underlying: ScalarForm): ScalarForm["adviseOnNumber"] {
+  if (name !== "timestamp-millis") return undefined;
+  const advice = '. The time is too far off for a Date; set logicalTypes to "raw"';
+  return (text) => (underlying.fromNumber!(text) === undefined ? "" : advice);
+}
+
 function specifiedForm(schema: Leaf, logical: LogicalType): Form {
   const underlying = underlyingForm(schema, { json: "avro" }) as ScalarForm;
   const toRaw = recoder(schema, {}, { logicalTypes: "raw" });
@@ -52,6 +59,7 @@ function specifiedForm(schema: Leaf, logical: LogicalType): Form {
     },
     fromString: converting(underlying.fromString),
     fromNumber: converting(underlying.fromNumber),
+    adviseOnNumber: adviceOnRange(logical, underlying),
   });
 }
 
@@ -91,7 +99,8 @@ function dateForm(underlying: ScalarForm): Form {
 }
 
 /** A count that has no text, such as a time of day past midnight, stays a number. */
-function clockForm(clock: Clock, { name }: LogicalType, count: ScalarForm): Form {
+function clockForm(clock: Clock, logical: LogicalType, count: ScalarForm): Form {
+  const { name } = logical;
   const isDate = name === "timestamp-millis";
   const fromNumber: FromToken = (text) => {
     const value = count.fromNumber!(text);
@@ -110,6 +119,7 @@ function clockForm(clock: Clock, { name }: LogicalType, count: ScalarForm): Form
       return parsed === undefined ? undefined : fromNumber(parsed.toString());
     },
     fromNumber,
+    adviseOnNumber: adviceOnRange(logical, count),
   });
 }
 

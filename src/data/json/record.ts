@@ -5,6 +5,13 @@ import type { FieldForm, RecordForm } from "./form.js";
 import { quoted, suggestion } from "./scalars.js";
 import { CLOSE_OBJECT, OPEN_OBJECT, type Scanner } from "./scanner.js";
 
+function whyNoDefault({ fallback, settingForDefault }: FieldForm): string {
+  if (!fallback) return "it has no default";
+  const setting = settingForDefault?.();
+  if (setting === undefined) return "its default is too large to make; give the field";
+  return `its default has no value under these options; give the field, or set ${setting}`;
+}
+
 export function recordForm(
   name: string,
   fields: readonly FieldForm[],
@@ -51,8 +58,7 @@ export function recordForm(
       if (record[field.name] !== undefined) continue;
       const value = field.fallback?.();
       if (value === undefined) {
-        const reason = field.fallback ? "its default is no value under these options" : "it has no default";
-        throw within(new Fault(`the field is missing, and ${reason}`, start), `.${field.name}`);
+        throw within(new Fault(`the field is missing, and ${whyNoDefault(field)}`, start), `.${field.name}`);
       }
       record[field.name] = value;
     }

@@ -22,9 +22,11 @@ interface ScalarParts {
   readonly fromNumber?: FromToken | undefined;
   /** Follows the complaint about a string. */
   readonly advise?: (text: string) => string;
+  readonly adviseOnNumber?: ScalarForm["adviseOnNumber"];
 }
 
-export function scalarForm(expected: string, { print, fromString, fromNumber, advise }: ScalarParts): ScalarForm {
+export function scalarForm(expected: string, parts: ScalarParts): ScalarForm {
+  const { print, fromString, fromNumber, advise, adviseOnNumber } = parts;
   const read: ScalarForm["read"] = (scanner) => {
     const isString = scanner.peek() === QUOTE;
     const start = scanner.pos;
@@ -34,9 +36,10 @@ export function scalarForm(expected: string, { print, fromString, fromNumber, ad
     const fault = scanner.misfit(expected, start);
     if (isString && advise) fault.message += advise(text!);
     else if (isString && !fromString && /^-?\d+$/.test(text!)) fault.message += "; write it without quotes";
+    else if (!isString && text !== undefined && adviseOnNumber) fault.message += adviseOnNumber(text);
     throw fault;
   };
-  return { kind: "scalar", expected, print, read, fromString, fromNumber };
+  return { kind: "scalar", expected, print, read, fromString, fromNumber, adviseOnNumber };
 }
 
 /** Exact, in any notation: 1000, 1000.0 and 1e3. A number where that is safe. */

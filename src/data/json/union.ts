@@ -3,7 +3,7 @@ import { describeType } from "../../schema/describe.js";
 import type { UnionSchema } from "../../schema/model.js";
 import { describe, Fault, mismatch, within } from "../../wire/fault.js";
 import { type Branch, Branches, takesKey } from "./branches.js";
-import type { Form, JsonOptions } from "./form.js";
+import type { Form, JsonOptions, ScalarForm } from "./form.js";
 import { quoted, suggestion } from "./scalars.js";
 import { CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, type Scanner } from "./scanner.js";
 
@@ -106,7 +106,10 @@ class UnionReader {
       const value = convert(text!);
       if (value !== undefined) return branch.wrap(value);
     }
-    throw scanner.misfit(this.expected, start);
+    const fault = scanner.misfit(this.expected, start);
+    for (const { branch } of isString ? [] : takers)
+      fault.message += (branch.form as ScalarForm).adviseOnNumber?.(text!) ?? "";
+    throw fault;
   }
 
   /** Looks ahead, at as few keys as settle it. Undefined means that the object should be a tag. */
