@@ -20,20 +20,20 @@ import {
 import { checkTicket, type PushTicket } from "./push/ticket.js";
 import { type WaitOptions, waitUntilReady } from "./push/wait.js";
 
-export interface PushOptions extends WholeOptions, AdminOptions {}
+export interface PushOptions<T = unknown> extends WholeOptions<T>, AdminOptions {}
 export interface BeginPushOptions extends BeginOptions, AdminOptions {}
-export interface WriteTaskOptions extends AttemptOptions, AdminOptions {}
+export interface WriteTaskOptions<T = unknown> extends AttemptOptions<T>, AdminOptions {}
 export interface FinishPushOptions extends FinishOptions, AdminOptions {}
 
-/** Values of the push's schema, with every field set. */
-type Records = Iterable<unknown> | AsyncIterable<unknown>;
+/** Values of the option `protocol`. Without one, they have every field of the push's schema, and nothing else. */
+type Records<T = unknown> = Iterable<T> | AsyncIterable<T>;
 
 async function* oneByOne(records: AsyncIterable<unknown>): AsyncGenerator<RecordBatch> {
-  for await (const record of records) yield { values: [record] };
+  for await (const record of records) yield { values: [record], isFromCode: true };
 }
 
 function batchesOf(records: Records): RecordBatches {
-  return Symbol.asyncIterator in records ? oneByOne(records) : [{ values: records }];
+  return Symbol.asyncIterator in records ? oneByOne(records) : [{ values: records, isFromCode: true }];
 }
 
 async function onTicket<T>(
@@ -54,7 +54,12 @@ async function tidy(admin: Admin, storeName: string): Promise<void> {
 }
 
 /** Writes a new version of a store, and resolves once the log has acknowledged it. Any failure aborts the version. */
-export function push(log: Log, storeName: string, records: Records, options: PushOptions): Promise<PushTicket> {
+export function push<T = unknown>(
+  log: Log,
+  storeName: string,
+  records: Records<NoInfer<T>>,
+  options: PushOptions<T>,
+): Promise<PushTicket> {
   return withAdmin(log, options, async (admin) => {
     const { ticket } = await pushWhole(admin, storeName, batchesOf(records), options);
     await tidy(admin, storeName);
@@ -68,12 +73,12 @@ export function beginPush(log: Log, storeName: string, options: BeginPushOptions
 }
 
 /** Writes one task's records; tasks count from 0. It may fail, and run again or twice: the first to finish counts. */
-export function writeTask(
+export function writeTask<T = unknown>(
   log: Log,
   ticket: PushTicket,
   task: number,
-  records: Records,
-  options: WriteTaskOptions = {},
+  records: Records<NoInfer<T>>,
+  options: WriteTaskOptions<T> = {},
 ): Promise<TaskOutcome> {
   return onTicket(log, ticket, options, (admin) => runTask(admin, ticket, task, batchesOf(records), options));
 }

@@ -156,7 +156,8 @@ describe("a log of format 1", () => {
   // Kafka is given the same keys, values and headers.
   test("holds a push as the messages that this build sends for it", async () => {
     const log = await newLog(unpacked().path("log"));
-    await stream.push(log, "users", USERS.values(), { key: "id", valueSchemaVersion: 1 });
+    const records = Array.from(USERS.values(), ({ id, text }) => ({ id, text }));
+    await stream.push(log, "users", records, { key: "id", valueSchemaVersion: 1 });
     const outline = async (topic) =>
       (await messagesOf(log, topic)).map((messages) =>
         messages.map(({ key, headers, payload: { type, value } }) => ({

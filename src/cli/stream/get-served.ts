@@ -1,19 +1,66 @@
 // What `get` and `dump` share.
 import { compileJson } from "../../data/json/codec.js";
 import { StreamError } from "../../stream/errors.js";
-import { ValueDecoders } from "../../stream/replica/decoders.js";
+import { decoder, ValueDecoders } from "../../stream/replica/decoders.js";
 import type { Stored } from "../../stream/replica/rows.js";
 import { Served, type Snapshot } from "../../stream/replica/served.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { reportingBadData } from "../data/bad-data.js";
+import { DecodeError, EncodeError } from "../../wire/errors.js";
+import { inTermsOfFlags, PASS_RAW } from "./advice.js";
 import { withStreamFailures } from "./failure.js";
 
+type Mode = "convert" | "raw";
+type Print = (stored: Stored) => string;
+
+function isOfData(error: unknown): error is Error {
+  return error instanceof DecodeError || error instanceof EncodeError;
+}
+
+function canPrint(print: Print, stored: Stored): boolean {
+  try {
+    print(stored);
+    return true;
+  } catch (error) {
+    if (isOfData(error)) return false;
+    throw error;
+  }
+}
+
+function keyPrinter({ version: { keySchema } }: Snapshot, logicalTypes: Mode): Print {
+  const decode = decoder(keySchema, keySchema, { logicalTypes });
+  const { print } = compileJson(keySchema, { logicalTypes });
+  return ({ key }) => print(decode(key));
+}
+
 /** Prints values as the store's newest value schema has them. */
-export function valuePrinter({ store: { valueSchemas } }: Snapshot): (stored: Stored) => string {
+function valuePrinter({ store: { valueSchemas } }: Snapshot, logicalTypes: Mode): Print {
   const newest = valueSchemas.at(-1)!.schema;
-  const decoders = new ValueDecoders(valueSchemas, newest);
-  const { print } = compileJson(newest);
+  const decoders = new ValueDecoders(valueSchemas, newest, { logicalTypes });
+  const { print } = compileJson(newest, { logicalTypes });
   return ({ valueVersion, value }) => print(decoders.of(valueVersion)!(value));
+}
+
+/** A record that cannot be printed exits with 2, since 1 says that it is absent. */
+function guarded(printer: typeof valuePrinter, snapshot: Snapshot, mode: Mode): Print {
+  const print = printer(snapshot, mode);
+  return (stored) => {
+    try {
+      return print(stored);
+    } catch (error) {
+      if (!isOfData(error)) throw error;
+      const printKey = keyPrinter(snapshot, mode);
+      const key = (canPrint(printKey, stored) ? printKey : keyPrinter(snapshot, "raw"))(stored);
+      const problem = inTermsOfFlags(error.message);
+      const lacksAdvice = !problem.includes(PASS_RAW) && canPrint(printer(snapshot, "raw"), stored);
+      const where = `${snapshot.store.storeName} v${snapshot.version.storeVersion} has the key ${key}`;
+      const advice = lacksAdvice ? `; ${PASS_RAW}` : "";
+      throw new UsageError(`UNREADABLE_RECORD: ${where}, but its record cannot be printed. ${problem}${advice}`);
+    }
+  };
+}
+
+export function printersOf(snapshot: Snapshot, mode: Mode): { readonly key: Print; readonly value: Print } {
+  return { key: guarded(keyPrinter, snapshot, mode), value: guarded(valuePrinter, snapshot, mode) };
 }
 
 export function withServed(
@@ -23,8 +70,8 @@ export function withServed(
   return withStreamFailures(async () => {
     let served: Served | undefined;
     try {
-      const opened = (served = await Served.open(argv.data, argv.name));
-      await reportingBadData(() => work(opened));
+      served = await Served.open(argv.data, argv.name);
+      await work(served);
     } catch (error) {
       // Exit 1 says that the record is absent, which this folder cannot know.
       const isUnknown = error instanceof StreamError && ["NO_SUCH_STORE", "PARTITION_NOT_HELD"].includes(error.code);

@@ -2,22 +2,27 @@ import { compileCodec } from "../../codec/compile.js";
 import { compileJson } from "../../data/json/codec.js";
 import { JsonError } from "../../data/json/error.js";
 import { describeType } from "../../schema/describe.js";
+import { parseSchema } from "../../schema/parse.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { inTermsOfFlags, PASS_RAW } from "./advice.js";
 
-/** What a typed key may stand for. Only a union, such as of long and string, gives more than one. */
-export function keysFor(text: string, keySchema: string): Uint8Array[] {
-  const { schema, parse } = compileJson(keySchema);
-  const { encode } = compileCodec(schema);
+/** What a typed key may stand for. Under one mode, only a union, such as of long and string, gives more than one. */
+export function keysFor(text: string, keySchema: string, modes: readonly ("convert" | "raw")[]): Uint8Array[] {
+  const schema = parseSchema(keySchema);
   // Quotes are part of a key that is text.
   const readings = [JSON.stringify(text), ...(text.trimStart().startsWith('"') ? [] : [text])];
   const keys: Uint8Array[] = [];
   let problem = "";
-  for (const json of readings) {
-    try {
-      keys.push(encode(parse(json)));
-    } catch (error) {
-      if (!(error instanceof JsonError)) throw error;
-      if (!problem || /^\s*[{[]/.test(text)) problem = error.message;
+  for (const logicalTypes of modes) {
+    const [{ parse }, { encode }] = [compileJson(schema, { logicalTypes }), compileCodec(schema, { logicalTypes })];
+    for (const json of readings) {
+      try {
+        keys.push(encode(parse(json)));
+      } catch (error) {
+        if (!(error instanceof JsonError)) throw error;
+        const message = inTermsOfFlags(error.message);
+        if (!problem || /^\s*[{[]/.test(text) || message.includes(PASS_RAW)) problem = message;
+      }
     }
   }
   if (keys.length > 0) return keys;

@@ -1,7 +1,7 @@
 import type { ArgumentsCamelCase, CommandModule, InferredOptionTypes, Options } from "yargs";
 import { valued } from "../options.js";
 import { logOption, logOptions } from "./log-options.js";
-import { adminOptions } from "./store-options.js";
+import { adminOptions, inputOptions } from "./store-options.js";
 
 const pushOptions = {
   key: { ...valued, demandOption: true, describe: "The field of each record that is its key" },
@@ -16,7 +16,7 @@ const pushOptions = {
   "schema-version": { ...valued, describe: "The store's value schema to write with (default: the newest)" },
   "allow-empty": { type: "boolean", describe: "Let an input without records replace an earlier push" },
   "take-over": { type: "boolean", describe: "Push to a mirror's copy, which no mirror can then write to again" },
-  json: { choices: ["plain", "avro"], default: "plain", describe: "Plain JSON, or the specification's JSON encoding" },
+  ...inputOptions,
   job: { ...valued, describe: "Names a push that several tasks share; give each new push a new name" },
   task: { ...valued, describe: "Which task of the job this is, from 0" },
   tasks: { ...valued, describe: "How many tasks the job has" },

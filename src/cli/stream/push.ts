@@ -3,7 +3,6 @@ import { chunksOf, pathOfSource } from "../../data/source.js";
 import { count } from "../../report/count.js";
 import { LogError, StreamError } from "../../stream/errors.js";
 import type { RecordBatches } from "../../stream/push/attempt.js";
-import { recordBatchesOf } from "../../stream/push/input.js";
 import { layoutOf } from "../../stream/push/layout.js";
 import { begin, finish, pushWhole, runTask, type WholeOptions } from "../../stream/push/steps.js";
 import { liveVersion, nameOfPush, type PushTicket } from "../../stream/push/ticket.js";
@@ -19,6 +18,7 @@ import { print, tell } from "../print.js";
 import type { PushArguments } from "./push-command.js";
 import { Destinations } from "./push-destinations.js";
 import { Progress } from "./push-progress.js";
+import { readingFrom, recordsIn } from "./records.js";
 import { interruptibly } from "./signals.js";
 import { millisFrom, numberFrom } from "./flag-values.js";
 import { withStores } from "./store-session.js";
@@ -76,19 +76,20 @@ async function write(
   { source, name }: NamedSource,
   signal: AbortSignal,
 ): Promise<Written> {
-  const { key, json, allowEmpty, takeOver } = argv;
+  const { key, allowEmpty, takeOver } = argv;
+  const reading = readingFrom(argv);
   const share = shareFrom(argv);
   const { schema, valueSchemaVersion } = layoutOf(
     admin.store(argv.name),
     key,
     numberFrom("schema-version", argv.schemaVersion),
   );
-  const options = { key, valueSchemaVersion, allowEmpty, takeOver, signal };
+  const options = { key, valueSchemaVersion, valueOptions: reading.valueOptions, allowEmpty, takeOver, signal };
   const progress = new Progress(pathOfSource(source));
   const warnings: string[] = [];
   const onWarning = (warning: string): void => void warnings.push(`warning: ${warning}`);
   try {
-    const batches = recordBatchesOf(progress.counting(chunksOf(source)), schema, { name, json, onWarning });
+    const batches = recordsIn(progress.counting(chunksOf(source)), schema, { ...reading, name, onWarning });
     return await (share
       ? writeShare(admin, argv.name, batches, { ...options, ...share })
       : writeWhole(admin, argv.name, batches, options));

@@ -1,7 +1,7 @@
 import type { ArgumentsCamelCase, Argv, CommandModule, InferredOptionTypes, Options } from "yargs";
 import { valued } from "../options.js";
 import { logOptions } from "./log-options.js";
-import { adminOptions, repeated } from "./store-options.js";
+import { adminOptions, inputOptions, logicalTypesOptions, repeated } from "./store-options.js";
 
 const name = { type: "string", demandOption: true, describe: "The store's name" } as const;
 const data = { ...valued, default: ".avrolve/data", describe: "The replica's folder" } as const;
@@ -22,19 +22,21 @@ const writeOptions = {
   delete: { ...repeated, describe: "Delete this key, typed as for get, and read no records; repeat it for more" },
   source: { ...valued, describe: "The source log to write to (default: the one that holds the store)" },
   "schema-version": { ...valued, describe: "The store's value schema to write with (default: the newest)" },
-  json: { choices: ["plain", "avro"], default: "plain", describe: "Plain JSON, or the specification's JSON encoding" },
+  ...inputOptions,
   ...logOptions,
 } as const satisfies Record<string, Options>;
 
+const getOptions = { ...logicalTypesOptions, data } as const satisfies Record<string, Options>;
+
 const dumpOptions = {
   partial: { type: "boolean", describe: "Where the folder holds only a group member's share, print that" },
-  data,
+  ...getOptions,
 } as const satisfies Record<string, Options>;
 
 type IngestOptions = InferredOptionTypes<typeof ingestOptions> & { name: string };
 type WriteOptions = InferredOptionTypes<typeof writeOptions> & { name: string; file: string | undefined };
 type DumpOptions = InferredOptionTypes<typeof dumpOptions> & { name: string };
-type GetOptions = { name: string; key: unknown; data: string };
+type GetOptions = InferredOptionTypes<typeof getOptions> & { name: string; key: unknown };
 
 export type IngestArguments = ArgumentsCamelCase<IngestOptions>;
 export type WriteArguments = ArgumentsCamelCase<WriteOptions>;
@@ -75,7 +77,7 @@ const getCommand: CommandModule<object, GetOptions> = {
       .positional("name", name)
       // It has no type, since it may be empty.
       .positional("key", { describe: "As text, or as JSON where it is a record. After --, it may start with a dash" })
-      .options({ data })
+      .options(getOptions)
       .example("$0 get users 42", "Exits with 1 if the key is absent"),
   handler: async (argv) => (await import("./get.js")).runGet(argv),
 };

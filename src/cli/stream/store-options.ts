@@ -11,3 +11,13 @@ export const adminOptions = {
     describe: "Write admin operations at this version, for a fleet not yet upgraded (or set AVROLVE_ADMIN_VERSION)",
   },
 } as const satisfies Record<string, Options>;
+
+export const logicalTypesOptions = {
+  "logical-types": { choices: ["convert", "raw"], default: "convert", describe: "With raw, a date is a number" },
+} as const satisfies Record<string, Options>;
+
+export const inputOptions = {
+  json: { choices: ["plain", "avro"], default: "plain", describe: "Plain JSON, or the specification's JSON encoding" },
+  ...logicalTypesOptions,
+  "max-block-bytes": { ...valued, describe: "The most that a container's block may inflate to (default: 64 MiB)" },
+} as const satisfies Record<string, Options>;

@@ -11,9 +11,11 @@ import { DecodeError } from "../../wire/errors.js";
 import { readSchemaJson, schemaOfFile } from "../data/schema-file.js";
 import { Failure } from "../failure.js";
 import { tellFindings } from "../refusal.js";
+import { forStoreUsers } from "./advice.js";
 
 export function tellSchemaFindings(name: string, versions: number, findings: readonly Finding[]): void {
-  tellFindings({ source: disk, protocols: [{ name, versions: { length: versions } }] }, findings);
+  const reworded = findings.map((one) => (one.fix === undefined ? one : { ...one, fix: forStoreUsers(one.fix) }));
+  tellFindings({ source: disk, protocols: [{ name, versions: { length: versions } }] }, reworded);
 }
 
 /** A container stands for its header's schema. That was read leniently, and a store's readers parse strictly. */

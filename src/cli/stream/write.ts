@@ -5,14 +5,15 @@ import { LogError, StreamError } from "../../stream/errors.js";
 import { realTimeVersion } from "../../stream/hybrid/route.js";
 import { type StoreWriter, writerFor } from "../../stream/hybrid/writer.js";
 import type { Log } from "../../stream/log/log.js";
-import { BAD_RECORD, isFaultOfRecord, type RecordBatch } from "../../stream/push/attempt.js";
-import { recordBatchesOf } from "../../stream/push/input.js";
+import { isFaultOfRecord, type RecordBatch } from "../../stream/push/attempt.js";
+import { BAD_RECORD } from "../../stream/push/encoding.js";
 import { layoutOf } from "../../stream/push/layout.js";
 import type { Admin } from "../../stream/store/admin.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { inputOf } from "../data/input.js";
 import { print, tell } from "../print.js";
 import { keysFor } from "./keys.js";
+import { readingFrom, recordsIn } from "./records.js";
 import type { WriteArguments } from "./replica-commands.js";
 import { interruptibly } from "./signals.js";
 import { numberFrom } from "./flag-values.js";
@@ -72,14 +73,16 @@ async function putAll(writer: StoreWriter<unknown>, batches: AsyncIterable<Recor
 }
 
 async function write(admin: Admin, to: Log, argv: WriteArguments, signal: AbortSignal): Promise<void> {
-  const { name, file, json, delete: deleted } = argv;
+  const { name, file, delete: deleted } = argv;
+  const reading = readingFrom(argv);
+  const options = reading.valueOptions;
   const store = admin.store(name);
   const { keyField, keySchema } = realTimeVersion(store);
   const { schema, valueSchemaVersion } = layoutOf(store, keyField, numberFrom("schema-version", argv.schemaVersion));
-  const { decode } = compileCodec(keySchema);
-  const keys = deleted?.flatMap((text) => keysFor(text, keySchema).map((key) => decode(key)));
+  const { decode } = compileCodec(keySchema, options);
+  const keys = deleted?.flatMap((text) => keysFor(text, keySchema, [argv.logicalTypes]).map((key) => decode(key)));
   const input = keys ? undefined : inputOf(file);
-  const encoding = { version: valueSchemaVersion, encode: compileCodec(schema).encode, options: {} };
+  const encoding = { version: valueSchemaVersion, encode: compileCodec(schema, options).encode, options };
   const writer = await writerFor(admin, name, encoding, { source: to });
   let written = count(deleted?.length ?? 0, "delete");
   for (const key of keys ?? []) await writer.delete(key);
@@ -87,7 +90,7 @@ async function write(admin: Admin, to: Log, argv: WriteArguments, signal: AbortS
     const onWarning = (warning: string): void => {
       tell(`warning: ${warning}`);
     };
-    const batches = recordBatchesOf(chunksOf(input.source), schema, { name: input.name, json, onWarning });
+    const batches = recordsIn(chunksOf(input.source), schema, { ...reading, name: input.name, onWarning });
     // Input that is still open would keep the process waiting.
     const release = (): unknown => input.source === process.stdin && process.stdin.destroy();
     written = count(await putAll(writer, abortable(batches, signal)).finally(release), "record");

@@ -6,11 +6,10 @@ import { requireLog, requireProtocol } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Log } from "../log/log.js";
-import { BAD_RECORD } from "../push/attempt.js";
+import { BAD_RECORD, type RecordProtocol, versionOfProtocol } from "../push/encoding.js";
 import { layoutOf } from "../push/layout.js";
 import { Admin } from "../store/admin.js";
 import { realTimeTopic } from "../store/names.js";
-import { shortSchema } from "../versions.js";
 import { Producer } from "../write/producer.js";
 import { typedWriter, type Writer, type WriterOptions } from "../write/writer.js";
 import { realTimeVersion, requireRoute, RouteWatch } from "./route.js";
@@ -79,16 +78,12 @@ export async function writerFor<T, K>(
 export async function openStoreWriter<T, K = unknown>(
   log: Log,
   storeName: string,
-  protocol: Pick<Protocol<T>, "schema" | "encode" | "options">,
+  protocol: RecordProtocol<T>,
   options: StoreWriterOptions = {},
 ): Promise<StoreWriter<T, K>> {
   requireProtocol(protocol, ["encode"]);
   const admin = await Admin.open(log);
-  const known = admin.store(storeName).valueSchemas.findLast((each) => shortSchema(each) === shortSchema(protocol));
-  if (!known) {
-    const problem = `None of the value schemas of ${storeName} is the writer's, so no replica could read its records.`;
-    throw new StreamError("NO_SUCH_SCHEMA", `${problem} Add it: avrolve store update ${storeName} --schema FILE`);
-  }
-  const encoding = { version: known.version, encode: protocol.encode, options: protocol.options };
+  const version = versionOfProtocol(admin.store(storeName), protocol);
+  const encoding = { version, encode: protocol.encode, options: protocol.options };
   return writerFor(admin, storeName, encoding, options);
 }

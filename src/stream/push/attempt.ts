@@ -1,6 +1,8 @@
 // One run of one task: records in, acknowledged counts out.
 import { compileCodec } from "../../codec/compile.js";
 import type { TaskResult } from "../../generated/StoreMetaValue.js";
+import { canonicalForm } from "../../schema/fingerprint.js";
+import { parseSchema } from "../../schema/parse.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { EncodeError } from "../../wire/errors.js";
 import { StreamError } from "../errors.js";
@@ -8,24 +10,28 @@ import type { EventListener } from "../events.js";
 import type { Admin } from "../store/admin.js";
 import { versionTopic } from "../store/names.js";
 import { Producer } from "../write/producer.js";
+import { BAD_RECORD, chosenVersion, type RecordProtocol, strictEncoder } from "./encoding.js";
 import { type Layout, layoutOf } from "./layout.js";
-import { liveVersion, type PushTicket } from "./ticket.js";
+import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
-export const BAD_RECORD = "BAD_RECORD";
 const FAULTS_OF_A_RECORD = ["KEY_TOO_LARGE", "VALUE_TOO_LARGE", BAD_RECORD];
 
 export interface RecordBatch {
   readonly values: Iterable<unknown>;
   /** Where the value at an index came from. Default: its number among all the records. */
   readonly placeOf?: (index: number) => string;
+  /** The values are a program's own. Those that were read with the push's schema have its fields and no others. */
+  readonly isFromCode?: boolean;
 }
 
 export type RecordBatches = AsyncIterable<RecordBatch> | Iterable<RecordBatch>;
 
-export interface AttemptOptions {
+export interface AttemptOptions<T = never> {
+  /** The generated protocol of the records. The store must have its schema. */
+  readonly protocol?: RecordProtocol<T> | undefined;
   /** From 0, and only for diagnosis. Default 0. */
   readonly attempt?: number | undefined;
-  /** How the records represent longs, maps and logical types: a generated protocol's `options`. */
+  /** Without a protocol: how the records represent longs, maps and logical types. */
   readonly valueOptions?: ValueOptions | undefined;
   /** Stops the writing, even while the records' source is silent. */
   readonly signal?: AbortSignal | undefined;
@@ -36,21 +42,44 @@ export function isFaultOfRecord(error: unknown): boolean {
   return error instanceof EncodeError || (error instanceof StreamError && FAULTS_OF_A_RECORD.includes(error.code));
 }
 
-function putter(producer: Producer, layout: Layout, options: ValueOptions = {}): (value: unknown) => void {
+type Put = (value: unknown) => void;
+
+function putter(
+  producer: Producer,
+  storeName: string,
+  layout: Layout,
+  given: AttemptOptions,
+): (batch: RecordBatch) => Put {
   const { valueSchemaVersion, schema, key: field } = layout;
-  const [encodeKey, encodeValue] = [compileCodec(field.type, options).encode, compileCodec(schema, options).encode];
-  return (value) => {
-    const bytes = encodeValue(value);
-    const key = (value as Record<string, unknown>)[field.name];
-    // All such records would become one.
-    if (key === null || key === undefined) throw new StreamError(BAD_RECORD, `the key, ${field.name}, is null.`);
-    producer.put(encodeKey(key), valueSchemaVersion, bytes);
-  };
+  const options = given.protocol?.options ?? given.valueOptions ?? {};
+  const encodeKey = compileCodec(field.type, options).encode;
+  const putWith =
+    (encodeValue: (value: never) => Uint8Array): Put =>
+    (value) => {
+      const bytes = encodeValue(value as never);
+      const key = (value as Record<string, unknown>)[field.name];
+      // All such records would become one.
+      if (key === null || key === undefined) throw new StreamError(BAD_RECORD, `the key, ${field.name}, is null.`);
+      producer.put(encodeKey(key), valueSchemaVersion, bytes);
+    };
+  const plain = putWith((given.protocol ?? compileCodec(schema, options)).encode);
+  const strict = given.protocol ? plain : putWith(strictEncoder(storeName, layout, options));
+  return ({ isFromCode }) => (isFromCode ? strict : plain);
 }
 
-async function putAll(producer: Producer, batches: RecordBatches, put: (value: unknown) => void): Promise<void> {
+/** A record names its value schema, so tasks may differ in that. Keys name none. */
+function requireKeySchema(ticket: PushTicket, keySchema: string, { key }: Layout): void {
+  const [begun, given] = [canonicalForm(parseSchema(keySchema)), canonicalForm(key.type)];
+  if (begun === given) return;
+  const problem = `The key of ${nameOfPush(ticket)}, ${key.name}, has the type ${begun}, but this task's has ${given}.`;
+  throw new StreamError("JOB_MISMATCH", `${problem} Give beginPush and its tasks the same protocol.`);
+}
+
+async function putAll(producer: Producer, batches: RecordBatches, putFor: (batch: RecordBatch) => Put): Promise<void> {
   let before = 0;
-  for await (const { values, placeOf } of batches) {
+  for await (const batch of batches) {
+    const { values, placeOf } = batch;
+    const put = putFor(batch);
     let index = 0;
     for (const value of values) {
       try {
@@ -74,11 +103,18 @@ export async function writeAttempt(
   ticket: PushTicket,
   task: number,
   batches: RecordBatches,
-  { attempt = 0, valueOptions, signal, onEvent }: AttemptOptions,
+  given: AttemptOptions,
 ): Promise<TaskResult> {
-  const { storeName, storeVersion, valueSchemaVersion } = ticket;
-  const { partitionCount, maxMessageBytes, keyField } = liveVersion(admin, ticket);
-  const layout = layoutOf(admin.store(storeName), keyField, valueSchemaVersion);
+  const { attempt = 0, protocol, valueOptions, signal, onEvent } = given;
+  const { storeName, storeVersion } = ticket;
+  const { partitionCount, maxMessageBytes, keyField, keySchema } = liveVersion(admin, ticket);
+  const store = admin.store(storeName);
+  const layout = layoutOf(
+    store,
+    keyField,
+    chosenVersion(store, { protocol, valueOptions }) ?? ticket.valueSchemaVersion,
+  );
+  requireKeySchema(ticket, keySchema, layout);
   signal?.throwIfAborted();
   const stop = new AbortController();
   const options = { partitionCount, maxMessageBytes, taskAttempt: { task, attempt }, signal: stop.signal, onEvent };
@@ -92,7 +128,7 @@ export async function writeAttempt(
         },
         { signal: stop.signal },
       );
-      putAll(producer, batches, putter(producer, layout, valueOptions)).then(resolve, reject);
+      putAll(producer, batches, putter(producer, storeName, layout, given)).then(resolve, reject);
     });
   } finally {
     // What is still queued must not be sent behind the caller's back.

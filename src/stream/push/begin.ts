@@ -10,6 +10,7 @@ import { versionOf } from "../store/fold.js";
 import { layoutProblem } from "../store/hybrid.js";
 import { versionTopic } from "../store/names.js";
 import { settingsProblem } from "../store/settings.js";
+import { chosenVersion, type RecordProtocol } from "./encoding.js";
 import { layoutOf } from "./layout.js";
 import { writeStartOfPush } from "./markers.js";
 import { liveVersion, type PushTicket, TICKET_FORMAT } from "./ticket.js";
@@ -17,7 +18,9 @@ import { liveVersion, type PushTicket, TICKET_FORMAT } from "./ticket.js";
 export interface BeginOptions {
   /** The field of the value that is its key. */
   readonly key: string;
-  /** Default: the store's newest. */
+  /** The generated protocol of the records. The store must have its schema. */
+  readonly protocol?: RecordProtocol<never> | undefined;
+  /** Without a protocol: the number of the store's schema that the records are of. Default: its newest. */
   readonly valueSchemaVersion?: number | undefined;
   /** Default 1. */
   readonly tasks?: number | undefined;
@@ -69,7 +72,8 @@ export async function claimVersion(admin: Admin, storeName: string, options: Beg
   const problem = settingsProblem({ partitionCount: null, taskCount });
   if (problem !== undefined) throw new StreamError("BAD_SETTING", problem);
   await admin.catchUp();
-  const { key, valueSchemaVersion } = layoutOf(admin.store(storeName), options.key, options.valueSchemaVersion);
+  const store = admin.store(storeName);
+  const { key, valueSchemaVersion } = layoutOf(store, options.key, chosenVersion(store, options));
   if (!options.takeOver) admin.refuseCopy(storeName, "Push to the source. If that is lost, pass --take-over.");
   const terms = { keyField: key.name, keySchema: schemaText(key.type, { docs: false }), jobId, taskCount };
   const { storeVersion, pushId } = await claim(admin, storeName, terms);

@@ -6,37 +6,43 @@ import { JsonError } from "../../data/json/error.js";
 import type { JsonOptions } from "../../data/json/form.js";
 import { readJsonRecords } from "../../data/json/records.js";
 import type { Schema } from "../../schema/model.js";
+import type { ValueOptions } from "../../wire/codec.js";
 import { DecodeError } from "../../wire/errors.js";
 import { StreamError } from "../errors.js";
-import { BAD_RECORD, type RecordBatch } from "./attempt.js";
+import type { RecordBatch } from "./attempt.js";
 import { inBursts } from "./bursts.js";
 import { droppedFields } from "./dropped.js";
+import { BAD_RECORD } from "./encoding.js";
 
 const MAGIC_BYTES = 4;
 
-interface InputOptions extends Required<Pick<JsonOptions, "json">> {
+export interface InputOptions extends Required<Pick<JsonOptions, "json">> {
   /** What errors call the input. */
   readonly name: string;
+  readonly valueOptions: ValueOptions;
+  readonly maxBlockBytes: number | undefined;
   readonly onWarning: (warning: string) => void;
 }
 
 type Chunks = AsyncIterable<Uint8Array>;
 type Batches = AsyncGenerator<RecordBatch, void>;
 
-async function* jsonBatches(chunks: Chunks, schema: Schema, { name, json }: InputOptions): Batches {
-  for await (const { values, lines } of readJsonRecords(chunks, compileJson(schema, { json }), { name })) {
+async function* jsonBatches(chunks: Chunks, schema: Schema, { name, json, valueOptions }: InputOptions): Batches {
+  const codec = compileJson(schema, { ...valueOptions, json });
+  for await (const { values, lines } of readJsonRecords(chunks, codec, { name })) {
     yield { values, placeOf: (index) => `${name}, line ${lines[index]!}` };
   }
 }
 
-async function* containerBatches(chunks: Chunks, schema: Schema, { name, onWarning }: InputOptions): Batches {
-  const container = await openContainer(chunks, { name });
+async function* containerBatches(chunks: Chunks, schema: Schema, options: InputOptions): Batches {
+  const { name, valueOptions, maxBlockBytes, onWarning } = options;
+  const container = await openContainer(chunks, { name, maxBlockBytes });
   const dropped = droppedFields(schema, container.header.schema);
   if (dropped.length > 0) {
     const problem = `The store's schema lacks these fields of ${name}, which are left out: ${dropped.join(", ")}.`;
     onWarning(`${problem} To keep them, add a schema with avrolve store update.`);
   }
-  for await (const { records, index: first } of container.blocks(schema, {})) {
+  for await (const { records, index: first } of container.blocks(schema, valueOptions)) {
     yield { values: records, placeOf: (index) => `${name}, record ${first + index + 1}` };
   }
 }

@@ -4,8 +4,9 @@ import { LogError, StreamError } from "../errors.js";
 import type { Admin, AdminChange } from "../store/admin.js";
 import { unfinishedTasks } from "../store/status.js";
 import { listOf } from "../store/wording.js";
-import { type AttemptOptions, BAD_RECORD, type RecordBatches, totalOf, writeAttempt } from "./attempt.js";
+import { type AttemptOptions, type RecordBatches, totalOf, writeAttempt } from "./attempt.js";
 import { type BeginOptions, claimVersion, openTopic } from "./begin.js";
+import { BAD_RECORD } from "./encoding.js";
 import { writeEndOfPush } from "./markers.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
@@ -16,7 +17,9 @@ export interface FinishOptions {
   readonly allowEmpty?: boolean | undefined;
 }
 
-export type WholeOptions = Omit<BeginOptions, "tasks" | "job"> & Omit<AttemptOptions, "attempt"> & FinishOptions;
+export type WholeOptions<T = never> = Omit<BeginOptions, "tasks" | "job" | "protocol"> &
+  Omit<AttemptOptions<T>, "attempt"> &
+  FinishOptions;
 
 export interface TaskOutcome {
   /** False where another attempt had finished the task. */
@@ -134,9 +137,9 @@ export async function pushWhole(
   batches: RecordBatches,
   options: WholeOptions,
 ): Promise<{ readonly ticket: PushTicket; readonly recordCount: number }> {
-  const { key, valueSchemaVersion, takeOver, signal } = options;
+  const { signal } = options;
   signal?.throwIfAborted();
-  const ticket = await claimVersion(admin, storeName, { key, valueSchemaVersion, takeOver });
+  const ticket = await claimVersion(admin, storeName, { ...options, tasks: undefined, job: undefined });
   try {
     await explained(admin, ticket, openTopic(admin, ticket));
     const result = await explained(admin, ticket, writeAttempt(admin, ticket, 0, batches, options));

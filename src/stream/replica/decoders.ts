@@ -1,11 +1,12 @@
 import { compileCodec, type SchemaSource, schemaOf } from "../../codec/compile.js";
 import type { ValueSchema } from "../../generated/StoreMetaValue.js";
+import type { ValueOptions } from "../../wire/codec.js";
 
 export type Decode<T> = (bytes: Uint8Array) => T;
 
 /** Reads `writer`'s bytes as `reader`, with its options if it is a generated protocol. */
-export function decoder<T>(reader: SchemaSource, writer: string): Decode<T> {
-  return compileCodec<T>(reader as string, { writer: schemaOf(writer, "writer") }).decode;
+export function decoder<T>(reader: SchemaSource, writer: string, options?: ValueOptions): Decode<T> {
+  return compileCodec<T>(reader as string, { ...options, writer: schemaOf(writer, "writer") }).decode;
 }
 
 /** A decoder for each of a store's value schemas, compiled when it is first needed. */
@@ -13,18 +14,21 @@ export class ValueDecoders<T = unknown> {
   private readonly compiled = new Map<number, Decode<T>>();
   private readonly schemas: readonly ValueSchema[];
   private readonly reader: SchemaSource | undefined;
+  private readonly options: ValueOptions | undefined;
 
   /** Without `reader`, each value is read with the schema that wrote it. */
-  constructor(schemas: readonly ValueSchema[], reader?: SchemaSource) {
+  constructor(schemas: readonly ValueSchema[], reader?: SchemaSource, options?: ValueOptions) {
     this.schemas = schemas;
     this.reader = reader;
+    this.options = options;
   }
 
   of(version: number): Decode<T> | undefined {
     let decode = this.compiled.get(version);
     if (decode) return decode;
     const writer = this.schemas.find((schema) => schema.version === version)?.schema;
-    if (writer !== undefined) this.compiled.set(version, (decode = decoder(this.reader ?? writer, writer)));
+    if (writer !== undefined)
+      this.compiled.set(version, (decode = decoder(this.reader ?? writer, writer, this.options)));
     return decode;
   }
 }

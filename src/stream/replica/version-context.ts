@@ -7,6 +7,9 @@ import { versionTopic } from "../store/names.js";
 import { type Decode, decoder, ValueDecoders } from "./decoders.js";
 import type { VersionStorage } from "./storage.js";
 
+/** A replica holds any valid Avro, such as a time that no Date can. What to convert is for each reader to say. */
+const UNCONVERTED = { logicalTypes: "raw" } as const;
+
 interface VersionParts {
   readonly log: Log;
   readonly store: StoreMetaValue;
@@ -34,8 +37,8 @@ export class VersionContext<Parts extends VersionParts = VersionParts & { readon
     this.parts = parts;
     this.store = store;
     this.topic = versionTopic(store.storeName, version.storeVersion);
-    this.decodeKey = decoder(version.keySchema, version.keySchema);
-    this.values = new ValueDecoders(store.valueSchemas);
+    this.decodeKey = decoder(version.keySchema, version.keySchema, UNCONVERTED);
+    this.values = new ValueDecoders(store.valueSchemas, undefined, UNCONVERTED);
   }
 
   get producerMaxAgeMillis(): number | undefined {
@@ -47,7 +50,8 @@ export class VersionContext<Parts extends VersionParts = VersionParts & { readon
   }
 
   update(store: StoreMetaValue): StoreMetaValue {
-    if (store.valueSchemas.length > this.store.valueSchemas.length) this.values = new ValueDecoders(store.valueSchemas);
+    if (store.valueSchemas.length > this.store.valueSchemas.length)
+      this.values = new ValueDecoders(store.valueSchemas, undefined, UNCONVERTED);
     return (this.store = store);
   }
 

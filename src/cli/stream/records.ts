@@ -1,0 +1,40 @@
+// The input of `push` and `write`.
+import { MAX_BLOCK_BYTES } from "../../data/container/options.js";
+import type { Schema } from "../../schema/model.js";
+import { StreamError } from "../../stream/errors.js";
+import type { RecordBatch } from "../../stream/push/attempt.js";
+import { BAD_RECORD } from "../../stream/push/encoding.js";
+import { type InputOptions, recordBatchesOf } from "../../stream/push/input.js";
+import { wholeNumberFrom } from "../numbers.js";
+import { inTermsOfFlags } from "./advice.js";
+
+interface InputFlags {
+  readonly json: "plain" | "avro";
+  readonly logicalTypes: "convert" | "raw";
+  readonly maxBlockBytes: string | undefined;
+}
+
+type Reading = Omit<InputOptions, "name" | "onWarning">;
+
+/** The specification's JSON has the underlying types, so there is nothing in it to convert. */
+export function readingFrom({ json, logicalTypes, maxBlockBytes: limit }: InputFlags): Reading {
+  return {
+    json,
+    valueOptions: { logicalTypes: json === "avro" ? "raw" : logicalTypes },
+    maxBlockBytes: limit === undefined ? undefined : wholeNumberFrom("max-block-bytes", limit, 1, MAX_BLOCK_BYTES),
+  };
+}
+
+/** Errors are reworded here, before a push records one as its failure. */
+export async function* recordsIn(
+  chunks: AsyncIterable<Uint8Array>,
+  schema: Schema,
+  options: InputOptions,
+): AsyncGenerator<RecordBatch, void> {
+  try {
+    yield* recordBatchesOf(chunks, schema, options);
+  } catch (cause) {
+    if (!(cause instanceof StreamError && cause.code === BAD_RECORD)) throw cause;
+    throw new StreamError(BAD_RECORD, inTermsOfFlags(cause.message), { cause });
+  }
+}

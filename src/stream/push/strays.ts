@@ -1,0 +1,107 @@
+// Encoding ignores a property that is not a field, so a push that has no protocol to go by looks for those itself.
+import { checkedOptions } from "../../codec/options.js";
+import { shapeOf, unwrapped } from "../../codec/unions.js";
+import { own, withinKey } from "../../extras/values.js";
+import { childrenOf, type RecordSchema, type Schema, type UnionSchema } from "../../schema/model.js";
+import { branchSegment } from "../../schema/tags.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import { describe, Fault, within } from "../../wire/fault.js";
+import type { Fields } from "../../wire/values.js";
+
+type Check = (value: unknown) => void;
+/** Undefined for a type that holds no record. */
+type CheckOf = (schema: Schema) => Check | undefined;
+
+function holdsRecord(schema: Schema): boolean {
+  return schema.type === "record" || childrenOf(schema).some(holdsRecord);
+}
+
+function recordCheck({ name, fields }: RecordSchema, checkOf: CheckOf): Check {
+  const names = fields.map((field) => field.name);
+  const known = new Set(names);
+  const nested = fields.filter(({ type }) => holdsRecord(type));
+  let checks: Check[] | undefined;
+  return (value) => {
+    const record = value as Fields;
+    let position = 0;
+    for (const key in record) {
+      // Properties mostly come in the schema's order, which saves the look-up.
+      if (key === names[position++] || known.has(key)) continue;
+      const holdsData = record[key] !== undefined && typeof record[key] !== "function";
+      if (holdsData) throw new Fault(`${name} has no field ${describe(key)}`, key);
+    }
+    checks ??= nested.map(({ type }) => checkOf(type)!);
+    for (let index = 0; index < nested.length; index++) {
+      const field = nested[index]!.name;
+      const item = field in Object.prototype ? own(record, field) : record[field];
+      try {
+        // With avsc's values, a field may be left to its default.
+        if (item !== undefined) checks[index]!(item);
+      } catch (error) {
+        throw within(error, `.${field}`);
+      }
+    }
+  };
+}
+
+function arrayCheck(check: Check): Check {
+  return (value) => {
+    const items = value as readonly unknown[];
+    let index = 0;
+    try {
+      for (; index < items.length; index++) check(items[index]);
+    } catch (error) {
+      throw within(error, `[${index}]`);
+    }
+  };
+}
+
+function mapCheck(check: Check, { maps }: ValueOptions): Check {
+  return (value) => {
+    for (const [key, item] of maps === "object" ? Object.entries(value as Fields) : (value as Map<string, unknown>)) {
+      try {
+        check(item);
+      } catch (error) {
+        throw withinKey(error, key);
+      }
+    }
+  };
+}
+
+function unionCheck(union: UnionSchema, checkOf: CheckOf, options: ValueOptions): Check {
+  const shape = shapeOf(union, options);
+  const checks = union.branches.map(checkOf);
+  const optional = checks.find((check, index) => check && shape.labels[index] === undefined);
+  return (value) => {
+    if (value === null) return;
+    if (optional) {
+      optional(value);
+      return;
+    }
+    const label = shape.style.labelOf(value) as string;
+    const index = shape.labels.indexOf(label);
+    try {
+      checks[index]?.(unwrapped(shape, label, value));
+    } catch (error) {
+      throw within(error, branchSegment(union, index));
+    }
+  };
+}
+
+/** Takes a value that has been encoded, and throws a Fault at a property, at any depth, that was left out. */
+export function strayCheck(root: Schema, given: ValueOptions): Check {
+  const options = checkedOptions(given);
+  const known = new Map<Schema, Check | undefined>();
+  const build: CheckOf = (schema) => {
+    if (!holdsRecord(schema)) return undefined;
+    if (schema.type === "array") return arrayCheck(checkOf(schema.items)!);
+    if (schema.type === "map") return mapCheck(checkOf(schema.values)!, options);
+    if (schema.type === "union") return unionCheck(schema, checkOf, options);
+    return recordCheck(schema as RecordSchema, checkOf);
+  };
+  const checkOf: CheckOf = (schema) => {
+    if (!known.has(schema)) known.set(schema, build(schema));
+    return known.get(schema);
+  };
+  return checkOf(root) ?? (() => undefined);
+}
