@@ -55,15 +55,19 @@ function writeShort(w: Writer, p: number, text: string): number {
 export function stringWriter(): (this: Writer, p: number, value: unknown) => number {
   const minLength = 3;
   const maxLength = 100;
-  const maxKept = 4096;
+  /** The cache is emptied when it holds this many doubles. */
+  const maxUsed = 32768;
   /** One new string in so many is kept; and where most are new, one in so many is looked for. */
   const oneIn = 17;
   const maxDebt = 10_000;
+  /** One after another, eight bytes to a double, with room for one more. */
+  const encodings = new Float64Array(maxUsed + maxLength);
+  let used = 0;
   /**
-   * By string: the size of its encoding, then that encoding, eight bytes to a double. Not a Map, whose key could be a
-   * slice that keeps a large string alive, and which would compare an equal string's characters every time.
+   * By string: where its encoding starts, and in the low nine bits its size. Not a Map, whose key could be a slice that
+   * keeps a large string alive, and which would compare an equal string's characters every time.
    */
-  let kept = Object.create(null) as Record<string, number[]>;
+  let kept = Object.create(null) as Record<string, number>;
   let misses = 0;
   /** Rises with each string that is looked for in vain. */
   let debt = 0;
@@ -71,14 +75,16 @@ export function stringWriter(): (this: Writer, p: number, value: unknown) => num
   function writeNew(w: Writer, p: number, text: string): number {
     const end = writeShort(w, p, text);
     debt += oneIn;
-    misses = (misses + 1) % (oneIn * maxKept);
-    if (misses === 0) kept = Object.create(null) as typeof kept;
-    if (misses % oneIn === 0) {
+    if (++misses === oneIn) {
+      misses = 0;
+      if (used > maxUsed) {
+        used = 0;
+        kept = Object.create(null) as typeof kept;
+      }
       // No eight bytes of UTF-8 or zeros are a NaN, whose bits a double would not keep.
       w.words.setFloat64(end, 0);
-      const encoding = [end - p];
-      for (; p < end; p += 8) encoding.push(w.words.getFloat64(p, true));
-      kept[text] = encoding;
+      kept[text] = (used << 9) | (end - p);
+      for (; p < end; p += 8) encodings[used++] = w.words.getFloat64(p, true);
     }
     return end;
   }
@@ -87,12 +93,13 @@ export function stringWriter(): (this: Writer, p: number, value: unknown) => num
     if (typeof value !== "string") throw mismatch("a string", value);
     if (value.length > maxLength || p + 4 * maxLength > this.limit) return writeAny(this, p, value);
     if (value.length < minLength || (debt > maxDebt && debt--)) return writeShort(this, p, value);
-    const encoding = kept[value];
-    if (encoding === undefined) return writeNew(this, p, value);
+    const place = kept[value];
+    if (place === undefined) return writeNew(this, p, value);
     // A hit saves about half of what a miss costs.
     if (debt > 0) debt -= oneIn >> 1;
     const { words } = this;
-    for (let i = 1; i < encoding.length; i++) words.setFloat64((p + 8 * i - 8) | 0, encoding[i]!, true);
-    return (p + (encoding[0]! | 0)) | 0;
+    const end = (p + (place & 511)) | 0;
+    for (let i = place >> 9; p < end; p = (p + 8) | 0) words.setFloat64(p, encodings[i++]!, true);
+    return end;
   };
 }

@@ -73,6 +73,16 @@ test("strings that come again are written as they were the first time, before an
   for (let round = 0; round < 400; round++) expect(() => asStrings.encode(["a lone \ud800"])).toThrow(/surrogate/);
 });
 
+test("a kept string is not written from a place that a later one has taken", () => {
+  // Of 300 bytes each, so that they fill the cache twice. Each comes often enough to be kept.
+  const texts = Array.from({ length: 2000 }, (_, i) => String.fromCharCode(0x4e00 + i).repeat(100));
+  const isWrong = (text, times) =>
+    !asBytes.encode(Array(times).fill(Buffer.from(text))).equals(asStrings.encode(Array(times).fill(text)));
+  expect(texts.filter((text, i) => isWrong(text, 80) || isWrong(texts[i >> 1], 20) || isWrong(texts[0], 20))).toEqual(
+    [],
+  );
+});
+
 test("the decoder for text beyond ASCII takes exactly what the strict one does", () => {
   const edges = [0, 0x7f, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xff];
   const wrong = [];
