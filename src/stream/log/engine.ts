@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Key, RootDatabase } from "lmdb";
 import { loadOptional } from "../../optional.js";
 import { LogError } from "../errors.js";
-import { claimFolder, DATA, type FolderKind, recordSize, storageError } from "./folder.js";
+import { claimFolder, DATA, type FolderKind, isFreeListFault, recordSize, storageError } from "./folder.js";
 
 export interface EngineOptions extends FolderKind {
   /** Keys are Buffers, compared bytewise. Otherwise they are strings, numbers and arrays of them. */
@@ -32,7 +32,6 @@ const MEMORY_LOOK_MILLIS = 2;
 let leastMemory = Infinity;
 let lookedAt = -Infinity;
 
-/** Unmaps every engine at once, since those on one folder share a mapping. */
 function boundMemory(): void {
   const now = performance.now();
   if (now - lookedAt < MEMORY_LOOK_MILLIS) return;
@@ -40,8 +39,13 @@ function boundMemory(): void {
   const memory = process.memoryUsage.rss();
   leastMemory = Math.min(leastMemory, memory);
   if (memory - leastMemory < UNMAP_AFTER_BYTES) return;
-  for (const engine of mapped) engine.unmap();
+  unmapAll();
   leastMemory = process.memoryUsage.rss();
+}
+
+/** Engines on one folder share a mapping, and its options, until the last lets go. */
+function unmapAll(): void {
+  for (const engine of mapped) engine.unmap();
 }
 
 /**
@@ -54,6 +58,7 @@ export class Engine<K extends Key = Key> {
   private depth = 0;
   private wrote = false;
   private closed = false;
+  private retrying = false;
   private readonly folder: string;
   private readonly options: EngineOptions;
   private readonly lmdb: typeof import("lmdb");
@@ -83,16 +88,21 @@ export class Engine<K extends Key = Key> {
     });
   }
 
-  /** Returns once all that `change` did is on disk. If it throws, nothing was changed. */
+  /** Returns once all that `change` did is on disk. If it throws, nothing was changed. `change` may run twice. */
   write<T>(change: (rows: Rows<K>) => T): T {
-    return this.use((database) => {
-      this.checkStillThere();
-      this.wrote = true;
-      // Frees the snapshots of killed processes.
-      database.readerCheck();
-      // Boxed, because LMDB would wait for a result that is a promise, as that of `putSync` can be.
-      return database.transactionSync(() => [change(database)] as const)[0];
-    });
+    try {
+      return this.commit(change);
+    } catch (error) {
+      if (this.depth > 0 || !isFreeListFault(error)) throw error;
+    }
+    unmapAll();
+    this.retrying = true;
+    try {
+      return this.commit(change);
+    } finally {
+      this.retrying = false;
+      this.unmap();
+    }
   }
 
   close(): void {
@@ -114,6 +124,17 @@ export class Engine<K extends Key = Key> {
     mapped.delete(this);
   }
 
+  private commit<T>(change: (rows: Rows<K>) => T): T {
+    return this.use((database) => {
+      this.checkStillThere();
+      this.wrote = true;
+      // Frees the snapshots of killed processes.
+      database.readerCheck();
+      // Boxed, because LMDB would wait for a result that is a promise, as that of `putSync` can be.
+      return database.transactionSync(() => [change(database)] as const)[0];
+    });
+  }
+
   private use<T>(work: (database: RootDatabase<Uint8Array, K>) => T): T {
     if (this.closed) throw new LogError("LOG_CLOSED", `The ${this.options.kind} at ${this.folder} is closed.`);
     boundMemory();
@@ -129,7 +150,7 @@ export class Engine<K extends Key = Key> {
 
   private map(): RootDatabase<Uint8Array, K> {
     if (this.inode !== undefined) this.checkStillThere();
-    const database = openShared<K>(this.lmdb, this.folder, this.options.binaryKeys);
+    const database = openShared<K>(this.lmdb, this.folder, { ...this.options, shortFreeList: this.retrying });
     this.inode ??= this.currentInode();
     mapped.add(this);
     return database;
@@ -154,7 +175,7 @@ export class Engine<K extends Key = Key> {
 function openShared<K extends Key>(
   lmdb: typeof import("lmdb"),
   path: string,
-  binaryKeys = false,
+  { binaryKeys, shortFreeList }: EngineOptions & { readonly shortFreeList: boolean },
 ): RootDatabase<Uint8Array, K> {
   const options = {
     path,
@@ -164,6 +185,8 @@ function openShared<K extends Key>(
     // Otherwise a commit is visible, and returns, before it is flushed.
     overlappingSync: false,
     maxReaders: 1024,
+    // Avoids the free list's fault. Not for every commit: few pages are reused, and the file grows severalfold.
+    ...(shortFreeList && { maxFreeSpaceToLoad: 1 }),
   } as const;
   for (let attempt = 1; ; attempt++) {
     // Unlike `open`, this leaves something to close when the first transaction fails.

@@ -98,6 +98,19 @@ export class BadRowError extends Error {}
 /** MDB_PAGE_NOTFOUND, MDB_CORRUPTED, MDB_VERSION_MISMATCH and MDB_INVALID. */
 const DAMAGE = [-30797, -30796, -30794, -30793];
 
+/** MDB_NOTFOUND, MDB_BAD_TXN and MDB_BAD_VALSIZE. */
+const FREE_LIST_FAULTS = [-30798, -30782, -30781];
+
+/**
+ * lmdb 3.5.9 can fail a sound commit, and change nothing: while it saves a list of free pages too long for one page,
+ * it looks for more in the leaf that it has just emptied. The same commit may fail again unless it loads fewer.
+ */
+export function isFreeListFault(error: unknown): boolean {
+  return (
+    error instanceof LogError && FREE_LIST_FAULTS.includes((error.cause as { code: number } | undefined)?.code ?? 0)
+  );
+}
+
 /** Makes a LogError of a failure of LMDB or the file system, and leaves any other error as it is. */
 export function storageError(cause: unknown, kind: string, folder: string): unknown {
   if (cause instanceof BadRowError) return damaged(kind, folder, cause);

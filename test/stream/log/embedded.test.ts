@@ -208,6 +208,15 @@ describe("several processes", () => {
     expect(all.flatMap(({ lines }) => lines)).toEqual(Array(3).fill(await (await open(folder)).id()));
   });
 
+  test.each(["202", "235", "278"])(
+    "a commit that trips over LMDB's free list is made again (seed %s)",
+    async (seed) => {
+      const writer = run(["scatter", newFolder(), "", seed]);
+      expect(await writer.ended).toBe(0);
+      expect(writer.lines).toEqual(["0"]);
+    },
+  );
+
   test("a full disk is LOG_FULL, and the log goes on once there is room", async () => {
     const { folder, log, topic } = await withTopic();
     const writer = run(["append", folder, topic, "full"], "ulimit -f 400;");

@@ -1,4 +1,7 @@
 // What embedded.test.ts runs in other processes: node process.cjs ROLE FOLDER TOPIC [NAME]
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { open } from "lmdb";
 import { Engine } from "../../../src/stream/log/engine.js";
 import { openLog } from "../../../src/stream/log/open.js";
 
@@ -29,6 +32,25 @@ const roles = {
       console.log("holding");
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0);
     });
+  },
+  /** Overwrites seeded rows, on pages so small that LMDB's free list soon outgrows one. Prints how many are wrong. */
+  async scatter(log) {
+    await log.close();
+    for (const file of ["data.mdb", "SIZE"]) rmSync(join(folder, file));
+    await open({ path: folder, noSubdir: false, pageSize: 512, overlappingSync: false }).close();
+    const engine = await Engine.open(folder, { kind: "log", format: 1, create: false });
+    const expected = new Map();
+    let state = Number(name);
+    const below = (limit) => (state = (state * 48271) % 2147483647) % limit;
+    for (let round = 0; round < 30; round++) {
+      const keys = Array.from({ length: 1 + below(below(2) ? 400 : 20) }, () => below(20_000));
+      const value = Buffer.alloc(60, round);
+      engine.write((rows) => keys.forEach((key) => rows.putSync(key, value)));
+      for (const key of keys) expected.set(key, value);
+      if (below(4) === 0) engine.unmap();
+    }
+    console.log(engine.read((rows) => [...expected].filter(([key, value]) => !value.equals(rows.get(key))).length));
+    engine.close();
   },
   async reopen(log) {
     await log.close();

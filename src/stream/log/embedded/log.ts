@@ -123,6 +123,8 @@ class EmbeddedLog implements Log {
   private store(runs: readonly Run[]): Map<Run, unknown> {
     const failures = new Map<Run, unknown>();
     this.engine.write((rows) => {
+      // From an attempt that was not committed.
+      failures.clear();
       for (const run of runs) {
         try {
           const topic = this.topic(rows, run.topic);
