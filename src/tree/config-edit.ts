@@ -23,7 +23,7 @@ export function newConfig(places: Places, compatibility: Level = DEFAULTS.compat
 }
 
 /** All else in the file stays as it is, encoding and line ends too. */
-function editConfig(transaction: Transaction, tree: Tree, edit: (text: string) => string): void {
+export function editConfig(transaction: Transaction, tree: Tree, edit: (text: string) => string): void {
   const bytes = transaction.read(tree.configFile) ?? Buffer.from(newConfig(tree));
   transaction.write(tree.configFile, encodeLike(bytes, edit(decodeText(bytes, tree.display(tree.configFile)))));
 }

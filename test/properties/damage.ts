@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
 import { checkCompatibility } from "../../src/compat/check.js";
-import { parseIdl } from "../../src/data/import/idl.js";
+import { parseIdl } from "../../src/schema/idl/parse.js";
 import { canonicalForm } from "../../src/schema/fingerprint.js";
 import { TypeLibrary } from "../../src/schema/library.js";
 import { meaningDigest } from "../../src/schema/meaning.js";

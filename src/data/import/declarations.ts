@@ -1,17 +1,14 @@
 // What a file declares, whether it is a schema, an RPC protocol or IDL.
 import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { requireArray } from "../../schema/attributes.js";
 import { invalid } from "../../schema/error.js";
-import { type Json, type JsonScalar, member, parseJson, stringMember } from "../../schema/json.js";
-import { namespaceOf } from "../../schema/names.js";
+import { parseSchemaFile } from "../../schema/file.js";
+import type { Json, JsonScalar } from "../../schema/json.js";
 import { disk, ifPresent } from "../../tree/disk.js";
 import { isSchemaFile, visibleEntries } from "../../tree/layout.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
 import { textOf } from "./file.js";
-import { type IdlFile, isIdl, parseIdl } from "./idl.js";
-import { entriesOf, objectNode, stringNode } from "./json-nodes.js";
 
 type Display = Tree["display"];
 
@@ -24,27 +21,9 @@ export interface Declarations {
   readonly main: Json | undefined;
 }
 
-function protocolTypes(protocol: Json): Json[] {
-  const name = stringMember(protocol, "protocol") ?? "";
-  const namespace = name.includes(".") ? namespaceOf(name) : stringMember(protocol, "namespace");
-  const types = member(protocol, "types");
-  return (types ? requireArray(types, "types").items : []).map((type) =>
-    type.kind === "object" && namespace && stringMember(type, "namespace") === undefined
-      ? objectNode([...entriesOf(type), ["namespace", stringNode(namespace, type.location)]], type.location)
-      : type,
-  );
-}
-
-function parseFile(text: string, file: string): IdlFile {
-  if (isIdl(text, file)) return parseIdl(text, file);
-  const json = parseJson(text, file);
-  const isProtocol = member(json, "protocol") && !member(json, "type");
-  return isProtocol ? { types: protocolTypes(json), imports: [] } : { types: [json], main: json, imports: [] };
-}
-
 /** Throws a SchemaError. */
 export function readDeclarations(text: string, path: string, display: Display): Declarations {
-  const { types, main, imports } = parseFile(text, display(path));
+  const { types, main, imports } = parseSchemaFile(text, display(path));
   const realPath = (file: string): string => ifPresent(() => realpathSync(file)) ?? file;
   const seen = new Set([realPath(path)]);
   const imported: Json[][] = [];
@@ -59,7 +38,7 @@ export function readDeclarations(text: string, path: string, display: Display): 
       }
       if (seen.has(realPath(file))) continue;
       seen.add(realPath(file));
-      const other = parseFile(textOf(bytes, display(file)), display(file));
+      const other = parseSchemaFile(textOf(bytes, display(file)), display(file));
       imported.push(other.types);
       queue.push([file, other.imports]);
     }

@@ -14,7 +14,7 @@ import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
 import { definitionsIn, likelyType, typeNamed } from "./choose.js";
 import { type Declarations, neighboursOf, readDeclarations } from "./declarations.js";
 import type { ImportFile } from "./file.js";
-import { stringNode } from "./json-nodes.js";
+import { stringNode } from "../../schema/json-nodes.js";
 
 export interface Choice {
   /** The type to import. Default: the file's schema, or else its outermost type. */

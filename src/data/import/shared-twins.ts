@@ -4,7 +4,7 @@ import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { digestOf } from "../../tree/lock.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles, typesDefinedBy } from "../../tree/schema-files.js";
-import { stringNode } from "./json-nodes.js";
+import { stringNode } from "../../schema/json-nodes.js";
 
 export const CHANGING_SHARED =
   "To change a shared type, edit or overwrite its file. `avrolve status` then lists the protocols that have an older copy, and `avrolve bump` gives each the change.";

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { parseIdl } from "../../../src/data/import/idl.js";
-import { stringNode } from "../../../src/data/import/json-nodes.js";
+import { parseIdl } from "../../../src/schema/idl/parse.js";
+import { stringNode } from "../../../src/schema/json-nodes.js";
 import { parseJson, plainValue, printJson } from "../../../src/schema/json.js";
 import { layOut } from "../../../src/schema/lay-out.js";
 import { TypeLibrary } from "../../../src/schema/library.js";

@@ -1,8 +1,8 @@
 // The values of defaults and annotations: JSON, but with Java's literals.
-import { invalid } from "../../schema/error.js";
-import type { Json, JsonScalar } from "../../schema/json.js";
-import type { Token, Tokens } from "./idl-tokens.js";
-import { type Entry, objectNode, stringNode } from "./json-nodes.js";
+import { invalid } from "../error.js";
+import type { Json, JsonScalar } from "../json.js";
+import type { Token, Tokens } from "./tokens.js";
+import { type Entry, objectNode, stringNode } from "../json-nodes.js";
 
 const ESCAPE = /\\(u[\da-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|[^])/g;
 const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "\r", b: "\b", f: "\f", t: "\t" };

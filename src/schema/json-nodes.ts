@@ -1,6 +1,6 @@
 // Builds JSON that keeps its positions, so that the schema parser's errors point into the imported file.
-import type { Location } from "../../schema/error.js";
-import type { Json, JsonObject, JsonScalar } from "../../schema/json.js";
+import type { Location } from "./error.js";
+import type { Json, JsonObject, JsonScalar } from "./json.js";
 
 export type Entry = readonly [key: string, value: Json | undefined];
 

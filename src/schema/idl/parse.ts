@@ -1,15 +1,15 @@
 // Avro IDL 1.12, in its protocol and its schema syntax. avsc's parser is not used: it knows neither `T?` nor `schema`,
 // takes time_ms for a long, and rounds 64-bit defaults.
-import { invalid } from "../../schema/error.js";
-import type { Json, JsonScalar } from "../../schema/json.js";
-import { DEFINING_TYPES } from "../../schema/library.js";
-import { isPrimitiveType } from "../../schema/model.js";
-import { namespaceOf, qualify } from "../../schema/names.js";
-import { type Token, Tokens } from "./idl-tokens.js";
-import { annotated, type Annotation, docOf, readAnnotations } from "./idl-types.js";
-import { readField, readFieldType, readName, readType } from "./idl-types.js";
-import { readNumber, readString } from "./idl-values.js";
-import { entriesOf, type Entry, objectNode, stringNode } from "./json-nodes.js";
+import { invalid } from "../error.js";
+import type { Json, JsonScalar } from "../json.js";
+import { DEFINING_TYPES } from "../library.js";
+import { isPrimitiveType } from "../model.js";
+import { namespaceOf, qualify } from "../names.js";
+import { type Token, Tokens } from "./tokens.js";
+import { annotated, type Annotation, docOf, readAnnotations } from "./types.js";
+import { readField, readFieldType, readName, readType } from "./types.js";
+import { readNumber, readString } from "./values.js";
+import { entriesOf, type Entry, objectNode, stringNode } from "../json-nodes.js";
 
 export interface IdlFile {
   /** Each with its namespace. They may name each other in any order. */

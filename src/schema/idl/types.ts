@@ -1,11 +1,11 @@
 // IDL's annotations, type expressions and fields, each as the JSON that an .avsc file would hold.
-import { invalid } from "../../schema/error.js";
-import type { Json, JsonObject, JsonScalar } from "../../schema/json.js";
-import { DEFINING_TYPES } from "../../schema/library.js";
-import { isPrimitiveType } from "../../schema/model.js";
-import type { Token, Tokens } from "./idl-tokens.js";
-import { readNumber, readValue } from "./idl-values.js";
-import { entriesOf, type Entry, objectNode, stringNode } from "./json-nodes.js";
+import { invalid } from "../error.js";
+import type { Json, JsonObject, JsonScalar } from "../json.js";
+import { DEFINING_TYPES } from "../library.js";
+import { isPrimitiveType } from "../model.js";
+import type { Token, Tokens } from "./tokens.js";
+import { readNumber, readValue } from "./values.js";
+import { entriesOf, type Entry, objectNode, stringNode } from "../json-nodes.js";
 
 export type Annotation = readonly [name: string, value: Json];
 

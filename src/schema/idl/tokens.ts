@@ -1,6 +1,6 @@
-import { codePointName, RETYPE } from "../../schema/characters.js";
-import { invalid, type Location, type SchemaError } from "../../schema/error.js";
-import { MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../../schema/limits.js";
+import { codePointName, RETYPE } from "../characters.js";
+import { invalid, type Location, type SchemaError } from "../error.js";
+import { MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../limits.js";
 
 export interface Token {
   readonly kind: "word" | "string" | "number" | "mark" | "end";
