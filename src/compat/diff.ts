@@ -23,10 +23,10 @@ export type ChangeKind =
   | "size"
   | "name"
   | "sort-order"
+  | `attribute-${"added" | "removed" | "changed"}`
   | "doc";
 
 export interface Change {
-  /** A "doc" change has no effect on data or on what a version means. */
   readonly kind: ChangeKind;
   /** By the names in `after`; for what was removed, its name in `before`. */
   readonly path: string;
@@ -34,6 +34,11 @@ export interface Change {
   readonly description: string;
   /** In `after`; for what was removed, that of its record, enum or union. */
   readonly location: Location;
+}
+
+/** Docs, sort orders and attributes are no part of a schema's meaning, which is all that a lock holds it to. */
+export function altersMeaning({ kind }: Change): boolean {
+  return kind !== "doc" && kind !== "sort-order" && !kind.startsWith("attribute-");
 }
 
 const listed = (names: readonly string[]): string => [...new Set(names)].sort().join(", ") || "none";

@@ -1,11 +1,15 @@
+import type { Change } from "../compat/diff.js";
 import type { Finding, Rule } from "../compat/finding.js";
 import type { Rollout } from "../compat/rollout.js";
 
-/** How to roll out a new version. */
+/** How to roll out a new version, or a change to a schema that is edited in place. */
 export interface Advice {
   protocol: string;
-  /** @TJS-type integer */
-  version: number;
+  /**
+   * Absent for a schema that is edited in place.
+   * @TJS-type integer
+   */
+  version?: number;
   /** The protocol's config, where the run has several. */
   config?: string;
   order: Rollout["order"];
@@ -17,10 +21,22 @@ export interface Advice {
   text: string;
 }
 
+/** What one protocol, or one type that protocols share, has changed. */
+export interface ProtocolChanges {
+  readonly protocol: string;
+  readonly status: "changed" | "added" | "removed";
+  /** The two sides in words, such as "v1" and "v2", or "main" and "the new version". */
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
+  readonly changes: readonly Change[];
+  /** The protocols that use it, where it is a shared type. */
+  readonly reaches?: readonly string[] | undefined;
+}
+
 export interface Checked {
   readonly protocols: readonly string[];
-  /** Of all protocols together. */
-  readonly versions: number;
+  /** Of all protocols together. Undefined where schemas are edited in place, and so have no version numbers. */
+  readonly versions?: number | undefined;
   /** The git ref or the registry that they were compared with. */
   readonly base?: string | undefined;
   /** Stands in for a finding's file where it has none and the format demands one. Default "avrolve.json". */
@@ -39,6 +55,8 @@ export interface FormatContext {
   readonly toolVersion: string;
   readonly checked: Checked;
   readonly advice: readonly Advice[];
+  /** What the checked work changes. Undefined where it was compared with nothing. */
+  readonly changes?: readonly ProtocolChanges[] | undefined;
   /** Each finding's config, where the run has several. */
   readonly configs?: ReadonlyMap<Finding, string> | undefined;
 }

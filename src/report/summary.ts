@@ -66,7 +66,8 @@ export function tally(findings: readonly Finding[]): string {
 
 export function checkedLine({ checked: { protocols, versions, base } }: FormatContext): string {
   const against = base === undefined ? "" : ` against ${base}`;
-  return `Checked ${count(versions, "version")} of ${count(protocols.length, "protocol")}${against}.`;
+  const versionsOf = versions === undefined ? "" : `${count(versions, "version")} of `;
+  return `Checked ${versionsOf}${count(protocols.length, "protocol")}${against}.`;
 }
 
 export function verdictLine(findings: readonly Finding[]): string {

@@ -8,10 +8,14 @@ export function placeOf({ file, line, column }: Finding): string {
   return file === undefined ? "" : [file, line, column].filter((part) => part !== undefined).join(":");
 }
 
+/** `Order v2`, or `Order` where it has no version. */
+function ownerOf({ protocol, version }: Pick<Finding, "protocol" | "version">): string {
+  return [protocol, version === undefined ? "" : `v${version}`].filter(Boolean).join(" ");
+}
+
 /** `Order v2, items[].id`, as far as it is known. */
-export function subjectOf({ protocol, version, path }: Finding): string {
-  const owner = [protocol, version === undefined ? "" : `v${version}`].filter(Boolean).join(" ");
-  return [owner, path].filter(Boolean).join(", ");
+export function subjectOf(finding: Finding): string {
+  return [ownerOf(finding), finding.path].filter(Boolean).join(", ");
 }
 
 /** What follows a finding's message. */
@@ -37,6 +41,6 @@ export function withConfig(name: string, config: string | undefined): string {
   return config === undefined ? name : `${name} (${config})`;
 }
 
-export function adviceLine({ protocol, version, config, text }: Advice): string {
-  return `${withConfig(`${protocol} v${version}`, config)}: ${text}`;
+export function adviceLine(advice: Advice): string {
+  return `${withConfig(ownerOf(advice), advice.config)}: ${advice.text}`;
 }
