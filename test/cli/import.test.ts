@@ -107,6 +107,16 @@ test("IDL brings what it imports, from each file's own folder and once", () => {
   expect(p.run("check").status).toBe(0);
 });
 
+test("an IDL import is also sought where Maven's class path has it", () => {
+  const p = project({
+    "src/main/avro/vans/van.avdl": 'import idl "parts/the%20lid.avdl"; record Van { Lid lid; }',
+    "src/main/avro/parts/the lid.avdl": 'import idl "classpath:/parts/seal.avdl"; record Lid { Seal seal; }',
+    "src/main/avro/parts/seal.avdl": "fixed Seal(1);",
+  });
+  expect(p.run("import", "src/main/avro/vans/van.avdl").status).toBe(0);
+  expect(json(p, "protocols/Van/v1/Van.avsc").fields[0].type.fields[0].type.size).toBe(1);
+});
+
 test("a shared type stays a reference, unless the file's neighbour defines it otherwise", () => {
   const uses = (name) => record(name, { size: "Size" }, { namespace: "yard" });
   const other = { ...SIZE, symbols: ["XL"] };

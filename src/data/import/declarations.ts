@@ -5,6 +5,7 @@ import { invalid } from "../../schema/error.js";
 import { parseSchemaFile } from "../../schema/file.js";
 import type { Json, JsonScalar } from "../../schema/json.js";
 import { disk, ifPresent } from "../../tree/disk.js";
+import { importPaths } from "../../tree/idl-imports.js";
 import { isSchemaFile, visibleEntries } from "../../tree/layout.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
@@ -30,15 +31,15 @@ export function readDeclarations(text: string, path: string, display: Display): 
   const queue: [from: string, targets: JsonScalar[]][] = [[path, imports]];
   for (const [from, targets] of queue) {
     for (const target of targets) {
-      const file = resolve(dirname(from), target.text);
-      const bytes = target.text.includes("\0") ? undefined : disk.read(file);
-      if (!bytes) {
-        const fix = "An import is looked for from the folder of the file that names it; there is no class path.";
-        throw invalid(target, `There is no file ${display(file)}.`, fix);
+      const file = importPaths(from, target.text).find((one) => disk.read(one));
+      if (file === undefined) {
+        const fix =
+          "An import is looked for beside the file that names it, and then in a folder above that is named avro or resources. No jar is searched.";
+        throw invalid(target, `There is no file ${display(resolve(dirname(from), target.text))}.`, fix);
       }
       if (seen.has(realPath(file))) continue;
       seen.add(realPath(file));
-      const other = parseSchemaFile(textOf(bytes, display(file)), display(file));
+      const other = parseSchemaFile(textOf(disk.read(file)!, display(file)), display(file));
       imported.push(other.types);
       queue.push([file, other.imports]);
     }

@@ -1,19 +1,20 @@
 // From a file's declarations to one schema, and to the text that means it within the tree.
 import { nameAnonymousTypes } from "../../schema/anonymous.js";
-import { SchemaError } from "../../schema/error.js";
+import { invalid, SchemaError } from "../../schema/error.js";
+import { isBlank, isIdl } from "../../schema/idl/parse.js";
 import { type Json, parseJson } from "../../schema/json.js";
-import { layOut } from "../../schema/lay-out.js";
 import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
-import { schemaText } from "../../schema/print.js";
 import { DEFINE_IT } from "../../schema/unknown-type.js";
 import { digestOf } from "../../tree/lock.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
+import { startOf } from "../../tree/tree-rules.js";
 import { definitionsIn, likelyType, typeNamed } from "./choose.js";
 import { type Declarations, neighboursOf, readDeclarations } from "./declarations.js";
 import type { ImportFile } from "./file.js";
+import { avscText } from "./print.js";
 import { stringNode } from "../../schema/json-nodes.js";
 
 export interface Choice {
@@ -43,7 +44,7 @@ function ifValid<T>(parse: () => T): T | undefined {
 function rootOf(declarations: Declarations, { type, name }: Choice, file: string): Json {
   if (type === undefined && declarations.main) return declarations.main;
   const fullName = type === undefined ? likelyType(declarations, file, name) : typeNamed(declarations, type, file);
-  return stringNode(fullName, { file, line: 1, column: 1 });
+  return stringNode(fullName, startOf(file));
 }
 
 /** The types that came from elsewhere than the file itself, and that the tree's root defines alike. */
@@ -60,6 +61,7 @@ function sharedNames(schema: Schema, own: ReadonlySet<string>, shared: TypeLibra
 /** Throws a SchemaError or a UsageError. */
 export function extract(tree: Tree, { path, text, isContainer }: ImportFile, choice: Choice): Extract {
   const file = tree.display(path);
+  if (isBlank(text, file)) throw invalid({ location: startOf(file) }, "The file is empty.");
   const declarations = readDeclarations(text, path, isContainer ? () => `${file} (schema)` : tree.display);
   const { own, imported, main } = declarations;
   if (isContainer && main) nameAnonymousTypes(main);
@@ -83,12 +85,11 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
   const ownNames = new Set(definitionsIn(own).map(({ fullName }) => fullName));
   const meansTheSame = (candidate: string): boolean =>
     ifValid(() => digestOf(schemaFromJson(parseJson(candidate, file), shared))) === digestOf(schema);
-  const printed = (definedElsewhere: readonly string[]): string =>
-    `${layOut(parseJson(schemaText(schema, { definedElsewhere }), file))}\n`;
   const asWritten = isPlainFile && root === main ? text.replace(/^\ufeff+/, "") : undefined;
   const used = new Set(namedTypesOf(schema).map(({ fullName }) => fullName));
   const leftOut = [...ownNames].filter((name) => !used.has(name));
   if (asWritten !== undefined && meansTheSame(asWritten)) return { schema, text: asWritten, leftOut };
-  const withReferences = printed(sharedNames(schema, ownNames, shared));
-  return { schema, text: meansTheSame(withReferences) ? withReferences : printed([]), leftOut };
+  const relativeNames = isIdl(text, file);
+  const withReferences = avscText(schema, { definedElsewhere: sharedNames(schema, ownNames, shared), relativeNames });
+  return { schema, text: meansTheSame(withReferences) ? withReferences : avscText(schema, { relativeNames }), leftOut };
 }

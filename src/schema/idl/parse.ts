@@ -1,13 +1,13 @@
 // Avro IDL 1.12, in its protocol and its schema syntax. avsc's parser is not used: it knows neither `T?` nor `schema`,
 // takes time_ms for a long, and rounds 64-bit defaults.
 import { invalid } from "../error.js";
-import type { Json, JsonScalar } from "../json.js";
+import { isInteger, type Json, type JsonScalar, member } from "../json.js";
 import { DEFINING_TYPES } from "../library.js";
 import { isPrimitiveType } from "../model.js";
 import { namespaceOf, qualify } from "../names.js";
 import { type Token, Tokens } from "./tokens.js";
 import { annotated, type Annotation, docOf, readAnnotations } from "./types.js";
-import { readField, readFieldType, readName, readType } from "./types.js";
+import { readField, readFieldType, readName, readType, withScale } from "./types.js";
 import { readNumber, readString } from "./values.js";
 import { entriesOf, type Entry, objectNode, stringNode } from "../json-nodes.js";
 
@@ -22,10 +22,15 @@ export interface IdlFile {
 
 const OPENINGS = ["@", "protocol", "namespace", "schema", "import", ...DEFINING_TYPES];
 
-/** A file that is named as IDL and is not JSON counts too, so that its errors speak of IDL. */
+/** A file that is named as IDL and is not JSON counts too: it may declare nothing, or its errors should speak of IDL. */
 export function isIdl(text: string, file: string): boolean {
   const first = new Tokens(text, file).next;
-  return OPENINGS.includes(first.text) || (/\.avdl$/i.test(file) && !/^$|^[{["]/.test(first.text));
+  return OPENINGS.includes(first.text) || (/\.avdl$/i.test(file) && !/^[{["]/.test(first.text));
+}
+
+/** Whether the text holds nothing but space and comments. */
+export function isBlank(text: string, file: string): boolean {
+  return new Tokens(text, file).next.kind === "end";
 }
 
 function readFields(tokens: Tokens): Json {
@@ -78,7 +83,9 @@ function readDeclaration(tokens: Tokens, start: Token, annotations: readonly Ann
   const namespace = declared && !name.text.includes(".") ? stringNode(declared, name.location) : undefined;
   const own = [...Object.entries({ type, name, namespace, doc: docOf(start) }), ...readBody(tokens, type.text)];
   const others = annotations.filter(([key]) => key !== "namespace");
-  return annotated(own, others, name);
+  const json = annotated(own, others, name, declared);
+  const size = member(json, "size");
+  return type.text === "fixed" && isInteger(size) ? withScale(json, "fixed", Number(size.text)) : json;
 }
 
 /** A message describes a call, not data. */

@@ -1,6 +1,7 @@
 import { codePointName, RETYPE } from "../characters.js";
 import { invalid, type Location, type SchemaError } from "../error.js";
 import { MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../limits.js";
+import { docText } from "./doc-comment.js";
 
 export interface Token {
   readonly kind: "word" | "string" | "number" | "mark" | "end";
@@ -11,23 +12,14 @@ export interface Token {
   readonly doc: string | undefined;
 }
 
-const SPACE_OR_COMMENT = /[ \t\f\n]+|\/\/[^\n]*|\/\*[^]*?\*\//y;
+// Java passes over invisible characters, such as the no-break spaces of text that was copied from a web page.
+const SPACE_OR_COMMENT = /[\s\u200b]+|\/\/[^\n]*|\/\*[^]*?\*\//y;
 const PATTERNS = [
   ["string", /"[^"\\\n]*(?:\\[^\n][^"\\\n]*)*"/y],
-  ["number", /[+-]?\.?\d(?:[eE][+-]|[\w.])*|[+-](?:Infinity|NaN)/y],
-  ["word", /[`_\p{L}][`.\-\p{XID_Continue}]*/uy],
+  ["number", /[+-]?\.?\d(?:[eEpP][+-]|[\w.])*|[+-](?:Infinity|NaN)/y],
+  ["word", /[`_\p{XID_Start}][`.\-\p{XID_Continue}]*/uy],
   ["mark", /[^]/uy],
 ] as const;
-
-/** Without its margin: the stars that start its lines, or else the indentation that they share. */
-function docText(comment: string): string {
-  const [first = "", ...rest] = comment.slice(3, -2).trim().split("\n");
-  if (rest.every((line) => /^\s*\*/.test(line)) && (rest.length > 0 || first.startsWith("* "))) {
-    return [first, ...rest].map((line) => line.replace(/^\s*\*(?:\*(?= |$))? ?/, "")).join("\n");
-  }
-  const margin = rest.reduce((least, line) => (line.trim() ? Math.min(least, line.search(/\S/)) : least), Infinity);
-  return [first, ...rest.map((line) => line.slice(margin))].join("\n");
-}
 
 function describe({ kind, text }: Token): string {
   if (kind === "end") return "the end of the file";
@@ -63,6 +55,15 @@ export class Tokens {
     const taken = this.next;
     this.next = this.scan();
     return taken;
+  }
+
+  /** The token that stands `distance` places after `next`. */
+  peek(distance: number): Token {
+    const { offset, line, lineStart } = this;
+    let token = this.next;
+    for (let step = 0; step < distance; step++) token = this.scan();
+    Object.assign(this, { offset, line, lineStart });
+    return token;
   }
 
   takeIf(text: string): Token | undefined {
@@ -129,6 +130,8 @@ export class Tokens {
     }
     if (this.text.startsWith("/*", this.offset)) throw invalid(this, "This comment is never closed.");
     const { location } = this;
+    // Ctrl-Z is the end-of-file mark of old editors.
+    if (this.text[this.offset] === "\x1a") return { kind: "end", text: "", location, doc };
     for (const [kind, pattern] of PATTERNS) {
       const text = this.match(pattern);
       if (text === '"') throw invalid({ location }, "This string has no closing quote on its line.");

@@ -8,6 +8,7 @@ const ESCAPE = /\\(u[\da-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|[^])/g;
 const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "\r", b: "\b", f: "\f", t: "\t" };
 const INTEGER = /^([+-]?)(0x[\da-f]+|0[0-7]*|[1-9]\d*)l?$/i;
 const FRACTION = /^([+-]?)(?!\d+$)(\d*)(?:\.(\d*))?(e[+-]?\d+)?[fd]?$/i;
+const HEX_FRACTION = /^([+-]?)0x(?=\.?[\da-f])([\da-f]*)\.?([\da-f]*)p([+-]?\d+)[fd]?$/i;
 
 export function readString(tokens: Tokens): JsonScalar {
   const token = tokens.expectKind("string", "a string in double quotes");
@@ -21,10 +22,20 @@ export function readString(tokens: Tokens): JsonScalar {
   return stringNode(text, token.location);
 }
 
+function hexFractionText([, sign, whole = "", decimals = "", exponent = ""]: RegExpExecArray): string {
+  // The power is applied in two halves, since by itself it may lie beyond a double's range.
+  const power = Number(exponent) - 4 * decimals.length;
+  const half = Math.trunc(power / 2);
+  const size = Number(`0x${whole}${decimals}`) * 2 ** half * 2 ** (power - half) || 0;
+  return (sign === "-" ? "-" : "") + (size === Infinity ? "1.0e999" : String(size).replace(/^\d+$/, "$&.0"));
+}
+
 /** As JSON spells it, digit for digit. */
 function numberText(token: Token): string {
   const integer = INTEGER.exec(token.text);
   if (integer) return String(BigInt(integer[2]!.replace(/^0(?=\d)/, "0o")) * (integer[1] === "-" ? -1n : 1n));
+  const hexFraction = HEX_FRACTION.exec(token.text);
+  if (hexFraction) return hexFractionText(hexFraction);
   const fraction = FRACTION.exec(token.text);
   if (!fraction) throw invalid(token, `Cannot read the number ${token.text.slice(0, 30)}.`, "Write it in decimal.");
   const [, sign, whole = "", decimals = "", exponent = ""] = fraction;

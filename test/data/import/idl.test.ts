@@ -55,6 +55,7 @@ test.each([
   ["007.50d", 7.5],
   ["2F", 2],
   ["-0x10", -16],
+  ["0x1.8p-1", 0.75],
   ["NaN", "NaN"],
   ["+Infinity", "Infinity"],
 ])("the literal %s is %p", (literal, value) => {
@@ -66,6 +67,8 @@ test.each([
   ["/** First,\n      second,\n        third. */", "First,\nsecond,\n  third."],
   ["/**\n * A list:\n *\n * * one\n */", "A list:\n\n* one"],
   ["/** Stale. */ /* plain */ /** Last. */ // more\n", "Last."],
+  ["/** First,\n * second. */", "First,\n* second."],
+  ["/**\n  One,\n\n  two.\n*/", "One,\n\n  two."],
   ["/**/", undefined],
 ])("the doc comment %j", (comment, doc) => {
   expect(fieldOf(`${comment} int x`).doc).toBe(doc);
@@ -79,7 +82,7 @@ test.each([
   ['record R {\n  int a = "x"; }', '2:11, field a: The default of "a" does not fit'],
   ["record R { long a = 9223372036854775808; }", "does not fit"],
   ["record R { int a = 09; }", "Cannot read the number 09."],
-  ["record R { double a = 0x1p3; }", "Cannot read the number 0x1p3."],
+  ["record R { double a = 0x1.8; }", "Cannot read the number 0x1.8."],
   ["record R { E a = X; } enum E { X }", "Expected a JSON value"],
   ['record R { string a = "\\q"; }', "\\q, which is no escape"],
   ['record R { string a = "x; }', "no closing quote"],
@@ -87,7 +90,6 @@ test.each([
   ["record R {} /* open", "1:13: This comment is never closed."],
   ["record R {\n<<<<<<< HEAD\n", "2:1: The file holds a merge conflict marker."],
   ["record R { decimal(2, 3) a; }", "its scale lies between 0 and that"],
-  ["record R { @x(1) union { null, int } a; }", "@x cannot annotate a union."],
   ["record R { @x(1) R? a; }", "@x cannot annotate the use of a named type."],
   ['record R { @aliases(["b"]) int a; }', "between the type and the field's name"],
   ['record R { @logicalType("time-millis") date a; }', "@logicalType would override"],
@@ -100,6 +102,31 @@ test.each([
   const error = thrownBy(() => schemaOf(idl));
   expect(error.name).toBe("SchemaError");
   expect(error.message).toContain(message);
+});
+
+test.each([
+  ['int @order("DESCENDING") x', { type: "int", order: "descending" }],
+  ['int @order("Ascending") @aliases([]) x', { type: "int" }],
+  ["@tag(1) union { null, int } x", { type: ["null", "int"] }],
+  ['@logicalType("date") date x', { type: { type: "int", logicalType: "date" } }],
+  [
+    '@logicalType("decimal") @precision(4) bytes x',
+    { type: { type: "bytes", logicalType: "decimal", precision: 4, scale: 0 } },
+  ],
+])("the field %s is spelled as Java spells it", (idl, field) => {
+  expect(fieldOf(idl)).toEqual({ name: "x", ...field });
+});
+
+test("a type, a field and its parts each have the place where they are written", () => {
+  const idl =
+    "/** A\r\n doc. */\r\nrecord R {\r\n  /** B\n */ map<\n int> a,\n    b = {};\n\trecord c;\n}\nenum `record` { X }";
+  const { types } = parseIdl(idl, "a.avdl");
+  const schema = schemaFromJson(types[0], new TypeLibrary(types));
+  const [a, b, c] = schema.fields;
+  const places = [schema, a, a.type, a.type.values, b, c, c.type].map(
+    ({ location }) => `${location.line}:${location.column}`,
+  );
+  expect(places).toEqual(["3:8", "6:7", "5:5", "6:2", "7:5", "8:9", "10:6"]);
 });
 
 test("layout keeps every digit, and puts what is short on one line", () => {

@@ -47,3 +47,13 @@ export async function startJava() {
     },
   };
 }
+
+/** Runs Idl.java, which describes the answers: one for each file. */
+export function parseWithJava(files) {
+  const options = ["-XX:TieredStopAtLevel=1", "-cp", join(jarFolder(), "*"), join(__dirname, "Idl.java")];
+  const output = execFileSync("java", [...options, ...files], { encoding: "utf8", maxBuffer: 2 ** 30, stdio: "pipe" });
+  return output
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
