@@ -17,6 +17,9 @@ export function checkCompatibility({ reader, writer }: { reader: Schema; writer:
   requireSchema(reader, "checkCompatibility");
   requireSchema(writer, "checkCompatibility");
   const findings = checker.findings(reader, writer);
-  for (const { finding } of lintsOf(reader)) findings.push({ ...finding });
+  for (const { finding } of lintsOf(reader)) {
+    // A flaw that the parser let through keeps no value from being read.
+    findings.push({ ...finding, severity: finding.severity === "error" ? "warning" : finding.severity });
+  }
   return { compatible: findings.every(({ severity }) => severity !== "error"), findings };
 }

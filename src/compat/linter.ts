@@ -20,10 +20,14 @@ export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
   const cached = known.get(schema);
   if (cached) return cached;
   const lints: Lint[] = [];
+  const shared = new Set<string>();
   for (const part of partsOf(schema)) {
     for (const { rule, lint } of LINTS) {
-      const report: Parameters<typeof lint>[1] = (subject, location, wording) => {
-        lints.push({ key: `${rule} ${part.label} ${subject}`, finding: findingAt(rule, wording, part.path, location) });
+      const report: Parameters<typeof lint>[1] = (subject, location, wording, isShared) => {
+        const key = isShared ? `${rule}: ${subject}` : `${rule} ${part.label} ${subject}`;
+        if (shared.has(key)) return;
+        if (isShared) shared.add(key);
+        lints.push({ key, finding: findingAt(rule, wording, part.path, location) });
       };
       lint(part, report, isRaw);
     }

@@ -2,17 +2,18 @@
 import { KNOWN_ATTRIBUTES } from "../schema/attributes.js";
 import { describeType } from "../schema/describe.js";
 import type { Location } from "../schema/error.js";
+import type { Flaw } from "../schema/flaws.js";
 import { excerpt, type Json, type JsonMember, member } from "../schema/json.js";
 import { LOGICAL_TYPE_NAMES, readLogicalType } from "../schema/logical-type.js";
-import { isPrimitive, logicalTypeOf } from "../schema/model.js";
+import { isNamed, isPrimitive, logicalTypeOf } from "../schema/model.js";
 import { closest } from "../schema/suggest.js";
 import type { Wording } from "./issue.js";
 import type { Part } from "./parts.js";
 
-/** `subject` tells slips of one part apart. `isRaw` says that code converts no logical type. */
+/** `subject` tells slips of one part apart; with `isShared`, it names one that several parts may show. `isRaw` says that code converts no logical type. */
 export type LintCheck = (
   part: Part,
-  report: (subject: string, location: Location, wording: Wording) => void,
+  report: (subject: string, location: Location, wording: Wording, isShared?: boolean) => void,
   isRaw: boolean,
 ) => void;
 
@@ -49,6 +50,14 @@ function suits(attribute: string, value: Json, owner: Json): boolean {
     default:
       return value.kind === "string";
   }
+}
+
+/** Reports what the parser noted under this rule. */
+export function flaws(rule: Flaw["rule"]): LintCheck {
+  return (part, report) => {
+    const noted = part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
+    for (const flaw of noted) if (flaw.rule === rule) report(flaw.subject, flaw.location, flaw, flaw.ofNamespace);
+  };
 }
 
 export const misspeltAttribute: LintCheck = (part, report) => {

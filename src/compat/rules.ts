@@ -164,6 +164,50 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
       "A union's value is { type, value }, where the tag is the branch's short name, or its full name on a clash. A rename, a promotion or a new branch with the same short name changes the tag, and code or JSON with the old one no longer matches. Beside null alone a value is bare, so a third branch wraps it, and the loss of that unwraps it. With avsc's values, the same goes for its wrapped unions and their full names.",
   },
 
+  "invalid-name": {
+    ...LINT,
+    severity: "error",
+    lint: lints.flaws("invalid-name"),
+    purpose: "A new name has only A-Z, a-z, 0-9 and _, and no digit first.",
+    explanation:
+      "Producers such as Debezium and Spark emit names with a hyphen, `$`, an accent or a stray dot, and most Avro libraries refuse them. avrolve reads, writes and generates code for such a schema, so a name that is locked, or that the version before had, fails nothing. Give a new type, namespace, field or symbol a valid name. To correct an old type or field, keep its old name as an alias. A symbol has no alias, so keep an old one.",
+  },
+  "invalid-default": {
+    ...LINT,
+    severity: "error",
+    lint: lints.flaws("invalid-default"),
+    purpose: "A new default is a value of its type.",
+    explanation:
+      "Old libraries and registries did not check defaults, so old schemas have null for a string, or an enum's default that is no symbol. Such a default counts as none. One that is locked, or that the version before had, fails nothing. Write a value of the type, or remove the default.",
+  },
+  "nonstandard-name": {
+    ...LINT,
+    lint: lints.flaws("nonstandard-name"),
+    purpose: "A type is not named after a primitive, and its namespace is a string.",
+    explanation:
+      "Avro Java accepts a type such as shop.string, and ignores a namespace that is not a string. Other libraries refuse both. Rename the type and keep its old name as an alias, or correct the namespace.",
+  },
+  "nonstandard-default": {
+    ...LINT,
+    lint: lints.flaws("nonstandard-default"),
+    purpose: "A default is written as the specification says, and not only as Avro Java accepts.",
+    explanation:
+      "Such a default has the value that Java gives it. A float or a double in quotes is that number, a fixed is cut or filled up with zeros to its size, and a character that is no byte is a question mark. A field's default that is no symbol of its enum, and an enum's that is no string, count as none. Other libraries refuse the schema or read another value. Write a value of the type.",
+  },
+  "defined-twice": {
+    ...LINT,
+    lint: lints.flaws("defined-twice"),
+    purpose: "A schema defines each type once.",
+    explanation:
+      "Avro Java accepts a second definition that repeats the first, and most other libraries refuse it. The first one counts, with its docs and aliases. Refer to the type by its name after that.",
+  },
+  "used-before-definition": {
+    ...LINT,
+    lint: lints.flaws("used-before-definition"),
+    purpose: "A file defines a type before it uses the name.",
+    explanation:
+      "Avro Java accepts a name that is defined further down since 1.12, and most other libraries refuse it. Move the definition to the first use.",
+  },
   "misspelt-attribute": {
     ...LINT,
     lint: lints.misspeltAttribute,
@@ -216,6 +260,9 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
 
 /** The rules about schemas and their evolution, by id. */
 export const COMPAT_RULES: Readonly<Record<string, Rule>> = RULE_TABLE;
+
+/** The lints that are errors, but only in a new schema: one that is already in use works in spite of them. */
+export const TOLERATED_RULES: readonly string[] = ["invalid-name", "invalid-default"];
 
 /** Whether it is a break that only some values show, and that code can therefore avoid. */
 export function isAvoidable({ rule }: Finding): boolean {

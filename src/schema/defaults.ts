@@ -1,7 +1,9 @@
 import { LONE_SURROGATE } from "./characters.js";
 import { compoundDatum, type Datum, type Scalar, type ScalarDatum, scalarDatum } from "./datum.js";
 import { describeType } from "./describe.js";
-import { invalid, SchemaError } from "./error.js";
+import { invalid, type SchemaError } from "./error.js";
+import { COUNTS_AS_NONE, type Flaw } from "./flaws.js";
+import { javaBytes, javaDouble, javaString } from "./java-defaults.js";
 import { excerpt, isInteger, type Json, member } from "./json.js";
 import { MAX_DEFAULT_STEPS, MAX_TYPE_DEPTH } from "./limits.js";
 import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "./model.js";
@@ -13,7 +15,23 @@ interface Misfit {
   readonly json: Json;
   readonly schema: Schema;
   readonly missingField?: string;
+  /** Set where the missing field's default is the one that is being read. */
+  readonly isCircular?: boolean;
 }
+
+/**
+ * What is let through: the specification's values; those too that Avro Java makes a value of; or all that Java parses,
+ * which is any string for an enum.
+ */
+type Tolerance = "specified" | "repaired" | "parsed";
+
+/** A field's default as it counts, and what is wrong with the one declared. */
+export interface Default {
+  readonly value: Datum | undefined;
+  readonly flaw?: Flaw;
+}
+
+const NO_DEFAULT: Default = { value: undefined };
 
 const NON_FINITE = ["NaN", "Infinity", "-Infinity"];
 
@@ -48,8 +66,33 @@ function scalarOf(schema: ScalarDatum["schema"], json: Json): Scalar | undefined
   }
 }
 
-function adviceFor({ json, schema, missingField }: Misfit): string {
-  if (missingField !== undefined) return `Give it a value for "${missingField}", which has no default of its own.`;
+function toleratedScalarOf(schema: ScalarDatum["schema"], json: Json, tolerance: Tolerance): Scalar | undefined {
+  if (tolerance === "specified" || json.kind !== "string") return undefined;
+  if (schema.type === "string") return javaString(json.text);
+  if (schema.type === "bytes") return javaBytes(json.text);
+  if (schema.type === "fixed") return javaBytes(json.text, schema.size);
+  return schema.type === "enum" && tolerance === "parsed" ? json.text : undefined;
+}
+
+/** Java takes a number in quotes only where it is the whole default of a float or a double. */
+function quotedNumber({ type }: Field, json: Json): Datum | undefined {
+  if (json.kind !== "string" || (type.type !== "float" && type.type !== "double")) return undefined;
+  const value = javaDouble(json.text);
+  return value === undefined ? undefined : scalarDatum(type, type.type === "float" ? Math.fround(value) : value);
+}
+
+function repairOf({ json, schema }: Misfit, value: Datum): string {
+  if (value.kind === "scalar" && typeof value.value === "number") return `it is read as ${value.value}`;
+  if (json.kind !== "string") return "it is read as the nearest value";
+  if (schema.type === "union") return "it is read as the first branch that takes a string";
+  if (schema.type !== "fixed" || json.text.length === schema.size) return 'what does not fit is read as "?"';
+  return json.text.length < schema.size ? "it is filled up with zeros" : "it is cut to that size";
+}
+
+function adviceFor({ json, schema, missingField, isCircular }: Misfit): string {
+  if (isCircular) return "End the recursion with null or [].";
+  if (missingField !== undefined)
+    return `Give it a value for "${missingField}", which has no valid default of its own.`;
   if (json.kind === "null") return `Give it a value of that type, or add "null" to the type, in a union.`;
   if (json.kind === "string" && json.text === "null") return "Write null without quotes.";
   switch (schema.type) {
@@ -84,47 +127,54 @@ function adviceFor({ json, schema, missingField }: Misfit): string {
 
 /** Reads fields' defaults, each once: a record's default shares the defaults of the fields that it leaves out. */
 export class DefaultReader {
-  private readonly defaults = new Map<Field, Datum | SchemaError>();
+  private readonly defaults = new Map<Field, Default>();
   private readonly unfinished = new Set<Field>();
   /** Nested unions of records would otherwise try the same pair exponentially often. */
-  private readonly tried = new Map<Json, Map<Schema, Datum | Misfit>>();
+  private readonly tried = {
+    specified: new Map<Json, Map<Schema, Datum | Misfit>>(),
+    repaired: new Map<Json, Map<Schema, Datum | Misfit>>(),
+    parsed: new Map<Json, Map<Schema, Datum | Misfit>>(),
+  };
   private steps = 0;
   private exhausted: SchemaError | undefined;
 
-  defaultOf(field: Field, depth = 0): Datum | undefined {
+  /** Throws only where a limit is passed. */
+  defaultOf(field: Field, depth = 0): Default {
     const json = member(field.json, "default");
+    if (!json) return NO_DEFAULT;
     const known = this.defaults.get(field);
-    if (known instanceof SchemaError) throw known;
-    if (!json || known) return known;
-    if (this.unfinished.has(field)) {
-      throw invalid(json, `The default of "${field.name}" contains itself.`, "End the recursion with null or [].");
-    }
+    if (known) return known;
     this.unfinished.add(field);
     try {
-      const result = this.read(field.type, json, depth);
-      if (result.kind === "misfit") {
-        const message = `The default of "${field.name}" does not fit: ${excerpt(result.json)} is not a value of type`;
-        throw invalid(result.json, `${message} ${describeType(result.schema)}.`, adviceFor(result));
-      }
-      if (result.height > MAX_TYPE_DEPTH) throw tooDeep(json);
+      const read = this.read(field.type, json, depth, "specified");
+      const result = read.kind === "misfit" ? this.flawed(field, json, depth, read) : { value: read };
+      if (result.value && result.value.height > MAX_TYPE_DEPTH) throw tooDeep(json);
       this.defaults.set(field, result);
       return result;
-    } catch (error) {
-      if (error instanceof SchemaError) this.defaults.set(field, error);
-      throw error;
     } finally {
       this.unfinished.delete(field);
     }
   }
 
-  /** Undefined where the default is invalid. */
-  validDefaultOf(field: Field): Datum | undefined {
-    try {
-      return this.defaultOf(field);
-    } catch (error) {
-      if (error instanceof SchemaError) return undefined;
-      throw error;
-    }
+  private flawed(field: Field, json: Json, depth: number, misfit: Misfit): Default {
+    const repaired = quotedNumber(field, json) ?? this.read(field.type, json, depth, "repaired");
+    const value = repaired.kind === "misfit" ? undefined : repaired;
+    const parsed = value ?? this.read(field.type, json, depth, "parsed");
+    const isRefused = parsed.kind === "misfit";
+    const cause = parsed.kind === "misfit" ? parsed : repaired.kind === "misfit" ? repaired : misfit;
+    const problem = cause.isCircular
+      ? "contains itself"
+      : `does not fit: ${excerpt(cause.json)} is not a value of type ${describeType(cause.schema)}`;
+    const outcome = value ? ` As in Avro Java, ${repairOf(cause, value)}.` : COUNTS_AS_NONE;
+    const flaw: Flaw = {
+      rule: isRefused ? "invalid-default" : "nonstandard-default",
+      subject: excerpt(json),
+      isRefused,
+      message: `The default of ${JSON.stringify(field.name)} ${problem}.${outcome}`,
+      fix: adviceFor(cause),
+      location: cause.json.location,
+    };
+    return { value, flaw };
   }
 
   private spend(steps: number, json: Json): void {
@@ -134,45 +184,48 @@ export class DefaultReader {
     throw (this.exhausted ??= invalid(json, message));
   }
 
-  private read(schema: Schema, json: Json, depth: number): Datum | Misfit {
+  private read(schema: Schema, json: Json, depth: number, tolerance: Tolerance): Datum | Misfit {
     if (depth > MAX_TYPE_DEPTH) throw tooDeep(json);
     this.spend(1, json);
     const misfit: Misfit = { kind: "misfit", json, schema };
     switch (schema.type) {
       case "union":
-        return this.readUnion(schema, json, depth);
+        return this.readUnion(schema, json, depth, tolerance);
       case "record": {
         if (json.kind !== "object") return misfit;
-        const tried = this.tried.get(json) ?? new Map<Schema, Datum | Misfit>();
-        const result = tried.get(schema) ?? this.readRecord(schema, json, depth);
-        this.tried.set(json, tried.set(schema, result));
+        const tried = this.tried[tolerance].get(json) ?? new Map<Schema, Datum | Misfit>();
+        const result = tried.get(schema) ?? this.readRecord(schema, json, depth, tolerance);
+        this.tried[tolerance].set(json, tried.set(schema, result));
         return result;
       }
       case "array": {
         if (json.kind !== "array") return misfit;
-        const items = this.readAll(schema.items, json.items, depth);
+        const items = this.readAll(schema.items, json.items, depth, tolerance);
         return Array.isArray(items) ? compoundDatum(schema, items) : items;
       }
       case "map": {
         if (json.kind !== "object") return misfit;
         this.spend(json.members.size, json);
         const keys = [...json.members.keys()];
-        if (keys.some((key) => LONE_SURROGATE.test(key))) return misfit;
+        if (tolerance === "specified" && keys.some((key) => LONE_SURROGATE.test(key))) return misfit;
         const entries = Array.from(json.members.values(), (entry) => entry.value);
-        const values = this.readAll(schema.values, entries, depth);
-        return Array.isArray(values) ? compoundDatum(schema, values, keys) : values;
+        const values = this.readAll(schema.values, entries, depth, tolerance);
+        return Array.isArray(values) ? compoundDatum(schema, values, keys.map(javaString)) : values;
       }
       default: {
-        const value = scalarOf(schema, json);
+        if (schema.type === "fixed" && tolerance !== "specified" && json.kind === "string")
+          this.spend(schema.size, json);
+        const specified = scalarOf(schema, json);
+        const value = specified === undefined ? toleratedScalarOf(schema, json, tolerance) : specified;
         return value === undefined ? misfit : scalarDatum(schema, value);
       }
     }
   }
 
-  private readUnion(schema: UnionSchema, json: Json, depth: number): Datum | Misfit {
+  private readUnion(schema: UnionSchema, json: Json, depth: number, tolerance: Tolerance): Datum | Misfit {
     const misfits: Misfit[] = [];
     for (const branch of schema.branches) {
-      const value = this.read(branch, json, depth + 1);
+      const value = this.read(branch, json, depth + 1, tolerance);
       if (value.kind !== "misfit") return compoundDatum(schema, [value]);
       if (branch.type !== "null") misfits.push(value);
     }
@@ -182,28 +235,38 @@ export class DefaultReader {
     return only && !isWrapped ? only : { kind: "misfit", json, schema };
   }
 
-  private readAll(schema: Schema, items: readonly Json[], depth: number): Datum[] | Misfit {
+  private readAll(schema: Schema, items: readonly Json[], depth: number, tolerance: Tolerance): Datum[] | Misfit {
     const values: Datum[] = [];
     for (const item of items) {
-      const value = this.read(schema, item, depth + 1);
+      const value = this.read(schema, item, depth + 1, tolerance);
       if (value.kind === "misfit") return value;
       values.push(value);
     }
     return values;
   }
 
-  private readRecord(schema: RecordSchema, json: Json, depth: number): Datum | Misfit {
+  private readRecord(schema: RecordSchema, json: Json, depth: number, tolerance: Tolerance): Datum | Misfit {
     this.spend(schema.fields.length, json);
     const missing = schema.fields.find((field) => !member(json, field.name) && !member(field.json, "default"));
     if (missing) return { kind: "misfit", json, schema, missingField: missing.name };
     const values: Datum[] = [];
     for (const field of schema.fields) {
       const given = member(json, field.name);
-      const value = given ? this.read(field.type, given, depth + 1) : this.defaultOf(field, depth + 1)!;
+      const value = given ? this.read(field.type, given, depth + 1, tolerance) : this.leftOut(field, depth, tolerance);
+      if (!value)
+        return { kind: "misfit", json, schema, missingField: field.name, isCircular: this.unfinished.has(field) };
       if (value.kind === "misfit") return value;
       values.push(value);
     }
     return compoundDatum(schema, values);
+  }
+
+  /** The value of a field that a record's default leaves out. */
+  private leftOut(field: Field, depth: number, tolerance: Tolerance): Datum | Misfit | undefined {
+    if (this.unfinished.has(field)) return undefined;
+    const { value, flaw } = this.defaultOf(field, depth + 1);
+    if (value || flaw?.isRefused || tolerance !== "parsed") return value;
+    return this.read(field.type, member(field.json, "default")!, depth + 1, tolerance);
   }
 }
 

@@ -1,5 +1,7 @@
 // Numbers for types, fields and branches, so that what two versions share is passed over without being read. Equal
-// numbers mean the same meaning. Unequal ones prove nothing: the parts are then resolved and shown to the rules.
+// numbers mean the same meaning and the same Connect types. Unequal ones prove nothing: the parts are then resolved and
+// shown to the rules.
+import { connectText } from "./connect.js";
 import { describeLogicalType } from "./describe.js";
 import { datumDigest } from "./meaning.js";
 import { measure } from "./measure.js";
@@ -41,13 +43,15 @@ function spell(schema: Schema): string {
     case "union":
       return `(${schema.branches.map(spell).join()})`;
     default:
-      return schema.logicalType ? `${schema.type} ${describeLogicalType(schema.logicalType)}` : schema.type;
+      return (
+        schema.type + (schema.logicalType ? ` ${describeLogicalType(schema.logicalType)}` : "") + connectText(schema)
+      );
   }
 }
 
 function contentOf(named: NamedSchema): unknown {
   if (named.type === "record") return membersOf(named).inOrder;
-  return named.type === "enum" ? [named.symbols, named.default] : [named.size, named.logicalType];
+  return named.type === "enum" ? [named.symbols, named.default] : [named.size, named.logicalType, connectText(named)];
 }
 
 /** One that reaches a recursive record shares its number with no other. */
@@ -66,7 +70,7 @@ export function sameMeaning(a: Schema, b: Schema): boolean {
 }
 
 function spellField({ name, aliases, type, default: value }: Field): string {
-  return `${name}${aliases.length > 0 ? JSON.stringify(aliases) : ""}:${spell(type)}=${value ? datumDigest(value) : ""}`;
+  return `${name.length}:${name}${aliases.length > 0 ? JSON.stringify(aliases) : ""}:${spell(type)}=${value ? datumDigest(value) : ""}`;
 }
 
 interface Members {
@@ -82,7 +86,9 @@ function membersOf(schema: RecordSchema | UnionSchema): Members {
     const inOrder =
       schema.type === "record"
         ? schema.fields.map((field) => intern(spellField(field)))
-        : schema.branches.map((branch, index) => intern(`<${tagsOf(schema)[index] ?? ""}>${spell(branch)}`));
+        : schema.branches.map((branch, index) =>
+            intern(`<${JSON.stringify(tagsOf(schema)[index] ?? null)}>${spell(branch)}`),
+          );
     members.set(schema, (known = { inOrder }));
   }
   return known;

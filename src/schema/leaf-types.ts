@@ -1,14 +1,14 @@
 // Parses the types that hold no other types.
-import { KNOWN_ATTRIBUTES, requireArray, requireMember, requireString } from "./attributes.js";
+import { KNOWN_ATTRIBUTES, requireArray, requireMember } from "./attributes.js";
 import { scalarAttributes, unknownAttributes } from "./attributes.js";
 import { invalid } from "./error.js";
-import { excerpt, isInteger, type Json, member, stringMember } from "./json.js";
+import { enumDefaultFlaws, symbolFlaws } from "./flaws.js";
+import { excerpt, isInteger, type Json, stringMember } from "./json.js";
 import { readLogicalType } from "./logical-type.js";
 import type { EnumSchema, FixedSchema, LogicalType, NamedSchema, PrimitiveSchema, PrimitiveType } from "./model.js";
 import { requireName } from "./names.js";
-import { didYouMean } from "./suggest.js";
 
-export type Header = Pick<NamedSchema, "name" | "namespace" | "fullName" | "aliases" | "doc" | "location" | "json">;
+export type Header = Omit<NamedSchema, "type" | "attributes">;
 
 function validLogicalType(json: Json, type: string, size?: number): LogicalType | undefined {
   const logical = readLogicalType(json, type, size);
@@ -21,22 +21,20 @@ export function parsePrimitive(json: Json, type: PrimitiveType): PrimitiveSchema
   return { type, logicalType, location: json.location, attributes, json };
 }
 
-export function parseEnum(header: Header, lenient: boolean): EnumSchema {
+export function parseEnum(header: Header): EnumSchema {
   const { json, name } = header;
+  const { items } = requireArray(requireMember(json, "symbols", `The enum ${name}`), "symbols");
   const symbols = new Set<string>();
-  for (const item of requireArray(requireMember(json, "symbols", `The enum ${name}`), "symbols").items) {
-    const symbol = requireName(item, requireString(item, "A symbol"), "a symbol", lenient);
+  for (const item of items) {
+    const symbol = requireName(item, "A symbol");
     if (symbols.has(symbol)) throw invalid(item, `The enum ${name} has the symbol ${symbol} twice.`, "Remove one.");
     symbols.add(symbol);
   }
-  const fallback = stringMember(json, "default");
-  const defaultJson = lenient && fallback === undefined ? undefined : member(json, "default");
-  if (defaultJson && defaultJson.kind !== "null" && (fallback === undefined || !symbols.has(fallback))) {
-    const fix = didYouMean(fallback ?? "", symbols) ?? "Write one of its symbols.";
-    throw invalid(defaultJson, `The default ${excerpt(defaultJson)} is not a symbol of ${name}.`, fix);
-  }
+  const declared = stringMember(json, "default");
+  const fallback = declared !== undefined && symbols.has(declared) ? declared : undefined;
   const attributes = unknownAttributes(json, KNOWN_ATTRIBUTES.enum);
-  return { type: "enum", ...header, attributes, symbols: [...symbols], default: fallback };
+  const schema: EnumSchema = { type: "enum", ...header, attributes, symbols: [...symbols], default: fallback };
+  return { ...schema, flaws: [...header.flaws, ...symbolFlaws(schema, items), ...enumDefaultFlaws(schema)] };
 }
 
 export function parseFixed(header: Header): FixedSchema {

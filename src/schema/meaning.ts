@@ -1,11 +1,13 @@
 // A schema's meaning is its wire form, defaults, aliases and logical types: all that resolution depends on, and not its
 // docs or layout. Lock files store these digests, so any change to the text that is hashed is a new lock format.
 import { toHex } from "../wire/hex.js";
+import { connectText } from "./connect.js";
 import type { CompoundDatum, Datum, Scalar } from "./datum.js";
 import { describeLogicalType } from "./describe.js";
 import { sha256Hex } from "./fingerprint.js";
 import { stringMember } from "./json.js";
-import { isNamed, logicalTypeOf, namedTypesOf, type Schema } from "./model.js";
+import { isNamed, logicalTypeOf, type NamedSchema, namedTypesOf, type Schema } from "./model.js";
+import { isAvroName } from "./names.js";
 
 const datumDigests = new WeakMap<Datum, string>();
 
@@ -48,22 +50,45 @@ function logicalText(schema: Schema): string {
   return declared === undefined ? "" : `@${JSON.stringify(declared)}`;
 }
 
+/** An invalid name may hold the characters that part one name from the next. */
+function nameText(name: string): string {
+  return isAvroName(name) ? name : JSON.stringify(name);
+}
+
+function fullNameText({ fullName }: NamedSchema): string {
+  return /^[\w.]+$/.test(fullName) ? fullName : JSON.stringify(fullName);
+}
+
+/** What a digest covers besides the wire form, logical types and fields' defaults. */
+interface Coverage {
+  readonly aliases: (aliases: readonly string[]) => string;
+  readonly enumDefault: boolean;
+  readonly attributes: (schema: Schema) => string;
+}
+
+const MEANING: Coverage = { aliases: aliasText, enumDefault: true, attributes: () => "" };
+const CHECKED: Coverage = { ...MEANING, attributes: connectText };
+const DEFINITION: Coverage = { aliases: () => "", enumDefault: false, attributes: () => "" };
+
 /** One type, with the named types that it uses given by name. */
-function spell(schema: Schema): string {
-  const inner = (child: Schema): string => (isNamed(child) ? `$${child.fullName}` : spell(child));
+function spell(schema: Schema, coverage: Coverage): string {
+  const inner = (child: Schema): string => (isNamed(child) ? `$${fullNameText(child)}` : spell(child, coverage));
   const head =
-    (isNamed(schema) ? `${schema.type} ${schema.fullName}${aliasText(schema.aliases)}` : schema.type) +
-    logicalText(schema);
+    (isNamed(schema) ? `${schema.type} ${fullNameText(schema)}${coverage.aliases(schema.aliases)}` : schema.type) +
+    logicalText(schema) +
+    coverage.attributes(schema);
   switch (schema.type) {
     case "record": {
       const fields = schema.fields.map((field) => {
         const fallback = field.default ? `=${datumDigest(field.default)}` : "";
-        return `${field.name}${aliasText(field.aliases)}:${inner(field.type)}${fallback}`;
+        return `${nameText(field.name)}${coverage.aliases(field.aliases)}:${inner(field.type)}${fallback}`;
       });
       return `${head}{${fields.join()}}`;
     }
-    case "enum":
-      return `${head}{${schema.symbols.join()}}=${schema.default ?? ""}`;
+    case "enum": {
+      const fallback = coverage.enumDefault && schema.default !== undefined ? nameText(schema.default) : "";
+      return `${head}{${schema.symbols.map(nameText).join()}}=${fallback}`;
+    }
     case "fixed":
       return `${head}{${schema.size}}`;
     case "array":
@@ -77,8 +102,25 @@ function spell(schema: Schema): string {
   }
 }
 
+function digestOf(root: Schema, coverage: Coverage): string {
+  const types = isNamed(root) ? namedTypesOf(root) : [root, ...namedTypesOf(root)];
+  return sha256Hex(types.map((type) => spell(type, coverage)).join("\n"));
+}
+
 /** Equal exactly when two schemas mean the same. */
 export function meaningDigest(root: Schema): string {
-  const types = isNamed(root) ? namedTypesOf(root) : [root, ...namedTypesOf(root)];
-  return sha256Hex(types.map(spell).join("\n"));
+  return digestOf(root, MEANING);
+}
+
+/**
+ * Covers the meaning, and the attributes of Kafka Connect that the checker compares. It is `meaningDigest` for a schema
+ * without those. It may change with a release, so it is never stored.
+ */
+export function checkedDigest(root: Schema): string {
+  return digestOf(root, CHECKED);
+}
+
+/** Whether a second definition of a name repeats the first. As in Avro Java, aliases and an enum's default may differ. */
+export function sameDefinition(a: NamedSchema, b: NamedSchema): boolean {
+  return spell(a, DEFINITION) === spell(b, DEFINITION);
 }

@@ -1,5 +1,6 @@
 import type { Datum } from "./datum.js";
 import type { Location } from "./error.js";
+import type { Flaw } from "./flaws.js";
 import type { Json } from "./json.js";
 
 export const PRIMITIVE_TYPES = ["null", "boolean", "int", "long", "float", "double", "bytes", "string"] as const;
@@ -34,6 +35,8 @@ interface Named {
   /** Full names. */
   readonly aliases: readonly string[];
   readonly doc: string | undefined;
+  /** @internal */
+  readonly flaws: readonly Flaw[];
 }
 
 export interface PrimitiveSchema extends Declared {
@@ -85,8 +88,10 @@ export interface Field extends Declared {
   readonly aliases: readonly string[];
   readonly doc: string | undefined;
   readonly order: "ascending" | "descending" | "ignore";
-  /** @internal */
+  /** @internal Undefined also where the declared one is invalid. */
   readonly default: Datum | undefined;
+  /** @internal */
+  readonly flaws: readonly Flaw[];
 }
 
 /** @internal */

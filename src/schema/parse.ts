@@ -1,12 +1,14 @@
 import { nameAnonymousTypes } from "./anonymous.js";
 import { aliasesOf, KNOWN_ATTRIBUTES, NO_ATTRIBUTES, requireArray } from "./attributes.js";
-import { requireMember, requireString, unknownAttributes } from "./attributes.js";
+import { requireMember, unknownAttributes } from "./attributes.js";
 import { DefaultReader } from "./defaults.js";
-import { formatLocation, invalid, SchemaError, type SchemaProblem } from "./error.js";
+import { formatLocation, invalid, type Location, SchemaError, type SchemaProblem } from "./error.js";
+import { definedTwice, fieldNameFlaw, type Flaw, NO_FLAWS, typeNameFlaws, usedBeforeDefinition } from "./flaws.js";
 import { excerpt, type Json, type JsonArray, type JsonScalar, member, parseJson, stringMember } from "./json.js";
 import { type Header, parseEnum, parseFixed, parsePrimitive } from "./leaf-types.js";
 import { DEFINING_TYPES, type Definition, outlineOf, TypeLibrary } from "./library.js";
 import { MAX_PROBLEMS, MAX_TYPE_DEPTH } from "./limits.js";
+import { sameDefinition } from "./meaning.js";
 import { measure, measureChildren, UNFINISHED } from "./measure.js";
 import { type Field, isNamed, isPrimitiveType, type NamedSchema, type RecordSchema, type Schema } from "./model.js";
 import { namespaceOf, qualify, requireFullName, requireName, shortNameOf } from "./names.js";
@@ -21,40 +23,46 @@ export interface ParseOptions {
    * on it. The main text's own definition wins.
    */
   references?: readonly (string | { text: string; file?: string })[];
+  /**
+   * Default false. With true, an invalid name is taken as it is and an invalid default counts as none. That suits a
+   * schema which is already in use, such as a generated protocol's or one from a registry.
+   */
+  lenient?: boolean;
 }
 
+/**
+ * Which flaws are refused: those that Avro Java refuses, in a new schema; none, in one that may be in use; and in one
+ * that wrote stored data, not even defaults beyond the limits, as a writer's defaults are never needed.
+ */
+type Standing = "new" | "used" | "stored";
+
 /** Parses the text of an .avsc file. Throws a SchemaError if it is not a valid schema. */
-export function parseSchema(text: string, { file, references }: ParseOptions = {}): Schema {
+export function parseNewSchema(text: string, { file, references, lenient = false }: ParseOptions = {}): Schema {
   const main = parseText(text, file);
   const others = (references ?? []).map((other) =>
     typeof other === "string" ? parseText(other, undefined) : parseText(other.text, other.file),
   );
-  return schemaFromJson(main, new TypeLibrary(others), references ? DEFINE_IT.inReferences : DEFINE_IT.byReferences);
+  const defineIt = references ? DEFINE_IT.inReferences : DEFINE_IT.byReferences;
+  return new Parser(main, new TypeLibrary(others), lenient ? "used" : "new", defineIt).parse();
 }
 
-/**
- * Parses the schema that stored data was written with, as leniently as Avro Java reads a container's header: a name is
- * any text, an invalid default is dropped, and a type may be used before its definition or defined twice alike.
- */
+/** Parses a schema that is in use, whatever its flaws. The package's own `parseSchema` is `parseNewSchema`. */
+export function parseSchema(text: string, options?: Omit<ParseOptions, "lenient">): Schema {
+  return parseNewSchema(text, { ...options, lenient: true });
+}
+
+/** Parses the schema that stored data was written with. */
 export function parseStoredSchema(text: string, references: readonly { text: string; file: string }[] = []): Schema {
   const json = parseText(text, undefined);
   const others = references.map((one) => parseText(one.text, one.file));
-  return storedSchemaFrom(json, others, DEFINE_IT.inReferences);
+  return new Parser(json, new TypeLibrary(others), "stored", DEFINE_IT.inReferences).parse();
 }
 
 /** As `parseStoredSchema`, and a type may have no name, as avsc writes it. */
 export function parseHeaderSchema(text: string): Schema {
   const json = parseText(text, undefined);
   nameAnonymousTypes(json);
-  return storedSchemaFrom(json, [], DEFINE_IT.atWriter);
-}
-
-function storedSchemaFrom(json: Json, references: readonly Json[], defineIt: string): Schema {
-  refuseOtherFormats(json);
-  const library = new TypeLibrary([json], new TypeLibrary(references));
-  // Finding a type compares its definitions.
-  for (const { fullName } of outlineOf(json).definitions) library.find(fullName);
-  return new Parser(json, library, true, defineIt).parse();
+  return new Parser(json, new TypeLibrary([]), "stored", DEFINE_IT.atWriter).parse();
 }
 
 function parseText(text: unknown, file: string | undefined): Json {
@@ -62,10 +70,9 @@ function parseText(text: unknown, file: string | undefined): Json {
   throw new TypeError("parseSchema takes a schema's text. Read the file as UTF-8, or JSON.stringify the object.");
 }
 
-/** `defineIt` is the advice for a type that neither `json` nor the library has. */
+/** Refuses no flaw: the checker reports those. `defineIt` is the advice for a type that neither `json` nor the library has. */
 export function schemaFromJson(json: Json, library: TypeLibrary, defineIt: string = DEFINE_IT.inTree): Schema {
-  refuseOtherFormats(json);
-  return new Parser(json, library, false, defineIt).parse();
+  return new Parser(json, library, "used", defineIt).parse();
 }
 
 type Draft<T> = { -readonly [Key in keyof T]: T[Key] };
@@ -82,34 +89,72 @@ const ORDERS = ["ascending", "descending", "ignore"] as const;
 class Parser {
   private readonly main: Json;
   private readonly library: TypeLibrary;
-  private readonly lenient: boolean;
+  private readonly standing: Standing;
   private readonly defineIt: string;
   private mainDefinitions: Map<string, Definition> | undefined;
   private readonly defined = new Map<string, NamedSchema>();
   /** Names whose definition failed: their uses are no further problem. */
   private readonly broken = new Map<string, SchemaError>();
   private readonly fields: [Draft<Field>, path: string][] = [];
-  private readonly problems = new Map<SchemaProblem, string>();
+  /** Each later definition of a name, which must agree with the first. */
+  private readonly repeats: [again: NamedSchema, first: NamedSchema, path: string][] = [];
+  private readonly refusedNamespaces = new Set<string>();
+  private readonly problems = new Map<Location, SchemaProblem>();
 
-  constructor(main: Json, library: TypeLibrary, lenient: boolean, defineIt: string) {
+  constructor(main: Json, library: TypeLibrary, standing: Standing, defineIt: string) {
     this.main = main;
     this.library = library;
-    this.lenient = lenient;
+    this.standing = standing;
     this.defineIt = defineIt;
   }
 
   parse(): Schema {
+    refuseOtherFormats(this.main);
     const schema = this.attempt("", () => this.type(this.main, { file: this.main, namespace: "", path: "", depth: 1 }));
     // Defaults come last: one may be of a record that was unfinished where it stands.
     const defaults = new DefaultReader();
-    for (const [field, path] of this.fields) {
-      field.default = this.lenient
-        ? defaults.validDefaultOf(field)
-        : this.attempt(path, () => defaults.defaultOf(field));
-    }
-    const [first, ...others] = Array.from(this.problems, ([problem, path]) => ({ ...problem, path }));
+    for (const [field, path] of this.fields) this.attempt(path, () => this.fillDefault(field, path, defaults));
+    if (this.problems.size === 0) this.compareRepeats();
+    const [first, ...others] = this.problems.values();
     if (first) throw new SchemaError(first, others);
     return schema!;
+  }
+
+  private fillDefault(field: Draft<Field>, path: string, defaults: DefaultReader): void {
+    try {
+      const { value, flaw } = defaults.defaultOf(field);
+      field.default = value;
+      if (flaw) field.flaws = [...field.flaws, ...this.judged([flaw], path)];
+    } catch (error) {
+      if (this.standing !== "stored" || !(error instanceof SchemaError)) throw error;
+    }
+  }
+
+  private compareRepeats(): void {
+    const reported = new Set<NamedSchema>();
+    for (const [again, first, path] of this.repeats) {
+      if (!sameDefinition(again, first)) {
+        const message = `${first.fullName} is already defined differently, at ${formatLocation(first.location)}.`;
+        const fix = `Refer to it as ${JSON.stringify(first.fullName)}, or rename one of the two.`;
+        this.addProblem({ message, fix, location: member(again.json, "name")!.location }, path);
+      } else if (!reported.has(first)) addFlaw(first, definedTwice(first, again.json));
+      reported.add(first);
+    }
+  }
+
+  /** Makes problems of the flaws that this schema may not have. */
+  private judged(flaws: readonly Flaw[], path: string): readonly Flaw[] {
+    for (const { isRefused, ofNamespace, subject, message, fix, location } of this.standing === "new" ? flaws : []) {
+      if (!isRefused || (ofNamespace && this.refusedNamespaces.has(subject))) continue;
+      if (ofNamespace) this.refusedNamespaces.add(subject);
+      this.addProblem({ message, fix, location }, path);
+    }
+    return flaws;
+  }
+
+  private addProblem(problem: SchemaProblem, path: string): void {
+    if (this.problems.size >= MAX_PROBLEMS || this.problems.has(problem.location)) return;
+    this.problems.set(problem.location, { ...problem, path });
   }
 
   /** Notes a problem and carries on, so that one mistake does not hide the next. */
@@ -119,9 +164,7 @@ class Parser {
       return parse();
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;
-      const problem = error.problems[0]!;
-      const isKnown = [...this.problems.keys()].some((known) => known.location === problem.location);
-      if (!isKnown) this.problems.set(problem, path);
+      this.addProblem(error.problems[0]!, path);
       return undefined;
     }
   }
@@ -143,7 +186,10 @@ class Parser {
       if (DEFINING_TYPES.includes(type)) return this.definition(json, scope);
     }
     const found = this.lookUp(typeJson, type, scope);
-    return "type" in found ? found : this.definition(found.json, scopeOf(found, scope));
+    if ("type" in found) return found;
+    const schema = this.definition(found.json, scopeOf(found, scope));
+    if (isLater(found, typeJson, scope)) addFlaw(schema, usedBeforeDefinition(schema, typeJson));
+    return schema;
   }
 
   private collection(json: Json, type: "array" | "map", scope: Scope): Schema {
@@ -174,14 +220,18 @@ class Parser {
     return { type: "union", branches, location: json.location, attributes: NO_ATTRIBUTES, json };
   }
 
-  /** The definition that counts: the main file's, else the library's. */
-  private find(fullName: string): Definition | undefined {
+  private mainDefinition(fullName: string): Definition | undefined {
     this.mainDefinitions ??= new Map(
       outlineOf(this.main)
         .definitions.toReversed()
         .map((one) => [one.fullName, one]),
     );
-    return this.mainDefinitions.get(fullName) ?? this.library.find(fullName);
+    return this.mainDefinitions.get(fullName);
+  }
+
+  /** The definition that counts: the main file's first, else the library's. */
+  private find(fullName: string): Definition | undefined {
+    return this.mainDefinition(fullName) ?? this.library.find(fullName);
   }
 
   private reuse(fullName: string): NamedSchema | undefined {
@@ -195,48 +245,56 @@ class Parser {
   private lookUp(json: Json, name: string, scope: Scope): NamedSchema | Definition {
     // A type in the null namespace has only its bare name to go by.
     const fullNames = [qualify(name, scope.namespace), qualify(name, "")];
+    // A leading dot may also be a stray one of the namespace.
+    if (name.startsWith(".")) fullNames.push(name);
     let later: Definition | undefined;
     for (const fullName of fullNames) {
       const schema = this.reuse(fullName);
       if (schema) return schema;
       const definition = this.find(fullName);
       if (!definition) continue;
-      if (definition.file !== scope.file || !isAfter(definition.json, json)) return definition;
+      if (!isLater(definition, json, scope)) return definition;
       later ??= definition;
     }
-    if (!later)
-      throw unknownType(json, name, [...this.mainDefinitions!.keys(), ...this.library.names()], this.defineIt);
-    if (this.lenient) return later;
-    const message = `${later.fullName} is used before its definition, on line ${later.json.location.line}.`;
-    throw invalid(json, message, "Move the definition here, and use the name there.");
+    if (later) return later;
+    throw unknownType(json, name, [...this.mainDefinitions!.keys(), ...this.library.names()], this.defineIt);
   }
 
-  private definition(json: Json, scope: Scope): Schema {
+  private definition(json: Json, scope: Scope): NamedSchema {
     const type = stringMember(json, "type")!;
     const nameJson = requireMember(json, "name", type === "enum" || type === "error" ? `An ${type}` : `A ${type}`);
-    const fullName = requireFullName(json, nameJson, scope.namespace, this.lenient);
-    const earlier = this.reuse(fullName);
-    if (earlier) {
-      if (earlier.json === json || scope.file !== this.main || this.lenient) return earlier;
-      const message = `${fullName} is already defined, at ${formatLocation(earlier.location)}.`;
-      throw invalid(nameJson, message, `Refer to it as "${fullName}", or rename one of the two.`);
+    const fullName = requireFullName(json, nameJson, scope.namespace);
+    let first = this.reuse(fullName);
+    // Until a name has been looked for, the main file's definitions are met in their order.
+    if (!first && (scope.file !== this.main || this.mainDefinitions)) {
+      const winner = this.find(fullName);
+      if (winner && winner.json !== json) first = this.definition(winner.json, scopeOf(winner, scope));
     }
-    const winner = scope.file === this.main ? undefined : this.find(fullName);
-    if (winner && winner.json !== json) return this.definition(winner.json, scopeOf(winner, scope));
+    // The library compares the definitions of other files.
+    if (first && (first.json === json || scope.file !== this.main)) return first;
 
     try {
-      const namespace = namespaceOf(fullName);
-      const aliases = aliasesOf(json).map((alias) => qualify(alias, namespace));
-      const doc = stringMember(json, "doc");
-      const header = { name: shortNameOf(fullName), namespace, fullName, aliases, doc, location: json.location, json };
-      if (type !== "enum" && type !== "fixed") return this.record(header, scope);
-      const schema = type === "enum" ? parseEnum(header, this.lenient) : parseFixed(header);
-      this.defined.set(fullName, schema);
-      return schema;
+      const header = this.header(json, fullName);
+      const isLeaf = type === "enum" || type === "fixed";
+      const schema = !isLeaf ? this.record(header, scope) : type === "enum" ? parseEnum(header) : parseFixed(header);
+      if (first) this.repeats.push([schema, first, scope.path]);
+      else if (isLeaf) {
+        this.defined.set(fullName, schema);
+        this.judged(schema.flaws, scope.path);
+      }
+      return first ?? schema;
     } catch (error) {
       if (error instanceof SchemaError) this.broken.set(fullName, error);
       throw error;
     }
+  }
+
+  private header(json: Json, fullName: string): Header {
+    const [name, namespace] = [shortNameOf(fullName), namespaceOf(fullName)];
+    const aliases = aliasesOf(json).map((alias) => qualify(alias, namespace));
+    const isTaken = (other: string): boolean => this.mainDefinition(qualify(other, namespace)) !== undefined;
+    const flaws = typeNameFlaws({ name, namespace, fullName, json }, isTaken);
+    return { name, namespace, fullName, aliases, doc: stringMember(json, "doc"), flaws, location: json.location, json };
   }
 
   private record(header: Header, scope: Scope): RecordSchema {
@@ -251,8 +309,12 @@ class Parser {
       recursive: false,
       measure: UNFINISHED,
     };
-    this.defined.set(header.fullName, record);
-    const names = new Set<string>();
+    if (!this.defined.has(header.fullName)) {
+      this.defined.set(header.fullName, record);
+      this.judged(header.flaws, scope.path);
+    }
+    const names = new Map<string | undefined, Json>();
+    for (const json of fieldsJson.items.toReversed()) names.set(stringMember(json, "name"), json);
     for (const json of fieldsJson.items) {
       const name = stringMember(json, "name") ?? "";
       const path = scope.path && name ? `${scope.path}.${name}` : scope.path || name;
@@ -264,15 +326,18 @@ class Parser {
     return record;
   }
 
-  private field(json: Json, names: Set<string>, scope: Scope): Field {
+  /** `names` has the first of the record's fields under each name. */
+  private field(json: Json, names: ReadonlyMap<string | undefined, Json>, scope: Scope): Field {
     if (json.kind !== "object") {
       throw invalid(json, `A field is an object, not ${excerpt(json)}.`, 'Write { "name": ..., "type": ... }.');
     }
     const nameJson = requireMember(json, "name", "A field");
     const type = this.type(requireMember(json, "type", "A field"), scope);
-    const name = requireName(nameJson, requireString(nameJson, "A field's name"), "a field's name", this.lenient);
-    if (names.has(name)) throw invalid(nameJson, `The record has two fields named "${name}".`, "Rename or remove one.");
-    names.add(name);
+    const name = requireName(nameJson, "A field's name");
+    if (names.get(name) !== json) {
+      throw invalid(nameJson, `The record has two fields named ${JSON.stringify(name)}.`, "Rename or remove one.");
+    }
+    const flaw = fieldNameFlaw(nameJson, name, (other) => names.has(other));
     const field = {
       name,
       type,
@@ -280,6 +345,7 @@ class Parser {
       doc: stringMember(json, "doc"),
       order: parseOrder(member(json, "order")),
       default: undefined,
+      flaws: flaw ? this.judged([flaw], scope.path) : NO_FLAWS,
       location: json.location,
       attributes: unknownAttributes(json, KNOWN_ATTRIBUTES.field),
       json,
@@ -305,8 +371,13 @@ function typeNameOf(json: Json): JsonScalar {
   throw invalid(typeJson, message, 'Remove the { "type": ... } around it.');
 }
 
-function isAfter({ location: a }: Json, { location: b }: Json): boolean {
-  return a.line > b.line || (a.line === b.line && a.column > b.column);
+function addFlaw(schema: NamedSchema, flaw: Flaw): void {
+  (schema as Draft<NamedSchema>).flaws = [...schema.flaws, flaw];
+}
+
+/** Whether a definition stands after a use, in the same file. */
+function isLater({ file, json: { location: a } }: Definition, { location: b }: Json, scope: Scope): boolean {
+  return file === scope.file && (a.line > b.line || (a.line === b.line && a.column > b.column));
 }
 
 function parseOrder(json: Json | undefined): Field["order"] {

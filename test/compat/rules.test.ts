@@ -98,6 +98,35 @@ const FIXTURES = {
     versions: [one(["int", lid("a.Lid")]), one(["int", lid("a.Lid"), record("b.Lid", {})])],
     expected: ["x<a.Lid>", '{ "type": "record", "name": "a.Lid"', 'tagged "a.Lid" in v2', 'the tag "Lid"'],
   },
+  "invalid-name": {
+    versions: [crate({ "lid-size": "int" })],
+    expected: [
+      "lid-size",
+      '"lid-size"',
+      "cannot be a field's name",
+      'Use "lid_size", and add "lid-size" to its "aliases"',
+    ],
+  },
+  "invalid-default": {
+    versions: [one(withDefault("string", null))],
+    expected: ["x", "null", "It counts as no default", 'add "null" to the type'],
+  },
+  "nonstandard-name": {
+    versions: [one(fixedOf("farm.long", 8))],
+    expected: ["x", '"farm.long"', "the name of a primitive type", 'add "farm.long" to its "aliases"'],
+  },
+  "nonstandard-default": {
+    versions: [one(withDefault("double", "1.5"))],
+    expected: ["x", '"1.5"', "it is read as 1.5", "without quotes"],
+  },
+  "defined-twice": {
+    versions: [crate({ x: lid("Lid"), y: lid("Lid") })],
+    expected: ["x", '"Lid"', "Lid is already defined", 'Refer to it here as "Lid"'],
+  },
+  "used-before-definition": {
+    versions: [crate({ x: "Lid", y: lid("Lid") })],
+    expected: ["x", '"Lid"', "Lid is used before its definition", "Move the definition here"],
+  },
   "misspelt-attribute": {
     versions: [one(field("int", { defualt: 0 }))],
     expected: ["x", '"defualt"', 'Crate.x has the attribute "defualt"', 'Did you mean "default"?'],

@@ -17,7 +17,7 @@ export const findingsOf = (reader, writer) =>
 export function versionsOf(schemas, numbers = schemas.map((_, index) => index + 1)) {
   return schemas.map((schema, index) => ({
     version: numbers[index],
-    schema: parseSchema(textOf(schema), { file: `v${numbers[index]}.avsc` }),
+    schema: parseSchema(textOf(schema), { file: `v${numbers[index]}.avsc`, lenient: true }),
   }));
 }
 

@@ -109,7 +109,7 @@ describe("schemas", () => {
   });
 
   test.each([
-    ["is invalid", enumOf("Colour", ["not a symbol"])],
+    ["is invalid", enumOf("Colour", ["RED", "RED"])],
     ["is not JSON", '{ "type": "enum" "name": "Colour" }'],
   ])("a shared file that %s is one finding, used or not", (_name, content) => {
     for (const fields of [FIRST, { colour: "Colour" }]) {

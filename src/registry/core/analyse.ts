@@ -55,7 +55,7 @@ function findBreaks(schema: Schema, { level, earlier }: NonNullable<Job["check"]
 export function analyse({ source, normalize = false, inline = false, check }: Job): Outcome {
   try {
     const schema = parse(source);
-    if (check) requireValid(source, schema, check.earlier[0]);
+    if (check) requireValid(source, check.earlier[0]);
     const whole = reprint(schema, { normalize: true, inline: true, loose: true });
     return {
       text: reprint(schema, { normalize, inline }),

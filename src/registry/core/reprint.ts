@@ -77,7 +77,9 @@ export function reprint(root: Schema, { normalize, inline, loose = false }: Repr
 
   const content = (schema: NamedSchema): Members => {
     if (schema.type === "fixed") return optional("size", schema.size);
-    if (schema.type === "enum") return [...optional("symbols", schema.symbols), ...optional("default", schema.default)];
+    if (schema.type === "enum") {
+      return [...optional("symbols", schema.symbols), ...optional("default", stringMember(schema.json, "default"))];
+    }
     return [["fields", `[${schema.fields.map((one) => field(one, schema.namespace)).join(",")}]`]];
   };
 

@@ -1,51 +1,30 @@
-// A new version must pass the strict parser. But what an import let in is not held against the next version, or against
-// a schema that refers to it: such a subject could never change again.
-import { DefaultReader } from "../../schema/defaults.js";
-import { SchemaError, type SchemaProblem } from "../../schema/error.js";
+// A new version may have no name or default that Avro Java refuses. But what an import let in is not held against the
+// next version, or against a schema that refers to it: such a subject could never change again.
+import { partsOf } from "../../compat/parts.js";
+import { SchemaError } from "../../schema/error.js";
+import type { Flaw } from "../../schema/flaws.js";
 import { MAX_PROBLEMS } from "../../schema/limits.js";
-import { namedTypesOf, type Schema } from "../../schema/model.js";
-import { requireName } from "../../schema/names.js";
+import { isNamed, type Schema } from "../../schema/model.js";
 import { parseSchema, parseStoredSchema } from "../../schema/parse.js";
 import type { Source } from "./analyse.js";
 
-function problemsOf(attempt: () => unknown): readonly SchemaProblem[] {
-  try {
-    attempt();
-    return [];
-  } catch (error) {
-    if (error instanceof SchemaError) return error.problems;
-    throw error;
-  }
-}
-
-const strictProblems = ({ text, references }: Source): readonly SchemaProblem[] =>
-  problemsOf(() => parseSchema(text, { references }));
-
-/** Every bad name and default. The strict parser does not look inside a type whose own name is bad. */
-function flawsOf(schema: Schema): SchemaProblem[] {
-  const defaults = new DefaultReader();
-  return namedTypesOf(schema).flatMap((type) => {
-    const fields = type.type === "record" ? type.fields : [];
-    const names = [...type.fullName.split("."), ...(type.type === "enum" ? type.symbols : [])];
-    return [
-      ...names.map((name) => () => requireName(type.json, name, "a name")),
-      ...fields.map((field) => () => requireName(field.json, field.name, "a field's name")),
-      ...fields.map((field) => () => defaults.defaultOf(field)),
-    ].flatMap(problemsOf);
+/** By message, so each once. */
+function refusedFlaws(schema: Schema): Map<string, Flaw & { readonly path: string }> {
+  const flaws = partsOf(schema).flatMap((part) => {
+    const own = part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
+    return own.filter(({ isRefused }) => isRefused).map((flaw) => ({ ...flaw, path: part.path }));
   });
+  const byMessage = new Map<string, (typeof flaws)[number]>();
+  for (const flaw of flaws) if (!byMessage.has(flaw.message)) byMessage.set(flaw.message, flaw);
+  return byMessage;
 }
 
-function refuseOwn(problems: readonly SchemaProblem[]): void {
-  const [first, ...others] = problems.filter(({ location }) => location.file === undefined).slice(0, MAX_PROBLEMS);
+export function requireValid({ text, references }: Source, latest: Source | undefined): void {
+  const own = [...refusedFlaws(parseSchema(text, { references })).values()].filter(
+    ({ location }) => location.file === undefined,
+  );
+  if (own.length === 0) return;
+  const inherited = latest && refusedFlaws(parseStoredSchema(latest.text, latest.references));
+  const [first, ...others] = own.filter(({ message }) => !inherited?.has(message)).slice(0, MAX_PROBLEMS);
   if (first) throw new SchemaError(first, others);
-}
-
-/** `schema` is the source, as parsed leniently. */
-export function requireValid(source: Source, schema: Schema, latest: Source | undefined): void {
-  const problems = strictProblems(source);
-  if (problems.length === 0) return;
-  if (!latest || strictProblems(latest).length === 0) refuseOwn(problems);
-  const inherited = latest ? flawsOf(parseStoredSchema(latest.text, latest.references)) : [];
-  const known = new Set(inherited.map(({ message }) => message));
-  refuseOwn(flawsOf(schema).filter(({ message }) => !known.has(message)));
 }

@@ -1,7 +1,7 @@
 // Parses what a registry holds into schemas that a tree could hold.
 import { SchemaError } from "../../schema/error.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
-import { parseSchema, parseStoredSchema } from "../../schema/parse.js";
+import { parseNewSchema as parseSchema, parseStoredSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
 import { digestOf } from "../../tree/lock.js";
 import { type Entry, entryAt, type Snapshot } from "./model.js";

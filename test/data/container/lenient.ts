@@ -6,7 +6,7 @@ export const recordOf = (name, types, more = {}) => ({
 
 const point = recordOf("Point", { x: "int" });
 
-/** Schemas that `parseSchema` refuses and Avro Java reads from a header, each with a record's bytes and value. */
+/** Schemas that the specification forbids and Avro Java reads from a header, each with a record's bytes and value. */
 export const LENIENT_FILES = [
   [
     "odd field names",

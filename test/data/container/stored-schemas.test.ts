@@ -1,11 +1,10 @@
 import { expect, test } from "@jest/globals";
 import { readContainer } from "../../../src/data/index.js";
-import { compileCodec, parseSchema } from "../../../src/index.js";
+import { compileCodec } from "../../../src/index.js";
 import { LENIENT_FILES, recordOf } from "./lenient.js";
 import { blockOf, bytesOf, collect, fileOf, long, outcomeOf, recordsOf } from "./support.js";
 
 test.each(LENIENT_FILES)("a header may have $title", async ({ schema, data, value }) => {
-  expect(() => parseSchema(schema)).toThrow();
   const container = await readContainer(fileOf(schema, "null", blockOf(1, data)));
   expect(await collect(container)).toEqual([value]);
   expect(await recordsOf(await bytesOf(container.schema, [value]))).toEqual([value]);

@@ -8,7 +8,7 @@ import type { PageFinding } from "../../../report/page/data.js";
 import { passes, tally, worstFirst } from "../../../report/summary.js";
 import { SchemaError } from "../../../schema/error.js";
 import type { Schema } from "../../../schema/model.js";
-import { parseSchema } from "../../../schema/parse.js";
+import { parseNewSchema } from "../../../schema/parse.js";
 import type { VersionedSchema } from "../../../schema/versioned.js";
 import { comparisonsAt } from "../../core/comparisons.js";
 import { reprint } from "../../core/reprint.js";
@@ -65,7 +65,7 @@ export function check(proposal: Proposal): Checked {
   const { text, references } = proposal.source;
   let schema: Schema;
   try {
-    schema = parseSchema(text, { references });
+    schema = parseNewSchema(text, { references });
   } catch (error) {
     if (error instanceof SchemaError) return checked("invalid", problemsOf(error));
     throw error;
