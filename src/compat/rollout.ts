@@ -1,6 +1,6 @@
-import type { Schema } from "../schema/model.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import { nameOf, type VersionedSchema } from "../schema/versioned.js";
 import { PairChecker } from "./pair.js";
+import type { Build } from "./value-type.js";
 import { versionRanges } from "./version-ranges.js";
 
 /** How readers learn of a version. */
@@ -9,6 +9,12 @@ export interface Deployment {
   readonly framed?: boolean;
   /** Whether the version was frozen in an earlier release, so that running code has it. */
   readonly frozen?: boolean;
+  /** The code that runs today. Default: code that writes the highest earlier version, and has its type. */
+  readonly running?: Pick<Build, "current" | "valueType"> | undefined;
+  /** The value type of the code that writes the version. Default: the version's own. */
+  readonly promoted?: VersionedSchema | undefined;
+  /** Whether code can read the version while it still writes the running one. Undefined where that is not known. */
+  readonly canFreeze?: boolean | undefined;
 }
 
 export interface Rollout {
@@ -26,38 +32,77 @@ function orderOf(newReadsOld: boolean, oldReadsNew: boolean): Rollout["order"] {
   return oldReadsNew ? "writers first" : "no safe order";
 }
 
+/** What the reason is made from. The lists of versions are in words, and empty where there are none. */
+interface Facts {
+  readonly name: string;
+  /** The versions whose data the new code cannot read. */
+  readonly unread: string;
+  /** The versions whose code cannot read the new data. */
+  readonly unable: string;
+  /** Whether running code would throw on the version's number, though its schema reads it. */
+  readonly isUnseen: boolean;
+  /** Whether the user can be told to freeze the version. */
+  readonly freeze: "possible" | "done" | "impossible" | "unknown" | "unnumbered";
+}
+
+function freezeOf({ label }: VersionedSchema, { frozen, canFreeze }: Deployment): Facts["freeze"] {
+  if (label !== undefined) return "unnumbered";
+  if (canFreeze === undefined) return "unknown";
+  return !canFreeze ? "impossible" : frozen ? "done" : "possible";
+}
+
 /**
- * How to bring in a new version. `earlier` holds the versions that may still run, or have data about. One that the
- * highest of them already fails with is left out in that direction: it cannot be in such use today.
+ * How to bring in a new version. `earlier` holds the versions that may still run, or have data about. One that running
+ * code already fails with is left out in that direction: it cannot be in such use today.
  */
 export function adviseRollout(
   next: VersionedSchema,
   earlier: readonly VersionedSchema[],
-  { framed = false, frozen = false }: Deployment = {},
+  deployment: Deployment = {},
   checker = new PairChecker(),
   isOff: (rule: string) => boolean = () => false,
 ): Rollout {
-  const name = `v${next.version}`;
-  const history = earlier.toSorted((a, b) => a.version - b.version);
-  const latest = history.at(-1)?.schema;
-  if (!latest)
-    return { order: "any order", rollbackSafe: true, needsFreeze: false, reason: `${name} is the first version.` };
+  const name = nameOf(next);
+  const latest = inOrder(earlier).at(-1);
+  if (!latest) {
+    const reason = capitalised(`${name} is the first version.`);
+    return { order: "any order", rollbackSafe: true, needsFreeze: false, reason };
+  }
 
-  const numbers = history.map(({ version }) => version);
+  const { framed = false, frozen = false, promoted = next } = deployment;
+  const { current, valueType } = deployment.running ?? { current: latest, valueType: latest };
+  const history = inOrder([current, valueType, ...earlier]);
+  const reads = (reader: VersionedSchema, writer: VersionedSchema): boolean =>
+    checker.canRead(reader.schema, writer.schema);
   const failing = (fails: (older: VersionedSchema) => boolean): string =>
-    versionRanges(new Set(history.filter(fails).map(({ version }) => version)), numbers);
-  const unread = failing(({ schema }) => !checker.canRead(next.schema, schema) && checker.canRead(latest, schema));
-  const unable = failing(({ schema }) => !checker.canRead(schema, next.schema) && checker.canRead(schema, latest));
-  // Freezing is no help to code whose own version cannot read the new one.
-  const needsFreeze = framed && !frozen && !unable;
-  const rollbackSafe = !unable && !needsFreeze;
+    versionRanges(new Set(history.filter(fails).map(({ version }) => version)), history);
+  // A freeze that changed the value type did so for every reader, whichever version that reader wrote before.
+  const isWidened = frozen && valueType.version !== current.version && reads(valueType, next);
+  const unread = failing((older) => !reads(promoted, older) && (reads(valueType, older) || reads(current, older)));
+  const unable = isWidened ? "" : failing((older) => !reads(older, next) && reads(older, current));
+  const isUnseen = framed && !frozen && !unable;
+  const rollbackSafe = !unable && !isUnseen;
+  const freeze = freezeOf(next, deployment);
   const sentences = [
-    reasonFor(name, unread, unable, needsFreeze),
-    rollbackSafe ? provisoFor(name, framed, frozen) : "",
-    hazardsBetween(checker, next.schema, latest, isOff),
+    isWidened && !unread
+      ? `Code that has ${name} frozen and code that writes it read each other's data.`
+      : reasonFor({ name, unread, unable, isUnseen, freeze }),
+    rollbackSafe ? provisoFor(name, framed || isWidened, frozen) : "",
+    hazardsBetween(checker, inOrder([next, promoted]), inOrder([latest, current, valueType]), isOff),
   ];
   const reason = sentences.filter(Boolean).join(" ");
+  const needsFreeze = isUnseen && freeze !== "unnumbered" && freeze !== "impossible";
   return { order: orderOf(!unread, rollbackSafe), rollbackSafe, needsFreeze, reason };
+}
+
+/** Each version once. */
+function inOrder(versions: readonly VersionedSchema[]): VersionedSchema[] {
+  return [...new Map(versions.map((one) => [one.version, one])).values()].sort((a, b) => a.version - b.version);
+}
+
+/** A version's number stays as it is, and so does a label of one word, which is a git ref. */
+function capitalised(sentence: string): string {
+  return sentence.replace(/^(the|commit) /, (word) => word[0]!.toUpperCase() + word.slice(1));
 }
 
 /** `any order; a rollback is safe. …` */
@@ -65,33 +110,61 @@ export function describeRollout({ order, rollbackSafe, reason }: Rollout): strin
   return `${order}; a rollback is ${rollbackSafe ? "safe" : "not safe"}. ${reason}`;
 }
 
-function provisoFor(name: string, framed: boolean, frozen: boolean): string {
-  if (framed) return `This holds once every reader runs a build that has ${name}.`;
+function provisoFor(name: string, needsBuild: boolean, frozen: boolean): string {
+  if (needsBuild) return `This holds once every reader runs a build that has ${name}.`;
   return frozen ? "" : "Older code needs its schema to read it.";
 }
 
 /** The order only makes reads succeed, so "safe" must not stand alone where they alter data. */
-function hazardsBetween(checker: PairChecker, a: Schema, b: Schema, isOff: (rule: string) => boolean): string {
-  const findings = [...checker.findings(a, b), ...checker.findings(b, a)];
+function hazardsBetween(
+  checker: PairChecker,
+  newer: readonly VersionedSchema[],
+  older: readonly VersionedSchema[],
+  isOff: (rule: string) => boolean,
+): string {
+  const findings = newer.flatMap(({ schema: a }) =>
+    older.flatMap(({ schema: b }) => [...checker.findings(a, b), ...checker.findings(b, a)]),
+  );
   const rules = new Set(
     findings.filter(({ rule, severity }) => severity === "warning" && !isOff(rule)).map(({ rule }) => rule),
   );
   return rules.size > 0 ? `No order prevents its hazards: ${[...rules].sort().join(", ")}.` : "";
 }
 
-function reasonFor(name: string, unread: string, unable: string, needsFreeze: boolean): string {
-  const backward = `${name} cannot read data from ${unread}`;
-  const forward = `${unable} cannot read data from ${name}`;
+function readersFirst({ name, unable, freeze }: Facts): string {
+  const order = capitalised(`${unable} cannot read data from ${name}, so upgrade every reader before any writer.`);
+  const noReturn = `Once ${name} is written, readers cannot go back`;
+  switch (freeze) {
+    case "possible":
+      return `${order} Freeze ${name} and deploy that to every reader. ${noReturn} further than that build.`;
+    case "done":
+      return `${order} ${noReturn} further than the build that froze it.`;
+    case "impossible":
+      return `${order} A freeze cannot do that here, so the readers need a build that writes ${name}. ${noReturn}.`;
+    case "unknown":
+    case "unnumbered":
+      return `${order} ${noReturn}.`;
+  }
+}
+
+function reasonFor(facts: Facts): string {
+  const { name, unread, unable, isUnseen, freeze } = facts;
+  const backward = capitalised(`${name} cannot read data from ${unread}`);
   const unseen = `code that has never seen ${name} throws UnknownVersionError on it`;
-  if (unread && unable) return `${backward}, and ${forward}. Mend the breaks, or move to a new protocol or topic.`;
-  if (unable)
-    return `${forward}, so upgrade every reader before any writer. Once ${name} is written, readers cannot go back.`;
-  if (unread && needsFreeze)
-    return `${backward}, and ${unseen}. Freeze ${name} and deploy that; then writers can go first.`;
+  const mayFreeze = freeze !== "unnumbered" && freeze !== "impossible";
+  const mend = "Mend the breaks, or move to a new protocol or topic.";
+  if (unread && unable) return `${backward}, and ${unable} cannot read data from ${name}. ${mend}`;
+  if (unable) return readersFirst(facts);
+  if (unread && isUnseen) {
+    return `${backward}, and ${unseen}. ${mayFreeze ? `Freeze ${name} and deploy that; then writers can go first.` : mend}`;
+  }
   if (unread)
     return `${backward}, so upgrade every writer, and let the older data drain, before any reader. To roll back, take readers back first.`;
-  if (needsFreeze) {
-    return `The schemas are compatible, but ${unseen}. Freeze ${name} and deploy that to every reader before it is written; a rollback to that build is safe.`;
+  if (isUnseen) {
+    const way = mayFreeze
+      ? `Freeze ${name} and deploy that to every reader before it is written; a rollback to that build is safe.`
+      : "Upgrade every reader before any writer.";
+    return `The schemas are compatible, but ${unseen}. ${way}`;
   }
-  return `${name} and the versions in use read each other's data.`;
+  return capitalised(`${name} and the versions in use read each other's data.`);
 }

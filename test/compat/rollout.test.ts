@@ -55,3 +55,17 @@ test("a safe order names the hazards that it does not prevent", () => {
   });
   expect(advise([base, optional]).reason).not.toContain("hazards");
 });
+
+test.each([
+  [optional, {}, "The new version and the versions in use read"],
+  [widened, {}, "main cannot read data from the new version, so"],
+  [widened, { canFreeze: true }, "readers cannot go back."],
+  [required, {}, "The new version cannot read data from main, so"],
+  [optional, { framed: true }, "Upgrade every reader before any writer."],
+  [required, { framed: true }, "Mend the breaks"],
+])("versions without numbers go by their labels, and cannot be frozen: case %#", (next, deployment, reason) => {
+  const [before, after] = versionsOf([base, next]);
+  const advice = adviseRollout({ ...after, label: "the new version" }, [{ ...before, label: "main" }], deployment);
+  expect(advice).toMatchObject({ needsFreeze: false, reason: expect.stringContaining(reason) });
+  expect(advice.reason).not.toMatch(/freeze|v\d/i);
+});

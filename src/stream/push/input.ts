@@ -1,4 +1,5 @@
 // A push's records from JSON or an Avro container, told apart by their first bytes.
+import { droppedFields } from "../../compat/value-type.js";
 import { isContainer } from "../../data/container/header.js";
 import { openContainer } from "../../data/container/read.js";
 import { compileJson } from "../../data/json/codec.js";
@@ -11,7 +12,6 @@ import { DecodeError } from "../../wire/errors.js";
 import { StreamError } from "../errors.js";
 import type { RecordBatch } from "./attempt.js";
 import { inBursts } from "./bursts.js";
-import { droppedFields } from "./dropped.js";
 import { BAD_RECORD } from "./encoding.js";
 
 const MAGIC_BYTES = 4;

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { parseSchema } from "../../../src/index.js";
-import { droppedFields } from "../../../src/stream/push/dropped.js";
+import { droppedFields } from "../../../src/compat/value-type.js";
 
 function tree(name, ...more) {
   const leaf = { type: "record", name: "Leaf", fields: more };

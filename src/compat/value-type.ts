@@ -1,0 +1,98 @@
+// Which version's type generated code has. Code that is to read a version before anyone writes it needs a type that
+// holds that version's values, and the current version's may not.
+import { sourceFields } from "../codec/counterparts.js";
+import type { Field, RecordSchema, Schema } from "../schema/model.js";
+import { type Plan, type RecordPlan, resolve } from "../schema/plan.js";
+import { nameOf, type VersionedSchema } from "../schema/versioned.js";
+import type { PairChecker } from "./pair.js";
+import { findingOf, isBreak } from "./wording.js";
+
+/** What generated code makes of a protocol's released versions. */
+export interface Build {
+  /** The version that it writes. */
+  readonly current: VersionedSchema;
+  /** The version whose type its values have. */
+  readonly valueType: VersionedSchema;
+  /** Empty unless no version qualifies as the value type. Then it says, for each, why not. */
+  readonly obstacles: readonly string[];
+}
+
+function recordPlans(reader: Schema, writer: Schema): RecordPlan[] {
+  // A Set's loop takes in what is added during it, and a recursive record only once.
+  const plans = new Set<Plan>([resolve(reader, writer)]);
+  for (const plan of plans) {
+    if (plan.kind === "array" || plan.kind === "map") plans.add(plan.items);
+    else if (plan.kind === "branch") plans.add(plan.plan);
+    else if (plan.kind === "union") for (const branch of plan.branches) plans.add(branch);
+    else if (plan.kind === "record")
+      for (const step of plan.body().steps) if (step.kind === "read") plans.add(step.plan);
+  }
+  return [...plans].filter((plan) => plan.kind === "record");
+}
+
+/** The writer's fields, at any depth, that the reader has no place for. Each is named as `Record.field`. */
+export function droppedFields(reader: Schema, writer: Schema): string[] {
+  const dropped = recordPlans(reader, writer).flatMap((plan) =>
+    plan.body().steps.flatMap((step) => (step.kind === "skip" ? labelOf(plan.writer, step.writer) : [])),
+  );
+  return [...new Set(dropped)];
+}
+
+function labelOf(record: RecordSchema, field: Field): string {
+  return `${record.name}.${field.name}`;
+}
+
+/** Why one version cannot read all data of another, if it cannot. */
+export function whyUnread(reader: VersionedSchema, writer: VersionedSchema, checker: PairChecker): string | undefined {
+  const issue = checker.issues(reader.schema, writer.schema).find(isBreak);
+  if (!issue) return undefined;
+  const voice = { reader: nameOf(reader), writer: nameOf(writer), editable: "reader", bothWays: false } as const;
+  return `${voice.reader} cannot read data from ${voice.writer}: ${findingOf(issue, voice).message}`;
+}
+
+/** A field that the type lacks is written as its default. Without one, `encode` would throw on every such record. */
+function whyUnwritten(type: VersionedSchema, current: VersionedSchema): string | undefined {
+  for (const { reader, writer } of recordPlans(type.schema, current.schema)) {
+    const sources = sourceFields(reader, writer);
+    const field = writer.fields.find((one, index) => !sources[index] && !one.default);
+    if (!field) continue;
+    const [own, written] = [nameOf(type), nameOf(current)];
+    return (
+      `${own} cannot be written as ${written}: it lacks ${labelOf(writer, field)}, which has no default in ${written}. ` +
+      "To remove a field, first promote a version that gives it a default."
+    );
+  }
+  return undefined;
+}
+
+/**
+ * The value type is that of the lowest version, from the current one up, that reads all of those and can be written as
+ * the current one. One that reads every earlier version that the current one does goes before one that does not. Where
+ * no version qualifies, it is the current one's. `released` is in order.
+ */
+export function buildOf(current: VersionedSchema, released: readonly VersionedSchema[], checker: PairChecker): Build {
+  const later = released.filter(({ version }) => version > current.version);
+  const obstacleTo = (type: VersionedSchema): string | undefined => {
+    for (const writer of [current, ...later]) {
+      const problem = writer === type ? undefined : whyUnread(type, writer, checker);
+      if (problem !== undefined) return problem;
+    }
+    return type === current ? undefined : whyUnwritten(type, current);
+  };
+  const own = obstacleTo(current);
+  if (own === undefined) return { current, valueType: current, obstacles: [] };
+
+  const obstacles = later.map(obstacleTo);
+  const qualified = later.filter((_, index) => obstacles[index] === undefined);
+  if (qualified.length === 0) return { current, valueType: current, obstacles: [own, ...(obstacles as string[])] };
+  const earlier = released.filter(
+    ({ version, schema }) => version < current.version && checker.canRead(current.schema, schema),
+  );
+  const keeping = qualified.find((type) => earlier.every(({ schema }) => checker.canRead(type.schema, schema)));
+  return { current, valueType: keeping ?? qualified[0]!, obstacles: [] };
+}
+
+/** The numbers of the versions of which some data would make the build throw. */
+export function unreadBy({ valueType }: Build, versions: readonly VersionedSchema[], checker: PairChecker): number[] {
+  return versions.filter(({ schema }) => !checker.canRead(valueType.schema, schema)).map(({ version }) => version);
+}
