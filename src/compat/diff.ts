@@ -6,6 +6,7 @@ import type { EnumSchema, Field, NamedSchema, RecordSchema, Schema } from "../sc
 import { declaredLogicalType } from "../schema/meaning.js";
 import { isNamed, logicalTypeOf } from "../schema/model.js";
 import { resolve } from "../schema/plan.js";
+import { attributeChanges, contrast } from "./attribute-changes.js";
 import { PairSet } from "./pair-set.js";
 import { branchesOf, branchName, describeKind, endOf, labelOf, pathOf } from "./place.js";
 import { type Place, type Slot, symbolNode, useOf } from "./place.js";
@@ -32,7 +33,7 @@ export interface Change {
   readonly path: string;
   /** One line. */
   readonly description: string;
-  /** In `after`; for what was removed, that of its record, enum or union. */
+  /** In `after`; for what was removed, that of what held it. */
   readonly location: Location;
 }
 
@@ -46,10 +47,8 @@ const isSorted = (indexes: readonly number[]): boolean =>
   indexes.every((one, at) => at === 0 || indexes[at - 1]! < one);
 const attribute = (json: Json, key: string): Json => member(json, key) ?? json;
 
-function defaultText({ json }: Field): string {
-  const value = member(json, "default");
-  return value ? excerpt(value) : "none";
-}
+/** An invalid default counts as none. */
+const defaultOf = (field: Field): Json | undefined => field.default && member(field.json, "default");
 
 function logicalText(schema: Schema): string {
   const declared = declaredLogicalType(schema);
@@ -147,9 +146,12 @@ class Diff {
   private type(place: Place, reported: boolean): void {
     const [before, after] = [place.writer.type, place.reader.type];
     const label = (): string => (isNamed(after) && before.type === after.type ? after.name : labelOf(place, "reader"));
+    const owner = (): string => (isNamed(after) ? after.name : `the ${after.type} at ${label()}`);
     if (before.type !== after.type) {
       const description = `${label()} changes from ${describeKind(before)} to ${describeKind(after)}.`;
       if (!reported) this.add("type", place, useOf(place.reader), description);
+      // A named type's attributes stay with that type.
+      if (!isNamed(before) && !isNamed(after)) this.attributes(before, after, place, owner);
       return;
     }
     if (isNamed(before) && isNamed(after)) {
@@ -160,6 +162,7 @@ class Diff {
       const description = `The logical type of ${label()} changes from ${logicalText(before)} to ${logicalText(after)}.`;
       this.add("logical-type", place, attribute(after.json, "logicalType"), description);
     }
+    this.attributes(before, after, place, owner);
     if (before.type === "array" && after.type === "array") this.slot(place, before, before.items, after, after.items);
     if (before.type === "map" && after.type === "map") this.slot(place, before, before.values, after, after.values);
   }
@@ -201,6 +204,23 @@ class Diff {
     if (before.doc !== after.doc) {
       const verb = before.doc === undefined ? "is added" : after.doc === undefined ? "is removed" : "changes";
       this.add("doc", place, attribute(after.json, "doc"), `The doc of ${label} ${verb}.`, field);
+    }
+  }
+
+  private attributes<T extends Schema | Field>(
+    before: T,
+    after: T,
+    place: Place,
+    owner: () => string,
+    field?: string,
+  ): void {
+    for (const { change, name, at, values } of attributeChanges(before, after)) {
+      const what = {
+        added: `is added: ${values[1]}`,
+        removed: `is removed; it was ${values[0]}`,
+        changed: `changes from ${values[0]} to ${values[1]}`,
+      }[change];
+      this.add(`attribute-${change}`, place, at, `The attribute ${name} of ${owner()} ${what}.`, field);
     }
   }
 
@@ -247,7 +267,8 @@ class Diff {
       const origin = origins.get(field);
       if (origin !== undefined) this.field(before.fields[origin]!, field, place, label);
       else {
-        const fallback = field.default ? `the default ${defaultText(field)}` : "no default";
+        const value = defaultOf(field);
+        const fallback = value ? `the default ${excerpt(value)}` : "no default";
         this.add(
           "field-added",
           place,
@@ -275,14 +296,12 @@ class Diff {
         : { ...field, aliases: field.aliases.filter((one) => one !== before.name && one !== after.name) };
     this.annotations(others(before), others(after), place, label, after.name);
     if (!sameDefault(before, after)) {
-      add(
-        "default",
-        "default",
-        `The default of ${label} changes from ${defaultText(before)} to ${defaultText(after)}.`,
-      );
+      const [from, to] = contrast(defaultOf(before), defaultOf(after));
+      add("default", "default", `The default of ${label} changes from ${from} to ${to}.`);
     }
     if (before.order !== after.order)
       add("sort-order", "order", `The sort order of ${label} changes from ${before.order} to ${after.order}.`);
+    this.attributes(before, after, place, () => label, after.name);
     this.slot(place, before, before.type, after, after.type);
   }
 }

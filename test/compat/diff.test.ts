@@ -1,5 +1,6 @@
-import { expect, test } from "@jest/globals";
-import { diffSchemas } from "../../src/compat/diff.js";
+import { describe, expect, test } from "@jest/globals";
+import { altersMeaning, diffSchemas } from "../../src/compat/diff.js";
+import { parseSchema } from "../../src/index.js";
 import { arrayOf, enumOf, fixedOf, mapOf, parse, record, withDefault } from "../support/schemas.js";
 import { crate, decimal, field, logical, textAt } from "./support.js";
 
@@ -75,4 +76,87 @@ test("a recursive type's change is listed once, and located in the new schema", 
   const changes = diff(node({}), node({ n: "int" }));
   expect(changes).toHaveLength(1);
   expect(textAt(node({ n: "int" }), changes[0].location)).toMatch(/^{ "name": "n"/);
+});
+
+describe("attributes", () => {
+  const time = (name) => ({ type: "long", "connect.name": name });
+  const renamed = (at) =>
+    `The attribute "connect.name" of the long at ${at} changes from "Timestamp" to "MicroTimestamp".`;
+  const both = (wrap) => [wrap(time("Timestamp")), wrap(time("MicroTimestamp"))];
+
+  test.each([
+    [...both((type) => type), [`attribute-changed x: ${renamed("Crate.x")}`]],
+    [...both((type) => ["null", type]), [`attribute-changed x: ${renamed("Crate.x")}`]],
+    [...both((type) => ["string", type]), [`attribute-changed x<long>: ${renamed("Crate.x")}`]],
+    [...both((type) => arrayOf(mapOf(type))), [`attribute-changed x[]{}: ${renamed("Crate.x[]{}")}`]],
+    [...both((type) => lid({ at: type })), [`attribute-changed x.at: ${renamed("Lid.at")}`]],
+    ["int", field("int", { pii: true }), ['attribute-added x: The attribute "pii" of Crate.x is added: true.']],
+    [lid({}, { owner: "a" }), lid(), ['attribute-removed x: The attribute "owner" of Lid is removed; it was "a".']],
+    [
+      enumOf("E", ["A"]),
+      enumOf("E", ["A"], { v: null }),
+      ['attribute-added x: The attribute "v" of E is added: null.'],
+    ],
+    [
+      fixedOf("F", 1, { v: 1 }),
+      fixedOf("F", 1, { v: "1" }),
+      ['attribute-changed x: The attribute "v" of F changes from 1 to "1".'],
+    ],
+    [
+      arrayOf("int"),
+      { ...arrayOf("int"), ["__proto__"]: [1] },
+      ['attribute-added x: The attribute "__proto__" of the array at Crate.x is added: [1].'],
+    ],
+    [
+      { type: "int", "connect.name": "Timestamp" },
+      time("MicroTimestamp"),
+      ["type x: Crate.x changes from int to long.", `attribute-changed x: ${renamed("Crate.x")}`],
+    ],
+    [
+      field("int", { p: { scale: "2", unit: "kg" } }),
+      field("int", { p: { unit: "kg", scale: "3" } }),
+      ['attribute-changed x: The attribute "p"."scale" of Crate.x changes from "2" to "3".'],
+    ],
+    [
+      "long",
+      field("long", { logicalType: "date" }),
+      ['attribute-added x: The attribute "logicalType" of Crate.x is added: "date".'],
+    ],
+    [
+      logical("string", "varchar", { maxLength: 5 }),
+      logical("string", "char", { maxLength: 9 }),
+      [
+        'logical-type x: The logical type of Crate.x changes from "varchar" (ignored) to "char" (ignored).',
+        'attribute-changed x: The attribute "maxLength" of the string at Crate.x changes from 5 to 9.',
+      ],
+    ],
+    [
+      decimal(4, 2),
+      decimal(4, 9),
+      ['logical-type x: The logical type of Crate.x changes from decimal(4, 2) to "decimal" (ignored).'],
+    ],
+    [field("int", { p: [{ a: 1, b: 2 }] }), field("int", { p: [{ b: 2, a: 1 }] }), []],
+  ])("case %#: %j to %j", (before, after, expected) => {
+    expect(lines(crate({ x: before }), crate({ x: after }))).toEqual(expected);
+  });
+
+  test("are no part of the meaning, and are located at the new value", () => {
+    const [before, after] = both((type) => crate({ x: type }));
+    const [change] = diff(before, after);
+    expect(altersMeaning(change)).toBe(false);
+    expect(textAt(after, change.location)).toMatch(/^"MicroTimestamp"/);
+    expect(diff(crate({ x: "int" }), crate({ x: "long" })).map(altersMeaning)).toEqual([true]);
+  });
+
+  test("compare numbers by value, to the last digit", () => {
+    const count = (a, b) => diffSchemas(...[a, b].map((n) => parseSchema(`{"type":"int","n":${n}}`))).length;
+    expect([count("1", "1.0"), count("9007199254740992", "9007199254740993")]).toEqual([0, 1]);
+  });
+
+  test.each(["default", "note"])("show where a long %s differs", (key) => {
+    const [before, after] = ["old", "new"].map((end) =>
+      crate({ x: field("string", { [key]: "a".repeat(200) + end }) }),
+    );
+    expect(diff(before, after)[0].description).toMatch(/from …a{20}old" to …a{20}new"\.$/);
+  });
 });
