@@ -1,125 +1,82 @@
 // Guesses at what was renamed or replaced. They shape messages and warnings, never a verdict.
+// Only names and docs are evidence. Where a field or a branch stands says nothing about what it is.
 import { describeType } from "../schema/describe.js";
-import { type Field, isNamed, type Schema } from "../schema/model.js";
+import { member } from "../schema/json.js";
+import { promotes } from "../schema/match.js";
+import { type Field, isNamed, type NamedSchema, type Schema } from "../schema/model.js";
+import { type Clue, docKeys, docsDisagree, likenessClues, type Pair, pairUp, uniqueAmong } from "./likeness.js";
 import { branchesOf } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
 import { sameDefault } from "./same-default.js";
 
-/** One kind of evidence: the keys under which a writer's item is filed, and the key that a reader's is sought by. */
-interface Clue<T> {
-  readonly key: (item: T) => string | undefined;
-  readonly writerKeys?: (item: T) => readonly string[];
-  readonly confirm?: (reader: T, writer: T) => boolean;
+const valueTypesOf = (schema: Schema): Schema[] => branchesOf(schema).filter(({ type }) => type !== "null");
+
+/** A rename often comes with a field made optional or a number made wider. */
+function holdSameValues({ type: a }: Field, { type: b }: Field): boolean {
+  const isLike = (one: Schema, other: Schema): boolean =>
+    describeType(one) === describeType(other) || promotes(one, other) || promotes(other, one);
+  const [first, second] = [valueTypesOf(a), valueTypesOf(b)];
+  return first.length === second.length && first.every((one, index) => isLike(one, second[index]!));
 }
 
-/** From the reader's item to the writer's, trying the clues in order. A key that several items share proves nothing. */
-function pairUp<T>(readers: readonly T[], writers: readonly T[], clues: readonly Clue<T>[]): Map<T, T> {
-  const pairs = new Map<T, T>();
-  const taken = new Set<T>();
-  const index = (items: readonly T[], keysOf: (item: T) => readonly (string | undefined)[]): Map<string, T | null> => {
-    const byKey = new Map<string, T | null>();
-    for (const item of items) {
-      for (const key of keysOf(item)) if (key) byKey.set(key, byKey.has(key) ? null : item);
-    }
-    return byKey;
-  };
-  for (const { key, writerKeys, confirm } of clues) {
-    const written = index(writers, (item) => (taken.has(item) ? [] : (writerKeys?.(item) ?? [key(item)])));
-    if (written.size === 0) continue;
-    for (const [found, reader] of index(readers, (item) => (pairs.has(item) ? [] : [key(item)]))) {
-      const writer = written.get(found);
-      if (!reader || !writer || taken.has(writer) || confirm?.(reader, writer) === false) continue;
-      pairs.set(reader, writer);
-      taken.add(writer);
-    }
-  }
-  return pairs;
-}
-
-/** Whether at least half of the longer list is in the other. */
-function overlap(a: readonly string[], b: readonly string[]): boolean {
-  const known = new Set(a);
-  return 2 * b.filter((item) => known.has(item)).length >= Math.max(a.length, b.length);
-}
-
-const wordsOf = (doc: string): string[] => doc.toLowerCase().match(/[\p{L}\p{N}]{4,}/gu) ?? [];
-const sameType = (a: Field, b: Field): boolean => describeType(a.type) === describeType(b.type);
-
-function nothingSetsApart(a: Field, b: Field): boolean {
-  if (a.doc && b.doc && !overlap(wordsOf(a.doc), wordsOf(b.doc))) return false;
-  return sameType(a, b) && (!a.default || !b.default || sameDefault(a, b));
-}
-
-/** Each unmatched field's position, counted from the last matched one so that changes elsewhere do not shift it. */
-function positionsOf({ reader, writer, changed, absent, skipped }: Omit<RecordPair, "renames">): Map<Field, string> {
-  const writtenAs = new Map(changed.map((fields) => [fields.reader, fields.writer]));
-  const positions = new Map<Field, string>();
-  for (const [{ fields }, unmatched] of [
-    [reader, absent],
-    [writer, skipped],
-  ] as const) {
-    let index = -1;
-    let anchor = "";
-    let offset = 0;
-    for (const field of unmatched) {
-      const previous = index;
-      index = fields.indexOf(field, previous + 1);
-      if (index > previous + 1) {
-        anchor = (writtenAs.get(fields[index - 1]!) ?? fields[index - 1]!).name;
-        offset = 0;
-      }
-      positions.set(field, `${anchor}+${offset++}`);
-    }
-  }
-  return positions;
+/** The one field that a record gains, where it stands for the one that it loses and has the same default other than null. */
+function replacedField({ reader, writer, absent, skipped }: Omit<RecordPair, "renames">): Pair<Field> | undefined {
+  if (absent.length !== 1 || skipped.length !== 1) return undefined;
+  const [read, written] = [absent[0]!, skipped[0]!];
+  if (!read.default || member(read.json, "default")?.kind === "null" || !sameDefault(read, written)) return undefined;
+  if (describeType(read.type) !== describeType(written.type) || docsDisagree(read, written)) return undefined;
+  return reader.fields.indexOf(read) === writer.fields.indexOf(written) ? [read, written] : undefined;
 }
 
 const NONE: ReadonlyMap<Field, Field> = new Map();
 
+/** From the reader's absent fields to the writer's skipped ones that they look like. */
 export function renamedFields(pair: Omit<RecordPair, "renames">): ReadonlyMap<Field, Field> {
-  if (pair.absent.length === 0 || pair.skipped.length === 0) return NONE;
-  const positions = positionsOf(pair);
-  return pairUp(pair.absent, pair.skipped, [
-    { key: (field) => field.name, writerKeys: (field) => field.aliases },
-    { key: (field) => field.name.replaceAll("_", "").toLowerCase(), confirm: sameType },
-    { key: (field) => field.doc, confirm: sameType },
-    { key: (field) => positions.get(field), confirm: nothingSetsApart },
+  const { reader, writer, absent, skipped } = pair;
+  if (absent.length === 0 || skipped.length === 0) return NONE;
+  const replaced = replacedField(pair);
+  if (replaced) return new Map([replaced]);
+  return pairUp(absent, skipped, [
+    { keys: (field) => [field.name], writerKeys: (field) => field.aliases },
+    ...likenessClues(holdSameValues, uniqueAmong<Field>([reader.fields, writer.fields], docKeys)),
   ]);
 }
 
-function membersOf(schema: Schema): readonly string[] {
+function memberNames(schema: NamedSchema): readonly string[] {
   if (schema.type === "record") return schema.fields.map((field) => field.name);
-  return schema.type === "enum" ? schema.symbols : schema.type === "fixed" ? [String(schema.size)] : [];
+  return schema.type === "enum" ? schema.symbols : [];
 }
 
-interface Branch {
-  readonly index: number;
-  readonly type: Schema;
+/**
+ * Types are alike, too, where most of their fields or symbols have the same names. Those that a third branch has as
+ * well, such as the id and the time of every event, do not count.
+ */
+function memberClue(unions: readonly (readonly NamedSchema[])[]): Clue<NamedSchema> {
+  const isOwn = uniqueAmong(
+    unions.map((union) => union.flatMap(memberNames)),
+    (name) => [name],
+  );
+  const ownNames = (schema: NamedSchema): string[] => memberNames(schema).filter(isOwn);
+  const areAlike = (a: NamedSchema, b: NamedSchema): boolean => {
+    const [known, others] = [new Set(memberNames(a)), memberNames(b)];
+    const shared = others.filter((name) => known.has(name));
+    return a.type === b.type && 2 * shared.length > Math.max(known.size, others.length) && !docsDisagree(a, b);
+  };
+  return { keys: ownNames, confirm: (candidates) => candidates.filter((pair) => areAlike(...pair)) };
 }
 
-function alike({ type: a }: Branch, { type: b }: Branch): boolean {
-  return isNamed(a) && a.type === b.type && overlap(membersOf(a), membersOf(b));
-}
-
-const BRANCH_CLUES: readonly Clue<Branch>[] = [
-  {
-    key: ({ type }) => (isNamed(type) ? type.fullName : undefined),
-    writerKeys: ({ type }) => (isNamed(type) ? type.aliases : []),
-  },
-  { key: ({ type }) => (isNamed(type) ? type.name : undefined) },
-  { key: ({ type }) => membersOf(type).toSorted().join(), confirm: alike },
-  { key: ({ index }) => String(index), confirm: alike },
-  { key: ({ type }) => type.type, confirm: (a, b) => membersOf(a.type).length > 0 && alike(a, b) },
-];
-
-function valueBranches(schema: Schema, indexes: Iterable<number>): Branch[] {
+function namedBranches(schema: Schema, indexes: Iterable<number>): Map<NamedSchema, number> {
   const branches = branchesOf(schema);
-  return Array.from(indexes, (index) => ({ index, type: branches[index]! })).filter(({ type }) => type.type !== "null");
+  return new Map(
+    [...indexes].flatMap((index) => (isNamed(branches[index]!) ? [[branches[index], index] as const] : [])),
+  );
 }
 
-function hasOneValueBranch(schema: Schema): boolean {
+/** The index of the one branch that is not null, if there is just one. */
+function soleValueBranch(schema: Schema): number | undefined {
   const branches = branchesOf(schema);
-  return branches.length <= 2 && valueBranches(schema, branches.keys()).length === 1;
+  const values = branches.length <= 2 ? valueTypesOf(schema) : [];
+  return values.length === 1 ? branches.indexOf(values[0]!) : undefined;
 }
 
 /** From the writer's branches that are `unmatched` to those of the reader's `unused` ones that took their place. */
@@ -131,7 +88,22 @@ export function replacedBranches(
 ): Map<number, number> {
   if (unused.length === 0 || unmatched.length === 0) return new Map();
   if (reader.type !== "union" && writer.type !== "union") return new Map([[0, 0]]);
-  const clues = hasOneValueBranch(reader) && hasOneValueBranch(writer) ? [{ key: () => "sole" }] : BRANCH_CLUES;
-  const pairs = pairUp(valueBranches(reader, unused), valueBranches(writer, unmatched), clues);
-  return new Map(Array.from(pairs, ([read, written]) => [written.index, read.index]));
+  // Where each side has one type, optional or not, the slot's type has changed, and that is no guess.
+  const [to, from] = [soleValueBranch(reader), soleValueBranch(writer)];
+  if (to !== undefined && from !== undefined) {
+    return new Map(unused.includes(to) && unmatched.includes(from) ? [[from, to]] : []);
+  }
+  const [read, written] = [namedBranches(reader, unused), namedBranches(writer, unmatched)];
+  const unions = [reader, writer].map((union) => branchesOf(union).filter(isNamed));
+  const pairs = pairUp<NamedSchema>(
+    [...read.keys()],
+    [...written.keys()],
+    [
+      { keys: (type) => [type.fullName], writerKeys: (type) => type.aliases },
+      { keys: (type) => [type.name] },
+      ...likenessClues<NamedSchema>((a, b) => a.type === b.type, uniqueAmong(unions, docKeys)),
+      memberClue(unions),
+    ],
+  );
+  return new Map(Array.from(pairs, ([one, other]) => [written.get(other)!, read.get(one)!]));
 }

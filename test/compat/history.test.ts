@@ -45,8 +45,8 @@ describe("one cause is one finding", () => {
     ["a changed type", one("int"), one("string"), "type-mismatch x"],
     ["a changed nullable type", one(["null", "int"]), one(["null", "string"]), "type-mismatch x"],
     ["a renamed branch", one([STRAP, LID]), one([STRAP, { ...LID, name: "Cap" }]), "name-mismatch x<Cap>"],
-    ["a renamed required field", crate({ a: "int" }), crate({ b: "int" }), "field-without-default b"],
-    ["a renamed optional field", crate({ a: optional }), crate({ b: optional }), "rename-without-alias b"],
+    ["a renamed required field", crate({ lid_id: "int" }), crate({ lidId: "int" }), "field-without-default lidId"],
+    ["a renamed optional field", crate({ lid_id: optional }), crate({ lidId: optional }), "rename-without-alias lidId"],
     ["a changed unit", one(logical("int", "date")), one(logical("int", "time-millis")), "logical-type-changed x"],
   ])("in both directions: %s", (_title, before, after, expected) => {
     const findings = historyOf([before, before, after, after]);
@@ -139,7 +139,7 @@ describe("attribution", () => {
   });
 
   test("a field removed and another added a version later are no rename", () => {
-    expect(found([crate({ a: optional }), crate({}), crate({ b: optional })])).toEqual([]);
+    expect(found([crate({ lid_id: optional }), crate({}), crate({ lidId: optional })])).toEqual([]);
   });
 
   test("a default that changes while it is absent is found", () => {

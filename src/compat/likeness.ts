@@ -1,0 +1,250 @@
+// Pairs the fields or types that one schema lost with those that another gained, by their names and docs.
+// Candidates are found through keys, so that hundreds of renames in one record are not compared each with each.
+import { distance } from "fastest-levenshtein";
+
+/** A field or a named type. */
+export interface Labelled {
+  readonly name: string;
+  readonly doc: string | undefined;
+}
+
+export type Pair<T> = readonly [reader: T, writer: T];
+
+/** One kind of evidence. Items that share a key are candidates, and `confirm` picks the true ones among them all. */
+export interface Clue<T> {
+  readonly keys: (item: T) => readonly string[];
+  /** Where they differ from the reader's. */
+  readonly writerKeys?: (item: T) => readonly string[];
+  readonly confirm?: (candidates: readonly Pair<T>[]) => readonly Pair<T>[];
+}
+
+/** A key that more items of one side have than this tells nothing about any of them. */
+const MAX_PER_KEY = 24;
+/** A name of more words is compared only as a whole. */
+const MAX_WORDS = 12;
+/** One word that gives way to another in this many names is a change of convention, as from "Sigma" to "Err". */
+const CONVENTION = 3;
+/** Names that agree in this many words are alike, though they differ in one more. */
+const KEPT_WORDS = 3;
+
+function byKey<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    for (const key of keysOf(item)) if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+  }
+  return groups;
+}
+
+function countsOf<T>(items: readonly T[]): Map<T, number> {
+  const counts = new Map<T, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
+}
+
+function candidatesOf<T>(readers: Iterable<T>, writers: Iterable<T>, { keys, writerKeys = keys }: Clue<T>): Pair<T>[] {
+  const written = byKey(writers, writerKeys);
+  const partners = new Map<T, Set<T>>();
+  for (const [key, read] of written.size === 0 ? [] : byKey(readers, keys)) {
+    const others = written.get(key);
+    if (!others || Math.max(read.length, others.length) > MAX_PER_KEY) continue;
+    for (const reader of read) partners.set(reader, new Set([...(partners.get(reader) ?? []), ...others]));
+  }
+  return [...partners].flatMap(([reader, others]) => Array.from(others, (writer): Pair<T> => [reader, writer]));
+}
+
+/** From the reader's item to the writer's, trying the clues in order. An item that is like several gets none of them. */
+export function pairUp<T>(readers: readonly T[], writers: readonly T[], clues: readonly Clue<T>[]): Map<T, T> {
+  const pairs = new Map<T, T>();
+  const [read, written] = [new Set(readers), new Set(writers)];
+  for (const clue of clues) {
+    if (read.size === 0 || written.size === 0) break;
+    const candidates = candidatesOf(read, written, clue);
+    const alike = clue.confirm?.(candidates) ?? candidates;
+    const counts = countsOf(alike.flat());
+    for (const [reader, writer] of alike) {
+      if (counts.get(reader) !== 1 || counts.get(writer) !== 1) continue;
+      pairs.set(reader, writer);
+      read.delete(reader);
+      written.delete(writer);
+    }
+  }
+  return pairs;
+}
+
+/** One field is compared with those of many versions. */
+function memoised<Result extends object>(compute: (item: Labelled) => Result): (item: Labelled) => Result {
+  const known = new WeakMap<Labelled, Result>();
+  return (item) => known.get(item) ?? known.set(item, compute(item)).get(item)!;
+}
+
+/** `parseHTTPHeader_v2` has the words parse, http, header, v and 2. */
+function split(text: string): string[] {
+  const words = text.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
+  return words.map((word) => word.toLowerCase());
+}
+
+const FILLERS = new Set(
+  "a an and any are as at be by field for from has if in is it its of on or that the this to was when where which with".split(
+    " ",
+  ),
+);
+const PLACEHOLDER = /^(todo|tbd|fixme|deprecated|reserved|unused|optional|required|none|n a)\b|^type inferred from /;
+
+const nameWords = memoised(({ name }) => split(name));
+const docWords = memoised(({ doc }) => {
+  const words = split(doc ?? "");
+  return PLACEHOLDER.test(words.join(" ")) ? [] : words;
+});
+const docTerms = memoised((item) => new Set(docWords(item).filter((word) => !FILLERS.has(word))));
+
+/** Whether both have a doc, and the two have little in common. */
+export function docsDisagree(a: Labelled, b: Labelled): boolean {
+  const [one, other] = [docTerms(a), docTerms(b)];
+  return 3 * [...one].filter((term) => other.has(term)).length < Math.min(one.size, other.size);
+}
+
+/** The doc without its layout and punctuation, if it says anything. */
+export const docKeys = memoised((item) => (docTerms(item).size > 0 ? [docWords(item).join(" ")] : []));
+
+const byLength = (a: string, b: string): [string, string] =>
+  (a.length === b.length ? a < b : a.length < b.length) ? [a, b] : [b, a];
+const isNumber = (word: string): boolean => /\p{N}/u.test(word);
+const sortedLetters = (word: string): string => word.split("").sort().join("");
+
+/** Whether `short` is `long` cut off, or without its vowels and more: "desc" for "description", "qty" for "quantity". */
+function abbreviates(short: string, long: string): boolean {
+  // A longer opening is as often a word of its own, as "count" is of "country".
+  if (long.startsWith(short)) return short.length <= 4 || /^e?s$/.test(long.slice(short.length));
+  if (/[aeiou]/.test(short.slice(1))) return false;
+  let matched = 0;
+  for (const letter of long) if (letter === short[matched]) matched++;
+  return matched === short.length;
+}
+
+/** One letter wrong, or two swapped, within a word. In a short word, that makes another: "price" and "prize". */
+function isSlip(short: string, long: string): boolean {
+  if (long.length < 6 || long.startsWith(short)) return false;
+  const edits = distance(short, long);
+  return edits === 1 || (edits === 2 && sortedLetters(short) === sortedLetters(long));
+}
+
+/** Whether two names with the same initials have the same words, but for abbreviations, plurals and slips. */
+function spellSameWords([a, b]: Pair<Labelled>): boolean {
+  const others = nameWords(b);
+  // Beside other words that agree, less of a word will do.
+  const least = others.length > 1 ? 2 : 3;
+  return nameWords(a).every((word, index) => {
+    const [short, long] = byLength(word, others[index]!);
+    return short === long || (short.length >= least && (abbreviates(short, long) || isSlip(short, long)));
+  });
+}
+
+const wholeName = memoised((item) => [nameWords(item).join("")].filter(Boolean));
+
+/** A number tells the members of a series apart, so it stays whole. */
+const initials = memoised((item) =>
+  wholeName(item).map(() =>
+    nameWords(item)
+      .map((word) => (isNumber(word) ? word : word[0]))
+      .join(" "),
+  ),
+);
+
+const wordIndexes = (item: Labelled): number[] =>
+  nameWords(item).length > MAX_WORDS ? [] : [...nameWords(item).keys()];
+
+/** The name with a gap for each word in turn, but never for a number or for its only word. */
+const gappedNames = memoised((item) => {
+  const words = nameWords(item);
+  return wordIndexes(item).flatMap((at) =>
+    words.length === 1 || isNumber(words[at]!) ? [] : words.with(at, "*").join(" "),
+  );
+});
+
+/** The words in which two names differ that share a gapped name, the shorter first. */
+function swappedWords([reader, writer]: Pair<Labelled>): [string, string] {
+  const [read, written] = [nameWords(reader), nameWords(writer)];
+  const at = Math.max(
+    0,
+    read.findIndex((word, index) => word !== written[index]),
+  );
+  return byLength(read[at]!, written[at]!);
+}
+
+/** One other word mostly makes another thing, as in "createdAt" and "updatedAt". It takes more for a rename. */
+function amongSwaps<T extends Labelled>(candidates: readonly Pair<T>[]): Pair<T>[] {
+  const counts = countsOf(candidates.map((pair) => swappedWords(pair).join()));
+  return candidates.filter((pair) => {
+    const [short, long] = swappedWords(pair);
+    if (short.length < 3 && !long.startsWith(short)) return false;
+    const kept = nameWords(pair[0]).filter((word) => word.length > 1).length - 1;
+    return kept >= KEPT_WORDS || counts.get(`${short},${long}`)! >= CONVENTION;
+  });
+}
+
+/** For names of which one is the other with `added` neighbouring words put in, up to half of it. */
+function extensionClue(added: number): {
+  keys: (item: Labelled) => string[];
+  holds: (pair: Pair<Labelled>) => boolean;
+} {
+  const shortened = memoised((item) => {
+    const words = nameWords(item);
+    const terms = (some: readonly string[]): number => some.filter((word) => !FILLERS.has(word)).length;
+    return wordIndexes(item)
+      .filter((at) => at + added <= words.length)
+      .map((at) => words.toSpliced(at, added))
+      .flatMap((rest) => (2 * terms(rest) >= terms(words) && rest.join("").length > 1 ? rest.join("") : []));
+  });
+  return {
+    keys: (item) => [...wholeName(item), ...shortened(item)],
+    holds: ([a, b]) => shortened(a).includes(wholeName(b)[0]!) || shortened(b).includes(wholeName(a)[0]!),
+  };
+}
+
+const EXTENSIONS = [1, 2].map(extensionClue);
+
+/** Whether one doc is the other with a remark added. */
+function extendsDoc([a, b]: Pair<Labelled>): boolean {
+  const [short, long] = byLength(docKeys(a)[0]!, docKeys(b)[0]!);
+  return long.startsWith(`${short} `);
+}
+
+const OPENING_TERMS = 4;
+const docOpenings = memoised((item) =>
+  docTerms(item).size < OPENING_TERMS ? [] : [[...docTerms(item)].slice(0, OPENING_TERMS).join(" ")],
+);
+
+/**
+ * Likeness of name or doc, the surest first. `fits` says whether the one could be the other at all, and `isOwnDoc`
+ * whether an item's doc is more than boilerplate that its neighbours have too.
+ */
+export function likenessClues<T extends Labelled>(
+  fits: (reader: T, writer: T) => boolean,
+  isOwnDoc: (item: T) => boolean,
+): Clue<T>[] {
+  const fitting = (candidates: readonly Pair<T>[]): Pair<T>[] => candidates.filter((pair) => fits(...pair));
+  const documented = (candidates: readonly Pair<T>[]): Pair<T>[] =>
+    fitting(candidates).filter((pair) => pair.every(isOwnDoc));
+  const plausible = (candidates: readonly Pair<T>[]): Pair<T>[] =>
+    fitting(candidates).filter((pair) => !docsDisagree(...pair));
+  return [
+    { keys: wholeName, confirm: fitting },
+    { keys: docKeys, confirm: documented },
+    { keys: initials, confirm: (all) => plausible(all.filter(spellSameWords)) },
+    ...EXTENSIONS.map(({ keys, holds }): Clue<T> => ({ keys, confirm: (all) => plausible(all.filter(holds)) })),
+    { keys: gappedNames, confirm: (all) => amongSwaps(plausible(all)) },
+    { keys: docOpenings, confirm: (all) => documented(all.filter(extendsDoc)) },
+  ];
+}
+
+/** Tells whether an item's key is one that no other of its list has. The lists are read only if it is asked. */
+export function uniqueAmong<T>(
+  lists: readonly (readonly T[])[],
+  keysOf: (item: T) => readonly string[],
+): (item: T) => boolean {
+  let groups: Map<string, T[]>[] | undefined;
+  return (item) => {
+    groups ??= lists.map((list) => byKey(list, keysOf));
+    return groups.every((group) => keysOf(item).every((key) => (group.get(key)?.length ?? 0) <= 1));
+  };
+}
