@@ -44,17 +44,23 @@ function frameOf(lines: readonly string[], line: number, column: number | undefi
   return rows;
 }
 
-/** Gives the lines around a finding, none where it has no line or its file cannot be read. Each file is read once. */
-export function codeFrames({ readFile }: FormatContext): (finding: Finding) => FrameRow[] {
+/** Gives the lines of a finding's file, none where it has no file that can be read. Each file is read once. */
+export function sourceLines({ readFile }: FormatContext): (finding: Finding) => readonly string[] {
   const files = new Map<string, readonly string[]>();
-  return ({ file, line, column }) => {
-    if (file === undefined || line === undefined) return [];
+  return ({ file }) => {
+    if (file === undefined) return [];
     let lines = files.get(file);
     if (lines === undefined) {
       const text = readFile(file);
       lines = text === undefined ? [] : text.replace(/^\ufeff+/, "").split(/\r\n?|\n/);
       files.set(file, lines);
     }
-    return frameOf(lines, line, column);
+    return lines;
   };
+}
+
+/** Gives the lines around a finding, none where it has no line or its file cannot be read. */
+export function codeFrames(context: FormatContext): (finding: Finding) => FrameRow[] {
+  const linesOf = sourceLines(context);
+  return (finding) => (finding.line === undefined ? [] : frameOf(linesOf(finding), finding.line, finding.column));
 }

@@ -9,7 +9,7 @@ const SEVERITIES = { error: "critical", warning: "minor", note: "info" };
 
 /** A Code Quality report. */
 export function formatGitlab(findings: readonly Finding[], context: FormatContext): string {
-  const fingerprintOf = fingerprints();
+  const fingerprintOf = fingerprints(context);
   const issues = worstFirst(listed(findings, context)).map((finding) => ({
     description: linesOf(finding, context).join(" "),
     check_name: finding.rule,

@@ -1,13 +1,10 @@
 import type { Finding } from "../compat/finding.js";
 import type { FormatContext } from "./context.js";
-import { groupBy, inheritedLines, listed, passes, worstFirst } from "./summary.js";
+import { adviceLines, groupBy, inheritedLines, listed, passes, plainLine, worstFirst } from "./summary.js";
 import { visible } from "./terminal.js";
-import { adviceLine, linesOf, placeOf, subjectOf } from "./wording.js";
+import { linesOf, placeOf, subjectOf } from "./wording.js";
 
 type Attributes = Readonly<Record<string, string | number | undefined>>;
-
-/** The suite of the findings that belong to no protocol. */
-const TREE = "(tree)";
 
 function escape(text: string): string {
   return visible(text).replace(/[&<>"]|:(?=:)/g, (character) => `&#${character.charCodeAt(0)};`);
@@ -42,18 +39,20 @@ function casesOf(protocol: string, findings: readonly Finding[], context: Format
     );
   });
   if (!passes(findings)) return cases;
-  const advice = context.advice.filter((one) => one.protocol === protocol).map(adviceLine);
-  const notes = [...inheritedLines(findings, context).map((line) => `Inherited by ${line}`), ...advice];
+  const advice = adviceLines(context.advice.filter((one) => one.protocol === protocol)).map(plainLine);
+  const notes = [...inheritedLines(findings, context).map((line) => `Inherited by ${plainLine(line)}`), ...advice];
   const output = notes.length > 0 ? element("system-out", {}, textOf(notes)) : "";
   return [element("testcase", { classname: protocol, name: "has no errors" }, output), ...cases];
 }
 
 /** A suite for each protocol, and a test for each finding, which fails if that is an error. */
 export function formatJunit(findings: readonly Finding[], context: FormatContext): string {
-  const byProtocol = groupBy(findings, ({ protocol }) => protocol ?? TREE);
+  // This suite holds the findings that belong to no protocol.
+  const general = context.checked.versions === undefined ? "(files)" : "(tree)";
+  const byProtocol = groupBy(findings, ({ protocol }) => protocol ?? general);
   const names = new Set([...context.checked.protocols, ...byProtocol.keys()]);
   let tests = 0;
-  const suites = Array.from(names.size > 0 ? names : [TREE], (name) => {
+  const suites = Array.from(names.size > 0 ? names : [general], (name) => {
     const own = byProtocol.get(name) ?? [];
     const cases = casesOf(name, own, context);
     tests += cases.length;

@@ -1,102 +1,95 @@
 import type { Finding } from "../compat/finding.js";
-import { codeFrames, type FrameRow } from "./code-frame.js";
+import { codeFrames } from "./code-frame.js";
 import type { FormatContext } from "./context.js";
 import { count } from "./count.js";
-import { checkedLine, inheritedLines, listed, tally, verdictLine, worstFirst } from "./summary.js";
-import { visible } from "./terminal.js";
-import { adviceLine, detailsOf, placeOf, subjectOf } from "./wording.js";
+import { changeBlocks } from "./markdown-changes.js";
+import { code, codeBlock, prose, sizeOf, within } from "./markdown-text.js";
+import { entriesOf, type Entry, repeatsOf, restOf } from "./repeats.js";
+import { adviceLines, checkedLine, inheritedLines, inheritedTitle, type Line, listed } from "./summary.js";
+import { tally, verdictLine, worstFirst } from "./summary.js";
+import { detailsOf, placeOf, subjectOf } from "./wording.js";
 
-/** GitHub takes 65,536 characters. Counted in bytes, these budgets stay below that however it counts them. */
-const FINDINGS_BUDGET = 44_000;
-const LIST_BUDGET = 6_000;
-const MAX_TEXT = 600;
+/** GitHub takes 65,536 characters. Counted in bytes, a report stays below that however it counts them. */
+const BUDGET = 65_000;
+/** The findings take no more than this, so that the changes always have some room. */
+const FINDINGS_BUDGET = 40_000;
+const LIST_BUDGET = 4_000;
+/** The other places of a repeated finding always get this much. */
+const PLACES_BUDGET = 1_000;
 
 /** Lets a CI job find its earlier comment and replace it. */
 const MARKER = "<!-- avrolve -->";
-
-function clip(text: string): string {
-  return visible(text.length > MAX_TEXT ? `${text.slice(0, MAX_TEXT).replace(/\p{Cs}$/u, "")}…` : text);
-}
-
-function fenceFor(text: string, least: number): string {
-  return "`".repeat(Math.max(least, ...(text.match(/`+/g) ?? []).map((run) => run.length + 1)));
-}
-
-function code(text: string): string {
-  const fence = fenceFor(text, 1);
-  return fence.length > 1 ? `${fence} ${text} ${fence}` : fence + text + fence;
-}
-
-/**
- * Escaping does not stop a mention, an issue reference or a link, which GitHub finds in the rendered text.
- * A code span does, so every word that is not plainly a word goes into one.
- */
-function prose(text: string): string {
-  const token = /`([^`]+)`([.,;:]?)(?=\s|$)|(\S+?)([.,;:]?)(?=\s|$)/g;
-  return clip(text).replace(token, (whole, quoted?: string, afterQuoted?: string, word?: string, after?: string) => {
-    if (quoted !== undefined) return code(quoted) + afterQuoted!;
-    return /^[\p{L}\p{N}"'(),.;?…-]+$/u.test(word!) && !/www\.|gh-\d/i.test(whole) ? whole : code(word!) + after!;
-  });
-}
-
-function codeBlock(rows: readonly FrameRow[]): string {
-  const text = rows.map((row) => `${row.gutter} ${row.text}`).join("\n");
-  const fence = fenceFor(text, 3);
-  return `${fence}text\n${text}\n${fence}`;
-}
-
-/** Prints the first items, as many as fit. */
-function within<Item>(budget: number, items: readonly Item[], print: (item: Item) => string): string[] {
-  const printed: string[] = [];
-  let size = 0;
-  for (const item of items) {
-    const text = print(item);
-    size += Buffer.byteLength(text) + 2;
-    if (size > budget) break;
-    printed.push(text);
-  }
-  return printed;
-}
 
 function leftOut(what: string): string {
   return `_Left out for size: ${what}. Run \`avrolve check\` to see everything._`;
 }
 
-function list(heading: string, lines: readonly string[]): string[] {
+function list(heading: string, lines: readonly Line[]): string[] {
   if (lines.length === 0) return [];
-  // A line starts with its protocol. As code, that name cannot open a block.
-  const items = within(LIST_BUDGET, lines, (line) => {
-    const end = line.indexOf(": ", 1);
-    return `- ${code(clip(line.slice(0, end)))}: ${prose(line.slice(end + 2))}`;
-  });
+  // As code, the name that a line starts with cannot open a block.
+  const items = within(LIST_BUDGET, lines, ({ owner, text }) => `- ${code(owner)}: ${prose(text)}`);
   const rest = lines.length - items.length;
-  return [`### ${heading}`, items.join("\n"), ...(rest > 0 ? [leftOut(count(rest, "line"))] : [])];
+  return [`### ${prose(heading)}`, items.join("\n"), ...(rest > 0 ? [leftOut(count(rest, "line"))] : [])];
+}
+
+function whereOf(finding: Finding): string {
+  return [subjectOf(finding), placeOf(finding)].filter(Boolean).map(code).join(" in ");
+}
+
+function repeatLines(entry: Entry, room: number): string[] {
+  const places = within(room, entry.named, (other) => `  - also at ${whereOf(other)}`);
+  return [
+    `- **repeated:** ${repeatsOf(entry)}`,
+    ...places,
+    ...restOf(entry, places.length).map((rest) => `  - ${rest}`),
+  ];
+}
+
+function findingBlocks(findings: readonly Finding[], context: FormatContext): string[] {
+  const frameOf = codeFrames(context);
+  const block = (entry: Entry, room = PLACES_BUDGET): string => {
+    const finding = entry.first;
+    const where = whereOf(finding);
+    const frame = finding.severity === "error" ? frameOf(finding).map((row) => `${row.gutter} ${row.text}`) : [];
+    const bullets = [
+      ...(where ? [`- **at:** ${where}`] : []),
+      ...detailsOf(finding, context).map(
+        ([label, text]) => `- **${label}:** ${(label === "witness" ? code : prose)(text)}`,
+      ),
+      ...(entry.all.length > 1 ? repeatLines(entry, room) : []),
+    ];
+    const heading = `**${finding.severity}** ${code(finding.rule)}: ${prose(finding.message)}`;
+    return [heading, bullets.join("\n"), frame.length > 0 ? codeBlock(frame.join("\n")) : ""]
+      .filter(Boolean)
+      .join("\n\n");
+  };
+  const entries = entriesOf(worstFirst(listed(findings, context)), context);
+  const blocks = within(FINDINGS_BUDGET, entries, (entry) => block(entry));
+  const rest = entries.slice(blocks.length).flatMap(({ all }) => all);
+  if (rest.length > 0) return [...blocks, leftOut(tally(rest))];
+
+  // Every cause is shown, so the room that is left goes to more places, for the worst first.
+  let spare = blocks.reduce((left, text) => left - sizeOf(text), FINDINGS_BUDGET);
+  return entries.map((entry, index) => {
+    const [short, long] = [blocks[index]!, entry.named.length > 0 ? block(entry, PLACES_BUDGET + spare) : undefined];
+    if (long === undefined || spare <= 0) return short;
+    spare -= sizeOf(long) - sizeOf(short);
+    return long;
+  });
 }
 
 /** For a pull-request comment. */
 export function formatMarkdown(findings: readonly Finding[], context: FormatContext): string {
-  const frameOf = codeFrames(context);
-  const block = (finding: Finding): string => {
-    const where = [subjectOf(finding), placeOf(finding)].filter(Boolean).map((text) => code(clip(text)));
-    const frame = finding.severity === "error" ? frameOf(finding) : [];
-    const bullets = [
-      ...(where.length > 0 ? [`- **at:** ${where.join(" in ")}`] : []),
-      ...detailsOf(finding, context).map(
-        ([label, text]) => `- **${label}:** ${label === "witness" ? code(clip(text)) : prose(text)}`,
-      ),
-    ];
-    const heading = `**${finding.severity}** ${code(finding.rule)}: ${prose(finding.message)}`;
-    return [heading, bullets.join("\n"), frame.length > 0 ? codeBlock(frame) : ""].filter(Boolean).join("\n\n");
-  };
-  const shown = worstFirst(listed(findings, context));
-  const blocks = within(FINDINGS_BUDGET, shown, block);
-  return [
+  const head = [
     MARKER,
     `## avrolve: ${verdictLine(findings)}`,
     prose(checkedLine(context)),
-    ...blocks,
-    ...(blocks.length < shown.length ? [leftOut(tally(shown.slice(blocks.length)))] : []),
-    ...list("Rollout", context.advice.map(adviceLine)),
-    ...list("Inherited from locked versions", inheritedLines(findings, context)),
-  ].join("\n\n");
+    ...findingBlocks(findings, context),
+  ];
+  const tail = [
+    ...list("Rollout", adviceLines(context.advice)),
+    ...list(inheritedTitle(findings, context), inheritedLines(findings, context)),
+  ];
+  const room = [...head, ...tail].reduce((left, block) => left - sizeOf(block), BUDGET);
+  return [...head, ...changeBlocks(context.changes ?? [], room), ...tail].join("\n\n");
 }

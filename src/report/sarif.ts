@@ -2,8 +2,10 @@ import { isAbsolute } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Log, ReportingDescriptor, Result } from "sarif";
 import type { Finding, Rule } from "../compat/finding.js";
+import { sourceLines } from "./code-frame.js";
 import type { FormatContext } from "./context.js";
 import { fileOf, fingerprints } from "./identity.js";
+import { regionOf } from "./region.js";
 import { listed, worstFirst } from "./summary.js";
 import { safeJson, visible } from "./terminal.js";
 import { linesOf } from "./wording.js";
@@ -19,8 +21,14 @@ function uriOf(file: string): string {
   return segments.map(encodeURIComponent).join("/");
 }
 
+/** GitHub reads only its own key. A hash of the line, its stand-in, would merge the findings on one line. */
+function partialFingerprints(fingerprint: string): Record<string, string> {
+  return { primaryLocationLineHash: `${fingerprint.slice(0, 16)}:1`, "avrolve/v1": fingerprint };
+}
+
+/** GitHub requires both descriptions and the help of every rule. */
 function descriptorOf(id: string, rule: Rule | undefined): ReportingDescriptor {
-  if (rule === undefined) return { id };
+  if (rule === undefined) return { id, shortDescription: message(id), fullDescription: message(id), help: message(id) };
   return {
     id,
     shortDescription: message(rule.purpose),
@@ -34,7 +42,8 @@ function descriptorOf(id: string, rule: Rule | undefined): ReportingDescriptor {
 export function formatSarif(findings: readonly Finding[], context: FormatContext): string {
   const shown = worstFirst(listed(findings, context));
   const ids = [...new Set([...Object.keys(context.rules), ...shown.map(({ rule }) => rule)])];
-  const fingerprintOf = fingerprints();
+  const fingerprintOf = fingerprints(context);
+  const sourceOf = sourceLines(context);
   const resultOf = (finding: Finding): Result => ({
     ruleId: finding.rule,
     ruleIndex: ids.indexOf(finding.rule),
@@ -44,11 +53,11 @@ export function formatSarif(findings: readonly Finding[], context: FormatContext
       {
         physicalLocation: {
           artifactLocation: { uri: uriOf(fileOf(finding, context)) },
-          region: { startLine: finding.line ?? 1, startColumn: finding.column ?? 1 },
+          region: regionOf(finding, sourceOf(finding)),
         },
       },
     ],
-    partialFingerprints: { "avrolve/v1": fingerprintOf(finding) },
+    partialFingerprints: partialFingerprints(fingerprintOf(finding)),
     // Either every result of a run has this key, or none.
     suppressions: finding.waived === undefined ? [] : [{ kind: "external", justification: visible(finding.waived) }],
     properties: { protocol: finding.protocol, version: finding.version, path: finding.path },

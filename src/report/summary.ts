@@ -1,10 +1,36 @@
 import type { Finding, Severity } from "../compat/finding.js";
-import type { FormatContext } from "./context.js";
+import type { Advice, FormatContext } from "./context.js";
 import { count } from "./count.js";
-import { withConfig } from "./wording.js";
+import { adviceOwner, withConfig } from "./wording.js";
 
 const RANKS: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
 const VERSIONS_NAMED = 6;
+
+/** A longer list of things that are alike is cut to a few samples. */
+export const MAX_LISTED = 20;
+export const SAMPLES = 5;
+
+/** A line of a list, about one protocol or several. */
+export interface Line {
+  readonly owner: string;
+  readonly text: string;
+}
+
+export const plainLine = ({ owner, text }: Line): string => `${owner}: ${text}`;
+
+/** `Order, User`, or `A, B, C, D, E and 195 more` */
+export function namesOf(names: readonly string[]): string {
+  if (names.length <= MAX_LISTED) return names.join(", ");
+  return `${names.slice(0, SAMPLES).join(", ")} and ${names.length - SAMPLES} more`;
+}
+
+/** Protocols with the same advice, as those that share a changed type have, get one line. */
+export function adviceLines(advice: readonly Advice[]): Line[] {
+  return Array.from(groupBy(advice, ({ text }) => text)).flatMap(([text, same]) => {
+    const owners = same.map(adviceOwner);
+    return (owners.length < SAMPLES ? owners : [namesOf(owners)]).map((owner) => ({ owner, text }));
+  });
+}
 
 export function passes(findings: readonly Finding[]): boolean {
   return findings.every(({ severity }) => severity !== "error");
@@ -27,7 +53,7 @@ export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
   return groups;
 }
 
-const isHistory = (finding: Finding): boolean => finding.inherited === true && finding.severity === "note";
+export const isHistory = (finding: Finding): boolean => finding.inherited === true && finding.severity === "note";
 
 /** The findings to print one by one. */
 export function listed(findings: readonly Finding[], context: FormatContext): readonly Finding[] {
@@ -41,21 +67,37 @@ function versionsOf(findings: readonly Finding[]): string {
   return names.length > 0 ? ` in ${names.join(", ")}` : "";
 }
 
-/** What `listed` leaves out, a line for each protocol: `Order: 2 breaks in v3, v5; 1 hazard in v4`. */
-export function inheritedLines(findings: readonly Finding[], context: FormatContext): string[] {
+/** What `listed` leaves out, a line for each protocol: `Order: 2 breaks in v3, v5; 1 hazard in v4`. Many get one line. */
+export function inheritedLines(findings: readonly Finding[], context: FormatContext): Line[] {
   const kindOf = ({ rule }: Finding): string => {
     const kind = context.rules[rule]?.kind;
     return kind === "break" || kind === "hazard" ? kind : "other note";
   };
-  const ownerOf = (note: Finding): string => withConfig(note.protocol ?? "The tree", context.configs?.get(note));
-  const byProtocol = groupBy(context.inherited ? [] : findings.filter(isHistory), ownerOf);
-  return Array.from(byProtocol, ([protocol, notes]) => {
+  const ownerOf = (note: Finding): string =>
+    withConfig(note.protocol ?? note.file ?? "The project", context.configs?.get(note));
+  const lineOf = (owner: string, notes: readonly Finding[], where: (some: Finding[]) => string): Line => {
     const kinds = [...groupBy(notes, kindOf)].sort(([a], [b]) => (a < b ? -1 : 1));
-    return `${protocol}: ${kinds.map(([kind, group]) => count(group.length, kind) + versionsOf(group)).join("; ")}`;
-  });
+    return { owner, text: kinds.map(([kind, group]) => count(group.length, kind) + where(group)).join("; ") };
+  };
+  const notes = context.inherited ? [] : findings.filter(isHistory);
+  const byOwner = groupBy(notes, ownerOf);
+  if (byOwner.size > MAX_LISTED) return [lineOf(namesOf([...byOwner.keys()]), notes, () => "")];
+  return Array.from(byOwner, ([owner, own]) => lineOf(owner, own, versionsOf));
 }
 
-export const INHERITED_HEADING = "Inherited from locked versions, and blocking nothing (--inherited lists them)";
+/** `Inherited from locked versions`, or from git's history where there are no versions. */
+export function inheritedTitle(findings: readonly Finding[], { checked: { base } }: FormatContext): string {
+  const notes = findings.filter(isHistory);
+  const sources = [
+    notes.some(({ version }) => version !== undefined) && "locked versions",
+    notes.some(({ version }) => version === undefined) && (base ?? "earlier work"),
+  ];
+  return `Inherited from ${sources.filter(Boolean).join(" and from ")}`;
+}
+
+export function inheritedHeading(findings: readonly Finding[], context: FormatContext): string {
+  return `${inheritedTitle(findings, context)}, and blocking nothing (--inherited lists them)`;
+}
 
 /** `2 errors, 1 warning, 14 inherited notes` */
 export function tally(findings: readonly Finding[]): string {

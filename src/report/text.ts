@@ -2,36 +2,44 @@ import picocolors from "picocolors";
 import type { Finding } from "../compat/finding.js";
 import { codeFrames } from "./code-frame.js";
 import type { FormatContext } from "./context.js";
-import { checkedLine, INHERITED_HEADING, inheritedLines, listed, passes, verdictLine, worstLast } from "./summary.js";
+import { entriesOf, type Entry, repeatsOf, restOf } from "./repeats.js";
+import { adviceLines, checkedLine, inheritedHeading, inheritedLines, type Line, listed } from "./summary.js";
+import { passes, plainLine, verdictLine, worstLast } from "./summary.js";
 import { visible } from "./terminal.js";
-import { adviceLine, detailsOf, placeOf, subjectOf } from "./wording.js";
+import { detailsOf, whereOf } from "./wording.js";
 
 /** Errors come last, next to the verdict, where a long output leaves the reader. No line starts with a user's text. */
 export function formatText(findings: readonly Finding[], context: FormatContext): string {
   const { bold, dim, red, yellow, cyan, green } = picocolors.createColors(context.colour);
   const frameOf = codeFrames(context);
 
-  const block = (finding: Finding): string[] => {
+  const repeats = (entry: Entry): string[] => [
+    `  ${bold("repeated:")} ${repeatsOf(entry)}`,
+    ...entry.named.map((other) => `    ${dim("also at")} ${visible(whereOf(other))}`),
+    ...restOf(entry, entry.named.length).map((rest) => `    ${rest}`),
+  ];
+  const block = (entry: Entry): string[] => {
+    const finding = entry.first;
     const paint = { error: red, warning: yellow, note: cyan }[finding.severity];
-    const [place, subject] = [placeOf(finding), subjectOf(finding)];
-    const where = place && subject ? `${place} (${subject})` : place || subject;
+    const where = whereOf(finding);
     return [
       bold(`${paint(`${finding.severity}[${finding.rule}]`)}: ${visible(finding.message)}`),
       ...(where ? [`  ${dim("at")} ${visible(where)}`] : []),
       ...frameOf(finding).map((row) => `  ${dim(row.gutter)} ${row.isCaret ? bold(paint(row.text)) : row.text}`),
       ...detailsOf(finding, context).map(([label, text]) => `  ${bold(`${label}:`)} ${visible(text)}`),
+      ...(entry.all.length > 1 ? repeats(entry) : []),
     ];
   };
-  const list = (heading: string, lines: readonly string[]): string[] =>
-    lines.length > 0 ? [bold(`${heading}:`), ...lines.map((line) => `  - ${visible(line)}`)] : [];
+  const list = (heading: string, lines: readonly Line[]): string[] =>
+    lines.length > 0 ? [bold(`${visible(heading)}:`), ...lines.map((line) => `  - ${visible(plainLine(line))}`)] : [];
 
   const verdict = bold((passes(findings) ? green : red)(verdictLine(findings)));
   // A file that is being imported belongs to no protocol yet.
   const hasTree = context.checked.protocols.length > 0 || context.checked.base !== undefined;
   const blocks = [
-    list(INHERITED_HEADING, inheritedLines(findings, context)),
-    ...worstLast(listed(findings, context)).map(block),
-    list("Rollout", context.advice.map(adviceLine)),
+    list(inheritedHeading(findings, context), inheritedLines(findings, context)),
+    ...entriesOf(worstLast(listed(findings, context)), context).map(block),
+    list("Rollout", adviceLines(context.advice)),
     [hasTree ? `${verdict} ${visible(checkedLine(context))}` : verdict],
   ];
   return blocks.flatMap((lines) => (lines.length > 0 ? lines.join("\n") : [])).join("\n\n");

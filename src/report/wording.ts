@@ -18,11 +18,28 @@ export function subjectOf(finding: Finding): string {
   return [ownerOf(finding), finding.path].filter(Boolean).join(", ");
 }
 
+/** `file:line:column (Order v2, items[].id)`, as far as it is known. */
+export function whereOf(finding: Finding): string {
+  const [place, subject] = [placeOf(finding), subjectOf(finding)];
+  return place && subject ? `${place} (${subject})` : place || subject;
+}
+
+/** A message without the versions and commits that it names, which differ among findings of one cause. */
+export function withoutHistory(text: string): string {
+  return text.replace(/ This (?:breaks|affects) .*/s, "").replace(/(?<![\w."])(?:v-?\d+|[\da-f]{7,40})\b/g, "*");
+}
+
+/** Why an inherited finding blocks nothing. */
+function whyInherited({ version }: Finding, { checked: { base } }: FormatContext): string {
+  if (version !== undefined) return "The version is locked, so this is history.";
+  return `It was already so ${base === undefined ? "before this change" : `at ${base}`}, so this is history.`;
+}
+
 /** What follows a finding's message. */
 export function detailsOf(finding: Finding, context: FormatContext): [label: string, text: string][] {
   const details: [string, string][] = [];
   if (finding.waived !== undefined) details.push(["waived", finding.waived]);
-  else if (finding.inherited) details.push(["inherited", "The version is locked, so this is history."]);
+  else if (finding.inherited) details.push(["inherited", whyInherited(finding, context)]);
   else if (finding.fix !== undefined) details.push(["fix", finding.fix]);
   const witness = witnessOf(finding, context);
   if (witness) details.push(["witness", JSON.stringify(witness.value)], ["bytes", witness.hex || "none"]);
@@ -41,6 +58,6 @@ export function withConfig(name: string, config: string | undefined): string {
   return config === undefined ? name : `${name} (${config})`;
 }
 
-export function adviceLine(advice: Advice): string {
-  return `${withConfig(ownerOf(advice), advice.config)}: ${advice.text}`;
+export function adviceOwner(advice: Advice): string {
+  return withConfig(ownerOf(advice), advice.config);
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import MarkdownIt from "markdown-it";
 import { FORMATS } from "../../src/report/format.js";
+import { RULES } from "../../src/tree/rules.js";
 import { FILE, finding, inherited, print, withWitness, xmlElements } from "./support.js";
 
 const parsed = (...args) => JSON.parse(print(...args));
@@ -33,6 +34,21 @@ describe.each(FORMATS)("%s", (format) => {
   test("lists inherited notes only when asked, unless it is JSON", () => {
     expect(print(format, [inherited()]).includes("has no default")).toBe(format === "json");
     expect(print(format, [inherited()], { inherited: true })).toContain("has no default");
+  });
+
+  test("speaks of no version or lock where schemas are edited in place", () => {
+    const place = { version: undefined, file: "schemas/shop.avdl" };
+    const context = {
+      checked: { protocols: ["Order"], base: "main" },
+      advice: [{ ...ADVICE[0], version: undefined }],
+      rules: {},
+    };
+    const findings = [finding(place), inherited(place), inherited({ ...place, protocol: undefined })];
+    for (const asked of [false, true]) {
+      const text = print(format, findings, { ...context, inherited: asked });
+      expect(text).not.toMatch(/undefined|lock(?:ed)?\b|\bversions?\b(?!["=])|tree|Order v/);
+      expect(text.includes("It was already so at main")).toBe(asked && format !== "json");
+    }
   });
 
   test("gives the reason for a waiver", () => {
@@ -108,6 +124,16 @@ describe("gitlab", () => {
     expect(fingerprints([finding({ line: 90, column: 1, message: "See a.avsc:91:4." })])).toEqual([before[1]]);
   });
 
+  test("without a version, a fingerprint outlives the base's name and its new commits", () => {
+    const against = (base, commit, path = "id") => {
+      const message = `Order.id has no default, and ${base} does not write it, nor ${commit}. This breaks ${commit} to ${base}.`;
+      return parsed("gitlab", [finding({ version: undefined, message, path })], { checked: { protocols: [], base } })[0]
+        .fingerprint;
+    };
+    expect(against("origin/main", "3fa9c1e")).toBe(against("HEAD~1", "b77d020"));
+    expect(against("main", "3fa9c1e")).not.toBe(against("main", "3fa9c1e", "note"));
+  });
+
   test("findings that differ only in their lines have different fingerprints", () => {
     expect(new Set(fingerprints([finding(), finding({ line: 3 }), finding({ line: 4 })])).size).toBe(3);
   });
@@ -121,10 +147,43 @@ describe("sarif", () => {
     expect(results.map(({ ruleIndex }) => tool.driver.rules[ruleIndex].id)).toEqual(["a-break", "unlisted"]);
     expect(results.map(({ level }) => level)).toEqual(["error", "warning"]);
     expect(results.map(({ locations }) => locations[0].physicalLocation)).toEqual([
-      { artifactLocation: { uri: "my%20protocols/%231.avsc" }, region: { startLine: 2, startColumn: 3 } },
-      { artifactLocation: { uri: "avrolve.json" }, region: { startLine: 1, startColumn: 1 } },
+      {
+        artifactLocation: { uri: "my%20protocols/%231.avsc" },
+        region: { startLine: 2, startColumn: 3, endLine: 2, endColumn: 7 },
+      },
+      { artifactLocation: { uri: "avrolve.json" }, region: { startLine: 1, startColumn: 1, endLine: 1, endColumn: 2 } },
     ]);
     expect(tool.driver.rules.find(({ id }) => id === "optional").defaultConfiguration).toEqual({ enabled: false });
+  });
+
+  test.each([
+    ['"a\\"b", 1', '"a\\"b"'],
+    ["-1.5e3}", "-1.5e3"],
+    ['{ "a": ["}"] }, {}', '{ "a": ["}"] }'],
+    ['{ "name": "id",  ', '{ "name": "id",'],
+    ["shop.Größe size;", "shop.Größe"],
+    ["`error` name;", "`error`"],
+  ])("ends a region in %s after %s", (line, expected) => {
+    const log = parsed("sarif", [finding()], { source: `\ufeff{\r\n  ${line}\r\n}` });
+    const { region } = log.runs[0].results[0].locations[0].physicalLocation;
+    expect(region).toEqual({ startLine: 2, startColumn: 3, endLine: 2, endColumn: 3 + expected.length });
+  });
+
+  test("gives GitHub a fingerprint of each finding, also of two on one line, which outlives a move", () => {
+    const hashes = (line) =>
+      run([finding({ line }), finding({ line, path: "note" })]).results.map(
+        (one) => one.partialFingerprints.primaryLocationLineHash,
+      );
+    expect(new Set(hashes(2)).size).toBe(2);
+    expect(hashes(9)).toEqual(hashes(2));
+    expect(hashes(2)[0]).toMatch(/^[0-9a-f]{16}:1$/);
+  });
+
+  test("describes every rule as GitHub requires", () => {
+    for (const rule of parsed("sarif", [BARE], { rules: RULES }).runs[0].tool.driver.rules) {
+      for (const { text } of [rule.shortDescription, rule.fullDescription, rule.help])
+        expect(text).toMatch(/^.{1,1024}$/s);
+    }
   });
 
   test("makes a waiver a suppression", () => {
@@ -174,14 +233,67 @@ describe("markdown", () => {
     expect(html).toContain("<pre>");
   });
 
-  test("stays within GitHub's limit, keeps the errors, and says what it left out", () => {
-    const warnings = Array.from({ length: 3000 }, () => finding({ severity: "warning", message: "日".repeat(9000) }));
-    const history = Array.from({ length: 3000 }, (_, index) => inherited({ protocol: `P${index}` }));
-    const advice = Array.from({ length: 3000 }, () => ADVICE[0]);
-    const text = print("markdown", [...warnings, ...history, finding()], { advice });
-    expect(Buffer.byteLength(text)).toBeLessThan(65_536);
-    expect(text).toContain("**error**");
-    expect(text).toContain(`Left out for size: ${3000 - text.match(/\*\*warning\*\*/g).length} warnings.`);
-    expect(text.match(/Left out for size: \d+ lines/g)).toHaveLength(2);
+  const change = (kind, path, description) => ({ kind, path, description, location: { line: 1, column: 1 } });
+  const changed = (protocol, changes) => ({ protocol, status: "changed", from: "v1", to: "v2", changes });
+
+  test("lists what changed, even when it passes", () => {
+    const note = change("field-added", "note", "Order.note is added.");
+    const changes = [
+      changed("Order", [change("doc", "", "The doc of Order changes."), note]),
+      { ...changed("Money", [note]), from: "main", to: "the new version", reaches: ["Order", "Refund"] },
+      changed("Copy", [note]),
+      changed("Twin", [note]),
+      changed("Bumped", []),
+      { protocol: "User", status: "added", changes: [] },
+      { protocol: "Cart", status: "removed", from: "main", changes: [] },
+    ];
+    expect(print("markdown", [], { changes }).trimEnd().split("\n\n").slice(1)).toEqual([
+      "## avrolve: Passed.",
+      "Checked 2 versions of 1 protocol.",
+      "### Changes",
+      "`Order`: 2 changes from v1 to v2.",
+      "- `(root)`: The doc of Order changes.\n- `note`: Order.note is added.",
+      "`Money`: 1 change from main to the new version. It reaches `Order, Refund`.",
+      "- `note`: Order.note is added.",
+      "`Copy, Twin`: 1 change from v1 to v2.",
+      "- `note`: Order.note is added.",
+      "`Bumped`: no change from v1 to v2.",
+      "`User`: new.",
+      "`Cart`: removed since main.",
+    ]);
   });
+
+  test("lets neither a long list nor docs crowd out a change of meaning", () => {
+    const docs = Array.from({ length: 5000 }, (_, index) => change("doc", `f${index}`, "The doc changes."));
+    const changes = [changed("Wide", [...docs, change("type", "last", "It is a long.")]), changed("Order", [docs[0]])];
+    const text = print("markdown", [], { changes });
+    expect(Buffer.byteLength(text)).toBeLessThan(65_536);
+    expect(text).toContain("It is a long.");
+    expect(text).toContain("`Order`: 1 change from v1 to v2.\n\n- `f0`");
+    expect(text).toContain(`Left out for size: ${5001 - text.match(/The doc changes/g).length} changes.`);
+  });
+
+  test.each([1, 30, 3000])(
+    "stays within GitHub's limit with %i changed protocols, and says what it left out",
+    (protocols) => {
+      const long = "日".repeat(9000);
+      const many = (length, make) => Array.from({ length }, (_, index) => make(index));
+      const warnings = many(3000, (index) => finding({ rule: `rule-${index}`, severity: "warning", message: long }));
+      const history = many(20, (index) => inherited({ protocol: `${index}${long}` }));
+      const advice = many(3000, (index) => ({ ...ADVICE[0], text: `Wait ${index} days.` }));
+      const changes = many(protocols, (index) =>
+        changed(
+          `P${index}`,
+          many(20, (at) => change("type", `f${index}_${at}`, "日".repeat(900))),
+        ),
+      );
+      const text = print("markdown", [...warnings, ...history, finding()], { advice, changes });
+      expect(Buffer.byteLength(text)).toBeLessThan(65_536);
+      expect(text).toContain("**error**");
+      expect(text).toContain("`P0`: 20 changes");
+      expect(text).toContain(`Left out for size: ${3000 - text.match(/\*\*warning\*\*/g).length} warnings.`);
+      expect(text.match(/Left out for size: \d+ lines/g)).toHaveLength(2);
+      expect(text.includes("more protocols._")).toBe(protocols === 3000);
+    },
+  );
 });

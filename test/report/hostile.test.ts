@@ -19,12 +19,18 @@ function printEverywhere(format, text) {
     finding({ ...everywhere, witness }),
     finding({ ...everywhere, severity: "note", waived: text }),
     inherited(everywhere),
+    inherited({ ...everywhere, version: undefined }),
+    ...Array(30).fill(finding({ ...everywhere, severity: "warning" })),
   ];
   return print(format, findings, {
     source: text,
     witnesses: true,
     checked: { protocols: [text], versions: 1, base: text },
     advice: [{ protocol: text, version: 1, text }],
+    changes: ["changed", "added", "removed"].map((status) => {
+      const changes = [{ kind: "type", path: text, description: text }];
+      return { protocol: text, status, from: text, to: text, reaches: [text], changes };
+    }),
   });
 }
 
@@ -36,7 +42,9 @@ function always(format, check) {
 test.each(FORMATS)("%s sends no control character to a terminal, and no command to a CI runner", (format) => {
   always(format, (output) => {
     expect(output.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Cs}\u202e\u2028]|##(vso)?\[/u);
-    expect(output.match(/^\s*::\w*/gm)).toEqual(format === "github" ? ["::notice", "::error", "::notice"] : null);
+    expect(output.match(/^\s*::\w*/gm)).toEqual(
+      format === "github" ? ["::notice", "::error", "::warning", "::notice"] : null,
+    );
   });
 });
 
