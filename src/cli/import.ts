@@ -6,6 +6,7 @@ import { count } from "../report/count.js";
 import { SchemaError } from "../schema/error.js";
 import { isNamed } from "../schema/model.js";
 import { checkTree, errorsAmong } from "../tree/check.js";
+import type { Waiver } from "../tree/config-type.js";
 import { disk } from "../tree/disk.js";
 import { loadTree } from "../tree/load.js";
 import { protocolNamed, versionNumbered } from "../tree/lookup.js";
@@ -25,49 +26,84 @@ interface ImportArguments extends TreeArguments, Omit<ImportOptions, "name"> {
   readonly protocol: string | undefined;
 }
 
-function nextSteps(tree: Tree, { protocol: name, version, outcome }: Imported): string[] {
-  if (outcome === "created") {
-    const lock = tree.lock ? `\`avrolve promote ${name}\`` : "`avrolve init`";
-    return [`Next: \`avrolve generate\` writes the code, and ${lock} locks the version.`];
-  }
+const listed = (names: readonly string[]): string => names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
+
+function nextSteps(tree: Tree, { protocol: name, version, outcome }: Imported, replace: boolean): string[] {
+  if (outcome === "present" || outcome === "kept") return [];
+  if (outcome === "updated") return ["Next: `avrolve generate` brings them into the code."];
   const protocol = protocolNamed(tree, name);
   const findings = checkTree({ ...tree, protocols: [protocol] });
-  const errors = errorsAmong(findings).filter((one) => one.protocol === name && one.version === version);
-  const before = protocol.versions.at(-2);
+  const errors = errorsAmong(findings).filter(
+    (one) => one.protocol === name && one.version === version && one.rule !== "released-version-unlocked",
+  );
+  const seeErrors = `Next: \`avrolve check\` shows its ${count(errors.length, "error")}.`;
+  if (outcome === "created") {
+    const lock = tree.lock ? `\`avrolve promote ${name}\`` : "`avrolve init`";
+    return [
+      errors.length > 0 ? seeErrors : `Next: \`avrolve generate\` writes the code, and ${lock} locks the version.`,
+    ];
+  }
+  const before = outcome === "staged" ? protocol.versions.at(-2) : undefined;
   return [
     `It is staged: code still writes v${protocol.current}.`,
-    ...(outcome === "staged" && before?.released === false
+    ...(before?.released === false
       ? [`v${before.version} is still staged too. To import over a staged version, pass --replace.`]
       : []),
+    ...(before && replace ? [`v${before.version} is released, so it was not replaced.`] : []),
     errors.length > 0
-      ? `Next: \`avrolve check\` shows its ${count(errors.length, "error")}. Mend the source, and import it with --replace.`
+      ? `${seeErrors} Mend the source, and import it with --replace.`
       : `Next: \`avrolve check\`, then \`avrolve freeze ${name}\` to read it or \`avrolve promote ${name}\` to write it.`,
   ];
 }
 
-function sharedTypeNotes({ display }: Tree, { twins }: Imported): string[] {
-  const notes = twins.map(({ fullName, file, differs }) =>
-    differs
-      ? `Its ${fullName} differs from the shared one in ${display(file)}, which stays as it is.`
-      : `${fullName} is also a shared type, in ${display(file)}, which is what other protocols use.`,
-  );
-  return notes.length > 0 ? [...notes, CHANGING_SHARED] : [];
+function headline(tree: Tree, { protocol, version, outcome, type }: Imported): string {
+  const target = `${protocol} v${version}`;
+  const file = tree.display(versionNumbered(protocolNamed(tree, protocol), version).file!);
+  switch (outcome) {
+    case "present":
+      return `${type} is ${target} already. Nothing was changed.`;
+    case "kept":
+      return `${type} is ${target} already, without its docs. Nothing was changed; to drop them, pass --replace.`;
+    case "updated":
+      return `Updated the docs and attributes of ${target}, in ${file}. Its meaning is the same.`;
+    case "replaced":
+      return `Imported ${type} over ${target}, in ${file}.`;
+    case "created":
+    case "staged":
+      return `Imported ${type} as ${target}, in ${file}.`;
+  }
 }
 
-/** `tree` has the version in it. */
-function account(tree: Tree, imported: Imported): string[] {
-  const { protocol, version, outcome, type, isList, leftOut } = imported;
-  if (outcome === "present")
-    return [`${type} is ${protocol} v${version} already, docs and layout aside. Nothing was changed.`];
-  const file = tree.display(versionNumbered(protocolNamed(tree, protocol), version).file!);
-  const others = leftOut.slice(0, 20).join(", ") + (leftOut.length > 20 ? ", …" : "");
+/** What the import chose, and what it left alone. */
+function notes({ display }: Tree, imported: Imported): string[] {
+  const { repeats, renamedFrom, lookalikes = [], isFromList, leftOut, borrowed, outdated, twins } = imported;
   return [
-    `Imported ${type} ${outcome === "replaced" ? "over" : "as"} ${protocol} v${version}, in ${file}.`,
-    ...(isList ? ["The file is a union of its types. To import one of them alone, pass --type."] : []),
-    ...(others ? [`Left out ${others}, which it does not use.`] : []),
-    ...sharedTypeNotes(tree, imported),
-    ...nextSteps(tree, imported),
-  ];
+    repeats !== undefined && `It goes back to the meaning of v${repeats}.`,
+    renamedFrom !== undefined &&
+      `By its file's name and its content, it is ${renamedFrom} renamed. If it is another type, delete the version and pass a new name with --protocol.`,
+    lookalikes.length > 0 &&
+      `It is a new protocol, although it looks like ${listed(lookalikes)}, whose source is still there.`,
+    isFromList && "The file lists its types. If each message is their union, pass --union instead.",
+    leftOut.length > 0 && `Left out ${listed(leftOut)}, which it does not use.`,
+    borrowed.length > 0 &&
+      `It takes ${listed(borrowed)} from the tree's shared types, since the source has no definition.`,
+    ...outdated.map(
+      ({ protocol, fullName }) =>
+        `Its ${fullName} differs from the protocol ${protocol}, which stays as it is. To stage that too, pass --type ${fullName}.`,
+    ),
+    ...twins.map(({ fullName, file, differs }) =>
+      differs
+        ? `Its ${fullName} differs from the shared one in ${display(file)}, which stays as it is.`
+        : `${fullName} is also a shared type, in ${display(file)}, which is what other protocols use.`,
+    ),
+    twins.length > 0 && CHANGING_SHARED,
+  ].filter((note) => note !== false);
+}
+
+function waiverNotes({ display, configFile }: Tree, waivers: readonly Waiver[]): string[] {
+  if (waivers.length === 0) return [];
+  const flaws = waivers.map(({ rule, path }) => (path === "" ? rule : `${rule} at ${path}`));
+  return [`The schema is in use as it is, so ${display(configFile)} now waives ${listed(flaws)}.`];
 }
 
 /** A type with no name is called after its file, and a pipe has no name to give. */
@@ -79,6 +115,7 @@ function requireOwnName(tree: Tree, { protocol, version, type }: Imported): void
 
 async function run(argv: ImportArguments): Promise<void> {
   const { importSchema } = await import("../data/import/index.js");
+  const { waiveFlaws } = await import("../data/import/waivers.js");
   const { readImportSource } = await import("./import-source.js");
   const project = projectFrom(argv);
   try {
@@ -89,7 +126,14 @@ async function run(argv: ImportArguments): Promise<void> {
       const imported = importSchema(transaction, tree, file, { ...argv, name: argv.protocol });
       const after = loadTree({ ...project, source: transaction });
       if (file.isPiped && argv.protocol === undefined) requireOwnName(after, imported);
-      return account(after, imported);
+      const waivers = waiveFlaws(transaction, after, imported, file.path);
+      const final = waivers.length > 0 ? loadTree({ ...project, source: transaction }) : after;
+      return [
+        headline(final, imported),
+        ...notes(final, imported),
+        ...waiverNotes(final, waivers),
+        ...nextSteps(final, imported, argv.replace ?? false),
+      ];
     });
     print(...lines);
   } catch (error) {
@@ -112,6 +156,7 @@ export const importCommand: CommandModule<object, ImportArguments> = {
       .options({
         type: { ...valued, describe: "Which of the file's types (default: the outermost)" },
         protocol: { ...valued, alias: "p", describe: "The protocol, new or not (default: by the type's name)" },
+        union: { type: "boolean", conflicts: "type", describe: "Take a file that lists types as their union" },
         replace: { type: "boolean", describe: "Overwrite the highest version, if it is staged" },
       })
       .options(treeOptions)

@@ -33,13 +33,12 @@ test("an empty project gets the file as it was written, and the advice works", (
 });
 
 test("a next version is staged and pinned as by bump, and importing it again changes nothing", () => {
-  const p = yard({ "new.avsc": V2, "old.avsc": { ...V1, doc: "Reworded." } });
+  const p = yard({ "new.avsc": V2 });
   const bumped = yard();
   bumped.run("bump", "Crate");
   expect(p.run("import", "new.avsc").stdout).toContain("It is staged: code still writes v1.");
   for (const file of ["avrolve.json", "avrolve.lock"]) expect(p.read(file)).toBe(bumped.read(file));
   expect(p.run("import", "new.avsc")).toMatchObject({ status: 0, stdout: expect.stringContaining("v2 already") });
-  expect(p.run("import", "old.avsc").stdout).toContain("v1 already");
   expect(versions(p)).toEqual(["v1", "v2"]);
   expect(p.run("promote", "Crate").status).toBe(0);
 });
@@ -87,8 +86,8 @@ test("of several types, the outermost is meant; of several of those, the user ch
   expect(p.run("import", "two.avpr", "--type", "Lids").stderr).toContain('Did you mean "Lid"?');
   expect(p.run("import", "two.avpr", "--type", "Lid").stdout).toContain("Left out yard.Pallet, yard.Van");
   expect(p.run("import", "van.avpr").stdout).toContain("Imported yard.Van as Van v1");
-  expect(p.run("import", "list.avsc").stdout).toMatch(/as List v1.*\n.*pass --type/);
-  expect(p.run("import", "list.avsc", "--type", "yard.Crate").stdout).toContain("as Crate v1");
+  expect(p.run("import", "list.avsc").stdout).toMatch(/yard.Crate as Crate v1.*\n.*pass --union/);
+  expect(p.run("import", "list.avsc", "--type", "yard.Crate").stdout).toContain("Crate v1 already");
   expect(p.run("check").status).toBe(0);
 });
 

@@ -1,25 +1,36 @@
-// Which of a file's types is meant, and which protocol it belongs to.
+// Which of a file's types is meant.
 import { parse } from "node:path";
 import { type Json, stringMember } from "../../schema/json.js";
-import { type Definition, outlineOf } from "../../schema/library.js";
+import { DEFINING_TYPES, type Definition, outlineOf } from "../../schema/library.js";
 import { isNamed, type Schema } from "../../schema/model.js";
 import { qualify, shortNameOf } from "../../schema/names.js";
 import { suggestOrList } from "../../schema/suggest.js";
-import type { Protocol, Tree } from "../../tree/model.js";
-import { nameFault, usableName } from "../../tree/protocol-name.js";
+import { findProtocol } from "../../tree/lookup.js";
+import type { Tree } from "../../tree/model.js";
+import { usableName } from "../../tree/protocol-name.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { highestOf } from "../../tree/workflow.js";
 import type { Declarations } from "./declarations.js";
+
+export interface Choice {
+  /** The type to import. Default: the file's schema, or else its outermost type. */
+  readonly type?: string | undefined;
+  /** The protocol's name. Default: that of the protocol which has the type already, or else the type's. */
+  readonly name?: string | undefined;
+  /** Whether a file that lists types means their union. Default: only if the protocol is a union already. */
+  readonly union?: boolean | undefined;
+}
 
 export function definitionsIn(types: readonly Json[]): Definition[] {
   return types.flatMap((type) => outlineOf(type).definitions);
 }
 
-function listed(names: readonly string[]): string {
+export function listed(names: readonly string[]): string {
   return names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
 }
 
 /** Takes a full name, or a short one that only one type has. Returns the full name. */
-export function typeNamed({ own, imported }: Declarations, name: string, file: string): string {
+function typeNamed({ own, imported }: Declarations, name: string, file: string): string {
   const all = [...new Set(definitionsIn([...own, ...imported]).map(({ fullName }) => fullName))];
   const matches = all.includes(name) ? [name] : all.filter((fullName) => shortNameOf(fullName) === name);
   if (matches.length === 1) return matches[0]!;
@@ -31,7 +42,9 @@ export function typeNamed({ own, imported }: Declarations, name: string, file: s
 
 /** Those that no other names, and of those the records, if any. In a circle of types, each could be the one. */
 function outermost(types: readonly Json[]): Definition[] {
-  const declared = types.flatMap((type) => outlineOf(type).definitions.slice(0, 1));
+  const declared = types
+    .flatMap((type) => (type.kind === "array" ? type.items : type))
+    .flatMap((type) => outlineOf(type).definitions.slice(0, 1));
   const used = new Set(
     declared.flatMap(({ file, fullName }) => {
       const names = outlineOf(file).references.flatMap(([name, namespace]) => [qualify(name, namespace), name]);
@@ -44,46 +57,49 @@ function outermost(types: readonly Json[]): Definition[] {
 }
 
 /** The sole outermost type; or among several, the one that is named as the protocol, or else as the file. */
-export function likelyType({ own, imported }: Declarations, file: string, protocol: string | undefined): string {
+function likelyType({ own, imported, main }: Declarations, file: string, protocol: string | undefined): string {
   const names = [...new Set(outermost(own.length > 0 ? own : imported).map(({ fullName }) => fullName))];
   if (names.length === 0) throw new UsageError(`${file} declares no type, so there is nothing to import.`);
   const hint = (protocol ?? usableName(parse(file).name)).toLowerCase();
   const matches = names.length === 1 ? names : names.filter((name) => shortNameOf(name).toLowerCase() === hint);
   if (matches.length === 1) return matches[0]!;
+  const asUnion = main
+    ? " If each message is their union, which starts with the number of its branch, pass --union."
+    : "";
   throw new UsageError(
-    `${file} has several types that could be the protocol: ${listed(names)}. Choose one with --type.`,
+    `${file} has several types that could be the protocol: ${listed(names)}. Choose one with --type.${asUnion}`,
   );
 }
 
-/** Whether `schema` is, by its name or an alias, a type that the protocol has been. */
-function continues(schema: Schema, { versions }: Protocol): boolean {
-  const names = isNamed(schema) ? [schema.fullName, ...schema.aliases] : [];
-  return versions.some((one) => one.schema && isNamed(one.schema) && names.includes(one.schema.fullName));
+/** To Avro, an array of definitions is a union. Teams write it to keep several types in one file. */
+export function isList(json: Json | undefined): boolean {
+  if (json?.kind !== "array" || json.items.length === 0) return false;
+  return json.items.every((item) => DEFINING_TYPES.includes(stringMember(item, "type") ?? ""));
 }
 
-function likelyName(tree: Tree, schema: Schema, file: string): string {
-  const own = isNamed(schema) ? schema.name : usableName(parse(file).name);
-  const name = nameFault(own) ? usableName(own) : own;
-  const kin = tree.protocols.filter((protocol) => continues(schema, protocol)).map((protocol) => protocol.name);
-  if (kin.includes(name)) return name;
-  if (kin.length === 1) return kin[0]!;
-  if (kin.length > 1) throw new UsageError(`${file} could be a version of ${listed(kin)}. Choose one with --protocol.`);
-  if (!isNamed(schema) || !tree.protocols.some((protocol) => protocol.name === name)) return name;
-  throw new UsageError(
-    `The protocol ${name} exists, and its type is not ${schema.fullName}. ` +
-      `To add a version to it all the same, pass --protocol ${name}; for a new protocol, pass another name.`,
-  );
+function highestSchemaOf(tree: Tree, name: string | undefined): Schema | undefined {
+  const protocol = findProtocol(tree, name);
+  return protocol && highestOf(protocol).schema;
 }
 
-export function protocolName(tree: Tree, schema: Schema, file: string, given: string | undefined): string {
-  const name = given ?? likelyName(tree, schema, file);
-  const fault = nameFault(name);
-  if (fault)
-    throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --protocol ${usableName(name)}.`);
-  const twin = tree.protocols.find((one) => one.name !== name && one.name.toLowerCase() === name.toLowerCase());
-  if (!twin) return name;
-  throw new UsageError(
-    `${name} differs from the protocol ${twin.name} only in case, which many file systems ignore. ` +
-      `Pass --protocol ${twin.name} for its next version, or another name for a new protocol.`,
-  );
+/** The full name of the type to import, or undefined for the file's own schema. Throws a UsageError. */
+export function chosenType(
+  tree: Tree,
+  declarations: Declarations,
+  file: string,
+  { type, name, union }: Choice,
+): string | undefined {
+  const { own, imported, main } = declarations;
+  if (type !== undefined) return typeNamed(declarations, type, file);
+  if (union && main?.kind !== "array") {
+    throw new UsageError(`${file} is not a JSON array of types, so --union does not apply. Leave it out.`);
+  }
+  if (main && !isList(main)) return undefined;
+  if (main && (union ?? highestSchemaOf(tree, name ?? usableName(parse(file).name))?.type === "union"))
+    return undefined;
+  // The protocol's type is meant, even where another type has come to embed it.
+  const known = highestSchemaOf(tree, name);
+  const isDeclared = (fullName: string): boolean =>
+    definitionsIn([...own, ...imported]).some((one) => one.fullName === fullName);
+  return known && isNamed(known) && isDeclared(known.fullName) ? known.fullName : likelyType(declarations, file, name);
 }

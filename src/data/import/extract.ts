@@ -2,34 +2,34 @@
 import { nameAnonymousTypes } from "../../schema/anonymous.js";
 import { invalid, SchemaError } from "../../schema/error.js";
 import { isBlank, isIdl } from "../../schema/idl/parse.js";
+import { stringNode } from "../../schema/json-nodes.js";
 import { type Json, parseJson } from "../../schema/json.js";
 import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
 import { DEFINE_IT } from "../../schema/unknown-type.js";
-import { digestOf } from "../../tree/lock.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
 import { startOf } from "../../tree/tree-rules.js";
-import { definitionsIn, likelyType, typeNamed } from "./choose.js";
-import { type Declarations, neighboursOf, readDeclarations } from "./declarations.js";
+import { type Choice, chosenType, definitionsIn, isList } from "./choose.js";
+import { neighboursOf, readDeclarations } from "./declarations.js";
 import type { ImportFile } from "./file.js";
-import { avscText } from "./print.js";
-import { stringNode } from "../../schema/json-nodes.js";
-
-export interface Choice {
-  /** The type to import. Default: the file's schema, or else its outermost type. */
-  readonly type?: string | undefined;
-  /** The protocol's name. Default: that of the protocol which has the type already, or else the type's. */
-  readonly name?: string | undefined;
-}
+import { avscText, saysTheSame } from "./print.js";
 
 export interface Extract {
   readonly schema: Schema;
-  /** For the version's .avsc file. */
-  readonly text: string;
+  /** The text of an .avsc file that gives the schema, docs and all, where the library's types are at hand. */
+  readonly textWithin: (library: TypeLibrary) => string;
+  /** Whether the file only lists types, and the schema is one of them. */
+  readonly isFromList: boolean;
   /** The file's own types that the schema does not use. */
   readonly leftOut: readonly string[];
+  /** The types that the schema takes from the tree's root, since the sources lack them. */
+  readonly borrowed: readonly string[];
+  /** Any valid type that the file declares or imports, or that the schema takes from a file beside it. */
+  readonly typeNamed: (fullName: string) => Schema | undefined;
+  /** Whether the file, one that it imports or one beside it defines a type. */
+  readonly isAmongSources: (fullName: string) => boolean;
 }
 
 function ifValid<T>(parse: () => T): T | undefined {
@@ -41,22 +41,20 @@ function ifValid<T>(parse: () => T): T | undefined {
   }
 }
 
-function rootOf(declarations: Declarations, { type, name }: Choice, file: string): Json {
-  if (type === undefined && declarations.main) return declarations.main;
-  const fullName = type === undefined ? likelyType(declarations, file, name) : typeNamed(declarations, type, file);
-  return stringNode(fullName, startOf(file));
+/** Undefined where the library lacks the type, or has an invalid one. */
+export function typeIn(library: TypeLibrary, fullName: string): Schema | undefined {
+  return ifValid(() => {
+    const definition = library.find(fullName);
+    return definition && schemaFromJson(stringNode(fullName, definition.json.location), library);
+  });
 }
 
-/** The types that came from elsewhere than the file itself, and that the tree's root defines alike. */
-function sharedNames(schema: Schema, own: ReadonlySet<string>, shared: TypeLibrary): string[] {
-  return namedTypesOf(schema)
-    .filter((type) => type !== schema && !own.has(type.fullName) && ifValid(() => shared.find(type.fullName)))
-    .filter((type) => {
-      const twin = ifValid(() => schemaFromJson(stringNode(type.fullName, type.location), shared));
-      return twin && digestOf(twin) === digestOf(type);
-    })
-    .map(({ fullName }) => fullName);
+export function libraryOf({ source, display }: Tree, paths: readonly string[], parent?: TypeLibrary): TypeLibrary {
+  const files = new SchemaFiles(source, display);
+  return new TypeLibrary(jsonOf(paths.map((path) => files.read(path))), parent);
 }
+
+const namesIn = (types: readonly Json[]): Set<string> => new Set(definitionsIn(types).map(({ fullName }) => fullName));
 
 /** Throws a SchemaError or a UsageError. */
 export function extract(tree: Tree, { path, text, isContainer }: ImportFile, choice: Choice): Extract {
@@ -66,12 +64,15 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
   const { own, imported, main } = declarations;
   if (isContainer && main) nameAnonymousTypes(main);
   const isPlainFile = !isContainer && main !== undefined && main === own[0];
+  // A container's data has the schema in its header, whatever that looks like.
+  const type = isContainer && choice.type === undefined ? undefined : chosenType(tree, declarations, file, choice);
+  const root = type === undefined && main ? main : stringNode(type ?? "", startOf(file));
 
-  const files = new SchemaFiles(tree.source, tree.display);
-  const shared = new TypeLibrary(jsonOf(tree.sharedFiles.map((one) => files.read(one))));
+  let neighbours: Json[] | undefined;
+  const filesBeside = (): Json[] => (neighbours ??= neighboursOf(path, tree.display));
   const needsNeighbours = isPlainFile && !ifValid(() => schemaFromJson(main, new TypeLibrary([])));
-  const outer = needsNeighbours ? new TypeLibrary(neighboursOf(path, tree.display), shared) : shared;
-  const root = rootOf(declarations, choice, file);
+  const shared = libraryOf(tree, tree.sharedFiles);
+  const outer = needsNeighbours ? new TypeLibrary(filesBeside(), shared) : shared;
   // The parser knows the main file's own definitions, and tells where one is repeated or used too early.
   const others = [...own, ...imported].filter((json) => json !== root);
   const library = new TypeLibrary(others, isContainer ? undefined : outer);
@@ -82,14 +83,36 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
       : DEFINE_IT.importedOrShared;
   const schema = schemaFromJson(root, library, defineIt);
 
-  const ownNames = new Set(definitionsIn(own).map(({ fullName }) => fullName));
-  const meansTheSame = (candidate: string): boolean =>
-    ifValid(() => digestOf(schemaFromJson(parseJson(candidate, file), shared))) === digestOf(schema);
-  const asWritten = isPlainFile && root === main ? text.replace(/^\ufeff+/, "") : undefined;
-  const used = new Set(namedTypesOf(schema).map(({ fullName }) => fullName));
-  const leftOut = [...ownNames].filter((name) => !used.has(name));
-  if (asWritten !== undefined && meansTheSame(asWritten)) return { schema, text: asWritten, leftOut };
-  const relativeNames = isIdl(text, file);
-  const withReferences = avscText(schema, { definedElsewhere: sharedNames(schema, ownNames, shared), relativeNames });
-  return { schema, text: meansTheSame(withReferences) ? withReferences : avscText(schema, { relativeNames }), leftOut };
+  const [ownNames, declared] = [namesIn(own), namesIn([...own, ...imported])];
+  const used = new Map(namedTypesOf(schema).map((one) => [one.fullName, one]));
+  let namesBeside: Set<string> | undefined;
+  const isBeside = (fullName: string): boolean => (namesBeside ??= namesIn(filesBeside())).has(fullName);
+  const borrowed = [...used.keys()].filter((name) => !declared.has(name) && !(needsNeighbours && isBeside(name)));
+
+  const textWithin = (around: TypeLibrary): string => {
+    const isSchema = (candidate: string): boolean =>
+      ifValid(() => saysTheSame(schemaFromJson(parseJson(candidate, file), around), schema)) ?? false;
+    const asWritten = text.replace(/^\ufeff+/, "");
+    if (isPlainFile && root === main && isSchema(asWritten)) return asWritten;
+    const definedElsewhere = [...used].flatMap(([name, one]) => {
+      const twin = one === schema || ownNames.has(name) ? undefined : typeIn(around, name);
+      return twin && saysTheSame(twin, one) ? name : [];
+    });
+    const relativeNames = isIdl(text, file);
+    const withReferences = avscText(schema, { definedElsewhere, relativeNames });
+    return isSchema(withReferences) ? withReferences : avscText(schema, { relativeNames });
+  };
+
+  return {
+    schema,
+    textWithin,
+    isFromList: root !== main && choice.type === undefined && isList(main),
+    leftOut: [...ownNames].filter((name) => !used.has(name)),
+    borrowed,
+    typeNamed: (name) => {
+      if (borrowed.includes(name)) return undefined;
+      return used.get(name) ?? (declared.has(name) ? typeIn(library, name) : undefined);
+    },
+    isAmongSources: (name) => declared.has(name) || isBeside(name),
+  };
 }

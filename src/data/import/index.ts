@@ -1,26 +1,34 @@
 import { describeType } from "../../schema/describe.js";
+import { checkedDigest } from "../../schema/meaning.js";
 import { isAnonymous, isNamed } from "../../schema/model.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { protocolName } from "./choose.js";
-import { extract, type Choice } from "./extract.js";
+import { highestOf } from "../../tree/workflow.js";
+import type { Choice } from "./choose.js";
+import { extract, type Extract } from "./extract.js";
 import type { ImportFile } from "./file.js";
 import { place, type Placement } from "./place.js";
 import { CHANGING_SHARED, type SharedTwin, sharedTwinsOf } from "./shared-twins.js";
+import { type Target, targetOf } from "./target.js";
 
 export interface ImportOptions extends Choice {
   readonly replace?: boolean | undefined;
 }
 
-export interface Imported extends Placement {
+export interface OutdatedProtocol {
+  readonly protocol: string;
+  readonly fullName: string;
+}
+
+export interface Imported
+  extends Placement, Omit<Target, "name">, Pick<Extract, "isFromList" | "leftOut" | "borrowed"> {
   readonly protocol: string;
   /** What the schema is, in a few words. */
   readonly type: string;
-  /** Whether it is a union of named types, which a file that only lists its types also looks like. */
-  readonly isList: boolean;
-  readonly leftOut: readonly string[];
+  /** Other protocols whose types the source defines with another meaning than their highest versions have. */
+  readonly outdated: readonly OutdatedProtocol[];
   /** Shared types that the schema defines too. The import leaves them as they are. */
   readonly twins: readonly SharedTwin[];
 }
@@ -33,23 +41,39 @@ function sharedTypeError({ display }: Tree, { fullName, file }: SharedTwin, prot
   );
 }
 
+function outdatedBy({ schema, typeNamed }: Extract, { protocols }: Tree): OutdatedProtocol[] {
+  return protocols.flatMap((protocol) => {
+    const highest = highestOf(protocol).schema;
+    if (!highest || !isNamed(highest)) return [];
+    const type = typeNamed(highest.fullName);
+    const differs = type && type !== schema && checkedDigest(type) !== checkedDigest(highest);
+    return differs ? { protocol: protocol.name, fullName: highest.fullName } : [];
+  });
+}
+
 /** Throws a SchemaError or a UsageError. */
 export function importSchema(transaction: Transaction, tree: Tree, file: ImportFile, options: ImportOptions): Imported {
   const extracted = extract(tree, file, options);
-  const { schema, leftOut } = extracted;
+  const { schema, isFromList, leftOut, borrowed } = extracted;
   if (isAnonymous(schema) && options.name === undefined) {
     throw new UsageError(`The type in ${tree.display(file.path)} has no name. Give the protocol one with --protocol.`);
   }
-  const protocol = protocolName(tree, schema, tree.display(file.path), options.name);
+  const { name: protocol, ...likeness } = targetOf(tree, extracted, tree.display(file.path), options.name);
   const twins = sharedTwinsOf(tree, schema);
   const own = twins.find(({ isOutermost, differs }) => isOutermost && differs);
   if (own && options.name === undefined && !findProtocol(tree, protocol)) throw sharedTypeError(tree, own, protocol);
   return {
-    ...place(transaction, tree, protocol, extracted, options.replace ?? false),
+    ...place(transaction, tree, protocol, extracted, {
+      replace: options.replace ?? false,
+      isContainer: file.isContainer,
+    }),
+    ...likeness,
     protocol,
     type: isNamed(schema) ? schema.fullName : describeType(schema),
-    isList: !file.isContainer && schema.type === "union" && schema.branches.every(isNamed),
+    isFromList,
     leftOut,
+    borrowed,
+    outdated: outdatedBy(extracted, tree).filter((one) => one.protocol !== protocol),
     twins,
   };
 }

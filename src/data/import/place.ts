@@ -1,29 +1,60 @@
 import { join } from "node:path";
-import { digestOf } from "../../tree/lock.js";
+import { parseJson } from "../../schema/json.js";
+import { checkedDigest } from "../../schema/meaning.js";
+import { namedTypesOf, type Schema } from "../../schema/model.js";
+import { schemaFromJson } from "../../schema/parse.js";
+import { schemaText } from "../../schema/print.js";
 import { findProtocol } from "../../tree/lookup.js";
-import type { Tree } from "../../tree/model.js";
+import type { Tree, Version } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { highestOf, stageNext } from "../../tree/workflow.js";
-import type { Extract } from "./extract.js";
+import { type Extract, libraryOf } from "./extract.js";
+import { saysTheSame } from "./print.js";
 
 export interface Placement {
-  /** "present": the version means the same already, and nothing is written. */
-  readonly outcome: "created" | "staged" | "replaced" | "present";
+  /**
+   * Where the highest version has the schema's meaning, it is "updated" with its docs and attributes, or has those too
+   * and is "present", or is "kept" because the schema was stripped of them. The last two write nothing.
+   */
+  readonly outcome: "created" | "staged" | "replaced" | "updated" | "present" | "kept";
   readonly version: number;
+  /** The earlier version whose meaning the new one goes back to. */
+  readonly repeats?: number | undefined;
 }
 
-/** Puts a schema into the tree as the protocol's first version or its next; with `replace`, over a staged highest. */
+export interface PlaceOptions {
+  /** Whether to overwrite the highest version, if it is staged. */
+  readonly replace: boolean;
+  readonly isContainer: boolean;
+}
+
+const hasDocs = (schema: Schema): boolean => schemaText(schema) !== schemaText(schema, { docs: false });
+
+/** The meaning stays, so the version may be locked. It then must go on standing without the tree's root. */
+function update(transaction: Transaction, tree: Tree, version: Version, { textWithin }: Extract): void {
+  const shared = version.locked ? undefined : libraryOf(tree, tree.sharedFiles);
+  const library = libraryOf(tree, version.otherFiles, shared);
+  const text = textWithin(library);
+  transaction.write(version.file!, text);
+  const filesOf = (schema: Schema): (string | undefined)[] => namedTypesOf(schema).map(({ location }) => location.file);
+  const [before, after] = [version.schema!, schemaFromJson(parseJson(text, undefined), library)].map(filesOf);
+  for (const file of version.otherFiles) {
+    if (before!.includes(tree.display(file)) && !after!.includes(tree.display(file))) transaction.remove(file);
+  }
+}
+
+/** Puts a schema into the tree so that it is the protocol's highest version. */
 export function place(
   transaction: Transaction,
   tree: Tree,
   name: string,
-  { schema, text }: Extract,
-  replace: boolean,
+  extract: Extract,
+  { replace, isContainer }: PlaceOptions,
 ): Placement {
-  const write = (outcome: Placement["outcome"], folder: string, version: number): Placement => {
-    transaction.write(join(folder, `${name}.avsc`), text);
-    return { outcome, version };
+  const { schema, textWithin } = extract;
+  const write = (folder: string): void => {
+    transaction.write(join(folder, `${name}.avsc`), textWithin(libraryOf(tree, tree.sharedFiles)));
   };
   const protocol = findProtocol(tree, name);
   if (!protocol) {
@@ -32,19 +63,27 @@ export function place(
         `${name} is locked, and its folder is gone. Restore it, or choose another name with --protocol.`,
       );
     }
-    return write("created", join(tree.protocolsFolder, name, "v1"), 1);
+    write(join(tree.protocolsFolder, name, "v1"));
+    return { outcome: "created", version: 1 };
   }
 
+  const digest = checkedDigest(schema);
   const highest = highestOf(protocol);
-  const replaced = replace && !highest.released ? highest : undefined;
-  const same = protocol.versions.findLast(
-    (one) => one !== replaced && one.schema && digestOf(one.schema) === digestOf(schema),
-  );
-  if (same) return { outcome: "present", version: same.version };
-  if (replaced) {
-    for (const file of [replaced.file ?? [], replaced.otherFiles].flat()) transaction.remove(file);
-    return write("replaced", replaced.folder, replaced.version);
+  const repeats = protocol.versions.findLast((one) => one.schema && checkedDigest(one.schema) === digest)?.version;
+  if (repeats === highest.version) {
+    if (saysTheSame(highest.schema!, schema)) return { outcome: "present", version: repeats };
+    // Many writers leave the docs out of a container's header, which is no edit of them.
+    const isStripped = isContainer && !hasDocs(schema) && hasDocs(highest.schema!);
+    if (isStripped && !replace) return { outcome: "kept", version: repeats };
+    update(transaction, tree, highest, extract);
+    return { outcome: "updated", version: repeats };
+  }
+  if (replace && !highest.released) {
+    for (const file of [highest.file ?? [], highest.otherFiles].flat()) transaction.remove(file);
+    write(highest.folder);
+    return { outcome: "replaced", version: highest.version, repeats };
   }
   const version = stageNext(transaction, tree, protocol);
-  return write("staged", join(protocol.folder, `v${version}`), version);
+  write(join(protocol.folder, `v${version}`));
+  return { outcome: "staged", version, repeats };
 }

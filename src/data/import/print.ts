@@ -1,7 +1,9 @@
+// Prints a schema as the text of a version, and compares two such texts.
 import { entriesOf, type Entry, objectNode, stringNode } from "../../schema/json-nodes.js";
-import { type Json, type JsonObject, parseJson, stringMember } from "../../schema/json.js";
+import { type Json, type JsonObject, parseJson, printJson, stringMember } from "../../schema/json.js";
 import { layOut } from "../../schema/lay-out.js";
 import { DEFINING_TYPES } from "../../schema/library.js";
+import { meaningDigest } from "../../schema/meaning.js";
 import { isPrimitiveType, PRIMITIVE_TYPES, type Schema } from "../../schema/model.js";
 import { declaredName, namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
 import { schemaText } from "../../schema/print.js";
@@ -66,4 +68,22 @@ export interface PrintOptions {
 export function avscText(schema: Schema, { definedElsewhere = [], relativeNames = false }: PrintOptions): string {
   const json = parseJson(schemaText(schema, { definedElsewhere }), undefined);
   return `${layOut(relativeNames ? withRelativeNames(json, "") : json)}\n`;
+}
+
+function withSortedKeys(json: Json): Json {
+  if (json.kind !== "object") return withItems(json, withSortedKeys);
+  const entries = entriesOf(json).map(([key, value]): Entry => [key, withSortedKeys(value!)]);
+  return objectNode(
+    entries.sort(([a], [b]) => (a < b ? -1 : 1)),
+    json.location,
+  );
+}
+
+function normalText(schema: Schema): string {
+  return printJson(withSortedKeys(withRelativeNames(parseJson(schemaText(schema), undefined), "")));
+}
+
+/** Whether docs and attributes are the same too, so that at most the layout and the spelling of names differ. */
+export function saysTheSame(one: Schema, other: Schema): boolean {
+  return meaningDigest(one) === meaningDigest(other) && normalText(one) === normalText(other);
 }

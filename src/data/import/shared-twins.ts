@@ -1,10 +1,10 @@
 // An import writes versions only. A type of its that the tree's root defines too stays there as it was.
 import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
-import { digestOf } from "../../tree/lock.js";
 import type { Tree } from "../../tree/model.js";
 import { jsonOf, SchemaFiles, typesDefinedBy } from "../../tree/schema-files.js";
 import { stringNode } from "../../schema/json-nodes.js";
+import { saysTheSame } from "./print.js";
 
 export const CHANGING_SHARED =
   "To change a shared type, edit or overwrite its file. `avrolve status` then lists the protocols that have an older copy, and `avrolve bump` gives each the change.";
@@ -15,6 +15,7 @@ export interface SharedTwin {
   readonly file: string;
   /** Whether it is the imported type itself, and not one within that. */
   readonly isOutermost: boolean;
+  /** In its meaning, docs or attributes. */
   readonly differs: boolean;
 }
 
@@ -29,7 +30,7 @@ export function sharedTwinsOf(tree: Tree, schema: Schema): SharedTwin[] {
     const file = homes.get(fullName);
     if (file === undefined) return [];
     const twin = reader.parse(stringNode(fullName, location), library, files);
-    const differs = !twin || digestOf(twin) !== digestOf(type);
+    const differs = !twin || !saysTheSame(twin, type);
     return differs || type === schema ? [{ fullName, file, isOutermost: type === schema, differs }] : [];
   });
 }

@@ -1,0 +1,122 @@
+// Which protocol an imported schema belongs to.
+import { parse } from "node:path";
+import { describeType } from "../../schema/describe.js";
+import { sha256Hex } from "../../schema/fingerprint.js";
+import { isNamed, type NamedSchema } from "../../schema/model.js";
+import { findProtocol } from "../../tree/lookup.js";
+import type { Protocol, Tree } from "../../tree/model.js";
+import { nameFault, usableName } from "../../tree/protocol-name.js";
+import { UsageError } from "../../tree/usage-error.js";
+import { listed } from "./choose.js";
+import type { Extract } from "./extract.js";
+
+/** The share of their fields or symbols that two types must have in common to look like one type, renamed. */
+const LIKENESS = 0.6;
+/** A protocol's name is also that of a folder and of files. */
+const MAX_NAME_LENGTH = 200;
+
+export interface Target {
+  readonly name: string;
+  /** The full name that the protocol's type had, where the import takes it to be renamed. */
+  readonly renamedFrom?: string;
+  /** The protocols that a new one looks like, although their own types are still among the sources. */
+  readonly lookalikes?: readonly string[];
+}
+
+/** A protocol that the imported type may be, under another name. */
+interface Suspect {
+  readonly name: string;
+  /** That of its last named type. */
+  readonly fullName: string;
+  readonly sameName: boolean;
+  readonly sameFile: boolean;
+  readonly sameMembers: boolean;
+}
+
+const folded = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+function typesOf({ versions }: Protocol): NamedSchema[] {
+  return versions.flatMap(({ schema }) => (schema && isNamed(schema) ? schema : []));
+}
+
+function membersOf(schema: NamedSchema): readonly string[] {
+  if (schema.type === "record") return schema.fields.map((field) => `${field.name} ${describeType(field.type)}`);
+  return schema.type === "enum" ? schema.symbols : [];
+}
+
+/** Unrelated types often have one member in common, such as an id, so that counts only where `isSuspected`. */
+function haveSameMembers(one: NamedSchema, other: NamedSchema, isSuspected: boolean): boolean {
+  const [own, others] = [membersOf(one), new Set(membersOf(other))];
+  const common = own.filter((member) => others.has(member)).length;
+  const fewest = isSuspected ? 1 : one.namespace === other.namespace ? 2 : 3;
+  return common >= fewest && common >= LIKENESS * Math.max(own.length, others.size);
+}
+
+function suspectsFor(schema: NamedSchema, tree: Tree, file: string): Suspect[] {
+  const stem = folded(parse(file).name);
+  return tree.protocols.flatMap((protocol) => {
+    const last = typesOf(protocol).at(-1);
+    if (!last) return [];
+    const sameName = last.name === schema.name;
+    const sameFile = stem !== "" && [protocol.name, last.name, last.fullName].map(folded).includes(stem);
+    const sameMembers = haveSameMembers(schema, last, sameFile);
+    if (!sameName && !sameFile && !sameMembers) return [];
+    return { name: protocol.name, fullName: last.fullName, sameName, sameFile, sameMembers };
+  });
+}
+
+function suspicion({ name, fullName, sameName, sameFile }: Suspect): string {
+  const evidence = sameName ? "name" : sameFile ? "file's name" : "fields or symbols";
+  return `${fullName} of the protocol ${name}, by its ${evidence}`;
+}
+
+/** The type's own name as far as a protocol can have it, or else the file's. */
+function newName(schema: NamedSchema, file: string): string {
+  const names = [nameFault(schema.name) ? usableName(schema.name) : schema.name, usableName(parse(file).name)];
+  const name = names.find((one) => /[a-z]/i.test(one)) ?? `Protocol_${sha256Hex(schema.fullName).slice(0, 6)}`;
+  return name.slice(0, MAX_NAME_LENGTH);
+}
+
+function likelyTarget(tree: Tree, { schema, isAmongSources }: Extract, file: string): Target {
+  if (!isNamed(schema)) return { name: usableName(parse(file).name) };
+  const name = newName(schema, file);
+  const names = [schema.fullName, ...schema.aliases];
+  const kin = tree.protocols
+    .filter((protocol) => typesOf(protocol).some(({ fullName }) => names.includes(fullName)))
+    .map((protocol) => protocol.name);
+  if (kin.includes(name)) return { name };
+  if (kin.length === 1) return { name: kin[0]! };
+  if (kin.length > 1) throw new UsageError(`${file} could be a version of ${listed(kin)}. Choose one with --protocol.`);
+
+  const similar = suspectsFor(schema, tree, file);
+  // A type that the sources still define was not renamed.
+  const suspects = similar.filter(({ fullName }) => !isAmongSources(fullName));
+  const [sure, ...rivals] = suspects.filter(({ sameFile, sameMembers }) => sameFile && sameMembers);
+  if (sure && rivals.length === 0) return { name: sure.name, renamedFrom: sure.fullName };
+  if (findProtocol(tree, name)) {
+    throw new UsageError(
+      `The protocol ${name} exists, and its type is not ${schema.fullName}. ` +
+        `To add a version to it all the same, pass --protocol ${name}; for a new protocol, pass another name.`,
+    );
+  }
+  if (suspects.length === 0) return { name, lookalikes: similar.map((one) => one.name) };
+  throw new UsageError(
+    `${schema.fullName} looks like ${suspects.slice(0, 3).map(suspicion).join(", or ")}. Nothing was changed.\n` +
+      `If it is that type renamed, pass --protocol ${suspects[0]!.name}. For a new protocol, pass --protocol ${name}.`,
+  );
+}
+
+/** Throws a UsageError where the user must choose. */
+export function targetOf(tree: Tree, extract: Extract, file: string, given: string | undefined): Target {
+  const target = given === undefined ? likelyTarget(tree, extract, file) : { name: given };
+  const { name } = target;
+  const fault = nameFault(name);
+  if (fault)
+    throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --protocol ${usableName(name)}.`);
+  const twin = tree.protocols.find((one) => one.name !== name && one.name.toLowerCase() === name.toLowerCase());
+  if (!twin) return target;
+  throw new UsageError(
+    `${name} differs from the protocol ${twin.name} only in case, which many file systems ignore. ` +
+      `Pass --protocol ${twin.name} for its next version, or another name for a new protocol.`,
+  );
+}
