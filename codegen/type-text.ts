@@ -1,7 +1,14 @@
+import { quote } from "../src/codec/code.js";
 import { conversionOf } from "../src/codec/options.js";
 import { printWrapped, shapeOf } from "../src/codec/unions.js";
 import { type FixedSchema, isNamed, type NamedSchema, type PrimitiveSchema, type Schema } from "../src/schema/model.js";
+import { isAvroName } from "../src/schema/names.js";
 import type { ValueOptions } from "../src/wire/codec.js";
+
+/** A field's key in an interface. */
+export function memberKey(name: string): string {
+  return isAvroName(name) ? name : quote(name);
+}
 
 export function scalarType(schema: PrimitiveSchema | FixedSchema, options: ValueOptions): string {
   const logical = conversionOf(schema, options)?.name;

@@ -55,11 +55,13 @@ export interface FunctionParts {
 /** The parameters and optional locals of printed functions. A type may not take one of these names. */
 export const VARIABLE_NAMES = ["r", "w", "p", "b", "x", "v", "version", "fields", "record", "value"];
 
-const USES = new Map(VARIABLE_NAMES.map((name) => [name, new RegExp(`(?<![.\\w$])${name}(?![\\w$:])`)]));
+const USES = new Map(
+  VARIABLE_NAMES.map((name) => [name, new RegExp(`(?<![.\\w$\\p{L}])${name}(?![\\w$:\\p{L}])`, "u")]),
+);
 export const STRING_LITERAL = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /**
- * The declarations of one module, in TypeScript or JavaScript. Their names hold a `$`, which no valid Avro name can.
+ * The declarations of one module, in TypeScript or JavaScript. Their names hold a `$`, which no type's name in code does.
  * The wire runtime is in scope as `$`.
  */
 export class Code {

@@ -50,7 +50,7 @@ function missingFieldFix(voice: Voice, field: Field, renamed: Field | undefined)
   if (!renamed) return `${defaultAdvice(field)}.`;
   if (voice.bothWays)
     return `Keep the name "${renamed.name}": an alias would let ${own} read ${other}, but not the reverse.`;
-  return `${defaultAdvice(field)}; or, if it is "${renamed.name}" renamed, add "aliases": ["${renamed.name}"].`;
+  return `${defaultAdvice(field)}; or, if it is "${renamed.name}" renamed, add "aliases": [${JSON.stringify(renamed.name)}].`;
 }
 
 /** A reader's field that nothing fills. */
@@ -171,7 +171,7 @@ export const nameMismatch: Check<"mismatch"> = ({ reason, rename }, place, repor
         message: `${where} is named ${writer.name} in ${voice.writer} and ${reader.name} in ${voice.reader}.`,
         fix:
           voice.editable === "reader" && !voice.bothWays
-            ? `Add "aliases": ["${alias}"] to ${reader.name}, or keep the name ${writer.name}.`
+            ? `Add "aliases": [${JSON.stringify(alias)}] to ${reader.name}, or keep the name ${writer.name}.`
             : `Keep the name ${kept.name} in ${own}: an alias helps only a reader that has it, and ${other} has none.`,
       };
     },
@@ -204,8 +204,15 @@ export const decimalChanged: Check<"mismatch"> = ({ reason }, place, report) => 
       const { own, otherSide } = rolesOf(voice);
       const [read, written] = [describeType(place.reader.type), describeType(place.writer.type)];
       const types = `${voice.slot} is ${written} in ${voice.writer} and ${read} in ${voice.reader}`;
+      const scales = [place.reader, place.writer]
+        .map(({ type }) => logicalTypeOf(type))
+        .map((one) => one?.name === "decimal" && one.scale);
+      const effect =
+        scales[0] === scales[1]
+          ? `a value may have more digits than ${voice.reader} allows`
+          : "the point would move in every value";
       return {
-        message: `${types}, and decimals match only if both precision and scale agree.`,
+        message: `${types}, so ${effect}.`,
         fix: `Keep ${describeType(place[otherSide].type)} in ${own}. For another precision or scale, add a new field with a default.`,
       };
     },

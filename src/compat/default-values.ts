@@ -29,12 +29,45 @@ function throws(action: () => unknown): boolean {
   }
 }
 
+const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
+/** A longer default is not spelled out in a fix. */
+const MAX_SPELLED = 32;
+
+/** The bytes that were meant, if these are the characters of base64, as Kafka Connect's JSON has bytes. */
+function fromBase64(bytes: Uint8Array): Uint8Array | undefined {
+  const text = new TextDecoder().decode(bytes);
+  if (text.length % 4 !== 0 || !BASE64.test(text)) return undefined;
+  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+}
+
+function base64Advice(meant: Uint8Array): string {
+  const escapes = Array.from(meant, (byte) => `\\u${byte.toString(16).padStart(4, "0")}`).join("");
+  const example = meant.length > MAX_SPELLED ? "" : `: "${escapes}"`;
+  return `A default is not decoded from base64. Write one character for each byte${example}.`;
+}
+
+/** Without padding, any word of four letters would pass for base64. */
+function bytesSlip(bytes: Uint8Array): Wording | undefined {
+  const meant = bytes.at(-1) === "=".charCodeAt(0) ? fromBase64(bytes) : undefined;
+  return (
+    meant && {
+      message: `looks like base64, but is read as those ${bytes.length} characters.`,
+      fix: base64Advice(meant),
+    }
+  );
+}
+
 function decimalSlip({ schema, value }: ScalarDatum, precision: number, scale: number): Wording | undefined {
   const bytes = value as Uint8Array;
   const number = decimalText(bytes, scale);
   const looksLikeNumber = /^[+-]?\d+(\.\d+)?$/.test(new TextDecoder().decode(bytes));
+  const meant = looksLikeNumber ? undefined : fromBase64(bytes);
+  if (meant) {
+    const message = `looks like base64 for ${decimalText(meant, scale).slice(0, 60)}, but stands for ${number.slice(0, 60)}.`;
+    return { message, fix: base64Advice(meant) };
+  }
   if (!looksLikeNumber && !throws(() => decimalBytes(number, precision, scale))) return undefined;
-  const zero = "\\u0000".repeat(schema.type === "fixed" ? Math.min(schema.size, 32) : 1);
+  const zero = "\\u0000".repeat(schema.type === "fixed" ? Math.min(schema.size, MAX_SPELLED) : 1);
   return {
     message: `stands for ${number.slice(0, 60)}${looksLikeNumber ? "" : `, which has more than ${precision} digits`}.`,
     fix: `A decimal's default is the bytes of its unscaled value, one character each. Zero is "${zero}".`,
@@ -43,6 +76,7 @@ function decimalSlip({ schema, value }: ScalarDatum, precision: number, scale: n
 
 function slipIn(datum: ScalarDatum, isRaw: boolean): Wording | undefined {
   const logical = logicalTypeOf(datum.schema);
+  if (!logical && datum.value instanceof Uint8Array) return bytesSlip(datum.value);
   // A decimal stands for the wrong amount in any code; the others fail only in being converted.
   if (isRaw && logical?.name !== "decimal") return undefined;
   const reader = (): Reader => new Reader(encodeDatum(datum), 0, 0, 0);

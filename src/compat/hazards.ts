@@ -49,6 +49,19 @@ export const logicalTypeChanged: Check<"scalar"> = (plan, place, report) => {
   });
 };
 
+export const decimalWidened: Check<"scalar"> = (plan, place, report) => {
+  const [read, written] = [plan.reader.logicalType, plan.writer.logicalType];
+  if (read?.name !== "decimal" || written?.name !== "decimal" || read.precision === written.precision) return;
+  report({
+    ...typesAt(place, "precision"),
+    subjects: ["decimal"],
+    explain: (voice) => ({
+      message: `${bothTypes(plan, voice)}. No value is lost, but stricter readers refuse it: by the specification, decimals match only if their precisions agree.`,
+      fix: `${keepType(plan, voice)}, unless every reader accepts a greater precision, as avrolve and Avro Java do.`,
+    }),
+  });
+};
+
 const EXACT_BITS: Readonly<Partial<Record<Schema["type"], number>>> = { int: 31, long: 63, float: 24, double: 53 };
 
 export const lossyPromotion: Check<"scalar"> = (plan, place, report) => {
@@ -110,7 +123,7 @@ export const renameWithoutAlias: Check<"record"> = (pair, _place, report) => {
           message: `${fields} renamed without an alias, so the value is dropped and the default is read in its place.`,
           fix:
             voice.editable === "reader"
-              ? `If it is the same field, add "aliases": ["${writer.name}"] to it.${caveat}`
+              ? `If it is the same field, add "aliases": [${JSON.stringify(writer.name)}] to it.${caveat}`
               : `If it is the same field, keep the name "${reader.name}" in ${voice.writer}: an alias helps only a reader that has it.`,
         };
       },
@@ -126,7 +139,7 @@ export const writerAliasIgnored: Check<"record"> = (pair, _place, report) => {
         message: `${pair.writer.name}.${writer.name} in ${voice.writer} has the alias "${reader.name}", but only a reader's aliases count, so ${voice.reader} drops the value and reads the default of "${reader.name}".`,
         fix:
           voice.editable === "reader"
-            ? `Add "aliases": ["${writer.name}"] to "${reader.name}" in ${voice.reader}.`
+            ? `Add "aliases": [${JSON.stringify(writer.name)}] to "${reader.name}" in ${voice.reader}.`
             : `Keep the name "${reader.name}" in ${voice.writer}, or upgrade every reader before any writer.`,
       }),
     });

@@ -1,18 +1,32 @@
-import type { Schema } from "../schema/model.js";
+import { type Field, isNamed, type NamedSchema, type Schema } from "../schema/model.js";
+import { shortNameOf } from "../schema/names.js";
 import type { Finding } from "./finding.js";
-import { partsOf } from "./parts.js";
+import { type Part, partsOf } from "./parts.js";
 import { RULE_TABLE } from "./rules.js";
 import { findingAt } from "./wording.js";
 
 export interface Lint {
   /** The same for the same slip in another version. */
   readonly key: string;
+  /** Its keys under the names that aliases say its type or field once had. */
+  readonly formerKeys: readonly string[];
   readonly finding: Finding;
 }
 
 const LINTS = Object.entries(RULE_TABLE).flatMap(([rule, { lint }]) => (lint ? [{ rule, lint }] : []));
 
 const caches = { converted: new WeakMap<Schema, readonly Lint[]>(), raw: new WeakMap<Schema, readonly Lint[]>() };
+
+const namesOf = ({ name, aliases }: NamedSchema): string[] => [name, ...aliases.map(shortNameOf)];
+
+/** The labels of a part under each of its names, the present one first. */
+function labelsOf(part: Part, owners: ReadonlyMap<Field, NamedSchema>): string[] {
+  if (part.kind === "type") return isNamed(part.type) ? namesOf(part.type) : [part.label];
+  const { field } = part;
+  return namesOf(owners.get(field)!).flatMap((owner) =>
+    [field.name, ...field.aliases].map((name) => `${owner}.${name}`),
+  );
+}
 
 /** The likely slips in one schema. The findings are shared between calls, so copy them to hand them out. */
 export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
@@ -21,17 +35,31 @@ export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
   if (cached) return cached;
   const lints: Lint[] = [];
   const shared = new Set<string>();
+  const owners = new Map<Field, NamedSchema>();
   for (const part of partsOf(schema)) {
+    if (part.kind === "type" && part.type.type === "record")
+      for (const field of part.type.fields) owners.set(field, part.type);
     for (const { rule, lint } of LINTS) {
       const report: Parameters<typeof lint>[1] = (subject, location, wording, isShared) => {
-        const key = isShared ? `${rule}: ${subject}` : `${rule} ${part.label} ${subject}`;
+        const keys = isShared
+          ? [`${rule}: ${subject}`]
+          : labelsOf(part, owners).map((label) => `${rule} ${label} ${subject}`);
+        const [key, ...formerKeys] = keys as [string, ...string[]];
         if (shared.has(key)) return;
         if (isShared) shared.add(key);
-        lints.push({ key, finding: findingAt(rule, wording, part.path, location) });
+        lints.push({ key, formerKeys, finding: findingAt(rule, wording, part.path, location) });
       };
       lint(part, report, isRaw);
     }
   }
   known.set(schema, lints);
   return lints;
+}
+
+/** Copies of the findings for the slips that the version before did not have, under any name. */
+export function lintsNewIn(schema: Schema, previous: Schema | undefined, isRaw: boolean): Finding[] {
+  const known = new Set(previous ? lintsOf(previous, isRaw).map(({ key }) => key) : []);
+  return lintsOf(schema, isRaw)
+    .filter(({ key, formerKeys }) => ![key, ...formerKeys].some((one) => known.has(one)))
+    .map(({ finding }) => ({ ...finding }));
 }

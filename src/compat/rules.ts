@@ -1,4 +1,5 @@
 import * as breaks from "./breaks.js";
+import { connectTypeChanged } from "./connect-types.js";
 import type { Finding, Rule, Severity } from "./finding.js";
 import { defaultUnfit } from "./default-values.js";
 import * as hazards from "./hazards.js";
@@ -57,9 +58,9 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
   "decimal-changed": {
     ...BREAK,
     mismatch: breaks.decimalChanged,
-    purpose: "A decimal keeps its precision and scale.",
+    purpose: "A decimal keeps its scale, and the reader's has room for the writer's digits.",
     explanation:
-      "The bytes hold the digits without the point, so another scale turns 123.45 into 1.2345. The specification lets decimals match only if precision and scale agree. Keep both, and add a new field for the new ones.",
+      "The bytes hold the digits without the point, so another scale turns 123.45 into 1.2345. A lower precision cannot hold every value, so lowering it breaks backward, and raising it breaks forward. Keep both, and add a new field for the new ones.",
   },
   "missing-union-branch": {
     ...BREAK,
@@ -82,6 +83,20 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
     purpose: "A value keeps its logical type and unit.",
     explanation:
       "Resolution looks at the underlying type and converts nothing, so milliseconds read as microseconds turn 2023 into 1970. Adding or removing a logical type is reported where that changes the value that code sees. Add a new field for the new meaning.",
+  },
+  "connect-type-changed": {
+    ...HAZARD,
+    scalar: connectTypeChanged,
+    purpose: "A value keeps its Kafka Connect type and unit.",
+    explanation:
+      "Kafka Connect and Debezium say what a value means in connect.name and connect.parameters, which Avro ignores. So a Timestamp read as a MicroTimestamp turns 2023 into 1970, and a Decimal's new scale moves the point. Names for one unit, such as Connect's and Debezium's Timestamp, count as the same. Adding or removing a name is reported where it stands for a time, a duration or a decimal that no logical type on the other side matches. Parameters that only describe a column or its bounds are passed over. Add a new field for the new meaning.",
+  },
+  "decimal-widened": {
+    ...HAZARD,
+    scalar: hazards.decimalWidened,
+    purpose: "A decimal is not read with a greater precision, which stricter readers refuse.",
+    explanation:
+      "At the same scale every value is read as it was written, by avrolve and by Avro Java. The specification lets decimals match only if their precisions agree, and libraries that follow it refuse the pair. Check the libraries that read the data, or keep the precision.",
   },
   "lossy-promotion": {
     ...HAZARD,
@@ -244,9 +259,9 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
   "default-unfit": {
     ...LINT,
     lint: defaultUnfit,
-    purpose: "A default is a value of its logical type.",
+    purpose: "A default is a value of its logical type, and bytes are not in base64.",
     explanation:
-      'Avro checks a default against the underlying type alone. So a decimal\'s default of "0.00" is four bytes that stand for a large amount, an empty uuid cannot be encoded again, and a timestamp past the year 275760 makes no Date. With logicalTypes set to "raw", only decimals are reported. A read that needs a default and cannot have it is also a break: default-without-value.',
+      'Avro checks a default against the underlying type alone. So a decimal\'s default of "0.00" is four bytes that stand for a large amount, and so is its "AA==", which is zero in base64. An empty uuid cannot be encoded again, and a timestamp past the year 275760 makes no Date. With logicalTypes set to "raw", only decimals and base64 are reported. A read that needs a default and cannot have it is also a break: default-without-value.',
   },
   "union-default-not-first": {
     ...LINT,

@@ -2,6 +2,7 @@
 import { MAX_NAMESAKES } from "./limits.js";
 import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "./model.js";
 import { isAnonymous, isNamed, symbolIndexesOf } from "./model.js";
+import { qualify } from "./names.js";
 
 const PROMOTIONS: Readonly<Partial<Record<Schema["type"], readonly Schema["type"][]>>> = {
   int: ["long", "float", "double"],
@@ -15,8 +16,14 @@ export function promotes(writer: Schema, reader: Schema): boolean {
   return PROMOTIONS[writer.type]?.includes(reader.type) ?? false;
 }
 
+/** An alias loses its leading dot in parsing, even where that is a stray one of the namespace that it names. */
+function aliasesNaming({ fullName }: NamedSchema): string[] {
+  return fullName.startsWith(".") ? [fullName, qualify(fullName, "")] : [fullName];
+}
+
 export function namesMatch(reader: NamedSchema, writer: NamedSchema): boolean {
-  return reader.name === writer.name || reader.aliases.includes(writer.fullName) || isAnonymous(writer);
+  if (reader.name === writer.name || isAnonymous(writer)) return true;
+  return aliasesNaming(writer).some((alias) => reader.aliases.includes(alias));
 }
 
 const fieldIndexes = new WeakMap<RecordSchema, Map<string, number>>();
@@ -88,8 +95,9 @@ function candidateBranches(reader: UnionSchema, writer: Schema): number[] {
     const promoted = reader.branches.findIndex((branch) => promotes(writer, branch));
     return promoted < 0 ? [] : [promoted];
   }
-  const { type, name, fullName } = writer;
-  const namesakes = [...(byAlias.get(`${type} ${fullName}`) ?? []), ...(byShortName.get(`${type} ${name}`) ?? [])];
+  const { type, name } = writer;
+  const aliased = aliasesNaming(writer).flatMap((alias) => byAlias.get(`${type} ${alias}`) ?? []);
+  const namesakes = [...aliased, ...(byShortName.get(`${type} ${name}`) ?? [])];
   if (namesakes.length > 0 || !isAnonymous(writer)) return namesakes;
   // With no name to go by, a choice among several would be a guess.
   const ofKind = reader.branches.flatMap((branch, position) => (branch.type === type ? [position] : []));

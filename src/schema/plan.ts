@@ -129,7 +129,7 @@ export class Resolver {
 function scalarPlan(reader: ScalarPlan["reader"], writer: ScalarPlan["writer"]): Plan {
   const [read, written] = [logicalTypeOf(reader), logicalTypeOf(writer)];
   if (read?.name === "decimal" && written?.name === "decimal") {
-    if (read.precision !== written.precision || read.scale !== written.scale) {
+    if (read.precision < written.precision || read.scale !== written.scale) {
       return { kind: "fail", reason: "decimal", reader, writer };
     }
   }

@@ -67,8 +67,8 @@ function resolveScalar(reader: ScalarDatum["schema"], { schema: writer, value }:
   }
   const [read, written] = [reader.logicalType, writer.type === "enum" ? undefined : writer.logicalType];
   if (read?.name === "decimal" && written?.name === "decimal") {
-    const isSame = read.precision === written.precision && read.scale === written.scale;
-    if (!isSame) return refusal(writer, "the decimals differ in precision or scale");
+    const holdsAll = read.scale === written.scale && read.precision >= written.precision;
+    if (!holdsAll) return refusal(writer, "the reader's decimal has another scale, or fewer digits");
   }
   if (reader.type === writer.type) return scalarDatum(reader, value);
   switch (reader.type) {
@@ -103,7 +103,12 @@ function matches(reader: Schema, writer: Schema): boolean {
   if (reader.type !== writer.type) return PROMOTIONS[writer.type]?.includes(reader.type) ?? false;
   if (reader.type === "fixed" && writer.type === "fixed" && reader.size !== writer.size) return false;
   if (!("name" in reader && "name" in writer)) return true;
-  return reader.name === writer.name || reader.aliases.includes(writer.fullName);
+  return reader.name === writer.name || hasAliasFor(reader, writer);
+}
+
+/** An alias loses its leading dot in parsing, even where that is a stray one of the writer's namespace. */
+function hasAliasFor({ aliases }: NamedSchema, { fullName }: NamedSchema): boolean {
+  return aliases.includes(fullName.replace(/^\./, "")) || aliases.includes(fullName);
 }
 
 /** The same type or full name; else an alias, then a short name, preferring one that fits; else a promotion. */
@@ -112,7 +117,7 @@ const branchFor = remembered(({ branches }: UnionSchema, writer: Schema): Schema
   if (!("name" in writer)) return alike[0] ?? branches.find((branch) => matches(branch, writer));
   const named = alike as NamedSchema[];
   const namesakes = [
-    ...named.filter((branch) => branch.aliases.includes(writer.fullName)).slice(0, MAX_NAMESAKES),
+    ...named.filter((branch) => hasAliasFor(branch, writer)).slice(0, MAX_NAMESAKES),
     ...named.filter((branch) => branch.name === writer.name).slice(0, MAX_NAMESAKES),
   ];
   const same = named.find((branch) => branch.fullName === writer.fullName);

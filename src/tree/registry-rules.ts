@@ -40,7 +40,7 @@ export const REGISTRY_RULES = {
   "registry-version-invalid": {
     purpose: "Every live version is a valid Avro schema.",
     explanation:
-      "Some registries accept what the specification forbids, such as a hyphen in a name. The tree cannot hold that version, and nothing is checked against it.",
+      "The version is of another format, or has no clear meaning, as with an undefined type or two fields of one name. The tree cannot hold that version, and nothing is checked against it.",
     kind: "registry",
     severity: "warning",
   },

@@ -79,7 +79,6 @@ describe("mistakes", () => {
     ["decode --hex c3010102030405060708", 1, "fingerprint 0102030405060708"],
     ["decode --hex 00000000070200", 2, "schema id 7"],
     ["decode --hex 17010200 -p Order --version 2", 2, "pass --reader 2"],
-    ["decode --hex 17020200feffffffffffffffff01", 1, "pass --logical-types raw"],
     ["decode old.jsonl", 2, "looks like JSON"],
     ["decode empty --raeder 2", 2, "Did you mean --reader?"],
     ["decode empty", 1, "it is empty"],

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import { compileCodec, parseSchema } from "../../src/index.js";
-import { describeCorpus, rowsOf, schemaRowsOf, veniceSchema } from "../support/corpus.js";
+import { describeCorpus, notesOf, rowsOf, schemaRowsOf, veniceSchema } from "../support/corpus.js";
 import { outcomeOf } from "../support/outcome.js";
 
 const WRONG_IN_JAVA = ["union-by-position", "null-default-as-array"];
@@ -25,7 +25,8 @@ describeCorpus("compileCodec on the corpus", () => {
 
   test("agrees with every pair", () => {
     const rows = schemaRowsOf("pairs.jsonl").filter(({ hex }) => hex !== undefined);
-    const wrong = rows.filter(({ reader, writer, hex, readerHex, notes = [] }) => {
+    const wrong = rows.filter((row) => {
+      const [{ reader, writer, hex, readerHex }, notes] = [row, notesOf(row)];
       const { decode, encode } = compileCodec(reader, { writer, logicalTypes: "raw" });
       const outcome = outcomeOf(decode, encode, hex);
       if (notes.some((note) => REFUSED_BY_DESIGN.includes(note))) return outcome !== "DecodeError";

@@ -4,7 +4,16 @@ import { expect, test } from "@jest/globals";
 import { checkHistory } from "../../src/compat/history.js";
 import { PairChecker } from "../../src/compat/pair.js";
 import { checkCompatibility, parseSchema } from "../../src/index.js";
-import { describeCorpus, rowsOf, schemaRowsOf, VENICE, veniceSchema, veniceVersions } from "../support/corpus.js";
+import {
+  describeCorpus,
+  notesOf,
+  rowsOf,
+  schemaRowsOf,
+  VENICE,
+  veniceSchema,
+  veniceVersions,
+  widensDecimal,
+} from "../support/corpus.js";
 import { refusalOf, summary } from "./support.js";
 
 function check(row) {
@@ -14,7 +23,7 @@ function check(row) {
 
 const errorsOf = (findings) => findings.filter(({ severity }) => severity === "error");
 /** Java calls these compatible, though the value changes or the read fails. */
-const isStricter = ({ notes = [] }) => notes.includes("decimal-ignored") || notes.includes("union-any-branch");
+const isStricter = (row) => notesOf(row).some((note) => note === "decimal-ignored" || note === "union-any-branch");
 
 describeCorpus("the checker, on the corpus", () => {
   test("agrees with Java on every pair of Venice's versions", () => {
@@ -37,6 +46,15 @@ describeCorpus("the checker, on the corpus", () => {
       for (const error of errorsOf(findings)) refusalOf(error, reader, writer);
     }
   }, 60_000);
+
+  test("warns of each decimal whose precision grows", () => {
+    const rows = schemaRowsOf("pairs.jsonl").filter(widensDecimal);
+    expect(rows.length).toBeGreaterThan(1);
+    for (const row of rows)
+      expect(check(row).findings).toContainEqual(
+        expect.objectContaining({ rule: "decimal-widened", severity: "warning" }),
+      );
+  });
 
   test("finds each kind of break that Java names", () => {
     const rules = {

@@ -46,6 +46,16 @@ const FIXTURES = {
     versions: [one(logical("long", "timestamp-millis")), one(logical("long", "timestamp-micros"))],
     expected: ["x", '"timestamp-micros"', "is taken for timestamp-micros", "Keep long (timestamp-millis)"],
   },
+  "connect-type-changed": {
+    versions: ["Timestamp", "MicroTimestamp"].map((name) =>
+      one({ type: "long", "connect.name": `io.debezium.time.${name}` }),
+    ),
+    expected: ["x", '"io.debezium.time.Micro', "(microseconds since 1970) in v2", "Keep io.debezium.time.Timestamp"],
+  },
+  "decimal-widened": {
+    versions: [one(decimal(9, 2)), one(decimal(12, 2))],
+    expected: ["x", "12", "stricter readers refuse it", "Keep bytes (decimal(9, 2)) in v2"],
+  },
   "lossy-promotion": {
     versions: [one("int"), one("float")],
     expected: ["x", '"float"', "16777217 is read as 16777216", "use double"],

@@ -28,6 +28,16 @@ export function schemaRowsOf(file) {
   });
 }
 
+/** Whether a row's decimals, which Java ignores, are read here: the scale is the same, and the precision grows. */
+export function widensDecimal({ change, reader, writer }) {
+  const digitsIn = (text) =>
+    [...text.matchAll(/"precision":(\d+)/g)].reduce((sum, [, count]) => sum + Number(count), 0);
+  return change === "decimal-precision-change" && digitsIn(reader) > digitsIn(writer);
+}
+
+/** A row's notes on where Java differs from avrolve. */
+export const notesOf = (row) => (row.notes ?? []).filter((note) => note !== "decimal-ignored" || !widensDecimal(row));
+
 export function veniceProtocols() {
   const folders = readdirSync(VENICE, { withFileTypes: true }).filter((entry) => entry.isDirectory());
   return folders.map((entry) => entry.name);

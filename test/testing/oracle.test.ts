@@ -4,7 +4,7 @@ import { expect, test } from "@jest/globals";
 import { parseSchema } from "../../src/index.js";
 import { encodeDatum, scalarDatum } from "../../src/schema/datum.js";
 import { resolveDatum } from "../../src/testing/oracle.js";
-import { describeCorpus, rowsOf, schemaRowsOf, veniceSchema } from "../support/corpus.js";
+import { describeCorpus, notesOf, rowsOf, schemaRowsOf, veniceSchema } from "../support/corpus.js";
 import { fromHex, parse, toHex } from "../support/schemas.js";
 import { datumOfBytes } from "./support.js";
 
@@ -52,8 +52,8 @@ describeCorpus("the resolution rules against Avro Java", () => {
 
   test("the synthetic pairs, but for where avrolve sides with the specification", () => {
     const departures = ["decimal-ignored", "union-by-position", "null-default-as-array", "record-name-unchecked"];
-    const rows = schemaRowsOf("pairs.jsonl").filter(({ hex, notes }) => {
-      return hex !== undefined && !notes?.some((note) => departures.includes(note));
+    const rows = schemaRowsOf("pairs.jsonl").filter((row) => {
+      return row.hex !== undefined && !notesOf(row).some((note) => departures.includes(note));
     });
     const wrong = rows.filter(
       (row) => answer(parseSchema(row.reader), parseSchema(row.writer), row.hex) !== row.readerHex,

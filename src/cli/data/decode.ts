@@ -46,7 +46,11 @@ function binaryInputs(argv: DecodeArguments): Input[] {
 
 function readingOf(writer: Found, reader: Found, schemas: Schemas): Reading {
   const name = reader === writer ? writer.name : `${writer.name} for ${reader.name}`;
-  return { writer: writer.schema, reader: targetOf(reader.schema, schemas.optionsFor(reader)), name };
+  return {
+    writer: schemas.schemaFor(writer),
+    reader: targetOf(schemas.schemaFor(reader), schemas.optionsFor(reader)),
+    name,
+  };
 }
 
 function printerOf({ reader }: Reading, { json }: DecodeArguments): (value: unknown) => string {
@@ -64,7 +68,7 @@ async function* containerLines(container: OpenContainer, name: string, argv: Dec
     return;
   }
   const print = printerOf(reading, argv);
-  for await (const { records } of container.blocks(reader.schema, reading.reader.options)) {
+  for await (const { records } of container.blocks(reading.reader.schema, reading.reader.options)) {
     yield* linesOf(records, print);
   }
 }

@@ -62,7 +62,7 @@ async function* encodedPieces(argv: EncodeArguments): AsyncGenerator<string | Ui
       "Binary is not written to a terminal. Pass -o FILE, --hex or --base64, or redirect the output.",
     );
   }
-  const { schema } = found;
+  const schema = schemas.schemaFor(found);
   const options = schemas.optionsFor(found);
   const { source, name } = inputOf(argv.file);
   const batches = warningIfEmpty(

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { headerOfFile } from "../../data/container/header-of-file.js";
+import { withExactTimes } from "../../data/json/exact-times.js";
 import type { Frame } from "../../data/messages/frame.js";
 import { fingerprint } from "../../schema/fingerprint.js";
 import { isNamed, type Schema } from "../../schema/model.js";
@@ -139,6 +140,11 @@ export class Schemas {
       maps: "Map",
       logicalTypes: json === "avro" ? "raw" : logicalTypes,
     };
+  }
+
+  /** The schema by which values pass between Avro and JSON, so that a time beyond a Date's range stops nothing. */
+  schemaFor(found: Found): Schema {
+    return this.optionsFor(found).logicalTypes === "raw" ? found.schema : withExactTimes(found.schema);
   }
 
   withMagicByte(byte: number | undefined): Protocol | undefined {

@@ -25,53 +25,84 @@ function adviceOn(name: string, tree: Tree, all: readonly string[]): string {
   return `The protocol ${name} has the subject ${quoted(subject)}.`;
 }
 
+interface Reading {
+  readonly snapshot: Snapshot;
+  /** A sentence for each thing that was to be pulled and cannot be. */
+  readonly omissions: readonly string[];
+  /** How many live versions are of another format, which is no failure unless their subject was asked for. */
+  readonly foreign: number;
+}
+
+const some = ({ length }: readonly Entry[], subject: string): string =>
+  `${count(length, "version")} of ${quoted(subject)}`;
+
+const foreignIn = ({ versions }: Subject): Entry[] => versions.filter(({ schemaType }) => schemaType !== undefined);
+
 function avroOnly({ versions, ...subject }: Subject): Subject {
-  const some = ({ length }: readonly Entry[]): string => `${count(length, "version")} of ${quoted(subject.name)}`;
-  const foreign = versions.filter(({ schemaType }) => schemaType !== undefined);
-  if (foreign[0]) tell(`Left out ${some(foreign)}: ${foreign[0].schemaType!} is not Avro.`);
   const avro = versions.filter(({ schemaType }) => schemaType === undefined);
   const bound = avro.filter(({ hasContract }) => hasContract);
   if (bound[0])
-    tell(`Left out the metadata and rules of ${some(bound)}. In a copy, no rule encrypts or migrates a field.`);
+    tell(
+      `Left out the metadata and rules of ${some(bound, subject.name)}. In a copy, no rule encrypts or migrates a field.`,
+    );
   return { ...subject, versions: avro };
 }
 
-async function avroSubjects(client: RegistryClient, tree: Tree, wanted: readonly string[]): Promise<Snapshot> {
+async function avroSubjects(client: RegistryClient, tree: Tree, wanted: readonly string[]): Promise<Reading> {
   const all = await client.subjects({ deleted: true });
   if (all.length === 0) throw new Failure(`${client.url} has no subjects. Nothing was changed.`);
   const unknown = wanted.find((name) => !all.includes(name));
   if (unknown !== undefined)
     throw new UsageError(`${client.url} has no subject ${quoted(unknown)}. ${adviceOn(unknown, tree, all)}`);
   const names = wanted.length > 0 ? wanted : all;
-  for (const name of names.filter((one) => !isAddressable(one)))
-    tell(`Left out ${quoted(name)}, which no URL can name.`);
+  const omissions = names
+    .filter((one) => !isAddressable(one))
+    .map((name) => `Left out ${quoted(name)}, which no URL can name.`);
 
   const snapshot = await readSnapshot(client, names.filter(isAddressable));
   const [anyId] = idsOf(snapshot);
   const issued = anyId === undefined ? undefined : await client.highestId(anyId);
   const highestId = highestIdOf({ ...snapshot, highestId: issued });
   const kept = Array.from(snapshot.subjects.values(), avroOnly).filter(({ versions }) => versions.length > 0);
-  return { ...snapshot, highestId, subjects: new Map(kept.map((subject) => [subject.name, subject])) };
+  let foreign = 0;
+  for (const subject of snapshot.subjects.values()) {
+    const others = foreignIn(subject);
+    if (!others[0]) continue;
+    const sentence = `Left out ${some(others, subject.name)}: ${others[0].schemaType!} is not Avro.`;
+    const live = others.filter(({ deleted }) => !deleted).length;
+    if (wanted.length > 0 && live > 0) omissions.push(sentence);
+    else tell(sentence);
+    foreign += live;
+  }
+  const subjects = new Map(kept.map((subject) => [subject.name, subject]));
+  return { snapshot: { ...snapshot, highestId, subjects }, omissions, foreign };
 }
 
 export async function run(argv: PullArguments): Promise<void> {
   const project = projectFrom(argv, true);
   const before = loadTree(project);
   refuseForeign(before);
-  const [url, snapshot] = await withRegistry(argv.registry, before, async (client) => {
+  const [url, { snapshot, omissions: unread, foreign }] = await withRegistry(argv.registry, before, async (client) => {
     return [client.url, await avroSubjects(client, before, argv.subject ?? [])] as const;
   });
-  const { added, notices } = Transaction.run(dirname(project.configFile), (transaction) => {
+  const { added, omissions } = Transaction.run(dirname(project.configFile), (transaction) => {
     const pulled = pull(transaction, loadTree(project), snapshot);
     if (pulled.conflicts.length > 0) throw new Failure([...pulled.conflicts, "Nothing was changed."].join("\n"));
     return pulled;
   });
-  tell(...notices);
   print(
     ...added.map(
       ({ subject, protocol, versions }) => `Wrote ${protocol} ${describeVersions(versions)} from ${quoted(subject)}.`,
     ),
     `Recorded ${count(snapshot.subjects.size, "subject")} of ${url} in ${before.display(recordFile(before))}.`,
-    added.length > 0 ? "Next: `avrolve generate` writes the code." : "The tree is up to date.",
   );
+  const missing = [...unread, ...omissions];
+  if (missing.length > 0) {
+    const advice =
+      "Delete what is named above from the registry once its data is gone, or pull the other subjects by name.";
+    throw new Failure([...missing, `The pull is incomplete. ${advice}`].join("\n"));
+  }
+  if (foreign > 0) print(`The tree has all that is Avro, and lacks ${count(foreign, "version")} in other formats.`);
+  if (added.length > 0) print("Next: `avrolve generate` writes the code.");
+  else if (foreign === 0) print("The tree is up to date.");
 }

@@ -3,6 +3,7 @@ import { shapeOf, type UnionShape, wrapperOf } from "../../codec/unions.js";
 import { isNamed, logicalTypeOf, type Schema, type UnionSchema } from "../../schema/model.js";
 import { tagsOf } from "../../schema/tags.js";
 import type { ValueOptions } from "../../wire/codec.js";
+import { exactTimeOf } from "./exact-times.js";
 import type { Form, FromToken, RecordForm } from "./form.js";
 import { shortFloat } from "./scalars.js";
 
@@ -29,7 +30,7 @@ const WHOLE_ORDER = ["int", "long", "decimal", "float", "double", "logical"];
 const FRACTION_ORDER = ["float", "double", "decimal", "int", "long", "logical"];
 
 function rankOf({ schema }: Branch, order: readonly string[]): number {
-  const logical = logicalTypeOf(schema)?.name;
+  const logical = (logicalTypeOf(schema) ?? exactTimeOf(schema))?.name;
   return order.indexOf(logical === undefined ? schema.type : logical.endsWith("decimal") ? "decimal" : "logical");
 }
 

@@ -9,6 +9,7 @@ import { Fault } from "../../wire/fault.js";
 import { dateDays } from "../../extras/date.js";
 import { timestampMillis } from "../../extras/time.js";
 import { type Clock, moment, parseDate, printDate, timeOfDay } from "./clock.js";
+import { exactTimeOf } from "./exact-times.js";
 import type { Form, FromToken, JsonOptions, ScalarForm } from "./form.js";
 import { recordForm } from "./record.js";
 import { quoted, rangeForm, scalarForm, underlyingForm } from "./scalars.js";
@@ -99,9 +100,8 @@ function dateForm(underlying: ScalarForm): Form {
 }
 
 /** A count that has no text, such as a time of day past midnight, stays a number. */
-function clockForm(clock: Clock, logical: LogicalType, count: ScalarForm): Form {
+function clockForm(clock: Clock, logical: LogicalType, count: ScalarForm, isDate: boolean): Form {
   const { name } = logical;
-  const isDate = name === "timestamp-millis";
   const fromNumber: FromToken = (text) => {
     const value = count.fromNumber!(text);
     if (!isDate || value === undefined) return value;
@@ -119,7 +119,7 @@ function clockForm(clock: Clock, logical: LogicalType, count: ScalarForm): Form 
       return parsed === undefined ? undefined : fromNumber(parsed.toString());
     },
     fromNumber,
-    adviseOnNumber: adviceOnRange(logical, count),
+    adviseOnNumber: isDate ? adviceOnRange(logical, count) : undefined,
   });
 }
 
@@ -131,7 +131,8 @@ function durationForm(): Form {
 
 export function leafForm(schema: Leaf | EnumSchema, options: JsonOptions): Form {
   const underlying = underlyingForm(schema, options);
-  const logical = conversionOf(schema, options);
+  const converted = conversionOf(schema, options);
+  const logical = converted ?? exactTimeOf(schema);
   if (!logical || schema.type === "enum" || underlying.kind !== "scalar") return underlying;
   const { name } = logical;
   if (name === "uuid" && schema.type === "string") return uuidForm(schema);
@@ -152,7 +153,7 @@ export function leafForm(schema: Leaf | EnumSchema, options: JsonOptions): Form 
     default: {
       const digits = DIGITS[name.split("-").at(-1)!]!;
       const clock = name.startsWith("time-") ? timeOfDay(digits) : moment(digits, name.startsWith("local-"));
-      return clockForm(clock, logical, underlying);
+      return clockForm(clock, logical, underlying, converted?.name === "timestamp-millis");
     }
   }
 }

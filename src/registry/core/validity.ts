@@ -1,6 +1,7 @@
-// A new version may have no name or default that Avro Java refuses. But what an import let in is not held against the
+// A new version may have no invalid name or default. But what an import let in is not held against the
 // next version, or against a schema that refers to it: such a subject could never change again.
 import { partsOf } from "../../compat/parts.js";
+import { TOLERATED_RULES } from "../../compat/rules.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Flaw } from "../../schema/flaws.js";
 import { MAX_PROBLEMS } from "../../schema/limits.js";
@@ -12,7 +13,7 @@ import type { Source } from "./analyse.js";
 function refusedFlaws(schema: Schema): Map<string, Flaw & { readonly path: string }> {
   const flaws = partsOf(schema).flatMap((part) => {
     const own = part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
-    return own.filter(({ isRefused }) => isRefused).map((flaw) => ({ ...flaw, path: part.path }));
+    return own.filter(({ rule }) => TOLERATED_RULES.includes(rule)).map((flaw) => ({ ...flaw, path: part.path }));
   });
   const byMessage = new Map<string, (typeof flaws)[number]>();
   for (const flaw of flaws) if (!byMessage.has(flaw.message)) byMessage.set(flaw.message, flaw);

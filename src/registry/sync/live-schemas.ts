@@ -1,8 +1,9 @@
 // Parses what a registry holds into schemas that a tree could hold.
 import { SchemaError } from "../../schema/error.js";
-import { namedTypesOf, type Schema } from "../../schema/model.js";
-import { parseNewSchema as parseSchema, parseStoredSchema } from "../../schema/parse.js";
+import { type Field, namedTypesOf, type Schema } from "../../schema/model.js";
+import { parseSchema, parseStoredSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
+import type { VersionedSchema } from "../../schema/versioned.js";
 import { digestOf } from "../../tree/lock.js";
 import { type Entry, entryAt, type Snapshot } from "./model.js";
 
@@ -11,7 +12,7 @@ export interface LiveVersion {
   readonly deleted: boolean;
   /** Undefined where no tree can hold it. */
   readonly schema: Schema | undefined;
-  /** Why the text is not valid Avro. Where there is a schema nonetheless, it goes without the invalid defaults. */
+  /** Why there is no schema. */
   readonly fault: string | undefined;
 }
 
@@ -37,14 +38,6 @@ function referencedTexts(snapshot: Snapshot, entry: Text): Referenced[] {
   return [...entries].slice(1).map(({ schema }, index) => ({ text: schema, file: `reference ${index + 1}` }));
 }
 
-/** Registries long accepted any default, so old subjects often have invalid ones. */
-function withoutInvalidDefaults(text: string, references: readonly Referenced[]): Schema {
-  const schema = parseStoredSchema(text, references);
-  const fields = namedTypesOf(schema).flatMap((type) => (type.type === "record" ? type.fields : []));
-  for (const field of fields) if (!field.default && field.json.kind === "object") field.json.members.delete("default");
-  return parseSchema(schemaText(schema));
-}
-
 function attempt(parse: () => Schema): Schema | SchemaError {
   try {
     return parse();
@@ -56,12 +49,34 @@ function attempt(parse: () => Schema): Schema | SchemaError {
 
 function parsed(snapshot: Snapshot, entry: Entry): Pick<LiveVersion, "schema" | "fault"> {
   if (entry.schemaType !== undefined) return { schema: undefined, fault: `Its type is ${entry.schemaType}.` };
-  const references = referencedTexts(snapshot, entry);
-  const strict = attempt(() => parseSchema(entry.schema, { references }));
-  if (!(strict instanceof SchemaError)) return { schema: strict, fault: undefined };
-  const mended = attempt(() => withoutInvalidDefaults(entry.schema, references));
-  if (mended instanceof SchemaError) return { schema: undefined, fault: mended.problems[0]!.message };
-  return { schema: mended, fault: strict.problems[0]!.message };
+  const schema = attempt(() => parseSchema(entry.schema, { references: referencedTexts(snapshot, entry) }));
+  return schema instanceof SchemaError
+    ? { schema: undefined, fault: schema.problems[0]!.message }
+    : { schema, fault: undefined };
+}
+
+/** Undefined where the schema has no default that only Avro Java gives a value. */
+function withoutNonstandardDefaults(schema: Schema): Schema | undefined {
+  const flawedFields = (root: Schema): Field[] =>
+    namedTypesOf(root)
+      .flatMap((type) => (type.type === "record" ? type.fields : []))
+      .filter((field) => field.default && field.flaws.some(({ rule }) => rule === "nonstandard-default"));
+  if (flawedFields(schema).length === 0) return undefined;
+  const copy = parseSchema(schemaText(schema));
+  for (const { json } of flawedFields(copy)) if (json.kind === "object") json.members.delete("default");
+  return parseSchema(schemaText(copy));
+}
+
+/** Earlier releases pulled a version without such defaults. Where the tree holds it so, that is still the same version. */
+export function asHeldIn(local: readonly VersionedSchema[], remote: readonly LiveVersion[]): LiveVersion[] {
+  const held = new Set(local.map(({ schema }) => digestOf(schema)));
+  return remote.map((live) => {
+    const bare = live.schema && !held.has(digestOf(live.schema)) ? withoutNonstandardDefaults(live.schema) : undefined;
+    // Where the registry has that schema too, the tree's version is that one.
+    const isHeld =
+      bare && held.has(digestOf(bare)) && !remote.some(({ schema }) => schema && digestOf(schema) === digestOf(bare));
+    return isHeld ? { ...live, schema: bare } : live;
+  });
 }
 
 /** In order, soft-deleted ones too. */

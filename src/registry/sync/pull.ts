@@ -12,15 +12,15 @@ import type { Tree } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
 import { baseSubject } from "../client/subject.js";
 import { align } from "./align.js";
-import { type LiveVersion, versionsOf } from "./live-schemas.js";
+import { asHeldIn, type LiveVersion, versionsOf } from "./live-schemas.js";
 import { highestIdOf, levelOf, quoted, type Snapshot } from "./model.js";
 import { contradiction, printRecord, readRecord, recordFile } from "./record.js";
 import { freeProtocolName, protocolsBySubject } from "./subjects.js";
 
 export interface Pulled {
   readonly added: { readonly subject: string; readonly protocol: string; readonly versions: number[] }[];
-  /** What the tree does not show as the registry has it. */
-  readonly notices: string[];
+  /** A sentence for each live version that no tree can hold. */
+  readonly omissions: string[];
   /** What stands in the way. If there is any, the transaction must be dropped. */
   readonly conflicts: string[];
 }
@@ -32,16 +32,13 @@ interface Target {
   readonly numbers: Set<number>;
 }
 
-function noticeOf(subject: string, { version, schema, fault, deleted }: LiveVersion): string[] {
+function omissionOf(subject: string, { version, fault, deleted }: LiveVersion): string[] {
   if (deleted || fault === undefined) return [];
-  const outcome = schema
-    ? "goes without its invalid defaults in the tree"
-    : "is not valid Avro, so it is only recorded";
-  return [`Version ${version} of ${quoted(subject)} ${outcome}. ${fault}`];
+  return [`Version ${version} of ${quoted(subject)} is not valid Avro, so it is only recorded. ${fault}`];
 }
 
 class Puller {
-  readonly result: Pulled = { added: [], notices: [], conflicts: [] };
+  readonly result: Pulled = { added: [], omissions: [], conflicts: [] };
   private readonly transaction: Transaction;
   private readonly tree: Tree;
   private readonly snapshot: Snapshot;
@@ -70,7 +67,7 @@ class Puller {
       const base = baseSubject(subject);
       if (base !== undefined && (owners.has(base) || snapshot.subjects.has(base))) continue;
       const remote = versionsOf(snapshot, subject);
-      this.result.notices.push(...remote.flatMap((one) => noticeOf(subject, one)));
+      this.result.omissions.push(...remote.flatMap((one) => omissionOf(subject, one)));
       const owner = owners.get(subject);
       const target = owner ? targets.get(owner.name) : this.newProtocol(subject, remote, taken);
       if (target) this.fill(target, subject, remote);
@@ -109,7 +106,7 @@ class Puller {
 
   private fill({ name, versions, numbers }: Target, subject: string, remote: readonly LiveVersion[]): void {
     const added: number[] = [];
-    for (const { version, schema, place, state } of align(versions, remote)) {
+    for (const { version, schema, place, state } of align(versions, asHeldIn(versions, remote))) {
       if (state === "paired") continue;
       const digest = digestOf(schema);
       const lockedAs = this.tree.lock?.get(name)?.get(place);

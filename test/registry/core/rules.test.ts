@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
 import { analyse } from "../../../src/registry/core/analyse.js";
-import { describeCorpus, schemaRowsOf } from "../../support/corpus.js";
+import { describeCorpus, notesOf, schemaRowsOf } from "../../support/corpus.js";
 import { enumOf, fixedOf, record, withDefault } from "../../support/schemas.js";
 import { rulesContract } from "./contract.js";
 import { body, codeOf, opener, referring, withFields } from "./support.js";
@@ -232,9 +232,10 @@ describeCorpus("the registry, on the corpus", () => {
     const accepts = (text, level, earlier) =>
       analyse({ source: source(text), check: { level, earlier: [{ ...source(stored(earlier)), version: 1 }] } }).breaks
         .length === 0;
-    for (const { id, reader, writer, compatible, notes = [] } of schemaRowsOf("pairs.jsonl").filter(
-      (_, index) => index % 5 === 0,
+    for (const row of schemaRowsOf("pairs.jsonl").filter(
+      ({ change }, index) => index % 5 === 0 || change.startsWith("decimal"),
     )) {
+      const [{ id, reader, writer, compatible }, notes] = [row, notesOf(row)];
       const expected = compatible && !notes.includes("decimal-ignored") && !notes.includes("union-any-branch");
       expect([id, accepts(reader, "BACKWARD", writer), accepts(writer, "FORWARD", reader)]).toEqual([
         id,

@@ -76,16 +76,30 @@ test("any subject's name and any type make a protocol", async () => {
   await expectSettled(place, server);
 });
 
-test("what is not valid Avro is mended or only recorded", async () => {
-  const version = (number, schema) => ({ version: number, id: number, schema: JSON.stringify(schema) });
-  const badDefault = { ...order(), fields: [{ name: "a", type: "string", default: null }] };
-  const subject = { name: "old", versions: [version(1, { ...order(), name: "an-order" }), version(2, badDefault)] };
+const version = (number, schema) => ({ version: number, id: number, schema: JSON.stringify(schema) });
+const holding = (...schemas) => {
+  const subject = { name: "old", versions: schemas.map((schema, index) => version(index + 1, schema)) };
+  return { snapshot: () => ({ compatibility: "NONE", subjects: new Map([["old", subject]]) }) };
+};
+
+test("invalid names and defaults come as they are, and what has no meaning is only recorded", async () => {
+  const flawed = { ...order(), name: "an-order", fields: [{ name: "a", type: "string", default: null }] };
+  const [server, place] = [holding({ ...order(), fields: [{ name: "a", type: "Missing" }] }, flawed), project()];
+  expect((await pullInto(place, server)).omissions).toEqual([expect.stringMatching(/Version 1 .* only recorded/)]);
+  expect(JSON.parse(place.read("protocols/Old/v2/Old.avsc"))).toEqual(flawed);
+  expect(readRecord(treeOf(place))).toEqual({ ...server.snapshot(), highestId: 2 });
+});
+
+test("a version that was once pulled without its default in quotes is still that version", async () => {
+  const ratio = (more) => ({ ...order(), fields: [{ name: "ratio", type: "double", ...more }] });
   const place = project();
-  const snapshot = () => ({ compatibility: "NONE", subjects: new Map([["old", subject]]) });
-  const { notices } = await pullInto(place, { snapshot });
-  expect(notices).toEqual([expect.stringContaining("only recorded"), expect.stringContaining("invalid defaults")]);
-  expect(JSON.parse(place.read("protocols/Old/v2/Old.avsc")).fields).toEqual([{ name: "a", type: "string" }]);
-  expect(readRecord(treeOf(place))).toEqual({ ...snapshot(), highestId: 2 });
+  await pullInto(place, holding(ratio({})));
+  place.write({ "avrolve.registry.json": '{"recordVersion": 1, "compatibility": "NONE", "subjects": []}' });
+  expect(await pullInto(place, holding(ratio({ default: "1.5" })))).toEqual({
+    added: [],
+    omissions: [],
+    conflicts: [],
+  });
 });
 
 test("a protocol keeps its own files, numbering and config", async () => {

@@ -8,10 +8,10 @@ import type { PageFinding } from "../../../report/page/data.js";
 import { passes, tally, worstFirst } from "../../../report/summary.js";
 import { SchemaError } from "../../../schema/error.js";
 import type { Schema } from "../../../schema/model.js";
-import { parseNewSchema } from "../../../schema/parse.js";
 import type { VersionedSchema } from "../../../schema/versioned.js";
 import { comparisonsAt } from "../../core/comparisons.js";
 import { reprint } from "../../core/reprint.js";
+import { requireValid } from "../../core/validity.js";
 import { parseSource, type Source, type VersionSource } from "../source.js";
 
 export interface Proposal {
@@ -62,15 +62,18 @@ function problemsOf({ problems }: SchemaError): Finding[] {
 }
 
 export function check(proposal: Proposal): Checked {
-  const { text, references } = proposal.source;
   let schema: Schema;
   try {
-    schema = parseNewSchema(text, { references });
+    requireValid(proposal.source, proposal.earlier.at(-1));
+    schema = parseSource(proposal.source);
   } catch (error) {
     if (error instanceof SchemaError) return checked("invalid", problemsOf(error));
     throw error;
   }
-  const lints = lintsOf(schema).map(({ finding }) => finding);
+  // An invalid name or default that got this far is one that the subject already has.
+  const lints = lintsOf(schema).map(({ finding }): Finding =>
+    finding.severity === "error" ? { ...finding, severity: "note" } : finding,
+  );
   const earlier = proposal.earlier.map((source) => ({ version: source.version, schema: parseSource(source) }));
   const identity = identityOf(schema);
   const same = earlier.findLast((older) => identityOf(older.schema) === identity);

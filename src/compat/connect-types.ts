@@ -1,0 +1,90 @@
+// The rule for Kafka Connect's and Debezium's semantic types, which resolution does not see at all.
+import { type ConnectType, connectTypeOf } from "../schema/connect.js";
+import type { LogicalType } from "../schema/model.js";
+import type { ScalarPlan } from "../schema/plan.js";
+import { type Check, rolesOf, typesAt } from "./issue.js";
+
+type Scalar = ScalarPlan["reader"];
+
+const DECIMAL = "org.apache.kafka.connect.data.Decimal";
+
+/** What a number counts, with the Connect types and the logical types that say so. */
+const UNITS: readonly (readonly [unit: string, ...names: string[]])[] = [
+  ["days since 1970", "org.apache.kafka.connect.data.Date", "io.debezium.time.Date", "date"],
+  ["milliseconds since midnight", "org.apache.kafka.connect.data.Time", "io.debezium.time.Time", "time-millis"],
+  ["microseconds since midnight", "io.debezium.time.MicroTime", "time-micros"],
+  ["nanoseconds since midnight", "io.debezium.time.NanoTime"],
+  [
+    "milliseconds since 1970",
+    "org.apache.kafka.connect.data.Timestamp",
+    "io.debezium.time.Timestamp",
+    "timestamp-millis",
+    "local-timestamp-millis",
+  ],
+  ["microseconds since 1970", "io.debezium.time.MicroTimestamp", "timestamp-micros", "local-timestamp-micros"],
+  ["nanoseconds since 1970", "io.debezium.time.NanoTimestamp", "timestamp-nanos", "local-timestamp-nanos"],
+  ["a duration in microseconds", "io.debezium.time.MicroDuration"],
+  ["a duration in nanoseconds", "io.debezium.time.NanoDuration"],
+];
+const UNITS_BY_NAME = new Map(UNITS.flatMap(([unit, ...names]) => names.map((name) => [name, unit] as const)));
+
+function unitOf(connect: ConnectType | undefined, logical: LogicalType | undefined): string | undefined {
+  if (connect?.name === undefined ? logical?.name === "decimal" : connect.name === DECIMAL) {
+    const scale = connect?.parameters.get("scale") ?? (logical?.name === "decimal" ? logical.scale : undefined);
+    return scale === undefined ? "a decimal of no scale" : `a decimal of scale ${scale}`;
+  }
+  return UNITS_BY_NAME.get(connect?.name ?? logical?.name ?? "");
+}
+
+interface Change {
+  readonly attribute: "connect.name" | "connect.parameters";
+  readonly reader: string;
+  readonly writer: string;
+}
+
+function changeIn({ reader, writer }: ScalarPlan): Change | undefined {
+  const [read, written] = [connectTypeOf(reader), connectTypeOf(writer)];
+  if (!read && !written) return undefined;
+  const [readUnit, writtenUnit] = [unitOf(read, reader.logicalType), unitOf(written, writer.logicalType)];
+  const describe = ({ type, logicalType }: Scalar, connect: ConnectType | undefined, unit?: string): string =>
+    (connect?.name ?? logicalType?.name ?? `a plain ${type}`) + (unit === undefined ? "" : ` (${unit})`);
+  const isRenamed = read?.name !== written?.name;
+  // A name that stands for no unit, such as that of JSON text, may come or go: the value means what it did.
+  const isReplaced = isRenamed && read?.name !== undefined && written?.name !== undefined && readUnit === undefined;
+  if (readUnit !== writtenUnit || isReplaced) {
+    return {
+      attribute: isRenamed ? "connect.name" : "connect.parameters",
+      reader: describe(reader, read, readUnit),
+      writer: describe(writer, written, writtenUnit),
+    };
+  }
+  for (const [key, value] of read?.parameters ?? []) {
+    const former = written?.parameters.get(key) ?? value;
+    if (former === value) continue;
+    const having = (one: string): string => `with the parameter ${key} = ${JSON.stringify(one)}`;
+    return {
+      attribute: "connect.parameters",
+      reader: `${describe(reader, read)} ${having(value)}`,
+      writer: `${describe(writer, written)} ${having(former)}`,
+    };
+  }
+  return undefined;
+}
+
+export const connectTypeChanged: Check<"scalar"> = (plan, place, report) => {
+  const [read, written] = [plan.reader.logicalType, plan.writer.logicalType];
+  // Where one logical type gives way to another, that is the finding.
+  const change = read && written && read.name !== written.name ? undefined : changeIn(plan);
+  if (!change) return;
+  report({
+    ...typesAt(place, change.attribute),
+    subjects: [plan.writer.type],
+    explain: (voice) => {
+      const { own, otherSide } = rolesOf(voice);
+      return {
+        message: `${voice.slot} is ${change.writer} in ${voice.writer} and ${change.reader} in ${voice.reader}. Avro does not look at "${change.attribute}", so the value is read unconverted, and taken for what it is not.`,
+        fix: `Keep ${change[otherSide]} in ${own}, and add a field with a new name and a default for the new meaning. If a connector emits the schema, look at what changed in its column or its settings.`,
+      };
+    },
+  });
+};
