@@ -18,7 +18,7 @@ export interface Clue<T> {
   readonly confirm?: (candidates: readonly Pair<T>[]) => readonly Pair<T>[];
 }
 
-/** A key that more items of one side have than this tells nothing about any of them. */
+/** A key that more of the writer's items have than this tells nothing about any of them. */
 const MAX_PER_KEY = 24;
 /** A name of more words is compared only as a whole. */
 const MAX_WORDS = 12;
@@ -43,13 +43,16 @@ function countsOf<T>(items: readonly T[]): Map<T, number> {
 
 function candidatesOf<T>(readers: Iterable<T>, writers: Iterable<T>, { keys, writerKeys = keys }: Clue<T>): Pair<T>[] {
   const written = byKey(writers, writerKeys);
-  const partners = new Map<T, Set<T>>();
-  for (const [key, read] of written.size === 0 ? [] : byKey(readers, keys)) {
-    const others = written.get(key);
-    if (!others || Math.max(read.length, others.length) > MAX_PER_KEY) continue;
-    for (const reader of read) partners.set(reader, new Set([...(partners.get(reader) ?? []), ...others]));
+  const candidates: Pair<T>[] = [];
+  for (const reader of written.size === 0 ? [] : readers) {
+    let partners: Set<T> | undefined;
+    for (const key of keys(reader)) {
+      const others = written.get(key);
+      if (others && others.length <= MAX_PER_KEY) for (const other of others) (partners ??= new Set()).add(other);
+    }
+    for (const writer of partners ?? []) candidates.push([reader, writer]);
   }
-  return [...partners].flatMap(([reader, others]) => Array.from(others, (writer): Pair<T> => [reader, writer]));
+  return candidates;
 }
 
 /** From the reader's item to the writer's, trying the clues in order. An item that is like several gets none of them. */
@@ -59,6 +62,7 @@ export function pairUp<T>(readers: readonly T[], writers: readonly T[], clues: r
   for (const clue of clues) {
     if (read.size === 0 || written.size === 0) break;
     const candidates = candidatesOf(read, written, clue);
+    if (candidates.length === 0) continue;
     const alike = clue.confirm?.(candidates) ?? candidates;
     const counts = countsOf(alike.flat());
     for (const [reader, writer] of alike) {
@@ -196,7 +200,7 @@ function extensionClue(added: number): {
       .flatMap((rest) => (2 * terms(rest) >= terms(words) && rest.join("").length > 1 ? rest.join("") : []));
   });
   return {
-    keys: (item) => [...wholeName(item), ...shortened(item)],
+    keys: memoised((item) => [...wholeName(item), ...shortened(item)]),
     holds: ([a, b]) => shortened(a).includes(wholeName(b)[0]!) || shortened(b).includes(wholeName(a)[0]!),
   };
 }
