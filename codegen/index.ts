@@ -1,4 +1,6 @@
 import { dirname, join } from "node:path";
+import { PairChecker } from "../src/compat/pair.js";
+import { buildOf, unreadBy } from "../src/compat/value-type.js";
 import type { VersionedSchema } from "../src/schema/versioned.js";
 import type { Protocol, Tree } from "../src/tree/model.js";
 import { UsageError } from "../src/tree/usage-error.js";
@@ -11,6 +13,14 @@ export interface Generation {
   readonly remove: string[];
 }
 
+export function withValueType(source: ProtocolSource): ProtocolSource {
+  const { versions, current, options } = source;
+  const checker = new PairChecker(options);
+  const build = buildOf(current, versions, checker);
+  const later = versions.filter(({ version }) => version > current.version);
+  return { ...source, valueType: build.valueType, unread: unreadBy(build, later, checker) };
+}
+
 function sourceOf({ name, versions, current, magicByte, options }: Protocol): ProtocolSource {
   const released = versions
     .filter((version) => version.released)
@@ -18,13 +28,8 @@ function sourceOf({ name, versions, current, magicByte, options }: Protocol): Pr
       if (!schema) throw new Error(`${name} v${version} is invalid, so no code can be generated from it.`);
       return { version, schema };
     });
-  return {
-    name,
-    versions: released,
-    current: released.find(({ version }) => version === current)!,
-    magicByte,
-    options,
-  };
+  const written = released.find(({ version }) => version === current)!;
+  return withValueType({ name, versions: released, current: written, magicByte, options });
 }
 
 /** As git may have checked it out, or an editor saved it: line ends and a byte order mark make no difference. */

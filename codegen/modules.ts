@@ -1,7 +1,7 @@
 import { block, Code, quote } from "../src/codec/code.js";
 import { printFiller, typesWithDefaults } from "../src/codec/fill.js";
 import { printReader } from "../src/codec/read.js";
-import { printWriter } from "../src/codec/write.js";
+import { printCurrentWriter, printWriter } from "../src/codec/write.js";
 import { isNamed, namedTypesOf, type Schema } from "../src/schema/model.js";
 import { schemaText } from "../src/schema/print.js";
 import type { VersionedSchema } from "../src/schema/versioned.js";
@@ -17,6 +17,10 @@ export interface ProtocolSource {
   /** The released ones, in order. */
   readonly versions: readonly VersionedSchema[];
   readonly current: VersionedSchema;
+  /** The version whose type the values have. Default: the current one. */
+  readonly valueType?: VersionedSchema;
+  /** The later versions that the value type cannot wholly read. */
+  readonly unread?: readonly number[];
   readonly magicByte: number | undefined;
   /** As `checkedOptions` gives them, with those that `values` implies. */
   readonly options: ValueOptions;
@@ -49,13 +53,26 @@ function factoryCall(
   return `/* @__PURE__ */ ${extras.link(start)}${block([...common, ...parts].map((part) => `${part},`))})`;
 }
 
-function namesOf({ name, current }: ProtocolSource): TypeNames {
-  return nameTypes(name, current.schema, typesWithDefaults(current.schema));
+function namesOf({ name, current, valueType = current }: ProtocolSource): TypeNames {
+  return nameTypes(name, valueType.schema, typesWithDefaults(valueType.schema));
+}
+
+/** Says what the current version does not tell: whose type the values have, or else which versions it wholly reads. */
+function withPinnedMembers(extras: Extras, source: ProtocolSource, call: string): string {
+  const { versions, current, valueType = current, unread = [] } = source;
+  const isWidened = valueType.version !== current.version;
+  if (!isWidened && unread.length === 0) return call;
+  // `decode` still takes an unread version, and reads each datum that avoids the break.
+  const read = versions.map(({ version }) => version).filter((version) => !unread.includes(version));
+  const member = isWidened
+    ? `valueType: { version: ${valueType.version}, schema: ${schemaLiteral(valueType.schema)} },`
+    : `versions: [${read.join(", ")}],`;
+  return `/* @__PURE__ */ ${extras.link("$.pinned(")}${call}, ${block(member)})`;
 }
 
 export function protocolModule(source: ProtocolSource, wire: string): string {
-  const { name, versions, current, magicByte, options } = source;
-  const root = current.schema;
+  const { name, versions, current, valueType = current, magicByte, options } = source;
+  const root = valueType.schema;
   const names = namesOf(source);
   const declarations = new Declarations(names, options);
   const local = localName(name);
@@ -73,13 +90,14 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
 
   const code = new Code((schema) => typeText(schema, options, declarations.valueName));
   const extras = new Extras();
-  const call = factoryCall(extras, source, "Protocol", [
+  const plain = factoryCall(extras, source, "Protocol", [
     `version: ${current.version}`,
     `read: ${printReader(code, root, versions, options)}`,
-    `write: ${printWriter(code, root, [current], options)}`,
+    `write: ${printCurrentWriter(code, root, current.schema, options)}`,
     `fill: ${printFiller(code, root, options)}`,
-    `schema: ${schemaLiteral(root)}`,
+    `schema: ${schemaLiteral(current.schema)}`,
   ]);
+  const call = withPinnedMembers(extras, source, plain);
   const init = typeText(root, options, declarations.initName);
   const given = options.values === "avsc" ? `, ${init}` : "";
   const type = `$.${magicByte === undefined ? "" : "Framed"}Protocol<${local}, ${init}${given}>`;
@@ -94,12 +112,12 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
 }
 
 export function historyModule(source: ProtocolSource, wire: string, importExtension: string): string {
-  const { name, versions, current, magicByte, options } = source;
+  const { name, versions, current, valueType = current, magicByte, options } = source;
   const { values } = namesOf(source);
   const code = new Code((schema) => typeText(schema, options, (type) => `types$.${values.get(type)}`));
   const extras = new Extras();
   const call = factoryCall(extras, source, "History", [
-    `write: ${printWriter(code, current.schema, versions, options)}`,
+    `write: ${printWriter(code, valueType.schema, versions, options)}`,
     `schemas: [\n${versions.map(({ schema }) => `  ${schemaLiteral(schema)},\n`).join("")}]`,
   ]);
   const imports = `${importWire(wire)}\nimport type * as types$ from ${quote(`./${name}${importExtension}`)};`;

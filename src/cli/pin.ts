@@ -1,11 +1,12 @@
 import type { CommandModule } from "yargs";
 import { diffSchemas } from "../compat/diff.js";
-import { PairChecker } from "../compat/pair.js";
+import { type GeneratedBuild, generatedBuild } from "../tree/build.js";
 import { setPin } from "../tree/config-edit.js";
 import { describeVersions } from "../tree/layout.js";
-import { protocolNamed, validVersions, versionNumbered } from "../tree/lookup.js";
-import type { Protocol, Version } from "../tree/model.js";
+import { protocolNamed, versionNumbered } from "../tree/lookup.js";
+import type { Protocol } from "../tree/model.js";
 import { UsageError } from "../tree/usage-error.js";
+import { valueTypeNotes } from "./build-notes.js";
 import { versionFrom } from "./numbers.js";
 import { protocolArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print, tell } from "./print.js";
@@ -14,22 +15,20 @@ import { regenerate } from "./regenerate.js";
 
 type PinArguments = TreeArguments & { readonly protocol: string; readonly version: string };
 
-function losses(protocol: Protocol, target: Version): string[] {
-  const { schema } = versionNumbered(protocol, protocol.current);
-  const changes = schema && target.schema ? diffSchemas(target.schema, schema) : [];
+function losses(protocol: Protocol, { valueType }: GeneratedBuild): string[] {
+  const before = generatedBuild(protocol)?.valueType;
+  if (!before) return [];
+  const changes = diffSchemas(valueType.schema, before.schema);
   const dropped = changes.filter(({ kind }) => kind === "field-added").map(({ path }) => `  ${path}`);
   return dropped.length > 0
-    ? [`These fields of v${protocol.current} are dropped, in reading and writing:`, ...dropped]
+    ? [`These fields of v${before.version} are dropped, in reading and writing:`, ...dropped]
     : [];
 }
 
-function warnings({ name, versions, options }: Protocol, { version: to, schema }: Version): string[] {
+function warnings({ name, versions }: Protocol, to: number, build: GeneratedBuild): string[] {
   const later = versions.filter(({ version, released }) => released && version > to);
-  const checker = new PairChecker(options);
   const staged = later.filter(({ locked }) => !locked).map(({ version }) => version);
-  const unreadable = validVersions(later.filter(({ locked }) => locked))
-    .filter((one) => schema && !checker.canRead(schema, one.schema))
-    .map(({ version }) => version);
+  const unreadable = build.unread.filter((version) => version > to);
   const lines = [];
   if (staged.length > 0) {
     lines.push(
@@ -37,13 +36,14 @@ function warnings({ name, versions, options }: Protocol, { version: to, schema }
     );
   }
   if (unreadable.length > 0) {
-    lines.push(`warning: v${to} cannot read all data written with ${describeVersions(unreadable)}.`);
+    const why = build.obstacles.map((obstacle) => `  ${obstacle}`);
+    lines.push(`warning: v${to} cannot read all data written with ${describeVersions(unreadable)}.`, ...why);
   }
   return lines;
 }
 
 function run(argv: PinArguments): void {
-  const { protocol, target, generated } = editProject(argv, ({ tree, transaction, reload }) => {
+  const { protocol, pinned, generated } = editProject(argv, ({ tree, transaction, reload }) => {
     const protocol = protocolNamed(tree, argv.protocol);
     const target = versionNumbered(protocol, versionFrom(argv.version));
     if (!target.released) {
@@ -51,12 +51,22 @@ function run(argv: PinArguments): void {
       throw new UsageError(`${protocol.name} v${target.version} is staged. To check, lock and write it: ${way}`);
     }
     setPin(transaction, tree, protocol.name, target.version);
-    return { protocol, target, generated: regenerate(transaction, reload()) };
+    const after = reload();
+    return { protocol, pinned: protocolNamed(after, protocol.name), generated: regenerate(transaction, after) };
   });
-  const later = protocol.versions.filter(({ version, locked }) => locked && version > target.version);
+  const { name, current, versions } = pinned;
+  const build = generatedBuild(pinned)!;
+  const later = versions.filter(
+    ({ version, locked }) => locked && version > current && !build.unread.includes(version),
+  );
   const reads = later.length > 0 ? `, and still reads ${describeVersions(later.map(({ version }) => version))}` : "";
-  print(`Pinned ${protocol.name}. Code writes v${target.version}${reads}.`, ...losses(protocol, target), generated);
-  tell(...warnings(protocol, target));
+  print(
+    `Pinned ${name}. Code writes v${current}${reads}.`,
+    ...valueTypeNotes(build),
+    ...losses(protocol, build),
+    generated,
+  );
+  tell(...warnings(protocol, current, build));
 }
 
 export const pinCommand: CommandModule<object, PinArguments> = {

@@ -2,6 +2,7 @@
 import type { Finding } from "../compat/finding.js";
 import { describeRollout } from "../compat/rollout.js";
 import { placeOf } from "../report/wording.js";
+import { freezeObstacles, generatedBuild, withRelease } from "../tree/build.js";
 import { checkTree } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { findProtocol, protocolsNamed, validVersions, versionNumbered } from "../tree/lookup.js";
@@ -10,6 +11,8 @@ import { rolloutOf } from "../tree/rollout.js";
 import { RULES } from "../tree/rules.js";
 import { UsageError } from "../tree/usage-error.js";
 import { highestOf, lock, makeCurrent, obstacles, type Release, unlockedIn } from "../tree/workflow.js";
+import { valueTypeNotes } from "./build-notes.js";
+import { Failure } from "./failure.js";
 import { versionFrom, versionIn } from "./numbers.js";
 import { type TreeArguments, valued } from "./options.js";
 import { print, tell } from "./print.js";
@@ -67,22 +70,44 @@ function outcomeOf(step: Step, release: Release): string {
     : `${locked} Code writes v${current}.`;
 }
 
+/** `freeze` promises code that reads the new versions, beside all that it reads and writes now. */
+function refuseUnreadable({ protocol, to }: Release): void {
+  const { name, current } = protocol;
+  const reasons = to > current ? freezeObstacles(protocol, to) : [];
+  if (reasons.length === 0) return;
+  const lines = [
+    `Cannot freeze ${name} v${to}: no version's type lets code read it and go on reading and writing as v${current} does.`,
+    ...reasons.map((reason) => `  ${reason}`),
+    `Make the change in steps that read each other's data; or, to switch in one step: avrolve promote ${name} --to ${to}`,
+    "Nothing was changed.",
+  ];
+  throw new Failure(lines.join("\n"));
+}
+
 function announce(step: Step, release: Release): void {
-  print(outcomeOf(step, release));
   const { protocol, to } = release;
+  const build = generatedBuild(withRelease(protocol, to, step === "promote" ? to : protocol.current))!;
+  print(outcomeOf(step, release), ...valueTypeNotes(build).map((line) => `  ${line}`));
+  const unread = build.unread.filter((version) => version > build.current.version);
+  if (unread.length > 0) {
+    tell(`warning: ${protocol.name} cannot read all data written with ${describeVersions(unread)}.`);
+  }
   const deployed = deployedVersion(release);
   if (deployed === undefined) return;
   const { schema, locked } = versionNumbered(protocol, to);
   const earlier = validVersions(protocol.versions.filter(({ version }) => version <= deployed));
   const readsFirst = step === "freeze" && protocol.current < to;
-  const rollout = rolloutOf(protocol, { version: to, schema: schema! }, earlier, locked || readsFirst);
+  const versions = protocol.versions.map((one) => ({ ...one, released: one.locked || one.version <= deployed }));
+  const running = { ...protocol, versions, current: deployed };
+  const rollout = rolloutOf(protocol, { version: to, schema: schema! }, earlier, locked || readsFirst, running);
   print(`  Rollout: ${describeRollout(rollout)}`);
   if (readsFirst) {
     print(`  Once every reader runs this code: avrolve promote ${protocol.name}`);
   } else if (!locked) {
+    const canFreeze = freezeObstacles(running, to).length === 0;
     tell(
-      `warning: ${protocol.name} v${to} is written without an earlier \`freeze\`, so no deployed code reads it without a schema source. ` +
-        `To deploy code that reads it beforehand: avrolve pin ${protocol.name} ${deployed}`,
+      `warning: ${protocol.name} v${to} is written without an earlier \`freeze\`, so no deployed code reads it without a schema source.` +
+        (canFreeze ? ` To deploy code that reads it beforehand: avrolve pin ${protocol.name} ${deployed}` : ""),
     );
   }
 }
@@ -108,6 +133,7 @@ export function release(step: Step, argv: ReleaseArguments): void {
     const outcome = `Nothing was changed.${tree.lock ? "" : " To accept a history as it is, run `avrolve init`."}`;
     const findings = checkTree(tree);
     refuseOn(tree, obstacles(tree, findings, releases), outcome);
+    if (step === "freeze") releases.forEach(refuseUnreadable);
     const copies = lock(transaction, tree, releases).map((copy) => `Copied a shared file to ${tree.display(copy)}.`);
     if (step === "promote") for (const one of releases) makeCurrent(transaction, tree, one);
     return { releases, findings, lines: [...copies, regenerate(transaction, reload())] };

@@ -17,9 +17,20 @@ function table(rows: readonly (readonly string[])[]): string[] {
   return rows.map((row) => line(row).trimEnd());
 }
 
-function rowOf({ name, current, pinned, released, staged, locked, level }: ProtocolStatus): string[] {
-  const versions = [released, staged, locked].map((list) => describeVersions(list) || "-");
+function rowOf({ name, current, pinned, released, unread = [], staged, locked, level }: ProtocolStatus): string[] {
+  const read = released.filter((version) => !unread.includes(version));
+  const versions = [read, staged, locked].map((list) => describeVersions(list) || "-");
   return [name, `v${current}${pinned ? " (pinned)" : ""}`, ...versions, level];
+}
+
+function notesOn({ name, valueType, unread, behind }: ProtocolStatus): string[] {
+  const notes = [];
+  if (valueType !== undefined) notes.push(`${name}'s values have the type of v${valueType}.`);
+  if (unread) notes.push(`${name} cannot read all data written with ${describeVersions(unread)}.`);
+  if (behind.length > 0) {
+    notes.push(`${name} is behind the shared ${behind.join(", ")}. To catch up: avrolve bump ${name}`);
+  }
+  return notes;
 }
 
 function run(argv: StatusArguments): void {
@@ -28,9 +39,7 @@ function run(argv: StatusArguments): void {
   if (argv.format === "json") print(safeJson({ statusVersion: 1, protocols }));
   else {
     print(...table([["Protocol", "Writes", "Reads", "Staged", "Locked", "Level"], ...protocols.map(rowOf)]));
-    for (const { name, behind } of protocols.filter((protocol) => protocol.behind.length > 0)) {
-      print(`${name} is behind the shared ${behind.join(", ")}. To catch up: avrolve bump ${name}`);
-    }
+    for (const line of protocols.flatMap(notesOn)) print(line);
   }
   const errors = errorsAmong([...tree.findings, ...lockFindings(tree, tree.lock)]);
   if (errors.length > 0) tell(`warning: The tree has ${count(errors.length, "error")}; see \`avrolve check\`.`);

@@ -26,7 +26,7 @@ import { WALKING } from "./walk/index.js";
 export interface Codec<T = unknown, Init = T> {
   /** Fills in defaults, at every depth. It validates nothing: `encode` does. */
   readonly create: (init: Init) => T;
-  /** Avro binary in the reader's schema. The result is a view of a shared slab: never use its `.buffer`. */
+  /** Avro binary in the reader's schema, or a protocol's current one. The result is a view of a shared slab: never use its `.buffer`. */
   readonly encode: (value: T) => Encoded;
   /** Reads Avro binary in the writer's schema. */
   readonly decode: (bytes: Uint8Array) => T;
@@ -36,7 +36,7 @@ export interface Codec<T = unknown, Init = T> {
 export type SchemaSource = Schema | string | { readonly schema: string };
 
 export interface CodecOptions extends ValueOptions {
-  /** The schema that wrote what `decode` is given. Default: the reader's. */
+  /** The schema that wrote what `decode` is given. Default: the one that `encode` writes. */
   writer?: SchemaSource | undefined;
 }
 
@@ -74,26 +74,30 @@ export function availableEngine(): Engine {
 
 /** A reader's schema, named for errors, with the options that apply to its values. */
 export interface Target extends Subject {
+  /** The type of the values. */
   readonly schema: Schema;
+  /** What they are written as. It is the same, except for a protocol whose values have a later version's type. */
+  readonly written: Schema;
 }
 
 export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn = ["writer"], role = "reader"): Target {
   // Options first: one that is not taken, such as references, may be why the schema does not parse.
   const options = checkedOptions(given, ...callersOwn);
-  const schema = schemaOf(source, role);
-  const inherited = (source as Partial<Protocol<unknown>>).options;
-  return { schema, name: describeType(schema), options: { ...inherited, ...options } };
+  const written = schemaOf(source, role);
+  const { options: inherited, valueType } = source as Partial<Protocol<unknown>>;
+  const schema = valueType ? parsed(valueType.schema) : written;
+  return { schema, written, name: describeType(schema), options: { ...inherited, ...options } };
 }
 
-export function compileRead({ schema, options }: Target, writer: Schema): Read<unknown> {
+export function compileRead({ schema, options }: Pick<Target, "schema" | "options">, writer: Schema): Read<unknown> {
   return availableEngine().read(schema, [{ version: 0, schema: writer }], options);
 }
 
-export function compileWrite({ schema, options }: Target): Write {
-  return availableEngine().write(schema, options);
+export function compileWrite({ schema, written, options }: Target): Write {
+  return availableEngine().write(schema, written, options);
 }
 
-/** A codec for a generated protocol's current type, with the protocol's options. */
+/** A codec for a generated protocol's value type, with the protocol's options. */
 export function compileCodec<T, Init>(
   reader: Protocol<T, Init>,
   options?: Omit<CodecOptions, ShapeOption>,
@@ -113,8 +117,8 @@ export function codecWith(
   { writer: writerSource, ...given }: CodecOptions = {},
 ): Codec {
   const subject = targetOf(source, given);
-  const { schema: reader, options } = subject;
-  const writer = writerSource === undefined ? reader : schemaOf(writerSource, "writer");
+  const { schema: reader, written, options } = subject;
+  const writer = writerSource === undefined ? written : schemaOf(writerSource, "writer");
   let read: Read<unknown> | undefined;
   let write: Write | undefined;
   let fill: Fill | undefined;
@@ -124,7 +128,7 @@ export function codecWith(
       return createWith(fill, subject.name, init);
     },
     encode: (value) => {
-      write ??= engine.write(reader, options);
+      write ??= engine.write(reader, written, options);
       return encodeWith(write, subject, value, 0);
     },
     decode: (bytes) => {

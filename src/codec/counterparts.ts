@@ -1,7 +1,14 @@
-// Where a value of the current schema goes in another version's. The first choice is the place that the current schema
+// Where a value of one version's schema goes in another version's. The first choice is the place that its own schema
 // would read it back from; the second, the place that the other version would read it into.
-import { matchBranch, matchFields } from "../schema/match.js";
-import { type Field, isNamed, type RecordSchema, type Schema, type UnionSchema } from "../schema/model.js";
+import { matchBranch, matchFields, promotes } from "../schema/match.js";
+import {
+  type Field,
+  isNamed,
+  logicalTypeOf,
+  type RecordSchema,
+  type Schema,
+  type UnionSchema,
+} from "../schema/model.js";
 import { resolve } from "../schema/plan.js";
 
 /** For two types that are no unions. It does not look inside records. */
@@ -24,6 +31,35 @@ export function targetBranches(schema: Schema, target: UnionSchema): (number | u
     const isSame = forward !== undefined && identityOf(target.branches[forward]!) === identityOf(branch);
     return isSame ? forward : (readBack.get(position) ?? forward);
   });
+}
+
+/** As `targetBranches`, but only those that `union` reads back into the same branch. A target that is no union is one. */
+export function ownBranches(union: UnionSchema, target: Schema): (number | undefined)[] {
+  if (union === target) return [...union.branches.keys()];
+  const written = target.type === "union" ? target.branches : [target];
+  const indexes = target.type === "union" ? targetBranches(union, target) : union.branches.map(() => 0);
+  return indexes.map((index, position) =>
+    index !== undefined && matchBranch(union, written[index]!) === position ? index : undefined,
+  );
+}
+
+/**
+ * Where several numbers of the target are read as one `branch` of `schema`, none may hold all its values. These are the
+ * others to try after the one at `index`.
+ */
+export function spareBranches(schema: Schema, branch: Schema, target: UnionSchema, index: number): number[] {
+  if ((branch.type !== "float" && branch.type !== "double") || target.branches[index]!.type === branch.type) return [];
+  const isReadBack = (written: Schema): boolean =>
+    schema.type === "union"
+      ? schema.branches[matchBranch(schema, written) ?? -1] === branch
+      : promotes(written, branch);
+  return target.branches.flatMap((written, other) => (other !== index && isReadBack(written) ? other : []));
+}
+
+/** The digits that a decimal of this precision may have in the target. */
+export function precisionIn(target: Schema, precision: number): number {
+  const logical = logicalTypeOf(target);
+  return logical?.name === "decimal" ? Math.min(logical.precision, precision) : precision;
 }
 
 /** The type of another branch that would round a whole number, written from `branch`, as the union reads it back. */

@@ -8,6 +8,7 @@ export type Fill = (init: unknown) => unknown;
 export interface Engine {
   /** Takes what any of `writers`, in ascending order, wrote. */
   readonly read: (reader: Schema, writers: readonly VersionedSchema[], options: ValueOptions) => Read<unknown>;
-  readonly write: (schema: Schema, options: ValueOptions) => Write;
+  /** Writes the values of `schema` as `current`, which is that schema or one that it reads. */
+  readonly write: (schema: Schema, current: Schema, options: ValueOptions) => Write;
   readonly fill: (schema: Schema, options: ValueOptions) => Fill;
 }

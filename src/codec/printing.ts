@@ -6,7 +6,7 @@ import { Code } from "./code.js";
 import type { Engine, Fill } from "./engine.js";
 import { printFiller } from "./fill.js";
 import { printReader } from "./read.js";
-import { printWriter } from "./write.js";
+import { printCurrentWriter } from "./write.js";
 
 function compile(print: (code: Code) => string): unknown {
   const code = new Code();
@@ -18,6 +18,6 @@ function compile(print: (code: Code) => string): unknown {
 
 export const PRINTING: Engine = {
   read: (reader, writers, options) => compile((code) => printReader(code, reader, writers, options)) as Read<unknown>,
-  write: (schema, options) => compile((code) => printWriter(code, schema, [{ version: 0, schema }], options)) as Write,
+  write: (schema, current, options) => compile((code) => printCurrentWriter(code, schema, current, options)) as Write,
   fill: (schema, options) => compile((code) => printFiller(code, schema, options)) as Fill,
 };

@@ -1,10 +1,19 @@
-// Why a datum cannot be read, in the same words for printed code and the walker.
+// Why a datum cannot be read, or a value be written in another version, in the same words for printed code and the walker.
 import { describeType } from "../schema/describe.js";
 import { isNamed, type Schema } from "../schema/model.js";
 import type { FailPlan } from "../schema/plan.js";
 
 export const EMPTY_UNION = "the empty union has no values";
 export const NO_DEFAULT = "the writer has no such field, and it has no default";
+
+export const NO_VALUE = ["a value, as this version has no default for it", "no such field"] as const;
+export const NO_FIELD = "no value, as this version lacks the field";
+export const ONLY_DEFAULT = "the default, as this version lacks the field";
+export const NO_BIG_DECIMAL = "no big-decimal, as this version has a string here";
+
+export function otherType(target: Schema): string {
+  return `a value of this version's type, ${describeType(target)}`;
+}
 
 export function problemOf({ reader, writer, reason }: FailPlan): string {
   const describe = (schema: Schema): string => {

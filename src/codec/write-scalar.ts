@@ -1,12 +1,15 @@
 // In a printed writer `w` is the Writer, `p` the position and `v` the value at hand, not yet validated.
 import type { FixedSchema, PrimitiveSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
+import { quote } from "./code.js";
+import { precisionIn } from "./counterparts.js";
 import { conversionOf } from "./options.js";
+import { NO_BIG_DECIMAL } from "./refusals.js";
 
 type ScalarSchema = PrimitiveSchema | FixedSchema;
 
 /** An expression for the value of the underlying type. */
-function underlyingValue(schema: ScalarSchema, options: ValueOptions): string {
+function underlyingValue(schema: ScalarSchema, options: ValueOptions, target = schema): string {
   const logical = conversionOf(schema, options);
   switch (logical?.name) {
     case "date":
@@ -15,7 +18,7 @@ function underlyingValue(schema: ScalarSchema, options: ValueOptions): string {
       return "$.timestampMillis(v)";
     case "decimal": {
       const size = schema.type === "fixed" ? `, ${schema.size}` : "";
-      return `$.decimalBytes(v, ${logical.precision}, ${logical.scale}${size})`;
+      return `$.decimalBytes(v, ${precisionIn(target, logical.precision)}, ${logical.scale}${size})`;
     }
     case "uuid":
       return schema.type === "fixed" ? "$.uuidBytes(v)" : "$.checkedUuid(v)";
@@ -44,9 +47,9 @@ export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options:
   if (logical === "duration") return "p = $.writeDuration(w, p, v);";
   if (logical === "big-decimal") {
     if (target.type === "bytes") return "p = $.writeBigDecimal(w, p, v);";
-    return 'p = $.reject("no big-decimal, as this version has a string here", v);';
+    return `p = $.reject(${quote(NO_BIG_DECIMAL)}, v);`;
   }
-  const value = underlyingValue(schema, options);
+  const value = underlyingValue(schema, options, target);
   switch (schema.type) {
     case "null":
       return 'if (v !== null) throw $.mismatch("null", v);';

@@ -1,15 +1,15 @@
 import { encodeDatum, MAX_DATUM_SIZE } from "../schema/datum.js";
-import { describeType } from "../schema/describe.js";
 import type { EnumSchema, Field, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
 import { branchSegment } from "../schema/tags.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, fieldOf, type FunctionParts, lines, located, quote, shortBlock } from "./code.js";
-import { corresponds, roundingType, sourceFields, targetBranches } from "./counterparts.js";
+import { corresponds, ownBranches, roundingType, sourceFields, spareBranches, targetBranches } from "./counterparts.js";
 import { printFiller, typesWithDefaults } from "./fill.js";
 import { bytesLiteral, Literals, refusal } from "./literal.js";
 import type { Step } from "./merge.js";
 import { type Part, RecordFunctions } from "./record-functions.js";
+import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType } from "./refusals.js";
 import { describeShape, printUnwrapped, shapeOf } from "./unions.js";
 import { exactlyAs, writeScalar } from "./write-scalar.js";
 
@@ -23,7 +23,15 @@ export function printWriter(
   targets: readonly VersionedSchema[],
   options: ValueOptions,
 ): string {
-  return new WritePrinter(code, options).print(schema, targets);
+  return new WritePrinter(code, options, false).print(schema, targets);
+}
+
+/**
+ * The same for `encode`, which writes `current` from the values of `schema`. It also throws on a value that would be
+ * read back in another branch of its union.
+ */
+export function printCurrentWriter(code: Code, schema: Schema, current: Schema, options: ValueOptions): string {
+  return new WritePrinter(code, options, schema !== current).print(schema, [{ version: 0, schema: current }]);
 }
 
 /** A function makes room as it starts and as it ends, so neither it nor its caller checks before each number. */
@@ -35,18 +43,20 @@ function writeIndex(index: number): string {
 }
 
 function unwritable(target: Schema): string {
-  return `p = $.reject(${quote(`a value of this version's type, ${describeType(target)}`)}, v);`;
+  return `p = $.reject(${quote(otherType(target))}, v);`;
 }
 
 class WritePrinter {
   private readonly code: Code;
   private readonly options: ValueOptions;
+  private readonly keepsBranches: boolean;
   private readonly records: RecordFunctions;
   private readonly literals: Literals;
   private readonly fillers = new Map<Schema, string>();
 
-  constructor(code: Code, options: ValueOptions) {
+  constructor(code: Code, options: ValueOptions, keepsBranches: boolean) {
     this.code = code;
+    this.keepsBranches = keepsBranches;
     this.options = options;
     this.records = new RecordFunctions(code);
     this.literals = new Literals(code, options);
@@ -78,7 +88,7 @@ class WritePrinter {
 
   private write(schema: Schema, target: Schema): string {
     if (schema.type === "union") return this.union(schema, target);
-    if (target.type === "union") return this.branch(schema, target, targetBranches(schema, target)[0]);
+    if (target.type === "union") return this.branch(schema, schema, target, targetBranches(schema, target)[0]);
     if (!corresponds(schema, target)) return unwritable(target);
     // They correspond, so the target is of the same kind.
     switch (schema.type) {
@@ -110,19 +120,32 @@ class WritePrinter {
     return this.code.constant(`indexes$${schema.name}`, map);
   }
 
-  private branch(schema: Schema, target: UnionSchema, index: number | undefined): string {
+  /** `branch` is one of `schema`'s, or that itself where it is no union. */
+  private branch(schema: Schema, branch: Schema, target: UnionSchema, index: number | undefined): string {
     if (index === undefined) return unwritable(target);
-    return lines(writeIndex(index), this.write(schema, target.branches[index]!));
+    const spares = this.keepsBranches ? spareBranches(schema, branch, target, index) : [];
+    const tries = [index, ...spares].map((one) => lines(writeIndex(one), this.write(branch, target.branches[one]!)));
+    if (tries.length === 1) return tries[0]!;
+    // Writing a number never moves the message, so the position stays good.
+    return block(
+      "const start$ = p;",
+      tries.reduceRight((rest, first) => `try ${block(first)} catch ${block("p = start$;", rest)}`),
+    );
   }
 
   private union(schema: UnionSchema, target: Schema): string {
     const indexes = target.type === "union" ? targetBranches(schema, target) : [];
+    const own = this.keepsBranches ? ownBranches(schema, target) : undefined;
     const writes = schema.branches.map((branch, position) => {
+      if (own && own[position] === undefined) return unwritable(target);
       const index = indexes[position];
       if (branch.type === "null" && index !== undefined) return writeIndex(index);
       if (branch.type === "null" && target.type === "null") return "";
       if (target.type !== "union") return lines(this.survives(schema, branch, target), this.write(branch, target));
-      return lines(this.survives(schema, branch, target.branches[index ?? -1]), this.branch(branch, target, index));
+      return lines(
+        this.survives(schema, branch, target.branches[index ?? -1]),
+        this.branch(schema, branch, target, index),
+      );
     });
     const shape = shapeOf(schema, this.options);
     const ifNull = writes[schema.branches.findIndex(({ type }) => type === "null")];
@@ -220,7 +243,7 @@ class WritePrinter {
   private unknownField({ name, default: datum }: Field): Step {
     const at = `at = ${quote(`.${name}`)};`;
     if (!datum || datum.size > MAX_DATUM_SIZE) {
-      return { text: `${at} p = ${refusal("a value, as this version has no default for it", "no such field")};` };
+      return { text: `${at} p = ${refusal(...NO_VALUE)};` };
     }
     const bytes = encodeDatum(datum);
     return {
@@ -229,8 +252,8 @@ class WritePrinter {
   }
 
   private droppedField(field: Field): Step {
-    if (!field.default) return this.fieldStep(field, 'p = $.reject("no value, as this version lacks the field", v);');
-    const failure = 'throw $.mismatch("the default, as this version lacks the field", v);';
+    if (!field.default) return this.fieldStep(field, `p = $.reject(${quote(NO_FIELD)}, v);`);
+    const failure = `throw $.mismatch(${quote(ONLY_DEFAULT)}, v);`;
     const check = `if (!$.isDefault(${this.filled(field.type)}, ${this.literals.of(field.default)})) ${failure}`;
     return this.fieldStep(field, check);
   }

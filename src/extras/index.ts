@@ -8,7 +8,7 @@ export { decimalBytes, decimalText, readBigDecimal, writeBigDecimal } from "./de
 export { enterReading, enterWriting } from "./depth.js";
 export { readDouble, readFloat, readLongAsFloat, readSafeLong, smallLongs } from "./numbers.js";
 export { writeDouble, writeFloat, writeSafeLong } from "./numbers.js";
-export { framedHistory, framedProtocol, history } from "./protocols.js";
+export { framedHistory, framedProtocol, history, pinned } from "./protocols.js";
 export { readSymbol, writeSymbol } from "./symbol.js";
 export { readDuration, readTimestamp, timestampMillis, writeDuration } from "./time.js";
 export { checkedUuid, uuidBytes, uuidText } from "./uuid.js";

@@ -41,6 +41,11 @@ export function framedProtocol<T, Init, Given = T>(
   };
 }
 
+/** For a protocol whose current version cannot read a later one. */
+export function pinned<P>(plain: P, members: object): P {
+  return { ...plain, ...members };
+}
+
 interface HistoryParts extends Pick<ProtocolParts<unknown>, "name" | "versions" | "options" | "write"> {
   /** In the order of `versions`. */
   readonly schemas: readonly string[];

@@ -28,7 +28,7 @@ export async function openWriter<T, K = string>(
   return openAnyWriter(log, topic, protocol, options);
 }
 
-/** Reads a topic as a generated protocol's current type: each record once, in order within its partition. */
+/** Reads a topic as a generated protocol's value type: each record once, in order within its partition. */
 export async function openConsumer<T, K = string>(
   log: Log,
   topic: string,

@@ -1,9 +1,11 @@
 import type { Arbitrary } from "fast-check";
-import { schemaOf, type SchemaSource } from "../codec/compile.js";
+import { compileCodec, schemaOf, type SchemaSource } from "../codec/compile.js";
 import { checkedOptions } from "../codec/options.js";
 import { requireWholeNumber } from "../data/container/options.js";
+import { type Datum, encodeDatum } from "../schema/datum.js";
 import type { Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
+import { DecodeError, EncodeError } from "../wire/errors.js";
 import type { Protocol } from "../wire/protocol.js";
 import { datumArbitrary } from "./datum-arbitrary.js";
 import { valueOfDatum } from "./value.js";
@@ -13,7 +15,29 @@ export interface ArbitraryOptions extends ValueOptions {
   maxSize?: number;
 }
 
-/** A fast-check arbitrary of a generated protocol's current type, under the protocol's options. */
+/** Without a limit, fast-check would draw for ever where no value fits. */
+const MAX_MISSES = 10_000;
+
+/** The current version's datums as values of a later version's type, without those that the two do not both hold. */
+function widened(datums: Arbitrary<Datum>, protocol: Protocol<unknown>, options: ValueOptions): Arbitrary<unknown> {
+  const { encode, decode } = compileCodec(protocol, options);
+  const valueOf = (datum: Datum): unknown => decode(Uint8Array.from(encodeDatum(datum)));
+  let misses = 0;
+  const fits = (datum: Datum): boolean => {
+    try {
+      encode(valueOf(datum));
+      misses = 0;
+      return true;
+    } catch (cause) {
+      if (!(cause instanceof DecodeError || cause instanceof EncodeError)) throw cause;
+      if (++misses < MAX_MISSES) return false;
+      throw new Error(`No value was found that ${protocol.name} can write as v${protocol.version}.`, { cause });
+    }
+  };
+  return datums.filter(fits).map(valueOf);
+}
+
+/** A fast-check arbitrary of the values that a generated protocol can encode, under the protocol's options. */
 export function arbitrary<T, Init>(
   protocol: Protocol<T, Init>,
   options?: Pick<ArbitraryOptions, "maxSize">,
@@ -24,5 +48,9 @@ export function arbitrary(source: SchemaSource, { maxSize, ...given }: Arbitrary
   const schema = schemaOf(source, "schema");
   const options = { ...(source as Partial<Protocol<unknown>>).options, ...checkedOptions(given, "maxSize") };
   const size = maxSize === undefined ? {} : { maxSize: requireWholeNumber("maxSize", maxSize, 0) };
-  return datumArbitrary(schema, { ...options, ...size }).map((datum) => valueOfDatum(schema, datum, options));
+  const datums = datumArbitrary(schema, { ...options, ...size });
+  const protocol = source as Protocol<unknown>;
+  return protocol.valueType
+    ? widened(datums, protocol, options)
+    : datums.map((datum) => valueOfDatum(schema, datum, options));
 }

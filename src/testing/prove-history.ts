@@ -52,7 +52,8 @@ export function proveHistory<T, Init>(
 ): void {
   checkArguments(protocol, history, options);
   const { runs, seed = randomSeed(), inheritedUpTo = -Infinity } = options;
-  const { name, version } = protocol;
+  const { name } = protocol;
+  const { version } = protocol.valueType ?? protocol;
   const versions = history.versions.map((one) => ({ version: one, schema: parseSchema(history.schema(one)) }));
   const configured = configuredSubject(protocol, versions, options);
   const level = configured?.level ?? options.level ?? DEFAULTS.compatibility;
@@ -127,8 +128,21 @@ function configuredSubject(
   );
 }
 
-/** With a magic byte, a second codec goes through the framed functions. */
 function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>): Codec[] {
+  const codecs = framingsOf(protocol, history);
+  const { valueType } = protocol;
+  if (!valueType) return codecs;
+  // Here only the history writes the values' own version, and `encode` is one more writer of an older one.
+  return codecs.flatMap(({ encode, decode, encodeAt }) => {
+    const own = { encode: (value: unknown) => encodeAt(value, valueType.version), decode, encodeAt };
+    const withEncode: Codec["encodeAt"] = (value, version) =>
+      version === protocol.version ? encode(value) : encodeAt(value, version);
+    return [own, { ...own, encodeAt: withEncode }];
+  });
+}
+
+/** With a magic byte, a second codec goes through the framed functions. */
+function framingsOf(protocol: Protocol<unknown, never>, history: History<unknown>): Required<Codec>[] {
   const bare = { encode: protocol.encode, decode: protocol.decode, encodeAt: history.encode };
   if (!("magicByte" in protocol)) return [bare];
   const { magicByte, serialize, deserialize } = protocol as FramedProtocol<unknown, never>;
@@ -136,7 +150,7 @@ function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>)
     if (message[0] === magicByte && message[1] === version) return message.subarray(2);
     throw new Error(`The message starts with ${message.subarray(0, 2).join()}, not ${magicByte},${version}.`);
   };
-  const framed: Codec = {
+  const framed: Required<Codec> = {
     encode: (value) => body(serialize(value), protocol.version),
     decode: (bytes, version) => deserialize(Buffer.concat([Uint8Array.of(magicByte, version), bytes])),
     encodeAt: (value, version) => body((history as FramedHistory<unknown>).serialize(value, version), version),

@@ -1,4 +1,5 @@
 import type { Level } from "../compat/level.js";
+import { generatedBuild } from "./build.js";
 import type { Tree, Version } from "./model.js";
 import { SharedTypes } from "./shared-types.js";
 
@@ -12,6 +13,10 @@ export interface ProtocolStatus {
   readonly locked: readonly number[];
   /** The shared types, by full name, that have changed since the highest version copied them. */
   readonly behind: readonly string[];
+  /** The version whose type the values have. Absent where that is the current one. */
+  readonly valueType?: number;
+  /** The released versions of which code cannot read all data. Absent where there are none. */
+  readonly unread?: readonly number[];
 }
 
 export function statusOf(tree: Tree): ProtocolStatus[] {
@@ -19,6 +24,7 @@ export function statusOf(tree: Tree): ProtocolStatus[] {
   return tree.protocols.map((protocol) => {
     const { name, current, pinned, level, versions } = protocol;
     const where = (test: (version: Version) => boolean): number[] => versions.filter(test).map((one) => one.version);
+    const build = generatedBuild(protocol);
     return {
       name,
       current,
@@ -28,6 +34,8 @@ export function statusOf(tree: Tree): ProtocolStatus[] {
       staged: where((one) => !one.released),
       locked: where((one) => one.locked),
       behind: shared.aheadOf(protocol),
+      ...(build && build.valueType.version !== current && { valueType: build.valueType.version }),
+      ...(build && build.unread.length > 0 && { unread: build.unread }),
     };
   });
 }

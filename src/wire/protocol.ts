@@ -18,10 +18,12 @@ export interface Protocol<T, Init = T, Given = T> {
   readonly name: string;
   /** The version that `encode` writes. */
   readonly version: number;
-  /** The versions that `decode` reads, in order. */
+  /** The released versions, in order, without any later one that `decode` cannot wholly read. */
   readonly versions: readonly number[];
   /** The current schema as JSON text, with the types that it takes from other files inlined. */
   readonly schema: string;
+  /** Present where `T` is the type of a later version, since the current one's could not hold what `decode` reads. */
+  readonly valueType?: { readonly version: number; readonly schema: string };
   readonly options: Readonly<ValueOptions>;
   /** Fills in defaults, at every depth. It validates nothing: `encode` does. */
   readonly create: (init: Init) => T;

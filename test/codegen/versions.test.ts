@@ -58,7 +58,7 @@ describe("a protocol object", () => {
 
   test("writes its pinned version, and still reads a frozen one", () => {
     const pinned = generated(source("Job", [v1, v2], { current: 1, magicByte: 1 })).load().Job;
-    expect(toHex(pinned.serialize(pinned.create({ id: 1, owner: "" })))).toBe("01010200086d61696e");
+    expect(toHex(pinned.serialize(pinned.create({ id: 1n, owner: "" })))).toBe("01010200086d61696e");
     expect(pinned.versions).toEqual([1, 2]);
   });
 });

@@ -1,6 +1,7 @@
 import * as codecs from "./codecs.js";
 import * as damage from "./damage.js";
 import { peer } from "./peer.js";
+import { rollout } from "./rollout.js";
 import * as verdicts from "./verdicts.js";
 import * as walker from "./walker.js";
 
@@ -22,6 +23,7 @@ export const PROPERTIES = [
     claim: "an error belongs to the version that brings the break",
   },
   { name: "generated", runs: 100, property: codecs.generated, claim: "generated code reads and writes every version" },
+  { name: "rollout", runs: 300, property: rollout, claim: "what the advice calls safe is safe between builds" },
   { name: "avsc", runs: 300, property: peer, claim: "avsc agrees, where it is right" },
   {
     name: "walker",

@@ -79,7 +79,7 @@ export const writing = fc.property(histories(0), valueOptions, ({ versions, data
   checkWriting(compileCodec(schema, options), schema, data(schema, 10), options);
 });
 
-function load(source) {
+export function load(source) {
   const module = { exports: {} };
   new Function("module", "require", transformSync(source, { loader: "ts", format: "cjs" }).code)(module, () => wire);
   return module.exports;

@@ -8,10 +8,12 @@ import { childrenOf, namedTypesOf, PRIMITIVE_TYPES } from "../../src/schema/mode
 import { PROPERTIES, SEED } from "./all.js";
 import { histories } from "./histories.js";
 import { compared } from "./peer.js";
+import { reached } from "./rollout.js";
 
 test.each(PROPERTIES)("$name: $claim", ({ name, runs, property }) => {
   fc.assert(property, { seed: SEED, numRuns: runs });
   if (name === "avsc") expect(Math.min(compared.written, compared.resolved)).toBeGreaterThan(runs / 2);
+  if (name === "rollout") for (const count of Object.values(reached)) expect(count).toBeGreaterThan(runs / 60);
 });
 
 test("the random histories reach every type and every break, and both verdicts often", () => {

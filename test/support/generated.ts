@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { buildSync } from "esbuild";
 import ts from "typescript";
 import { generateFiles } from "../../codegen/files.js";
+import { withValueType } from "../../codegen/index.js";
 import { checkedOptions } from "../../src/codec/options.js";
 import * as wire from "../../src/wire/index.js";
 import { project, ROOT } from "./project.js";
@@ -12,7 +13,13 @@ import { parse } from "./schemas.js";
 export function source(name, schemas, { current = undefined, magicByte = undefined, ...options } = {}) {
   const versions = schemas.map((one, index) => (one.schema ? one : { version: index + 1, schema: parse(one) }));
   const pinned = versions.find(({ version }) => version === current);
-  return { name, versions, current: pinned ?? versions.at(-1), magicByte, options: checkedOptions(options) };
+  return withValueType({
+    name,
+    versions,
+    current: pinned ?? versions.at(-1),
+    magicByte,
+    options: checkedOptions(options),
+  });
 }
 
 /** Writes the sources' modules into a temporary folder. */

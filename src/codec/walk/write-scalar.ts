@@ -1,6 +1,7 @@
 import { writeBytes, writeFixed } from "../../extras/bytes.js";
 import { dateDays } from "../../extras/date.js";
 import { decimalBytes, writeBigDecimal } from "../../extras/decimal.js";
+import { checkedText, exactly } from "../../extras/exact.js";
 import { writeDouble, writeFloat, writeSafeLong } from "../../extras/numbers.js";
 import { timestampMillis, writeDuration } from "../../extras/time.js";
 import { checkedUuid, uuidBytes } from "../../extras/uuid.js";
@@ -8,7 +9,9 @@ import { reject } from "../../extras/values.js";
 import type { FixedSchema, PrimitiveSchema } from "../../schema/model.js";
 import type { ValueOptions, Write } from "../../wire/codec.js";
 import type { Writer } from "../../wire/writer.js";
+import { precisionIn } from "../counterparts.js";
 import { conversionOf } from "../options.js";
+import { NO_BIG_DECIMAL } from "../refusals.js";
 
 type ScalarSchema = PrimitiveSchema | FixedSchema;
 
@@ -40,19 +43,34 @@ function underlyingWriter(schema: ScalarSchema, options: ValueOptions): Write {
   }
 }
 
-export function scalarWriter(schema: ScalarSchema, options: ValueOptions): Write {
-  const logical = conversionOf(schema, options);
+/** Writes a value of the underlying type as `target`, which is the same type or one that promotes to or from it. */
+function convertingWriter(schema: ScalarSchema, { type }: ScalarSchema, options: ValueOptions): Write {
   const write = underlyingWriter(schema, options);
+  if (type === schema.type || type === "bytes") return write;
+  if (type !== "int" && type !== "long" && type !== "float" && type !== "double") {
+    return (w, p, value) => write(w, p, checkedText(value));
+  }
+  const from = schema.type === "long" && options.longs !== "number" ? "bigint" : "number";
+  const writeNumber = underlyingWriter({ ...schema, type }, {});
+  return (w, p, value) => writeNumber(w, p, exactly(value, from, type));
+}
+
+export function scalarWriter(schema: ScalarSchema, target: ScalarSchema, options: ValueOptions): Write {
+  const logical = conversionOf(schema, options);
+  const underlying: ValueOptions = logical?.name === "timestamp-millis" ? { longs: "number" } : options;
+  const write = convertingWriter(schema, target, underlying);
   const size = schema.type === "fixed" ? schema.size : undefined;
   switch (logical?.name) {
     case "date":
-      return (w, p, value) => w.int(p, dateDays(value));
+      return (w, p, value) => write(w, p, dateDays(value));
     case "timestamp-millis":
-      return (w, p, value) => writeSafeLong(w, p, timestampMillis(value));
-    case "decimal":
-      return (w, p, value) => write(w, p, decimalBytes(value, logical.precision, logical.scale, size));
+      return (w, p, value) => write(w, p, timestampMillis(value));
+    case "decimal": {
+      const precision = precisionIn(target, logical.precision);
+      return (w, p, value) => write(w, p, decimalBytes(value, precision, logical.scale, size));
+    }
     case "big-decimal":
-      return writeBigDecimal;
+      return target.type === "bytes" ? writeBigDecimal : (_w, _p, value) => reject(NO_BIG_DECIMAL, value);
     case "uuid":
       return (w, p, value) => write(w, p, size === undefined ? checkedUuid(value) : uuidBytes(value));
     case "duration":

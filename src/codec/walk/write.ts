@@ -1,14 +1,19 @@
 // A record makes room before each field and a collection before each item, so numbers and indexes need make none.
+import { writeFixed } from "../../extras/bytes.js";
 import { enterWriting } from "../../extras/depth.js";
 import { writeSymbol } from "../../extras/symbol.js";
-import { isMap, isObject, withinKey } from "../../extras/values.js";
-import { type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "../../schema/model.js";
+import { isDefault, isMap, isObject, reject, withinKey } from "../../extras/values.js";
+import { encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
+import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "../../schema/model.js";
 import { branchSegment } from "../../schema/tags.js";
 import type { ValueOptions, Write } from "../../wire/codec.js";
-import { mismatch, within } from "../../wire/fault.js";
+import { mismatch, refuse, within } from "../../wire/fault.js";
 import type { Writer } from "../../wire/writer.js";
+import { corresponds, ownBranches, sourceFields, spareBranches, targetBranches } from "../counterparts.js";
+import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType } from "../refusals.js";
 import { describeShape, shapeOf, unwrapped } from "../unions.js";
 import { defaultMakers, type MakeDefault } from "./defaults.js";
+import { walkingFiller } from "./fill.js";
 import { givenField, type GivenField, remembered, valueIn } from "./records.js";
 import { scalarWriter } from "./write-scalar.js";
 
@@ -61,23 +66,38 @@ function mapWriter(writeItem: Write, options: ValueOptions): Write {
   };
 }
 
+function unwritable(target: Schema): Write {
+  return (_w, _p, value) => reject(otherType(target), value);
+}
+
+/** For numbers, whose writing never moves the message. */
+function orElse(first: Write, second: Write): Write {
+  return (w, p, value) => {
+    try {
+      return first(w, p, value);
+    } catch {
+      return second(w, p, value);
+    }
+  };
+}
+
+/** Each of `writes` writes the branch's index too, where the target has one. */
 function unionWriter(union: UnionSchema, writes: readonly Write[], options: ValueOptions): Write {
   const ofNull = union.branches.findIndex(({ type }) => type === "null");
   if (writes.length === 2 && ofNull >= 0) {
-    const other = 1 - ofNull;
-    const write = writes[other]!;
-    return (w, p, value) => (value === null ? w.varint(p, ofNull) : write(w, w.varint(p, other), value));
+    const [writeNull, write] = [writes[ofNull]!, writes[1 - ofNull]!];
+    return (w, p, value) => (value === null ? writeNull : write)(w, p, value);
   }
   const shape = shapeOf(union, options);
   const indexes = new Map<unknown, number>(shape.labels.map((label, index) => [label, index]));
   indexes.delete(undefined);
   return (w, p, value) => {
-    if (value === null && ofNull >= 0) return w.varint(p, ofNull);
+    if (value === null && ofNull >= 0) return writes[ofNull]!(w, p, value);
     const label = shape.style.labelOf(value);
     const index = indexes.get(label);
     if (index === undefined) throw mismatch(describeShape(shape), value);
     try {
-      return writes[index]!(w, w.varint(p, index), unwrapped(shape, label as string, value));
+      return writes[index]!(w, p, unwrapped(shape, label as string, value));
     } catch (error) {
       throw within(error, branchSegment(union, index));
     }
@@ -113,31 +133,79 @@ function recordWriter({ name, recursive }: RecordSchema, build: () => FieldStep[
   };
 }
 
-export function walkingWriter(root: Schema, options: ValueOptions): Write {
+/** For a field that only the target has. */
+function defaultStep(field: Field): FieldStep {
+  const { default: datum } = field;
+  const bytes = datum && datum.size <= MAX_DATUM_SIZE ? Uint8Array.from(encodeDatum(datum)) : undefined;
+  const write: Write = (w, p) => (bytes ? writeFixed(w, p, bytes, bytes.length) : refuse(...NO_VALUE));
+  return { ...givenField(field), write, fallback: undefined };
+}
+
+export function walkingWriter(root: Schema, current: Schema, options: ValueOptions): Write {
   const makerOf = defaultMakers(options);
-  const writerOf = remembered((schema: Schema): Write => {
+  const writersOf = remembered((schema: Schema) => remembered((target: Schema) => build(schema, target)));
+  const writerOf = (schema: Schema, target: Schema): Write => writersOf(schema)(target);
+
+  const stepOf = (field: Field, write: Write): FieldStep => ({
+    ...givenField(field),
+    write,
+    fallback: field.default && options.values === "avsc" ? makerOf(field.default) : undefined,
+  });
+
+  /** For a field that the target lacks. */
+  const droppingWriter = ({ type, default: datum }: Field): Write => {
+    if (!datum) return (_w, _p, value) => reject(NO_FIELD, value);
+    const fill = options.values === "avsc" ? walkingFiller(type, options) : (value: unknown): unknown => value;
+    const make = makerOf(datum);
+    return (_w, p, value) => (isDefault(fill(value), make()) ? p : reject(ONLY_DEFAULT, value));
+  };
+
+  const stepsOf = (record: RecordSchema, target: RecordSchema): FieldStep[] => {
+    const sources = sourceFields(record, target);
+    const used = new Set(sources);
+    const written = target.fields.map((field, index) => {
+      const source = sources[index];
+      return source ? stepOf(source, writerOf(source.type, field.type)) : defaultStep(field);
+    });
+    const dropped = record.fields.filter((field) => !used.has(field));
+    return [...written, ...dropped.map((field) => stepOf(field, droppingWriter(field)))];
+  };
+
+  const branchWriter = (schema: Schema, branch: Schema, target: Schema, index: number | undefined): Write => {
+    if (index === undefined) return unwritable(target);
+    if (target.type !== "union") return writerOf(branch, target);
+    const tries = [index, ...spareBranches(schema, branch, target, index)].map((one): Write => {
+      const write = writerOf(branch, target.branches[one]!);
+      return (w, p, value) => write(w, w.varint(p, one), value);
+    });
+    return tries.reduce(orElse);
+  };
+
+  function build(schema: Schema, target: Schema): Write {
+    if (schema.type === "union") {
+      const writes = ownBranches(schema, target).map((index, at) =>
+        branchWriter(schema, schema.branches[at]!, target, index),
+      );
+      return unionWriter(schema, writes, options);
+    }
+    if (target.type === "union") return branchWriter(schema, schema, target, targetBranches(schema, target)[0]);
+    if (!corresponds(schema, target)) return unwritable(target);
+    // They correspond, so the target is of the same kind.
     switch (schema.type) {
       case "record":
-        return recordWriter(schema, () =>
-          schema.fields.map((field) => ({
-            ...givenField(field),
-            write: writerOf(field.type),
-            fallback: field.default && options.values === "avsc" ? makerOf(field.default) : undefined,
-          })),
-        );
+        return recordWriter(schema, () => stepsOf(schema, target as typeof schema));
       case "enum": {
-        const indexes = symbolIndexesOf(schema);
+        const known = symbolIndexesOf(schema);
+        const indexes = new Map([...symbolIndexesOf(target as typeof schema)].filter(([symbol]) => known.has(symbol)));
         return (w, p, value) => writeSymbol(w, p, value, indexes);
       }
       case "array":
-        return arrayWriter(writerOf(schema.items));
+        return arrayWriter(writerOf(schema.items, (target as typeof schema).items));
       case "map":
-        return mapWriter(writerOf(schema.values), options);
-      case "union":
-        return unionWriter(schema, schema.branches.map(writerOf), options);
+        return mapWriter(writerOf(schema.values, (target as typeof schema).values), options);
       default:
-        return scalarWriter(schema, options);
+        return scalarWriter(schema, target as typeof schema, options);
     }
-  });
-  return writerOf(root);
+  }
+  return writerOf(root, current);
 }

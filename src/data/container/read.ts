@@ -86,7 +86,7 @@ export async function readContainerHeader(source: ByteSource): Promise<Container
   return header;
 }
 
-/** Opens a container whose records are read as a generated protocol's current type, with the protocol's options. */
+/** Opens a container whose records are read as a generated protocol's value type, with the protocol's options. */
 export function readContainer<T, Init>(
   source: ByteSource,
   options: Omit<ReadContainerOptions, "reader" | ShapeOption> & { reader: Protocol<T, Init> },

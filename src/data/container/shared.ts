@@ -40,5 +40,6 @@ export function sharedRead(target: Target, writer: Schema): Read<unknown> {
 }
 
 export function sharedWrite(target: Target): Write {
-  return shared(["write", JSON.stringify(target.options), sharedText(target.schema)], () => compileWrite(target));
+  const texts = [...new Set([target.schema, target.written])].map(sharedText);
+  return shared(["write", JSON.stringify(target.options), ...texts], () => compileWrite(target));
 }

@@ -105,7 +105,7 @@ async function* containerParts(
   requireWholeNumber("blockBytes", blockBytes, 1, MAX_BLOCK_BYTES);
   const { compress } = await loadCompression(codec);
   const sync = randomBytes(SYNC_BYTES);
-  yield [headerBytes({ schemaText: sharedText(target.schema), codec, metadata: entriesOf(metadata) }, sync)];
+  yield [headerBytes({ schemaText: sharedText(target.written), codec, metadata: entriesOf(metadata) }, sync)];
 
   const pending: Promise<Uint8Array[]>[] = [];
   for await (const { count, bytes } of encodeBlocks(target, records, blockBytes)) {

@@ -1,4 +1,4 @@
-import { compileCodec, type SchemaSource, targetOf } from "../../codec/compile.js";
+import { type Codec, compileCodec, type SchemaSource, targetOf } from "../../codec/compile.js";
 import { encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
 import type { Field, Schema } from "../../schema/model.js";
 import { DEFAULT_MAX_DEPTH, encodeError, type ValueOptions } from "../../wire/codec.js";
@@ -87,13 +87,28 @@ function rootForm(root: Schema, valueOptions: ValueOptions, json: "plain" | "avr
   return formOf(root);
 }
 
+/** Avro's JSON is read with its writer's schema, as binary is, so a protocol's is that of its current version. */
+function throughCurrent(values: Codec, current: Codec, { schema, print, parse, read }: JsonCodec): JsonCodec {
+  const valueOf = (parsed: unknown): unknown => values.decode(Uint8Array.from(current.encode(parsed)));
+  return {
+    schema,
+    print: (value) => print(current.decode(values.encode(value))),
+    parse: (text) => valueOf(parse(text)),
+    read: (scanner) => valueOf(read(scanner)),
+  };
+}
+
 /** `toJson` and `fromJson` with the work on the schema done once. */
 export function compileJson<T, Init>(protocol: Protocol<T, Init>, options?: JsonOptions): JsonCodec<T>;
 export function compileJson<T = unknown>(schema: SchemaSource, options?: JsonOptions): JsonCodec<T>;
 export function compileJson(source: SchemaSource, { json = "plain", ...given }: JsonOptions = {}): JsonCodec {
   if (!["plain", "avro"].includes(json))
     throw new TypeError(`The option json is "plain" or "avro", not ${describe(json)}.`);
-  const { schema, name, options } = targetOf(source, given, ["json"], "schema");
+  const { schema, written, name, options } = targetOf(source, given, ["json"], "schema");
+  if (json === "avro" && schema !== written) {
+    const values = compileCodec(source as Protocol<unknown>, given);
+    return throughCurrent(values, compileCodec(written, options), compileJson(written, { ...options, json }));
+  }
   const maxDepth = options.maxDepth ?? DEFAULT_MAX_DEPTH;
   const form = rootForm(schema, options, json);
 

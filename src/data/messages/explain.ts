@@ -134,7 +134,7 @@ export class Explainer {
   private leaf(schema: Schema): Leaf {
     let leaf = this.leaves.get(schema);
     if (!leaf) {
-      const read = compileRead({ schema, name: "", options: this.options }, schema);
+      const read = compileRead({ schema, options: this.options }, schema);
       const { print } = compileJson(schema, this.options);
       this.leaves.set(schema, (leaf = (r, p) => print(read(r, p))));
     }

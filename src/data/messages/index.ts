@@ -93,7 +93,7 @@ export function messageEncoder(schema: Schema | string, options?: MessageEncoder
 export function messageEncoder(source: SchemaSource, options: MessageEncoderOptions = {}): (value: unknown) => Encoded {
   const { framing, schemaId, magicByte, version, ...given } = options;
   const target = targetOf(source, given, ["framing", ...HEADER_OPTIONS.map(([option]) => option)], "schema");
-  const header = headerOf(frameFor(source, target.schema, { framing, schemaId, magicByte, version }));
+  const header = headerOf(frameFor(source, target.written, { framing, schemaId, magicByte, version }));
   const body = compileWrite(target);
   const write: Write =
     header.length === 0 ? body : (w, p, value) => body(w, writeFixed(w, p, header, header.length), value);
@@ -124,7 +124,7 @@ function finderOf(writer: MessageDecoderOptions["writer"] | undefined, framing: 
   return (frame) => sources.find((source) => matches(source, frame));
 }
 
-/** Reads messages as a generated protocol's current type, with the protocol's options. */
+/** Reads messages as a generated protocol's value type, with the protocol's options. */
 export function messageDecoder<T, Init>(
   options: Omit<MessageDecoderOptions, "reader" | ShapeOption> & { reader: Protocol<T, Init> },
 ): MessageDecoder<T>;

@@ -15,7 +15,7 @@ export interface Deserializer<T> {
 }
 
 /**
- * Reads Confluent frames, of any schema that resolves to it, as a protocol's current type. A frame's id is enough to
+ * Reads Confluent frames, of any schema that resolves to it, as a protocol's value type. A frame's id is enough to
  * find its schema: only a registry with contexts needs the options.
  */
 export function createDeserializer<T>(
@@ -25,7 +25,7 @@ export function createDeserializer<T>(
 ): Deserializer<T> {
   checkArguments(client, protocol, options, SUBJECT_OPTIONS);
   const reader = targetOf(protocol, {});
-  const subject = subjectOf(reader.schema, options);
+  const subject = subjectOf(reader.written, options);
   const decoders = new Cache<number, (frame: Uint8Array) => T>(client.cacheSize);
 
   async function compile(id: number): Promise<(frame: Uint8Array) => T> {

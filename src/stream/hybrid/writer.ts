@@ -6,7 +6,7 @@ import { requireLog, requireProtocol } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Log } from "../log/log.js";
-import { BAD_RECORD, type RecordProtocol, versionOfProtocol } from "../push/encoding.js";
+import { BAD_RECORD, keyPicker, type RecordProtocol, versionOfProtocol } from "../push/encoding.js";
 import { layoutOf } from "../push/layout.js";
 import { Admin } from "../store/admin.js";
 import { realTimeTopic } from "../store/names.js";
@@ -30,6 +30,8 @@ interface Encoding<T> {
   readonly version: number;
   readonly encode: Protocol<T>["encode"];
   readonly options: ValueOptions;
+  /** The generated protocol of the values, if they have one. */
+  readonly protocol?: RecordProtocol<T>;
 }
 
 export async function writerFor<T, K>(
@@ -41,6 +43,7 @@ export async function writerFor<T, K>(
   const store = admin.store(storeName);
   const { partitionCount, keyField, keySchema, maxMessageBytes } = realTimeVersion(store);
   const { schema } = store.valueSchemas[layoutOf(store, keyField, encoding.version).valueSchemaVersion - 1]!;
+  const keyOf = keyPicker(keyField, encoding.protocol);
   const route = { id: await requireLog(source).id(), name: source.name };
   requireRoute(admin, storeName, route);
   const watch = new RouteWatch(admin, storeName, route);
@@ -63,7 +66,7 @@ export async function writerFor<T, K>(
   return {
     async put(value) {
       watch.glance();
-      await writer.put(required((value as Record<string, unknown> | null)?.[keyField]), value);
+      await writer.put(required(keyOf(value)), value);
     },
     async delete(key) {
       watch.glance();
@@ -84,6 +87,6 @@ export async function openStoreWriter<T, K = unknown>(
   requireProtocol(protocol, ["encode"]);
   const admin = await Admin.open(log);
   const version = versionOfProtocol(admin.store(storeName), protocol);
-  const encoding = { version, encode: protocol.encode, options: protocol.options };
+  const encoding = { version, encode: protocol.encode, options: protocol.options, protocol };
   return writerFor(admin, storeName, encoding, options);
 }

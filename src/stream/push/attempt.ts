@@ -10,7 +10,7 @@ import type { EventListener } from "../events.js";
 import type { Admin } from "../store/admin.js";
 import { versionTopic } from "../store/names.js";
 import { Producer } from "../write/producer.js";
-import { BAD_RECORD, chosenVersion, type RecordProtocol, strictEncoder } from "./encoding.js";
+import { BAD_RECORD, chosenVersion, keyPicker, type RecordProtocol, strictEncoder } from "./encoding.js";
 import { type Layout, layoutOf } from "./layout.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
@@ -53,11 +53,12 @@ function putter(
   const { valueSchemaVersion, schema, key: field } = layout;
   const options = given.protocol?.options ?? given.valueOptions ?? {};
   const encodeKey = compileCodec(field.type, options).encode;
+  const keyOf = keyPicker(field.name, given.protocol);
   const putWith =
     (encodeValue: (value: never) => Uint8Array): Put =>
     (value) => {
       const bytes = encodeValue(value as never);
-      const key = (value as Record<string, unknown>)[field.name];
+      const key = keyOf(value);
       // All such records would become one.
       if (key === null || key === undefined) throw new StreamError(BAD_RECORD, `the key, ${field.name}, is null.`);
       producer.put(encodeKey(key), valueSchemaVersion, bytes);

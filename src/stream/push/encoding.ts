@@ -1,7 +1,9 @@
 // Which of a store's value schemas a push's records are of, and how they become bytes.
-import { compileCodec } from "../../codec/compile.js";
+import { compileCodec, compileWrite, targetOf } from "../../codec/compile.js";
+import { sourceFields } from "../../codec/counterparts.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
-import { pathOf, type ValueOptions } from "../../wire/codec.js";
+import type { RecordSchema } from "../../schema/model.js";
+import { encodeWith, pathOf, type ValueOptions } from "../../wire/codec.js";
 import { EncodeError } from "../../wire/errors.js";
 import { Fault } from "../../wire/fault.js";
 import type { Protocol } from "../../wire/protocol.js";
@@ -14,7 +16,7 @@ import { strayCheck } from "./strays.js";
 export const BAD_RECORD = "BAD_RECORD";
 
 /** A generated protocol whose `encode` takes `T`. */
-export type RecordProtocol<T> = Pick<Protocol<T>, "schema" | "encode" | "options">;
+export type RecordProtocol<T> = Pick<Protocol<T>, "schema" | "encode" | "options" | "valueType">;
 
 type Encode = (value: unknown) => Uint8Array;
 
@@ -43,6 +45,29 @@ export function chosenVersion(store: StoreMetaValue, options: Choice): number | 
   const rival = (["valueSchemaVersion", "valueOptions"] as const).find((name) => options[name] !== undefined);
   if (rival) throw new TypeError(`The option \`protocol\` decides \`${rival}\`. Give only one of them.`);
   return versionOfProtocol(store, protocol);
+}
+
+/**
+ * Takes a record's key from it, as a value of the key field's type in the store. A protocol's values may be of a later
+ * version, in which that field has another type or name.
+ */
+export function keyPicker(keyField: string, protocol: RecordProtocol<never> | undefined): (value: unknown) => unknown {
+  const picker = (name: string) => (value: unknown) => (value as Record<string, unknown> | null | undefined)?.[name];
+  if (!protocol?.valueType) return picker(keyField);
+  const { schema, written, options } = targetOf(protocol, {});
+  const { fields } = written as RecordSchema;
+  const index = fields.findIndex(({ name }) => name === keyField);
+  const source = schema.type === "record" ? sourceFields(schema, written as RecordSchema)[index] : undefined;
+  if (!source) {
+    const problem = `The protocol's values have the type of v${protocol.valueType.version}, which lacks the key, ${keyField}.`;
+    throw new StreamError("NO_SUCH_KEY_FIELD", `${problem} Push the store with a key that both versions have.`);
+  }
+  const key = { schema: source.type, written: fields[index]!.type, name: `the key, ${keyField}`, options };
+  const [pick, write, { decode }] = [picker(source.name), compileWrite(key), compileCodec(key.written, options)];
+  return (value) => {
+    const given = pick(value);
+    return given === null || given === undefined ? given : decode(encodeWith(write, key, given, 0));
+  };
 }
 
 /** For a program's records, of which nothing says that they were made for this schema. */

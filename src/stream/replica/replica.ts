@@ -29,7 +29,7 @@ function newReader<T, K>({ store, version }: Snapshot, protocol: Protocol<T, nev
   };
 }
 
-/** Reads a store's values as a generated protocol's current type, whichever of the store's schemas wrote them. */
+/** Reads a store's values as a generated protocol's value type, whichever of the store's schemas wrote them. */
 export async function openReplica<T, K = unknown>(
   folder: string,
   storeName: string,

@@ -66,10 +66,17 @@ describe("a released version", () => {
   });
 
   test("that a rollback cannot read makes it a warning", () => {
-    const repo = locked({ [fileOf(1)]: state(), [fileOf(2)]: state({ id: "long" }) });
+    const repo = locked({ [fileOf(1)]: state(), [fileOf(2)]: state({ id: "string" }) });
     repo.write(pinned(1));
     const message = expect.stringContaining("cannot read all data written with v2");
     expect(repo.gate()[0]).toMatchObject({ rule: "version-rolled-back", severity: "warning", message });
+  });
+
+  test("that a rollback reads with that version's type leaves it a note", () => {
+    const repo = locked({ [fileOf(1)]: state(), [fileOf(2)]: state({ id: "long" }) });
+    repo.write(pinned(1));
+    const message = expect.stringMatching(/v1 here\. Its values have the type of v2/);
+    expect(repo.gate()[0]).toMatchObject({ rule: "version-rolled-back", severity: "note", message });
   });
 
   test("is not the one to mend where a version is slipped in below it", () => {
