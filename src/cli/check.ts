@@ -8,21 +8,29 @@ import { type Advice, type Format, formatFindings, FORMATS } from "../report/for
 import { passes } from "../report/summary.js";
 import { wantsColour } from "../report/terminal.js";
 import { byPlace, checkTree } from "../tree/check.js";
-import { disk, pathFrom } from "../tree/disk.js";
+import { disk, pathFrom, realPath } from "../tree/disk.js";
 import { type Arrival, rolloutAdvice } from "../tree/gate/arrivals.js";
+import { type Changes, changesOf } from "../tree/gate/changes.js";
 import { checkAgainstBase } from "../tree/gate/check.js";
-import { compareWith } from "../tree/gate/comparison.js";
+import { type Comparison, compareWith } from "../tree/gate/comparison.js";
 import { repositoryRoot } from "../tree/gate/git.js";
-import { loadTree } from "../tree/load.js";
+import { shellWord } from "../tree/gate/support.js";
+import { isLaidOut, scanLayout } from "../tree/layout.js";
+import { loadTree, locateTree } from "../tree/load.js";
 import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { RULES } from "../tree/rules.js";
+import { oncePerCause } from "../tree/sources/attribution.js";
+import { hasSources, withCommittedFaults } from "../tree/sources/past.js";
+import { patternAt } from "../tree/sources/selection.js";
 import { readText } from "../tree/text.js";
 import { UsageError } from "../tree/usage-error.js";
 import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { type Project, projectFrom } from "./project.js";
+import { checkedIn } from "./refusal.js";
 
 interface CheckArguments extends Omit<TreeArguments, "config"> {
+  readonly path?: string[] | undefined;
   readonly config?: string[] | undefined;
   readonly base?: string | undefined;
   /** A URL, or true for that of the environment or the config. */
@@ -34,16 +42,33 @@ interface CheckArguments extends Omit<TreeArguments, "config"> {
 
 interface Outcome {
   readonly tree: Tree;
+  readonly comparison?: Comparison;
   readonly findings: readonly Finding[];
   readonly advice: readonly Arrival[];
   /** The URL of the registry that it was compared with. */
   readonly registry?: string;
 }
 
+/** A folder that is laid out as a tree is checked as one: file by file, a new version would pass for a new type. */
+function withPaths(project: Project, paths: readonly string[]): Project {
+  const isTree = (path: string): boolean => isLaidOut(scanLayout(resolve(path), disk, (file) => file));
+  const tree = paths.find(
+    (path) => isTree(path) && realPath(resolve(path)) !== realPath(locateTree(project).protocolsFolder),
+  );
+  if (tree === undefined) return { ...project, overrides: { ...project.overrides, paths } };
+  if (paths.length === 1) return { ...project, overrides: { ...project.overrides, protocols: tree } };
+  throw new UsageError(`${tree} is a protocol tree. Check it by itself: avrolve check --protocols ${shellWord(tree)}`);
+}
+
 /** Each once, by its real folder: a link may lead into a repository from outside. */
 function projectsFrom(argv: CheckArguments): Project[] {
+  const paths = argv.path?.length ? argv.path : undefined;
+  if (paths && argv.protocols !== undefined) throw new UsageError("Give paths or --protocols, not both.");
+  if (paths && argv.config && argv.config.length > 1) throw new UsageError("Paths go with one config at a time.");
+  if (paths?.includes("")) throw new UsageError("A path is empty. Name a schema, or a folder of them.");
   const projects = (argv.config ?? [undefined]).map((config) => {
-    const project = projectFrom({ ...argv, config });
+    const found = projectFrom({ ...argv, config });
+    const project = paths ? withPaths(found, paths) : found;
     return { ...project, configFile: join(realpathSync(dirname(project.configFile)), basename(project.configFile)) };
   });
   const distinct = [...new Map(projects.map((project) => [project.configFile, project])).values()];
@@ -53,17 +78,22 @@ function projectsFrom(argv: CheckArguments): Project[] {
 
 /** A person opens paths from where they stand; a CI system, and anyone with several trees, from the repository's root. */
 function originOfPaths(projects: readonly Project[], format: Format): string {
-  const { cwd, configFile } = projects[0]!;
+  const { cwd, configFile, overrides } = projects[0]!;
   if (projects.length === 1 && (format === "text" || format === "json")) return cwd;
-  return repositoryRoot(dirname(configFile)) ?? cwd;
+  const [path] = overrides?.paths ?? [];
+  return repositoryRoot(path === undefined ? dirname(configFile) : patternAt(cwd, path).base) ?? cwd;
 }
 
 function check(project: Project, ref: string | undefined): Outcome {
-  const tree = loadTree(project);
-  if (ref === undefined) return { tree, findings: checkTree(requireProtocols(tree)), advice: rolloutAdvice(tree) };
-  const comparison = compareWith(ref, tree, project.overrides);
-  if (comparison.base.protocols.length === 0) requireProtocols(tree);
-  return { tree, findings: checkAgainstBase(comparison), advice: rolloutAdvice(tree, comparison) };
+  const loaded = loadTree(project);
+  if (ref === undefined) {
+    const tree = hasSources(loaded) ? withCommittedFaults(loaded) : loaded;
+    return { tree, findings: checkTree(requireProtocols(tree)), advice: rolloutAdvice(tree) };
+  }
+  const comparison = compareWith(ref, loaded, project.overrides);
+  const { tree, base, inPlace } = comparison;
+  if (base.protocols.length === 0 && !inPlace?.removed.length) requireProtocols(tree);
+  return { tree, comparison, findings: checkAgainstBase(comparison), advice: rolloutAdvice(tree, comparison) };
 }
 
 async function againstRegistry(outcome: Outcome, flag: unknown): Promise<Outcome> {
@@ -79,7 +109,13 @@ async function againstRegistry(outcome: Outcome, flag: unknown): Promise<Outcome
 function adviceOf({ protocol, version, rollout }: Arrival, config: string | undefined): Advice {
   const { order, rollbackSafe, needsFreeze } = rollout;
   const text = describeRollout(rollout);
-  return { protocol, version, ...(config !== undefined && { config }), order, rollbackSafe, needsFreeze, text };
+  const subject = { protocol, ...(version !== undefined && { version }), ...(config !== undefined && { config }) };
+  return { ...subject, order, rollbackSafe, needsFreeze, text };
+}
+
+function changesIn(outcomes: readonly Outcome[]): Changes[] | undefined {
+  const changes = outcomes.flatMap(({ tree, comparison }) => changesOf(tree, comparison));
+  return changes.length > 0 || outcomes.some(({ comparison }) => comparison) ? changes : undefined;
 }
 
 async function run(argv: CheckArguments): Promise<void> {
@@ -88,7 +124,8 @@ async function run(argv: CheckArguments): Promise<void> {
   const display = (path: string): string => pathFrom(origin, path);
   const outcomes: Outcome[] = [];
   for (const project of projects) {
-    outcomes.push(await againstRegistry(check({ ...project, display }, argv.base), argv.registry));
+    const outcome = await againstRegistry(check({ ...project, display }, argv.base), argv.registry);
+    outcomes.push({ ...outcome, findings: oncePerCause(outcome.tree, outcome.findings) });
   }
   const references = [...new Set([argv.base, ...outcomes.map(({ registry }) => registry)])].filter(Boolean);
   const findings = outcomes.flatMap((outcome) => outcome.findings);
@@ -108,12 +145,13 @@ async function run(argv: CheckArguments): Promise<void> {
     rules: RULES,
     toolVersion: manifest.version,
     checked: {
-      protocols: protocols.map(({ name }) => name),
-      versions: protocols.flatMap(({ versions }) => versions).length,
+      ...checkedIn(protocols),
       base: references.length > 0 ? references.join(" and ") : undefined,
       configFile: display(projects[0]!.configFile),
     },
     advice,
+    // Only this format lists them, and they take time to find.
+    changes: argv.format === "markdown" ? changesIn(outcomes) : undefined,
     configs: isMonorepo ? new Map(configs) : undefined,
   });
   process.stdout.write(output);
@@ -121,21 +159,27 @@ async function run(argv: CheckArguments): Promise<void> {
 }
 
 export const checkCommand: CommandModule<object, CheckArguments> = {
-  command: "check",
-  describe: "Check that every version is valid, compatible and, once released, unchanged",
+  command: "check [path..]",
+  describe: "Check that schemas are valid, and that no change breaks a reader",
   builder: (yargs) =>
     yargs
+      .positional("path", {
+        type: "string",
+        array: true,
+        describe: "Schema files or folders that are edited in place (default: the project)",
+      })
       .options({
         base: { ...valued, describe: "The git branch, tag or commit that this work will join" },
         registry: { describe: "Also check against a schema registry: this URL, or with none the configured one" },
         format: { choices: FORMATS, default: "text" as const, requiresArg: true, describe: "The output's format" },
         witnesses: { type: "boolean", default: false, describe: "Show a value and its bytes for each break" },
-        inherited: { type: "boolean", default: false, describe: "List the notes on locked versions one by one" },
+        inherited: { type: "boolean", default: false, describe: "List the notes on what is history one by one" },
         ...treeOptions,
         config: { ...treeOptions.config, array: true, describe: "One or more configs (default: the nearest)" },
       })
       .hide("out")
-      .example("$0 check --base origin/main", "In CI: also refuse changes to what main has released")
+      .example("$0 check schemas --base origin/main", "In CI: compare each type in ./schemas with itself on main")
+      .example("$0 check --base origin/main", "The same for the project, whose released versions must not change")
       .example("$0 check --registry http://localhost:8081", "Also refuse what that registry would refuse")
       .example("$0 check --config services/*/avrolve.json", "Check a monorepo's trees in one run"),
   handler: run,

@@ -6,6 +6,7 @@ import { checkTree, errorsAmong } from "../tree/check.js";
 import type { Tree } from "../tree/model.js";
 import { usableName } from "../tree/protocol-name.js";
 import { SharedTypes } from "../tree/shared-types.js";
+import { oncePerCause } from "../tree/sources/attribution.js";
 import { UsageError } from "../tree/usage-error.js";
 import { type TreeArguments, treeOptions } from "./options.js";
 import { print, tell } from "./print.js";
@@ -16,7 +17,10 @@ import { regenerate } from "./regenerate.js";
 type GenerateArguments = TreeArguments & { readonly check?: boolean | undefined; readonly watch?: boolean | undefined };
 
 function requireValid(tree: Tree): void {
-  refuseOn(tree, errorsAmong(tree.findings), "Nothing was generated.");
+  const way = tree.sources?.findings.length
+    ? ' To go without an invalid source, list it under "exclude" in the config.'
+    : "";
+  refuseOn(tree, errorsAmong(tree.findings), `Nothing was generated.${way}`);
 }
 
 /** Without --out, another tree's code would replace the project's own. */
@@ -33,7 +37,7 @@ const UNUSABLE_DEFAULTS = ["default-unfit", "default-too-large"];
 
 /** Compatibility is for `check` to enforce, and to explain. */
 function warnBriefly(tree: Tree): void {
-  const findings = checkTree(tree);
+  const findings = oncePerCause(tree, checkTree(tree));
   const errors = errorsAmong(findings);
   const unusable = findings.filter(({ rule, severity }) => UNUSABLE_DEFAULTS.includes(rule) && severity === "warning");
   for (const { file, line, message } of unusable) tell(`warning: ${file}:${line}: ${message}`);
@@ -99,7 +103,10 @@ export const generateCommand: CommandModule<object, GenerateArguments> = {
   builder: (yargs) =>
     yargs
       .option("check", { type: "boolean", describe: "Write nothing, and fail if the code is stale" })
-      .option("watch", { type: "boolean", describe: "Generate again whenever the tree, config or lock changes" })
+      .option("watch", {
+        type: "boolean",
+        describe: "Generate again whenever a schema, the config or the lock changes",
+      })
       .options(treeOptions)
       .example("$0 generate --check", "In CI: fail if someone forgot to generate"),
   handler: run,

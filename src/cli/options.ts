@@ -18,6 +18,10 @@ export const protocolsArgument = {
   default: undefined,
   describe: "One or more protocols",
 } as const;
+export const historyOption = {
+  ...valued,
+  describe: "For sources: the git branch that has the earlier versions (default: HEAD)",
+} as const;
 export const formatOption = { choices: ["text", "json"], default: "text", describe: "The output's format" } as const;
 
 export type TreeArguments = { readonly [Key in keyof typeof treeOptions]?: string | undefined };

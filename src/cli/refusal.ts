@@ -8,11 +8,21 @@ import { RULES } from "../tree/rules.js";
 import { readText } from "../tree/text.js";
 
 type Checked = Pick<Tree, "source"> & {
-  readonly protocols: readonly { readonly name: string; readonly versions: { readonly length: number } }[];
+  readonly protocols: readonly {
+    readonly name: string;
+    readonly inPlace?: boolean;
+    readonly versions: { readonly length: number };
+  }[];
 };
 
+/** Protocols that are edited in place have no versions to count. */
+export function checkedIn(protocols: Checked["protocols"]): { protocols: string[]; versions: number | undefined } {
+  const isCounted = !protocols.some(({ inPlace }) => inPlace);
+  const versions = isCounted ? protocols.reduce((sum, one) => sum + one.versions.length, 0) : undefined;
+  return { protocols: protocols.map(({ name }) => name), versions };
+}
+
 export function tellFindings(tree: Checked, findings: readonly Finding[]): void {
-  const protocols = tree.protocols.map(({ name }) => name);
   const text = formatFindings("text", findings, {
     readFile: (file) => readText(tree.source, resolve(file)),
     colour: wantsColour(process.stderr),
@@ -20,7 +30,7 @@ export function tellFindings(tree: Checked, findings: readonly Finding[]): void 
     inherited: false,
     rules: RULES,
     toolVersion: manifest.version,
-    checked: { protocols, versions: tree.protocols.reduce((sum, { versions }) => sum + versions.length, 0) },
+    checked: checkedIn(tree.protocols),
     advice: [],
   });
   process.stderr.write(text);

@@ -4,15 +4,17 @@ import type { CommandModule } from "yargs";
 import manifest from "../../package.json" with { type: "json" };
 import { checkTree } from "../tree/check.js";
 import { disk, ifPresent } from "../tree/disk.js";
+import { withGitHistory } from "../tree/sources/past.js";
 import { Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";
-import { type TreeArguments, treeOptions, valued } from "./options.js";
+import { historyOption, type TreeArguments, treeOptions, valued } from "./options.js";
 import { print } from "./print.js";
 import { treeFrom } from "./project.js";
 
 interface Arguments extends TreeArguments {
   readonly file: string | undefined;
   readonly output: string | undefined;
+  readonly base: string | undefined;
   readonly force: boolean;
 }
 
@@ -39,7 +41,7 @@ async function report(argv: Arguments): Promise<void> {
     throw new UsageError(`${file} exists and is not a report. Name another file, or replace it with --force.`);
   }
 
-  const tree = treeFrom(argv);
+  const tree = withGitHistory(treeFrom(argv), argv.base);
   const data = pageData(tree, checkTree(tree), manifest.version);
   const html = reportDocument(data, { script: readAsset("report-page.js"), style: readAsset("report-page.css") });
   Transaction.run(dirname(tree.configFile), (transaction) => {
@@ -55,6 +57,7 @@ export const reportCommand: CommandModule<object, Arguments> = {
     cli
       .positional("file", { type: "string", describe: `Where the page goes (default: ${DEFAULT_FILE})` })
       .option("output", { ...valued, alias: "o", describe: "The same as the argument" })
+      .option("base", historyOption)
       .options(treeOptions)
       .hide("out")
       .option("force", { type: "boolean", default: false, describe: "Replace a file that is not a report" })

@@ -9,6 +9,7 @@ import { subjectOf } from "../testing/subject.js";
 import { errorsAmong } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { protocolsNamed } from "../tree/lookup.js";
+import { withGitHistory } from "../tree/sources/past.js";
 import { seedFrom, wholeNumberFrom } from "./numbers.js";
 import { print, tell } from "./print.js";
 import { treeFrom } from "./project.js";
@@ -64,7 +65,7 @@ function jsonOf(proof: Proof): object {
 export function verify(argv: VerifyArguments): void {
   const runs = argv.runs === undefined ? undefined : wholeNumberFrom("runs", argv.runs, 1, MAX_RUNS);
   const seed = seedFrom(argv.seed);
-  const tree = treeFrom(argv);
+  const tree = withGitHistory(treeFrom(argv), argv.base);
   const protocols = argv.protocol?.length ? protocolsNamed(tree, argv.protocol) : tree.protocols;
   const others = new Set<string | undefined>(
     tree.protocols.filter((one) => !protocols.includes(one)).map(({ name }) => name),

@@ -1,10 +1,11 @@
 import type { CommandModule } from "yargs";
-import { formatOption, type TreeArguments, treeOptions, valued } from "./options.js";
+import { formatOption, historyOption, type TreeArguments, treeOptions, valued } from "./options.js";
 
 export type VerifyArguments = TreeArguments & {
   readonly protocol: readonly string[] | undefined;
   readonly runs: string | undefined;
   readonly seed: string | undefined;
+  readonly base: string | undefined;
   readonly format: "text" | "json";
 };
 
@@ -19,6 +20,7 @@ export const verifyCommand: CommandModule<object, VerifyArguments> = {
         describe: "Random values for each version (default: 100, or fewer in a long history)",
       })
       .option("seed", { ...valued, describe: "Repeats an earlier run (default: a new one)" })
+      .option("base", historyOption)
       .option("format", formatOption)
       .options(treeOptions)
       .hide("out")

@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { type FSWatcher, watch } from "chokidar";
 import { DEFAULTS } from "../tree/config.js";
 import { isWithin } from "../tree/disk.js";
 import { locateTree } from "../tree/load.js";
 import { LOCK_NAME } from "../tree/lock.js";
+import { patternsAt } from "../tree/sources/load.js";
 import { reportFailure } from "./failure.js";
 import { tell } from "./print.js";
 import type { Project } from "./project.js";
@@ -17,10 +19,11 @@ function nearestParent(path: string): string {
 }
 
 /** Watches from above, so that it outlives a file that is replaced and a folder that is deleted and made again. */
-function open(files: readonly string[], tree: string, onChange: () => void): Promise<FSWatcher> {
+function open(files: readonly string[], trees: readonly string[], onChange: () => void): Promise<FSWatcher> {
   const matters = (path: string): boolean =>
-    [...files, tree].some((target) => isWithin(path, target)) || (isWithin(tree, path) && basename(path)[0] !== ".");
-  const roots = new Set([...files, tree].map(nearestParent));
+    [...files, ...trees].some((target) => isWithin(path, target)) ||
+    (trees.some((tree) => isWithin(tree, path)) && !/^(\.|node_modules$)|\.ts$/.test(basename(path)));
+  const roots = new Set([...files, ...trees].map(nearestParent));
   const watcher = watch([...roots], { ignoreInitial: true, ignored: (path) => !matters(resolve(path)) });
   return new Promise((ready) => {
     watcher.on("all", onChange).on("error", reportFailure);
@@ -30,20 +33,22 @@ function open(files: readonly string[], tree: string, onChange: () => void): Pro
   });
 }
 
-function treeFolderOf(project: Project): string | undefined {
+/** The tree's folder, and where the sources are. */
+function foldersOf(project: Project): string[] | undefined {
   try {
-    return locateTree(project).protocolsFolder;
+    const places = locateTree(project);
+    return [places.protocolsFolder, ...patternsAt(places, "sources").map(({ base }) => base)];
   } catch {
     // The action meets the same fault, and reports it.
     return undefined;
   }
 }
 
-/** Runs `action` now and after every change to the tree, the config or the lock, whether or not it fails. */
+/** Runs `action` now and after every change to a schema, the config or the lock, whether or not it fails. */
 export async function watchProject(project: Project, action: () => void): Promise<never> {
   const home = dirname(project.configFile);
   const files = [project.configFile, join(home, LOCK_NAME)];
-  let watched: { readonly folder: string; readonly watcher: FSWatcher } | undefined;
+  let watched: { readonly folders: readonly string[]; readonly watcher: FSWatcher } | undefined;
   let timer: NodeJS.Timeout | undefined;
   let wake = (): void => undefined;
   const onChange = (): void => {
@@ -54,10 +59,10 @@ export async function watchProject(project: Project, action: () => void): Promis
   };
 
   for (;;) {
-    const folder = treeFolderOf(project) ?? watched?.folder ?? join(home, DEFAULTS.protocols);
-    if (folder !== watched?.folder) {
+    const folders = foldersOf(project) ?? watched?.folders ?? [join(home, DEFAULTS.protocols)];
+    if (!isDeepStrictEqual(folders, watched?.folders)) {
       await watched?.watcher.close();
-      watched = { folder, watcher: await open(files, folder, onChange) };
+      watched = { folders, watcher: await open(files, folders, onChange) };
     }
     try {
       action();

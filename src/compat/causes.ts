@@ -1,11 +1,12 @@
 // Turns the issues between one version and all the earlier ones into the causes that this version introduced.
 import type { Json } from "../schema/json.js";
+import { nameOf } from "../schema/versioned.js";
 import type { Finding } from "./finding.js";
 import type { Issue, Site } from "./issue.js";
 import { PairSet } from "./pair-set.js";
 import type { Side } from "./place.js";
 import { RULE_TABLE } from "./rules.js";
-import { versionRanges } from "./version-ranges.js";
+import { type Numbered, versionRanges } from "./version-ranges.js";
 import { findingOf, isBreak } from "./wording.js";
 
 export type Direction = "backward" | "forward";
@@ -24,7 +25,11 @@ interface Cause {
   readonly issue: Issue;
   readonly comparison: Comparison;
   readonly affected: Record<Direction, Set<number>>;
+  /** Whether the version before had it already. */
+  readonly isOld: boolean;
 }
+
+const CAUSE = Symbol("cause");
 
 const NEWER: Record<Direction, Side> = { backward: "reader", forward: "writer" };
 const OLDER: Record<Direction, Side> = { backward: "writer", forward: "reader" };
@@ -62,9 +67,10 @@ class Causes {
     return (site.unguessed && this.at(site.unguessed, issue)) ?? this.at(site, issue);
   }
 
-  add(issue: Issue, comparison: Comparison): void {
+  add(issue: Issue, comparison: Comparison, isOld: boolean): void {
     let cause = this.find(issue, comparison.direction);
-    if (!cause) this.all.push((cause = { issue, comparison, affected: { backward: new Set(), forward: new Set() } }));
+    if (!cause)
+      this.all.push((cause = { issue, comparison, isOld, affected: { backward: new Set(), forward: new Set() } }));
     const site = issue.observation[NEWER[comparison.direction]];
     const isOwn = cause.issue === issue;
     for (const one of [site.unguessed, isOwn ? site : undefined]) {
@@ -81,23 +87,43 @@ class Causes {
   }
 }
 
-function causesOf(comparisons: readonly Comparison[]): Cause[] {
+/** With `withOld`, also the causes that the version before had already. */
+function causesOf(comparisons: readonly Comparison[], withOld: boolean): Cause[] {
   const causes = new Causes();
-  for (const comparison of comparisons) for (const issue of introduced(comparison)) causes.add(issue, comparison);
+  for (const comparison of comparisons)
+    for (const issue of introduced(comparison)) causes.add(issue, comparison, false);
+  for (const comparison of withOld ? comparisons : []) {
+    for (const issue of comparison.issues) if (!RULE_TABLE[issue.rule]!.guess) causes.add(issue, comparison, true);
+  }
   for (const { older, direction, issues } of comparisons) {
     for (const issue of issues) causes.find(issue, direction)?.affected[direction].add(older);
   }
   return causes.all;
 }
 
+/** Marks a finding with what tells it from others of its rule at its place, in a way that printing and comparing miss. */
+export function withCause(finding: Finding, cause: string): Finding {
+  return Object.defineProperty(finding, CAUSE, { value: cause });
+}
+
+/** Undefined for a finding that no comparison of versions made. */
+export function causeOf(finding: Finding): string | undefined {
+  return (finding as { [CAUSE]?: string })[CAUSE];
+}
+
 /** `comparisons` has the nearest version first, and backward before forward. `history` lists the versions in order. */
 export function findingsOfVersion(
   version: number,
   comparisons: readonly Comparison[],
-  history: readonly number[],
+  history: readonly Numbered[],
+  { withInherited = false } = {},
 ): Finding[] {
-  return causesOf(comparisons).map(({ issue, comparison: { older, direction }, affected: { backward, forward } }) => {
-    const [own, other] = [`v${version}`, `v${older}`];
+  const causes = causesOf(comparisons, withInherited);
+  const labelled = causes.length > 0 ? history.filter((one) => typeof one !== "number") : [];
+  const name = (number: number): string =>
+    nameOf(labelled.find((one) => one.version === number) ?? { version: number });
+  return causes.map(({ issue, comparison: { older, direction }, affected: { backward, forward }, isOld }) => {
+    const [own, other] = [name(version), name(older)];
     const finding = findingOf(
       issue,
       direction === "backward"
@@ -109,6 +135,7 @@ export function findingsOfVersion(
       forward.size > 0 && `${versionRanges(forward, history)} reading data from ${own} (forward)`,
     ];
     finding.message += ` This ${isBreak(issue) ? "breaks" : "affects"} ${reads.filter(Boolean).join(", and ")}.`;
-    return finding;
+    if (isOld) finding.inherited = true;
+    return withCause(finding, issue.observation[NEWER[direction]].detail ?? "");
   });
 }

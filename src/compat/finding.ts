@@ -1,5 +1,8 @@
 export type Severity = "error" | "warning" | "note";
 
+/** @internal The worst first. */
+export const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
+
 /** A writer's datum that shows a break. */
 export interface Witness {
   value: unknown;

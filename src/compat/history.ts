@@ -1,6 +1,6 @@
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { type Comparison, type Direction, findingsOfVersion } from "./causes.js";
+import { type Comparison, type Direction, findingsOfVersion, withCause } from "./causes.js";
 import type { Finding } from "./finding.js";
 import { Growth } from "./growth.js";
 import type { Issue } from "./issue.js";
@@ -18,7 +18,6 @@ function pairFindings(
   reach: Reach,
   options: ValueOptions | undefined,
 ): Finding[][] {
-  const numbers = history.map(({ version }) => version);
   const checker = new PairChecker(options);
   const growth = new Growth(options);
   /** For each version, its issues with the latest one so far. */
@@ -37,7 +36,7 @@ function pairFindings(
         known[direction] = issues;
       }
     }
-    return findingsOfVersion(newer.version, comparisons, numbers);
+    return findingsOfVersion(newer.version, comparisons, history);
   });
 }
 
@@ -63,9 +62,48 @@ export function checkHistory(
   return history.flatMap((current, index) => {
     const findings = [
       ...ofPairs[index]!,
-      ...(lineage?.advance(current) ?? []),
+      ...(lineage?.advance(current).map((finding) => withCause(finding, "")) ?? []),
       ...newLints(current, history[index - 1], options?.logicalTypes === "raw"),
     ];
     return findings.sort(byLocation).map((finding) => Object.assign(finding, { protocol, version: current.version }));
   });
+}
+
+/**
+ * As `checkHistory`, for the last version alone, at a cost that grows only with the number of versions. What it keeps
+ * from the version before is marked as inherited. Its findings have no version.
+ */
+export function checkLatest(
+  protocol: string,
+  history: readonly VersionedSchema[],
+  level: Level,
+  options?: ValueOptions,
+): Finding[] {
+  const [latest, previous] = [history.at(-1)!, history.at(-2)];
+  const checker = new PairChecker(options);
+  const comparisons = history
+    .slice(0, -1)
+    .reverse()
+    .flatMap((older, distance) =>
+      DIRECTIONS.filter((direction) => distance < LEVELS[level][direction]).map((direction): Comparison => {
+        const issuesWith = ({ schema }: VersionedSchema): Issue[] =>
+          direction === "backward" ? checker.issues(schema, older.schema) : checker.issues(older.schema, schema);
+        const issues = issuesWith(latest);
+        const inherited = distance > 0 && issues.length > 0 ? issuesWith(previous!) : undefined;
+        return { older: older.version, direction, issues, inherited };
+      }),
+    );
+  const lineage = level === "NONE" || !previous ? undefined : new Lineage(LEVELS[level].backward > 1);
+  const isRaw = options?.logicalTypes === "raw";
+  const lints = lintsOf(latest.schema, isRaw);
+  const known = new Set(previous && lints.length > 0 ? lintsOf(previous.schema, isRaw).map(({ key }) => key) : []);
+  const findings = [
+    ...findingsOfVersion(latest.version, comparisons, history, { withInherited: true }),
+    ...history
+      .map((one) => lineage?.advance(one) ?? [])
+      .at(-1)!
+      .map((finding) => withCause(finding, "")),
+    ...lints.map(({ key, finding }) => ({ ...finding, ...(known.has(key) && { inherited: true }) })),
+  ];
+  return findings.sort(byLocation).map((finding) => Object.assign(finding, { protocol }));
 }

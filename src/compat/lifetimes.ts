@@ -10,9 +10,10 @@ import { symbolNode } from "./place.js";
 export interface Succession {
   readonly before: RecordSchema | EnumSchema;
   readonly after: RecordSchema | EnumSchema;
-  readonly version: number;
+  /** As messages name it. */
+  readonly version: string;
   /** For each field or symbol that the type ever had, the last earlier version that had it. */
-  readonly lastSeen: ReadonlyMap<string, number>;
+  readonly lastSeen: ReadonlyMap<string, string>;
   /** Whether the level has this version read every earlier one. */
   readonly readsAll: boolean;
 }
@@ -24,7 +25,7 @@ export type SuccessionCheck = (
 
 export const nameReused: SuccessionCheck = ({ before, after, version, lastSeen }, report) => {
   const wording = (name: string, what: string): Wording => ({
-    message: `${after.name}.${name} in v${version} reuses the name of a ${what} that was last in v${lastSeen.get(name)!}, so values of the one are read as the other.`,
+    message: `${after.name}.${name} in ${version} reuses the name of a ${what} that was last in ${lastSeen.get(name)!}, so values of the one are read as the other.`,
     fix: `Choose a name that was never used, unless it is the same ${what} with the same meaning.`,
   });
   if (before.type === "record" && after.type === "record") {
@@ -51,7 +52,7 @@ export const aliasDropped: SuccessionCheck = ({ before, after, version, lastSeen
     for (const alias of before.fields[index]!.aliases) {
       if (kept.has(alias) || !lastSeen.has(alias)) continue;
       report(field.name, (member(field.json, "aliases") ?? field).location, {
-        message: `${after.name}.${field.name} loses the alias "${alias}" in v${version}, so what v${lastSeen.get(alias)!} wrote under that name is dropped and the default is read in its place.`,
+        message: `${after.name}.${field.name} loses the alias "${alias}" in ${version}, so what ${lastSeen.get(alias)!} wrote under that name is dropped and the default is read in its place.`,
         fix: `Keep "${alias}" among its aliases.`,
       });
     }

@@ -1,5 +1,5 @@
 import { type EnumSchema, namedTypesOf, type RecordSchema, type Schema } from "../schema/model.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import { nameOf, type VersionedSchema } from "../schema/versioned.js";
 import type { Finding } from "./finding.js";
 import { idOf } from "../schema/identity.js";
 import { partsOf } from "./parts.js";
@@ -8,9 +8,9 @@ import { findingAt } from "./wording.js";
 
 interface Past {
   readonly latest: RecordSchema | EnumSchema;
-  readonly version: number;
+  readonly version: string;
   /** Brought up to date only when the type changes. */
-  readonly lastSeen: Map<string, number>;
+  readonly lastSeen: Map<string, string>;
 }
 
 const CHECKS = Object.entries(RULE_TABLE).flatMap(([rule, { succession }]) =>
@@ -32,13 +32,15 @@ export class Lineage {
   }
 
   /** Takes the versions in order. */
-  advance({ version, schema }: VersionedSchema): Finding[] {
+  advance(next: VersionedSchema): Finding[] {
+    const { schema } = next;
+    const version = nameOf(next);
     const types = namedTypesOf(schema).filter((type) => type.type !== "fixed");
     const present = new Set(types.map((type) => type.fullName));
     const findings: Finding[] = [];
     let paths: Map<Schema, string> | undefined;
     for (const after of types) {
-      const past = this.takePast(after, present) ?? { latest: after, version, lastSeen: new Map<string, number>() };
+      const past = this.takePast(after, present) ?? { latest: after, version, lastSeen: new Map<string, string>() };
       const { latest: before, lastSeen } = past;
       if (idOf(before) !== idOf(after)) {
         const names = before.type === "record" ? before.fields.map((field) => field.name) : before.symbols;

@@ -51,14 +51,22 @@ export function outlineOf(file: Json): Outline {
   return outline;
 }
 
+/** Named types, by full name. */
+export interface TypeLookup {
+  /** Throws a SchemaError where the definitions disagree. */
+  find(fullName: string): Definition | undefined;
+  defines(fullName: string): boolean;
+  names(): string[];
+}
+
 /** The named types of a group of files, in front of those of a parent group. */
-export class TypeLibrary {
+export class TypeLibrary implements TypeLookup {
   private readonly files: readonly Json[];
-  private readonly parent: TypeLibrary | undefined;
+  private readonly parent: TypeLookup | undefined;
   private index: Map<string, Definition[]> | undefined;
   private readonly found = new Map<string, Definition | SchemaError>();
 
-  constructor(files: readonly Json[], parent?: TypeLibrary) {
+  constructor(files: readonly Json[], parent?: TypeLookup) {
     this.files = files;
     this.parent = parent;
   }
@@ -77,7 +85,7 @@ export class TypeLibrary {
   find(fullName: string): Definition | undefined {
     const same = this.definitions.get(fullName);
     if (!same) return this.parent?.find(fullName);
-    const found = this.found.get(fullName) ?? this.reconcile(same);
+    const found = this.found.get(fullName) ?? reconcile(same, (name) => this.defines(name));
     this.found.set(fullName, found);
     if (found instanceof SchemaError) throw found;
     return found;
@@ -87,21 +95,23 @@ export class TypeLibrary {
     return [...this.definitions.keys(), ...(this.parent?.names() ?? [])];
   }
 
-  /** Self-contained files often repeat a type. That is fine as long as they agree. */
-  private reconcile(same: readonly Definition[]): Definition | SchemaError {
-    const first = same[0]!;
-    if (same.length === 1) return first;
-    const isDefined = (fullName: string): boolean => this.defines(fullName);
-    const expected = essence(first, isDefined);
-    const other = same.slice(1).find((definition) => essence(definition, isDefined) !== expected);
-    if (!other) return first;
-    const message = `${first.fullName} is defined differently here and at ${formatLocation(first.json.location)}.`;
-    return invalid(other.json, message, "Keep one definition, and refer to it by name elsewhere.");
-  }
-
-  private defines(fullName: string): boolean {
+  defines(fullName: string): boolean {
     return this.definitions.has(fullName) || (this.parent?.defines(fullName) ?? false);
   }
+}
+
+/** Self-contained files often repeat a type. That is fine as long as they agree. */
+export function reconcile(
+  same: readonly Definition[],
+  isDefined: (fullName: string) => boolean,
+): Definition | SchemaError {
+  const first = same[0]!;
+  if (same.length === 1) return first;
+  const expected = essence(first, isDefined);
+  const other = same.slice(1).find((definition) => essence(definition, isDefined) !== expected);
+  if (!other) return first;
+  const message = `${first.fullName} is defined differently here and at ${formatLocation(first.json.location)}.`;
+  return invalid(other.json, message, "Keep one definition, and refer to it by name elsewhere.");
 }
 
 /** What bears on a definition's meaning, with the named types within it cut to their full names. */

@@ -1,5 +1,6 @@
 // What union-tag-changed means where values have avsc's shapes, in which a branch is bare or goes by its full name.
 import { shapeOf } from "../codec/unions.js";
+import { withCause } from "../compat/causes.js";
 import type { Finding } from "../compat/finding.js";
 import { PairChecker } from "../compat/pair.js";
 import { branchesOf } from "../compat/place.js";
@@ -9,7 +10,7 @@ import { type Json, member } from "../schema/json.js";
 import type { Schema } from "../schema/model.js";
 import { type Plan, resolve } from "../schema/plan.js";
 import { branchSegment } from "../schema/tags.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import { nameOf, type VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 
 const RULE = "union-tag-changed";
@@ -92,11 +93,13 @@ export function withAvscUnions(
   history: readonly VersionedSchema[],
   options: ValueOptions,
 ): Finding[] {
-  const parties = history.map(({ version, schema }) => ({ name: `v${version}`, version, schema }));
+  const parties = history.map((one) => ({ ...one, name: nameOf(one) }));
   const changes = parties
     .slice(1)
     .flatMap((newer, index) =>
-      changesBetween(parties[index]!, newer, options).map((one) => ({ ...one, version: newer.version, protocol })),
+      changesBetween(parties[index]!, newer, options).map((one) =>
+        withCause({ ...one, protocol, ...(newer.label === undefined && { version: newer.version }) }, ""),
+      ),
     );
   return [...withoutTags(findings), ...changes];
 }

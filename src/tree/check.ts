@@ -1,21 +1,28 @@
+import { causeOf } from "../compat/causes.js";
 import { amend, type Finding } from "../compat/finding.js";
-import { checkHistory } from "../compat/history.js";
+import { checkHistory, checkLatest } from "../compat/history.js";
+import { lintsOf } from "../compat/linter.js";
+import { TOLERATED_RULES } from "../compat/rules.js";
+import { namedTypesOf } from "../schema/model.js";
 import type { VersionedSchema } from "../schema/versioned.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { withAvscUnions } from "./avsc-unions.js";
 import { lockFindings } from "./lock-findings.js";
 import { digestOf, entriesOf, lockOf } from "./lock.js";
 import { validVersions } from "./lookup.js";
-import type { Lock, Protocol, Tree } from "./model.js";
+import type { Lock, Protocol, Sources, Tree } from "./model.js";
 import { applyPolicy, identityOf, unusedWaivers, withWaiverAdvice } from "./policy.js";
+import { ruleNamed } from "./rules.js";
+import { SharedTypes } from "./shared-types.js";
+import { Attributions, checkedProtocols } from "./sources/attribution.js";
 
 export interface Extra {
   /** Each replaces the lock's finding of the same rule and version, if there is one. */
   readonly findings?: readonly Finding[] | undefined;
   /** Stands in for the tree's: it alone says what is inherited, and its digests win. */
   readonly lock?: Lock | undefined;
-  /** The value options that the locked versions had, by protocol. A break that only today's cause is not inherited. */
-  readonly pastOptions?: ReadonlyMap<string, ValueOptions> | undefined;
+  /** The tree at the base. What its value options and its shared types caused already is inherited. */
+  readonly base?: Tree | undefined;
 }
 
 function findingsAmong(history: readonly VersionedSchema[], { name, level, options }: Protocol): Finding[] {
@@ -23,11 +30,27 @@ function findingsAmong(history: readonly VersionedSchema[], { name, level, optio
   return options.values === "avsc" && level !== "NONE" ? withAvscUnions(findings, name, history, options) : findings;
 }
 
-/** A history's findings, with those of the versions that are locked and unchanged marked as inherited. */
+/** Those of the last version alone, which have no version. */
+function findingsOfLatest(history: readonly VersionedSchema[], { name, level, options }: Protocol): Finding[] {
+  const findings = checkLatest(name, history, level, options);
+  const hasShapes = options.values === "avsc" && level !== "NONE";
+  return (hasShapes ? withAvscUnions(findings, name, history.slice(-2), options) : findings).map(withWaiverAdvice);
+}
+
+/**
+ * A history's findings, with those of the versions that are locked and unchanged marked as inherited. The lock does not
+ * hold the value options, so a break that they cause is inherited only where `pastOptions` show that it is old.
+ */
 function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions: ValueOptions | undefined): Finding[] {
-  const { name, versions } = protocol;
+  const { name, versions, inPlace } = protocol;
   const history = validVersions(versions);
   const findings = findingsAmong(history, protocol).map(withWaiverAdvice);
+  if (inPlace) {
+    const committed = new Set<number | undefined>(
+      versions.filter(({ locked }) => locked).map(({ version }) => version),
+    );
+    return findings.map((finding) => (committed.has(finding.version) ? amend(finding, { inherited: true }) : finding));
+  }
   const digests = lock?.get(name);
   if (!digests || findings.length === 0) return findings;
 
@@ -39,19 +62,66 @@ function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions
   const past = hasInsertion ? new Set(findingsAmong(locked, protocol).map(identityOf)) : undefined;
   const isOfOptions = ({ rule }: Finding): boolean => rule === "default-without-value";
   const underPastOptions =
-    pastOptions && findings.some(isOfOptions)
-      ? new Set(findingsAmong(history, { ...protocol, options: pastOptions }).map(identityOf))
-      : undefined;
+    pastOptions && findings.some(isOfOptions) ? findingsAmong(history, { ...protocol, options: pastOptions }) : [];
+  const old = new Set(underPastOptions.map(identityOf));
   return findings.map((finding) => {
     if (!numbers.has(finding.version)) return finding;
-    if (isOfOptions(finding) && underPastOptions?.has(identityOf(finding)) === false) {
-      const fix = `v${finding.version!} cannot change, and the read worked before this change of the value options. Set them back for ${name}.`;
+    if (isOfOptions(finding) && !old.has(identityOf(finding))) {
+      const fix = pastOptions
+        ? `v${finding.version!} cannot change, and the read worked before this change of the value options. Set them back for ${name}.`
+        : `v${finding.version!} cannot change, so the value options of ${name} must give that default a value. If no such data is left to read, waive this finding.`;
       return amend(finding, { fix });
     }
     if (past?.has(identityOf(finding)) ?? true) return amend(finding, { inherited: true });
     const fix = `v${finding.version!} cannot change. Mend the version that was added below it, or move that above the highest.`;
     return amend(finding, { fix });
   });
+}
+
+/** An odd name or an invalid default is an error only where git shows that it is new. */
+function inPlaceFindings(protocol: Protocol, { oldFaults, spentWaivers }: Sources): Finding[] {
+  const { schema } = protocol.versions.at(-1)!;
+  if (!schema) return [];
+  const placeOf = ({ rule, file, line, column }: Finding): string => JSON.stringify([rule, file, line, column]);
+  const keys = new Map(lintsOf(schema).map(({ key, finding }) => [placeOf(finding), key]));
+  const hasBase = spentWaivers !== undefined;
+  return findingsOfLatest(validVersions(protocol.versions), protocol).map((finding) => {
+    if (!TOLERATED_RULES.includes(finding.rule) || oldFaults?.has(keys.get(placeOf(finding))!) === false)
+      return finding;
+    return amend(finding, hasBase ? { inherited: true } : { severity: "warning" });
+  });
+}
+
+/** What the edits to the tree's shared types hold in store for each protocol's next version. */
+function sharedTypeFindings(tree: Tree): Finding[] {
+  const copiers = tree.protocols.filter(({ versions }) => versions.at(-1)!.otherFiles.length > 0);
+  if (copiers.length === 0 || tree.sharedFiles.length === 0) return [];
+  const shared = new SharedTypes(tree);
+  const behind = copiers.flatMap((protocol) => {
+    const next = shared.nextVersionOf(protocol);
+    return next
+      ? { protocol, next, files: new Set(namedTypesOf(next.schema).map(({ location }) => location.file)) }
+      : [];
+  });
+  return behind.flatMap(({ protocol, next }) =>
+    findingsOfLatest([...validVersions(protocol.versions), next], protocol)
+      .filter(({ inherited }) => !inherited)
+      .map((finding) => {
+        const heirs = behind.filter(({ files }) => files.has(finding.file)).map((one) => one.protocol.name);
+        return amend(finding, {
+          version: next.version,
+          message: `The shared types have changed, and ${protocol.name} v${next.version} would take the change. ${finding.message}`,
+          fix: `${finding.fix!} To stage the change in each protocol that takes it: avrolve bump ${heirs.join(" ")}`,
+        });
+      }),
+  );
+}
+
+function newSharedTypeFindings(tree: Tree, base: Tree | undefined): Finding[] {
+  const findings = sharedTypeFindings(tree);
+  const keyOf = (finding: Finding): string => identityOf({ ...finding, version: 0 }) + (causeOf(finding) ?? "");
+  const old = new Set(base && findings.length > 0 ? sharedTypeFindings(base).map(keyOf) : []);
+  return findings.map((finding) => (old.has(keyOf(finding)) ? amend(finding, { inherited: true }) : finding));
 }
 
 export function byPlace(a: Finding, b: Finding): number {
@@ -61,14 +131,23 @@ export function byPlace(a: Finding, b: Finding): number {
 }
 
 /** Everything there is to say of a tree, by protocol and version, at the severities that the config and the lock give. */
-export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, pastOptions }: Extra = {}): Finding[] {
+export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, base }: Extra = {}): Finding[] {
   const subject = (finding: Finding): string => identityOf({ ...finding, path: "" });
   const replaced = new Set(extra.map(subject));
   const bothLocks = lockOf([...entriesOf(tree.lock), ...entriesOf(lock)]);
+  const pastOptions = new Map(base?.protocols.map(({ name, options }) => [name, options]));
+  const attributions = new Attributions(tree);
+  const ofProtocols = checkedProtocols(tree).flatMap((protocol) =>
+    tree.sources && protocol.versions.at(-1)!.label !== undefined
+      ? inPlaceFindings(protocol, tree.sources)
+      : historyFindings(protocol, lock, pastOptions.get(protocol.name)),
+  );
   const found = [
     ...tree.findings,
     ...lockFindings(tree, bothLocks).filter((finding) => !replaced.has(subject(finding))),
-    ...tree.protocols.flatMap((protocol) => historyFindings(protocol, lock, pastOptions?.get(protocol.name))),
+    // A slip in a shared source is that type's own, and no news in each type that comes to use it.
+    ...ofProtocols.filter((finding) => ruleNamed(finding.rule)?.kind !== "lint" || !attributions.isElsewhere(finding)),
+    ...newSharedTypeFindings(tree, base),
     ...extra,
   ];
   return applyPolicy(tree, [...found, ...unusedWaivers(tree, found)])

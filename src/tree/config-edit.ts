@@ -1,8 +1,8 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import type { Level } from "../compat/level.js";
-import type { Config, ProtocolSettings } from "./config-type.js";
-import { DEFAULTS } from "./config.js";
-import { pathFrom } from "./disk.js";
+import type { Config, ProtocolSettings, Waiver } from "./config-type.js";
+import { DEFAULTS, stringsAt } from "./config.js";
+import { isWithin, pathFrom } from "./disk.js";
 import { addMembers, removeMember, setMember } from "./json-edit.js";
 import type { Tree } from "./model.js";
 import { decodeText, encodeLike } from "./text.js";
@@ -10,20 +10,31 @@ import type { Transaction } from "./transaction.js";
 
 type Places = Pick<Tree, "configFile" | "protocolsFolder" | "outFolder">;
 
-export function newConfig(places: Places, compatibility: Level = DEFAULTS.compatibility): string {
+/** `sources` start at the config's folder. */
+export function newConfig(
+  places: Places,
+  compatibility: Level = DEFAULTS.compatibility,
+  sources?: readonly string[],
+): string {
   const home = dirname(places.configFile);
-  const config: Config = {
-    $schema: "./node_modules/avrolve/json-schemas/config.json",
-    protocols: pathFrom(home, places.protocolsFolder),
-    out: pathFrom(home, places.outFolder),
-    compatibility,
-    versionOverrides: {},
-  };
+  const protocols = pathFrom(home, places.protocolsFolder);
+  const $schema = "./node_modules/avrolve/json-schemas/config.json";
+  const out = pathFrom(home, places.outFolder);
+  // The sources may lie where version folders would go.
+  const isTaken = sources?.some((path) => isWithin(places.protocolsFolder, resolve(home, path)));
+  const ownFolder = isTaken ? "schema-versions" : protocols === DEFAULTS.protocols ? undefined : protocols;
+  const config: Config = sources
+    ? { $schema, sources: [...sources], ...(ownFolder !== undefined && { protocols: ownFolder }), out, compatibility }
+    : { $schema, protocols, out, compatibility, versionOverrides: {} };
   return `${JSON.stringify(config, null, 2)}\n`;
 }
 
 /** All else in the file stays as it is, encoding and line ends too. */
-export function editConfig(transaction: Transaction, tree: Tree, edit: (text: string) => string): void {
+export function editConfig(
+  transaction: Transaction,
+  tree: Places & Pick<Tree, "display">,
+  edit: (text: string) => string,
+): void {
   const bytes = transaction.read(tree.configFile) ?? Buffer.from(newConfig(tree));
   transaction.write(tree.configFile, encodeLike(bytes, edit(decodeText(bytes, tree.display(tree.configFile)))));
 }
@@ -49,4 +60,23 @@ export function addSettings(
       .replace(/\n */g, " ");
   const members = Array.from(settings, ([name, value]) => [name, oneLine(value)] as const);
   if (members.length > 0) editConfig(transaction, tree, (text) => addMembers(text, ["settings"], members));
+}
+
+/** Says whether any of them is new. */
+export function addSources(
+  transaction: Transaction,
+  places: Places & Pick<Tree, "display" | "configJson">,
+  sources: readonly string[],
+): boolean {
+  const present = stringsAt(places.configJson, "sources").map(({ text }) => text);
+  const all = [...new Set([...present, ...sources])];
+  if (all.length === new Set(present).size) return false;
+  editConfig(transaction, places, (text) =>
+    setMember(text, ["sources"], `[${all.map((one) => JSON.stringify(one)).join(", ")}]`),
+  );
+  return true;
+}
+
+export function addWaivers(transaction: Transaction, tree: Tree, waivers: readonly Waiver[]): void {
+  editConfig(transaction, tree, (text) => setMember(text, ["waivers"], JSON.stringify(waivers)));
 }

@@ -29,7 +29,8 @@ export interface ProtocolSettings extends SharedSettings {
 /** Accepts one finding, which becomes a note. */
 export interface Waiver {
   protocol: string;
-  version: number;
+  /** Left out for a schema that is edited in place, where the waiver holds for one change. */
+  version?: number | undefined;
   rule: string;
   path: string;
   /**
@@ -49,6 +50,12 @@ export interface Config extends SharedSettings {
    * @pattern \S
    */
   protocols?: string;
+  /** Schemas that are edited in place: folders, files or globs. A type that no other uses is a protocol. */
+  sources?: string[];
+  /** Folders, files or globs that are no sources. */
+  exclude?: string[];
+  /** Types of the sources that other types use, and that are protocols too, by their short or full names. */
+  messages?: string[];
   /**
    * Where generated code goes. Default "src/generated".
    * @pattern \S

@@ -1,5 +1,15 @@
 import { dirname, join } from "node:path";
-import { excerpt, itemsOf, type Json, type JsonMember, member, membersOf, plainValue } from "../schema/json.js";
+import {
+  excerpt,
+  itemsOf,
+  type Json,
+  type JsonMember,
+  type JsonScalar,
+  member,
+  membersOf,
+  plainValue,
+  stringMember,
+} from "../schema/json.js";
 import { closest, didYouMean, suggestOrList } from "../schema/suggest.js";
 import type { Config, ProtocolSettings, SharedSettings } from "./config-type.js";
 import { describeVersions, type ProtocolLayout } from "./layout.js";
@@ -11,6 +21,17 @@ import { validateConfig } from "./validators.js";
 
 export const CONFIG_NAME = "avrolve.json";
 export const DEFAULTS = { protocols: "protocols", out: "src/generated", compatibility: "FULL_TRANSITIVE" } as const;
+
+/** What a config may refer to. */
+interface Known {
+  readonly protocols: readonly ProtocolLayout[];
+  /** The names of the sources' types. */
+  readonly sources: readonly string[];
+  /** Whether the tree is another than the config's own. */
+  readonly foreign: boolean;
+  /** Whether the config may name types that were not read. */
+  readonly isPartial: boolean;
+}
 
 /** The nearest config at or above `cwd`; failing that, where one would be written. */
 export function findConfig(cwd: string, source: Source): string {
@@ -27,6 +48,11 @@ export function parseConfigJson(bytes: Uint8Array, file: string): Json {
 /** A protocol may be named `constructor`. */
 export function own<T>(table: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return table && Object.hasOwn(table, key) ? table[key] : undefined;
+}
+
+/** For a config that is not checked yet: whatever is no string is passed over here, and reported later. */
+export function stringsAt(config: Json | undefined, key: string): JsonScalar[] {
+  return itemsOf(config && member(config, key)).flatMap((item) => (item.kind === "string" ? item : []));
 }
 
 function repeatedKeys(json: Json): Problem[] {
@@ -73,8 +99,9 @@ function retirementProblems(json: Json, protocols: readonly ProtocolLayout[]): P
   });
 }
 
-function protocolReferences(json: Json, protocols: readonly ProtocolLayout[]): Problem[] {
-  const names = new Set(protocols.map(({ name }) => name));
+function protocolReferences(json: Json, { protocols, sources }: Known): Problem[] {
+  const names = new Set([...protocols.map(({ name }) => name), ...sources]);
+  if (names.size === 0) return [];
   const retired = new Set(membersOf(member(json, "retired")).map(({ key }) => key));
   const waived = itemsOf(member(json, "waivers")).flatMap((waiver) => {
     const name = member(waiver, "protocol");
@@ -87,6 +114,27 @@ function protocolReferences(json: Json, protocols: readonly ProtocolLayout[]): P
       message: `There is no protocol ${JSON.stringify(key)}.`,
       fix: retired.has(key) ? "It is retired: remove this entry." : suggestOrList(key, [...names]),
     }));
+}
+
+/** Pins and the versions of waivers go with version folders. */
+function versionProblems(json: Json, { protocols, sources, isPartial }: Known): Problem[] {
+  const numbered = new Set(protocols.map(({ name }) => name));
+  const pins = membersOf(member(json, "versionOverrides"))
+    .filter(({ key }) => !isPartial && !numbered.has(key) && sources.includes(key))
+    .map(({ key, location }) => ({
+      location,
+      message: `${key} is only edited in place, so it has no version to pin.`,
+      fix: `Remove the pin, and let avrolve keep its versions: avrolve promote ${key}`,
+    }));
+  const waivers = itemsOf(member(json, "waivers"))
+    .map((waiver, index) => ({ waiver, index }))
+    .filter(({ waiver }) => numbered.has(stringMember(waiver, "protocol") ?? "") && !member(waiver, "version"))
+    .map(({ waiver, index }) => ({
+      location: waiver.location,
+      message: `waivers.${index} lacks "version".`,
+      fix: "Add the version that it is for, or remove it.",
+    }));
+  return [...pins, ...waivers];
 }
 
 function pinProblems(json: Json, { name, versions }: ProtocolLayout): Problem[] {
@@ -133,15 +181,17 @@ function keyProblems(json: Json, protocols: readonly ProtocolLayout[]): Problem[
   });
 }
 
-/** Throws a UsageError with every problem at once. A foreign tree need not have the protocols that the config names. */
-export function configFrom(json: Json, protocols: readonly ProtocolLayout[], foreign: boolean): Config {
+/** Throws a UsageError with every problem at once. */
+export function configFrom(json: Json, known: Known): Config {
+  const { protocols, foreign, isPartial } = known;
   const problems = [
     ...keyProblems(json, protocols),
     ...repeatedKeys(json),
     ...ruleReferences(json),
     ...registryProblems(json),
-    ...(foreign || protocols.length === 0 ? [] : protocolReferences(json, protocols)),
+    ...(foreign || isPartial ? [] : protocolReferences(json, known)),
     ...retirementProblems(json, foreign ? [] : protocols),
+    ...versionProblems(json, known),
     ...protocols.flatMap((protocol) => pinProblems(json, protocol)),
   ];
   if (problems.length > 0) throw refusal(problems);

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import type { Entry, Source } from "./source.js";
 import { UsageError } from "./usage-error.js";
@@ -22,6 +22,11 @@ export function ifPresent<T>(access: () => T): T | undefined {
     if (["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")) return undefined;
     throw error;
   }
+}
+
+/** The path itself where it leads nowhere. */
+export function realPath(path: string): string {
+  return ifPresent(() => realpathSync.native(path)) ?? path;
 }
 
 /** A link counts as what it leads to, and a broken one as a file, so that it is reported where a file is needed. */

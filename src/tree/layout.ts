@@ -151,3 +151,10 @@ export function scanLayout(root: string, source: Source, display: (path: string)
   const sharedFiles = entries.filter(isSchemaFile).map(({ name }) => join(root, name));
   return { sharedFiles, protocols, findings: scan.findings };
 }
+
+/** Whether it is a tree by the names of its files too, and not schemas that happen to lie in a folder such as orders/v1. */
+export function isLaidOut({ protocols }: Layout): boolean {
+  const hasMain = ({ name, versions }: ProtocolLayout): boolean =>
+    versions.every(({ files }) => files.some((file) => basename(file) === `${name}.avsc`));
+  return protocols.length > 0 && protocols.every(hasMain);
+}

@@ -1,26 +1,27 @@
-import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { checkedOptions } from "../codec/options.js";
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import { stringMember } from "../schema/json.js";
-import type { ValueOptions } from "../wire/codec.js";
-import type { Config, SharedSettings } from "./config-type.js";
 import { configFrom, DEFAULTS, findConfig, own, parseConfigJson } from "./config.js";
-import { disk, ifPresent, pathFrom } from "./disk.js";
-import { type ProtocolLayout, scanLayout } from "./layout.js";
+import { disk, isWithin, pathFrom, realPath } from "./disk.js";
+import { isLaidOut, type Layout, scanLayout } from "./layout.js";
 import { LOCK_NAME, parseLock } from "./lock.js";
-import type { Lock, Protocol, Tree } from "./model.js";
+import type { Protocol, Tree, Version } from "./model.js";
+import { embeddedProtocol, ownSettings, settingsOf } from "./settings.js";
 import type { Source } from "./source.js";
+import { type Named, nameEntries, patternsAt, readSources, withSource } from "./sources/load.js";
+import { type Pattern, patternAt } from "./sources/selection.js";
 import { inVersion, treeFinding } from "./tree-rules.js";
 import { unsafeDefaults } from "./unsafe-defaults.js";
-import { VersionLoader } from "./version-loader.js";
+import { type LoadedVersion, VersionLoader } from "./version-loader.js";
 
 /** The command line's, which win over the config. */
 export interface Overrides {
   readonly protocols?: string | undefined;
   readonly out?: string | undefined;
   readonly level?: Level | undefined;
+  /** Files, folders or globs to take in place of the config's sources, and of a tree that lies elsewhere. */
+  readonly paths?: readonly string[] | undefined;
 }
 
 /** Relative paths start at `cwd`. */
@@ -33,44 +34,49 @@ export interface LoadOptions {
   readonly source?: Source | undefined;
   /** How findings and messages name a file. Default: by its path from `cwd`. */
   readonly display?: ((path: string) => string) | undefined;
+  /** Reads the version folders alone. */
+  readonly withoutSources?: boolean | undefined;
 }
 
-const VALUE_OPTIONS: Readonly<Record<keyof ValueOptions, true>> = {
-  values: true,
-  longs: true,
-  maps: true,
-  logicalTypes: true,
-  copyBytes: true,
-  maxDepth: true,
-  maxZeroWidthItems: true,
-};
+type Places = Omit<Tree, "config" | "lock" | "sharedFiles" | "sources" | "protocols" | "findings">;
+type Project = Places & Pick<Tree, "config" | "lock">;
 
-function valueOptionsOf(settings: SharedSettings): ValueOptions {
-  return checkedOptions(
-    Object.fromEntries(Object.entries(settings).filter(([key]) => Object.hasOwn(VALUE_OPTIONS, key))),
-  );
-}
+const NO_LAYOUT: Layout = { sharedFiles: [], protocols: [], findings: [] };
 
-function loadProtocol(layout: ProtocolLayout, loader: VersionLoader, config: Config, lock: Lock | undefined): Protocol {
-  const { name, folder } = layout;
-  const settings = own(config.settings, name) ?? {};
-  const pin = own(config.versionOverrides, name);
-  const current = pin ?? layout.versions.at(-1)!.version;
-  const versions = layout.versions.map((one) => {
+function protocolOf(project: Project, name: string, loaded: readonly LoadedVersion[], named?: Named): Protocol {
+  const { config, lock, protocolsFolder } = project;
+  const folder = join(protocolsFolder, name);
+  const pin = loaded.length > 0 ? own(config.versionOverrides, name) : undefined;
+  const current = pin ?? loaded.at(-1)?.version ?? 1;
+  const versions = loaded.map((one): Version => {
     const locked = lock?.get(name)?.has(one.version) ?? false;
-    return { ...loader.load(name, one), locked, released: locked || one.version <= current };
+    return { ...one, locked, released: locked || one.version <= current };
   });
+  const protocol = { name, folder, versions, current, pinned: pin !== undefined };
+  if (!named) return { ...protocol, ...settingsOf(project, protocol) };
+  const { entry: source, subjects } = named;
   return {
-    name,
-    folder,
-    versions,
-    current,
-    pinned: pin !== undefined,
-    level: settings.compatibility ?? config.compatibility ?? DEFAULTS.compatibility,
-    magicByte: settings.magicByte,
-    options: valueOptionsOf({ ...config, ...settings }),
-    rules: { ...config.rules, ...settings.rules },
+    ...protocol,
+    ...settingsOf(project, { name, source }),
+    versions: withSource(folder, versions, source),
+    source,
+    subjects,
+    inPlace: loaded.length === 0,
   };
+}
+
+/** A version's number would stand for one schema today and another tomorrow, and messages would be misread in silence. */
+function unnumberedFindings({ config, display }: Project, protocol: Protocol): Finding[] {
+  const { name, inPlace, versions } = protocol;
+  const { magicByte, versionSubjects } = ownSettings(config, protocol);
+  if (!inPlace || (magicByte === undefined && !versionSubjects)) return [];
+  const finding = treeFinding("released-version-unlocked", {
+    message: `${name} has ${magicByte === undefined ? "versionSubjects" : "a magicByte"}, which needs numbered versions, and is only edited in place.`,
+    fix: `Let avrolve keep its versions: avrolve promote ${name}`,
+    ...inVersion({ display }, versions[0]!),
+    protocol: name,
+  });
+  return [{ ...finding, severity: "error" }];
 }
 
 function versionByteFindings({ name, versions, magicByte }: Protocol, display: Tree["display"]): Finding[] {
@@ -87,13 +93,6 @@ function versionByteFindings({ name, versions, magicByte }: Protocol, display: T
       }),
     );
 }
-
-function isSameFolder(a: string, b: string): boolean {
-  const real = (path: string): string => ifPresent(() => realpathSync.native(path)) ?? path;
-  return a === b || real(a) === real(b);
-}
-
-type Places = Omit<Tree, "config" | "lock" | "sharedFiles" | "protocols" | "findings">;
 
 /** Where everything is. It asks of the config only that it is JSON, since checking the config takes the layout. */
 export function locateTree(options: LoadOptions): Places {
@@ -113,9 +112,21 @@ export function locateTree(options: LoadOptions): Places {
     configJson,
     lockFile: join(home, LOCK_NAME),
     protocolsFolder,
-    foreign: !isSameFolder(protocolsFolder, ownFolder) && source.list(ownFolder) !== undefined,
+    foreign: realPath(protocolsFolder) !== realPath(ownFolder) && source.list(ownFolder) !== undefined,
     outFolder: overrides.out === undefined ? configured("out") : resolve(cwd, overrides.out),
+    level: overrides.level,
   };
+}
+
+/** Beside sources, the tree's folder counts only where it holds versions: it may be where the sources are. */
+function layoutOf(places: Places, paths: readonly Pattern[] | undefined): Layout {
+  const { source, display, protocolsFolder, configJson } = places;
+  if (paths && !paths.some(({ base, glob }) => !glob && isWithin(base, realPath(protocolsFolder)))) return NO_LAYOUT;
+  const layout = scanLayout(protocolsFolder, source, display);
+  const hasSources = patternsAt(places, "sources").length > 0;
+  if (!paths && !hasSources) return layout;
+  const isConfigured = configJson !== undefined && (!hasSources || source.read(places.lockFile) !== undefined);
+  return layout.protocols.length > 0 && (isConfigured || isLaidOut(layout)) ? layout : NO_LAYOUT;
 }
 
 /**
@@ -125,19 +136,47 @@ export function locateTree(options: LoadOptions): Places {
 export function loadTree(options: LoadOptions): Tree {
   const places = locateTree(options);
   const { source, display, configJson, lockFile, protocolsFolder, foreign } = places;
-  const layout = scanLayout(protocolsFolder, source, display);
-  const config = configJson ? configFrom(configJson, layout.protocols, foreign) : {};
-  const lockBytes = foreign ? undefined : source.read(lockFile);
-  const lock = lockBytes && parseLock(lockBytes, display(lockFile));
-
+  const paths = options.overrides?.paths?.map((path) => patternAt(options.cwd, path));
+  const layout = layoutOf(places, paths);
   const loader = new VersionLoader(layout.sharedFiles, source, display);
-  const protocols = layout.protocols
-    .map((one) => loadProtocol(one, loader, config, lock))
-    .map((protocol) => ({ ...protocol, level: options.overrides?.level ?? protocol.level }));
+  const folders = layout.protocols.map(({ name, versions }) => ({
+    name,
+    versions: versions.map((one) => loader.load(name, one)),
+  }));
+  const isSkipped = options.withoutSources === true || foreign;
+  const files = isSkipped ? undefined : readSources(places, paths, { folder: protocolsFolder, protocols: folders });
+  const { messages, embedded } = nameEntries(files?.entries ?? [], folders);
+
+  // The config may name what this run does not see.
+  const isUnread = files ? files.findings.length > 0 : patternsAt(places, "sources").length > 0;
+  const names = [...messages, ...embedded].flatMap(({ name, entry }) => [name, entry.shortName]);
+  const known = { protocols: layout.protocols, sources: names, foreign, isPartial: isUnread || paths !== undefined };
+  const config = configJson ? configFrom(configJson, known) : {};
+  const lockBytes = foreign || (paths && layout === NO_LAYOUT) ? undefined : source.read(lockFile);
+  const project = { ...places, config, lock: lockBytes && parseLock(lockBytes, display(lockFile)) };
+
+  const byName = new Map(messages.map((named) => [named.name, named]));
+  const versions = new Map(folders.map(({ name, versions }) => [name, versions]));
+  const protocols = [...new Set([...versions.keys(), ...byName.keys()])]
+    .sort()
+    .map((name) => protocolOf(project, name, versions.get(name) ?? [], byName.get(name)));
+  const byEntry = new Map(protocols.map((protocol) => [protocol.source, protocol]));
+  const sources = files && {
+    ...files,
+    embedded: embedded.map(({ name, entry }) =>
+      embeddedProtocol(
+        project,
+        name,
+        entry,
+        entry.users.flatMap((user) => byEntry.get(user) ?? []),
+      ),
+    ),
+  };
   const misfits = protocols.flatMap((protocol) => [
     ...versionByteFindings(protocol, display),
+    ...(paths ? [] : unnumberedFindings(project, protocol)),
     ...unsafeDefaults(protocol),
   ]);
-  const findings = [...layout.findings, ...loader.findings, ...misfits];
-  return { ...places, config, lock, sharedFiles: layout.sharedFiles, protocols, findings };
+  const findings = [...layout.findings, ...loader.findings, ...(files?.findings ?? []), ...misfits];
+  return { ...project, sharedFiles: layout.sharedFiles, sources, protocols, findings };
 }

@@ -21,7 +21,7 @@ function changed({ display }: Tree, protocol: string, { version, file, sharedFil
 
 /** To follow the fix for a version that is gone, where all the others are too. */
 export function retirementAdvice(tree: Tree, protocol: string): string {
-  if (findProtocol(tree, protocol)) return "";
+  if (findProtocol(tree, protocol)?.versions.some(({ isSource }) => !isSource)) return "";
   return ` If nothing reads ${protocol} any more, say so in the config: "retired": { "${protocol}": "<the reason>" }.`;
 }
 
@@ -37,7 +37,19 @@ function removed(tree: Tree, protocol: string, version: number): Finding {
   });
 }
 
-function unlocked({ display }: Tree, { name, current, pinned, versions }: Protocol): Finding[] {
+function unlocked({ display }: Tree, { name, current, pinned, versions, inPlace }: Protocol): Finding[] {
+  if (inPlace) {
+    const message = `${name} has no locked version, so generated code will not read its data once it changes.`;
+    const place = inVersion({ display }, versions.at(-1)!);
+    return [
+      treeFinding("released-version-unlocked", {
+        message,
+        fix: `Lock it: avrolve promote ${name}`,
+        ...place,
+        protocol: name,
+      }),
+    ];
+  }
   return versions
     .filter(({ released, locked }) => released && !locked)
     .map(({ version, file, folder }) =>
@@ -54,12 +66,17 @@ function unlocked({ display }: Tree, { name, current, pinned, versions }: Protoc
 /** Where the tree departs from `lock`, and what its own lock lacks. */
 export function lockFindings(tree: Tree, lock: Lock | undefined): Finding[] {
   const present = new Map(
-    tree.protocols.flatMap(({ name, versions }) => versions.map((one) => [`${name}/${one.version}`, one] as const)),
+    tree.protocols.flatMap(({ name, versions }) =>
+      versions.filter(({ isSource }) => !isSource).map((one) => [`${name}/${one.version}`, one] as const),
+    ),
   );
   const departures = entriesOf(lock).flatMap(([protocol, number, digest]) => {
     const version = present.get(`${protocol}/${number}`);
     if (!version) return isRetired(tree.config, protocol) ? [] : [removed(tree, protocol, number)];
     return version.schema && digestOf(version.schema) !== digest ? [changed(tree, protocol, version)] : [];
   });
-  return [...departures, ...(tree.lock ? tree.protocols.flatMap((protocol) => unlocked(tree, protocol)) : [])];
+  // A team that keeps the versions of some sources means to keep those of a new one too.
+  const keepsSources = tree.protocols.some(({ source, inPlace }) => source && !inPlace);
+  const lockable = tree.lock ? tree.protocols.filter(({ inPlace }) => !inPlace || keepsSources) : [];
+  return [...departures, ...lockable.flatMap((protocol) => unlocked(tree, protocol))];
 }

@@ -29,18 +29,22 @@ export function versionNumbered({ name, versions }: Protocol, number: number): V
 }
 
 export function validVersions(versions: readonly Version[]): VersionedSchema[] {
-  return versions.flatMap(({ version, schema }) => (schema ? [{ version, schema }] : []));
+  return versions.flatMap(({ version, schema, label }) =>
+    schema ? [{ version, schema, ...(label && { label }) }] : [],
+  );
 }
 
 export function requireProtocols(tree: Tree): Tree {
-  if (tree.protocols.length > 0) return tree;
+  if (tree.protocols.length > 0 || tree.sources?.findings.length) return tree;
+  if (tree.sources) throw new UsageError("The sources declare no type. Check their paths.");
   const { source, display, protocolsFolder } = tree;
   const folder = display(protocolsFolder);
   if (source.read(protocolsFolder)) {
     throw new UsageError(`${folder} is a file. Name the tree: the folder that holds <Name>/v<N>/<Name>.avsc.`);
   }
   if (!source.list(protocolsFolder)) {
-    const ways = "Run `avrolve init` to start a tree, or name yours with --protocols or in avrolve.json.";
+    const ways =
+      "Run `avrolve init` to start a tree, or name yours with --protocols or in avrolve.json. For schemas that are edited in place, run `avrolve check PATH` or `avrolve init --sources DIR`.";
     const siblings = visibleEntries(source, dirname(protocolsFolder)).filter(({ kind }) => kind === "folder");
     const meant = didYouMean(
       basename(protocolsFolder),

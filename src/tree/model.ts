@@ -3,8 +3,10 @@ import type { Level } from "../compat/level.js";
 import type { Json } from "../schema/json.js";
 import type { Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
-import type { Config, RuleSeverities } from "./config-type.js";
+import type { Config, RuleSeverities, Waiver } from "./config-type.js";
 import type { Source } from "./source.js";
+import type { Entry } from "./sources/entries.js";
+import type { SourceFiles } from "./sources/load.js";
 
 /** Each locked version's meaning digest, by protocol. */
 export type Lock = ReadonlyMap<string, ReadonlyMap<number, string>>;
@@ -23,6 +25,10 @@ export interface Version {
   readonly locked: boolean;
   /** Current or below, or locked. Otherwise it is staged. */
   readonly released: boolean;
+  /** Set where `file` is a source, of which the folder holds no snapshot yet. */
+  readonly isSource?: boolean;
+  /** Stands for the number of a version that only git keeps. */
+  readonly label?: string | undefined;
 }
 
 export interface Protocol {
@@ -37,6 +43,22 @@ export interface Protocol {
   readonly magicByte: number | undefined;
   readonly options: ValueOptions;
   readonly rules: RuleSeverities;
+  /** The type among the sources that is its highest version. */
+  readonly source?: Entry;
+  /** The subjects that its source files are named after. */
+  readonly subjects?: readonly string[];
+  /** Set where it has no version folders, so that its earlier versions are in git alone. */
+  readonly inPlace?: boolean;
+}
+
+/** The schemas that are edited in place. */
+export interface Sources extends SourceFiles {
+  /** The types that are checked like protocols, yet get no code and no subject. */
+  readonly embedded: readonly Protocol[];
+  /** The keys of the odd names and invalid defaults that git has already. Undefined where that is not known. */
+  readonly oldFaults?: ReadonlySet<string>;
+  /** Set once they are compared with a commit: the waivers that an earlier change has used up. */
+  readonly spentWaivers?: ReadonlySet<Waiver>;
 }
 
 /** A protocol tree with its config and lock. Its paths are absolute; those in locations are as `display` gives them. */
@@ -55,8 +77,11 @@ export interface Tree {
   /** Whether `--protocols` names another tree than the config's own, so that the lock does not apply. */
   readonly foreign: boolean;
   readonly outFolder: string;
+  /** The command line's, which holds for every protocol. */
+  readonly level: Level | undefined;
   /** The .avsc files of the tree's root. */
   readonly sharedFiles: readonly string[];
+  readonly sources: Sources | undefined;
   /** Sorted by name. */
   readonly protocols: readonly Protocol[];
   /** What loading found: the layout's faults and invalid schemas. */

@@ -4,8 +4,9 @@ import { isAvoidable } from "../compat/rules.js";
 import { itemsOf, member } from "../schema/json.js";
 import type { Waiver } from "./config-type.js";
 import { own } from "./config.js";
-import type { Tree } from "./model.js";
+import type { Protocol, Tree } from "./model.js";
 import { ruleNamed } from "./rules.js";
+import { Attributions, checkedProtocols } from "./sources/attribution.js";
 import { treeFinding } from "./tree-rules.js";
 
 export function identityOf({ protocol, version, rule, path }: Finding | Waiver): string {
@@ -18,24 +19,54 @@ export function withWaiverAdvice(finding: Finding): Finding {
   return amend(finding, { fix: `${finding.fix!} Where no such value will reach that reader, waive this finding.` });
 }
 
+/** Finds the waiver for a finding: under its protocol, or under the source type that holds its place. */
+function waiverFinder(tree: Tree): (finding: Finding) => Waiver | undefined {
+  const spent = tree.sources?.spentWaivers;
+  const byRule = new Map<string, Waiver[]>();
+  for (const waiver of tree.config.waivers ?? []) {
+    if (!spent?.has(waiver) && !byRule.get(waiver.rule)?.push(waiver)) byRule.set(waiver.rule, [waiver]);
+  }
+  const attributions = new Attributions(tree);
+  const sources = new Map(
+    checkedProtocols(tree).map(({ name, source, inPlace }) => [name, inPlace && source?.shortName]),
+  );
+  return (finding) => {
+    const waivers = byRule.get(finding.rule);
+    if (!waivers) return undefined;
+    const accepts = (name: string | undefined, path: string, version: number | undefined) => (waiver: Waiver) => {
+      const shortName = sources.get(name ?? "");
+      // Git numbers no versions, so there the waiver's version says nothing.
+      const isVersion = Boolean(shortName) || version === undefined || waiver.version === version;
+      return (waiver.protocol === name || waiver.protocol === shortName) && waiver.path === path && isVersion;
+    };
+    const { owner, path } = attributions.of(finding) ?? {};
+    const own = waivers.findLast(accepts(finding.protocol, finding.path, finding.version));
+    if (own || !owner || owner.name === finding.protocol) return own;
+    return waivers.findLast(accepts(owner.name, path!, owner.versions.at(-1)!.version));
+  };
+}
+
 /** Drops the findings of rules that are off. */
-export function applyPolicy({ config, protocols }: Tree, findings: readonly Finding[]): Finding[] {
-  const severities = new Map<string | undefined, Tree["config"]["rules"]>(protocols.map((p) => [p.name, p.rules]));
-  const waivers = new Map(config.waivers?.map((waiver) => [identityOf(waiver), waiver.reason]));
+export function applyPolicy(tree: Tree, findings: readonly Finding[]): Finding[] {
+  const { config } = tree;
+  const severities = new Map<string | undefined, Protocol["rules"]>(
+    checkedProtocols(tree).map((p) => [p.name, p.rules]),
+  );
+  const waiverOf = waiverFinder(tree);
   return findings.flatMap((finding) => {
     const rule = ruleNamed(finding.rule);
     if (rule?.fixed) return [finding];
     const set = own(severities.get(finding.protocol) ?? config.rules, finding.rule);
     const severity = set ?? (rule?.severity === "off" ? "off" : finding.severity);
     if (severity === "off") return [];
-    const waived = waivers.get(identityOf(finding));
+    const waived = waiverOf(finding)?.reason;
     if (waived !== undefined) return [amend(finding, { severity: "note", waived })];
     return [severity === finding.severity ? finding : amend(finding, { severity })];
   });
 }
 
 function adviceFor(waiver: Waiver, findings: readonly Finding[]): string {
-  const keys = ["version", "rule", "path"] as const;
+  const keys = (["version", "rule", "path"] as const).filter((key) => waiver[key] !== undefined);
   for (const finding of findings.filter(({ protocol }) => protocol === waiver.protocol)) {
     const [key, ...more] = keys.filter((one) => finding[one] !== waiver[one]);
     if (key && more.length === 0 && finding[key] !== undefined) {
@@ -45,21 +76,29 @@ function adviceFor(waiver: Waiver, findings: readonly Finding[]): string {
   return "Remove it.";
 }
 
-/** Passes over waivers that this run cannot judge: the gate's, a registry's, and those of a protocol that is not wholly there. */
+/**
+ * Passes over waivers that this run cannot judge: the gate's, a registry's, those of a protocol that is not wholly
+ * there, and those of one that is edited in place and was compared with no base.
+ */
 export function unusedWaivers(tree: Tree, findings: readonly Finding[]): Finding[] {
   const { waivers = [] } = tree.config;
   if (!tree.configJson || tree.foreign || waivers.length === 0) return [];
   const places = itemsOf(member(tree.configJson, "waivers"));
-  const found = new Set(findings.map(identityOf));
-  const waived = new Set(waivers.map(identityOf));
-  const open = findings.filter((finding) => !waived.has(identityOf(finding)));
-  const whole = new Set(tree.protocols.filter((p) => p.versions.every(({ schema }) => schema)).map((p) => p.name));
+  const waiverOf = waiverFinder(tree);
+  const used = new Set(findings.flatMap((finding) => waiverOf(finding) ?? []).map(identityOf));
+  const open = findings.filter((finding) => !waiverOf(finding));
+  const spent = tree.sources?.spentWaivers;
+  const whole = checkedProtocols(tree).filter((p) => p.versions.every(({ schema }) => schema) && (!p.inPlace || spent));
+  const names = new Set(whole.flatMap(({ name, source }) => [name, source?.shortName]));
   return waivers.flatMap((waiver, index) => {
     const { protocol, version, rule, path } = waiver;
     const { kind } = ruleNamed(rule) ?? {};
-    if (found.has(identityOf(waiver)) || !whole.has(protocol) || kind === "gate" || kind === "registry") return [];
-    const message = `The waiver of ${rule} in ${protocol} v${version} matches no finding.`;
-    const place = { ...places[index]!.location, file: tree.display(tree.configFile), protocol, version };
-    return [treeFinding("unused-waiver", { message, path, fix: adviceFor(waiver, open), ...place })];
+    if (used.has(identityOf(waiver)) || !names.has(protocol) || kind === "gate" || kind === "registry") return [];
+    const what = `The waiver of ${rule} in ${protocol}${version === undefined ? "" : ` v${version}`}`;
+    const [message, fix] = spent?.has(waiver)
+      ? [`${what} was for an earlier change.`, "Remove it. To accept this change too, give it a new reason."]
+      : [`${what} matches no finding.`, adviceFor(waiver, open)];
+    const place = { ...places[index]!.location, file: tree.display(tree.configFile), protocol };
+    return [treeFinding("unused-waiver", { message, path, fix, ...place, ...(version !== undefined && { version }) })];
   });
 }

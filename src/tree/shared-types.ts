@@ -1,7 +1,9 @@
 // A locked version keeps copies of the root's files that it uses, so that the shared types can go on evolving.
 import { basename, join } from "node:path";
 import { stringMember } from "../schema/json.js";
-import { namedTypesOf } from "../schema/model.js";
+import { checkedDigest } from "../schema/meaning.js";
+import { isNamed, namedTypesOf, type Schema } from "../schema/model.js";
+import type { VersionedSchema } from "../schema/versioned.js";
 import { digestOf } from "./lock.js";
 import type { Protocol, Tree, Version } from "./model.js";
 import { SchemaFiles, typesDefinedBy, unreferenced } from "./schema-files.js";
@@ -72,14 +74,35 @@ export class SharedTypes {
     );
   }
 
-  /** The shared types that have changed since the protocol's highest version copied them. */
-  aheadOf({ name, versions }: Protocol): string[] {
+  /** By short name, each file's outermost type. */
+  types(): Map<string, Schema> {
+    const schemas = this.loader.sharedSchemas.flatMap((schema) => (schema.type === "union" ? schema.branches : schema));
+    return new Map(schemas.filter(isNamed).map((schema) => [schema.name, schema]));
+  }
+
+  /** What `bump` would stage. Undefined where that is invalid, or means what the highest version does. */
+  nextVersionOf(protocol: Protocol): VersionedSchema | undefined {
+    const highest = protocol.versions.at(-1)!;
+    const schema = this.followingRoot(protocol);
+    const isNew = schema && highest.schema && checkedDigest(schema) !== checkedDigest(highest.schema);
+    return isNew ? { version: highest.version + 1, schema } : undefined;
+  }
+
+  /** The highest version with the root's types in place of its copies. */
+  private followingRoot({ name, versions }: Protocol): Schema | undefined {
     const highest = versions.at(-1)!;
     const copies = this.copiesIn(highest);
-    if (copies.length === 0 || !highest.schema) return [];
+    if (copies.length === 0 || !highest.schema) return highest.schema;
     const files = [highest.file!, ...highest.otherFiles.filter((path) => !copies.includes(path))];
-    const { schema } = this.loader.load(name, { ...highest, files });
-    if (schema && digestOf(schema) === digestOf(highest.schema)) return [];
+    return this.loader.load(name, { ...highest, files }).schema;
+  }
+
+  /** The shared types that have changed since the protocol's highest version copied them. */
+  aheadOf(protocol: Protocol): string[] {
+    const highest = protocol.versions.at(-1)!;
+    const copies = this.copiesIn(highest);
+    const schema = this.followingRoot(protocol);
+    if (!highest.schema || (schema && digestOf(schema) === digestOf(highest.schema))) return [];
     const now = new Map((schema ? namedTypesOf(schema) : []).map((type) => [type.fullName, type]));
     const copied = new Set<string | undefined>(copies.map(this.tree.display));
     return namedTypesOf(highest.schema)

@@ -9,7 +9,7 @@ import { jsonOf, type Owner, type SchemaFile, SchemaFiles, typesDefinedBy, unref
 import type { Source } from "./source.js";
 import { startOf, treeFinding } from "./tree-rules.js";
 
-type LoadedVersion = Omit<Version, "locked" | "released">;
+export type LoadedVersion = Omit<Version, "locked" | "released">;
 
 function mainFileOf(protocol: string, files: readonly SchemaFile[]): SchemaFile | undefined {
   const sole = (candidates: readonly SchemaFile[]): SchemaFile | undefined =>
@@ -36,6 +36,8 @@ function adviceWithoutSchema(protocol: string, files: readonly string[]): string
 
 /** Turns version folders into schemas, with the types of the tree's root behind those of each folder. */
 export class VersionLoader {
+  /** The valid ones among the root's files. */
+  readonly sharedSchemas: readonly Schema[];
   private readonly source: Source;
   private readonly display: (path: string) => string;
   private readonly files: SchemaFiles;
@@ -48,7 +50,7 @@ export class VersionLoader {
     this.files = new SchemaFiles(source, display);
     this.shared = sharedFiles.map((path) => this.files.read(path));
     this.library = new TypeLibrary(jsonOf(this.shared));
-    for (const json of jsonOf(this.shared)) this.files.parse(json, this.library, this.shared);
+    this.sharedSchemas = jsonOf(this.shared).flatMap((json) => this.files.parse(json, this.library, this.shared) ?? []);
   }
 
   get findings(): Finding[] {

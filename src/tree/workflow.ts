@@ -1,8 +1,15 @@
 // The steps of a version's life, as changes in a transaction.
 import { basename, join } from "node:path";
 import type { Finding } from "../compat/finding.js";
-import { errorsAmong } from "./check.js";
+import { parseJson } from "../schema/json.js";
+import { layOut } from "../schema/lay-out.js";
+import type { Schema } from "../schema/model.js";
+import { schemaText } from "../schema/print.js";
+import { checkTree, errorsAmong } from "./check.js";
 import { setPin } from "./config-edit.js";
+import type { Waiver } from "./config-type.js";
+import { isWithin } from "./disk.js";
+import { isSchemaFile, visibleEntries } from "./layout.js";
 import { digestOf, entriesOf, type LockEntry, writeLock } from "./lock.js";
 import { findProtocol } from "./lookup.js";
 import type { Protocol, Tree, Version } from "./model.js";
@@ -45,6 +52,12 @@ export function stageNext(transaction: Transaction, tree: Tree, protocol: Protoc
 
 export function bump(transaction: Transaction, tree: Tree, protocol: Protocol): Bump {
   const highest = highestOf(protocol);
+  if (protocol.source) {
+    const file = tree.display(protocol.source.type.path);
+    throw new UsageError(
+      `${protocol.name} is edited in place, and needs no bump. Edit ${file}, and run \`avrolve check\`.`,
+    );
+  }
   if (highest.file === undefined) {
     throw new UsageError(
       `${tree.display(highest.folder)} has no main schema to copy. Add ${protocol.name}.avsc, or delete it.`,
@@ -61,13 +74,17 @@ export function bump(transaction: Transaction, tree: Tree, protocol: Protocol): 
   return { version, file: moved(highest.file), leftOut };
 }
 
-/** The errors that stand in the way: all but those of versions that are staged and stay so. */
+/** The errors that stand in the way: all but those of versions that are staged and stay so, or are yet to come. */
 export function obstacles(tree: Tree, findings: readonly Finding[], releases: readonly Release[] = []): Finding[] {
   const staged = new Set(
     tree.protocols.flatMap((protocol) => {
       const to = releases.find((release) => release.protocol === protocol)?.to ?? -Infinity;
       const versions = protocol.versions.filter(({ released, version }) => !released && version > to);
-      return versions.map(({ version }) => `${protocol.name}/${version}`);
+      const next = highestOf(protocol).version + 1;
+      const isToCome = !tree.lock?.get(protocol.name)?.has(next);
+      return [...versions.map(({ version }) => version), ...(isToCome ? [next] : [])].map(
+        (one) => `${protocol.name}/${one}`,
+      );
     }),
   );
   // A config may make an error of the very thing that a release mends.
@@ -88,7 +105,45 @@ export function lock(transaction: Transaction, tree: Tree, releases: readonly Re
   if (pending.length === 0) return [];
   const added = pending.map(([name, { version, schema }]): LockEntry => [name, version, digestOf(schema!)]);
   writeLock(transaction, tree.lockFile, [...entriesOf(tree.lock), ...added]);
+  for (const release of releases) takeSnapshot(transaction, tree, release);
   return pending.flatMap(([name, version]) => shared.copyInto(transaction, name, version));
+}
+
+/** Writes a schema as a version's one file, with all the types that it uses. */
+export function writeVersion(transaction: Transaction, folder: string, protocol: string, schema: Schema): void {
+  const file = join(folder, `${protocol}.avsc`);
+  transaction.write(file, `${layOut(parseJson(schemaText(schema), file))}\n`);
+}
+
+/** Version folders would make a tree of the folder, and a tree's files are no sources. */
+export function requireRoomForVersions({ sources, protocolsFolder, display, configFile }: Tree): void {
+  const file = sources?.checked.find(({ path }) => isWithin(protocolsFolder, path));
+  if (!file) return;
+  throw new UsageError(
+    `${display(protocolsFolder)} is where versions are kept, and it holds the source ${display(file.path)}. ` +
+      `Name another folder as "protocols" in ${display(configFile)}.`,
+  );
+}
+
+/** Gives a source that is being locked its folder. Code goes on writing the version that it wrote. */
+function takeSnapshot(transaction: Transaction, tree: Tree, release: Release): void {
+  const { name, pinned, current } = release.protocol;
+  const snapshot = unlockedIn(release).find(({ isSource }) => isSource);
+  if (!snapshot) return;
+  requireRoomForVersions(tree);
+  const { folder, schema, version } = snapshot;
+  for (const old of visibleEntries(transaction, folder).filter(isSchemaFile))
+    transaction.remove(join(folder, old.name));
+  writeVersion(transaction, folder, name, schema!);
+  if (!pinned && current < version) setPin(transaction, tree, name, current);
+}
+
+/** A waiver for each break that the value options cause among the locked versions. */
+export function unreadableHistory(tree: Tree, reason: string): Waiver[] {
+  return errorsAmong(checkTree(tree)).flatMap(({ protocol = "", version = NaN, rule, path }) => {
+    const isLocked = tree.lock?.get(protocol)?.has(version);
+    return isLocked && rule === "default-without-value" ? { protocol, version, rule, path, reason } : [];
+  });
 }
 
 /** Makes generated code write `to`. */
@@ -114,4 +169,10 @@ export function unlock(transaction: Transaction, tree: Tree, name: string, from:
   }
   const before = protocol.versions.findLast(({ version }) => version < from);
   if (before && protocol.current >= from) setPin(transaction, tree, name, before.version);
+  // A snapshot that the source still equals holds nothing of its own.
+  const highest = highestOf(protocol);
+  if (protocol.source && !highest.isSource && highest.version >= from) {
+    transaction.remove(highest.folder);
+    if (protocol.versions.length === 1) setPin(transaction, tree, name, undefined);
+  }
 }

@@ -1,23 +1,10 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { expect, test } from "@jest/globals";
 import { digestOf, lockOf, printLock } from "../../src/tree/lock.js";
 import { stub } from "../registry/client/stub.js";
 import { startRegistry } from "../registry/support.js";
 import { fill, order, registry, SUBJECT, treeOf, versions } from "../registry/sync/support.js";
-import { CLI, project } from "../support/project.js";
-
-/** The registry runs in this process, so the command must not block it. */
-function run({ folder }, args, env = {}) {
-  return new Promise((resolve) => {
-    execFile(
-      process.execPath,
-      [CLI, ...args],
-      { cwd: folder, env: { ...process.env, ...env } },
-      (error, stdout, stderr) => resolve({ status: error?.code ?? 0, stdout, stderr }),
-    );
-  });
-}
+import { project, runInBackground as run } from "../support/project.js";
 
 test("an adopted history with a break is refused whole, and then published as the message says", async () => {
   const { url, client } = await registry();

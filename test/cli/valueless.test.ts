@@ -33,3 +33,15 @@ test("init adopts it as history", () => {
   expect(status).toBe(0);
   expect(JSON.parse(stdout).findings).toContainEqual(expect.objectContaining({ rule: RULE, severity: "note" }));
 });
+
+test.each([
+  [{}, { longs: "number" }, withDefault("long", 2 ** 60)],
+  [{ logicalTypes: "raw" }, {}, never],
+])("a plain check fails a switch from %j to %j that leaves released data unreadable", (before, after, expires) => {
+  const v2 = { "protocols/Job/v2/Job.avsc": record("Job", { id: "int", expires }) };
+  const { run, write } = project({ ...FILES, ...v2, "avrolve.json": before });
+  run("init");
+  expect(run("check").status).toBe(0);
+  write({ "avrolve.json": after });
+  expect(run("check")).toMatchObject({ status: 1, stdout: expect.stringContaining(`error[${RULE}]`) });
+});

@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -30,6 +30,18 @@ export function project(files = {}) {
   write(files);
   const read = (file) => readFileSync(path(file), "utf8");
   return { folder, path, write, read, runWith, run: (...args) => runWith({}, ...args) };
+}
+
+/** For a command that talks to a server in this process, which waiting would block. */
+export function runInBackground({ folder }, args, env = {}) {
+  return new Promise((done) => {
+    execFile(
+      process.execPath,
+      [CLI, ...args],
+      { cwd: folder, env: { ...process.env, ...env } },
+      (error, stdout, stderr) => done({ status: error?.code ?? 0, stdout, stderr }),
+    );
+  });
 }
 
 /** The built package in a folder of its own, away from node_modules. */

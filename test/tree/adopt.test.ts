@@ -22,10 +22,20 @@ test.each([
     ["a.avsc"],
   ],
   [
-    "a list of types is shared",
+    "each type of a list counts by itself",
     { "types.avsc": [MONEY, enumOf("Kind", ["A"])], "o.avsc": record("Order", { kind: "Kind" }) },
-    ["Order"],
-    ["types.avsc"],
+    ["Money", "Order"],
+    ["Kind.avsc"],
+  ],
+  [
+    "an event that another embeds is both",
+    {
+      "envelope.avsc": record("Envelope", { total: "Money", one: ["Order", "Refund"], last: "OrderShipped" }),
+      "money.avsc": MONEY,
+      "parts.avsc": ["Order", "Refund", "OrderShipped"].map((name) => record(name, FIRST)),
+    },
+    ["Envelope", "Order", "OrderShipped", "Refund"],
+    ["Order.avsc", "OrderShipped.avsc", "Refund.avsc", "money.avsc"],
   ],
   [
     "of types that name each other, the first is the protocol",
@@ -67,4 +77,16 @@ test("does not guess the order of two versions, nor replace a protocol", () => {
   expect(() => adoptIn(versions)).toThrow("in/new.avsc and in/old.avsc define A differently");
   const taken = tree({ ...history("Money", FIRST), "in/m.avsc": MONEY });
   expect(() => adoptIn(taken)).toThrow("that name is taken");
+});
+
+test("init says what gets no codec, what it leaves out, and that the originals go unchecked", () => {
+  const order = record("Order", { total: "Money" });
+  const app = loose({ "orders-value.avsc": order, "retries-value.avsc": order, "money.avsc": MONEY });
+  const { stdout } = app.run("init", "--from", "in");
+  expect(stdout).toContain("Left out in/retries-value.avsc, which means the same as in/orders-value.avsc.");
+  expect(stdout).toContain("The originals in in are not checked");
+  expect(app.load().config.settings).toEqual({ Order: { subjects: ["orders-value", "retries-value"] } });
+  const command = /no codec of their own: Money\. .*avrolve (.*)/.exec(stdout)[1];
+  expect(app.run(...command.split(" ")).status).toBe(0);
+  expect(app.load().protocols.map(({ name }) => name)).toEqual(["Money", "Order"]);
 });

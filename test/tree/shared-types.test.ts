@@ -3,6 +3,7 @@ import { expect, test } from "@jest/globals";
 import { statusOf } from "../../src/tree/status.js";
 import { bump, unlock } from "../../src/tree/workflow.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
+import { repository, rulesOf } from "./gate/repository.js";
 import { FIRST, history, tree } from "./trees.js";
 
 const ADDRESS = { country: "Country" };
@@ -65,4 +66,28 @@ test("unlocking removes only the copies that the root still has", () => {
   app.write(GROWN);
   app.change((transaction, loaded) => unlock(transaction, loaded, "User", 1));
   expect(filesOf(app, "User/v1")).toEqual(["Address.avsc", "User.avsc"]);
+});
+
+test("a breaking edit to a shared type fails the branch that makes it, for each protocol that would take it", () => {
+  const files = { ...SHARED, ...USER, ...history("Shop", { at: "Address" }), ...history("Visit", FIRST) };
+  const repo = repository(files, (start) => start.avrolve("init"));
+  repo.write({ "protocols/Address.avsc": record("Address", { ...ADDRESS, city: "string" }) });
+  const expected = ["Shop", "User"].map((protocol) => ({
+    severity: "error",
+    rule: "field-without-default",
+    file: "protocols/Address.avsc",
+    protocol,
+    version: 2,
+    fix: expect.stringContaining("avrolve bump Shop User"),
+  }));
+  expect(repo.gate()).toMatchObject(expected);
+  expect(JSON.parse(repo.run("check", "--format", "json").stdout).findings).toMatchObject(expected);
+  expect(repo.run("verify").status).toBe(0);
+
+  // Once it is merged all the same, it is no fault of the next branch, and stops no other release.
+  repo.commit();
+  repo.git("branch", "--force", "main");
+  expect(rulesOf(repo.gate())).toEqual(Array(2).fill("note field-without-default"));
+  repo.avrolve("bump", "Visit");
+  repo.avrolve("promote", "Visit");
 });

@@ -1,10 +1,11 @@
 // Answers the completion scripts. People save those, so the request and the answer must keep their form.
 import { homedir } from "node:os";
 import { LEVELS } from "../../compat/level.js";
+import { stringsAt } from "../../tree/config.js";
 import { disk } from "../../tree/disk.js";
 import { gitAround } from "../../tree/gate/git.js";
-import { type ProtocolLayout, scanLayout } from "../../tree/layout.js";
-import { locateTree } from "../../tree/load.js";
+import { scanLayout } from "../../tree/layout.js";
+import { loadTree, locateTree } from "../../tree/load.js";
 import { nameFault } from "../../tree/protocol-name.js";
 import { configAt } from "../project.js";
 import type { Argument, Flag, Outline } from "../usage/outline.js";
@@ -21,18 +22,25 @@ interface Offer {
   readonly paths?: "files" | "folders" | undefined;
 }
 
-const PATHS: Readonly<Record<string, Offer["paths"]>> = { FILE: "files", DIR: "folders", LOG: "folders" };
+const PATHS: Readonly<Record<string, Offer["paths"]>> = {
+  FILE: "files",
+  PATH: "files",
+  DIR: "folders",
+  LOG: "folders",
+};
 
 function valueOf({ flags }: Words, name: string): string | undefined {
   return flags.find(({ flag }) => flag?.name === name)?.values[0]?.replace(/^~(?=\/|$)/, homedir);
 }
 
-/** By the folders' names alone: it parses no schema, waits for no other command and writes nothing. */
-function protocolsAtHand(given: Words): readonly ProtocolLayout[] {
+/** It waits for no other command and writes nothing. A tree's protocols are known by the folders' names alone. */
+function protocolsAtHand(given: Words): readonly { name: string; versions: readonly { version: number }[] }[] {
   const [config, protocols] = [valueOf(given, "config"), valueOf(given, "protocols")];
   try {
     const configFile = config === undefined ? undefined : configAt(config);
-    const { protocolsFolder, display } = locateTree({ cwd: process.cwd(), configFile, overrides: { protocols } });
+    const project = { cwd: process.cwd(), configFile, overrides: { protocols } };
+    const { protocolsFolder, display, configJson } = locateTree(project);
+    if (stringsAt(configJson, "sources").length > 0) return loadTree(project).protocols;
     return scanLayout(protocolsFolder, disk, display).protocols.filter(({ name }) => !nameFault(name));
   } catch {
     // The command itself says what is wrong with the project.
@@ -68,11 +76,11 @@ function valuesFor(command: Outline, slot: Flag | Argument | undefined, given: W
   const kinds = placeholderOf(command, slot).split("|");
   if (kinds.includes("LEVEL")) return { words: Object.keys(LEVELS) };
   if (kinds.includes("REF")) return { words: refsAtHand() };
+  const paths = kinds.map((kind) => PATHS[kind]).find(Boolean);
   if (kinds.includes("PROTOCOL")) {
     const names = protocolsAtHand(given).map(({ name }) => name);
-    return { words: names.filter((name) => !given.positionals.includes(name)) };
+    return { words: names.filter((name) => !given.positionals.includes(name)), paths };
   }
-  const paths = kinds.map((kind) => PATHS[kind]).find(Boolean);
   return { words: kinds.includes("VERSION") ? versionsAtHand(given, typed) : [], paths };
 }
 

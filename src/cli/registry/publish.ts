@@ -3,14 +3,15 @@ import type { RegistryClient } from "../../registry/client/index.js";
 import { readPlans } from "../../registry/sync/compare.js";
 import { findingsOf } from "../../registry/sync/findings.js";
 import { quoted } from "../../registry/sync/model.js";
-import type { Plan } from "../../registry/sync/plan.js";
+import { nameIn, type Plan } from "../../registry/sync/plan.js";
 import { publish } from "../../registry/sync/publish.js";
 import { modeObstacle, readModes } from "../../registry/sync/session.js";
 import { count } from "../../report/count.js";
 import { checkTree, errorsAmong } from "../../tree/check.js";
+import { describeVersions } from "../../tree/layout.js";
 import { loadTree } from "../../tree/load.js";
 import { protocolsNamed, requireProtocols } from "../../tree/lookup.js";
-import type { Tree } from "../../tree/model.js";
+import type { Protocol, Tree } from "../../tree/model.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { obstacles } from "../../tree/workflow.js";
 import { print } from "../print.js";
@@ -21,21 +22,31 @@ import { inSession, NOTHING, refuseFor } from "./publish-session.js";
 import { withRegistry } from "./sync-client.js";
 import type { PublishArguments } from "./sync-commands.js";
 
-function forecast({ protocol, subject, pending }: Plan, findings: readonly Finding[], withBreaks: boolean): string[] {
+function forecast(plan: Plan, findings: readonly Finding[], withBreaks: boolean): string[] {
+  const { subject, pending } = plan;
   const refusals = errorsAmong(findings).filter(({ rule }) => rule === "registry-would-refuse");
   return pending.map(({ version }) => {
-    const what = `${protocol.name} v${version} under ${quoted(subject)}`;
-    if (!refusals.some((refusal) => refusal.version === version)) return `Would register ${what}.`;
+    const what = `${nameIn(plan, version)} under ${quoted(subject)}`;
+    if (!refusals.some((refusal) => (refusal.version ?? version) === version)) return `Would register ${what}.`;
     return withBreaks ? `Would register ${what}, in spite of its breaks.` : `The registry would refuse ${what}.`;
   });
+}
+
+function heldBack({ name, versions, current }: Protocol): string[] {
+  const frozen = versions
+    .filter(({ released, version }) => released && version > current)
+    .map(({ version }) => version);
+  return frozen.length > 0 ? [`Left ${name} ${describeVersions(frozen)} for after \`avrolve promote ${name}\`.`] : [];
 }
 
 async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArguments): Promise<void> {
   const withBreaks = argv["with-breaks"] ?? false;
   const protocols = argv.protocol?.length ? protocolsNamed(tree, argv.protocol) : tree.protocols;
   const names = new Set(protocols.map(({ name }) => name));
+  // A source that is invalid through a type that it uses has no finding of its own.
+  const isValid = protocols.every(({ source }) => !source || source.schema);
   const faults = obstacles(tree, checkTree(tree)).filter(
-    ({ protocol }) => protocol === undefined || names.has(protocol),
+    ({ protocol }) => protocol === undefined || names.has(protocol) || !isValid,
   );
   refuseOn(tree, faults, NOTHING);
 
@@ -58,6 +69,7 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
   );
   refuseFor([...modes].filter(([, { effective }]) => effective !== "READWRITE").map((one) => modeObstacle(...one)));
 
+  print(...protocols.flatMap(heldBack));
   if (total === 0) print(`${client.url} is up to date.`);
   else if (argv["dry-run"]) print(`Would publish ${count(total, "version")} to ${client.url}.`);
   else {

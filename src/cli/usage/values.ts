@@ -5,9 +5,11 @@ import type { Argument, Command, Flag } from "./outline.js";
 const NAMES = {
   FILE: ["file", "config", "schema", "output", "credentials", "tls-cert", "tls-key"],
   DIR: ["protocols", "out", "data", "init from"],
+  PATH: ["path", "sources"],
   PROTOCOL: ["protocol"],
   VERSION: ["version", "from", "to"],
-  "VERSION|FILE": ["reader"],
+  "PROTOCOL|FILE": ["diff protocol"],
+  "VERSION|FILE": ["reader", "diff from"],
   "FILE|URL": ["database"],
   FORM: ["json"],
   MODE: ["logical-types"],

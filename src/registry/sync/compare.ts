@@ -1,6 +1,6 @@
 import type { Finding } from "../../compat/finding.js";
-import { own } from "../../tree/config.js";
 import type { Protocol, Tree } from "../../tree/model.js";
+import { ownSettings } from "../../tree/settings.js";
 import type { RegistryClient } from "../client/index.js";
 import { versionSubject } from "../client/subject.js";
 import { findingsOf } from "./findings.js";
@@ -15,7 +15,7 @@ export async function readPlans(
   options: { readonly protocols?: readonly Protocol[]; readonly staged?: boolean },
 ): Promise<Plan[]> {
   const places = [...protocolsBySubject(tree, options.protocols)].flatMap(([subject, protocol]): Place[] => {
-    const singles = own(tree.config.settings, protocol.name)?.versionSubjects ? protocol.versions : [];
+    const singles = ownSettings(tree.config, protocol).versionSubjects && !protocol.inPlace ? protocol.versions : [];
     return [
       { subject, protocol },
       ...singles.map(({ version }) => ({ subject: versionSubject(subject, version), protocol, only: version })),

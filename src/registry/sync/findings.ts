@@ -3,7 +3,7 @@ import { findingsOfVersion } from "../../compat/causes.js";
 import { amend, type Finding } from "../../compat/finding.js";
 import { PairChecker } from "../../compat/pair.js";
 import { isBreak } from "../../compat/wording.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
+import { nameOf, type VersionedSchema } from "../../schema/versioned.js";
 import { meaningOf, shellWord } from "../../tree/gate/support.js";
 import { digestOf } from "../../tree/lock.js";
 import { findVersion, versionNumbered } from "../../tree/lookup.js";
@@ -14,31 +14,35 @@ import { inVersion } from "../../tree/tree-rules.js";
 import { highestOf } from "../../tree/workflow.js";
 import { comparisonsAt } from "../core/comparisons.js";
 import { quoted } from "./model.js";
-import type { Plan } from "./plan.js";
+import { nameIn, type Plan } from "./plan.js";
 
 type Report = (rule: keyof typeof REGISTRY_RULES, version: number, message: string, fix: string) => Finding;
 
 function refusals({ protocol, subject, level, pairings, pending }: Plan): Finding[] {
   const checker = new PairChecker();
-  const history: VersionedSchema[] = pairings.map(({ place, schema }) => ({ version: place, schema }));
+  const history = pairings.map(({ place, schema }): VersionedSchema => ({
+    version: place,
+    schema,
+    ...(protocol.inPlace && { label: `its version ${place}` }),
+  }));
   return pending.flatMap((newer) => {
     const comparisons = comparisonsAt(level, newer.schema, history, checker).map((comparison) => ({
       ...comparison,
       issues: comparison.issues.filter(isBreak),
     }));
     history.push(newer);
-    const { version, locked } = versionNumbered(protocol, newer.version);
-    const numbers = history.map((one) => one.version);
-    return findingsOfVersion(version, comparisons, numbers).map((finding) =>
+    const { version } = newer;
+    const locked = !protocol.inPlace && versionNumbered(protocol, version).locked;
+    return findingsOfVersion(version, comparisons, history).map((finding) =>
       amend(finding, {
         rule: "registry-would-refuse",
         severity: REGISTRY_RULES["registry-would-refuse"].severity,
-        message: `The subject ${quoted(subject)} is ${level}, and would refuse v${version}. ${finding.message}`,
+        message: `The subject ${quoted(subject)} is ${level}, and would refuse ${nameOf(newer)}. ${finding.message}`,
         ...(locked && {
           fix: `v${version} cannot change. To register it nonetheless: avrolve publish ${protocol.name} --with-breaks`,
         }),
         protocol: protocol.name,
-        version,
+        ...(!protocol.inPlace && { version }),
       }),
     );
   });
@@ -95,7 +99,7 @@ function ofSkippedVersions(tree: Tree, { protocol, subject, skipped }: Plan, rep
               "a later version is live already",
               `Unless something is still to write that version, add a waiver to ${tree.display(tree.configFile)}.`,
             ];
-      const message = `${protocol.name} v${version} is not published to the subject ${quoted(subject)}: ${reason}.`;
+      const message = `${nameIn({ protocol, subject }, version)} is not published to the subject ${quoted(subject)}: ${reason}.`;
       return report("registry-version-skipped", version, message, fix);
     });
 }
@@ -107,7 +111,16 @@ export function findingsOf(tree: Tree, plans: readonly Plan[]): Finding[] {
     const report: Report = (rule, version, message, fix) => {
       const place = inVersion(tree, findVersion(tree, protocol.name, version) ?? highestOf(protocol));
       const { severity } = REGISTRY_RULES[rule];
-      return { rule, severity, message, path: "", fix, ...place, protocol: protocol.name, version };
+      return {
+        rule,
+        severity,
+        message,
+        path: "",
+        fix,
+        ...place,
+        protocol: protocol.name,
+        ...(!protocol.inPlace && { version }),
+      };
     };
     if (plan.only !== undefined) return ofVersionSubject(plan, plan.only, report);
     return [...ofLiveVersions(plan, report), ...ofSkippedVersions(tree, plan, report), ...refusals(plan)];

@@ -2,7 +2,7 @@
 import { schemaText } from "../../schema/print.js";
 import { RegistryError } from "../client/index.js";
 import { quoted } from "./model.js";
-import type { Plan } from "./plan.js";
+import { nameIn, type Plan } from "./plan.js";
 import type { Session } from "./session.js";
 
 export function isIncompatible(error: unknown): boolean {
@@ -28,7 +28,7 @@ async function registerUnchecked({ client, warn }: Session, subject: string, tex
 
 export async function publish(session: Session, plan: Plan, { withBreaks = false } = {}): Promise<void> {
   const { client, signal, report } = session;
-  const { protocol, subject, pending } = plan;
+  const { subject, pending } = plan;
   for (const { version, schema } of pending) {
     signal.throwIfAborted();
     const text = schemaText(schema);
@@ -36,6 +36,6 @@ export async function publish(session: Session, plan: Plan, { withBreaks = false
       if (withBreaks && isIncompatible(error)) return registerUnchecked(session, subject, text);
       throw error;
     });
-    report(`Registered ${protocol.name} v${version} under ${quoted(subject)}, with the id ${id}.`);
+    report(`Registered ${nameIn(plan, version)} under ${quoted(subject)}, with the id ${id}.`);
   }
 }

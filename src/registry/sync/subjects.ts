@@ -1,8 +1,8 @@
 // Which protocol goes with which subject.
 import { isNamed, type Schema } from "../../schema/model.js";
-import { own } from "../../tree/config.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { usableName } from "../../tree/protocol-name.js";
+import { ownSettings } from "../../tree/settings.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { defaultSubject } from "../client/subject.js";
 import { quoted } from "./model.js";
@@ -11,9 +11,11 @@ import { quoted } from "./model.js";
 const MAX_NAME_LENGTH = 64;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
 
-function subjectsOf({ config }: Tree, { name, versions, current }: Protocol): readonly string[] {
-  const configured = own(config.settings, name)?.subjects;
+function subjectsOf({ config }: Tree, protocol: Protocol): readonly string[] {
+  const { name, versions, current, subjects = [] } = protocol;
+  const configured = ownSettings(config, protocol).subjects;
   if (configured) return configured;
+  if (subjects.length > 0) return subjects;
   const schema = versions.findLast((one) => one.version <= current && one.schema)?.schema;
   if (!schema) return [];
   return [defaultSubject(name, schema)];

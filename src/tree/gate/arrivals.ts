@@ -1,8 +1,9 @@
 // Versions on their way into use: how to roll each out, and which step was skipped.
 import type { Finding } from "../../compat/finding.js";
 import type { Rollout } from "../../compat/rollout.js";
+import { checkedDigest } from "../../schema/meaning.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
-import type { Tree, Version } from "../model.js";
+import type { Protocol, Tree, Version } from "../model.js";
 import { rolloutOf } from "../rollout.js";
 import { inVersion } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
@@ -10,7 +11,8 @@ import { gateFinding, meaningOf } from "./support.js";
 
 export interface Arrival {
   readonly protocol: string;
-  readonly version: number;
+  /** Undefined for a protocol that is edited in place. */
+  readonly version: number | undefined;
   readonly rollout: Rollout;
 }
 
@@ -20,10 +22,19 @@ function isDeployed({ base, tip }: Comparison, name: string, version: Version): 
   return before?.released === true || (latest?.released === true && meaningOf(latest) === meaningOf(version));
 }
 
+function inPlaceArrival(protocol: Protocol): Arrival[] {
+  const { versions, source } = protocol;
+  const earlier = validVersions(versions.slice(0, -1));
+  const [next, latest] = [validVersions(versions.slice(-1))[0], earlier.at(-1)];
+  if (!next || !latest || checkedDigest(next.schema) === checkedDigest(latest.schema)) return [];
+  return [{ protocol: source!.shortName, version: undefined, rollout: rolloutOf(protocol, next, earlier, false) }];
+}
+
 /** For each staged version, and with a comparison for each that the branch releases or starts to write. */
 export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
-  return tree.protocols.flatMap((protocol) => {
+  return tree.protocols.flatMap((protocol): Arrival[] => {
     const { name, versions, current } = protocol;
+    if (protocol.inPlace) return inPlaceArrival(protocol);
     const before = comparison && findProtocol(comparison.base, name);
     const isKnown = (version: Version): boolean => (before ? isDeployed(comparison, name, version) : version.released);
     const startsWriting = ({ version }: Version): boolean =>

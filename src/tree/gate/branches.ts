@@ -50,7 +50,8 @@ function loadBranches(project: LoadOptions & { configFile: string }, ref: string
 }
 
 export function branchesOf(project: LoadOptions & { configFile: string }, ref: string): Branches {
-  const branches = loadBranches(project, ref);
+  // Git merges the sources. Their snapshots are renumbered like any version.
+  const branches = loadBranches({ ...project, withoutSources: true }, ref);
   const { base, own, other } = branches;
   const elsewhere = [base, other].find(
     (side) =>

@@ -1,24 +1,26 @@
 import type { Finding } from "../../compat/finding.js";
 import { checkTree } from "../check.js";
+import { entriesOf, lockOf } from "../lock.js";
+import { findProtocol } from "../lookup.js";
+import type { Lock } from "../model.js";
 import { skippedSteps } from "./arrivals.js";
 import { collisionFindings } from "./collisions.js";
-import type { Comparison } from "./comparison.js";
+import { type Comparison, ofFolders } from "./comparison.js";
 import { interleavedFindings } from "./interleaved.js";
 import { baseLock, releasedFindings, removedLock } from "./released.js";
 import { rollbacks } from "./rollbacks.js";
 import { loosenedSettings, magicByteChanges } from "./settings.js";
-import { gateFinding, inConfig, isManaged } from "./support.js";
+import { gateFinding, inConfig } from "./support.js";
 
-/** All that `checkTree` finds, with the base in place of the lock, and all that only the base can show. */
-export function checkAgainstBase(comparison: Comparison): Finding[] {
+function folderFindings(comparison: Comparison): Finding[] {
   const { tree, base, ref } = comparison;
   const collisions = collisionFindings(comparison);
-  const place = inConfig(tree, undefined);
   if (base.protocols.length === 0) {
     const message = `${ref} had no protocol tree here when this branch left it, so the branch's own lock says what is history.`;
-    return checkTree(tree, { findings: [gateFinding("no-tree-at-base", { message, ...place }), ...collisions] });
+    const note = gateFinding("no-tree-at-base", { message, ...inConfig(tree, undefined) });
+    return [...(tree.protocols.some(({ source }) => !source) ? [note] : []), ...collisions];
   }
-  const findings = [
+  return [
     ...releasedFindings(comparison),
     ...removedLock(comparison),
     ...collisions,
@@ -27,11 +29,31 @@ export function checkAgainstBase(comparison: Comparison): Finding[] {
     ...rollbacks(comparison),
     ...magicByteChanges(comparison),
   ];
-  if (base.fault !== undefined) {
+}
+
+/** The folders that a branch gives a source are its history, which git shows as well and the gate checks there. */
+function inheritedVersions(comparison: Comparison): Lock | undefined {
+  const { tree, base } = comparison;
+  if (base.protocols.length === 0) return tree.lock;
+  const isAdopted = (name: string): boolean =>
+    findProtocol(tree, name)?.source !== undefined && !findProtocol(base, name);
+  return lockOf([...entriesOf(tree.lock).filter(([name]) => isAdopted(name)), ...entriesOf(baseLock(comparison))]);
+}
+
+/** All that `checkTree` finds, with the base in place of the lock, and all that only the base can show. */
+export function checkAgainstBase(comparison: Comparison): Finding[] {
+  const { tree, base, ref, inPlace } = comparison;
+  const folders = ofFolders(comparison);
+  const findings = [...folderFindings(folders), ...(inPlace?.findings ?? [])];
+  const hasPast = base.protocols.length > 0 || (inPlace !== undefined && base.configJson !== undefined);
+  if (hasPast && base.fault !== undefined) {
     const message = `At ${ref}, a file cannot be used, and was set aside: ${base.fault.split("\n")[0]!}`;
-    findings.push(gateFinding("base-config-unreadable", { message, ...place }));
+    findings.push(gateFinding("base-config-unreadable", { message, ...inConfig(tree, undefined) }));
   }
-  const hasOptions = isManaged(base) && base.fault === undefined;
-  const pastOptions = hasOptions ? new Map(base.protocols.map(({ name, options }) => [name, options])) : undefined;
-  return [...checkTree(tree, { findings, lock: baseLock(comparison), pastOptions }), ...loosenedSettings(comparison)];
+  const checked = checkTree(tree, {
+    findings,
+    lock: inheritedVersions(folders),
+    base: base.fault === undefined ? base : undefined,
+  });
+  return [...checked, ...(hasPast || inPlace ? loosenedSettings(comparison) : [])];
 }

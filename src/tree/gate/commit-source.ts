@@ -46,6 +46,11 @@ export class CommitSource implements Source {
     return node?.kind === "file" ? this.contentOf(node) : undefined;
   }
 
+  /** Has the files fetched together, once the first of them is read. */
+  prefetch(files: readonly string[]): void {
+    for (const node of files.map((file) => this.find(file))) if (node?.kind === "file") this.unread.push(node);
+  }
+
   /** Follows links, as far as they stay within the commit. */
   private find(path: string, links = 0): Node | undefined {
     if (links > MAX_LINKS || !isWithin(this.root.path, path)) return undefined;
@@ -73,7 +78,7 @@ export class CommitSource implements Source {
       folders.get(parent)!.set(name!, node);
       if (!deep) continue;
       if (node.kind === "folder") folders.set(`${parent}${name!}/`, (node.children = new Map<string, Node>()));
-      else if (node.kind === "link" || (node.kind === "file" && /\.avsc$/i.test(name!))) this.unread.push(node);
+      else if (node.kind === "link" || (node.kind === "file" && /\.av(sc|dl|pr)$/i.test(name!))) this.unread.push(node);
     }
     return (folder.children = children);
   }

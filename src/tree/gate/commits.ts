@@ -65,6 +65,20 @@ function shallowCommits(git: Git): Set<string> {
   return new Set(existsSync(file) ? readFileSync(file, "latin1").match(/\w+/g) : []);
 }
 
+const UNSHALLOW = "Run `git fetch --unshallow`; in CI, set `fetch-depth: 0` (GitHub) or `GIT_DEPTH: 0` (GitLab).";
+
+/** Whether a shallow clone lacks the beginning of the commit's first-parent history. */
+export function isCutShort(git: Git, commit: string): boolean {
+  if (shallowCommits(git).size === 0) return false;
+  const [first] = git.objects(git.firstParents(commit).slice(-1));
+  return first!.toString().split("\n\n")[0]!.includes("\nparent ");
+}
+
+/** `need` is a sentence that says what the history is for. */
+export function requireHistory(git: Git, commit: string, need: string): void {
+  if (isCutShort(git, commit)) throw new UsageError(`This clone is shallow. ${need} ${UNSHALLOW}`);
+}
+
 /** Given several heads, git finds the base of their merge, which is what the working tree holds. */
 function mergeBaseOf(git: Git, ref: string, tip: string, heads: readonly string[]): string {
   const found = git.query(["merge-base", tip, ...heads]);
@@ -82,7 +96,5 @@ function mergeBaseOf(git: Git, ref: string, tip: string, heads: readonly string[
     const roots = git.query(["rev-list", "--max-parents=0", tip, ...heads, `^${found}`])?.split("\n") ?? [];
     if (heads.includes(found) || !roots.some((root) => cuts.has(root))) return found;
   }
-  throw new UsageError(
-    `This clone is too shallow to show where the branch left ${ref}. Run \`git fetch --unshallow\`; in CI, set \`fetch-depth: 0\` (GitHub) or \`GIT_DEPTH: 0\` (GitLab).`,
-  );
+  throw new UsageError(`This clone is too shallow to show where the branch left ${ref}. ${UNSHALLOW}`);
 }

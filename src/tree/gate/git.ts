@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { UsageError } from "../usage-error.js";
 
 /** Git sets these for its hooks, where they would make any subfolder or submodule pass for the root. */
@@ -11,6 +11,16 @@ export function repositoryRoot(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : repositoryRoot(dirname(folder));
 }
+
+/** What a commit did to a file. */
+export interface FileChange {
+  readonly path: string;
+  /** The object that it was before. Undefined where the commit added it. */
+  readonly before: string | undefined;
+  readonly isDeleted: boolean;
+}
+
+const pathspecs = (extensions: readonly string[]): string[] => extensions.map((one) => `:(glob,icase)**/*.${one}`);
 
 /** Read-only access to one working tree's repository. */
 export class Git {
@@ -49,6 +59,39 @@ export class Git {
     });
   }
 
+  /** The commit, its first parent, and so on. */
+  firstParents(commit: string): string[] {
+    return this.query(["rev-list", "--first-parent", commit, "--"])!.split("\n");
+  }
+
+  /** What each of the commits changed in files of these kinds, beside the next in the list. Paths start at the root. */
+  changesAlong(commits: readonly string[], extensions: readonly string[]): { commit: string; changes: FileChange[] }[] {
+    const pairs = commits.slice(1).map((parent, index) => `${commits[index]!} ${parent}\n`);
+    const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--", ...pathspecs(extensions)];
+    const fields = this.run(args, pairs.join("")).toString().split("\0").values();
+    const steps: { commit: string; changes: FileChange[] }[] = [];
+    for (const field of fields) {
+      if (field.startsWith(":")) {
+        const [mode, , before, , status] = field.slice(1).split(" ");
+        const path = fields.next().value!;
+        // A link's content is the name of its target.
+        if (mode !== "120000") {
+          steps.at(-1)!.changes.push({ path, before: status === "A" ? undefined : before, isDeleted: status === "D" });
+        }
+      } else if (field !== "") steps.push({ commit: field.trim(), changes: [] });
+    }
+    return steps;
+  }
+
+  /** The commit's files of these kinds that the working tree has deleted or changed. */
+  departedSince(commit: string, extensions: readonly string[]): string[] {
+    const args = ["diff-index", "--name-only", "-z", "--no-renames", "--diff-filter=DM", commit];
+    const names = this.run([...args, "--", ...pathspecs(extensions)])
+      .toString()
+      .split("\0");
+    return names.filter(Boolean).map((name) => join(this.root, name));
+  }
+
   private spawn(args: readonly string[], expected: readonly number[], input = ""): Buffer {
     const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !HOOK_VARIABLES.includes(name)));
     const { error, status, stdout, stderr } = spawnSync("git", args, {
@@ -72,4 +115,24 @@ export function gitAround(folder: string): Git {
   throw new UsageError(
     `${folder} is not in a git repository, so there is no base to compare with. Run this in a clone.`,
   );
+}
+
+/** Those of the files below `folder` that git ignores. None where there is no repository, or git cannot tell. */
+export function ignoredAmong(folder: string, files: readonly string[]): Set<string> {
+  const root = repositoryRoot(folder);
+  if (root === undefined) return new Set();
+  try {
+    const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    const names = new Git(root)
+      .run([...args, "--", `:(literal)${folder}`])
+      .toString()
+      .split("\0");
+    const ignored = names.filter(Boolean).map((name) => join(root, name));
+    return new Set(
+      files.filter((file) => ignored.some((path) => file === path || (path.endsWith(sep) && file.startsWith(path)))),
+    );
+  } catch (error) {
+    if (error instanceof UsageError) return new Set();
+    throw error;
+  }
 }

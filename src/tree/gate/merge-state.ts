@@ -65,7 +65,7 @@ function renumberWaivers(text: string, { base, other }: Branches, moves: readonl
   const nodes = (root && findNodeAtLocation(root, ["waivers"])?.children) ?? [];
   return nodes.reduceRight((edited, node) => {
     const waiver = getNodeValue(node) as Waiver;
-    const move = others.has(identityOf(waiver)) ? undefined : findMove(moves, waiver.protocol, waiver.version);
+    const move = others.has(identityOf(waiver)) ? undefined : findMove(moves, waiver.protocol, waiver.version ?? NaN);
     const number = findNodeAtLocation(node, ["version"]);
     if (!move || !number) return edited;
     return edited.slice(0, number.offset) + String(move.to) + edited.slice(number.offset + number.length);

@@ -1,5 +1,5 @@
 // What was released at the base stays as it was.
-import { diffSchemas } from "../../compat/diff.js";
+import { altersMeaning, diffSchemas } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
 import type { Schema } from "../../schema/model.js";
 import { isRetired } from "../config.js";
@@ -38,9 +38,7 @@ export function baseLock({ tree, base, tip }: Comparison): Lock {
 }
 
 function changed({ tree, ref }: Comparison, name: string, before: Schema | undefined, after: Version): Finding {
-  const changes = before
-    ? diffSchemas(before, after.schema!).filter(({ kind }) => kind !== "doc" && kind !== "sort-order")
-    : [];
+  const changes = before ? diffSchemas(before, after.schema!).filter(altersMeaning) : [];
   const named = changes.slice(0, CHANGES_NAMED).map(({ description }) => ` ${description}`);
   const more = changes.length > CHANGES_NAMED ? ` It has ${changes.length} changes in all.` : "";
   const [first] = changes;

@@ -80,6 +80,20 @@ export const GATE_RULES = {
     kind: "gate",
     severity: "warning",
   },
+  "type-removed": {
+    purpose: "A type that the base has among its sources is still there.",
+    explanation:
+      "No type continues it, by its name, an alias or its file, so nothing guards the data that was written with it. If it was renamed, give the new type the old name as an alias. If it is meant to go, list it under `retired`.",
+    kind: "gate",
+    severity: "warning",
+  },
+  "schema-not-compared": {
+    purpose: "A source that the branch changes can be compared with the base.",
+    explanation:
+      "The file was invalid at the base and still is. That blocks nobody, but it also means that the change to it is unchecked. Mend the file.",
+    kind: "gate",
+    severity: "warning",
+  },
   "no-tree-at-base": {
     purpose: "Says that the base has no protocol tree to compare with.",
     explanation:

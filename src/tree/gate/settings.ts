@@ -1,11 +1,12 @@
 import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
-import type { RuleSeverities } from "../config-type.js";
+import type { RuleSeverities, Waiver } from "../config-type.js";
 import { own } from "../config.js";
 import { findProtocol } from "../lookup.js";
 import type { Protocol, Tree } from "../model.js";
 import { identityOf } from "../policy.js";
 import { RULES } from "../rules.js";
+import { settingsOf } from "../settings.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, inConfig, settingOf } from "./support.js";
 
@@ -22,10 +23,13 @@ function checksLess(level: Level, than: Level): boolean {
   return LEVELS[level].backward < LEVELS[than].backward || LEVELS[level].forward < LEVELS[than].forward;
 }
 
+/** A source has its settings from the config alone, so it needs no folder at the base. */
 function pairsOf(base: Tree, tree: Tree): [before: Protocol, after: Protocol][] {
-  return base.protocols.flatMap((before) => {
-    const after = findProtocol(tree, before.name);
-    return after ? [[before, after]] : [];
+  return tree.protocols.flatMap((after) => {
+    const before =
+      findProtocol(base, after.name) ??
+      (after.source && { ...after, ...settingsOf(base, after), magicByte: undefined });
+    return before ? [[before, after]] : [];
   });
 }
 
@@ -43,8 +47,9 @@ export function magicByteChanges({ base, tree, ref }: Comparison): Finding[] {
 }
 
 function loweredLevels({ base, tree, ref }: Comparison): Finding[] {
-  return pairsOf(base, tree).flatMap(([{ name, level: before }, { level: after }]) => {
-    if (!checksLess(after, before)) return [];
+  return pairsOf(base, tree).flatMap(([{ name, level: before }, { level: after, source }]) => {
+    // Before its first config, a team gave the level on the command line.
+    if (!checksLess(after, before) || (source && !base.configJson)) return [];
     return gateFinding("level-lowered", {
       message: `The level of ${name} is ${before} at ${ref} and ${after} here, which no longer checks all that it did.`,
       fix: `Have the change reviewed, or set it back to ${before}.`,
@@ -76,24 +81,31 @@ function loweredSeverities({ base, tree, ref }: Comparison): Finding[] {
 }
 
 function addedWaivers({ base, tip, tree }: Comparison): Finding[] {
-  const keys = new Set([base, tip].flatMap(({ config }) => config.waivers ?? []).map(identityOf));
+  // Without a version, a new reason makes a new waiver.
+  const keyOf = (waiver: Waiver): string =>
+    identityOf(waiver) + (findProtocol(base, waiver.protocol) ? "" : waiver.reason);
+  const keys = new Set([base, tip].flatMap(({ config }) => config.waivers ?? []).map(keyOf));
   const json = settingOf(tree, undefined, "waivers");
   return (tree.config.waivers ?? []).flatMap((waiver, index) => {
-    if (keys.has(identityOf(waiver))) return [];
+    if (keys.has(keyOf(waiver))) return [];
     const { protocol, version, rule, path, reason } = waiver;
     return gateFinding("waiver-added", {
-      message: `A new waiver accepts ${rule} in ${protocol} v${version}: ${JSON.stringify(reason)}.`,
+      message: `A new waiver accepts ${rule} in ${protocol}${version === undefined ? "" : ` v${version}`}: ${JSON.stringify(reason)}.`,
       fix: "Have it reviewed.",
       protocol,
-      version,
+      ...(version !== undefined && { version }),
       path,
       ...inConfig(tree, json?.kind === "array" ? json.items[index] : undefined),
     });
   });
 }
 
-function retirements({ base, tree, ref }: Comparison): Finding[] {
-  return base.protocols.flatMap(({ name }) => {
+function retirements({ base, tree, ref, inPlace }: Comparison): Finding[] {
+  const names = [
+    ...base.protocols.map(({ name }) => name),
+    ...(inPlace?.removed ?? []).map(({ shortName }) => shortName),
+  ];
+  return [...new Set(names)].flatMap((name) => {
     const reason = own(tree.config.retired, name);
     if (reason === undefined) return [];
     return gateFinding("protocol-retired", {

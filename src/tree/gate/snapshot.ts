@@ -40,7 +40,8 @@ export function loadSnapshot(git: Git, commit: string, head: Tree, overrides: Ov
   const isSameTree = (tree: Tree): boolean => tree.protocols.some(({ name }) => findProtocol(head, name));
 
   const here = load(head.configFile);
-  if (here.configJson && here.protocols.length > 0) return here;
+  if (here.configJson && (here.protocols.length > 0 || here.config.sources)) return here;
+  if (head.sources && head.protocols.every(({ inPlace }) => inPlace) && here.protocols.length === 0) return here;
   const args = ["diff-index", "--name-only", "-z", "--diff-filter=D", commit, "--"];
   const gone = git
     .run(args)
@@ -99,12 +100,13 @@ function loadChanges(source: Source, head: Tree, configFile: string, overrides: 
     const twin = number === undefined ? undefined : findVersion(head, basename(dirname(folder)), number);
     const isSame =
       twin?.schema !== undefined &&
+      !twin.isSource &&
       holdsSame(folder, [twin.file!, ...twin.otherFiles]) &&
       (twin.sharedFiles.length === 0 || holdsSame(dirname(dirname(folder)), head.sharedFiles));
     if (isSame) twins.set(folder, twin);
     return isSame ? [] : source.list(folder);
   };
-  const options = { cwd: dirname(configFile), configFile, overrides, display: head.display };
+  const options = { cwd: dirname(configFile), configFile, overrides, display: head.display, withoutSources: true };
   const tree = loadTree({ ...options, source: { list, read: (file) => source.read(file) } });
 
   const filled = (version: Version): Version => {

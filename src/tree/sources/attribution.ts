@@ -1,0 +1,110 @@
+// A type that several protocols use is checked within each of them. These functions tell whose declaration a finding
+// is in, and make one finding of the many.
+import { causeOf } from "../../compat/causes.js";
+import { amend, type Finding, SEVERITIES } from "../../compat/finding.js";
+import { partsOf } from "../../compat/parts.js";
+import { listOf } from "../../compat/version-ranges.js";
+import type { Json } from "../../schema/json.js";
+import type { Protocol, Tree } from "../model.js";
+import { comparableOf, type Entry, Owners } from "./entries.js";
+
+const USERS_NAMED = 20;
+
+/** A finding as the type that holds its place sees it. */
+export interface Attribution {
+  readonly owner: Protocol & { readonly source: Entry };
+  readonly path: string;
+}
+
+/** Those that get code, and those that are only checked. */
+export function checkedProtocols({ protocols, sources }: Pick<Tree, "protocols" | "sources">): Protocol[] {
+  return [...protocols, ...(sources?.embedded ?? [])];
+}
+
+/** The short names of the types that use it, messages first. */
+export function reachedBy({ users }: Entry): string[] {
+  const sorted = users.toSorted((a, b) => Number(b.isMessage) - Number(a.isMessage));
+  return [...new Set(sorted.map(({ shortName }) => shortName))];
+}
+
+export class Attributions {
+  private readonly owners: Owners;
+  private readonly byName = new Map<string | undefined, Attribution["owner"]>();
+  private readonly byEntry = new Map<Entry | undefined, Attribution["owner"]>();
+  private readonly paths = new Map<Entry, Map<Json, string>>();
+
+  constructor(tree: Pick<Tree, "protocols" | "sources">) {
+    this.owners = new Owners(tree.sources?.entries ?? []);
+    for (const protocol of checkedProtocols(tree).toReversed()) {
+      const { name, source } = protocol;
+      if (!source) continue;
+      const owner = { ...protocol, source };
+      this.byName.set(name, owner);
+      this.byEntry.set(source, owner);
+    }
+  }
+
+  /** Undefined for a finding that is not of a source. */
+  of(finding: Finding): Attribution | undefined {
+    const { path } = finding;
+    const finder = this.byName.get(finding.protocol);
+    const owner = finder && this.byEntry.get(this.owners.at(finding));
+    const start = owner && this.pathsIn(finder.source).get(owner.source.type.json);
+    if (!owner || start === undefined || !path.startsWith(start)) return finder && { owner: finder, path };
+    return { owner, path: path.slice(start.length).replace(/^\./, "") };
+  }
+
+  /** Whether the place is in another checked declaration than that of the finding's own protocol. */
+  isElsewhere(finding: Finding): boolean {
+    const [finder, owner] = [this.byName.get(finding.protocol), this.owners.at(finding)];
+    return finder !== undefined && owner !== undefined && owner !== finder.source;
+  }
+
+  private pathsIn(entry: Entry): Map<Json, string> {
+    let paths = this.paths.get(entry);
+    if (!paths) {
+      const schema = comparableOf(entry);
+      const types = (schema ? partsOf(schema) : []).filter(({ kind }) => kind === "type");
+      this.paths.set(entry, (paths = new Map(types.map(({ type, path }) => [type.json, path]))));
+    }
+    return paths;
+  }
+}
+
+function reachSentence(entry: Entry): string {
+  const names = reachedBy(entry);
+  const more = names.length > USERS_NAMED ? [`${names.length - USERS_NAMED} more`] : [];
+  return names.length === 0 ? "" : ` It reaches ${listOf([...names.slice(0, USERS_NAMED), ...more])}.`;
+}
+
+/** The settings and waivers of the messages count before those of a type that is only a part of them. */
+function mostTelling(same: readonly Finding[], messages: ReadonlySet<string | undefined>): Finding {
+  const rank = ({ inherited, protocol, severity }: Finding): number =>
+    (inherited ? 100 : 0) + (messages.has(protocol) ? 0 : 10) + SEVERITIES.indexOf(severity);
+  return same.reduce((a, b) => (rank(b) < rank(a) ? b : a));
+}
+
+/** One finding for each cause in the sources, under the short name of the type that holds it. */
+export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings: readonly Finding[]): Finding[] {
+  if (!tree.sources) return [...findings];
+  const attributions = new Attributions(tree);
+  const messages = new Set(tree.protocols.map(({ name }) => name));
+  const causes = new Map<unknown, Finding[]>();
+  for (const finding of findings) {
+    const { rule, file, line, column } = finding;
+    const cause = attributions.of(finding) && causeOf(finding);
+    const key = cause === undefined ? finding : JSON.stringify([rule, file, line, column, cause]);
+    if (!causes.get(key)?.push(finding)) causes.set(key, [finding]);
+  }
+  return Array.from(causes.values(), (same) => {
+    const finding = mostTelling(same, messages);
+    const attribution = attributions.of(finding);
+    if (!attribution) return finding;
+    const { owner, path } = attribution;
+    const protocol = owner.inPlace ? owner.source.shortName : owner.name;
+    if (causeOf(finding) === undefined) return owner.name === finding.protocol ? amend(finding, { protocol }) : finding;
+    const merged = amend(finding, { protocol, path, message: finding.message + reachSentence(owner.source) });
+    if (owner.name !== finding.protocol) delete merged.version;
+    return merged;
+  });
+}

@@ -1,0 +1,238 @@
+// Follows types back through a branch's first-parent history, and collects every meaning that they have had.
+import { basename, dirname, join } from "node:path";
+import { checkedDigest } from "../../schema/meaning.js";
+import type { Schema } from "../../schema/model.js";
+import { shortNameOf } from "../../schema/names.js";
+import { realPath } from "../disk.js";
+import { CommitSource } from "../gate/commit-source.js";
+import type { FileChange, Git } from "../gate/git.js";
+import { FileSet, type Resolution } from "./file-set.js";
+import { predecessors } from "./predecessors.js";
+import type { Selection } from "./selection.js";
+import { mayMention, type SourceType } from "./source-file.js";
+
+/** Contents are fetched this many at a time: one process for each would be slow, and all at once take too much memory. */
+const BATCH = 1000;
+
+export interface Meaning {
+  /** As the latest commit with this meaning has it. */
+  readonly schema: Schema;
+  /** The commit that brought it. */
+  commit: string;
+}
+
+/** A type to follow. */
+export interface Quest {
+  /** As it is now. */
+  readonly type: SourceType;
+  /** As it is at the first commit, if it is there. */
+  readonly start: SourceType | undefined;
+  /** How many meanings are enough. */
+  readonly wanted: number;
+  /** Whether it lacks types, and so can only be compared with meanings that do. */
+  readonly isPartial: boolean;
+  readonly isMessage: boolean;
+}
+
+interface Trail extends Quest {
+  /** As it is at the commit in hand. Undefined where it does not exist there, or its file cannot be read. */
+  at: SourceType | undefined;
+  /** As it was last seen. */
+  last: SourceType;
+  resolution: Resolution | undefined;
+  /** Whether the commit in hand has the last of the meanings. */
+  isPresent: boolean;
+  readonly meanings: Meaning[];
+}
+
+export interface Start {
+  readonly git: Git;
+  readonly commit: string;
+  readonly display: (path: string) => string;
+  readonly selection: Selection;
+  /** The files at that commit, and as they are now. */
+  readonly files: FileSet;
+  readonly current: FileSet;
+}
+
+/** The files as they were, one commit further back at a time. */
+class Rewinder {
+  private readonly start: Start;
+  private readonly atStart: CommitSource;
+  private readonly contents = new Map<string, Uint8Array | undefined>();
+  /** The object that each changed path had. */
+  private readonly objects = new Map<string, string | undefined>();
+  private readonly upcoming: readonly FileChange[];
+  private position = 0;
+  /** Folders outside the selection from which files were moved into it. */
+  private readonly formerFolders = new Set<string>();
+  readonly files: FileSet;
+
+  constructor(start: Start, changes: readonly FileChange[]) {
+    this.start = start;
+    this.atStart = new CommitSource(start.git, start.commit);
+    this.upcoming = changes;
+    const paths = start.files.files.map(({ path }) => path);
+    for (const path of paths) if (!start.selection.includes(path)) this.formerFolders.add(dirname(path));
+    this.files = new FileSet(this, start.display, paths, { twin: start.files });
+  }
+
+  read(path: string): Uint8Array | undefined {
+    if (!this.objects.has(path))
+      return this.start.files.has(path) ? this.start.files.file(path).bytes : this.atStart.read(path);
+    const id = this.objects.get(path);
+    if (id !== undefined && !this.contents.has(id)) this.fetch(id);
+    return id === undefined ? undefined : this.contents.get(id);
+  }
+
+  /** Goes to the commit's parent. */
+  undo(changes: readonly FileChange[], arrived: readonly SourceType[]): void {
+    this.position += changes.length;
+    for (const { path, before } of changes) {
+      this.objects.set(path, before);
+      this.files.forget(path, before === undefined);
+    }
+    const deleted = changes.filter(({ isDeleted }) => isDeleted).map(({ path }) => path);
+    for (const path of deleted) {
+      if (!this.belongs(path) && arrived.some((type) => this.mayHaveHeld(path, type)))
+        this.formerFolders.add(dirname(path));
+    }
+    for (const path of deleted) if (this.belongs(path)) this.files.add(path);
+  }
+
+  private belongs(path: string): boolean {
+    return this.files.has(path) || this.formerFolders.has(dirname(path)) || this.start.selection.includes(path);
+  }
+
+  private mayHaveHeld(path: string, type: SourceType): boolean {
+    if (basename(path) === basename(type.path)) return true;
+    return type.fullName !== "" && mayMention(this.read(path), shortNameOf(type.fullName));
+  }
+
+  private fetch(id: string): void {
+    const inUse = new Set(this.objects.values());
+    for (const known of this.contents.keys()) if (!inUse.has(known)) this.contents.delete(known);
+    const next = this.upcoming.slice(this.position, this.position + BATCH).filter(({ path }) => this.belongs(path));
+    const present = [...this.objects].filter(([path]) => this.belongs(path)).map(([, object]) => object);
+    const wanted = new Set([id, ...present, ...next.map(({ before }) => before)]);
+    const ids = [...wanted].filter((one) => one !== undefined).filter((one) => !this.contents.has(one));
+    for (const [index, content] of this.start.git.objects(ids).entries()) this.contents.set(ids[index]!, content);
+  }
+}
+
+class Tracker {
+  private readonly files: FileSet;
+  private readonly rewinder: Rewinder;
+  private readonly current: FileSet;
+  readonly trails: readonly Trail[];
+  private open: readonly Trail[];
+
+  constructor(rewinder: Rewinder, current: FileSet, quests: readonly Quest[]) {
+    this.rewinder = rewinder;
+    this.files = rewinder.files;
+    this.current = current;
+    this.trails = this.open = quests.map((quest) => {
+      const at = quest.start && this.files.file(quest.start.path).types.get(quest.start.fullName);
+      return { ...quest, at, last: at ?? quest.type, resolution: undefined, isPresent: false, meanings: [] };
+    });
+    for (const trail of this.trails) this.look(trail, "");
+  }
+
+  /** Says whether any trail wants more. */
+  undo(commit: string, changes: readonly FileChange[]): boolean {
+    const paths = changes.map(({ path }) => path);
+    const changed = new Set(paths);
+    const edited = this.open.filter(({ at }) => at && changed.has(at.path));
+    const lost = this.open.filter(({ at }) => !at);
+    const typesOf = (some: readonly string[]): SourceType[] =>
+      some.filter((path) => this.files.has(path)).flatMap((path) => [...this.files.file(path).types.values()]);
+    const isWanted = ({ path, before }: FileChange): boolean =>
+      before !== undefined &&
+      lost.some(({ last }) => path === last.path || mayMention(this.rewinder.read(path), shortNameOf(last.fullName)));
+
+    const newer = edited.length > 0 ? typesOf(paths) : [];
+    const added = new Set(changes.filter(({ before }) => before === undefined).map(({ path }) => path));
+    const arrived = this.open.flatMap(({ at, resolution }) =>
+      at && added.size > 0 ? [...resolution!.files].filter((path) => added.has(path)) : [],
+    );
+    this.rewinder.undo(changes, typesOf([...new Set(arrived)]));
+    const older = typesOf(edited.length > 0 ? paths : changes.filter(isWanted).map(({ path }) => path));
+
+    const followed = new Map(edited.map((trail) => [trail.at!, trail]));
+    const pairs = predecessors(newer, older, (type) => followed.get(type)?.isMessage ?? true);
+    for (const trail of edited) trail.at = pairs.get(trail.at!);
+    const paired = new Set(pairs.values());
+    for (const trail of lost) trail.at = older.find((type) => !paired.has(type) && this.mayContinue(trail, type));
+    // A file may have been copied here first, and deleted in a later commit.
+    for (const trail of edited.filter(({ at }) => !at)) {
+      trail.at = this.files.typesNamed(trail.last.fullName).find((type) => this.mayContinue(trail, type));
+    }
+
+    // A file that comes back may define a type that was found elsewhere.
+    const isReshaped = changes.some(({ isDeleted, path }) => isDeleted && this.files.has(path));
+    for (const trail of this.open) {
+      const { at, resolution } = trail;
+      const isTouched = !resolution?.schema || isReshaped || paths.some((path) => resolution.files.has(path));
+      if (isTouched && (at ?? resolution)) this.look(trail, commit);
+    }
+    // Only the next meaning shows which commit brought the last.
+    this.open = this.open.filter(({ meanings, wanted }) => meanings.length <= wanted);
+    return this.open.length > 0;
+  }
+
+  /** The meanings that are left were there from the first commit. */
+  finish(firstCommit: string): void {
+    for (const { meanings, isPresent } of this.trails) if (isPresent) meanings.at(-1)!.commit = firstCommit;
+  }
+
+  /** A namesake is another type where it still exists today, or where several files have one of their own. */
+  private mayContinue({ type: today, last }: Trail, type: SourceType): boolean {
+    if (type.fullName !== last.fullName || type.isNested) return false;
+    if (type.path === last.path) return true;
+    if (type.fullName === "" || (this.current.has(type.path) && this.current.file(type.path).types.has(type.fullName)))
+      return false;
+    return this.current.typesNamed(today.fullName).filter(({ isNested }) => !isNested).length < 2;
+  }
+
+  /** Notes what the type means before `commit`. */
+  private look(trail: Trail, commit: string): void {
+    const { at, meanings } = trail;
+    const resolution = (trail.resolution = at && this.files.resolve(at));
+    trail.last = at ?? trail.last;
+    const schema = trail.isPartial ? resolution?.partial : resolution?.schema;
+    const later = meanings.at(-1);
+    if (trail.isPresent) later!.commit = commit;
+    trail.isPresent = schema !== undefined;
+    if (schema && (!later || checkedDigest(later.schema) !== checkedDigest(schema))) meanings.push({ schema, commit });
+  }
+}
+
+/** A change to a file is a change to each link to it too. */
+function throughLinks(files: FileSet): (change: FileChange) => FileChange[] {
+  const links = new Map<string, string[]>();
+  for (const { path } of files.files) {
+    const real = realPath(path);
+    if (real !== path) links.set(real, [...(links.get(real) ?? []), path]);
+  }
+  return (change) => [change, ...(links.get(change.path) ?? []).map((path) => ({ ...change, path }))];
+}
+
+/** For each quest, the meanings from the commit backward, with no two neighbours alike. */
+export function meaningsOf(start: Start, quests: readonly Quest[]): Meaning[][] {
+  if (quests.length === 0) return [];
+  const { git, commit, selection, files, current } = start;
+  const commits = git.firstParents(commit);
+  const linked = throughLinks(files);
+  const steps = git.changesAlong(commits, selection.extensions).map(({ commit, changes }) => ({
+    commit,
+    changes: changes.map((change) => ({ ...change, path: join(git.root, change.path) })).flatMap(linked),
+  }));
+  const rewinder = new Rewinder(
+    start,
+    steps.flatMap(({ changes }) => changes),
+  );
+  const tracker = new Tracker(rewinder, current, quests);
+  steps.every((step) => tracker.undo(step.commit, step.changes));
+  tracker.finish(commits.at(-1)!);
+  return tracker.trails.map(({ meanings, wanted }) => meanings.slice(0, wanted));
+}

@@ -1,0 +1,117 @@
+// Which type of an earlier state of the files each type continues.
+import { basename, sep } from "node:path";
+import { itemsOf, member, stringMember } from "../../schema/json.js";
+import { namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
+import type { SourceType } from "./source-file.js";
+
+/** The share of their fields or symbols that two types must have in common to be one type, renamed. */
+const LIKENESS = { related: 0.5, unrelated: 0.8 };
+/** Beyond this many candidates for a type, only the first are weighed, so that the cost stays linear. */
+const MAX_CANDIDATES = 200;
+
+export function aliasesOf({ json, fullName }: SourceType): string[] {
+  return itemsOf(member(json, "aliases")).flatMap((alias) =>
+    alias.kind === "string" ? qualify(alias.text, namespaceOf(fullName)) : [],
+  );
+}
+
+function memberNames({ json }: SourceType): string[] {
+  const fields = itemsOf(member(json, "fields")).flatMap((field) => stringMember(field, "name") ?? []);
+  const symbols = itemsOf(member(json, "symbols")).flatMap((symbol) => (symbol.kind === "string" ? symbol.text : []));
+  return [...fields, ...symbols.map((symbol) => `=${symbol}`)];
+}
+
+/** Undefined where they are too unlike to be one type. A name or a file in common is evidence too. */
+function likeness(a: SourceType, b: SourceType): number | undefined {
+  const [own, other] = [memberNames(a), new Set(memberNames(b))];
+  const common = own.filter((name) => other.has(name)).length;
+  const share = common / (own.length + other.size - common);
+  const isRelated = a.path === b.path || shortNameOf(a.fullName) === shortNameOf(b.fullName);
+  return (isRelated ? share >= LIKENESS.related : share >= LIKENESS.unrelated && common > 1) ? share : undefined;
+}
+
+/** How many names the two paths have in common at their ends. */
+function commonEnding({ path: a }: SourceType, { path: b }: SourceType): number {
+  const [own, other] = [a.split(sep).reverse(), b.split(sep).reverse()];
+  const differsAt = own.findIndex((name, index) => name !== other[index]);
+  return differsAt < 0 ? own.length : differsAt;
+}
+
+type Keys = (type: SourceType) => readonly string[];
+
+interface Round {
+  /** A type's candidates are the earlier types that have one of its keys. */
+  readonly keys: Keys;
+  readonly earlierKeys?: Keys;
+  /** The best candidate has the highest; one with none is no candidate. */
+  readonly score?: (type: SourceType, earlier: SourceType) => number | undefined;
+}
+
+const named =
+  (keys: Keys): Keys =>
+  (type) =>
+    type.fullName === "" ? [] : keys(type);
+const declared =
+  (keys: Keys): Keys =>
+  (type) =>
+    type.isNested ? [] : keys(type);
+
+function soleTypes(types: readonly SourceType[]): Set<SourceType> {
+  const byFile = new Map<string, SourceType | undefined>();
+  for (const type of types.filter(({ isNested }) => !isNested)) {
+    byFile.set(type.path, byFile.has(type.path) ? undefined : type);
+  }
+  return new Set([...byFile.values()].flatMap((type) => type ?? []));
+}
+
+/**
+ * Pairs types one to one, by the best evidence first. Both lists hold all the types of their files. A rename is guessed
+ * only between messages: for any other type, the messages that use it show whether a reader breaks.
+ */
+export function predecessors(
+  types: readonly SourceType[],
+  earlier: readonly SourceType[],
+  isMessage: (type: SourceType) => boolean,
+): Map<SourceType, SourceType> {
+  const pairs = new Map<SourceType, SourceType>();
+  const unpaired = new Set(earlier);
+  const [sole, soleEarlier] = [soleTypes(types), soleTypes(earlier)];
+  const fullName = named((type) => [type.fullName]);
+  const ofMessages = (keys: Keys): Keys => declared((type) => (isMessage(type) ? keys(type) : []));
+  const rounds: Round[] = [
+    { keys: (type) => [`${type.path}\0${type.fullName}`] },
+    { keys: declared((type) => [`${basename(type.path)}\0${type.fullName}`]) },
+    { keys: declared(fullName) },
+    { keys: declared(aliasesOf), earlierKeys: declared(fullName) },
+    {
+      keys: (type) => (sole.has(type) ? [type.path] : []),
+      earlierKeys: (type) => (soleEarlier.has(type) ? [type.path] : []),
+    },
+    { keys: (type) => [...fullName(type), ...aliasesOf(type)], earlierKeys: fullName },
+    // Avro matches records by their short names, so a new namespace makes no new type.
+    {
+      keys: declared(named((type) => [`${basename(type.path)}\0${shortNameOf(type.fullName)}`])),
+      score: (a, b) => (a.path === b.path ? 1 : likeness(a, b)),
+    },
+    { keys: ofMessages((type) => [type.path]), score: likeness },
+    { keys: ofMessages(memberNames), score: likeness },
+  ];
+
+  for (const { keys, earlierKeys = keys, score = commonEnding } of rounds) {
+    if (unpaired.size === 0 || pairs.size === types.length) break;
+    const byKey = new Map<string, SourceType[]>();
+    for (const type of unpaired) {
+      for (const key of earlierKeys(type)) if (!byKey.get(key)?.push(type)) byKey.set(key, [type]);
+    }
+    const offers = types
+      .filter((type) => !pairs.has(type))
+      .flatMap((type) => {
+        const candidates = new Set(keys(type).flatMap((key) => byKey.get(key)?.slice(0, MAX_CANDIDATES) ?? []));
+        return Array.from(candidates, (other) => ({ type, other, score: score(type, other) ?? -1 }));
+      });
+    for (const { type, other } of offers.filter((one) => one.score >= 0).sort((a, b) => b.score - a.score)) {
+      if (!pairs.has(type) && unpaired.delete(other)) pairs.set(type, other);
+    }
+  }
+  return pairs;
+}

@@ -1,0 +1,108 @@
+// The types that one .avsc, .avdl or .avpr file declares, before any name in it is looked up.
+import { parse } from "node:path";
+import { refuseBinary } from "../../schema/binary-file.js";
+import { invalid, SchemaError, type SchemaProblem } from "../../schema/error.js";
+import { parseSchemaFile } from "../../schema/file.js";
+import { type Json, type JsonScalar, itemsOf } from "../../schema/json.js";
+import { type Definition, outlineOf } from "../../schema/library.js";
+import { decodeText } from "../text.js";
+import { startOf } from "../tree-rules.js";
+
+export interface SourceType {
+  readonly path: string;
+  /** Empty for a schema without a name, such as "string" or a union, which is known by its file. */
+  readonly fullName: string;
+  readonly json: Json;
+  /** Undefined for a schema without a name. */
+  readonly definition: Definition | undefined;
+  /** Whether it is defined within another type of the file. */
+  readonly isNested: boolean;
+}
+
+export interface SourceFile {
+  readonly path: string;
+  /** Undefined where the file is a broken link. */
+  readonly bytes: Uint8Array | undefined;
+  /** By full name, in the order of their definitions. */
+  readonly types: ReadonlyMap<string, SourceType>;
+  /** The JSON of the types that are not nested. */
+  readonly declarations: readonly Json[];
+  /** Whether it is a JSON array that lists those. */
+  readonly isList: boolean;
+  /** Set for IDL and RPC protocols, which know no other files than these. */
+  readonly imports: readonly JsonScalar[] | undefined;
+  /** The full name that IDL gives as its `schema`. */
+  readonly main: string | undefined;
+  /** Why the file cannot be read, in which case it has no types. */
+  readonly problems: readonly SchemaProblem[];
+}
+
+/** The registry's subject that a file such as orders-value.avsc is named after. */
+export function subjectOfFile(path: string): string | undefined {
+  const { name } = parse(path);
+  return /.-(key|value)$/.test(name) ? name : undefined;
+}
+
+/** Whether a file that has not been parsed could define a type of this short name. */
+export function mayMention(bytes: Uint8Array | undefined, name: string): boolean {
+  if (!bytes) return false;
+  const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  return buffer.includes(name) || buffer.includes(name, 0, "utf16le");
+}
+
+const isDefinition = (json: Json): boolean => outlineOf(json).definitions[0]?.json === json;
+
+function typesIn(path: string, declarations: readonly Json[]): Map<string, SourceType> {
+  const types = new Map<string, SourceType>();
+  for (const declaration of declarations) {
+    if (!isDefinition(declaration) && !types.has("")) {
+      types.set("", { path, fullName: "", json: declaration, definition: undefined, isNested: false });
+    }
+    for (const definition of outlineOf(declaration).definitions) {
+      const { fullName, json } = definition;
+      const isNested = json !== declaration;
+      const earlier = types.get(fullName);
+      if (!earlier || (earlier.isNested && !isNested))
+        types.set(fullName, { path, fullName, json, definition, isNested });
+    }
+  }
+  return types;
+}
+
+function declared(path: string, text: string, file: string): Omit<SourceFile, "path" | "bytes" | "problems"> {
+  const { types, main, imports } = parseSchemaFile(text, file);
+  if (main !== undefined && main === types[0]) {
+    // An array of definitions is how Java's tools take several types in a file. Under a subject, it is a union.
+    const items = itemsOf(main);
+    const isList = items.length > 0 && items.every(isDefinition) && subjectOfFile(path) === undefined;
+    const declarations = isList ? items : [main];
+    return { types: typesIn(path, declarations), declarations, isList, imports: undefined, main: undefined };
+  }
+  const mainName = main?.kind === "string" && typesIn(path, types).has(main.text) ? main.text : undefined;
+  const declarations = main && mainName === undefined ? [...types, main] : types;
+  return { types: typesIn(path, declarations), declarations, isList: false, imports, main: mainName };
+}
+
+/** `file` is what locations call it. */
+export function readSourceFile(path: string, bytes: Uint8Array | undefined, file: string): SourceFile {
+  try {
+    if (!bytes) {
+      throw invalid({ location: startOf(file) }, "The file is a broken link, or not a regular file.", "Replace it.");
+    }
+    refuseBinary(bytes, file);
+    return { path, bytes, ...declared(path, decodeText(bytes, file), file), problems: [] };
+  } catch (error) {
+    if (!(error instanceof SchemaError)) throw error;
+    const { problems } = error;
+    return {
+      path,
+      bytes,
+      types: new Map(),
+      declarations: [],
+      isList: false,
+      imports: undefined,
+      main: undefined,
+      problems,
+    };
+  }
+}

@@ -1,0 +1,124 @@
+import { symlinkSync } from "node:fs";
+import { describe, expect, test } from "@jest/globals";
+import { project } from "../support/project.js";
+import { enumOf, record } from "../support/schemas.js";
+import { workingTree } from "../tree/gate/repository.js";
+import { address, history, NOTE, order } from "../tree/sources/support.js";
+import { snapshot } from "./snapshot.js";
+
+const ORDER = "schemas/order.avsc";
+const says = (text) => expect.stringContaining(text);
+
+describe("check PATH", () => {
+  test("needs no set-up, writes nothing, and advises on the rollout", () => {
+    const repo = history({ [ORDER]: order() });
+    repo.edit({ [ORDER]: order({ total: "long" }) });
+    const before = snapshot(repo.path("schemas"));
+    expect(repo.report("schemas")).toMatchObject({ status: 0, findings: [] });
+    expect(repo.report("schemas", "--base", "main")).toMatchObject({
+      status: 1,
+      findings: [{ rule: "field-without-default", protocol: "Order", file: ORDER }],
+      advice: [{ protocol: "Order", order: "writers first" }],
+    });
+    expect(repo.report("schemas/*.avsc", "--base", "main", "--level", "forward").status).toBe(0);
+    expect(snapshot(repo.path("schemas"))).toEqual(before);
+    expect(repo.git("status", "--porcelain")).toBe(`M ${ORDER}`);
+  });
+
+  test.each(["github", "gitlab", "sarif", "junit", "markdown"])("names the file from the root in %s", (format) => {
+    const repo = history({ [ORDER]: order() });
+    repo.edit({ [ORDER]: order({ total: "long" }) });
+    const { status, stdout } = repo.runWith({ cwd: "schemas" }, "check", ".", "--base", "main", "--format", format);
+    expect({ status, stdout }).toEqual({ status: 1, stdout: says(ORDER) });
+    expect(stdout).not.toMatch(/vundefined|Order v\d/);
+  });
+
+  test("lists in Markdown what a passing branch changes, a shared type once", () => {
+    const repo = history({ [ORDER]: order({ to: "Address" }), "schemas/address.avsc": address() });
+    repo.edit({ "schemas/address.avsc": address({ postcode: NOTE }), "schemas/new.avsc": record("Refund", {}) });
+    const { status, stdout } = repo.run("check", "schemas", "--base", "main", "--format", "markdown");
+    expect(status).toBe(0);
+    expect(stdout.match(/Address\.postcode/g)).toHaveLength(1);
+    expect(stdout).toContain("Refund");
+  });
+
+  test("checks a folder that is a tree as one, whatever it is called", () => {
+    for (const [tree, path] of [
+      ["protocols", "protocols"],
+      ["protocols", "."],
+      ["avro", "avro"],
+    ]) {
+      const repo = history({ [`${tree}/Order/v1/Order.avsc`]: order() });
+      repo.edit({ [`${tree}/Order/v2/Order.avsc`]: order({ total: "long" }) });
+      expect(repo.report(path, "--base", "main").findings).toContainEqual(
+        expect.objectContaining({ rule: "field-without-default", version: 2 }),
+      );
+    }
+  });
+
+  test("takes a folder named protocols for what it holds", () => {
+    const repo = history({ "protocols/orders/v1/placed.avsc": order() });
+    repo.edit({ "protocols/orders/v1/placed.avsc": order({ total: "long" }) });
+    expect(repo.report("protocols", "--base", "main").findings).toMatchObject([{ rule: "field-without-default" }]);
+  });
+
+  test("never passes bad input", () => {
+    const repo = history(
+      { [ORDER]: order(), "empty/README.md": "", ".gitignore": "built" },
+      { [ORDER]: order({ note: NOTE }) },
+    );
+    const elsewhere = project({ [ORDER]: order() });
+    repo.write({ "built/order.avsc": order() });
+    const refusal = (place, ...args) => {
+      const { status, stdout, stderr } = place.run("check", ...args);
+      expect({ status, stdout }).toEqual({ status: 2, stdout: "" });
+      return stderr;
+    };
+    expect(refusal(repo, "schemas", "shemas")).toContain('shemas does not exist. Did you mean "schemas"?');
+    expect(refusal(repo, "empty")).toContain("holds no .avsc");
+    expect(refusal(repo, "schemas/*.avdl")).toContain("matches no .avsc");
+    expect(refusal(repo, "empty/README.md")).toContain("is not an .avsc");
+    expect(refusal(repo, "schemas", "--base", "mian")).toContain("git branch --all");
+    expect(refusal(repo, "built", "--base", "main")).toContain("Git ignores built/order.avsc");
+    expect(refusal(repo, elsewhere.path("schemas"), "--base", "main")).toContain("not in a git repository");
+    expect(refusal(repo, "schemas", elsewhere.path("schemas"), "--base", "main")).toContain("not in a git repository");
+    symlinkSync(elsewhere.path(ORDER), repo.path("schemas/link.avsc"));
+    expect(refusal(repo, "schemas", "--base", "main")).toContain("link out of the repository");
+
+    const shallow = workingTree();
+    shallow.git("clone", "--depth", "1", "--branch", "main", `file://${repo.folder}`, ".");
+    expect(refusal(shallow, "schemas", "--base", "origin/main")).toContain("git fetch --unshallow");
+    shallow.write({ [ORDER]: order({ note: NOTE, total: "long" }) });
+    expect(shallow.run("check", "schemas", "--base", "origin/main", "--level", "FULL").status).toBe(1);
+  });
+});
+
+describe("diff FILE FILE", () => {
+  test("compares two schemas, whose types may lie beside them", () => {
+    const app = project({
+      "a.avsc": order({ to: "Address" }),
+      "b.avsc": order({ to: "Address", n: "int" }),
+      "address.avsc": address(),
+    });
+    expect(app.run("diff", "a.avsc", "b.avsc")).toMatchObject({
+      status: 0,
+      stdout: expect.stringMatching(/\+ n: .*\n\nb.avsc cannot read all of a.avsc's data; a.avsc reads b.avsc's data/),
+    });
+    expect(app.run("diff", "a.avsc", "c.avsc")).toMatchObject({ status: 2, stderr: says("There is no file c.avsc") });
+    app.write({ "c.avsc": "{" });
+    expect(app.run("diff", "a.avsc", "c.avsc")).toMatchObject({ status: 1, stderr: says("c.avsc:1") });
+  });
+
+  test("pairs the types of files that hold several", () => {
+    const app = project({
+      "a.avdl": "protocol P { enum Kind { A } record Order { Kind kind; } record Old { int x; } }",
+      "b.avsc": [record("Order", { kind: "Kind" }), enumOf("Kind", ["A", "B"]), record("New", { y: "int" })],
+    });
+    const { changes } = JSON.parse(app.run("diff", "a.avdl", "b.avsc", "--format", "json").stdout);
+    expect(changes.map(({ kind, path }) => `${kind} ${path}`)).toEqual([
+      "symbol-added Kind",
+      "type-added New",
+      "type-removed Old",
+    ]);
+  });
+});
