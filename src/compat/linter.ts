@@ -56,10 +56,11 @@ export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
   return lints;
 }
 
-/** Copies of the findings for the slips that the version before did not have, under any name. */
-export function lintsNewIn(schema: Schema, previous: Schema | undefined, isRaw: boolean): Finding[] {
-  const known = new Set(previous ? lintsOf(previous, isRaw).map(({ key }) => key) : []);
-  return lintsOf(schema, isRaw)
-    .filter(({ key, formerKeys }) => ![key, ...formerKeys].some((one) => known.has(one)))
-    .map(({ finding }) => ({ ...finding }));
+/** Copies of a schema's lints. Those that the version before had too, under any name, are marked as inherited. */
+export function lintsSince(schema: Schema, previous: Schema | undefined, isRaw: boolean): Finding[] {
+  const lints = lintsOf(schema, isRaw);
+  const known = new Set(previous && lints.length > 0 ? lintsOf(previous, isRaw).map(({ key }) => key) : []);
+  return lints.map(({ key, formerKeys, finding }) =>
+    [key, ...formerKeys].some((one) => known.has(one)) ? { ...finding, inherited: true } : { ...finding },
+  );
 }

@@ -84,7 +84,8 @@ export function typeNameFlaws(type: Declaration, isTaken: (name: string) => bool
     flaws.push({ rule: "nonstandard-name", subject, isRefused: false, message, fix, location });
   };
   if (!isAvroName(name)) {
-    flaws.push(invalidName(nameJson, name, "a type's name", withAlias(useInstead(name, isTaken), fullName)));
+    const caveat = isJavaName(name) ? "" : " Avro Java takes that alias only with its check of names turned off.";
+    flaws.push(invalidName(nameJson, name, "a type's name", withAlias(useInstead(name, isTaken), fullName) + caveat));
   } else if (isPrimitiveType(name)) {
     const message = `${fullName} has the name of a primitive type, which other libraries refuse.`;
     nonstandard(nameJson, name, message, withAlias("Choose another name", fullName));

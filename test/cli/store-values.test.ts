@@ -60,6 +60,6 @@ test("it is written and deleted in real time", () => {
   expect(run("dump", "items", ...RAW).stdout).toBe(`{"key":1,"value":{"id":1,"until":${NEVER}}}\n`);
 });
 
-test.each(["short.jsonl", "far.jsonl"])("encode gives the same advice on %s", (file) => {
-  expect(run("encode", file, "--schema", "v2.avsc", "--hex")).toMatchObject(failed(1, ADVICE));
+test.each(["short.jsonl", "far.jsonl"])("encode takes %s as it is", (file) => {
+  expect(run("encode", file, "--schema", "v2.avsc", "--hex").stdout).toMatch(/feffffffffffffffff01\n$/);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { lintsNewIn } from "../../src/compat/linter.js";
+import { lintsSince } from "../../src/compat/linter.js";
 import { checkCompatibility, compileCodec, parseSchema } from "../../src/index.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { schemaText } from "../../src/schema/print.js";
@@ -40,8 +40,9 @@ test("a flaw is not new where its record or field was renamed with an alias", ()
     { "a-b": "int", c_d: field("string", { default: null, aliases: ["c-d"] }) },
     { aliases: ["Row$1"] },
   );
-  expect(lintsNewIn(lenient(after), lenient(before), false)).toEqual([]);
-  expect(lintsNewIn(lenient({ ...after, aliases: [] }), lenient(before), false)).toHaveLength(2);
+  const inherited = (json) => lintsSince(lenient(json), lenient(before), false).map((finding) => finding.inherited);
+  expect(inherited(after)).toEqual([true, true]);
+  expect(inherited({ ...after, aliases: [] })).toEqual([undefined, undefined]);
 });
 
 test("an invalid default counts as none", () => {
