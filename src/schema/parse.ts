@@ -113,7 +113,10 @@ class Parser {
     const schema = this.attempt("", () => this.type(this.main, { file: this.main, namespace: "", path: "", depth: 1 }));
     // Defaults come last: one may be of a record that was unfinished where it stands.
     const defaults = new DefaultReader();
-    for (const [field, path] of this.fields) this.attempt(path, () => this.fillDefault(field, path, defaults));
+    for (const [field, path] of this.fields)
+      this.attempt(path, () => {
+        this.fillDefault(field, path, defaults);
+      });
     if (this.problems.size === 0) this.compareRepeats();
     const [first, ...others] = this.problems.values();
     if (first) throw new SchemaError(first, others);

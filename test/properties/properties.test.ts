@@ -49,7 +49,7 @@ test("the random histories reach every type and every break, and both verdicts o
   const seen = new Set(verdicts.flatMap(({ findings }) => findings.map(({ rule }) => rule)));
   // These verdicts are Avro's, so they have no value options. test/compat/valueless.test.ts covers the rule that needs them.
   const breaks = Object.keys(RULE_TABLE).filter(
-    (rule) => RULE_TABLE[rule].severity === "error" && !RULE_TABLE[rule].values,
+    (rule) => RULE_TABLE[rule].kind === "break" && !RULE_TABLE[rule].values,
   );
   expect(breaks.length).toBeGreaterThan(5);
   expect(breaks.filter((rule) => !seen.has(rule))).toEqual([]);
