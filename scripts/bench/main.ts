@@ -9,6 +9,7 @@ import { benchCold } from "./cold.js";
 import { benchContainers } from "./containers.js";
 import { benchDeserializer } from "./deserializer.js";
 import { benchHardWorkloads } from "./hard-workloads.js";
+import { benchInPlace } from "./in-place.js";
 import { benchJson } from "./json.js";
 import { benchMirror } from "./mirror.js";
 import { benchProducers } from "./producers.js";
@@ -24,6 +25,7 @@ const PARTS = new Map<string, (scratch: string) => Promise<void> | void>([
   ["cold", benchCold],
   ["check", benchChecks],
   ["scale", benchScale],
+  ["in-place", benchInPlace],
   ["verify", benchVerify],
   ["json", benchJson],
   ["containers", benchContainers],
