@@ -22,14 +22,10 @@ import { validateConfig } from "./validators.js";
 export const CONFIG_NAME = "avrolve.json";
 export const DEFAULTS = { protocols: "protocols", out: "src/generated", compatibility: "FULL_TRANSITIVE" } as const;
 
-/** What a config may refer to. */
-interface Known {
-  readonly protocols: readonly ProtocolLayout[];
-  /** The names of the sources' types. */
-  readonly sources: readonly string[];
-  /** Whether the tree is another than the config's own. */
-  readonly foreign: boolean;
-  /** Whether the config may name types that were not read. */
+/** What a config may refer to besides the tree's protocols. */
+interface SourceNames {
+  readonly names: readonly string[];
+  /** Whether the config may name further types, which were not read. */
   readonly isPartial: boolean;
 }
 
@@ -99,9 +95,9 @@ function retirementProblems(json: Json, protocols: readonly ProtocolLayout[]): P
   });
 }
 
-function protocolReferences(json: Json, { protocols, sources }: Known): Problem[] {
-  const names = new Set([...protocols.map(({ name }) => name), ...sources]);
-  if (names.size === 0) return [];
+function protocolReferences(json: Json, protocols: readonly ProtocolLayout[], sources: SourceNames): Problem[] {
+  const names = new Set([...protocols.map(({ name }) => name), ...sources.names]);
+  if (names.size === 0 || sources.isPartial) return [];
   const retired = new Set(membersOf(member(json, "retired")).map(({ key }) => key));
   const waived = itemsOf(member(json, "waivers")).flatMap((waiver) => {
     const name = member(waiver, "protocol");
@@ -117,10 +113,14 @@ function protocolReferences(json: Json, { protocols, sources }: Known): Problem[
 }
 
 /** Pins and the versions of waivers go with version folders. */
-function versionProblems(json: Json, { protocols, sources, isPartial }: Known): Problem[] {
+function versionProblems(
+  json: Json,
+  protocols: readonly ProtocolLayout[],
+  { names, isPartial }: SourceNames,
+): Problem[] {
   const numbered = new Set(protocols.map(({ name }) => name));
   const pins = membersOf(member(json, "versionOverrides"))
-    .filter(({ key }) => !isPartial && !numbered.has(key) && sources.includes(key))
+    .filter(({ key }) => !isPartial && !numbered.has(key) && names.includes(key))
     .map(({ key, location }) => ({
       location,
       message: `${key} is only edited in place, so it has no version to pin.`,
@@ -181,17 +181,21 @@ function keyProblems(json: Json, protocols: readonly ProtocolLayout[]): Problem[
   });
 }
 
-/** Throws a UsageError with every problem at once. */
-export function configFrom(json: Json, known: Known): Config {
-  const { protocols, foreign, isPartial } = known;
+/** Throws a UsageError with every problem at once. A foreign tree need not have the protocols that the config names. */
+export function configFrom(
+  json: Json,
+  protocols: readonly ProtocolLayout[],
+  foreign: boolean,
+  sources: SourceNames = { names: [], isPartial: false },
+): Config {
   const problems = [
     ...keyProblems(json, protocols),
     ...repeatedKeys(json),
     ...ruleReferences(json),
     ...registryProblems(json),
-    ...(foreign || isPartial ? [] : protocolReferences(json, known)),
+    ...(foreign ? [] : protocolReferences(json, protocols, sources)),
     ...retirementProblems(json, foreign ? [] : protocols),
-    ...versionProblems(json, known),
+    ...versionProblems(json, protocols, sources),
     ...protocols.flatMap((protocol) => pinProblems(json, protocol)),
   ];
   if (problems.length > 0) throw refusal(problems);

@@ -150,8 +150,8 @@ export function loadTree(options: LoadOptions): Tree {
   // The config may name what this run does not see.
   const isUnread = files ? files.findings.length > 0 : patternsAt(places, "sources").length > 0;
   const names = [...messages, ...embedded].flatMap(({ name, entry }) => [name, entry.shortName]);
-  const known = { protocols: layout.protocols, sources: names, foreign, isPartial: isUnread || paths !== undefined };
-  const config = configJson ? configFrom(configJson, known) : {};
+  const known = { names, isPartial: isUnread || paths !== undefined };
+  const config = configJson ? configFrom(configJson, layout.protocols, foreign, known) : {};
   const lockBytes = foreign || (paths && layout === NO_LAYOUT) ? undefined : source.read(lockFile);
   const project = { ...places, config, lock: lockBytes && parseLock(lockBytes, display(lockFile)) };
 
