@@ -115,6 +115,7 @@ function requireOwnName(tree: Tree, { protocol, version, type }: Imported): void
 
 async function run(argv: ImportArguments): Promise<void> {
   const { importSchema } = await import("../data/import/index.js");
+  const { refuseSourced } = await import("../data/import/place.js");
   const { waiveFlaws } = await import("../data/import/waivers.js");
   const { readImportSource } = await import("./import-source.js");
   const project = projectFrom(argv);
@@ -125,6 +126,8 @@ async function run(argv: ImportArguments): Promise<void> {
       refuseForeign(tree);
       const imported = importSchema(transaction, tree, file, { ...argv, name: argv.protocol });
       const after = loadTree({ ...project, source: transaction });
+      // A source claims new version folders that hold its type, whatever their name.
+      refuseSourced(after, imported.protocol);
       if (file.isPiped && argv.protocol === undefined) requireOwnName(after, imported);
       const waivers = waiveFlaws(transaction, after, imported, file.path);
       const final = waivers.length > 0 ? loadTree({ ...project, source: transaction }) : after;

@@ -186,3 +186,39 @@ describe("a file with several types", () => {
     expect(p.again(edited, "-p", "Crate").stdout).toContain("Imported Crate as Crate v2");
   });
 });
+
+describe("in a project with sources", () => {
+  const SIZE = enumOf("Size", ["S"], { namespace: "yard" });
+  const sourced = () =>
+    project({
+      "avrolve.json": { sources: ["schemas"] },
+      "schemas/crate.avsc": yard("Crate", { size: "Size" }),
+      "schemas/size.avsc": SIZE,
+      "in/crate.avsc": CRATE,
+      "in/van.avsc": yard("Van", { plate: "string" }),
+    });
+
+  test.each([
+    "in/crate.avsc",
+    "in/crate.avsc -p Box",
+    "in/van.avsc -p Crate",
+    "schemas/crate.avsc",
+    "schemas/size.avsc",
+  ])("`import %s` writes no version of a source", (line) => {
+    const p = sourced();
+    expect(p.run("import", ...line.split(" "))).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/edited in place, in schemas\/\w+.avsc/),
+    });
+    expect(readdirSync(p.folder)).toEqual(["avrolve.json", "in", "schemas"]);
+  });
+
+  test("a snapshot is left alone, and another type is imported", () => {
+    const p = sourced();
+    expect(p.run("promote", "Crate").status).toBe(0);
+    expect(p.run("import", "in/crate.avsc", "--replace").status).toBe(2);
+    expect(readdirSync(p.path("protocols/Crate"))).toEqual(["v1"]);
+    expect(p.run("import", "in/van.avsc").stdout).toContain("as Van v1");
+    expect(p.run("check").status).toBe(0);
+  });
+});

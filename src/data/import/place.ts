@@ -8,7 +8,7 @@ import { findProtocol } from "../../tree/lookup.js";
 import type { Tree, Version } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { highestOf, stageNext } from "../../tree/workflow.js";
+import { highestOf, requireRoomForVersions, stageNext } from "../../tree/workflow.js";
 import { type Extract, libraryOf } from "./extract.js";
 import { saysTheSame } from "./print.js";
 
@@ -30,6 +30,16 @@ export interface PlaceOptions {
 }
 
 const hasDocs = (schema: Schema): boolean => schemaText(schema) !== schemaText(schema, { docs: false });
+
+/** The next version of a protocol that is edited in place is its source, and the folders hold only snapshots of that. */
+export function refuseSourced(tree: Tree, name: string): void {
+  const source = findProtocol(tree, name)?.source;
+  if (!source) return;
+  throw new UsageError(
+    `${name} is edited in place, in ${tree.display(source.type.path)}, which is among the config's sources. ` +
+      "Nothing was changed.\nMake the change in that file, and run `avrolve check`.",
+  );
+}
 
 /** The meaning stays, so the version may be locked. It then must go on standing without the tree's root. */
 function update(transaction: Transaction, tree: Tree, version: Version, { textWithin }: Extract): void {
@@ -56,8 +66,10 @@ export function place(
   const write = (folder: string): void => {
     transaction.write(join(folder, `${name}.avsc`), textWithin(libraryOf(tree, tree.sharedFiles)));
   };
+  refuseSourced(tree, name);
   const protocol = findProtocol(tree, name);
   if (!protocol) {
+    requireRoomForVersions(tree);
     if (tree.lock?.get(name)?.size) {
       throw new UsageError(
         `${name} is locked, and its folder is gone. Restore it, or choose another name with --protocol.`,
