@@ -2,7 +2,7 @@ import { block, Code, quote } from "../src/codec/code.js";
 import { printFiller, typesWithDefaults } from "../src/codec/fill.js";
 import { printReader } from "../src/codec/read.js";
 import { printCurrentWriter, printWriter } from "../src/codec/write.js";
-import { isNamed, namedTypesOf, type Schema } from "../src/schema/model.js";
+import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../src/schema/model.js";
 import { schemaText } from "../src/schema/print.js";
 import type { VersionedSchema } from "../src/schema/versioned.js";
 import type { ValueOptions } from "../src/wire/codec.js";
@@ -88,7 +88,9 @@ export function protocolModule(source: ProtocolSource, wire: string): string {
     types.push(exported("", name, () => `type ${local} = ${typeText(root, options, declarations.valueName)};`, false));
   }
 
-  const code = new Code((schema) => typeText(schema, options, declarations.valueName));
+  // The default of a field that only the current version has may hold types that the module does not declare.
+  const nameOf = (type: NamedSchema): string => (names.values.has(type) ? declarations.valueName(type) : "unknown");
+  const code = new Code((schema) => typeText(schema, options, nameOf));
   const extras = new Extras();
   const plain = factoryCall(extras, source, "Protocol", [
     `version: ${current.version}`,

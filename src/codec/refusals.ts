@@ -9,6 +9,7 @@ export const NO_DEFAULT = "the writer has no such field, and it has no default";
 export const NO_VALUE = ["a value, as this version has no default for it", "no such field"] as const;
 export const NO_FIELD = "no value, as this version lacks the field";
 export const ONLY_DEFAULT = "the default, as this version lacks the field";
+export const REMOVED_FIELD = "no value but the default, as the value type lacks the field";
 export const NO_BIG_DECIMAL = "no big-decimal, as this version has a string here";
 
 export function otherType(target: Schema): string {

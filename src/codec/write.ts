@@ -9,7 +9,7 @@ import { printFiller, typesWithDefaults } from "./fill.js";
 import { bytesLiteral, Literals, refusal } from "./literal.js";
 import type { Step } from "./merge.js";
 import { type Part, RecordFunctions } from "./record-functions.js";
-import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType } from "./refusals.js";
+import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType, REMOVED_FIELD } from "./refusals.js";
 import { describeShape, printUnwrapped, shapeOf } from "./unions.js";
 import { exactlyAs, writeScalar } from "./write-scalar.js";
 
@@ -28,7 +28,7 @@ export function printWriter(
 
 /**
  * The same for `encode`, which writes `current` from the values of `schema`. It also throws on a value that would be
- * read back in another branch of its union.
+ * read back in another branch of its union, and on one for a field that only `current` has.
  */
 export function printCurrentWriter(code: Code, schema: Schema, current: Schema, options: ValueOptions): string {
   return new WritePrinter(code, options, schema !== current).print(schema, [{ version: 0, schema: current }]);
@@ -49,14 +49,15 @@ function unwritable(target: Schema): string {
 class WritePrinter {
   private readonly code: Code;
   private readonly options: ValueOptions;
-  private readonly keepsBranches: boolean;
+  /** Whether it is the `encode` of values that have a later version's type. */
+  private readonly isExact: boolean;
   private readonly records: RecordFunctions;
   private readonly literals: Literals;
   private readonly fillers = new Map<Schema, string>();
 
-  constructor(code: Code, options: ValueOptions, keepsBranches: boolean) {
+  constructor(code: Code, options: ValueOptions, isExact: boolean) {
     this.code = code;
-    this.keepsBranches = keepsBranches;
+    this.isExact = isExact;
     this.options = options;
     this.records = new RecordFunctions(code);
     this.literals = new Literals(code, options);
@@ -123,7 +124,7 @@ class WritePrinter {
   /** `branch` is one of `schema`'s, or that itself where it is no union. */
   private branch(schema: Schema, branch: Schema, target: UnionSchema, index: number | undefined): string {
     if (index === undefined) return unwritable(target);
-    const spares = this.keepsBranches ? spareBranches(schema, branch, target, index) : [];
+    const spares = this.isExact ? spareBranches(schema, branch, target, index) : [];
     const tries = [index, ...spares].map((one) => lines(writeIndex(one), this.write(branch, target.branches[one]!)));
     if (tries.length === 1) return tries[0]!;
     // Writing a number never moves the message, so the position stays good.
@@ -135,7 +136,7 @@ class WritePrinter {
 
   private union(schema: UnionSchema, target: Schema): string {
     const indexes = target.type === "union" ? targetBranches(schema, target) : [];
-    const own = this.keepsBranches ? ownBranches(schema, target) : undefined;
+    const own = this.isExact ? ownBranches(schema, target) : undefined;
     const writes = schema.branches.map((branch, position) => {
       if (own && own[position] === undefined) return unwritable(target);
       const index = indexes[position];
@@ -240,15 +241,18 @@ class WritePrinter {
   }
 
   /** One that only the target has. */
-  private unknownField({ name, default: datum }: Field): Step {
+  private unknownField({ name, type, default: datum }: Field): Step {
     const at = `at = ${quote(`.${name}`)};`;
     if (!datum || datum.size > MAX_DATUM_SIZE) {
       return { text: `${at} p = ${refusal(...NO_VALUE)};` };
     }
     const bytes = encodeDatum(datum);
-    return {
-      text: `${at} p = $.writeFixed(w, p, ${this.code.constant("bytes$", bytesLiteral(bytes))}, ${bytes.length});`,
-    };
+    const write = `p = $.writeFixed(w, p, ${this.code.constant("bytes$", bytesLiteral(bytes))}, ${bytes.length});`;
+    if (!this.isExact) return { text: `${at} ${write}` };
+    // The build before this one wrote the field, so a program may still give it.
+    const isLost = `v !== undefined && !$.isDefault(${this.filled(type)}, ${this.literals.of(datum)})`;
+    const check = `if (${isLost}) throw $.mismatch(${quote(REMOVED_FIELD)}, v);`;
+    return { text: lines(`${at} v = ${fieldOf(name)};`, check, write) };
   }
 
   private droppedField(field: Field): Step {

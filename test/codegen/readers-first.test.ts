@@ -202,6 +202,21 @@ describe("a frozen protocol that has a later version's type", () => {
     }
   });
 
+  test("writes a removed field as its default, and refuses another value for it", () => {
+    const gone = withDefault(mapOf(record("Part", { n: withDefault("int", 0) })), { a: { n: 1 } });
+    const removal = generated(
+      source("Job", [record("Job", { id: "int", gone }), record("Job", { id: "long" })], { current: 1, ...AVSC }),
+      source("Other", [record("Job", { id: "int", gone }), record("Job", { id: "long" })], { current: 1 }),
+    );
+    expect(removal.errors()).toEqual([]);
+    const { Job } = removal.load();
+    for (const { encode } of [Job, codecWith(WALKING, Job)]) {
+      for (const value of [{ id: 1 }, { id: 1, gone: { a: { n: 1 } } }])
+        expect(toHex(encode(value))).toBe("020202610200");
+      expect(() => encode({ id: 1, gone: {} })).toThrow(/at gone: expected no value but the default/);
+    }
+  });
+
   test("has a history that writes either version, and passes its proof", () => {
     const { JobHistory } = output.load("Job.history.ts");
     expect(Before.decode(JobHistory.encode(FITS, 1))).toEqual(OLD);

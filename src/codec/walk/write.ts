@@ -3,14 +3,14 @@ import { writeFixed } from "../../extras/bytes.js";
 import { enterWriting } from "../../extras/depth.js";
 import { writeSymbol } from "../../extras/symbol.js";
 import { isDefault, isMap, isObject, reject, withinKey } from "../../extras/values.js";
-import { encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
+import { type Datum, encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
 import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "../../schema/model.js";
 import { branchSegment } from "../../schema/tags.js";
 import type { ValueOptions, Write } from "../../wire/codec.js";
 import { mismatch, refuse, within } from "../../wire/fault.js";
 import type { Writer } from "../../wire/writer.js";
 import { corresponds, ownBranches, sourceFields, spareBranches, targetBranches } from "../counterparts.js";
-import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType } from "../refusals.js";
+import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType, REMOVED_FIELD } from "../refusals.js";
 import { describeShape, shapeOf, unwrapped } from "../unions.js";
 import { defaultMakers, type MakeDefault } from "./defaults.js";
 import { walkingFiller } from "./fill.js";
@@ -133,14 +133,6 @@ function recordWriter({ name, recursive }: RecordSchema, build: () => FieldStep[
   };
 }
 
-/** For a field that only the target has. */
-function defaultStep(field: Field): FieldStep {
-  const { default: datum } = field;
-  const bytes = datum && datum.size <= MAX_DATUM_SIZE ? Uint8Array.from(encodeDatum(datum)) : undefined;
-  const write: Write = (w, p) => (bytes ? writeFixed(w, p, bytes, bytes.length) : refuse(...NO_VALUE));
-  return { ...givenField(field), write, fallback: undefined };
-}
-
 export function walkingWriter(root: Schema, current: Schema, options: ValueOptions): Write {
   const makerOf = defaultMakers(options);
   const writersOf = remembered((schema: Schema) => remembered((target: Schema) => build(schema, target)));
@@ -152,12 +144,25 @@ export function walkingWriter(root: Schema, current: Schema, options: ValueOptio
     fallback: field.default && options.values === "avsc" ? makerOf(field.default) : undefined,
   });
 
+  const defaultTest = (type: Schema, datum: Datum): ((value: unknown) => boolean) => {
+    const fill = options.values === "avsc" ? walkingFiller(type, options) : (value: unknown): unknown => value;
+    const make = makerOf(datum);
+    return (value) => isDefault(fill(value), make());
+  };
+
   /** For a field that the target lacks. */
   const droppingWriter = ({ type, default: datum }: Field): Write => {
     if (!datum) return (_w, _p, value) => reject(NO_FIELD, value);
-    const fill = options.values === "avsc" ? walkingFiller(type, options) : (value: unknown): unknown => value;
-    const make = makerOf(datum);
-    return (_w, p, value) => (isDefault(fill(value), make()) ? p : reject(ONLY_DEFAULT, value));
+    const holdsDefault = defaultTest(type, datum);
+    return (_w, p, value) => (holdsDefault(value) ? p : reject(ONLY_DEFAULT, value));
+  };
+
+  /** For a field that only the target has. */
+  const defaultWriter = ({ type, default: datum }: Field): Write => {
+    if (!datum || datum.size > MAX_DATUM_SIZE) return () => refuse(...NO_VALUE);
+    const [bytes, holdsDefault] = [Uint8Array.from(encodeDatum(datum)), defaultTest(type, datum)];
+    return (w, p, value) =>
+      value === undefined || holdsDefault(value) ? writeFixed(w, p, bytes, bytes.length) : reject(REMOVED_FIELD, value);
   };
 
   const stepsOf = (record: RecordSchema, target: RecordSchema): FieldStep[] => {
@@ -165,7 +170,8 @@ export function walkingWriter(root: Schema, current: Schema, options: ValueOptio
     const used = new Set(sources);
     const written = target.fields.map((field, index) => {
       const source = sources[index];
-      return source ? stepOf(source, writerOf(source.type, field.type)) : defaultStep(field);
+      if (source) return stepOf(source, writerOf(source.type, field.type));
+      return { ...givenField(field), write: defaultWriter(field), fallback: undefined };
     });
     const dropped = record.fields.filter((field) => !used.has(field));
     return [...written, ...dropped.map((field) => stepOf(field, droppingWriter(field)))];
