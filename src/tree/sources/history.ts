@@ -188,7 +188,7 @@ class Tracker {
   /** A namesake is another type where it still exists today, or where several files have one of their own. */
   private mayContinue({ type: today, last }: Trail, type: SourceType): boolean {
     if (type.fullName !== last.fullName || type.isNested) return false;
-    if (type.path === last.path) return true;
+    if (type.path === last.path || type.path === today.path) return true;
     if (type.fullName === "" || (this.current.has(type.path) && this.current.file(type.path).types.has(type.fullName)))
       return false;
     return this.current.typesNamed(today.fullName).filter(({ isNested }) => !isNested).length < 2;
