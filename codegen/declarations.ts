@@ -7,7 +7,7 @@ import type { ValueOptions } from "../src/wire/codec.js";
 import { defaultNote } from "./default-note.js";
 import { jsdoc } from "./jsdoc.js";
 import { localName, type TypeNames } from "./type-names.js";
-import { alternativesOf, scalarType } from "./type-text.js";
+import { alternativesOf, memberKey, scalarType } from "./type-text.js";
 
 const UNITS: Readonly<Record<string, string>> = {
   millis: "Milliseconds",
@@ -63,7 +63,7 @@ export class Declarations {
   value(type: NamedSchema): { doc: string; declare: (local: string) => string } {
     const doc = jsdoc(type.doc, ...meaningsWithin(type, this.options));
     if (type.type === "record") {
-      const members = type.fields.map((field) => this.member(field, field.name, this.valueName, []));
+      const members = type.fields.map((field) => this.member(field, memberKey(field.name), this.valueName, []));
       return { doc, declare: (local) => recordType(local, members) };
     }
     const alternatives = type.type === "enum" ? type.symbols.map(quote) : [scalarType(type, this.options)];
@@ -72,11 +72,11 @@ export class Declarations {
 
   init(record: RecordSchema): string {
     const members = record.fields.map((field) => {
-      if (!field.default) return this.member(field, field.name, this.initName, []);
+      if (!field.default) return this.member(field, memberKey(field.name), this.initName, []);
       // TypeScript takes what an object inherits for the field's value.
       const isInherited = field.name in Object.prototype && !field.name.startsWith("__");
       const others = isInherited ? ["undefined", `(typeof Object.prototype)[${quote(field.name)}]`] : ["undefined"];
-      return this.member(field, `${field.name}?`, this.initName, others);
+      return this.member(field, `${memberKey(field.name)}?`, this.initName, others);
     });
     const doc = jsdoc(`As ${this.names.values.get(record)}, but fields that have defaults may be left out.`);
     return `${doc}export ${recordType(this.initName(record), members)}`;
