@@ -57,3 +57,14 @@ export function parseWithJava(files) {
     .split("\n")
     .map((line) => JSON.parse(line));
 }
+
+/** Runs a program of this folder that answers each line of JSON with one. */
+export function askJava(program, questions) {
+  const options = ["-XX:TieredStopAtLevel=1", "-cp", join(jarFolder(), "*"), join(__dirname, program)];
+  const input = questions.map((question) => `${JSON.stringify(question)}\n`).join("");
+  const output = execFileSync("java", options, { input, encoding: "utf8", maxBuffer: 2 ** 30, stdio: "pipe" });
+  return output
+    .trimEnd()
+    .split("\n")
+    .map((line) => JSON.parse(line));
+}
