@@ -6,7 +6,7 @@ import { Growth } from "./growth.js";
 import type { Issue } from "./issue.js";
 import { type Level, LEVELS, type Reach } from "./level.js";
 import { Lineage } from "./lineage.js";
-import { lintsOf } from "./linter.js";
+import { lintsSince } from "./linter.js";
 import { PairChecker } from "./pair.js";
 import { byLocation } from "./wording.js";
 
@@ -40,11 +40,6 @@ function pairFindings(
   });
 }
 
-function newLints(current: VersionedSchema, previous: VersionedSchema | undefined, isRaw: boolean): Finding[] {
-  const known = new Set(previous ? lintsOf(previous.schema, isRaw).map(({ key }) => key) : []);
-  return lintsOf(current.schema, isRaw).flatMap(({ key, finding }) => (known.has(key) ? [] : [{ ...finding }]));
-}
-
 /**
  * The breaks, hazards and lints of a protocol's versions, at their default severities. Each cause is one finding, which
  * belongs to the version that introduced it and is located in that version's file. Without options, the verdicts are Avro's.
@@ -63,7 +58,9 @@ export function checkHistory(
     const findings = [
       ...ofPairs[index]!,
       ...(lineage?.advance(current).map((finding) => withCause(finding, "")) ?? []),
-      ...newLints(current, history[index - 1], options?.logicalTypes === "raw"),
+      ...lintsSince(current.schema, history[index - 1]?.schema, options?.logicalTypes === "raw").filter(
+        ({ inherited }) => !inherited,
+      ),
     ];
     return findings.sort(byLocation).map((finding) => Object.assign(finding, { protocol, version: current.version }));
   });
@@ -94,16 +91,13 @@ export function checkLatest(
       }),
     );
   const lineage = level === "NONE" || !previous ? undefined : new Lineage(LEVELS[level].backward > 1);
-  const isRaw = options?.logicalTypes === "raw";
-  const lints = lintsOf(latest.schema, isRaw);
-  const known = new Set(previous && lints.length > 0 ? lintsOf(previous.schema, isRaw).map(({ key }) => key) : []);
   const findings = [
     ...findingsOfVersion(latest.version, comparisons, history, { withInherited: true }),
     ...history
       .map((one) => lineage?.advance(one) ?? [])
       .at(-1)!
       .map((finding) => withCause(finding, "")),
-    ...lints.map(({ key, finding }) => ({ ...finding, ...(known.has(key) && { inherited: true }) })),
+    ...lintsSince(latest.schema, previous?.schema, options?.logicalTypes === "raw"),
   ];
   return findings.sort(byLocation).map((finding) => Object.assign(finding, { protocol }));
 }

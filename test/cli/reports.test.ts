@@ -49,6 +49,12 @@ describeCorpus("the reported inputs", () => {
     expect(place.run("generate").status).toBe(0);
   });
 
+  test("a field with an accent keeps its value through an import", () => {
+    const place = project({ "avrolve.json": {} });
+    expect(place.run("import", report("accented-field.avro")).status).toBe(0);
+    expect(place.run("decode", report("accented-field.avro"), "-p", "Item").stdout).toBe('{"id":1,"größe":42}\n');
+  });
+
   test("a type that is defined twice is registered", async () => {
     const { client } = await registry();
     const text = readFileSync(report("defined-twice.avsc"), "utf8");
@@ -162,3 +168,15 @@ test("a pull that leaves something out does not read as a success", async () => 
   expect(JSON.parse(place.read("protocols/Good/v1/Good.avsc"))).toBe("int");
   expect((await run(place, "pull", "good")).status).toBe(0);
 });
+
+test("a store takes invalid names from --schema, in its first schema and in a later one", () => {
+  const row = (more = {}) => record("Row$1", { "the-id": "string", ...more });
+  const files = { "1.avsc": row(), "2.avsc": row({ größe: withDefault("int", 7) }), "rows.jsonl": '{"the-id":"a"}' };
+  const { run } = project(files);
+  run("store", "create", "rows", "--schema", "1.avsc", "--partitions", "1");
+  run("push", "rows", "rows.jsonl", "--key", "the-id");
+  const update = run("store", "update", "rows", "--schema", "2.avsc");
+  expect(update).toMatchObject({ status: 0, stderr: expect.stringContaining("warning[invalid-name]") });
+  run("ingest", "rows");
+  expect(run("get", "rows", "a").stdout).toBe('{"the-id":"a","größe":7}\n');
+}, 60_000);

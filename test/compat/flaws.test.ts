@@ -40,6 +40,7 @@ test("a flaw is not new where its record or field was renamed with an alias", ()
     { "a-b": "int", c_d: field("string", { default: null, aliases: ["c-d"] }) },
     { aliases: ["Row$1"] },
   );
+  expect(historyOf([before, after], "BACKWARD").filter(({ version }) => version === 2)).toEqual([]);
   const inherited = (json) => lintsSince(lenient(json), lenient(before), false).map((finding) => finding.inherited);
   expect(inherited(after)).toEqual([true, true]);
   expect(inherited({ ...after, aliases: [] })).toEqual([undefined, undefined]);

@@ -8,7 +8,7 @@ import type { Protocol } from "../../tree/model.js";
 import { NEW_VERSION } from "../../tree/sources/load.js";
 import { reprint } from "../core/reprint.js";
 import { align, type Pairing } from "./align.js";
-import { type LiveVersion, versionsOf } from "./live-schemas.js";
+import { asHeldIn, type LiveVersion, versionsOf } from "./live-schemas.js";
 import { levelOf, type Snapshot } from "./model.js";
 
 /** Schemas that a registry stores as one text are one version to it. */
@@ -59,7 +59,7 @@ export function planFor(place: Place, snapshot: Snapshot, { staged = false } = {
   const { protocol, subject, only } = place;
   if (protocol.inPlace) return inPlacePlan(place, snapshot);
   const versions = protocol.versions.filter(({ version }) => version === (only ?? version));
-  const remote = versionsOf(snapshot, subject);
+  const remote = asHeldIn(validVersions(versions), versionsOf(snapshot, subject));
   const pairings = align(validVersions(versions), remote);
   const paired = new Set(pairings.filter(({ state }) => state === "paired").map(({ place }) => place));
   const highest = Math.max(...paired);

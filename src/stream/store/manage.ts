@@ -1,7 +1,8 @@
 // Creates and changes stores.
 import { type SchemaSource, schemaOf } from "../../codec/compile.js";
-import type { Finding } from "../../compat/finding.js";
+import { amend, type Finding } from "../../compat/finding.js";
 import { checkHistory } from "../../compat/history.js";
+import { TOLERATED_RULES } from "../../compat/rules.js";
 import type { HybridSettings, StoreSettings } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { describeType } from "../../schema/describe.js";
@@ -119,7 +120,10 @@ async function addValueSchema(admin: Admin, name: string, schema: Schema): Promi
     const earlier = valueSchemas.map((known) => ({ version: known.version, schema: parseSchema(known.schema) }));
     // Services with older generated code read newer values, and the other way round.
     const all = checkHistory(name, [...earlier, { version, schema }], "FULL_TRANSITIVE");
-    const findings = all.filter((finding) => finding.version === version);
+    // A store takes its schemas from producers, and has no waivers.
+    const findings = all
+      .filter((finding) => finding.version === version)
+      .map((finding) => (TOLERATED_RULES.includes(finding.rule) ? amend(finding, { severity: "warning" }) : finding));
     if (findings.some(({ severity }) => severity === "error")) throw new IncompatibleSchemaError(name, findings);
     const valueSchema = { version, schema: text };
     if ((await admin.issue(name, { type: "AddValueSchema", value: { valueSchema } })).applied) return findings;

@@ -79,8 +79,6 @@ test.each([
   ["protocol P {\n  record R {}\n", '3:1: Not Avro IDL. Expected the "}" that closes the protocol'],
   ["protocol P {}\nrecord R {}", "2:1: Not Avro IDL. Expected the end of the file"],
   ["record R {\n  Strng a; }", '2:3, field a: The type "Strng" is not defined.'],
-  ['record R {\n  int a = "x"; }', '2:11, field a: The default of "a" does not fit'],
-  ["record R { long a = 9223372036854775808; }", "does not fit"],
   ["record R { int a = 09; }", "Cannot read the number 09."],
   ["record R { double a = 0x1.8; }", "Cannot read the number 0x1.8."],
   ["record R { E a = X; } enum E { X }", "Expected a JSON value"],

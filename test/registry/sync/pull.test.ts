@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { planGeneration } from "../../../codegen/index.js";
 import { checkAgainstRegistry, readPlans } from "../../../src/registry/sync/compare.js";
+import { planFor } from "../../../src/registry/sync/plan.js";
 import { readRecord } from "../../../src/registry/sync/record.js";
 import { checkTree } from "../../../src/tree/check.js";
 import { project } from "../../support/project.js";
@@ -100,6 +101,11 @@ test("a version that was once pulled without its default in quotes is still that
     omissions: [],
     conflicts: [],
   });
+  const plan = planFor(
+    { protocol: treeOf(place).protocols[0], subject: "old" },
+    holding(ratio({ default: "1.5" })).snapshot(),
+  );
+  expect(plan).toMatchObject({ pairings: [{ state: "paired" }], pending: [] });
 });
 
 test("a protocol keeps its own files, numbering and config", async () => {
