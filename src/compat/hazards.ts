@@ -5,6 +5,7 @@ import { fieldNamed, matchBranch } from "../schema/match.js";
 import { type Field, isNamed, type LogicalType, type NamedSchema, type Schema } from "../schema/model.js";
 import { resolve, type ScalarPlan } from "../schema/plan.js";
 import { type Check, type Observation, rolesOf, typesAt, usesAt, type Voice } from "./issue.js";
+import { docsDisagree } from "./likeness.js";
 import { branchName, type Place, symbolNode } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
 import { sameDefault } from "./same-default.js";
@@ -129,6 +130,26 @@ export const renameWithoutAlias: Check<"record"> = (pair, _place, report) => {
       },
     });
   }
+};
+
+/** Nothing here says that it is a rename. But unlike null, the default passes for a value that was written. */
+export const fieldReplaced: Check<"record"> = (pair, _place, report) => {
+  if (pair.absent.length !== 1 || pair.skipped.length !== 1 || pair.renames.size > 0) return;
+  const [reader, writer] = [pair.absent[0]!, pair.skipped[0]!];
+  const fallback = reader.default && member(reader.json, "default");
+  if (!fallback || fallback.kind === "null" || !sameDefault(reader, writer) || docsDisagree(reader, writer)) return;
+  if (describeType(reader.type) !== describeType(writer.type)) return;
+  if (pair.reader.fields.indexOf(reader) !== pair.writer.fields.indexOf(writer)) return;
+  report({
+    ...aboutFields(reader, writer, "name"),
+    explain: (voice) => ({
+      message: `${voice.reader} drops the "${writer.name}" that ${voice.writer} writes, and reads the default ${excerpt(fallback)} for ${pair.reader.name}.${reader.name}, which takes its place.`,
+      fix:
+        voice.editable === "reader"
+          ? `Nothing, if the two are unrelated. If they are one field, add "aliases": ["${writer.name}"] to it.`
+          : `Nothing, if the two are unrelated. If they are one field, keep the name "${reader.name}" in ${voice.writer}.`,
+    }),
+  });
 };
 
 export const writerAliasIgnored: Check<"record"> = (pair, _place, report) => {

@@ -1,13 +1,11 @@
 // Guesses at what was renamed or replaced. They shape messages and warnings, never a verdict.
 // Only names and docs are evidence. Where a field or a branch stands says nothing about what it is.
 import { describeType } from "../schema/describe.js";
-import { member } from "../schema/json.js";
 import { promotes } from "../schema/match.js";
 import { type Field, isNamed, type NamedSchema, type Schema } from "../schema/model.js";
-import { type Clue, docKeys, docsDisagree, likenessClues, type Pair, pairUp, uniqueAmong } from "./likeness.js";
+import { type Clue, docKeys, docsDisagree, likenessClues, pairUp, uniqueAmong } from "./likeness.js";
 import { branchesOf } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
-import { sameDefault } from "./same-default.js";
 
 const valueTypesOf = (schema: Schema): Schema[] => branchesOf(schema).filter(({ type }) => type !== "null");
 
@@ -19,23 +17,12 @@ function holdSameValues({ type: a }: Field, { type: b }: Field): boolean {
   return first.length === second.length && first.every((one, index) => isLike(one, second[index]!));
 }
 
-/** The one field that a record gains, where it stands for the one that it loses and has the same default other than null. */
-function replacedField({ reader, writer, absent, skipped }: Omit<RecordPair, "renames">): Pair<Field> | undefined {
-  if (absent.length !== 1 || skipped.length !== 1) return undefined;
-  const [read, written] = [absent[0]!, skipped[0]!];
-  if (!read.default || member(read.json, "default")?.kind === "null" || !sameDefault(read, written)) return undefined;
-  if (describeType(read.type) !== describeType(written.type) || docsDisagree(read, written)) return undefined;
-  return reader.fields.indexOf(read) === writer.fields.indexOf(written) ? [read, written] : undefined;
-}
-
 const NONE: ReadonlyMap<Field, Field> = new Map();
 
 /** From the reader's absent fields to the writer's skipped ones that they look like. */
 export function renamedFields(pair: Omit<RecordPair, "renames">): ReadonlyMap<Field, Field> {
   const { reader, writer, absent, skipped } = pair;
   if (absent.length === 0 || skipped.length === 0) return NONE;
-  const replaced = replacedField(pair);
-  if (replaced) return new Map([replaced]);
   return pairUp(absent, skipped, [
     { keys: (field) => [field.name], writerKeys: (field) => field.aliases },
     ...likenessClues(holdSameValues, uniqueAmong<Field>([reader.fields, writer.fields], docKeys)),

@@ -118,7 +118,16 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
     guess: true,
     purpose: "A renamed field has its old name as an alias.",
     explanation:
-      "Without an alias, a rename is one field removed and another added: the value is dropped and the default is read. It is reported where the two have the same type, and also the same doc, the same name but for case and underscores, or the same position and default. Add the alias, or waive the finding if they are unrelated.",
+      "Without an alias, a rename is one field removed and another added: the value is dropped and the default is read. It is reported where the two hold the same kind of value and have like names or docs. Names are alike if they differ in case, underscores, an abbreviation, a slip or an added word. Position and default are no evidence. Add the alias, or waive the finding if they are unrelated.",
+  },
+  "field-replaced": {
+    ...HAZARD,
+    severity: "note",
+    record: hazards.fieldReplaced,
+    guess: true,
+    purpose: "A field that takes another's place is meant to lose its value.",
+    explanation:
+      "A record loses one field and gains one in its place, with the same type and the same default other than null. Neither name nor doc suggests a rename, but old data now reads as a default that passes for a real value. If the two are one field, add the old name as an alias.",
   },
   "writer-alias-ignored": {
     ...HAZARD,

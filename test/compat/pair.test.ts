@@ -131,7 +131,6 @@ describe("hazards", () => {
 
   const text = (attributes = {}) => field("string", { default: "", ...attributes });
   test.each([
-    ["position", { id: "int", farm: text() }, { id: "int", grower: text() }, true],
     ["spelling", { id: "int", farm_name: text() }, { farmName: text(), id: "int" }, true],
     ["doc", { id: "int", b: text({ doc: "Who grew it" }) }, { a: text({ doc: "Who grew it" }), id: "int" }, true],
     ["another position", { id: "int", b: text() }, { a: text(), id: "int" }, false],
@@ -142,6 +141,12 @@ describe("hazards", () => {
   ])("of a rename, judged by %s", (_title, reader, writer, isRename) => {
     const rules = findingsOf(crate(reader), crate(writer)).map(({ rule }) => rule);
     expect(rules).toEqual(isRename ? ["rename-without-alias"] : []);
+  });
+
+  test("of a field in another's place, which is no rename", () => {
+    expect(found(crate({ id: "int", farm: text() }), crate({ id: "int", grower: text() }))).toEqual([
+      "field-replaced farm",
+    ]);
   });
 
   test("of names that are swapped through aliases", () => {

@@ -65,8 +65,12 @@ const FIXTURES = {
     expected: ["x", '"string"', "not UTF-8", "Keep bytes in v2"],
   },
   "rename-without-alias": {
+    versions: [crate({ lid_id: text() }), crate({ lidId: text() })],
+    expected: ["lidId", '"lidId"', 'looks like "lid_id" in v1', '"aliases": ["lid_id"]'],
+  },
+  "field-replaced": {
     versions: [crate({ a: text() }), crate({ b: text() })],
-    expected: ["b", '"b"', 'looks like "a" in v1', '"aliases": ["a"]'],
+    expected: ["b", '"b"', 'v2 drops the "a" that v1 writes', '"aliases": ["a"]'],
   },
   "writer-alias-ignored": {
     level: "FULL",
