@@ -45,7 +45,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
 
   "a long promotes to an int": ["src/schema/match.ts", 'long: ["float", "double"]', 'long: ["int", "float", "double"]'],
   "a float does not promote": ["src/schema/match.ts", 'float: ["double"]', "float: []"],
-  "a type's aliases are ignored": ["src/schema/match.ts", " || reader.aliases.includes(writer.fullName)", ""],
+  "a type's aliases are ignored": ["src/schema/match.ts", "reader.aliases.includes(alias)", "false"],
   "a field's name wins over an alias": [
     "src/schema/match.ts",
     "found !== undefined);\n    if (index !== undefined) matches[index] =",
@@ -82,7 +82,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     "`{${spell(schema.values)}}`",
     "`[${spell(schema.values)}]`",
   ],
-  "logical types count as the same": ["src/schema/identity.ts", "return schema.logicalType ?", "return false ?"],
+  "logical types count as the same": ["src/schema/identity.ts", "(schema.logicalType ?", "(false ?"],
   "a broken pair is remembered as sound": [
     "src/compat/walk.ts",
     "if (!this.suspect.has(place)) this.quiet",

@@ -17,7 +17,9 @@ function table(rows: readonly (readonly string[])[]): string[] {
   return rows.map((row) => line(row).trimEnd());
 }
 
-function rowOf({ name, current, pinned, released, unread = [], staged, locked, level }: ProtocolStatus): string[] {
+function rowOf(status: ProtocolStatus): string[] {
+  const { name, current, pinned, released, unread = [], staged, locked, level, source } = status;
+  if (source !== undefined && locked.length + staged.length === 0) return [name, source, "the same", "-", "-", level];
   const read = released.filter((version) => !unread.includes(version));
   const versions = [read, staged, locked].map((list) => describeVersions(list) || "-");
   return [name, `v${current}${pinned ? " (pinned)" : ""}`, ...versions, level];

@@ -3,7 +3,7 @@ import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import type { Schema } from "../schema/model.js";
 import type { VersionedSchema } from "../schema/versioned.js";
-import { checkTree } from "../tree/check.js";
+import { checkProtocol } from "../tree/check.js";
 import { validVersions } from "../tree/lookup.js";
 import type { Protocol, Tree } from "../tree/model.js";
 import { ruleNamed } from "../tree/rules.js";
@@ -36,7 +36,7 @@ export function breaksAmong(findings: readonly Finding[]): Finding[] {
 /** A protocol of the tree, with its breaks at the severities that the config and the lock give them. */
 export function subjectOf(tree: Tree, protocol: Protocol): Subject {
   const { name, level, options, versions } = protocol;
-  const breaks = breaksAmong(checkTree({ ...tree, protocols: [protocol] }));
+  const breaks = breaksAmong(checkProtocol(tree, protocol));
   return { name, level, options, versions: validVersions(versions), breaks };
 }
 

@@ -44,15 +44,15 @@ function findingsOfLatest(history: readonly VersionedSchema[], { name, level, op
 function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions: ValueOptions | undefined): Finding[] {
   const { name, versions, inPlace } = protocol;
   const history = validVersions(versions);
-  const findings = findingsAmong(history, protocol).map(withWaiverAdvice);
-  if (inPlace) {
-    const committed = new Set<number | undefined>(
-      versions.filter(({ locked }) => locked).map(({ version }) => version),
-    );
-    return findings.map((finding) => (committed.has(finding.version) ? amend(finding, { inherited: true }) : finding));
-  }
+  const ownLocked = new Set<number | undefined>(versions.filter((one) => one.locked).map(({ version }) => version));
+  // Only `init` and `pull` lock an odd name or an invalid default, so one that the branch has locked is in use already.
+  const isOld = ({ version, rule }: Finding): boolean =>
+    ownLocked.has(version) && (inPlace === true || TOLERATED_RULES.includes(rule));
+  const findings = findingsAmong(history, protocol)
+    .map(withWaiverAdvice)
+    .map((finding) => (isOld(finding) ? amend(finding, { inherited: true }) : finding));
   const digests = lock?.get(name);
-  if (!digests || findings.length === 0) return findings;
+  if (inPlace || !digests || findings.length === 0) return findings;
 
   const locked = history.filter(({ version }) => digests.has(version));
   const intact = locked.filter(({ version, schema }) => digests.get(version) === digestOf(schema));
@@ -124,6 +124,10 @@ function newSharedTypeFindings(tree: Tree, base: Tree | undefined): Finding[] {
   return findings.map((finding) => (old.has(keyOf(finding)) ? amend(finding, { inherited: true }) : finding));
 }
 
+function asNotesWhereInherited(findings: readonly Finding[]): Finding[] {
+  return findings.map((finding) => (finding.inherited ? amend(finding, { severity: "note" }) : finding));
+}
+
 export function byPlace(a: Finding, b: Finding): number {
   const [first, second] = [a.protocol ?? "", b.protocol ?? ""];
   if (first !== second) return first < second ? -1 : 1;
@@ -150,9 +154,13 @@ export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, 
     ...newSharedTypeFindings(tree, base),
     ...extra,
   ];
-  return applyPolicy(tree, [...found, ...unusedWaivers(tree, found)])
-    .map((finding) => (finding.inherited ? amend(finding, { severity: "note" }) : finding))
-    .sort(byPlace);
+  return asNotesWhereInherited(applyPolicy(tree, [...found, ...unusedWaivers(tree, found)])).sort(byPlace);
+}
+
+/** The findings in the versions of one protocol, at the cost of checking that alone. */
+export function checkProtocol(tree: Tree, protocol: Protocol): Finding[] {
+  const own = historyFindings(protocol, tree.lock, undefined);
+  return asNotesWhereInherited(applyPolicy(tree, own));
 }
 
 export function errorsAmong(findings: readonly Finding[]): Finding[] {

@@ -17,6 +17,8 @@ export interface ProtocolStatus {
   readonly valueType?: number;
   /** The released versions of which code cannot read all data. Absent where there are none. */
   readonly unread?: readonly number[];
+  /** The file in which it is edited. Absent where it has version folders alone. */
+  readonly source?: string;
 }
 
 export function statusOf(tree: Tree): ProtocolStatus[] {
@@ -36,6 +38,7 @@ export function statusOf(tree: Tree): ProtocolStatus[] {
       behind: shared.aheadOf(protocol),
       ...(build && build.valueType.version !== current && { valueType: build.valueType.version }),
       ...(build && build.unread.length > 0 && { unread: build.unread }),
+      ...(protocol.source && { source: tree.display(protocol.source.type.path) }),
     };
   });
 }

@@ -86,6 +86,7 @@ test("a frozen build reads a new symbol, and so does one that is pinned back", (
   mergeToMain(repo);
   const frozen = build(repo);
   expect(repo.avrolve("promote", "State")).toContain("any order; a rollback is safe.");
+  expect(report(repo).advice).toMatchObject([{ order: "any order", rollbackSafe: true }]);
   mergeToMain(repo);
   const promoted = build(repo);
   expect(repo.run("pin", "State", "1")).toMatchObject({ stdout: expect.not.stringContaining("dropped"), stderr: "" });

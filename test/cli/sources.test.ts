@@ -190,6 +190,16 @@ describe("a registry", () => {
     expect(await client.versions("orders-value")).toEqual([1, 2]);
   });
 
+  test("is pulled into version folders for the source that has its type", async () => {
+    const { url, register } = await registry();
+    await register("orders-value", order({ old: NOTE }));
+    await register("orders-value", order());
+    const repo = history({ ...CONFIG, [ORDER]: order({ note: NOTE }) });
+    expect((await run(repo, "pull", "--registry", url)).status).toBe(0);
+    expect(statusOf(repo)).toMatchObject([{ name: "Order", current: 2, locked: [1, 2], staged: [3], source: ORDER }]);
+    expect((await run(repo, "check", "--registry", url, "--base", "main")).status).toBe(0);
+  });
+
   test("gets a frozen version only once it is promoted", async () => {
     const { url, client } = await registry();
     const app = project({ "protocols/Order/v1/Order.avsc": order() });

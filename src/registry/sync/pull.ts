@@ -1,15 +1,15 @@
 // Writes a registry's subjects into a tree, as changes in a transaction.
 import { join } from "node:path";
-import { parseJson } from "../../schema/json.js";
-import { layOut } from "../../schema/lay-out.js";
-import { schemaText } from "../../schema/print.js";
+import { isNamed, type Schema } from "../../schema/model.js";
 import type { VersionedSchema } from "../../schema/versioned.js";
 import { addSettings } from "../../tree/config-edit.js";
 import type { ProtocolSettings } from "../../tree/config-type.js";
+import { own } from "../../tree/config.js";
 import { digestOf, entriesOf, type LockEntry, writeLock } from "../../tree/lock.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import type { Transaction } from "../../tree/transaction.js";
+import { requireRoomForVersions, writeVersion } from "../../tree/workflow.js";
 import { baseSubject } from "../client/subject.js";
 import { align } from "./align.js";
 import { asHeldIn, type LiveVersion, versionsOf } from "./live-schemas.js";
@@ -55,13 +55,14 @@ class Puller {
     const { tree, snapshot, transaction } = this;
     const owners = protocolsBySubject(tree);
     const targets = new Map(
-      tree.protocols.map(({ name, versions }): [string, Target] => [
-        name,
-        { name, versions: validVersions(versions), numbers: new Set(versions.map(({ version }) => version)) },
-      ]),
+      tree.protocols.map(({ name, versions }): [string, Target] => {
+        // A source has no number until it is locked, and comes after whatever is pulled.
+        const kept = versions.filter(({ isSource }) => !isSource);
+        return [name, { name, versions: validVersions(kept), numbers: new Set(kept.map(({ version }) => version)) }];
+      }),
     );
     const entries = tree.source.list(tree.protocolsFolder) ?? [];
-    const names = [...entries.map(({ name }) => name), ...Object.keys(tree.config.settings ?? {})];
+    const names = [...entries.map(({ name }) => name), ...targets.keys(), ...Object.keys(tree.config.settings ?? {})];
     const taken = new Set(names.map((name) => name.toLowerCase()));
     for (const subject of [...snapshot.subjects.keys()].sort()) {
       const base = baseSubject(subject);
@@ -73,7 +74,9 @@ class Puller {
       if (target) this.fill(target, subject, remote);
     }
     addSettings(transaction, tree, this.settings);
-    if (this.locked.length > 0) writeLock(transaction, tree.lockFile, [...entriesOf(tree.lock), ...this.locked]);
+    if (this.locked.length === 0) return;
+    requireRoomForVersions(tree);
+    writeLock(transaction, tree.lockFile, [...entriesOf(tree.lock), ...this.locked]);
   }
 
   /** Subjects that were not pulled this time stay, so that pulling from an empty registry cannot wipe a backup. */
@@ -97,11 +100,25 @@ class Puller {
     const live = remote.filter(({ schema, deleted }) => schema && !deleted);
     const latest = live.at(-1);
     if (!latest) return undefined;
-    const name = freeProtocolName(subject, latest.schema!, taken);
+    const name = this.sourceFor(latest.schema!) ?? freeProtocolName(subject, latest.schema!, taken);
     const hasGap = latest.version - live[0]!.version >= live.length;
     const compatibility = levelOf(this.snapshot, subject);
     this.settings.set(name, { subjects: [subject], compatibility, ...(hasGap && { rules: { "version-gap": "off" } }) });
     return { name, versions: [], numbers: new Set() };
+  }
+
+  /** A source of the subject's type that has no subject of its own yet. It keeps its name, which code imports. */
+  private sourceFor(schema: Schema): string | undefined {
+    const { protocols, config } = this.tree;
+    return protocols.find(({ name, inPlace, source, subjects }) => {
+      const isFree = inPlace && subjects?.length === 0 && !own(config.settings, name) && !this.settings.has(name);
+      return (
+        isFree &&
+        isNamed(schema) &&
+        source?.type.fullName === schema.fullName &&
+        !this.snapshot.subjects.has(schema.fullName)
+      );
+    })?.name;
   }
 
   private fill({ name, versions, numbers }: Target, subject: string, remote: readonly LiveVersion[]): void {
@@ -119,8 +136,7 @@ class Puller {
         );
         continue;
       }
-      const file = join(this.tree.protocolsFolder, name, `v${place}`, `${name}.avsc`);
-      this.transaction.write(file, `${layOut(parseJson(schemaText(schema), file))}\n`);
+      writeVersion(this.transaction, join(this.tree.protocolsFolder, name, `v${place}`), name, schema);
       this.locked.push([name, place, digest]);
       versions.push({ version: place, schema });
       numbers.add(place);

@@ -2,6 +2,7 @@
 import type { Finding } from "../../compat/finding.js";
 import type { Rollout } from "../../compat/rollout.js";
 import { checkedDigest } from "../../schema/meaning.js";
+import { freezeObstacles, withRelease } from "../build.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Protocol, Tree, Version } from "../model.js";
 import { rolloutOf } from "../rollout.js";
@@ -49,7 +50,7 @@ export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
       const { version, schema } = arrival;
       const earlier = validVersions(inUse.filter((one) => one.version < version));
       if (!schema || earlier.length === 0) return [];
-      const rollout = rolloutOf(protocol, { version, schema }, earlier, isKnown(arrival));
+      const rollout = rolloutOf(protocol, { version, schema }, earlier, isKnown(arrival), before);
       return { protocol: name, version, rollout };
     });
   });
@@ -57,15 +58,19 @@ export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
 
 export function skippedSteps(comparison: Comparison): Finding[] {
   const { tree, base, tip, ref } = comparison;
-  return tree.protocols.flatMap(({ name, versions, current }) => {
+  return tree.protocols.flatMap((protocol) => {
+    const { name, versions, current } = protocol;
     const before = findProtocol(base, name);
     const written = versions.find(({ version }) => version === current)!;
     if (!before || current <= before.current || isDeployed(comparison, name, written)) return [];
     const place = { ...inVersion(tree, written), protocol: name, version: current };
     const pin = `\`avrolve pin ${name} ${before.current}\``;
+    const canFreeze = freezeObstacles(before, current, withRelease(protocol, current, before.current)).length === 0;
     const unfrozen = gateFinding("freeze-skipped", {
       message: `This branch writes ${name} v${current}, which code from ${ref} has never seen and cannot read without a schema source.`,
-      fix: `Run ${pin}, so that v${current} is only read; deploy that, and run \`avrolve promote ${name}\` in a later change.`,
+      fix: canFreeze
+        ? `Run ${pin}, so that v${current} is only read; deploy that, and run \`avrolve promote ${name}\` in a later change.`
+        : `No build can read v${current} and still write v${before.current}. Make the change in steps that read each other's data.`,
       ...place,
     });
     if ([base, tip].some((side) => findVersion(side, name, current))) return unfrozen;

@@ -62,7 +62,7 @@ export const GATE_RULES = {
   "version-rolled-back": {
     purpose: "Says that code writes an older version than at the base.",
     explanation:
-      "A pin was added or lowered, by `avrolve pin` or by hand, so what the newer version added is dropped from now on. It is a warning where the older version cannot read all data of a newer one that has been written.",
+      "A pin was added or lowered, by `avrolve pin` or by hand, so what the newer version added is no longer written. It is a warning where the code cannot read all data of a newer version that has been written.",
     kind: "gate",
     severity: "note",
   },

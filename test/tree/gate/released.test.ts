@@ -240,3 +240,11 @@ test("only the versions that differ are parsed again", () => {
   );
   expect(shared).toEqual([true, false]);
 });
+
+test("an odd name in a version that the branch has pulled and locked is history, and one that it stages is new", () => {
+  const repo = repository({ [fileOf(1)]: state() }, (start) => start.avrolve("init"));
+  repo.write({ [fileOf(1, "Row")]: state({ "a-b": "int" }) });
+  expect(rulesOf(repo.gate())).toContain("error invalid-name");
+  repo.write({ "avrolve.lock": lockFor(repo) });
+  expect(rulesOf(repo.gate())).toEqual(["note invalid-name"]);
+});
