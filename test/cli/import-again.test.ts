@@ -179,6 +179,12 @@ describe("a file with several types", () => {
     expect(p.run("import", "a.avsc", "--union").stderr).toContain("--union does not apply");
   });
 
+  test("gives a second protocol without a warning, although it is named after the first", () => {
+    const idl = "record Crate { long id; } record Van { string plate; }";
+    const { stdout } = imported(idl, "crate.avdl").again(idl, "--type", "Van");
+    expect(stdout).toMatch(/as Van v1.*\nLeft out Crate/);
+  });
+
   test("tells of a change to another protocol's type, which --protocol finds although it is embedded now", () => {
     const p = imported("record Crate { long id; }", "yard.avdl");
     const edited = "record Load { Crate crate; } record Crate { long id; int bay; }";

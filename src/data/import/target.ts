@@ -99,7 +99,8 @@ function likelyTarget(tree: Tree, { schema, isAmongSources }: Extract, file: str
         `To add a version to it all the same, pass --protocol ${name}; for a new protocol, pass another name.`,
     );
   }
-  if (suspects.length === 0) return { name, lookalikes: similar.map((one) => one.name) };
+  const lookalikes = similar.filter(({ sameMembers }) => sameMembers).map((one) => one.name);
+  if (suspects.length === 0) return { name, lookalikes };
   throw new UsageError(
     `${schema.fullName} looks like ${suspects.slice(0, 3).map(suspicion).join(", or ")}. Nothing was changed.\n` +
       `If it is that type renamed, pass --protocol ${suspects[0]!.name}. For a new protocol, pass --protocol ${name}.`,
