@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import type { CommandModule } from "yargs";
 import { count } from "../report/count.js";
 import { adopt, type Adoption, describeLeftOut } from "../tree/adopt.js";
-import { addSettings, addSources, addWaivers, newConfig } from "../tree/config-edit.js";
+import { addSettings, addSources, newConfig } from "../tree/config-edit.js";
 import { pathFrom } from "../tree/disk.js";
 import { writeExample } from "../tree/example.js";
 import { shellWord } from "../tree/gate/support.js";
@@ -14,6 +14,7 @@ import { keepHistory } from "../tree/sources/keep.js";
 import { hasSources, type TreeWithSources } from "../tree/sources/past.js";
 import { Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";
+import { addWaivers } from "../tree/waiver-edit.js";
 import { lock, obstacles, unlockedIn, unreadableHistory } from "../tree/workflow.js";
 import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { print } from "./print.js";
@@ -133,7 +134,9 @@ function addHistory(transaction: Transaction, tree: Tree): string {
 
 /** The lock does not record the value options, so only a waiver can tell this history from a later switch of them. */
 function acceptHistory(transaction: Transaction, tree: Tree, isNew: boolean): string[] {
-  const waivers = unreadableHistory(tree, "It was in the history that was adopted.");
+  const waivers = tree.protocols.flatMap((one) =>
+    unreadableHistory(tree, one, "It was in the history that was adopted."),
+  );
   if (waivers.length === 0) return [];
   const what = `${count(waivers.length, "old default")} that the value options give no value`;
   if (!isNew) return [`\`avrolve check\` reports ${what}.`];

@@ -88,5 +88,5 @@ export function labelOf(place: Place, side: Side): string {
     const { type } = at.parent[side];
     if (type.type === "record") return type.name + label;
   }
-  return `(root)${label}`;
+  return label === "" && isNamed(place[side].declared) ? describeType(place[side].declared) : `(root)${label}`;
 }

@@ -91,7 +91,9 @@ export function adviseRollout(
     hazardsBetween(checker, inOrder([next, promoted]), inOrder([latest, current, valueType]), isOff),
   ];
   const reason = sentences.filter(Boolean).join(" ");
-  const needsFreeze = isUnseen && freeze !== "unnumbered" && freeze !== "impossible";
+  const needsFreeze = isUnseen
+    ? freeze !== "unnumbered" && freeze !== "impossible"
+    : framed && freeze === "possible" && reads(valueType, next);
   return { order: orderOf(!unread, rollbackSafe), rollbackSafe, needsFreeze, reason };
 }
 

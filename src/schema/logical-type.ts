@@ -48,6 +48,8 @@ function readDecimal(json: Json, size: number | undefined): LogicalType | string
   const scaleJson = member(json, "scale");
   if (!isInteger(precisionJson) || Number(precisionJson.text) < 1) return "it needs a whole precision of 1 or more";
   const precision = Number(precisionJson.text);
+  // Avro Java ignores such a decimal too.
+  if (precision >= 2 ** 31) return "its precision must fit an int";
   const scale = scaleJson === undefined ? 0 : isInteger(scaleJson) ? Number(scaleJson.text) : -1;
   if (scale < 0 || scale > precision) return "its scale must be a whole number from 0 to its precision";
   if (size !== undefined && precision > Math.floor((8 * size - 1) * Math.log10(2))) {

@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { Level } from "../compat/level.js";
-import type { Config, ProtocolSettings, Waiver } from "./config-type.js";
+import type { Config, ProtocolSettings } from "./config-type.js";
 import { DEFAULTS, stringsAt } from "./config.js";
 import { isWithin, pathFrom } from "./disk.js";
 import { addMembers, removeMember, setMember } from "./json-edit.js";
@@ -75,8 +75,4 @@ export function addSources(
     setMember(text, ["sources"], `[${all.map((one) => JSON.stringify(one)).join(", ")}]`),
   );
   return true;
-}
-
-export function addWaivers(transaction: Transaction, tree: Tree, waivers: readonly Waiver[]): void {
-  editConfig(transaction, tree, (text) => setMember(text, ["waivers"], JSON.stringify(waivers)));
 }

@@ -5,7 +5,7 @@ import { parseJson } from "../schema/json.js";
 import { layOut } from "../schema/lay-out.js";
 import type { Schema } from "../schema/model.js";
 import { schemaText } from "../schema/print.js";
-import { checkTree, errorsAmong } from "./check.js";
+import { checkProtocol, errorsAmong } from "./check.js";
 import { setPin } from "./config-edit.js";
 import type { Waiver } from "./config-type.js";
 import { isWithin } from "./disk.js";
@@ -138,11 +138,11 @@ function takeSnapshot(transaction: Transaction, tree: Tree, release: Release): v
   if (!pinned && current < version) setPin(transaction, tree, name, current);
 }
 
-/** A waiver for each break that the value options cause among the locked versions. */
-export function unreadableHistory(tree: Tree, reason: string): Waiver[] {
-  return errorsAmong(checkTree(tree)).flatMap(({ protocol = "", version = NaN, rule, path }) => {
-    const isLocked = tree.lock?.get(protocol)?.has(version);
-    return isLocked && rule === "default-without-value" ? { protocol, version, rule, path, reason } : [];
+/** A waiver for each break that the value options cause among the protocol's locked versions. */
+export function unreadableHistory(tree: Tree, protocol: Protocol, reason: string): Waiver[] {
+  return errorsAmong(checkProtocol(tree, protocol)).flatMap(({ version = NaN, rule, path }) => {
+    const isLocked = tree.lock?.get(protocol.name)?.has(version);
+    return isLocked && rule === "default-without-value" ? { protocol: protocol.name, version, rule, path, reason } : [];
   });
 }
 

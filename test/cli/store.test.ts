@@ -50,15 +50,17 @@ test("a schema may be UTF-16, and take types from its folder and its tree", () =
   expect(fields.slice(2).map(({ type }) => type.type)).toEqual(["fixed", "enum"]);
 });
 
-test("a container stands for its schema, which must be valid", async () => {
+test("a container stands for its schema, odd names and all", async () => {
   const odd = { type: "record", name: "User", fields: [{ name: "user-id", type: "int" }] };
   const { run, path } = project({ "odd.avro": fileOf(JSON.stringify(odd), "null"), "cut.avro": "Obj\x01" });
   await writeContainer(path("users.avro"), JSON.stringify(USER), []);
   const refusal = (text) => ({ status: 1, stderr: expect.stringContaining(text) });
-  expect(run(...CREATE.with(4, "odd.avro"))).toMatchObject(refusal('"user-id" cannot be'));
   expect(run(...CREATE.with(4, "cut.avro"))).toMatchObject(refusal("ends within the header"));
   expect(run(...CREATE.with(4, "users.avro")).status).toBe(0);
   expect(JSON.parse(statusOf(run).valueSchemas[0].schema)).toEqual(USER);
+  const other = project();
+  expect(other.run(...CREATE.with(4, path("odd.avro"))).status).toBe(0);
+  expect(JSON.parse(statusOf(other.run).valueSchemas[0].schema)).toEqual(odd);
 });
 
 test("an older admin version, by flag or environment, refuses the flag and takes a store without it", () => {

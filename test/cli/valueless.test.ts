@@ -1,5 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { project } from "../support/project.js";
+import { registry } from "../registry/sync/support.js";
+import { project, runInBackground } from "../support/project.js";
 import { record, withDefault } from "../support/schemas.js";
 
 const RULE = "default-without-value";
@@ -44,4 +45,12 @@ test.each([
   expect(run("check").status).toBe(0);
   write({ "avrolve.json": after });
   expect(run("check")).toMatchObject({ status: 1, stdout: expect.stringContaining(`error[${RULE}]`) });
+});
+
+test("pull brings it as history too", async () => {
+  const { url, register } = await registry();
+  for (const schema of Object.values(FILES)) await register("Job", schema);
+  const app = project();
+  expect(await runInBackground(app, ["pull", "--registry", url])).toMatchObject({ status: 0 });
+  expect(app.run("check")).toMatchObject({ status: 0, stdout: expect.stringContaining("Pulled as it is from Job.") });
 });

@@ -99,6 +99,7 @@ describe("size", () => {
   test("of a decimal", () => {
     const decimal = (precision) => parse({ type: "bytes", logicalType: "decimal", precision });
     expect(decimal(MAX_DECIMAL_PRECISION).logicalType.precision).toBe(MAX_DECIMAL_PRECISION);
+    expect(decimal(2 ** 31).logicalType).toBeUndefined();
     expect(() => decimal(MAX_DECIMAL_PRECISION + 1)).toThrow(limit(MAX_DECIMAL_PRECISION));
   });
 

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { isAddressable, type RegistryClient } from "../../registry/client/client.js";
 import { type Entry, highestIdOf, idsOf, quoted, type Snapshot, type Subject } from "../../registry/sync/model.js";
-import { pull } from "../../registry/sync/pull.js";
+import { pull, type Pulled } from "../../registry/sync/pull.js";
 import { recordFile } from "../../registry/sync/record.js";
 import { readSnapshot } from "../../registry/sync/snapshot.js";
 import { protocolsBySubject } from "../../registry/sync/subjects.js";
@@ -9,9 +9,12 @@ import { count } from "../../report/count.js";
 import { suggestOrList } from "../../schema/suggest.js";
 import { describeVersions } from "../../tree/layout.js";
 import { loadTree } from "../../tree/load.js";
+import { protocolNamed } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { Transaction } from "../../tree/transaction.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { addWaivers } from "../../tree/waiver-edit.js";
+import { unreadableHistory } from "../../tree/workflow.js";
 import { Failure } from "../failure.js";
 import { print, tell } from "../print.js";
 import { projectFrom, refuseForeign } from "../project.js";
@@ -78,6 +81,17 @@ async function avroSubjects(client: RegistryClient, tree: Tree, wanted: readonly
   return { snapshot: { ...snapshot, highestId, subjects }, omissions, foreign };
 }
 
+/** The lock does not excuse these breaks, and a pulled version cannot be mended. Returns their number. */
+function waiveUnreadable(transaction: Transaction, tree: Tree, { added }: Pulled): number {
+  const waivers = added.flatMap(({ protocol, versions, subject }) =>
+    unreadableHistory(tree, protocolNamed(tree, protocol), `Pulled as it is from ${subject}.`).filter(({ version }) =>
+      versions.includes(version!),
+    ),
+  );
+  addWaivers(transaction, tree, waivers);
+  return waivers.length;
+}
+
 export async function run(argv: PullArguments): Promise<void> {
   const project = projectFrom(argv, true);
   const before = loadTree(project);
@@ -85,15 +99,16 @@ export async function run(argv: PullArguments): Promise<void> {
   const [url, { snapshot, omissions: unread, foreign }] = await withRegistry(argv.registry, before, async (client) => {
     return [client.url, await avroSubjects(client, before, argv.subject ?? [])] as const;
   });
-  const { added, omissions } = Transaction.run(dirname(project.configFile), (transaction) => {
+  const { added, omissions, waived } = Transaction.run(dirname(project.configFile), (transaction) => {
     const pulled = pull(transaction, loadTree(project), snapshot);
     if (pulled.conflicts.length > 0) throw new Failure([...pulled.conflicts, "Nothing was changed."].join("\n"));
-    return pulled;
+    return { ...pulled, waived: waiveUnreadable(transaction, loadTree({ ...project, source: transaction }), pulled) };
   });
   print(
     ...added.map(
       ({ subject, protocol, versions }) => `Wrote ${protocol} ${describeVersions(versions)} from ${quoted(subject)}.`,
     ),
+    ...(waived > 0 ? [`Waived ${count(waived, "old default")} that the value options give no value.`] : []),
     `Recorded ${count(snapshot.subjects.size, "subject")} of ${url} in ${before.display(recordFile(before))}.`,
   );
   const missing = [...unread, ...omissions];

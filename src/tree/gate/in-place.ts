@@ -9,7 +9,7 @@ import { findProtocol } from "../lookup.js";
 import type { Protocol, Sources, Tree, Version } from "../model.js";
 import { embeddedProtocol } from "../settings.js";
 import { checkedProtocols } from "../sources/attribution.js";
-import { comparableOf, type Entry, entryOf } from "../sources/entries.js";
+import { comparableOf, comparableWith, type Entry, entryOf } from "../sources/entries.js";
 import { type Meaning, meaningsOf, type Quest } from "../sources/history.js";
 import { NEW_VERSION, withSource } from "../sources/load.js";
 import { type Past, sourcesAt, toleratedFaults } from "../sources/past.js";
@@ -37,12 +37,8 @@ export interface InPlaceComparison {
   readonly findings: readonly Finding[];
 }
 
+const labelOf = (commit: string): string => `commit ${commit.slice(0, 7)}`;
 const isTransitive = ({ level }: Protocol): boolean => Math.max(LEVELS[level].backward, LEVELS[level].forward) > 1;
-
-/** A schema that lacks types can only be compared with another that does. */
-function comparableWith(entry: Entry, before: Entry | undefined): Schema | undefined {
-  return entry.schema ? before?.schema : before?.partial;
-}
 
 /** The types that git must keep the history of: those that had no version folders at the base. */
 function inPlaceAtBase(tree: Tree, base: Tree, past: Past): Protocol[] {
@@ -78,8 +74,7 @@ function questFor(protocol: Protocol, past: Past, oldWaivers: readonly Waiver[])
   const isLost = before ? !comparableWith(entry, before) : past.isUnreadable(entry.type.path);
   const wanted = isTransitive(protocol) ? Infinity : waiversOf(protocol, oldWaivers).length > 0 ? 2 : Number(isLost);
   if (wanted === 0) return undefined;
-  const { type, isMessage, schema } = entry;
-  return { type, start: before?.type, wanted, isMessage, isPartial: !schema };
+  return { entry, start: before?.type, wanted };
 }
 
 function versionsOf(protocol: Protocol, earlier: readonly { schema: Schema; label: string }[]): Version[] {
@@ -118,7 +113,9 @@ function uncompared(
   ref: string,
 ): Finding[] {
   const failing = new Set(findings.filter(({ inherited }) => !inherited).map(({ file }) => file));
-  const invalid = sources.entries.filter((entry) => !comparableOf(entry)).map(({ type }) => type.path);
+  const invalid = sources.entries
+    .filter((entry) => !entry.schema && !(entry.partial && comparableWith(entry, past.before(entry))))
+    .map(({ type }) => type.path);
   const unreadable = sources.checked.filter(({ problems }) => problems.length > 0).map(({ path }) => path);
   return [...new Set([...invalid, ...unreadable])]
     .filter((path) => past.isEdited(path) && !failing.has(display(path)))
@@ -191,10 +188,13 @@ export function compareInPlace(tree: Tree & { readonly sources: Sources }, base:
   const compared = checked.map((protocol): Protocol => {
     const atBase = comparableWith(protocol.source!, past.before(protocol.source!));
     const meanings = (history.get(protocol) ?? []).slice(atBase ? 1 : 0, isTransitive(protocol) ? undefined : 1);
-    const earlier = meanings.map(({ schema, commit }) => ({ schema, label: `commit ${commit.slice(0, 7)}` })).reverse();
+    const earlier = meanings.map(({ schema, commit }) => ({ schema, label: labelOf(commit) })).reverse();
     return {
       ...protocol,
-      versions: versionsOf(protocol, atBase ? [...earlier, { schema: atBase, label: ref }] : earlier),
+      versions: versionsOf(
+        protocol,
+        atBase ? [...earlier, { schema: atBase, label: /^[\da-f]{40,}$/.test(ref) ? labelOf(ref) : ref }] : earlier,
+      ),
     };
   });
   const byEntry = new Map(compared.map((protocol) => [protocol.source, protocol]));

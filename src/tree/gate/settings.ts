@@ -60,6 +60,7 @@ function loweredLevels({ base, tree, ref }: Comparison): Finding[] {
 }
 
 function loweredSeverities({ base, tree, ref }: Comparison): Finding[] {
+  const pairs = pairsOf(base, tree);
   return Object.keys(RULES).flatMap((id) => {
     const lowered = (before: Setting, after: Setting, protocol?: string): Finding[] => {
       if (RANKS[after] >= RANKS[before]) return [];
@@ -72,7 +73,7 @@ function loweredSeverities({ base, tree, ref }: Comparison): Finding[] {
       return [finding];
     };
     const [allBefore, allAfter] = [severityIn(base.config.rules, id), severityIn(tree.config.rules, id)];
-    const single = pairsOf(base, tree).flatMap(([old, { name, rules }]) => {
+    const single = pairs.flatMap(([old, { name, rules }]) => {
       const [before, after] = [severityIn(old.rules, id), severityIn(rules, id)];
       return before === allBefore && after === allAfter ? [] : lowered(before, after, name);
     });

@@ -98,7 +98,7 @@ export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings
   }
   return Array.from(causes.values(), (same) => {
     const finding = mostTelling(same, messages);
-    const attribution = attributions.of(finding);
+    const attribution = attributions.of(same.find((one) => !attributions.isElsewhere(one)) ?? finding);
     if (!attribution) return finding;
     const { owner, path } = attribution;
     const protocol = owner.inPlace ? owner.source.shortName : owner.name;

@@ -28,6 +28,13 @@ type Draft = { -readonly [Key in keyof Entry]: Entry[Key] } & { users: Entry[] }
 /** The schema as far as it can be compared. */
 export const comparableOf = ({ schema, partial }: Resolution): Schema | undefined => schema ?? partial;
 
+/** The earlier schema, if it can be compared. A stand-in for a missing type says nothing of the real one. */
+export function comparableWith(now: Resolution, then: Resolution | undefined): Schema | undefined {
+  const isAlike =
+    then?.missing.length === now.missing.length && then.missing.every((name) => now.missing.includes(name));
+  return isAlike ? comparableOf(then) : undefined;
+}
+
 export function entryOf(files: FileSet, type: SourceType): Draft {
   const shortName = type.fullName === "" ? usableName(parse(type.path).name) : shortNameOf(type.fullName);
   return { ...files.resolve(type), type, shortName, users: [], isMessage: false, subject: undefined };

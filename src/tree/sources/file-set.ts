@@ -16,6 +16,8 @@ export interface Resolution {
   readonly schema: Schema | undefined;
   /** Where all that is wrong is that types are missing: the schema with an empty record for each. */
   readonly partial: Schema | undefined;
+  /** The full names of those types. */
+  readonly missing: readonly string[];
   readonly problems: readonly SchemaProblem[];
   /** The files that it was made from. */
   readonly files: ReadonlySet<string>;
@@ -143,7 +145,7 @@ export class FileSet {
     const files = new Set(scope.files.map(({ path }) => path));
     const whole = this.parse(type, scope, files, undefined);
     const problems = [...scope.problems, ...whole.problems];
-    if (problems.length === 0) return { schema: whole.schema, partial: undefined, problems, files };
+    if (problems.length === 0) return { schema: whole.schema, partial: undefined, missing: [], problems, files };
 
     const missing = new Map<string, Definition>();
     const rest = this.parse(type, scope, files, missing);
@@ -152,7 +154,7 @@ export class FileSet {
     const isExplained = (name: string): boolean => broken.some(({ bytes }) => mayMention(bytes, shortNameOf(name)));
     const isNews = scope.problems.length === 0 && (scope.isClosed || ![...missing.keys()].every(isExplained));
     const reported = isNews ? problems : [...scope.problems, ...rest.problems];
-    return { schema: undefined, partial: rest.schema, problems: reported, files };
+    return { schema: undefined, partial: rest.schema, missing: [...missing.keys()], problems: reported, files };
   }
 
   /** Adds the files that it draws on to `files`. Given `missing`, it makes up the types that it lacks, and adds them. */

@@ -6,6 +6,7 @@ import { shortNameOf } from "../../schema/names.js";
 import { realPath } from "../disk.js";
 import { CommitSource } from "../gate/commit-source.js";
 import type { FileChange, Git } from "../gate/git.js";
+import { comparableWith, type Entry } from "./entries.js";
 import { FileSet, type Resolution } from "./file-set.js";
 import { predecessors } from "./predecessors.js";
 import type { Selection } from "./selection.js";
@@ -24,14 +25,11 @@ export interface Meaning {
 /** A type to follow. */
 export interface Quest {
   /** As it is now. */
-  readonly type: SourceType;
+  readonly entry: Entry;
   /** As it is at the first commit, if it is there. */
   readonly start: SourceType | undefined;
   /** How many meanings are enough. */
   readonly wanted: number;
-  /** Whether it lacks types, and so can only be compared with meanings that do. */
-  readonly isPartial: boolean;
-  readonly isMessage: boolean;
 }
 
 interface Trail extends Quest {
@@ -133,7 +131,7 @@ class Tracker {
     this.current = current;
     this.trails = this.open = quests.map((quest) => {
       const at = quest.start && this.files.file(quest.start.path).types.get(quest.start.fullName);
-      return { ...quest, at, last: at ?? quest.type, resolution: undefined, isPresent: false, meanings: [] };
+      return { ...quest, at, last: at ?? quest.entry.type, resolution: undefined, isPresent: false, meanings: [] };
     });
     for (const trail of this.trails) this.look(trail, "");
   }
@@ -159,7 +157,7 @@ class Tracker {
     const older = typesOf(edited.length > 0 ? paths : changes.filter(isWanted).map(({ path }) => path));
 
     const followed = new Map(edited.map((trail) => [trail.at!, trail]));
-    const pairs = predecessors(newer, older, (type) => followed.get(type)?.isMessage ?? true);
+    const pairs = predecessors(newer, older, (type) => followed.get(type)?.entry.isMessage ?? true);
     for (const trail of edited) trail.at = pairs.get(trail.at!);
     const paired = new Set(pairs.values());
     for (const trail of lost) trail.at = older.find((type) => !paired.has(type) && this.mayContinue(trail, type));
@@ -186,7 +184,7 @@ class Tracker {
   }
 
   /** A namesake is another type where it still exists today, or where several files have one of their own. */
-  private mayContinue({ type: today, last }: Trail, type: SourceType): boolean {
+  private mayContinue({ entry: { type: today }, last }: Trail, type: SourceType): boolean {
     if (type.fullName !== last.fullName || type.isNested) return false;
     if (type.path === last.path || type.path === today.path) return true;
     if (type.fullName === "" || (this.current.has(type.path) && this.current.file(type.path).types.has(type.fullName)))
@@ -199,7 +197,7 @@ class Tracker {
     const { at, meanings } = trail;
     const resolution = (trail.resolution = at && this.files.resolve(at));
     trail.last = at ?? trail.last;
-    const schema = trail.isPartial ? resolution?.partial : resolution?.schema;
+    const schema = comparableWith(trail.entry, resolution);
     const later = meanings.at(-1);
     if (trail.isPresent) later!.commit = commit;
     trail.isPresent = schema !== undefined;

@@ -193,7 +193,7 @@ export function withWholeHistory(tree: TreeWithSources, git: Git, commit: string
   const inPlace = tree.protocols.filter((protocol) => protocol.inPlace);
   const quests = inPlace.map(({ source }) => {
     const start = past.predecessors.get(source!.type);
-    return { type: source!.type, start, wanted: Infinity, isPartial: false, isMessage: true };
+    return { entry: { ...source!, missing: [] }, start, wanted: Infinity };
   });
   const found = meaningsOf(
     { git, commit, display, selection: past.context, files: past.files, current: sources.files },

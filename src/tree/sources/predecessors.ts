@@ -1,8 +1,8 @@
 // Which type of an earlier state of the files each type continues.
 import { basename, sep } from "node:path";
-import { itemsOf, member, stringMember } from "../../schema/json.js";
+import { itemsOf, member, printJson, stringMember } from "../../schema/json.js";
 import { namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
-import type { SourceType } from "./source-file.js";
+import { type SourceType, subjectOfFile } from "./source-file.js";
 
 /** The share of their fields or symbols that two types must have in common to be one type, renamed. */
 const LIKENESS = { related: 0.5, unrelated: 0.8 };
@@ -15,18 +15,21 @@ export function aliasesOf({ json, fullName }: SourceType): string[] {
   );
 }
 
-function memberNames({ json }: SourceType): string[] {
-  const fields = itemsOf(member(json, "fields")).flatMap((field) => stringMember(field, "name") ?? []);
-  const symbols = itemsOf(member(json, "symbols")).flatMap((symbol) => (symbol.kind === "string" ? symbol.text : []));
-  return [...fields, ...symbols.map((symbol) => `=${symbol}`)];
+/** Each field's name, with its type where asked, or else each symbol. */
+function membersOf({ json }: SourceType, withTypes: boolean): string[] {
+  const fields = itemsOf(member(json, "fields")).map((field) => {
+    const type = withTypes ? member(field, "type") : undefined;
+    return `${stringMember(field, "name") ?? ""}:${type ? printJson(type) : ""}`;
+  });
+  return [...fields, ...itemsOf(member(json, "symbols")).map(printJson)];
 }
 
-/** Undefined where they are too unlike to be one type. A name or a file in common is evidence too. */
+/** Undefined where they are too unlike to be one type. With a name or a file in common, it takes less. */
 function likeness(a: SourceType, b: SourceType): number | undefined {
-  const [own, other] = [memberNames(a), new Set(memberNames(b))];
+  const isRelated = a.path === b.path || shortNameOf(a.fullName) === shortNameOf(b.fullName);
+  const [own, other] = [membersOf(a, !isRelated), new Set(membersOf(b, !isRelated))];
   const common = own.filter((name) => other.has(name)).length;
   const share = common / (own.length + other.size - common);
-  const isRelated = a.path === b.path || shortNameOf(a.fullName) === shortNameOf(b.fullName);
   return (isRelated ? share >= LIKENESS.related : share >= LIKENESS.unrelated && common > 1) ? share : undefined;
 }
 
@@ -56,12 +59,13 @@ const declared =
   (type) =>
     type.isNested ? [] : keys(type);
 
-function soleTypes(types: readonly SourceType[]): Set<SourceType> {
-  const byFile = new Map<string, SourceType | undefined>();
+/** Those that are not nested, and that share their key with no other such. */
+function alone(types: readonly SourceType[], keyOf: (type: SourceType) => string): SourceType[] {
+  const byKey = new Map<string, SourceType | undefined>();
   for (const type of types.filter(({ isNested }) => !isNested)) {
-    byFile.set(type.path, byFile.has(type.path) ? undefined : type);
+    byKey.set(keyOf(type), byKey.has(keyOf(type)) ? undefined : type);
   }
-  return new Set([...byFile.values()].flatMap((type) => type ?? []));
+  return [...byKey.values()].flatMap((type) => type ?? []);
 }
 
 /**
@@ -75,26 +79,32 @@ export function predecessors(
 ): Map<SourceType, SourceType> {
   const pairs = new Map<SourceType, SourceType>();
   const unpaired = new Set(earlier);
-  const [sole, soleEarlier] = [soleTypes(types), soleTypes(earlier)];
+  const shortName = (type: SourceType): string => shortNameOf(type.fullName);
+  const sole = new Set([types, earlier].flatMap((side) => alone(side, ({ path }) => path)));
+  const unique = new Set([types, earlier].flatMap((side) => alone(side, shortName)));
+  const isFileMessage = (type: SourceType): boolean => sole.has(type) && isMessage(type);
   const fullName = named((type) => [type.fullName]);
   const ofMessages = (keys: Keys): Keys => declared((type) => (isMessage(type) ? keys(type) : []));
   const rounds: Round[] = [
-    { keys: (type) => [`${type.path}\0${type.fullName}`] },
+    // Whatever a subject's file holds now follows what it held.
+    { keys: (type) => (sole.has(type) ? [subjectOfFile(type.path) ?? []].flat() : []) },
+    {
+      keys: (type) => [`${type.path}\0${type.fullName}`],
+      // A file's only message that is wrapped in another type, or unwrapped, changes what the file's messages are.
+      score: (a, b) => ((a.isNested && isFileMessage(b)) || (b.isNested && isFileMessage(a)) ? undefined : 1),
+    },
     { keys: declared((type) => [`${basename(type.path)}\0${type.fullName}`]) },
     { keys: declared(fullName) },
     { keys: declared(aliasesOf), earlierKeys: declared(fullName) },
-    {
-      keys: (type) => (sole.has(type) ? [type.path] : []),
-      earlierKeys: (type) => (soleEarlier.has(type) ? [type.path] : []),
-    },
+    { keys: (type) => (sole.has(type) ? [type.path] : []) },
     { keys: (type) => [...fullName(type), ...aliasesOf(type)], earlierKeys: fullName },
-    // Avro matches records by their short names, so a new namespace makes no new type.
+    // Avro matches by short name, so a new namespace makes no new type. A name as common as Value needs more evidence.
     {
-      keys: declared(named((type) => [`${basename(type.path)}\0${shortNameOf(type.fullName)}`])),
-      score: (a, b) => (a.path === b.path ? 1 : likeness(a, b)),
+      keys: declared(named((type) => [shortName(type)])),
+      score: (a, b) => (a.path === b.path ? 2 : unique.has(a) && unique.has(b) ? 1 : likeness(a, b)),
     },
     { keys: ofMessages((type) => [type.path]), score: likeness },
-    { keys: ofMessages(memberNames), score: likeness },
+    { keys: ofMessages((type) => membersOf(type, true)), score: likeness },
   ];
 
   for (const { keys, earlierKeys = keys, score = commonEnding } of rounds) {

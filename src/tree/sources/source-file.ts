@@ -47,7 +47,8 @@ export function subjectOfFile(path: string): string | undefined {
 export function mayMention(bytes: Uint8Array | undefined, name: string): boolean {
   if (!bytes) return false;
   const buffer = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  return buffer.includes(name) || buffer.includes(name, 0, "utf16le");
+  // Given a string and "utf16le", Node 20's search can loop for ever.
+  return buffer.includes(name) || buffer.includes(Buffer.from(name, "utf16le"));
 }
 
 const isDefinition = (json: Json): boolean => outlineOf(json).definitions[0]?.json === json;

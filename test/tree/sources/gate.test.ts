@@ -55,6 +55,37 @@ describe("each type is compared with itself", () => {
     expect(repo.after({}, { level: "FULL" })).toEqual(["error name-mismatch Purchase"]);
   });
 
+  test("what a subject's file holds is compared with what it held", () => {
+    const [orders, bills] = ["schemas/orders-value.avsc", "schemas/bills-value.avsc"];
+    const repo = history({ [orders]: order(), [bills]: record("Bill", { id: "string" }) });
+    expect(repo.after({ [orders]: record("Bill", { id: "string" }), [bills]: order() })).toEqual([
+      "error name-mismatch Bill",
+      "error name-mismatch Order",
+    ]);
+  });
+
+  test("a file's only record that is wrapped in another, or unwrapped, is a break", () => {
+    const [bare, wrapped] = [{ [ORDER]: order() }, { [ORDER]: record("Envelope", { body: order() }) }];
+    expect(history(bare).after(wrapped)).toContain("error name-mismatch Envelope");
+    expect(history(wrapped).after(bare)).toContain("error name-mismatch Order");
+  });
+
+  test("in a new folder and namespace, by a short name that is its alone", () => {
+    const moved = (name) => ({ "schemas/a/t.avsc": null, "schemas/b/u.avsc": record(`b.${name}`, { y: "int" }) });
+    const others = { "schemas/c/t.avsc": record("c.Value", { z: "int" }) };
+    const start = (name) => history({ ...others, "schemas/a/t.avsc": record(`a.${name}`, { x: "int" }) });
+    expect(start("Pulse").after(moved("Pulse"))).toContain("error field-without-default Pulse y");
+    expect(start("Value").after(moved("Value"))).toEqual(["warning type-removed Value"]);
+  });
+
+  test("renamed along with its file, where the fields agree in their types too", () => {
+    const point = (name, type) => record(name, { x: type, y: type });
+    const next = (type) => ({ "schemas/touch.avsc": null, "schemas/gaze.avsc": point("Gaze", type) });
+    const start = () => history({ "schemas/touch.avsc": point("Touch", "double") });
+    expect(start().after(next("double"))).toEqual(["error name-mismatch Gaze"]);
+    expect(start().after(next("float"))).toEqual(["warning type-removed Touch"]);
+  });
+
   test("a record renamed among others is a break, and an unlike one is another type", () => {
     const repo = history({ "schemas/a.avdl": idl("record A { int x; int y; } record B { int n; }") });
     expect(repo.after({ "schemas/a.avdl": idl("record C { int x; int y; } record B { int n; }") })).toEqual([
@@ -124,6 +155,20 @@ describe("a shared type", () => {
     expect(finding).toMatchObject({ severity: "error", protocol: "Address", path: "zip", file: ADDRESS, line });
     expect(finding.message).toContain("It reaches Invoice and Order.");
     expect(finding.version).toBeUndefined();
+  });
+
+  test("is named as the finding's own, whichever path leads to it", () => {
+    const files = (fields) => ({
+      "schemas/a.avsc": record("A", {
+        old: withDefault(["null", "shop.Address"], null),
+        to: "shop.Address",
+        ...fields,
+      }),
+    });
+    const repo = history({ "schemas/a.avsc": record("A", { to: "shop.Address" }), [ADDRESS]: address() });
+    expect(repo.after({ ...files({}), [ADDRESS]: address({ zip: "int" }) })).toEqual([
+      "error field-without-default Address zip",
+    ]);
   });
 
   test("keeps apart two causes at one place", () => {
@@ -251,6 +296,11 @@ describe("what was wrong at the base", () => {
     const lost = (fields) => ({ "schemas/lost.avsc": record("Lost", { a: "Nowhere", ...fields }) });
     expect(errors(repo.after(lost({ b: "Elsewhere" })))).toContain("error invalid-schema Lost b");
     expect(errors(repo.after(lost({ b: "int" })))).toEqual(["error field-without-default Lost b"]);
+  });
+
+  test("never sets a stand-in for a missing type beside the real one", () => {
+    const repo = history({ "schemas/lost.avsc": record("Lost", { a: "Nowhere", b: "Address" }) });
+    expect(errors(repo.after({ [ADDRESS]: record("Address", { street: "string" }) }))).toEqual([]);
   });
 
   test("is said to leave an edit unchecked", () => {
