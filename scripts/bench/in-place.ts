@@ -46,7 +46,9 @@ function makeRepository(folder: string, commits: number): number[] {
 /** Medians, in milliseconds. The two levels take turns, since a shared machine changes its speed. */
 function timeLevels(folder: string): [full: number, transitive: number, ratio: number] {
   const time = (level: string): number =>
-    millisOf(() => avrolve(folder, "check", "schemas", "--base", "main", "--level", level));
+    millisOf(() => {
+      avrolve(folder, "check", "schemas", "--base", "main", "--level", level);
+    });
   const rounds = Array.from({ length: ROUNDS }, () => [time("FULL"), time("FULL_TRANSITIVE")] as const);
   return [
     median(rounds.map(([full]) => full)),

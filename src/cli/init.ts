@@ -10,7 +10,7 @@ import { loadTree, locateTree } from "../tree/load.js";
 import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { usableName } from "../tree/protocol-name.js";
-import { keepHistory } from "../tree/sources/keep.js";
+import { keepHistory } from "../tree/sources/committed.js";
 import { hasSources, type TreeWithSources } from "../tree/sources/past.js";
 import { Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";

@@ -4,7 +4,7 @@ import type { CommandModule } from "yargs";
 import manifest from "../../package.json" with { type: "json" };
 import { checkTree } from "../tree/check.js";
 import { disk, ifPresent } from "../tree/disk.js";
-import { withGitHistory } from "../tree/sources/past.js";
+import { withGitHistory } from "../tree/sources/committed.js";
 import { Transaction } from "../tree/transaction.js";
 import { UsageError } from "../tree/usage-error.js";
 import { historyOption, type TreeArguments, treeOptions, valued } from "./options.js";

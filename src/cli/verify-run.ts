@@ -9,7 +9,7 @@ import { subjectOf } from "../testing/subject.js";
 import { errorsAmong } from "../tree/check.js";
 import { describeVersions } from "../tree/layout.js";
 import { protocolsNamed } from "../tree/lookup.js";
-import { withGitHistory } from "../tree/sources/past.js";
+import { withGitHistory } from "../tree/sources/committed.js";
 import { seedFrom, wholeNumberFrom } from "./numbers.js";
 import { print, tell } from "./print.js";
 import { treeFrom } from "./project.js";

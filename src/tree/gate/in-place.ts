@@ -4,20 +4,18 @@ import { LEVELS } from "../../compat/level.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import type { Waiver } from "../config-type.js";
-import { isRetired } from "../config.js";
 import { findProtocol } from "../lookup.js";
-import type { Protocol, Sources, Tree, Version } from "../model.js";
+import type { Protocol, Tree, Version } from "../model.js";
 import { embeddedProtocol } from "../settings.js";
 import { checkedProtocols } from "../sources/attribution.js";
 import { comparableOf, comparableWith, type Entry, entryOf } from "../sources/entries.js";
-import { type Meaning, meaningsOf, type Quest } from "../sources/history.js";
+import { meaningsOf, type HistoryRequest } from "../sources/history.js";
 import { NEW_VERSION, withSource } from "../sources/load.js";
-import { type Past, sourcesAt, toleratedFaults } from "../sources/past.js";
-import { isSameWaiver, waiversAt } from "../sources/waivers.js";
-import { startOf } from "../tree-rules.js";
-import { isCutShort, requireHistory } from "./commits.js";
+import { type Past, sourcesAt, toleratedFaults, type TreeWithSources } from "../sources/past.js";
+import { isSameWaiver, spentWaivers, waiversOf } from "../sources/waivers.js";
+import { requireHistory } from "./commits.js";
 import type { Git } from "./git.js";
-import { gateFinding } from "./support.js";
+import { removals, uncompared, withOldProblems } from "./source-findings.js";
 
 export interface Base {
   readonly git: Git;
@@ -61,12 +59,8 @@ function isChanged(entry: Entry, before: Entry | undefined): boolean {
   return now !== undefined && (!then || checkedDigest(now) !== checkedDigest(then));
 }
 
-function waiversOf({ name, source }: Protocol, waivers: readonly Waiver[]): Waiver[] {
-  return waivers.filter(({ protocol }) => protocol === name || protocol === source!.shortName);
-}
-
 /** Undefined where the base alone will do. An unchanged type has no new break with any commit. */
-function questFor(protocol: Protocol, past: Past, oldWaivers: readonly Waiver[]): Quest | undefined {
+function requestFor(protocol: Protocol, past: Past, oldWaivers: readonly Waiver[]): HistoryRequest | undefined {
   const entry = protocol.source!;
   const before = past.before(entry);
   if (protocol.level === "NONE" || !isChanged(entry, before) || (!entry.schema && before?.schema)) return undefined;
@@ -84,83 +78,7 @@ function versionsOf(protocol: Protocol, earlier: readonly { schema: Schema; labe
   return [...versions, { ...latest, schema, version: versions.length + 1, released: false, label: NEW_VERSION }];
 }
 
-/** A problem's place moves with every edit above it, so problems are told by their file and their words. */
-function withOldProblems({ findings, display }: Tree, sources: Sources, past: Past): Finding[] {
-  const wordsOf = ({ message }: Finding): string => message.replace(/\S+:\d+:\d+|line \d+/g, "");
-  const present = new Set(sources.files.files.map(({ path }) => display(path)));
-  const old = new Map<string, number>();
-  const keyOf = (finding: Finding, isMoved: boolean): string => `${isMoved ? "" : finding.file!}\0${wordsOf(finding)}`;
-  for (const finding of past.findings) {
-    const key = keyOf(finding, !present.has(finding.file!));
-    old.set(key, (old.get(key) ?? 0) + 1);
-  }
-  const own = new Set(sources.findings);
-  const wasThere = new Set(past.files.files.map(({ path }) => display(path)));
-  return findings.map((finding) => {
-    const key = keyOf(finding, present.has(finding.file!) && !wasThere.has(finding.file!));
-    const count = own.has(finding) ? (old.get(key) ?? 0) : 0;
-    old.set(key, count - 1);
-    return count > 0 ? { ...finding, inherited: true } : finding;
-  });
-}
-
-/** An old fault blocks nobody, yet a pass must not suggest that an edit beside it was checked. */
-function uncompared(
-  { display }: Tree,
-  sources: Sources,
-  past: Past,
-  findings: readonly Finding[],
-  ref: string,
-): Finding[] {
-  const failing = new Set(findings.filter(({ inherited }) => !inherited).map(({ file }) => file));
-  const invalid = sources.entries
-    .filter((entry) => !entry.schema && !(entry.partial && comparableWith(entry, past.before(entry))))
-    .map(({ type }) => type.path);
-  const unreadable = sources.checked.filter(({ problems }) => problems.length > 0).map(({ path }) => path);
-  return [...new Set([...invalid, ...unreadable])]
-    .filter((path) => past.isEdited(path) && !failing.has(display(path)))
-    .map((path) =>
-      gateFinding("schema-not-compared", {
-        message: `${display(path)} has changed, and cannot be compared with ${ref} as long as it is invalid.`,
-        fix: "Mend it; --inherited lists what is wrong.",
-        ...startOf(display(path)),
-      }),
-    );
-}
-
-function removal(tree: Tree, { type, shortName, isMessage }: Entry, ref: string): Finding {
-  const file = tree.display(type.path);
-  const name = type.fullName || shortName;
-  const isThere = tree.source.read(type.path) !== undefined;
-  const isLeftOut = isThere && !tree.sources!.selection.includes(type.path);
-  const loss = isMessage ? ", so nothing guards the data that was written with it" : "";
-  return gateFinding("type-removed", {
-    message: `${name} is in ${file} at ${ref}, and ${isLeftOut ? "is no longer among the sources" : "is removed here"}${loss}.`,
-    fix: `If it was renamed, give the new type the alias ${JSON.stringify(name)}. If nothing reads it any more, say so in the config: "retired": { ${JSON.stringify(shortName)}: "<the reason>" }.`,
-    ...(isThere ? startOf(file) : { file }),
-    protocol: shortName,
-  });
-}
-
-/** A waiver holds for one change: it is spent if the config had it already when the base last changed the type. */
-function spentWaivers(
-  tree: Tree,
-  { git, commit }: Base,
-  oldWaivers: readonly Waiver[],
-  history: Map<Protocol, Meaning[]>,
-): Set<Waiver> {
-  return new Set(
-    [...history].flatMap(([protocol, [latest, previous]]) => {
-      const waivers = waiversOf(protocol, oldWaivers);
-      if (waivers.length === 0) return [];
-      if (!latest || !previous) return isCutShort(git, commit) ? waivers : [];
-      const then = waiversAt(git, latest.commit, tree.configFile);
-      return waivers.filter((waiver) => then.some((other) => isSameWaiver(waiver, other)));
-    }),
-  );
-}
-
-export function compareInPlace(tree: Tree & { readonly sources: Sources }, base: Base): InPlaceComparison {
+export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceComparison {
   const { git, commit, ref } = base;
   const { sources, display, config } = tree;
   const past = sourcesAt(git, commit, tree, base.tree);
@@ -174,53 +92,44 @@ export function compareInPlace(tree: Tree & { readonly sources: Sources }, base:
   const oldWaivers = (config.waivers ?? []).filter((one) =>
     base.tree.config.waivers?.some((old) => isSameWaiver(one, old)),
   );
-  const quests = checked.flatMap((protocol) => {
-    const quest = questFor(protocol, past, oldWaivers);
-    return quest ? [[protocol, quest] as const] : [];
+  const requests = checked.flatMap((protocol) => {
+    const request = requestFor(protocol, past, oldWaivers);
+    return request ? [[protocol, request] as const] : [];
   });
   const start = { git, commit, display, selection: past.context, files: past.files, current: sources.files };
   const found = meaningsOf(
     start,
-    quests.map(([, quest]) => quest),
+    requests.map(([, request]) => request),
   );
-  const history = new Map(quests.map(([protocol], index) => [protocol, found[index]!]));
+  const history = new Map(requests.map(([protocol], index) => [protocol, found[index]!]));
 
+  const baseLabel = /^[\da-f]{40,}$/.test(ref) ? labelOf(ref) : ref;
   const compared = checked.map((protocol): Protocol => {
     const atBase = comparableWith(protocol.source!, past.before(protocol.source!));
     const meanings = (history.get(protocol) ?? []).slice(atBase ? 1 : 0, isTransitive(protocol) ? undefined : 1);
     const earlier = meanings.map(({ schema, commit }) => ({ schema, label: labelOf(commit) })).reverse();
     return {
       ...protocol,
-      versions: versionsOf(
-        protocol,
-        atBase ? [...earlier, { schema: atBase, label: /^[\da-f]{40,}$/.test(ref) ? labelOf(ref) : ref }] : earlier,
-      ),
+      versions: versionsOf(protocol, atBase ? [...earlier, { schema: atBase, label: baseLabel }] : earlier),
     };
   });
   const byEntry = new Map(compared.map((protocol) => [protocol.source, protocol]));
   const protocols = tree.protocols.map((protocol) => (protocol.inPlace ? byEntry.get(protocol.source)! : protocol));
   const messages = new Set(protocols);
-  const findings = withOldProblems(tree, sources, past);
+  const findings = withOldProblems(tree, past);
+  const embedded = compared.filter((protocol) => !messages.has(protocol));
+  const known = {
+    oldFaults: toleratedFaults(past.entries),
+    spentWaivers: spentWaivers(git, commit, tree, oldWaivers, history),
+  };
+  // A file that cannot be read has a finding of its own, and its types may still be in it.
   const removed = past.removed.filter(
     ({ type }) => !sources.files.has(type.path) || sources.files.file(type.path).problems.length === 0,
   );
-  const reported = removed
-    .filter(({ shortName }) => !isRetired(config, shortName))
-    .map((entry) => removal(tree, entry, ref));
   return {
-    tree: {
-      ...tree,
-      protocols,
-      findings,
-      sources: {
-        ...sources,
-        embedded: compared.filter((protocol) => !messages.has(protocol)),
-        oldFaults: toleratedFaults(past.entries),
-        spentWaivers: spentWaivers(tree, base, oldWaivers, history),
-      },
-    },
+    tree: { ...tree, protocols, findings, sources: { ...sources, embedded, ...known } },
     past,
     removed,
-    findings: [...reported, ...uncompared(tree, sources, past, findings, ref)],
+    findings: [...removals(tree, removed, ref), ...uncompared({ ...tree, findings }, past, ref)],
   };
 }

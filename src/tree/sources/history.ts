@@ -23,7 +23,7 @@ export interface Meaning {
 }
 
 /** A type to follow. */
-export interface Quest {
+export interface HistoryRequest {
   /** As it is now. */
   readonly entry: Entry;
   /** As it is at the first commit, if it is there. */
@@ -32,7 +32,7 @@ export interface Quest {
   readonly wanted: number;
 }
 
-interface Trail extends Quest {
+interface FollowedType extends HistoryRequest {
   /** As it is at the commit in hand. Undefined where it does not exist there, or its file cannot be read. */
   at: SourceType | undefined;
   /** As it was last seen. */
@@ -122,21 +122,21 @@ class Tracker {
   private readonly files: FileSet;
   private readonly rewinder: Rewinder;
   private readonly current: FileSet;
-  readonly trails: readonly Trail[];
-  private open: readonly Trail[];
+  readonly all: readonly FollowedType[];
+  private open: readonly FollowedType[];
 
-  constructor(rewinder: Rewinder, current: FileSet, quests: readonly Quest[]) {
+  constructor(rewinder: Rewinder, current: FileSet, requests: readonly HistoryRequest[]) {
     this.rewinder = rewinder;
     this.files = rewinder.files;
     this.current = current;
-    this.trails = this.open = quests.map((quest) => {
-      const at = quest.start && this.files.file(quest.start.path).types.get(quest.start.fullName);
-      return { ...quest, at, last: at ?? quest.entry.type, resolution: undefined, isPresent: false, meanings: [] };
+    this.all = this.open = requests.map((request) => {
+      const at = request.start && this.files.file(request.start.path).types.get(request.start.fullName);
+      return { ...request, at, last: at ?? request.entry.type, resolution: undefined, isPresent: false, meanings: [] };
     });
-    for (const trail of this.trails) this.look(trail, "");
+    for (const one of this.all) this.look(one, "");
   }
 
-  /** Says whether any trail wants more. */
+  /** Says whether any type needs more meanings. */
   undo(commit: string, changes: readonly FileChange[]): boolean {
     const paths = changes.map(({ path }) => path);
     const changed = new Set(paths);
@@ -156,22 +156,22 @@ class Tracker {
     this.rewinder.undo(changes, typesOf([...new Set(arrived)]));
     const older = typesOf(edited.length > 0 ? paths : changes.filter(isWanted).map(({ path }) => path));
 
-    const followed = new Map(edited.map((trail) => [trail.at!, trail]));
+    const followed = new Map(edited.map((one) => [one.at!, one]));
     const pairs = predecessors(newer, older, (type) => followed.get(type)?.entry.isMessage ?? true);
-    for (const trail of edited) trail.at = pairs.get(trail.at!);
+    for (const one of edited) one.at = pairs.get(one.at!);
     const paired = new Set(pairs.values());
-    for (const trail of lost) trail.at = older.find((type) => !paired.has(type) && this.mayContinue(trail, type));
+    for (const one of lost) one.at = older.find((type) => !paired.has(type) && this.mayContinue(one, type));
     // A file may have been copied here first, and deleted in a later commit.
-    for (const trail of edited.filter(({ at }) => !at)) {
-      trail.at = this.files.typesNamed(trail.last.fullName).find((type) => this.mayContinue(trail, type));
+    for (const one of edited.filter(({ at }) => !at)) {
+      one.at = this.files.typesNamed(one.last.fullName).find((type) => this.mayContinue(one, type));
     }
 
     // A file that comes back may define a type that was found elsewhere.
     const isReshaped = changes.some(({ isDeleted, path }) => isDeleted && this.files.has(path));
-    for (const trail of this.open) {
-      const { at, resolution } = trail;
+    for (const one of this.open) {
+      const { at, resolution } = one;
       const isTouched = !resolution?.schema || isReshaped || paths.some((path) => resolution.files.has(path));
-      if (isTouched && (at ?? resolution)) this.look(trail, commit);
+      if (isTouched && (at ?? resolution)) this.look(one, commit);
     }
     // Only the next meaning shows which commit brought the last.
     this.open = this.open.filter(({ meanings, wanted }) => meanings.length <= wanted);
@@ -180,11 +180,11 @@ class Tracker {
 
   /** The meanings that are left were there from the first commit. */
   finish(firstCommit: string): void {
-    for (const { meanings, isPresent } of this.trails) if (isPresent) meanings.at(-1)!.commit = firstCommit;
+    for (const { meanings, isPresent } of this.all) if (isPresent) meanings.at(-1)!.commit = firstCommit;
   }
 
   /** A namesake is another type where it still exists today, or where several files have one of their own. */
-  private mayContinue({ entry: { type: today }, last }: Trail, type: SourceType): boolean {
+  private mayContinue({ entry: { type: today }, last }: FollowedType, type: SourceType): boolean {
     if (type.fullName !== last.fullName || type.isNested) return false;
     if (type.path === last.path || type.path === today.path) return true;
     if (type.fullName === "" || (this.current.has(type.path) && this.current.file(type.path).types.has(type.fullName)))
@@ -193,14 +193,14 @@ class Tracker {
   }
 
   /** Notes what the type means before `commit`. */
-  private look(trail: Trail, commit: string): void {
-    const { at, meanings } = trail;
-    const resolution = (trail.resolution = at && this.files.resolve(at));
-    trail.last = at ?? trail.last;
-    const schema = comparableWith(trail.entry, resolution);
+  private look(one: FollowedType, commit: string): void {
+    const { at, meanings } = one;
+    const resolution = (one.resolution = at && this.files.resolve(at));
+    one.last = at ?? one.last;
+    const schema = comparableWith(one.entry, resolution);
     const later = meanings.at(-1);
-    if (trail.isPresent) later!.commit = commit;
-    trail.isPresent = schema !== undefined;
+    if (one.isPresent) later!.commit = commit;
+    one.isPresent = schema !== undefined;
     if (schema && (!later || checkedDigest(later.schema) !== checkedDigest(schema))) meanings.push({ schema, commit });
   }
 }
@@ -215,9 +215,9 @@ function throughLinks(files: FileSet): (change: FileChange) => FileChange[] {
   return (change) => [change, ...(links.get(change.path) ?? []).map((path) => ({ ...change, path }))];
 }
 
-/** For each quest, the meanings from the commit backward, with no two neighbours alike. */
-export function meaningsOf(start: Start, quests: readonly Quest[]): Meaning[][] {
-  if (quests.length === 0) return [];
+/** For each request, the meanings from the commit backward, with no two neighbours alike. */
+export function meaningsOf(start: Start, requests: readonly HistoryRequest[]): Meaning[][] {
+  if (requests.length === 0) return [];
   const { git, commit, selection, files, current } = start;
   const commits = git.firstParents(commit);
   const linked = throughLinks(files);
@@ -229,8 +229,8 @@ export function meaningsOf(start: Start, quests: readonly Quest[]): Meaning[][] 
     start,
     steps.flatMap(({ changes }) => changes),
   );
-  const tracker = new Tracker(rewinder, current, quests);
+  const tracker = new Tracker(rewinder, current, requests);
   steps.every((step) => tracker.undo(step.commit, step.changes));
   tracker.finish(commits.at(-1)!);
-  return tracker.trails.map(({ meanings, wanted }) => meanings.slice(0, wanted));
+  return tracker.all.map(({ meanings, wanted }) => meanings.slice(0, wanted));
 }

@@ -5,15 +5,13 @@ import { TOLERATED_RULES } from "../../compat/rules.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isWithin, realPath } from "../disk.js";
 import { CommitSource } from "../gate/commit-source.js";
-import { baseCommits, requireHistory } from "../gate/commits.js";
 import { type Git, gitAround, ignoredAmong } from "../gate/git.js";
 import { comparable } from "../gate/support.js";
-import type { Protocol, Sources, Tree } from "../model.js";
+import type { Sources, Tree } from "../model.js";
 import { UsageError } from "../usage-error.js";
 import { comparableOf, entriesIn, type Entry, entryOf, invalidSchemas, isNamedBy } from "./entries.js";
 import { FileSet } from "./file-set.js";
-import { meaningsOf } from "./history.js";
-import { patternsAt, sourceVersion, withSource } from "./load.js";
+import { patternsAt } from "./load.js";
 import { predecessors } from "./predecessors.js";
 import { patternAt, Selection } from "./selection.js";
 import type { SourceFile, SourceType } from "./source-file.js";
@@ -36,6 +34,7 @@ export interface Past {
   /** What one of today's entries was. */
   before(entry: Entry): Entry | undefined;
   isUnreadable(path: string): boolean;
+  /** Whether no file of the commit is the same as today's, under whatever name. */
   isEdited(path: string): boolean;
 }
 
@@ -121,6 +120,11 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
   }
 
   const continued = new Set(pairs.values());
+  const gone = entries.filter(({ type }) => !continued.has(type) && !type.isNested && selection.includes(type.path));
+  const isCopy = copiesOf(sources.entries);
+  let texts: Set<string | undefined> | undefined;
+  const contents = (): Set<string | undefined> =>
+    (texts ??= new Set(files.files.map(({ bytes }) => comparable(bytes))));
   const nested = new Map<SourceType, Entry>();
   return {
     context,
@@ -128,10 +132,7 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
     entries,
     findings: invalidSchemas([...own, ...formerPaths.map((path) => files.file(path))], entries),
     predecessors: pairs,
-    removed: entries.filter(
-      ({ type }) =>
-        !continued.has(type) && !type.isNested && selection.includes(type.path) && !isRepeated(type, byType, sources),
-    ),
+    removed: gone.filter((entry) => !isCopy(entry)),
     entryOf: (type) => byType.get(type),
     before({ type }) {
       const earlier = pairs.get(type);
@@ -139,19 +140,18 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
       return earlier && (byType.get(earlier) ?? nested.get(earlier));
     },
     isUnreadable: (path) => files.has(path) && files.file(path).problems.length > 0,
-    isEdited: (path) =>
-      files.has(path) && comparable(files.file(path).bytes) !== comparable(sources.files.file(path).bytes),
+    isEdited: (path) => !contents().has(comparable(sources.files.file(path).bytes)),
   };
 }
 
-/** Whether the type was only a copy of one that is still there. */
-function isRepeated(type: SourceType, then: ReadonlyMap<SourceType, Entry>, { entries }: Sources): boolean {
-  const { schema, subject } = then.get(type)!;
-  const isSame = (entry: Entry): boolean =>
-    entry.type.fullName === type.fullName &&
-    entry.schema !== undefined &&
-    checkedDigest(entry.schema) === checkedDigest(schema!);
-  return schema !== undefined && subject === undefined && type.fullName !== "" && entries.some(isSame);
+/** Tells the entries that were only copies of a type that is still there. */
+function copiesOf(today: readonly Entry[]): (entry: Entry) => boolean {
+  let meanings: Set<string> | undefined;
+  return ({ type, schema, subject }) => {
+    if (!schema || subject !== undefined || type.fullName === "") return false;
+    meanings ??= new Set(today.flatMap((entry) => (entry.schema ? checkedDigest(entry.schema) : [])));
+    return meanings.has(checkedDigest(schema));
+  };
 }
 
 /** The keys of the odd names and invalid defaults, which are errors only where they are new. */
@@ -161,68 +161,4 @@ export function toleratedFaults(entries: readonly Entry[]): Set<string> {
     return schema ? lintsOf(schema) : [];
   });
   return new Set(lints.filter(({ finding }) => TOLERATED_RULES.includes(finding.rule)).map(({ key }) => key));
-}
-
-/** Undefined where git has nothing to tell: outside a repository, before its first commit, or where it is not installed. */
-function lastCommitOf({ sources }: TreeWithSources): { git: Git; commit: string } | undefined {
-  try {
-    const git = gitAround(sources.selection.patterns[0]!.base);
-    const commit = git.commit("HEAD");
-    return commit === undefined ? undefined : { git, commit };
-  } catch (error) {
-    if (error instanceof UsageError) return undefined;
-    throw error;
-  }
-}
-
-/** Tells the faults that are committed from those that are new, where git can. */
-export function withCommittedFaults(tree: TreeWithSources): Tree {
-  const last = toleratedFaults(tree.sources.entries).size > 0 ? lastCommitOf(tree) : undefined;
-  if (!last) return tree;
-  const { entries } = sourcesAt(last.git, last.commit, tree, tree);
-  return { ...tree, sources: { ...tree.sources, oldFaults: toleratedFaults(entries) } };
-}
-
-/**
- * The protocols that have no version folders, each with every meaning that it has had up to the commit as a locked
- * version. The source comes last where it differs from them.
- */
-export function withWholeHistory(tree: TreeWithSources, git: Git, commit: string): Protocol[] {
-  const { sources, display } = tree;
-  const past = sourcesAt(git, commit, tree, tree);
-  const inPlace = tree.protocols.filter((protocol) => protocol.inPlace);
-  const quests = inPlace.map(({ source }) => {
-    const start = past.predecessors.get(source!.type);
-    return { entry: { ...source!, missing: [] }, start, wanted: Infinity };
-  });
-  const found = meaningsOf(
-    { git, commit, display, selection: past.context, files: past.files, current: sources.files },
-    quests,
-  );
-  const histories = new Map(inPlace.map((protocol, index) => [protocol, found[index]!.toReversed()]));
-  return tree.protocols.map((protocol) => {
-    const meanings = histories.get(protocol) ?? [];
-    if (meanings.length === 0) return protocol;
-    const { folder, source } = protocol;
-    const versions = meanings.map(({ schema }, index) => ({
-      ...sourceVersion(folder, index + 1, source!),
-      schema,
-      locked: true,
-      released: true,
-    }));
-    return { ...protocol, versions: withSource(folder, versions, source!), current: versions.length };
-  });
-}
-
-/** The tree with all the versions that git has of its sources: up to the merge base with `ref`, or else up to HEAD. */
-export function withGitHistory(tree: Tree, ref: string | undefined): Tree {
-  if (!hasSources(tree) || !tree.protocols.some(({ inPlace }) => inPlace)) return tree;
-  if (ref === undefined) {
-    const last = lastCommitOf(tree);
-    return last ? { ...tree, protocols: withWholeHistory(tree, last.git, last.commit) } : tree;
-  }
-  const git = gitOfSources(tree);
-  const { mergeBase } = baseCommits(git, ref);
-  requireHistory(git, mergeBase, `The earlier versions are in the commits of ${ref}.`);
-  return { ...tree, protocols: withWholeHistory(tree, git, mergeBase) };
 }

@@ -1,10 +1,17 @@
 // A schema that is edited in place has no version for a waiver to name, so git says which change a waiver is for.
-import type { Waiver } from "../config-type.js";
 import { SchemaError } from "../../schema/error.js";
 import { itemsOf, member, plainValue } from "../../schema/json.js";
+import type { Waiver } from "../config-type.js";
 import { CommitSource } from "../gate/commit-source.js";
+import { isCutShort } from "../gate/commits.js";
 import type { Git } from "../gate/git.js";
+import type { Protocol, Tree } from "../model.js";
 import { decodeJson } from "../text.js";
+import type { Meaning } from "./history.js";
+
+export function waiversOf({ name, source }: Protocol, waivers: readonly Waiver[]): Waiver[] {
+  return waivers.filter(({ protocol }) => protocol === name || protocol === source!.shortName);
+}
 
 /** The reason counts, so that a new one renews a waiver. */
 export function isSameWaiver(a: Waiver, b: Partial<Waiver>): boolean {
@@ -12,7 +19,7 @@ export function isSameWaiver(a: Waiver, b: Partial<Waiver>): boolean {
 }
 
 /** None where the commit has no config that can be read. */
-export function waiversAt(git: Git, commit: string, configFile: string): Partial<Waiver>[] {
+function waiversAt(git: Git, commit: string, configFile: string): Partial<Waiver>[] {
   const bytes = new CommitSource(git, commit).read(configFile);
   try {
     const waivers = itemsOf(bytes && member(decodeJson(bytes, configFile), "waivers"));
@@ -21,4 +28,23 @@ export function waiversAt(git: Git, commit: string, configFile: string): Partial
     if (error instanceof SchemaError) return [];
     throw error;
   }
+}
+
+/** A waiver holds for one change: it is spent if the config had it already when the base last changed the type. */
+export function spentWaivers(
+  git: Git,
+  commit: string,
+  tree: Tree,
+  oldWaivers: readonly Waiver[],
+  history: Map<Protocol, Meaning[]>,
+): Set<Waiver> {
+  return new Set(
+    [...history].flatMap(([protocol, [latest, previous]]) => {
+      const waivers = waiversOf(protocol, oldWaivers);
+      if (waivers.length === 0) return [];
+      if (!latest || !previous) return isCutShort(git, commit) ? waivers : [];
+      const then = waiversAt(git, latest.commit, tree.configFile);
+      return waivers.filter((waiver) => then.some((other) => isSameWaiver(waiver, other)));
+    }),
+  );
 }

@@ -303,6 +303,14 @@ describe("what was wrong at the base", () => {
     expect(errors(repo.after({ [ADDRESS]: record("Address", { street: "string" }) }))).toEqual([]);
   });
 
+  test.each([
+    ["cannot be read", '{ "name": "Bad"'],
+    ["is invalid", { type: "record", name: "Bad", fields: [{ name: "a" }] }],
+  ])("does not spread to a valid type that starts to use one that %s", (_title, bad) => {
+    const repo = history({ [ORDER]: order(), "schemas/bad.avsc": bad });
+    expect(errors(repo.after({ [ORDER]: order({ bad: "Bad" }) }))).toEqual(["error invalid-schema Order"]);
+  });
+
   test("is said to leave an edit unchecked", () => {
     expect(history(BAD).after({ "schemas/bad.avsc": "\n{" })).toContain("warning schema-not-compared");
   });

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { parseSchema } from "../../../src/index.js";
 import { loadTree } from "../../../src/tree/load.js";
 import { digestOf } from "../../../src/tree/lock.js";
-import { withGitHistory } from "../../../src/tree/sources/past.js";
+import { withGitHistory } from "../../../src/tree/sources/committed.js";
 import { record } from "../../support/schemas.js";
 import { workingTree } from "../gate/repository.js";
 

@@ -1,0 +1,80 @@
+// What the base shows of the sources besides compatibility: which faults are old, what went unchecked, and what is gone.
+import type { Finding } from "../../compat/finding.js";
+import { isRetired } from "../config.js";
+import { comparableWith, type Entry } from "../sources/entries.js";
+import type { Past, TreeWithSources } from "../sources/past.js";
+import { startOf, treeFinding } from "../tree-rules.js";
+import { gateFinding } from "./support.js";
+
+/** Marks the invalid schemas that the base had. An edit moves their places, so they are told by file and words. */
+export function withOldProblems({ findings, display, sources }: TreeWithSources, past: Past): Finding[] {
+  const [present, wasThere] = [sources, past].map(({ files }) => new Set(files.files.map(({ path }) => display(path))));
+  const keyOf = ({ file, message }: Finding): string => {
+    const isMoved = present!.has(file!) !== wasThere!.has(file!);
+    return `${isMoved ? "" : file!}\0${message.replace(/\S+:\d+:\d+|line \d+/g, "")}`;
+  };
+  const old = new Map<string, number>();
+  for (const key of past.findings.map(keyOf)) old.set(key, (old.get(key) ?? 0) + 1);
+  const own = new Set(sources.findings);
+  return findings.map((finding) => {
+    const count = own.has(finding) ? (old.get(keyOf(finding)) ?? 0) : 0;
+    if (count === 0) return finding;
+    old.set(keyOf(finding), count - 1);
+    return { ...finding, inherited: true };
+  });
+}
+
+/** An old fault blocks nobody. But it must not spread, and a pass must not suggest that an edit beside it was checked. */
+export function uncompared({ display, sources, findings }: TreeWithSources, past: Past, ref: string): Finding[] {
+  // These are errors, and may be the cause of all the rest.
+  if (findings.some(({ rule, inherited }) => rule === "invalid-schema" && !inherited)) return [];
+  const invalid = sources.entries.filter(({ schema }) => !schema);
+  const spoilt = invalid.filter((entry) => past.before(entry)?.schema);
+  const unchecked = invalid.filter(
+    (entry) => !spoilt.includes(entry) && !(entry.partial && comparableWith(entry, past.before(entry))),
+  );
+  const unreadable = sources.checked.filter(({ problems }) => problems.length > 0);
+  const edited = [
+    ...new Set([...unchecked.map(({ type }) => type.path), ...unreadable.map(({ path }) => path)]),
+  ].filter((path) => past.isEdited(path));
+  return [
+    ...spoilt.map(({ type, shortName }) =>
+      treeFinding("invalid-schema", {
+        message: `${shortName} is valid at ${ref}, and now uses a type that is not.`,
+        fix: "Mend that type first; --inherited lists what is wrong.",
+        ...type.json.location,
+        file: display(type.path),
+        protocol: shortName,
+      }),
+    ),
+    ...edited.map((path) =>
+      gateFinding("schema-not-compared", {
+        message: `${display(path)} has changed, and cannot be compared with ${ref} as long as it is invalid.`,
+        fix: "Mend it; --inherited lists what is wrong.",
+        ...startOf(display(path)),
+      }),
+    ),
+  ];
+}
+
+export function removals(
+  { config, display, source, sources }: TreeWithSources,
+  removed: readonly Entry[],
+  ref: string,
+): Finding[] {
+  return removed
+    .filter(({ shortName }) => !isRetired(config, shortName))
+    .map(({ type, shortName, isMessage }) => {
+      const [file, name] = [display(type.path), type.fullName || shortName];
+      const isThere = source.read(type.path) !== undefined;
+      const change =
+        isThere && !sources.selection.includes(type.path) ? "is no longer among the sources" : "is removed here";
+      const loss = isMessage ? ", so nothing guards the data that was written with it" : "";
+      return gateFinding("type-removed", {
+        message: `${name} is in ${file} at ${ref}, and ${change}${loss}.`,
+        fix: `If it was renamed, give the new type the alias ${JSON.stringify(name)}. If nothing reads it any more, say so in the config: "retired": { ${JSON.stringify(shortName)}: "<the reason>" }.`,
+        ...(isThere ? startOf(file) : { file }),
+        protocol: shortName,
+      });
+    });
+}
