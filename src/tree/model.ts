@@ -6,7 +6,9 @@ import type { ValueOptions } from "../wire/codec.js";
 import type { Config, RuleSeverities, Waiver } from "./config-type.js";
 import type { Source } from "./source.js";
 import type { Entry } from "./sources/entries.js";
-import type { SourceFiles } from "./sources/load.js";
+import type { FileSet } from "./sources/file-set.js";
+import type { Selection } from "./sources/selection.js";
+import type { SourceFile } from "./sources/source-file.js";
 
 /** Each locked version's meaning digest, by protocol. */
 export type Lock = ReadonlyMap<string, ReadonlyMap<number, string>>;
@@ -52,7 +54,18 @@ export interface Protocol {
 }
 
 /** The schemas that are edited in place. */
-export interface Sources extends SourceFiles {
+export interface Sources {
+  /** The files that are checked. */
+  readonly selection: Selection;
+  /** Those, and the files that only lend them types. */
+  readonly context: Selection;
+  /** Whether the config names them, and not the command line. */
+  readonly isConfigured: boolean;
+  readonly files: FileSet;
+  readonly checked: readonly SourceFile[];
+  readonly entries: readonly Entry[];
+  /** The invalid schemas among them. */
+  readonly findings: readonly Finding[];
   /** The types that are checked like protocols, yet get no code and no subject. */
   readonly embedded: readonly Protocol[];
   /** The keys of the odd names and invalid defaults that git has already. Undefined where that is not known. */

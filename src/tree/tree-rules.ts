@@ -1,5 +1,4 @@
 import type { Finding, Rule } from "../compat/finding.js";
-import type { Tree, Version } from "./model.js";
 
 export const TREE_RULES = {
   "invalid-schema": {
@@ -114,8 +113,8 @@ export function startOf(file: string): Required<Pick<Finding, "file" | "line" | 
 
 /** For a finding about a version as a whole. */
 export function inVersion(
-  { display }: Pick<Tree, "display">,
-  { file, folder }: Pick<Version, "file" | "folder">,
+  { display }: { readonly display: (path: string) => string },
+  { file, folder }: { readonly file: string | undefined; readonly folder: string },
 ): Pick<Finding, "file" | "line" | "column"> {
   return file === undefined ? { file: display(folder) } : startOf(display(file));
 }

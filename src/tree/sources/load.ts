@@ -1,6 +1,5 @@
 // Reads the schemas that are edited in place, and makes protocols of them, with their version folders or without.
 import { basename, dirname, join, parse } from "node:path";
-import type { Finding } from "../../compat/finding.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isNamed } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
@@ -8,7 +7,7 @@ import { didYouMean, suggestOrList } from "../../schema/suggest.js";
 import { stringsAt } from "../config.js";
 import { ignoredAmong } from "../gate/git.js";
 import { visibleEntries } from "../layout.js";
-import type { Tree, Version } from "../model.js";
+import type { Sources, Tree, Version } from "../model.js";
 import { refusal } from "../problems.js";
 import { usableName } from "../protocol-name.js";
 import { UsageError } from "../usage-error.js";
@@ -16,7 +15,7 @@ import { entriesIn, type Entry, invalidSchemas, isNamedBy, repeatsAmong, uniqueN
 import { FileSet } from "./file-set.js";
 import { aliasesOf } from "./predecessors.js";
 import { neighboursOf, type Pattern, patternAt, Selection } from "./selection.js";
-import type { SourceFile, SourceType } from "./source-file.js";
+import type { SourceType } from "./source-file.js";
 
 export const NEW_VERSION = "the new version";
 
@@ -26,19 +25,6 @@ type Places = Pick<Tree, "source" | "display" | "configFile" | "configJson">;
 export interface Folders {
   readonly name: string;
   readonly versions: readonly Pick<Version, "schema">[];
-}
-
-export interface SourceFiles {
-  /** The files that are checked. */
-  readonly selection: Selection;
-  /** Those, and the files that only lend them types. */
-  readonly context: Selection;
-  /** Whether the config names them, and not the command line. */
-  readonly isConfigured: boolean;
-  readonly files: FileSet;
-  readonly checked: readonly SourceFile[];
-  readonly entries: readonly Entry[];
-  readonly findings: readonly Finding[];
 }
 
 export function patternsAt({ configFile, configJson }: Places, key: "sources" | "exclude"): Pattern[] {
@@ -81,7 +67,7 @@ export function readSources(
   places: Places,
   paths: readonly Pattern[] | undefined,
   tree: { readonly folder: string; readonly protocols: readonly Folders[] },
-): SourceFiles | undefined {
+): Omit<Sources, "embedded"> | undefined {
   const { source, display, configJson } = places;
   const configured = patternsAt(places, "sources");
   const patterns = paths ?? configured;
