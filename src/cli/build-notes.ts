@@ -1,11 +1,11 @@
-import { type Build, droppedFields } from "../compat/value-type.js";
+import { type Build, droppedFields, unwrittenFields } from "../compat/value-type.js";
 
 /** What it means for a program that its values have a later version's type. Empty where they do not. */
 export function valueTypeNotes({ current, valueType }: Build): string[] {
   if (valueType.version === current.version) return [];
   const [type, written] = [`v${valueType.version}`, `v${current.version}`];
   const [added, removed] = [
-    droppedFields(current.schema, valueType.schema),
+    unwrittenFields(valueType.schema, current.schema),
     droppedFields(valueType.schema, current.schema),
   ];
   return [

@@ -1,6 +1,7 @@
 // Pairs the fields or types that one schema lost with those that another gained, by their names and docs.
 // Candidates are found through keys, so that hundreds of renames in one record are not compared each with each.
 import { distance } from "fastest-levenshtein";
+import { asAvroName } from "../schema/names.js";
 
 /** A field or a named type. */
 export interface Labelled {
@@ -145,6 +146,10 @@ function spellSameWords([a, b]: Pair<Labelled>): boolean {
 
 const wholeName = memoised((item) => [nameWords(item).join("")].filter(Boolean));
 
+const plainNames = memoised(({ name }) =>
+  [name, name.replaceAll("ß", "ss")].map((one) => asAvroName(one).replaceAll("_", "").toLowerCase()).filter(Boolean),
+);
+
 /** A number tells the members of a series apart, so it stays whole. */
 const initials = memoised((item) =>
   wholeName(item).map(() =>
@@ -233,6 +238,8 @@ export function likenessClues<T extends Labelled>(
     fitting(candidates).filter((pair) => !docsDisagree(...pair));
   return [
     { keys: wholeName, confirm: fitting },
+    // An invalid name may have been corrected.
+    { keys: plainNames, confirm: fitting },
     { keys: docKeys, confirm: documented },
     { keys: initials, confirm: (all) => plausible(all.filter(spellSameWords)) },
     ...EXTENSIONS.map(({ keys, holds }): Clue<T> => ({ keys, confirm: (all) => plausible(all.filter(holds)) })),

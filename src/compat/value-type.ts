@@ -38,6 +38,15 @@ export function droppedFields(reader: Schema, writer: Schema): string[] {
   return [...new Set(dropped)];
 }
 
+/** The fields of a value type that `encode` has no place for in the version that it writes, under whatever name. */
+export function unwrittenFields(type: Schema, written: Schema): string[] {
+  const unwritten = recordPlans(type, written).flatMap(({ reader, writer }) => {
+    const sources = new Set(sourceFields(reader, writer));
+    return reader.fields.filter((field) => !sources.has(field)).map((field) => labelOf(reader, field));
+  });
+  return [...new Set(unwritten)];
+}
+
 function labelOf(record: RecordSchema, field: Field): string {
   return `${record.name}.${field.name}`;
 }
@@ -79,17 +88,27 @@ export function buildOf(current: VersionedSchema, released: readonly VersionedSc
     }
     return type === current ? undefined : whyUnwritten(type, current);
   };
+  const readsEarlier = (type: VersionedSchema): boolean =>
+    released.every(
+      ({ version, schema }) =>
+        version >= current.version || checker.canRead(type.schema, schema) || !checker.canRead(current.schema, schema),
+    );
   const own = obstacleTo(current);
-  if (own === undefined) return { current, valueType: current, obstacles: [] };
+  if (own === undefined) {
+    // A renamed field is read without an error, but only a type that has the alias reads its value.
+    const keepsRenames = (type: VersionedSchema): boolean =>
+      later.every(({ schema }) =>
+        checker.issues(type.schema, schema).every(({ rule }) => rule !== "writer-alias-ignored"),
+      );
+    const isBetter = (type: VersionedSchema): boolean =>
+      keepsRenames(type) && obstacleTo(type) === undefined && readsEarlier(type);
+    return { current, valueType: keepsRenames(current) ? current : (later.find(isBetter) ?? current), obstacles: [] };
+  }
 
   const obstacles = later.map(obstacleTo);
   const qualified = later.filter((_, index) => obstacles[index] === undefined);
   if (qualified.length === 0) return { current, valueType: current, obstacles: [own, ...(obstacles as string[])] };
-  const earlier = released.filter(
-    ({ version, schema }) => version < current.version && checker.canRead(current.schema, schema),
-  );
-  const keeping = qualified.find((type) => earlier.every(({ schema }) => checker.canRead(type.schema, schema)));
-  return { current, valueType: keeping ?? qualified[0]!, obstacles: [] };
+  return { current, valueType: qualified.find(readsEarlier) ?? qualified[0]!, obstacles: [] };
 }
 
 /** The numbers of the versions of which some data would make the build throw. */

@@ -1,6 +1,7 @@
 // Makes a tree of loose .avsc files.
 import { basename, join, relative, sep } from "node:path";
 import type { Finding } from "../compat/finding.js";
+import { partsOf } from "../compat/parts.js";
 import { layOut } from "../schema/lay-out.js";
 import { namedTypesOf, type RecordSchema } from "../schema/model.js";
 import { DEFINE_IT } from "../schema/unknown-type.js";
@@ -51,9 +52,10 @@ function refuseTree({ display }: Tree, folder: string, paths: readonly string[])
   );
 }
 
+/** Files that are named after subjects are no two versions of one type, whatever they call it. */
 function refuseRivals({ display }: Tree, entries: readonly Entry[]): void {
   const byName = new Map<string, Entry>();
-  for (const entry of entries.filter(({ type }) => type.fullName !== "")) {
+  for (const entry of entries.filter(({ type, subject }) => type.fullName !== "" && subject === undefined)) {
     const { fullName, path } = entry.type;
     const first = byName.get(fullName);
     byName.set(fullName, entry);
@@ -69,10 +71,8 @@ function refuseRivals({ display }: Tree, entries: readonly Entry[]): void {
 function looksLikeEvent({ shortName, schema, users }: Entry): boolean {
   if (schema?.type !== "record") return false;
   if (/(Event|Command|Message|[a-z][A-Z][a-z]+ed|Sent|Paid|Sold|Made|Done|Taken)$/.test(shortName)) return true;
-  const fields = users
-    .flatMap((user) => namedTypesOf(user.schema!))
-    .flatMap((type) => (type.type === "record" ? type.fields : []));
-  return fields.some(({ type }) => {
+  const types = users.flatMap((user) => partsOf(user.schema!));
+  return types.some(({ type }) => {
     const payloads =
       type.type === "union" ? type.branches.filter((one): one is RecordSchema => one.type === "record") : [];
     return payloads.length > 1 && payloads.some(({ fullName }) => fullName === schema.fullName);

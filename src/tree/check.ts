@@ -110,7 +110,7 @@ function sharedTypeFindings(tree: Tree): Finding[] {
         const heirs = behind.filter(({ files }) => files.has(finding.file)).map((one) => one.protocol.name);
         return amend(finding, {
           version: next.version,
-          message: `The shared types have changed, and ${protocol.name} v${next.version} would take the change. ${finding.message}`,
+          message: `The shared types have changed, and the next version would take the change. ${finding.message}`,
           fix: `${finding.fix!} To stage the change in each protocol that takes it: avrolve bump ${heirs.join(" ")}`,
         });
       }),

@@ -9,6 +9,20 @@ export const REGISTRY_RULES = {
     kind: "registry",
     severity: "error",
   },
+  "registry-refuses-schema": {
+    purpose: "A version that is still to be published brings its subject no invalid name or default.",
+    explanation:
+      "avrolve's registry and Confluent's refuse one that the subject's latest version does not have already, at any level. Correct the schema, move a pulled subject with `avrolve publish --keep-ids`, or keep the protocol out with an empty list of `subjects`. If your registry takes such schemas, turn this rule off.",
+    kind: "registry",
+    severity: "error",
+  },
+  "registry-latest-differs": {
+    purpose: "The subject's latest version is the one that code writes.",
+    explanation:
+      "After a pin, or a change back to an earlier schema, the registry keeps the other version as its latest. Producers with use.latest.version go on writing that one. Delete it from the subject, or give those producers the schema's id.",
+    kind: "registry",
+    severity: "warning",
+  },
   "registry-version-unknown": {
     purpose: "The tree has every live version.",
     explanation:

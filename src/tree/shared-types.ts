@@ -102,12 +102,12 @@ export class SharedTypes {
     const highest = protocol.versions.at(-1)!;
     const copies = this.copiesIn(highest);
     const schema = this.followingRoot(protocol);
-    if (!highest.schema || (schema && digestOf(schema) === digestOf(highest.schema))) return [];
+    if (!highest.schema || (schema && checkedDigest(schema) === checkedDigest(highest.schema))) return [];
     const now = new Map((schema ? namedTypesOf(schema) : []).map((type) => [type.fullName, type]));
     const copied = new Set<string | undefined>(copies.map(this.tree.display));
     return namedTypesOf(highest.schema)
       .filter(({ location }) => copied.has(location.file))
-      .filter((type) => !now.has(type.fullName) || digestOf(now.get(type.fullName)!) !== digestOf(type))
+      .filter((type) => !now.has(type.fullName) || checkedDigest(now.get(type.fullName)!) !== checkedDigest(type))
       .map(({ fullName }) => fullName);
   }
 }

@@ -180,3 +180,16 @@ test("a rollback passes the gate, writes what every build reads, and reads what 
   expect(rolledBack.deserialize(promoted.serialize({ id: 1, count: 5n }))).toEqual({ id: 1 });
   expect([original, promoted].map((reader) => reads(reader, rolledBack, { id: 2 }))).toEqual([true, true]);
 });
+
+test("a frozen build reads an optional field that the new version renames with an alias", () => {
+  const optional = (more = {}) => ({ field: { type: ["null", "string"], default: null, ...more } });
+  const repo = repository({ [fileOf(1)]: state({ mail: optional() }) }, (start) => start.avrolve("init"));
+  repo.avrolve("bump", "State");
+  repo.write({ [fileOf(2)]: state({ address: optional({ aliases: ["mail"] }) }) });
+  expect(repo.avrolve("freeze", "State")).not.toContain("must keep their defaults");
+  const frozen = build(repo);
+  repo.avrolve("promote", "State");
+  const [promoted, value] = [build(repo), { id: 1, address: "a@example.invalid" }];
+  expect(frozen.decode(promoted.encode(value), 2)).toEqual(value);
+  expect(promoted.decode(frozen.encode(value), 1)).toEqual(value);
+});

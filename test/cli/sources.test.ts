@@ -213,6 +213,21 @@ describe("a registry", () => {
     app.run("promote", "Order");
     await run(app, "publish", "--registry", url);
     expect(await client.versions("shop.Order")).toEqual([1, 2]);
+
+    app.run("pin", "Order", "1");
+    const pinned = await run(app, "publish", "--registry", url);
+    expect(pinned).toMatchObject({ status: 0, stderr: says("registry-latest-differs") });
+    expect(pinned.stdout).not.toContain("Left");
+  });
+
+  test("gets nothing while it would refuse an odd name", async () => {
+    const { url, client } = await registry();
+    const app = project({ ...CONFIG, [ORDER]: order(), "schemas/row.avsc": record("Row", { "unit-price": "int" }) });
+    for (const command of [["check"], ["publish", "--dry-run"], ["publish", "--with-breaks"]]) {
+      const { status, stdout, stderr } = await run(app, ...command, "--registry", url);
+      expect([status, stdout + stderr]).toEqual([1, says("registry-refuses-schema")]);
+    }
+    expect(await client.subjects()).toEqual([]);
   });
 });
 

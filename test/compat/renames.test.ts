@@ -125,3 +125,11 @@ describe("a branch", () => {
     expect(rulesOf(from, to)).toEqual(["missing-union-branch"]);
   });
 });
+
+test.each([
+  ["âge", "age"],
+  ["größe", "gro_e"],
+  ["straße", "strasse"],
+])("%s corrected to %s without an alias is a rename", (before, after) => {
+  expect(guesses(named(before), named(after))).toEqual([`${before}>${after}`]);
+});

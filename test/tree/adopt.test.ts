@@ -38,6 +38,18 @@ test.each([
     ["Order.avsc", "OrderShipped.avsc", "Refund.avsc", "money.avsc"],
   ],
   [
+    "the payloads of a subject's union are protocols, and subjects may give their records one name",
+    {
+      "all-value.avsc": ["Order", "Refund"],
+      "o.avsc": record("Order", FIRST),
+      "r.avsc": record("Refund", FIRST),
+      "a-value.avsc": record("Row", FIRST),
+      "b-value.avsc": record("Row", SAFE),
+    },
+    ["AValue", "AllValue", "BValue", "Order", "Refund"],
+    ["o.avsc", "r.avsc"],
+  ],
+  [
     "of types that name each other, the first is the protocol",
     { "a.avsc": record("A", { b: ["null", "B"] }), "b.avsc": record("B", { a: ["null", "A"] }) },
     ["A"],
@@ -89,4 +101,10 @@ test("init says what gets no codec, what it leaves out, and that the originals g
   const command = /no codec of their own: Money\. .*avrolve (.*)/.exec(stdout)[1];
   expect(app.run(...command.split(" ")).status).toBe(0);
   expect(app.load().protocols.map(({ name }) => name)).toEqual(["Money", "Order"]);
+  app.run("promote", "Money");
+  app.write({ "protocols/money.avsc": record("Money", { cents: "string" }) });
+  expect(app.check().map(({ protocol, rule }) => `${protocol} ${rule}`)).toEqual([
+    "Money type-mismatch",
+    "Order type-mismatch",
+  ]);
 });

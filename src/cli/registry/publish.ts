@@ -11,7 +11,7 @@ import { checkTree, errorsAmong } from "../../tree/check.js";
 import { describeVersions } from "../../tree/layout.js";
 import { loadTree } from "../../tree/load.js";
 import { protocolsNamed, requireProtocols } from "../../tree/lookup.js";
-import type { Protocol, Tree } from "../../tree/model.js";
+import type { Tree } from "../../tree/model.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { obstacles } from "../../tree/workflow.js";
 import { print } from "../print.js";
@@ -24,17 +24,21 @@ import type { PublishArguments } from "./sync-commands.js";
 
 function forecast(plan: Plan, findings: readonly Finding[], withBreaks: boolean): string[] {
   const { subject, pending } = plan;
-  const refusals = errorsAmong(findings).filter(({ rule }) => rule === "registry-would-refuse");
   return pending.map(({ version }) => {
     const what = `${nameIn(plan, version)} under ${quoted(subject)}`;
-    if (!refusals.some((refusal) => (refusal.version ?? version) === version)) return `Would register ${what}.`;
-    return withBreaks ? `Would register ${what}, in spite of its breaks.` : `The registry would refuse ${what}.`;
+    const errors = errorsAmong(findings).filter((finding) => (finding.version ?? version) === version);
+    const [breaks, isInvalid] = ["registry-would-refuse", "registry-refuses-schema"].map((id) =>
+      errors.some(({ rule }) => rule === id),
+    );
+    if (isInvalid || (breaks && !withBreaks)) return `The registry would refuse ${what}.`;
+    return `Would register ${what}${breaks ? ", in spite of its breaks" : ""}.`;
   });
 }
 
-function heldBack({ name, versions, current }: Protocol): string[] {
+function heldBack({ protocol: { name, versions, current }, pairings, only }: Plan): string[] {
+  const live = new Set(pairings.map(({ place }) => place));
   const frozen = versions
-    .filter(({ released, version }) => released && version > current)
+    .filter(({ released, version }) => released && version > current && only === undefined && !live.has(version))
     .map(({ version }) => version);
   return frozen.length > 0 ? [`Left ${name} ${describeVersions(frozen)} for after \`avrolve promote ${name}\`.`] : [];
 }
@@ -69,7 +73,7 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
   );
   refuseFor([...modes].filter(([, { effective }]) => effective !== "READWRITE").map((one) => modeObstacle(...one)));
 
-  print(...protocols.flatMap(heldBack));
+  print(...new Set(plans.flatMap(heldBack)));
   if (total === 0) print(`${client.url} is up to date.`);
   else if (argv["dry-run"]) print(`Would publish ${count(total, "version")} to ${client.url}.`);
   else {

@@ -5,7 +5,7 @@ import { isBlank, isIdl } from "../../schema/idl/parse.js";
 import { stringNode } from "../../schema/json-nodes.js";
 import { type Json, parseJson } from "../../schema/json.js";
 import { TypeLibrary } from "../../schema/library.js";
-import { namedTypesOf, type Schema } from "../../schema/model.js";
+import { isNamed, namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
 import { DEFINE_IT } from "../../schema/unknown-type.js";
 import type { Tree } from "../../tree/model.js";
@@ -92,6 +92,10 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
   const textWithin = (around: TypeLibrary): string => {
     const isSchema = (candidate: string): boolean =>
       ifValid(() => saysTheSame(schemaFromJson(parseJson(candidate, file), around), schema)) ?? false;
+    // The root's own file is only named, so that the protocol follows the edits to it.
+    const reference =
+      isNamed(schema) && tree.sharedFiles.includes(path) ? `${JSON.stringify(schema.fullName)}\n` : undefined;
+    if (reference !== undefined && isSchema(reference)) return reference;
     const asWritten = text.replace(/^\ufeff+/, "");
     if (isPlainFile && root === main && isSchema(asWritten)) return asWritten;
     const definedElsewhere = [...used].flatMap(([name, one]) => {

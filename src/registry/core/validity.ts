@@ -10,7 +10,7 @@ import { parseSchema, parseStoredSchema } from "../../schema/parse.js";
 import type { Source } from "./analyse.js";
 
 /** By message, so each once. */
-function refusedFlaws(schema: Schema): Map<string, Flaw & { readonly path: string }> {
+export function refusedFlaws(schema: Schema): Map<string, Flaw & { readonly path: string }> {
   const flaws = partsOf(schema).flatMap((part) => {
     const own = part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
     return own.filter(({ rule }) => TOLERATED_RULES.includes(rule)).map((flaw) => ({ ...flaw, path: part.path }));

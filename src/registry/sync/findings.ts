@@ -13,6 +13,7 @@ import { REGISTRY_RULES } from "../../tree/registry-rules.js";
 import { inVersion } from "../../tree/tree-rules.js";
 import { highestOf } from "../../tree/workflow.js";
 import { comparisonsAt } from "../core/comparisons.js";
+import { refusedFlaws } from "../core/validity.js";
 import { quoted } from "./model.js";
 import { nameIn, type Plan } from "./plan.js";
 
@@ -46,6 +47,37 @@ function refusals({ protocol, subject, level, pairings, pending }: Plan): Findin
       }),
     );
   });
+}
+
+function invalidSchemas({ protocol, subject, pairings, pending }: Plan, report: Report): Finding[] {
+  return pending.flatMap(({ version, schema }, index) => {
+    const latest = pending[index - 1] ?? pairings.at(-1);
+    const known = latest && refusedFlaws(latest.schema);
+    const flaws = [...refusedFlaws(schema).values()].filter(({ message }) => !known?.has(message));
+    return flaws.map(({ message, path, location: { file, line, column } }) => {
+      const refusal = `The subject ${quoted(subject)} would refuse ${nameIn({ protocol, subject }, version)}. ${message}`;
+      const fix = `Correct it, or keep the protocol out of the registry: "settings": { "${protocol.name}": { "subjects": [] } }`;
+      return { ...report("registry-refuses-schema", version, refusal, fix), path, file: file!, line, column };
+    });
+  });
+}
+
+/** A version that the tree lacks or has staged has a finding of its own. */
+function ofLatestVersion({ protocol, subject, pairings, pending }: Plan, report: Report): Finding[] {
+  const { versions, current, inPlace } = protocol;
+  const [latest, written] = [pairings.at(-1), meaningOf(versions.find(({ version }) => version === current))];
+  if (!latest || written === undefined || digestOf(latest.schema) === written) return [];
+  const isWrittenLive = pairings.some(({ schema }) => digestOf(schema) === written);
+  const isReleased = versions.some((one) => one.released && meaningOf(one) === digestOf(latest.schema));
+  if (
+    !isWrittenLive ||
+    pending.some(({ version }) => inPlace === true || version <= current) ||
+    !(inPlace === true || isReleased)
+  )
+    return [];
+  const message = `Code writes ${nameIn({ protocol, subject }, current)}, and the latest of the subject ${quoted(subject)} is another schema, version ${latest.version}.`;
+  const fix = `Producers with use.latest.version write that one. To stop them, delete version ${latest.version} from the subject.`;
+  return [report("registry-latest-differs", current, message, fix)];
 }
 
 function ofLiveVersions({ protocol, subject, remote, pairings }: Plan, report: Report): Finding[] {
@@ -122,8 +154,10 @@ export function findingsOf(tree: Tree, plans: readonly Plan[]): Finding[] {
         ...(!protocol.inPlace && { version }),
       };
     };
-    if (plan.only !== undefined) return ofVersionSubject(plan, plan.only, report);
-    return [...ofLiveVersions(plan, report), ...ofSkippedVersions(tree, plan, report), ...refusals(plan)];
+    const invalid = invalidSchemas(plan, report);
+    if (plan.only !== undefined) return [...ofVersionSubject(plan, plan.only, report), ...invalid];
+    const live = [...ofLiveVersions(plan, report), ...ofLatestVersion(plan, report)];
+    return [...live, ...ofSkippedVersions(tree, plan, report), ...invalid, ...refusals(plan)];
   });
   return applyPolicy(tree, findings);
 }

@@ -1,6 +1,8 @@
 // What was released at the base stays as it was.
 import { altersMeaning, diffSchemas } from "../../compat/diff.js";
-import type { Finding } from "../../compat/finding.js";
+import { amend, type Finding } from "../../compat/finding.js";
+import { checkLatest } from "../../compat/history.js";
+import { TOLERATED_RULES } from "../../compat/rules.js";
 import type { Schema } from "../../schema/model.js";
 import { isRetired } from "../config.js";
 import { retirementAdvice } from "../lock-findings.js";
@@ -103,6 +105,21 @@ function misrecorded({ tree, ref }: Comparison, name: string, { version }: Versi
   });
 }
 
+/** An edit that keeps the meaning may still change a Connect type's unit, or bring an invalid default. */
+function editFindings({ tree, ref }: Comparison, name: string, before: Version, after: Version): Finding[] {
+  const { level, options, source } = findProtocol(tree, name)!;
+  // A source's edits are staged, and its snapshot lacks those that were not.
+  if (source || !before.schema || !after.schema || before.schema === after.schema) return [];
+  const { version } = after;
+  const history = [
+    { version: 1, schema: before.schema, label: `v${version} at ${ref}` },
+    { version: 2, schema: after.schema, label: `v${version}` },
+  ];
+  return checkLatest(name, history, level, options)
+    .filter(({ rule, inherited }) => !inherited && (rule === "connect-type-changed" || TOLERATED_RULES.includes(rule)))
+    .map((finding) => amend(finding, { version }));
+}
+
 export function removedLock({ tree, base, ref }: Comparison): Finding[] {
   if (tree.lock || tree.foreign || !base.lock?.size) return [];
   const file = tree.display(tree.lockFile);
@@ -123,7 +140,8 @@ export function releasedFindings(comparison: Comparison): Finding[] {
       const [now, then] = [tree, base].map(({ lock }) => lock?.get(name)?.get(before.version));
       if (meaning !== undefined && ![undefined, then, meaning].includes(now))
         return misrecorded(comparison, name, after);
-      return isManaged(base) && !after.released ? withdrawn(comparison, name, after) : [];
+      if (isManaged(base) && !after.released) return withdrawn(comparison, name, after);
+      return editFindings(comparison, name, before, after);
     }),
   );
 }

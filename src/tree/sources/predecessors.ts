@@ -83,6 +83,8 @@ export function predecessors(
   const sole = new Set([types, earlier].flatMap((side) => alone(side, ({ path }) => path)));
   const unique = new Set([types, earlier].flatMap((side) => alone(side, shortName)));
   const isFileMessage = (type: SourceType): boolean => sole.has(type) && isMessage(type);
+  const isOneOfAKind = (a: SourceType, b: SourceType): boolean =>
+    unique.has(a) && unique.has(b) && (basename(a.path) === basename(b.path) || (isMessage(a) && isMessage(b)));
   const fullName = named((type) => [type.fullName]);
   const ofMessages = (keys: Keys): Keys => declared((type) => (isMessage(type) ? keys(type) : []));
   const rounds: Round[] = [
@@ -101,7 +103,7 @@ export function predecessors(
     // Avro matches by short name, so a new namespace makes no new type. A name as common as Value needs more evidence.
     {
       keys: declared(named((type) => [shortName(type)])),
-      score: (a, b) => (a.path === b.path ? 2 : unique.has(a) && unique.has(b) ? 1 : likeness(a, b)),
+      score: (a, b) => (a.path === b.path ? 2 : isOneOfAKind(a, b) ? 1 : likeness(a, b)),
     },
     { keys: ofMessages((type) => [type.path]), score: likeness },
     { keys: ofMessages((type) => membersOf(type, true)), score: likeness },

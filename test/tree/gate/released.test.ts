@@ -248,3 +248,12 @@ test("an odd name in a version that the branch has pulled and locked is history,
   repo.write({ "avrolve.lock": lockFor(repo) });
   expect(rulesOf(repo.gate())).toEqual(["note invalid-name"]);
 });
+
+test("an edit to a released version that keeps its meaning is still checked for what it brings", () => {
+  const at = (name) => ({ type: "long", "connect.name": `io.debezium.time.${name}` });
+  const repo = repository({ [fileOf(1)]: state({ at: at("Timestamp") }) }, (start) => start.avrolve("init"));
+  repo.write({ [fileOf(1)]: state({ at: at("MicroTimestamp") }) });
+  expect(rulesOf(repo.gate())).toEqual(["warning connect-type-changed"]);
+  repo.write({ [fileOf(1)]: state({ at: withDefault(at("Timestamp"), null) }) });
+  expect(rulesOf(repo.gate())).toContain("error invalid-default");
+});
