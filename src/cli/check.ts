@@ -8,22 +8,23 @@ import { type Advice, type Format, formatFindings, FORMATS } from "../report/for
 import { passes } from "../report/summary.js";
 import { wantsColour } from "../report/terminal.js";
 import { byPlace, checkTree } from "../tree/check.js";
-import { disk, pathFrom, realPath } from "../tree/disk.js";
+import { findConfig } from "../tree/config.js";
+import { disk, isWithin, pathFrom } from "../tree/disk.js";
 import { type Arrival, rolloutAdvice } from "../tree/gate/arrivals.js";
 import { type Changes, changesOf } from "../tree/gate/changes.js";
 import { checkAgainstBase } from "../tree/gate/check.js";
 import { type Comparison, compareWith } from "../tree/gate/comparison.js";
 import { repositoryRoot } from "../tree/gate/git.js";
-import { shellWord } from "../tree/gate/support.js";
-import { isLaidOut, scanLayout } from "../tree/layout.js";
-import { loadTree, locateTree } from "../tree/load.js";
+import { treesAmong } from "../tree/layout.js";
+import { loadTree } from "../tree/load.js";
 import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { RULES } from "../tree/rules.js";
 import { oncePerCause } from "../tree/sources/attribution.js";
 import { withCommittedFaults } from "../tree/sources/committed.js";
+import { patternsAt } from "../tree/sources/load.js";
 import { hasSources } from "../tree/sources/past.js";
-import { patternAt } from "../tree/sources/selection.js";
+import { patternAt, Selection } from "../tree/sources/selection.js";
 import { readText } from "../tree/text.js";
 import { UsageError } from "../tree/usage-error.js";
 import { type TreeArguments, treeOptions, valued } from "./options.js";
@@ -50,15 +51,43 @@ interface Outcome {
   readonly registry?: string;
 }
 
-/** A folder that is laid out as a tree is checked as one: file by file, a new version would pass for a new type. */
+/** Where the working folder has no config, the paths may have one of their own. */
 function withPaths(project: Project, paths: readonly string[]): Project {
-  const isTree = (path: string): boolean => isLaidOut(scanLayout(resolve(path), disk, (file) => file));
-  const tree = paths.find(
-    (path) => isTree(path) && realPath(resolve(path)) !== realPath(locateTree(project).protocolsFolder),
+  const { cwd, configFile, overrides } = project;
+  const theirs = disk.read(configFile) ? configFile : findConfig(patternAt(cwd, paths[0]!).base, disk);
+  return { ...project, configFile: disk.read(theirs) ? theirs : configFile, overrides: { ...overrides, paths } };
+}
+
+/**
+ * File by file, a new version folder would pass for a new type. So each tree among the paths is checked as a tree too,
+ * or instead where the paths hold nothing else.
+ */
+function withTrees(project: Project): { project: Project; tree: Tree }[] {
+  const tree = loadTree(project);
+  const own = { project, tree };
+  if (!tree.sources || tree.sources.isConfigured) return [own];
+  const configured = new Selection(patternsAt(tree, "sources"), []);
+  const paths = tree.sources.checked.map(({ path }) => path);
+  const folders = treesAmong(paths.filter((path) => !configured.includes(path)));
+  const others = folders.map((protocols) => {
+    const nearest = findConfig(protocols, disk);
+    const configFile = disk.read(nearest) ? nearest : project.configFile;
+    const other = {
+      ...project,
+      configFile,
+      overrides: { ...project.overrides, paths: undefined, protocols },
+      withoutSources: true,
+    };
+    return { project: other, tree: loadTree(other) };
+  });
+  const inVersions = new Set(
+    others.flatMap((other) => other.tree.protocols.flatMap(({ versions }) => versions.map(({ folder }) => folder))),
   );
-  if (tree === undefined) return { ...project, overrides: { ...project.overrides, paths } };
-  if (paths.length === 1) return { ...project, overrides: { ...project.overrides, protocols: tree } };
-  throw new UsageError(`${tree} is a protocol tree. Check it by itself: avrolve check --protocols ${shellWord(tree)}`);
+  const isCovered =
+    others.length > 0 &&
+    tree.protocols.every(({ inPlace }) => inPlace) &&
+    paths.every((path) => inVersions.has(dirname(path)));
+  return isCovered ? others : [own, ...others];
 }
 
 /** Each once, by its real folder: a link may lead into a repository from outside. */
@@ -82,11 +111,12 @@ function originOfPaths(projects: readonly Project[], format: Format): string {
   const { cwd, configFile, overrides } = projects[0]!;
   if (projects.length === 1 && (format === "text" || format === "json")) return cwd;
   const [path] = overrides?.paths ?? [];
-  return repositoryRoot(path === undefined ? dirname(configFile) : patternAt(cwd, path).base) ?? cwd;
+  if (path === undefined) return repositoryRoot(dirname(configFile)) ?? cwd;
+  const [{ base }, root] = [patternAt(cwd, path), repositoryRoot(cwd)];
+  return root !== undefined && isWithin(root, base) ? root : (repositoryRoot(base) ?? cwd);
 }
 
-function check(project: Project, ref: string | undefined): Outcome {
-  const loaded = loadTree(project);
+function check(project: Project, loaded: Tree, ref: string | undefined): Outcome {
   if (ref === undefined) {
     const tree = hasSources(loaded) ? withCommittedFaults(loaded) : loaded;
     return { tree, findings: checkTree(requireProtocols(tree)), advice: rolloutAdvice(tree) };
@@ -124,14 +154,14 @@ async function run(argv: CheckArguments): Promise<void> {
   const origin = originOfPaths(projects, argv.format);
   const display = (path: string): string => pathFrom(origin, path);
   const outcomes: Outcome[] = [];
-  for (const project of projects) {
-    const outcome = await againstRegistry(check({ ...project, display }, argv.base), argv.registry);
+  for (const { project, tree } of projects.flatMap((one) => withTrees({ ...one, display }))) {
+    const outcome = await againstRegistry(check(project, tree, argv.base), argv.registry);
     outcomes.push({ ...outcome, findings: oncePerCause(outcome.tree, outcome.findings) });
   }
   const references = [...new Set([argv.base, ...outcomes.map(({ registry }) => registry)])].filter(Boolean);
   const findings = outcomes.flatMap((outcome) => outcome.findings);
   const protocols = outcomes.flatMap(({ tree }) => tree.protocols);
-  const isMonorepo = outcomes.length > 1;
+  const isMonorepo = new Set(outcomes.map(({ tree }) => tree.configFile)).size > 1;
   const advice = outcomes.flatMap(({ tree, advice }) =>
     advice.map((one) => adviceOf(one, isMonorepo ? display(tree.configFile) : undefined)),
   );

@@ -158,7 +158,7 @@ function init(argv: InitArguments): void {
     const locked = [...lockReleased(transaction, tree), ...(argv.history ? [addHistory(transaction, load())] : [])];
     const isAdopted = locked.length > 0 && (!tree.lock || argv.history === true);
     const next = hasSources(tree)
-      ? "Next: `avrolve generate` writes the code, and `avrolve check --base main` checks each edit."
+      ? "Next: `avrolve generate` writes the code, and `avrolve check --base <main branch>` checks each edit."
       : "Next: `avrolve generate` writes the code, and `avrolve bump <protocol>` starts a change.";
     return [
       configLine,

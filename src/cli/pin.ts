@@ -45,6 +45,10 @@ function warnings({ name, versions }: Protocol, to: number, build: GeneratedBuil
 function run(argv: PinArguments): void {
   const { protocol, pinned, generated } = editProject(argv, ({ tree, transaction, reload }) => {
     const protocol = protocolNamed(tree, argv.protocol);
+    if (protocol.inPlace) {
+      const way = `To let avrolve keep its versions: avrolve promote ${protocol.name}`;
+      throw new UsageError(`${protocol.name} is only edited in place, so it has no version to pin. ${way}`);
+    }
     const target = versionNumbered(protocol, versionFrom(argv.version));
     if (!target.released) {
       const way = `avrolve promote ${protocol.name} --to ${target.version}`;

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { type FSWatcher, watch } from "chokidar";
 import { DEFAULTS } from "../tree/config.js";
 import { isWithin } from "../tree/disk.js";
-import { locateTree } from "../tree/load.js";
+import { loadTree, locateTree } from "../tree/load.js";
 import { LOCK_NAME } from "../tree/lock.js";
 import { patternsAt } from "../tree/sources/load.js";
 import { reportFailure } from "./failure.js";
@@ -33,11 +33,23 @@ function open(files: readonly string[], trees: readonly string[], onChange: () =
   });
 }
 
+/** The files outside the sources that IDL imports. */
+function importsOf(project: Project): string[] {
+  try {
+    const { entries, files } = loadTree(project).sources!;
+    return [...new Set(entries.flatMap((entry) => [...entry.files]))].filter((path) => !files.has(path));
+  } catch {
+    // The action meets the same fault, and reports it.
+    return [];
+  }
+}
+
 /** The tree's folder, and where the sources are. */
 function foldersOf(project: Project): string[] | undefined {
   try {
     const places = locateTree(project);
-    return [places.protocolsFolder, ...patternsAt(places, "sources").map(({ base }) => base)];
+    const sources = patternsAt(places, "sources").map(({ base }) => base);
+    return [places.protocolsFolder, ...sources, ...(sources.length > 0 ? importsOf(project) : [])];
   } catch {
     // The action meets the same fault, and reports it.
     return undefined;

@@ -17,3 +17,7 @@ export const LEVELS: Readonly<Record<Level, Reach>> = {
   FULL: { backward: 1, forward: 1 },
   FULL_TRANSITIVE: { backward: Infinity, forward: Infinity },
 };
+
+export function isTransitive(level: Level): boolean {
+  return Math.max(LEVELS[level].backward, LEVELS[level].forward) > 1;
+}

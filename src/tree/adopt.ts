@@ -1,12 +1,12 @@
 // Makes a tree of loose .avsc files.
-import { basename, join, relative, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Finding } from "../compat/finding.js";
 import { partsOf } from "../compat/parts.js";
 import { layOut } from "../schema/lay-out.js";
 import { namedTypesOf, type RecordSchema } from "../schema/model.js";
 import { DEFINE_IT } from "../schema/unknown-type.js";
 import { isWithin } from "./disk.js";
-import { versionOfFolder, visibleEntries } from "./layout.js";
+import { versionOfFile, visibleEntries } from "./layout.js";
 import type { Tree } from "./model.js";
 import { usableName } from "./protocol-name.js";
 import { freeFileName } from "./shared-types.js";
@@ -42,11 +42,7 @@ export function describeLeftOut({ display }: Tree, paths: readonly string[]): st
 
 /** Versions that are laid out already would be taken for rival definitions, or lose their numbers. */
 function refuseTree({ display }: Tree, folder: string, paths: readonly string[]): void {
-  const isInPlace = (path: string): boolean => {
-    const [name, version = "", file] = relative(folder, path).split(sep);
-    return versionOfFolder(version) !== undefined && file === `${name!}.avsc`;
-  };
-  if (!paths.every(isInPlace)) return;
+  if (!paths.every((path) => dirname(versionOfFile(path)?.protocolFolder ?? "") === folder)) return;
   throw new UsageError(
     `${display(folder)} is a protocol tree already. Adopt it where it is: avrolve init --protocols ${display(folder)}`,
   );

@@ -1,5 +1,5 @@
 // Which folders are protocols and versions, judged by their names alone.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Finding } from "../compat/finding.js";
 import { nameFault, usableName } from "./protocol-name.js";
 import type { Entry, Source } from "./source.js";
@@ -152,9 +152,15 @@ export function scanLayout(root: string, source: Source, display: (path: string)
   return { sharedFiles, protocols, findings: scan.findings };
 }
 
-/** Whether it is a tree by the names of its files too, and not schemas that happen to lie in a folder such as orders/v1. */
-export function isLaidOut({ protocols }: Layout): boolean {
-  const hasMain = ({ name, versions }: ProtocolLayout): boolean =>
-    versions.every(({ files }) => files.some((file) => basename(file) === `${name}.avsc`));
-  return protocols.length > 0 && protocols.every(hasMain);
+/** The version that a file such as Order/v2/Order.avsc is the main schema of, with its protocol's folder. */
+export function versionOfFile(path: string): { protocolFolder: string; version: number } | undefined {
+  const [version, protocolFolder] = [versionOfFolder(basename(dirname(path))), dirname(dirname(path))];
+  const isMain = basename(path) === `${basename(protocolFolder)}.avsc`;
+  return isMain && version !== undefined ? { protocolFolder, version } : undefined;
+}
+
+/** The folders that hold several versions of some protocol, among these files. */
+export function treesAmong(paths: readonly string[]): string[] {
+  const folders = paths.flatMap((path) => versionOfFile(path)?.protocolFolder ?? []).sort();
+  return [...new Set(folders.filter((folder, index) => folder === folders[index + 1]).map(dirname))];
 }

@@ -4,7 +4,7 @@ import type { Level } from "../compat/level.js";
 import { stringMember } from "../schema/json.js";
 import { configFrom, DEFAULTS, findConfig, own, parseConfigJson } from "./config.js";
 import { disk, isWithin, pathFrom, realPath } from "./disk.js";
-import { isLaidOut, type Layout, scanLayout } from "./layout.js";
+import { type Layout, scanLayout } from "./layout.js";
 import { LOCK_NAME, parseLock } from "./lock.js";
 import type { Protocol, Tree, Version } from "./model.js";
 import { embeddedProtocol, ownSettings, settingsOf } from "./settings.js";
@@ -118,15 +118,16 @@ export function locateTree(options: LoadOptions): Places {
   };
 }
 
-/** Beside sources, the tree's folder counts only where it holds versions: it may be where the sources are. */
+/** Beside sources, the tree's folder counts only where the project keeps versions in it: it may be where the sources are. */
 function layoutOf(places: Places, paths: readonly Pattern[] | undefined): Layout {
-  const { source, display, protocolsFolder, configJson } = places;
-  if (paths && !paths.some(({ base, glob }) => !glob && isWithin(base, realPath(protocolsFolder)))) return NO_LAYOUT;
+  const { source, display, protocolsFolder, configJson, lockFile } = places;
+  const configured = patternsAt(places, "sources");
+  if (!paths && configured.length === 0) return scanLayout(protocolsFolder, source, display);
+  const isChecked = paths?.some(({ base, glob }) => !glob && isWithin(base, realPath(protocolsFolder))) ?? true;
+  const holdsSources = configured.some(({ base }) => isWithin(realPath(protocolsFolder), base));
+  if (!isChecked || holdsSources || !(configJson ?? source.read(lockFile))) return NO_LAYOUT;
   const layout = scanLayout(protocolsFolder, source, display);
-  const hasSources = patternsAt(places, "sources").length > 0;
-  if (!paths && !hasSources) return layout;
-  const isConfigured = configJson !== undefined && (!hasSources || source.read(places.lockFile) !== undefined);
-  return layout.protocols.length > 0 && (isConfigured || isLaidOut(layout)) ? layout : NO_LAYOUT;
+  return layout.protocols.length > 0 ? layout : NO_LAYOUT;
 }
 
 /**
@@ -144,7 +145,9 @@ export function loadTree(options: LoadOptions): Tree {
     versions: versions.map((one) => loader.load(name, one)),
   }));
   const isSkipped = options.withoutSources === true || foreign;
-  const files = isSkipped ? undefined : readSources(places, paths, { folder: protocolsFolder, protocols: folders });
+  const files = isSkipped
+    ? undefined
+    : readSources({ ...places, cwd: options.cwd }, paths, { folder: protocolsFolder, protocols: folders });
   const { messages, embedded } = nameEntries(files?.entries ?? [], folders);
 
   // The config may name what this run does not see.

@@ -6,13 +6,19 @@ import { findProtocol } from "./lookup.js";
 import type { Lock, Protocol, Tree, Version } from "./model.js";
 import { inVersion, startOf, treeFinding } from "./tree-rules.js";
 
-function changed({ display }: Tree, protocol: string, { version, file, sharedFiles }: Version): Finding {
+/** For the fix of a released version that was edited. */
+export function changeAdvice(tree: Tree, protocol: string): string {
+  const { source } = findProtocol(tree, protocol) ?? {};
+  const place = source ? tree.display(source.type.path) : `a new version: \`avrolve bump ${protocol}\``;
+  return `Restore it, and make the change in ${place}.`;
+}
+
+function changed(tree: Tree, protocol: string, { version, file, sharedFiles }: Version): Finding {
+  const { display } = tree;
   const shared = sharedFiles.length > 0 ? ` It takes types from ${sharedFiles.map(display).join(", ")}.` : "";
   return treeFinding("released-version-changed", {
     message: `${protocol} v${version} is locked, and its meaning has changed.${shared}`,
-    fix:
-      `Restore it, and make the change in a new version: \`avrolve bump ${protocol}\`. ` +
-      `If it was never merged: avrolve unlock ${protocol} ${version}`,
+    fix: `${changeAdvice(tree, protocol)} If it was never merged: avrolve unlock ${protocol} ${version}`,
     ...startOf(display(file!)),
     protocol,
     version,

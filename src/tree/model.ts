@@ -61,6 +61,8 @@ export interface Sources {
   readonly context: Selection;
   /** Whether the config names them, and not the command line. */
   readonly isConfigured: boolean;
+  /** The folder from which they were named. */
+  readonly home: string;
   readonly files: FileSet;
   readonly checked: readonly SourceFile[];
   readonly entries: readonly Entry[];

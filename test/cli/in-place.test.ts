@@ -56,6 +56,43 @@ describe("check PATH", () => {
     }
   });
 
+  test.each(["schemas", "protocols"])("checks the files around version folders in %s too", (folder) => {
+    const [key, payment] = [`${folder}/Key.avsc`, (version) => `${folder}/payment/v${version}/payment.avsc`];
+    const repo = history({ [key]: record("Key", { a: "string" }), [payment(1)]: record("Payment", {}) });
+    const errors = () => repo.report(folder, "--base", "main").findings.filter(({ severity }) => severity === "error");
+    repo.edit({ [key]: record("Key", { a: "int" }), [payment(1)]: record("Payment", { note: NOTE }) });
+    expect(errors()).toMatchObject([{ file: key }]);
+    repo.edit({ [payment(1)]: record("Payment", {}), [payment(2)]: record("Payment", { cents: "long" }) });
+    expect(errors()).toMatchObject([{ file: key }, { file: payment(2) }]);
+  });
+
+  test("compares a submodule with the commit that the base gave it", () => {
+    const upstream = history({ "order.avsc": order() });
+    const repo = history({ "README.md": "" });
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", upstream.folder, "schemas");
+    repo.commit();
+    repo.git("branch", "--force", "main");
+    repo.write({ [ORDER]: order({ total: "long" }) });
+    repo.git("-C", "schemas", "commit", "--all", "--message", "Change");
+    repo.git("-C", "schemas", "branch", "--force", "main");
+    expect(repo.report("schemas", "--base", "main")).toMatchObject({ status: 1, findings: [{ file: ORDER }] });
+  });
+
+  test("takes the config above the path where the working folder has none", () => {
+    const repo = history({ [`shop/${ORDER}`]: order(), "shop/avrolve.json": { compatibility: "FORWARD" } });
+    repo.edit({ [`shop/${ORDER}`]: order({ total: "long" }) });
+    expect(repo.report("shop/schemas", "--base", "main")).toMatchObject({ status: 0, findings: [] });
+  });
+
+  test("refuses a sparse checkout that lacks a schema", () => {
+    const repo = history({ "schemas/a/order.avsc": order(), "schemas/b/address.avsc": address() });
+    repo.git("sparse-checkout", "set", "schemas/a");
+    expect(repo.run("check", "schemas", "--base", "main")).toMatchObject({
+      status: 2,
+      stderr: says("not checked out"),
+    });
+  });
+
   test("takes a folder named protocols for what it holds", () => {
     const repo = history({ "protocols/orders/v1/placed.avsc": order() });
     repo.edit({ "protocols/orders/v1/placed.avsc": order({ total: "long" }) });
@@ -88,6 +125,8 @@ describe("check PATH", () => {
     const shallow = workingTree();
     shallow.git("clone", "--depth", "1", "--branch", "main", `file://${repo.folder}`, ".");
     expect(refusal(shallow, "schemas", "--base", "origin/main")).toContain("git fetch --unshallow");
+    shallow.write({ "avrolve.json": { sources: ["schemas"] } });
+    expect(shallow.run("verify")).toMatchObject({ status: 2, stderr: says("git fetch --unshallow") });
     shallow.write({ [ORDER]: order({ note: NOTE, total: "long" }) });
     expect(shallow.run("check", "schemas", "--base", "origin/main", "--level", "FULL").status).toBe(1);
   });

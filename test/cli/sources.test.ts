@@ -135,6 +135,25 @@ describe("version folders beside sources", () => {
     expect(brief(repo.report().findings)).toEqual(["error name-mismatch Order"]);
   });
 
+  test("a subject's file that takes another protocol's type is still a break", () => {
+    const [a, b] = [record("A", { a: "string" }), record("B", { b: "int" })];
+    const repo = history({ ...CONFIG, "schemas/a-value.avsc": a, "schemas/b-value.avsc": b });
+    repo.avrolve("init", "--history");
+    repo.commit();
+    repo.git("branch", "--force", "main");
+    repo.edit({ "schemas/a-value.avsc": b, "schemas/b-value.avsc": a });
+    expect(brief(repo.report("--base", "main").findings)).toEqual(
+      expect.arrayContaining(["error name-mismatch A", "error name-mismatch B"]),
+    );
+  });
+
+  test("one protocol's folders leave its namesake's name alone", () => {
+    const events = { "schemas/a.avsc": record("shop.Event", {}), "schemas/b.avsc": record("bank.Event", {}) };
+    const repo = history({ ...CONFIG, ...events });
+    repo.avrolve("promote", "ShopEvent");
+    expect(statusOf(repo).map(({ name }) => name)).toEqual(["BankEvent", "ShopEvent"]);
+  });
+
   test("locking a break on the branch that starts the folders does not make it history", () => {
     const repo = history({ ...CONFIG, [ORDER]: order() });
     repo.commit({ [ORDER]: order({ total: "long" }) });

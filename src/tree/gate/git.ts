@@ -1,6 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
+import { isWithin, realPath } from "../disk.js";
 import { UsageError } from "../usage-error.js";
 
 /** Git sets these for its hooks, where they would make any subfolder or submodule pass for the root. */
@@ -57,6 +58,22 @@ export class Git {
       offset = start + Number(size) + 1;
       return output.subarray(start, offset - 1);
     });
+  }
+
+  /** From outside a submodule, a ref means a commit of the repository that holds it. */
+  seenFrom(folder: string): Git {
+    const outer = isWithin(this.root, realPath(folder))
+      ? undefined
+      : this.query(["rev-parse", "--show-superproject-working-tree"]);
+    return outer === undefined ? this : new Git(outer).seenFrom(folder);
+  }
+
+  /** The files of these kinds that a sparse checkout leaves out. */
+  notCheckedOut(extensions: readonly string[]): string[] {
+    const entries = this.run(["ls-files", "-t", "-z", "--", ...pathspecs(extensions)])
+      .toString()
+      .split("\0");
+    return entries.filter((entry) => entry.startsWith("S ")).map((entry) => join(this.root, entry.slice(2)));
   }
 
   /** The commit, its first parent, and so on. */

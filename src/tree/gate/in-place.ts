@@ -1,6 +1,6 @@
 // Gives the schemas that are edited in place their earlier versions, from git. The tree's checker does the rest.
 import type { Finding } from "../../compat/finding.js";
-import { LEVELS } from "../../compat/level.js";
+import { isTransitive } from "../../compat/level.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import type { Waiver } from "../config-type.js";
@@ -13,9 +13,10 @@ import { meaningsOf, type HistoryRequest } from "../sources/history.js";
 import { NEW_VERSION, withSource } from "../sources/load.js";
 import { type Past, sourcesAt, toleratedFaults, type TreeWithSources } from "../sources/past.js";
 import { isSameWaiver, spentWaivers, waiversOf } from "../sources/waivers.js";
+import { UsageError } from "../usage-error.js";
 import { requireHistory } from "./commits.js";
 import type { Git } from "./git.js";
-import { removals, uncompared, withOldProblems } from "./source-findings.js";
+import { removals, uncompared, withOldProblems, withoutPast } from "./source-findings.js";
 
 export interface Base {
   readonly git: Git;
@@ -36,13 +37,24 @@ export interface InPlaceComparison {
 }
 
 const labelOf = (commit: string): string => `commit ${commit.slice(0, 7)}`;
-const isTransitive = ({ level }: Protocol): boolean => Math.max(LEVELS[level].backward, LEVELS[level].forward) > 1;
+
+/** A file that is not checked out would pass for a deleted one, whatever the branch did to it. */
+function refuseSparse(git: Git, { sources: { selection }, source, display }: TreeWithSources): void {
+  const absent = git.notCheckedOut(selection.extensions).find((path) => selection.includes(path) && !source.read(path));
+  if (absent === undefined) return;
+  throw new UsageError(
+    `${display(absent)} is not checked out. Add its folder with \`git sparse-checkout add\`, or name only paths that are.`,
+  );
+}
 
 /** The types that git must keep the history of: those that had no version folders at the base. */
 function inPlaceAtBase(tree: Tree, base: Tree, past: Past): Protocol[] {
   const checked = checkedProtocols(tree).flatMap((protocol) => {
     const { source, inPlace, name, folder } = protocol;
-    if (!source || (!inPlace && findProtocol(base, name))) return [];
+    if (!source) return [];
+    // Folders follow a type's name, so they do not show that a file has taken another type.
+    const isSameType = (past.before(source) ?? source).type.fullName === source.type.fullName;
+    if (!inPlace && isSameType && findProtocol(base, name)) return [];
     return inPlace ? protocol : { ...protocol, inPlace: true, versions: withSource(folder, [], source) };
   });
   // A message that another type has taken in is still the same type.
@@ -66,7 +78,11 @@ function requestFor(protocol: Protocol, past: Past, oldWaivers: readonly Waiver[
   if (protocol.level === "NONE" || !isChanged(entry, before) || (!entry.schema && before?.schema)) return undefined;
   // The base may hold the type in a file that cannot be read.
   const isLost = before ? !comparableWith(entry, before) : past.isUnreadable(entry.type.path);
-  const wanted = isTransitive(protocol) ? Infinity : waiversOf(protocol, oldWaivers).length > 0 ? 2 : Number(isLost);
+  const wanted = isTransitive(protocol.level)
+    ? Infinity
+    : waiversOf(protocol, oldWaivers).length > 0
+      ? 2
+      : Number(isLost);
   if (wanted === 0) return undefined;
   return { entry, start: before?.type, wanted };
 }
@@ -82,8 +98,9 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
   const { git, commit, ref } = base;
   const { sources, display, config } = tree;
   const past = sourcesAt(git, commit, tree, base.tree);
+  if (past.removed.length > 0) refuseSparse(git, tree);
   const checked = inPlaceAtBase(tree, base.tree, past);
-  const transitive = checked.find(isTransitive);
+  const transitive = checked.find(({ level }) => isTransitive(level));
   if (transitive) {
     const need = `${transitive.level} compares with every earlier commit of ${ref}, and --level ${transitive.level.replace("_TRANSITIVE", "")} only with the last.`;
     requireHistory(git, commit, need);
@@ -106,7 +123,7 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
   const baseLabel = /^[\da-f]{40,}$/.test(ref) ? labelOf(ref) : ref;
   const compared = checked.map((protocol): Protocol => {
     const atBase = comparableWith(protocol.source!, past.before(protocol.source!));
-    const meanings = (history.get(protocol) ?? []).slice(atBase ? 1 : 0, isTransitive(protocol) ? undefined : 1);
+    const meanings = (history.get(protocol) ?? []).slice(atBase ? 1 : 0, isTransitive(protocol.level) ? undefined : 1);
     const earlier = meanings.map(({ schema, commit }) => ({ schema, label: labelOf(commit) })).reverse();
     return {
       ...protocol,
@@ -130,6 +147,10 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
     tree: { ...tree, protocols, findings, sources: { ...sources, embedded, ...known } },
     past,
     removed,
-    findings: [...removals(tree, removed, ref), ...uncompared({ ...tree, findings }, past, ref)],
+    findings: [
+      ...removals(tree, removed, ref),
+      ...uncompared({ ...tree, findings }, past, ref),
+      ...withoutPast(compared, past, ref),
+    ],
   };
 }

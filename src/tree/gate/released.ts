@@ -5,7 +5,7 @@ import { checkLatest } from "../../compat/history.js";
 import { TOLERATED_RULES } from "../../compat/rules.js";
 import type { Schema } from "../../schema/model.js";
 import { isRetired } from "../config.js";
-import { retirementAdvice } from "../lock-findings.js";
+import { changeAdvice, retirementAdvice } from "../lock-findings.js";
 import { type LockEntry, lockOf } from "../lock.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Lock, Tree, Version } from "../model.js";
@@ -50,7 +50,7 @@ function changed({ tree, ref }: Comparison, name: string, before: Schema | undef
     message: `${name} v${after.version} is released at ${ref}, and its meaning has changed.${named.join("")}${more}`,
     fix: isShared
       ? `Restore the shared type, run \`avrolve promote ${name} --to ${findProtocol(tree, name)!.current}\` to give the released versions copies of it, then change it and run \`avrolve bump ${name}\`.`
-      : `Restore it, and make the change in a new version: \`avrolve bump ${name}\`.`,
+      : changeAdvice(tree, name),
     path: first?.path ?? "",
     ...place,
     protocol: name,

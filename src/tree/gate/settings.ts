@@ -47,9 +47,8 @@ export function magicByteChanges({ base, tree, ref }: Comparison): Finding[] {
 }
 
 function loweredLevels({ base, tree, ref }: Comparison): Finding[] {
-  return pairsOf(base, tree).flatMap(([{ name, level: before }, { level: after, source }]) => {
-    // Before its first config, a team gave the level on the command line.
-    if (!checksLess(after, before) || (source && !base.configJson)) return [];
+  return pairsOf(base, tree).flatMap(([{ name, level: before }, { level: after }]) => {
+    if (!checksLess(after, before)) return [];
     return gateFinding("level-lowered", {
       message: `The level of ${name} is ${before} at ${ref} and ${after} here, which no longer checks all that it did.`,
       fix: `Have the change reviewed, or set it back to ${before}.`,

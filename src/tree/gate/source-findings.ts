@@ -1,6 +1,7 @@
 // What the base shows of the sources besides compatibility: which faults are old, what went unchecked, and what is gone.
 import type { Finding } from "../../compat/finding.js";
 import { isRetired } from "../config.js";
+import type { Protocol } from "../model.js";
 import { comparableWith, type Entry } from "../sources/entries.js";
 import type { Past, TreeWithSources } from "../sources/past.js";
 import { startOf, treeFinding } from "../tree-rules.js";
@@ -57,8 +58,23 @@ export function uncompared({ display, sources, findings }: TreeWithSources, past
   ];
 }
 
+/** The types that the branch has mended, and that no earlier commit has in a valid form. */
+export function withoutPast(compared: readonly Protocol[], past: Past, ref: string): Finding[] {
+  return compared.flatMap(({ source, versions, level }) => {
+    if (!source?.schema || versions.length > 1 || level === "NONE" || !past.before(source)) return [];
+    const { location } = source.type.json;
+    return gateFinding("schema-not-compared", {
+      message: `${source.shortName} is invalid at ${ref} and before, so it is compared with nothing.`,
+      fix: "If data was written with it all the same, review the change.",
+      ...location,
+      file: location.file!,
+      protocol: source.shortName,
+    });
+  });
+}
+
 export function removals(
-  { config, display, source, sources }: TreeWithSources,
+  { config, display, source, sources, protocols }: TreeWithSources,
   removed: readonly Entry[],
   ref: string,
 ): Finding[] {
@@ -70,9 +86,11 @@ export function removals(
       const change =
         isThere && !sources.selection.includes(type.path) ? "is no longer among the sources" : "is removed here";
       const loss = isMessage ? ", so nothing guards the data that was written with it" : "";
+      const folder = protocols.find((one) => one.name === shortName && !one.source)?.folder;
+      const deletion = folder === undefined ? "" : `delete ${display(folder)} and `;
       return gateFinding("type-removed", {
         message: `${name} is in ${file} at ${ref}, and ${change}${loss}.`,
-        fix: `If it was renamed, give the new type the alias ${JSON.stringify(name)}. If nothing reads it any more, say so in the config: "retired": { ${JSON.stringify(shortName)}: "<the reason>" }.`,
+        fix: `If it was renamed, give the new type the alias ${JSON.stringify(name)}. If nothing reads it any more, ${deletion}say so in the config: \`"retired": { ${JSON.stringify(shortName)}: "<the reason>" }\`.`,
         ...(isThere ? startOf(file) : { file }),
         protocol: shortName,
       });

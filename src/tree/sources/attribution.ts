@@ -84,6 +84,15 @@ function mostTelling(same: readonly Finding[], messages: ReadonlySet<string | un
   return same.reduce((a, b) => (rank(b) < rank(a) ? b : a));
 }
 
+/** The checker's fixes are written in JSON. */
+function inItsSyntax(finding: Finding): Finding {
+  if (!finding.fix || !/\.avdl$/i.test(finding.file ?? "")) return finding;
+  const fix = finding.fix
+    .replace(/"default": ("(?:[^"\\]|\\.)*"|[\w[\]{}]+)/g, "`= $1`")
+    .replace(/"aliases": (\[.*?\])/g, "`@aliases($1)`");
+  return amend(finding, { fix });
+}
+
 /** One finding for each cause in the sources, under the short name of the type that holds it. */
 export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings: readonly Finding[]): Finding[] {
   if (!tree.sources) return [...findings];
@@ -97,7 +106,7 @@ export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings
     if (!causes.get(key)?.push(finding)) causes.set(key, [finding]);
   }
   return Array.from(causes.values(), (same) => {
-    const finding = mostTelling(same, messages);
+    const finding = inItsSyntax(mostTelling(same, messages));
     const attribution = attributions.of(same.find((one) => !attributions.isElsewhere(one)) ?? finding);
     if (!attribution) return finding;
     const { owner, path } = attribution;

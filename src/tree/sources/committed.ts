@@ -1,5 +1,6 @@
 // What git has of the sources, for the commands that compare with no base or need every version.
 import { join } from "node:path";
+import { isTransitive } from "../../compat/level.js";
 import { baseCommits, requireHistory } from "../gate/commits.js";
 import { type Git, gitAround } from "../gate/git.js";
 import { digestOf, entriesOf, type LockEntry, writeLock } from "../lock.js";
@@ -14,7 +15,7 @@ import { gitOfSources, hasSources, sourcesAt, toleratedFaults, type TreeWithSour
 /** Undefined where git has nothing to tell: outside a repository, before its first commit, or where it is not installed. */
 function lastCommitOf({ sources }: TreeWithSources): { git: Git; commit: string } | undefined {
   try {
-    const git = gitAround(sources.selection.patterns[0]!.base);
+    const git = gitAround(sources.selection.patterns[0]!.base).seenFrom(sources.home);
     const commit = git.commit("HEAD");
     return commit === undefined ? undefined : { git, commit };
   } catch (error) {
@@ -65,14 +66,18 @@ function withWholeHistory(tree: TreeWithSources, git: Git, commit: string): Prot
 /** The tree with all the versions that git has of its sources: up to the merge base with `ref`, or else up to HEAD. */
 export function withGitHistory(tree: Tree, ref: string | undefined): Tree {
   if (!hasSources(tree) || !tree.protocols.some(({ inPlace }) => inPlace)) return tree;
-  if (ref === undefined) {
-    const last = lastCommitOf(tree);
-    return last ? { ...tree, protocols: withWholeHistory(tree, last.git, last.commit) } : tree;
+  const base = ref === undefined ? lastCommitOf(tree) : mergeBaseWith(tree, ref);
+  if (!base) return tree;
+  const { git, commit } = base;
+  if (tree.protocols.some(({ inPlace, level }) => inPlace && isTransitive(level))) {
+    requireHistory(git, commit, "A transitive level compares with every earlier commit.");
   }
+  return { ...tree, protocols: withWholeHistory(tree, git, commit) };
+}
+
+function mergeBaseWith(tree: TreeWithSources, ref: string): { git: Git; commit: string } {
   const git = gitOfSources(tree);
-  const { mergeBase } = baseCommits(git, ref);
-  requireHistory(git, mergeBase, `The earlier versions are in the commits of ${ref}.`);
-  return { ...tree, protocols: withWholeHistory(tree, git, mergeBase) };
+  return { git, commit: baseCommits(git, ref).mergeBase };
 }
 
 /** Gives each protocol without folders one for every meaning that it has had up to HEAD, and locks them. */

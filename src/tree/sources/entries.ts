@@ -69,15 +69,14 @@ export function entriesIn(
       if (json !== entry.type.json) byJson.get(json)?.users.push(entry);
     }
   }
-  for (const [index, { path, main }] of checked.entries()) {
+  for (const [index, { path }] of checked.entries()) {
     const own = byFile[index]!;
-    const holder = own.find(({ type }) => type.fullName === main) ?? subjectHolder(own);
+    const holder = own.find(({ type }) => type.isMain) ?? subjectHolder(own);
     if (holder) holder.subject = subjectOfFile(path);
     for (const entry of own) {
       // Types that only use each other, in a circle, are all messages.
       const isOutermost = entry.users.every(({ users }) => users.includes(entry));
-      entry.isMessage =
-        isOutermost || isNamed(entry.type) || entry.type.fullName === main || entry.subject !== undefined;
+      entry.isMessage = isOutermost || isNamed(entry.type) || entry.type.isMain === true || entry.subject !== undefined;
     }
   }
   return entries;

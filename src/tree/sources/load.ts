@@ -64,7 +64,7 @@ function withoutIgnored(pattern: Pattern, files: readonly string[]): readonly st
  * Undefined where there are no sources. Throws a UsageError for a pattern that finds nothing.
  */
 export function readSources(
-  places: Places,
+  places: Places & { readonly cwd: string },
   paths: readonly Pattern[] | undefined,
   tree: { readonly folder: string; readonly protocols: readonly Folders[] },
 ): Omit<Sources, "embedded"> | undefined {
@@ -98,7 +98,16 @@ export function readSources(
   const entries = entriesIn(files, own, (type) => isNamedBy(names, type) || isKept(type));
   const findings = invalidSchemas(own, entries);
   if (!paths && findings.length === 0) requireMessages(messages, files);
-  return { selection, context, isConfigured: !paths, files, checked: own, entries, findings };
+  return {
+    selection,
+    context,
+    isConfigured: !paths,
+    home: paths ? places.cwd : dirname(places.configFile),
+    files,
+    checked: own,
+    entries,
+    findings,
+  };
 }
 
 function requireMessages(messages: ReturnType<typeof stringsAt>, files: FileSet): void {
@@ -153,6 +162,12 @@ export function nameEntries(
   }
 
   const taken = new Set(protocols.map(({ name }) => name.toLowerCase()));
+  // A protocol keeps its name when a namesake gets version folders.
+  for (const [entry, name] of alone) {
+    if (names.has(entry) || taken.has(name.toLowerCase())) continue;
+    names.set(entry, name);
+    taken.add(name.toLowerCase());
+  }
   const others = entries.filter((entry) => !entry.isMessage || repeats.has(entry));
   for (const group of [messages.filter((entry) => !names.has(entry)), others]) {
     for (const [entry, name] of uniqueNames(group, taken)) names.set(entry, name);

@@ -43,7 +43,7 @@ export const hasSources = (tree: Tree): tree is TreeWithSources => tree.sources 
 /** Throws a UsageError unless one repository has the history of all the sources: the others would pass for new. */
 export function gitOfSources({ sources, display }: TreeWithSources): Git {
   const { patterns } = sources.selection;
-  const git = gitAround(patterns[0]!.base);
+  const git = gitAround(patterns[0]!.base).seenFrom(sources.home);
   const stranger = patterns.find(({ base }) => !isWithin(git.root, base));
   if (stranger) {
     gitAround(stranger.base);
@@ -71,11 +71,7 @@ const typesOf = (files: readonly SourceFile[]): SourceType[] => files.flatMap(({
 function selectionsAt({ sources }: TreeWithSources, then: Tree): { selection: Selection; context: Selection } {
   const patterns = sources.isConfigured ? patternsAt(then, "sources") : [];
   const snapshots = then.protocols.length > 0 ? [patternAt(then.protocolsFolder, ".")] : [];
-  const excluded = then.configJson
-    ? [...patternsAt(then, "exclude"), ...snapshots]
-    : [...sources.selection.excluded, ...snapshots];
-  const wasConfigured = patterns.length > 0 || !sources.isConfigured;
-  const leftOut = wasConfigured ? excluded : [...excluded, ...sources.selection.excluded];
+  const leftOut = [...patternsAt(then, "exclude"), ...snapshots];
   return {
     selection: new Selection([...sources.selection.patterns, ...patterns], leftOut),
     context: new Selection([...sources.context.patterns, ...patterns], leftOut),

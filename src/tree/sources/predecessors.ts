@@ -88,8 +88,9 @@ export function predecessors(
   const fullName = named((type) => [type.fullName]);
   const ofMessages = (keys: Keys): Keys => declared((type) => (isMessage(type) ? keys(type) : []));
   const rounds: Round[] = [
-    // Whatever a subject's file holds now follows what it held.
-    { keys: (type) => (sole.has(type) ? [subjectOfFile(type.path) ?? []].flat() : []) },
+    // Whatever a subject's file holds now, or IDL gives as its schema, follows what was there.
+    { keys: (type) => (sole.has(type) || type.isMain ? [subjectOfFile(type.path) ?? []].flat() : []) },
+    { keys: (type) => (type.isMain ? [type.path] : []) },
     {
       keys: (type) => [`${type.path}\0${type.fullName}`],
       // A file's only message that is wrapped in another type, or unwrapped, changes what the file's messages are.

@@ -17,6 +17,8 @@ export interface SourceType {
   readonly definition: Definition | undefined;
   /** Whether it is defined within another type of the file. */
   readonly isNested: boolean;
+  /** Whether IDL gives it as the file's `schema`. */
+  readonly isMain?: boolean;
 }
 
 export interface SourceFile {
@@ -31,8 +33,6 @@ export interface SourceFile {
   readonly isList: boolean;
   /** Set for IDL and RPC protocols, which know no other files than these. */
   readonly imports: readonly JsonScalar[] | undefined;
-  /** The full name that IDL gives as its `schema`. */
-  readonly main: string | undefined;
   /** Why the file cannot be read, in which case it has no types. */
   readonly problems: readonly SchemaProblem[];
 }
@@ -77,11 +77,13 @@ function declared(path: string, text: string, file: string): Omit<SourceFile, "p
     const items = itemsOf(main);
     const isList = items.length > 0 && items.every(isDefinition) && subjectOfFile(path) === undefined;
     const declarations = isList ? items : [main];
-    return { types: typesIn(path, declarations), declarations, isList, imports: undefined, main: undefined };
+    return { types: typesIn(path, declarations), declarations, isList, imports: undefined };
   }
-  const mainName = main?.kind === "string" && typesIn(path, types).has(main.text) ? main.text : undefined;
-  const declarations = main && mainName === undefined ? [...types, main] : types;
-  return { types: typesIn(path, declarations), declarations, isList: false, imports, main: mainName };
+  const mainName = main?.kind === "string" && typesIn(path, types).has(main.text) ? main.text : "";
+  const declarations = main && mainName === "" ? [...types, main] : types;
+  const own = typesIn(path, declarations);
+  if (main) own.set(mainName, { ...own.get(mainName)!, isMain: true });
+  return { types: own, declarations, isList: false, imports };
 }
 
 /** `file` is what locations call it. */
@@ -102,7 +104,6 @@ export function readSourceFile(path: string, bytes: Uint8Array | undefined, file
       declarations: [],
       isList: false,
       imports: undefined,
-      main: undefined,
       problems,
     };
   }

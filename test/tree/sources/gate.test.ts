@@ -64,6 +64,11 @@ describe("each type is compared with itself", () => {
     ]);
   });
 
+  test.each(["B", "array<A>"])("IDL whose schema goes from A to %s has a break", (main) => {
+    const file = (schema) => ({ "schemas/a.avdl": `schema ${schema}; record A { string a; } record B { int b; }` });
+    expect(errors(history(file("A")).after(file(main)))).not.toEqual([]);
+  });
+
   test("a file's only record that is wrapped in another, or unwrapped, is a break", () => {
     const [bare, wrapped] = [{ [ORDER]: order() }, { [ORDER]: record("Envelope", { body: order() }) }];
     expect(history(bare).after(wrapped)).toContain("error name-mismatch Envelope");
@@ -311,6 +316,11 @@ describe("what was wrong at the base", () => {
     expect(errors(repo.after({ [ORDER]: order({ bad: "Bad" }) }))).toEqual(["error invalid-schema Order"]);
   });
 
+  test("is said to leave a mended type without a past", () => {
+    const mended = { "schemas/lost.avsc": record("Lost", { a: "string" }) };
+    expect(history(BAD).after(mended)).toContain("warning schema-not-compared Lost");
+  });
+
   test("is said to leave an edit unchecked", () => {
     expect(history(BAD).after({ "schemas/bad.avsc": "\n{" })).toContain("warning schema-not-compared");
   });
@@ -369,4 +379,10 @@ test("a branch cannot hide a break by changing the config", () => {
   expect(after({ exclude: [ORDER] })).toEqual(["warning type-removed Order"]);
   expect(after({ exclude: [ORDER], retired: { Order: "Gone." } })).toEqual(["warning protocol-retired Order"]);
   expect(after({ settings: { Order: { compatibility: "NONE" } } })).toEqual(["warning level-lowered Order"]);
+});
+
+test("nor by adding the first config", () => {
+  const after = (config) => history(SHOP).after({ "avrolve.json": config });
+  expect(after({ exclude: [ORDER] })).toEqual(["warning type-removed Order"]);
+  expect(after({ compatibility: "NONE" })).toEqual(["warning level-lowered Invoice", "warning level-lowered Order"]);
 });
