@@ -32,6 +32,8 @@ export interface Adoption {
 
 const NOTHING: Omit<Adoption, "leftOut"> = { findings: [], copies: [], repeats: [], embedded: [], subjects: new Map() };
 
+const PAYLOAD_FIELD = /^(payload|body|data|events?|messages?)(\[\])?$/i;
+
 const isImportable = (name: string): boolean => /\.av(dl|pr)$/i.test(name);
 
 export function describeLeftOut({ display }: Tree, paths: readonly string[]): string {
@@ -68,7 +70,8 @@ function looksLikeEvent({ shortName, schema, users }: Entry): boolean {
   if (schema?.type !== "record") return false;
   if (/(Event|Command|Message|[a-z][A-Z][a-z]+ed|Sent|Paid|Sold|Made|Done|Taken)$/.test(shortName)) return true;
   const types = users.flatMap((user) => partsOf(user.schema!));
-  return types.some(({ type }) => {
+  return types.some(({ type, path }) => {
+    if (type.type === "record" && type.fullName === schema.fullName) return PAYLOAD_FIELD.test(path);
     const payloads =
       type.type === "union" ? type.branches.filter((one): one is RecordSchema => one.type === "record") : [];
     return payloads.length > 1 && payloads.some(({ fullName }) => fullName === schema.fullName);

@@ -1,7 +1,7 @@
 import { dirname, join, resolve } from "node:path";
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
-import { stringMember } from "../schema/json.js";
+import { member, stringMember } from "../schema/json.js";
 import { configFrom, DEFAULTS, findConfig, own, parseConfigJson } from "./config.js";
 import { disk, isWithin, pathFrom, realPath } from "./disk.js";
 import { type Layout, scanLayout } from "./layout.js";
@@ -125,7 +125,10 @@ function layoutOf(places: Places, paths: readonly Pattern[] | undefined): Layout
   if (!paths && configured.length === 0) return scanLayout(protocolsFolder, source, display);
   const isChecked = paths?.some(({ base, glob }) => !glob && isWithin(base, realPath(protocolsFolder))) ?? true;
   const holdsSources = configured.some(({ base }) => isWithin(realPath(protocolsFolder), base));
-  if (!isChecked || holdsSources || !(configJson ?? source.read(lockFile))) return NO_LAYOUT;
+  // A config may be there for its waivers alone.
+  const isKept =
+    !paths || source.read(lockFile) !== undefined || (configJson && member(configJson, "protocols")) !== undefined;
+  if (!isChecked || holdsSources || !isKept) return NO_LAYOUT;
   const layout = scanLayout(protocolsFolder, source, display);
   return layout.protocols.length > 0 ? layout : NO_LAYOUT;
 }

@@ -35,7 +35,7 @@ test("--check names what is stale and writes nothing; generate mends it", () => 
   expect(app.run("generate", "--check").status).toBe(0);
 });
 
-test("--watch outlives invalid schemas, config edits and a tree that goes and comes back", async () => {
+test("--watch outlives invalid schemas, config edits and a tree that goes and comes back, and follows imports", async () => {
   const app = project(history("A", FIRST));
   const child = spawn(process.execPath, [CLI, "generate", "--watch"], { cwd: app.folder });
   const exit = once(child, "exit");
@@ -65,6 +65,14 @@ test("--watch outlives invalid schemas, config edits and a tree that goes and co
     await until(() => log.includes("no folder deep/schemas"));
     app.write({ "deep/schemas/B/v1/B.avsc": record("B", SAFE) });
     await until(() => generated("gen/B.ts", "note"));
+    app.write({
+      "common/part.avdl": "record Part { int first; }",
+      "idl/c.avdl": 'import idl "../common/part.avdl"; record C { Part part; }',
+      "avrolve.json": { sources: ["idl"], out: "gen" },
+    });
+    await until(() => generated("gen/C.ts", "first"));
+    app.write({ "common/part.avdl": "record Part { int second; }" });
+    await until(() => generated("gen/C.ts", "second"));
     expect(child.exitCode).toBeNull();
   } finally {
     child.kill();

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { project } from "../support/project.js";
-import { enumOf, record } from "../support/schemas.js";
+import { enumOf, record, withDefault } from "../support/schemas.js";
 import { workingTree } from "../tree/gate/repository.js";
 import { address, history, NOTE, order } from "../tree/sources/support.js";
 import { snapshot } from "./snapshot.js";
@@ -76,6 +76,19 @@ describe("check PATH", () => {
     repo.git("-C", "schemas", "commit", "--all", "--message", "Change");
     repo.git("-C", "schemas", "branch", "--force", "main");
     expect(repo.report("schemas", "--base", "main")).toMatchObject({ status: 1, findings: [{ file: ORDER }] });
+
+    const mergeBump = (fields) => {
+      repo.write({ [ORDER]: order(fields) });
+      repo.git("-C", "schemas", "commit", "--all", "--message", "Change");
+      repo.commit();
+      repo.git("branch", "--force", "main");
+    };
+    mergeBump({ note: NOTE });
+    mergeBump({});
+    repo.write({ [ORDER]: order({ note: withDefault("int", 0) }) });
+    expect(repo.report("schemas", "--base", "main").findings).toContainEqual(
+      expect.objectContaining({ severity: "error", rule: "type-mismatch", path: "note" }),
+    );
   });
 
   test("takes the config above the path where the working folder has none", () => {
@@ -94,7 +107,7 @@ describe("check PATH", () => {
   });
 
   test("takes a folder named protocols for what it holds", () => {
-    const repo = history({ "protocols/orders/v1/placed.avsc": order() });
+    const repo = history({ "protocols/orders/v1/placed.avsc": order(), "avrolve.json": { compatibility: "FULL" } });
     repo.edit({ "protocols/orders/v1/placed.avsc": order({ total: "long" }) });
     expect(repo.report("protocols", "--base", "main").findings).toMatchObject([{ rule: "field-without-default" }]);
   });

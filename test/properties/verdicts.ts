@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
 import { checkCompatibility } from "../../src/compat/check.js";
 import { diffSchemas } from "../../src/compat/diff.js";
-import { checkHistory } from "../../src/compat/history.js";
+import { checkHistory, checkLatest } from "../../src/compat/history.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { resolve } from "../../src/schema/plan.js";
@@ -107,5 +107,9 @@ export const blame = fc.property(histories(4), levels, (history, level) => {
       () => `v${newer.version} breaks nothing, and has the error: ${own[0].message}`,
     );
     for (const { file } of own) same(file, `v${newer.version}.avsc`, () => "An error's file");
+    // So a schema that is edited in place gets the verdict that its version would get in a tree.
+    const alone = errorsIn(checkLatest("Crate", versions.slice(0, index + 1), level)).filter((one) => !one.inherited);
+    const brief = (findings) => findings.map(({ rule, path }) => `${rule} ${path}`).join();
+    same(brief(alone), brief(own), () => `The errors of v${newer.version}, checked by itself`);
   });
 });

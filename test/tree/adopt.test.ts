@@ -50,6 +50,12 @@ test.each([
     ["o.avsc", "r.avsc"],
   ],
   [
+    "and so is what a field named for a payload holds",
+    { "a.avsc": record("Batch", { events: { type: "array", items: "Money" } }), "m.avsc": MONEY },
+    ["Batch", "Money"],
+    ["m.avsc"],
+  ],
+  [
     "of types that name each other, the first is the protocol",
     { "a.avsc": record("A", { b: ["null", "B"] }), "b.avsc": record("B", { a: ["null", "A"] }) },
     ["A"],

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, extname, join, sep } from "node:path";
 import { isWithin, realPath } from "../disk.js";
 import { UsageError } from "../usage-error.js";
 
@@ -15,12 +15,24 @@ export function repositoryRoot(folder: string): string | undefined {
 
 /** What a commit did to a file. */
 export interface FileChange {
+  /** The repository that has the file's objects. */
+  readonly git: Git;
   readonly path: string;
   /** The object that it was before. Undefined where the commit added it. */
   readonly before: string | undefined;
   readonly isDeleted: boolean;
 }
 
+interface Step {
+  readonly commit: string;
+  readonly changes: FileChange[];
+}
+
+/** Neither has a file's content. */
+const [LINK_MODE, SUBMODULE_MODE] = ["120000", "160000"];
+
+const isOfKind = (path: string, extensions: readonly string[]): boolean =>
+  extensions.includes(extname(path).slice(1).toLowerCase());
 const pathspecs = (extensions: readonly string[]): string[] => extensions.map((one) => `:(glob,icase)**/*.${one}`);
 
 /** Read-only access to one working tree's repository. */
@@ -81,23 +93,43 @@ export class Git {
     return this.query(["rev-list", "--first-parent", commit, "--"])!.split("\n");
   }
 
-  /** What each of the commits changed in files of these kinds, beside the next in the list. Paths start at the root. */
-  changesAlong(commits: readonly string[], extensions: readonly string[]): { commit: string; changes: FileChange[] }[] {
+  /**
+   * What each of the commits changed in files of these kinds, beside the next in the list. The changes within
+   * `submodules`, which are absolute paths, count too.
+   */
+  changesAlong(commits: readonly string[], extensions: readonly string[], submodules: readonly string[] = []): Step[] {
     const pairs = commits.slice(1).map((parent, index) => `${commits[index]!} ${parent}\n`);
-    const args = ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--", ...pathspecs(extensions)];
-    const fields = this.run(args, pairs.join("")).toString().split("\0").values();
-    const steps: { commit: string; changes: FileChange[] }[] = [];
+    const paths = [...pathspecs(extensions), ...submodules.map((path) => `:(literal)${path}`)];
+    const output = this.run(
+      ["diff-tree", "--stdin", "-r", "-z", "--no-renames", "--ignore-submodules=none", "--", ...paths],
+      pairs.join(""),
+    );
+    const fields = output.toString().split("\0").values();
+    const steps: Step[] = [];
     for (const field of fields) {
-      if (field.startsWith(":")) {
-        const [mode, , before, , status] = field.slice(1).split(" ");
-        const path = fields.next().value!;
-        // A link's content is the name of its target.
-        if (mode !== "120000") {
-          steps.at(-1)!.changes.push({ path, before: status === "A" ? undefined : before, isDeleted: status === "D" });
-        }
-      } else if (field !== "") steps.push({ commit: field.trim(), changes: [] });
+      if (!field.startsWith(":")) {
+        if (field !== "") steps.push({ commit: field.trim(), changes: [] });
+        continue;
+      }
+      const [mode, , before, after, status] = field.slice(1).split(" ");
+      const path = join(this.root, fields.next().value!);
+      const { changes } = steps.at(-1)!;
+      if (submodules.includes(path)) {
+        if (status === "M")
+          for (const change of new Git(path).changesBetween(before!, after!, extensions)) changes.push(change);
+      } else if (mode !== LINK_MODE && mode !== SUBMODULE_MODE && isOfKind(path, extensions)) {
+        changes.push({ git: this, path, before: status === "A" ? undefined : before, isDeleted: status === "D" });
+      }
     }
     return steps;
+  }
+
+  private changesBetween(before: string, after: string, extensions: readonly string[]): FileChange[] {
+    const absent = [before, after].find((id) => this.commit(id) === undefined);
+    if (absent === undefined) return this.changesAlong([after, before], extensions).flatMap(({ changes }) => changes);
+    throw new UsageError(
+      `The submodule ${this.root} lacks commit ${absent}, which an earlier commit of the base uses. Run \`git fetch\` in it (with --unshallow if it is shallow), or check at a level that is not transitive.`,
+    );
   }
 
   /** The commit's files of these kinds that the working tree has deleted or changed. */

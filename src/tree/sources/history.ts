@@ -1,11 +1,11 @@
 // Follows types back through a branch's first-parent history, and collects every meaning that they have had.
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
 import { realPath } from "../disk.js";
 import { CommitSource } from "../gate/commit-source.js";
-import type { FileChange, Git } from "../gate/git.js";
+import { type FileChange, type Git, repositoryRoot } from "../gate/git.js";
 import { comparableWith, type Entry } from "./entries.js";
 import { FileSet, type Resolution } from "./file-set.js";
 import { predecessors } from "./predecessors.js";
@@ -58,8 +58,8 @@ class Rewinder {
   private readonly start: Start;
   private readonly atStart: CommitSource;
   private readonly contents = new Map<string, Uint8Array | undefined>();
-  /** The object that each changed path had. */
-  private readonly objects = new Map<string, string | undefined>();
+  /** The last change that was undone for each path. */
+  private readonly undone = new Map<string, FileChange>();
   private readonly upcoming: readonly FileChange[];
   private position = 0;
   /** Folders outside the selection from which files were moved into it. */
@@ -76,19 +76,19 @@ class Rewinder {
   }
 
   read(path: string): Uint8Array | undefined {
-    if (!this.objects.has(path))
-      return this.start.files.has(path) ? this.start.files.file(path).bytes : this.atStart.read(path);
-    const id = this.objects.get(path);
-    if (id !== undefined && !this.contents.has(id)) this.fetch(id);
-    return id === undefined ? undefined : this.contents.get(id);
+    const change = this.undone.get(path);
+    if (!change) return this.start.files.has(path) ? this.start.files.file(path).bytes : this.atStart.read(path);
+    if (change.before === undefined) return undefined;
+    if (!this.contents.has(change.before)) this.fetch(change);
+    return this.contents.get(change.before);
   }
 
   /** Goes to the commit's parent. */
   undo(changes: readonly FileChange[], arrived: readonly SourceType[]): void {
     this.position += changes.length;
-    for (const { path, before } of changes) {
-      this.objects.set(path, before);
-      this.files.forget(path, before === undefined);
+    for (const change of changes) {
+      this.undone.set(change.path, change);
+      this.files.forget(change.path, change.before === undefined);
     }
     const deleted = changes.filter(({ isDeleted }) => isDeleted).map(({ path }) => path);
     for (const path of deleted) {
@@ -107,14 +107,14 @@ class Rewinder {
     return type.fullName !== "" && mayMention(this.read(path), shortNameOf(type.fullName));
   }
 
-  private fetch(id: string): void {
-    const inUse = new Set(this.objects.values());
+  /** Also fetches what is likely to be read next, and drops what no file has any more. */
+  private fetch(needed: FileChange): void {
+    const inUse = new Set(Array.from(this.undone.values(), ({ before }) => before));
     for (const known of this.contents.keys()) if (!inUse.has(known)) this.contents.delete(known);
-    const next = this.upcoming.slice(this.position, this.position + BATCH).filter(({ path }) => this.belongs(path));
-    const present = [...this.objects].filter(([path]) => this.belongs(path)).map(([, object]) => object);
-    const wanted = new Set([id, ...present, ...next.map(({ before }) => before)]);
-    const ids = [...wanted].filter((one) => one !== undefined).filter((one) => !this.contents.has(one));
-    for (const [index, content] of this.start.git.objects(ids).entries()) this.contents.set(ids[index]!, content);
+    const likely = [...this.undone.values(), ...this.upcoming.slice(this.position, this.position + BATCH)];
+    const wanted = [needed, ...likely.filter(({ git, path }) => git.root === needed.git.root && this.belongs(path))];
+    const ids = [...new Set(wanted.flatMap(({ before }) => before ?? []))].filter((id) => !this.contents.has(id));
+    for (const [index, content] of needed.git.objects(ids).entries()) this.contents.set(ids[index]!, content);
   }
 }
 
@@ -221,10 +221,11 @@ export function meaningsOf(start: Start, requests: readonly HistoryRequest[]): M
   const { git, commit, selection, files, current } = start;
   const commits = git.firstParents(commit);
   const linked = throughLinks(files);
-  const steps = git.changesAlong(commits, selection.extensions).map(({ commit, changes }) => ({
-    commit,
-    changes: changes.map((change) => ({ ...change, path: join(git.root, change.path) })).flatMap(linked),
-  }));
+  const roots = new Set([...new Set(files.files.map(({ path }) => dirname(path)))].map(repositoryRoot));
+  const submodules = [...roots].filter((root) => root !== undefined).filter((root) => root !== git.root);
+  const steps = git
+    .changesAlong(commits, selection.extensions, submodules)
+    .map((step) => ({ ...step, changes: step.changes.flatMap(linked) }));
   const rewinder = new Rewinder(
     start,
     steps.flatMap(({ changes }) => changes),
