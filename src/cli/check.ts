@@ -54,8 +54,15 @@ interface Outcome {
 /** Where the working folder has no config, the paths may have one of their own. */
 function withPaths(project: Project, paths: readonly string[]): Project {
   const { cwd, configFile, overrides } = project;
-  const theirs = disk.read(configFile) ? configFile : findConfig(patternAt(cwd, paths[0]!).base, disk);
-  return { ...project, configFile: disk.read(theirs) ? theirs : configFile, overrides: { ...overrides, paths } };
+  const configOf = (path: string): string[] =>
+    [findConfig(patternAt(cwd, path).base, disk)].filter((file) => disk.read(file));
+  const [theirs = configFile, rival] = disk.read(configFile) ? [] : new Set(paths.flatMap(configOf));
+  if (rival !== undefined || (theirs !== configFile && paths.some((path) => configOf(path).length === 0))) {
+    throw new UsageError(
+      `Only some of the paths belong to ${pathFrom(cwd, theirs)}. Check each by itself, or name one config for all with --config.`,
+    );
+  }
+  return { ...project, configFile: theirs, overrides: { ...overrides, paths } };
 }
 
 /**

@@ -85,7 +85,13 @@ function inPlaceFindings(protocol: Protocol, { oldFaults, spentWaivers }: Source
   const placeOf = ({ rule, file, line, column }: Finding): string => JSON.stringify([rule, file, line, column]);
   const keys = new Map(lintsOf(schema).map(({ key, finding }) => [placeOf(finding), key]));
   const hasBase = spentWaivers !== undefined;
-  return findingsOfLatest(validVersions(protocol.versions), protocol).map((finding) => {
+  const isUnknown = (finding: Finding): boolean =>
+    causeOf(finding) !== undefined &&
+    (protocol.unknownPaths ?? []).some(
+      (path) => finding.path.startsWith(path) && /^$|^[.<[{]/.test(finding.path.slice(path.length)),
+    );
+  const findings = findingsOfLatest(validVersions(protocol.versions), protocol).filter((one) => !isUnknown(one));
+  return findings.map((finding) => {
     if (!TOLERATED_RULES.includes(finding.rule) || oldFaults?.has(keys.get(placeOf(finding))!) === false)
       return finding;
     return amend(finding, hasBase ? { inherited: true } : { severity: "warning" });

@@ -51,6 +51,8 @@ export interface Protocol {
   readonly subjects?: readonly string[];
   /** Set where it has no version folders, so that its earlier versions are in git alone. */
   readonly inPlace?: boolean;
+  /** The fields whose types the version before lacks, and which so cannot be compared. */
+  readonly unknownPaths?: readonly string[];
 }
 
 /** The schemas that are edited in place. */

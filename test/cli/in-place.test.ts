@@ -95,6 +95,11 @@ describe("check PATH", () => {
     const repo = history({ [`shop/${ORDER}`]: order(), "shop/avrolve.json": { compatibility: "FORWARD" } });
     repo.edit({ [`shop/${ORDER}`]: order({ total: "long" }) });
     expect(repo.report("shop/schemas", "--base", "main")).toMatchObject({ status: 0, findings: [] });
+    repo.write({ [`bank/${ORDER}`]: order() });
+    expect(repo.run("check", "shop/schemas", "bank/schemas")).toMatchObject({
+      status: 2,
+      stderr: says("each by itself"),
+    });
   });
 
   test("refuses a sparse checkout that lacks a schema", () => {

@@ -154,6 +154,25 @@ describe("version folders beside sources", () => {
     expect(statusOf(repo).map(({ name }) => name)).toEqual(["BankEvent", "ShopEvent"]);
   });
 
+  test("folders that start without the past do not end the comparison with it", () => {
+    const repo = history({ ...CONFIG, [ORDER]: order({ n: withDefault("int", 0) }) }, { [ORDER]: order() });
+    repo.avrolve("promote", "Order");
+    repo.commit();
+    repo.git("branch", "--force", "main");
+    repo.edit({ [ORDER]: order({ note: NOTE }) });
+    expect(repo.report("--base", "main")).toMatchObject({ status: 0, findings: [] });
+    repo.edit({ [ORDER]: order({ n: NOTE }) });
+    expect(brief(repo.report("--base", "main").findings)).toContain("error type-mismatch Order n");
+  });
+
+  test("a branch that takes the sources out of the config is reported", () => {
+    const repo = kept();
+    repo.commit();
+    repo.git("branch", "--force", "main");
+    repo.edit({ "avrolve.json": {} });
+    expect(brief(repo.report("--base", "main").findings)).toEqual(["warning type-removed"]);
+  });
+
   test("locking a break on the branch that starts the folders does not make it history", () => {
     const repo = history({ ...CONFIG, [ORDER]: order() });
     repo.commit({ [ORDER]: order({ total: "long" }) });

@@ -55,5 +55,5 @@ export function checkAgainstBase(comparison: Comparison): Finding[] {
     lock: inheritedVersions(folders),
     base: base.fault === undefined ? base : undefined,
   });
-  return [...checked, ...(hasPast || inPlace ? loosenedSettings(comparison) : [])];
+  return [...checked, ...(hasPast || inPlace || base.config.sources ? loosenedSettings(comparison) : [])];
 }

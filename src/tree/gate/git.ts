@@ -132,9 +132,9 @@ export class Git {
     );
   }
 
-  /** The commit's files of these kinds that the working tree has deleted or changed. */
-  departedSince(commit: string, extensions: readonly string[]): string[] {
-    const args = ["diff-index", "--name-only", "-z", "--no-renames", "--diff-filter=DM", commit];
+  /** The commit's files of these kinds that the working tree has deleted ("D"), or deleted or modified ("DM"). */
+  departedSince(commit: string, extensions: readonly string[], filter: "D" | "DM"): string[] {
+    const args = ["diff-index", "--name-only", "-z", "--no-renames", `--diff-filter=${filter}`, commit];
     const names = this.run([...args, "--", ...pathspecs(extensions)])
       .toString()
       .split("\0");

@@ -1,15 +1,17 @@
 // Gives the schemas that are edited in place their earlier versions, from git. The tree's checker does the rest.
 import type { Finding } from "../../compat/finding.js";
 import { isTransitive } from "../../compat/level.js";
+import { partsOf } from "../../compat/parts.js";
 import { checkedDigest } from "../../schema/meaning.js";
-import type { Schema } from "../../schema/model.js";
+import { childrenOf, isNamed, type Schema } from "../../schema/model.js";
+import { nameOf } from "../../schema/versioned.js";
 import type { Waiver } from "../config-type.js";
-import { findProtocol } from "../lookup.js";
+import { findProtocol, validVersions } from "../lookup.js";
 import type { Protocol, Tree, Version } from "../model.js";
 import { embeddedProtocol } from "../settings.js";
 import { checkedProtocols } from "../sources/attribution.js";
 import { comparableOf, comparableWith, type Entry, entryOf } from "../sources/entries.js";
-import { meaningsOf, type HistoryRequest } from "../sources/history.js";
+import { type Meaning, meaningsOf, type HistoryRequest } from "../sources/history.js";
 import { NEW_VERSION, withSource } from "../sources/load.js";
 import { type Past, sourcesAt, toleratedFaults, type TreeWithSources } from "../sources/past.js";
 import { isSameWaiver, spentWaivers, waiversOf } from "../sources/waivers.js";
@@ -36,6 +38,11 @@ export interface InPlaceComparison {
   readonly findings: readonly Finding[];
 }
 
+interface Earlier {
+  readonly schema: Schema;
+  readonly label: string;
+}
+
 const labelOf = (commit: string): string => `commit ${commit.slice(0, 7)}`;
 
 /** A file that is not checked out would pass for a deleted one, whatever the branch did to it. */
@@ -47,15 +54,19 @@ function refuseSparse(git: Git, { sources: { selection }, source, display }: Tre
   );
 }
 
+function asInPlace(protocol: Protocol): Protocol {
+  return { ...protocol, inPlace: true, versions: withSource(protocol.folder, [], protocol.source!) };
+}
+
 /** The types that git must keep the history of: those that had no version folders at the base. */
 function inPlaceAtBase(tree: Tree, base: Tree, past: Past): Protocol[] {
   const checked = checkedProtocols(tree).flatMap((protocol) => {
-    const { source, inPlace, name, folder } = protocol;
+    const { source, inPlace, name } = protocol;
     if (!source) return [];
     // Folders follow a type's name, so they do not show that a file has taken another type.
     const isSameType = (past.before(source) ?? source).type.fullName === source.type.fullName;
     if (!inPlace && isSameType && findProtocol(base, name)) return [];
-    return inPlace ? protocol : { ...protocol, inPlace: true, versions: withSource(folder, [], source) };
+    return inPlace ? protocol : asInPlace(protocol);
   });
   // A message that another type has taken in is still the same type.
   const known = new Set(checked.map(({ source }) => source!.type));
@@ -87,11 +98,49 @@ function requestFor(protocol: Protocol, past: Past, oldWaivers: readonly Waiver[
   return { entry, start: before?.type, wanted };
 }
 
-function versionsOf(protocol: Protocol, earlier: readonly { schema: Schema; label: string }[]): Version[] {
+function versionsOf(protocol: Protocol, earlier: readonly Earlier[]): Version[] {
   const latest = protocol.versions.at(-1)!;
   const versions = earlier.map((one, index): Version => ({ ...latest, ...one, version: index + 1, locked: true }));
   const schema = comparableOf(protocol.source!);
   return [...versions, { ...latest, schema, version: versions.length + 1, released: false, label: NEW_VERSION }];
+}
+
+const oldestFirst = (meanings: readonly Meaning[]): Earlier[] =>
+  meanings.map(({ schema, commit }) => ({ schema, label: labelOf(commit) })).reverse();
+
+/** `meanings` start at the base. */
+function withMeanings(
+  protocol: Protocol,
+  before: Entry | undefined,
+  meanings: readonly Meaning[],
+  label: string,
+): Protocol {
+  const atBase = comparableWith(protocol.source!, before);
+  const earlier = oldestFirst(meanings.slice(atBase ? 1 : 0, isTransitive(protocol.level) ? undefined : 1));
+  if (atBase) return { ...protocol, versions: versionsOf(protocol, [...earlier, { schema: atBase, label }]) };
+  const isMended = before?.partial && protocol.source!.missing.every((name) => before.missing.includes(name));
+  if (earlier.length > 0 || !isMended) return { ...protocol, versions: versionsOf(protocol, earlier) };
+  // Nothing is known of the types that the base lacked, but its other fields can still be compared.
+  const versions = versionsOf(protocol, [{ schema: before.partial, label }]);
+  return { ...protocol, versions, unknownPaths: pathsTo(before.partial, before.missing) };
+}
+
+/** The paths of the fields that have one of the named types. */
+function pathsTo(schema: Schema, fullNames: readonly string[]): string[] {
+  const holds = (type: Schema): boolean =>
+    isNamed(type) ? fullNames.includes(type.fullName) : childrenOf(type).some(holds);
+  return partsOf(schema).flatMap(({ kind, type, path }) => (kind === "field" && holds(type) ? path : []));
+}
+
+/** Version folders that were started without the past lack the meanings that a transitive level still compares with. */
+function beforeFolders(protocol: Protocol, meanings: readonly Meaning[]): Protocol[] {
+  const released = validVersions(protocol.versions.filter((one) => one.released));
+  const [first, latest] = [released[0], released.at(-1)];
+  const start = meanings.findLastIndex(({ schema }) => first && checkedDigest(schema) === checkedDigest(first.schema));
+  if (!latest || start < 0 || start === meanings.length - 1) return [];
+  const shadow = asInPlace(protocol);
+  const earlier = [...oldestFirst(meanings.slice(start + 1)), { schema: latest.schema, label: nameOf(latest) }];
+  return [{ ...shadow, versions: versionsOf(shadow, earlier) }];
 }
 
 export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceComparison {
@@ -100,7 +149,12 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
   const past = sourcesAt(git, commit, tree, base.tree);
   if (past.removed.length > 0) refuseSparse(git, tree);
   const checked = inPlaceAtBase(tree, base.tree, past);
-  const transitive = checked.find(({ level }) => isTransitive(level));
+  const followed = new Set(checked.map(({ source }) => source));
+  const edited = tree.protocols.filter(
+    ({ source, level }) =>
+      source && !followed.has(source) && isTransitive(level) && isChanged(source, past.before(source)),
+  );
+  const transitive = [...checked, ...edited].find(({ level }) => isTransitive(level));
   if (transitive) {
     const need = `${transitive.level} compares with every earlier commit of ${ref}, and --level ${transitive.level.replace("_TRANSITIVE", "")} only with the last.`;
     requireHistory(git, commit, need);
@@ -109,7 +163,7 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
   const oldWaivers = (config.waivers ?? []).filter((one) =>
     base.tree.config.waivers?.some((old) => isSameWaiver(one, old)),
   );
-  const requests = checked.flatMap((protocol) => {
+  const requests = [...checked, ...edited].flatMap((protocol) => {
     const request = requestFor(protocol, past, oldWaivers);
     return request ? [[protocol, request] as const] : [];
   });
@@ -121,20 +175,14 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
   const history = new Map(requests.map(([protocol], index) => [protocol, found[index]!]));
 
   const baseLabel = /^[\da-f]{40,}$/.test(ref) ? labelOf(ref) : ref;
-  const compared = checked.map((protocol): Protocol => {
-    const atBase = comparableWith(protocol.source!, past.before(protocol.source!));
-    const meanings = (history.get(protocol) ?? []).slice(atBase ? 1 : 0, isTransitive(protocol.level) ? undefined : 1);
-    const earlier = meanings.map(({ schema, commit }) => ({ schema, label: labelOf(commit) })).reverse();
-    return {
-      ...protocol,
-      versions: versionsOf(protocol, atBase ? [...earlier, { schema: atBase, label: baseLabel }] : earlier),
-    };
-  });
+  const compared = checked.map((one) => withMeanings(one, past.before(one.source!), history.get(one) ?? [], baseLabel));
+  const older = edited.flatMap((protocol) => beforeFolders(protocol, history.get(protocol) ?? []));
+  for (const protocol of edited) history.delete(protocol);
   const byEntry = new Map(compared.map((protocol) => [protocol.source, protocol]));
   const protocols = tree.protocols.map((protocol) => (protocol.inPlace ? byEntry.get(protocol.source)! : protocol));
   const messages = new Set(protocols);
   const findings = withOldProblems(tree, past);
-  const embedded = compared.filter((protocol) => !messages.has(protocol));
+  const embedded = [...compared.filter((protocol) => !messages.has(protocol)), ...older];
   const known = {
     oldFaults: toleratedFaults(past.entries),
     spentWaivers: spentWaivers(git, commit, tree, oldWaivers, history),

@@ -117,13 +117,26 @@ function retirements({ base, tree, ref, inPlace }: Comparison): Finding[] {
   });
 }
 
+function droppedSources({ base, tree, ref }: Comparison): Finding[] {
+  if (!base.config.sources?.length || tree.sources || tree.foreign || tree.config.sources?.length) return [];
+  return [
+    gateFinding("type-removed", {
+      message: `The config has the sources ${base.config.sources.join(", ")} at ${ref}, and none here, so nothing compares their types.`,
+      fix: "Restore them. To move them into a tree, have the change reviewed, and edit no schema on the same branch.",
+      ...inConfig(tree, undefined),
+    }),
+  ];
+}
+
 /**
  * Where the config asks less than the base's. These findings have their final severity, the stricter of the two
  * configs', and take no waiver: otherwise a change could switch off the report of itself.
  */
 export function loosenedSettings(comparison: Comparison): Finding[] {
   const { base, tree } = comparison;
-  const findings = [loweredLevels, loweredSeverities, addedWaivers, retirements].flatMap((find) => find(comparison));
+  const findings = [loweredLevels, loweredSeverities, addedWaivers, retirements, droppedSources].flatMap((find) =>
+    find(comparison),
+  );
   return findings.flatMap((finding) => {
     const [before, after] = [base, tree].map((side) =>
       severityIn(findProtocol(side, finding.protocol)?.rules ?? side.config.rules, finding.rule),

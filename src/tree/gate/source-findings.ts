@@ -60,11 +60,14 @@ export function uncompared({ display, sources, findings }: TreeWithSources, past
 
 /** The types that the branch has mended, and that no earlier commit has in a valid form. */
 export function withoutPast(compared: readonly Protocol[], past: Past, ref: string): Finding[] {
-  return compared.flatMap(({ source, versions, level }) => {
-    if (!source?.schema || versions.length > 1 || level === "NONE" || !past.before(source)) return [];
+  return compared.flatMap(({ source, versions, level, unknownPaths }) => {
+    if (!source?.schema || (versions.length > 1 && !unknownPaths?.length) || level === "NONE" || !past.before(source))
+      return [];
     const { location } = source.type.json;
     return gateFinding("schema-not-compared", {
-      message: `${source.shortName} is invalid at ${ref} and before, so it is compared with nothing.`,
+      message: unknownPaths
+        ? `${source.shortName} lacks types at ${ref}, so these of its fields are not compared: ${unknownPaths.join(", ")}.`
+        : `${source.shortName} is invalid at ${ref} and before, so it is compared with nothing.`,
       fix: "If data was written with it all the same, review the change.",
       ...location,
       file: location.file!,

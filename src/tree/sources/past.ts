@@ -85,11 +85,13 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
   const { selection, context } = selectionsAt(tree, then);
   const paths = new Set(context.patterns.flatMap((pattern) => context.filesOf(pattern, source)).sort());
   // Any file of the repository may have been moved here.
-  const departed = git
-    .departedSince(commit, selection.extensions)
-    .filter(
-      (path) => !selection.includes(path) && !(then.protocols.length > 0 && isWithin(then.protocolsFolder, path)),
-    );
+  const moved = new Set([
+    ...git.departedSince(commit, selection.extensions, "DM"),
+    ...git.departedSince(commit, ["json"], "D"),
+  ]);
+  const departed = [...moved].filter(
+    (path) => !selection.includes(path) && !(then.protocols.length > 0 && isWithin(then.protocolsFolder, path)),
+  );
   source.prefetch(departed);
   const files = new FileSet(source, display, paths, { twin: sources.files });
   const own = files.files.filter(({ path }) => selection.includes(path));

@@ -4,8 +4,6 @@ import { itemsOf, member, printJson, stringMember } from "../../schema/json.js";
 import { namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
 import { type SourceType, subjectOfFile } from "./source-file.js";
 
-/** The share of their fields or symbols that two types must have in common to be one type, renamed. */
-const LIKENESS = { related: 0.5, unrelated: 0.8 };
 /** Beyond this many candidates for a type, only the first are weighed, so that the cost stays linear. */
 const MAX_CANDIDATES = 200;
 
@@ -24,13 +22,29 @@ function membersOf({ json }: SourceType, withTypes: boolean): string[] {
   return [...fields, ...itemsOf(member(json, "symbols")).map(printJson)];
 }
 
-/** Undefined where they are too unlike to be one type. With a name or a file in common, it takes less. */
+/**
+ * Undefined where they are too unlike to be one type. Half of all their fields' names will do within one file, or under
+ * one short name. Otherwise it takes most of them, and in files of different names their types too: events often share
+ * a few fields.
+ */
 function likeness(a: SourceType, b: SourceType): number | undefined {
-  const isRelated = a.path === b.path || shortNameOf(a.fullName) === shortNameOf(b.fullName);
-  const [own, other] = [membersOf(a, !isRelated), new Set(membersOf(b, !isRelated))];
-  const common = own.filter((name) => other.has(name)).length;
-  const share = common / (own.length + other.size - common);
-  return (isRelated ? share >= LIKENESS.related : share >= LIKENESS.unrelated && common > 1) ? share : undefined;
+  const common = (withTypes: boolean): number => {
+    const others = new Set(membersOf(b, withTypes));
+    return membersOf(a, withTypes).filter((one) => others.has(one)).length;
+  };
+  const [own, other] = [membersOf(a, false).length, membersOf(b, false).length];
+  const [names, longer] = [common(false), Math.max(own, other)];
+  // A fixed or an empty record has only its shape.
+  if (longer === 0) return a.path === b.path && shapeOf(a) === shapeOf(b) ? 1 : undefined;
+  const share = names / (own + other - names);
+  if (a.path === b.path || shortNameOf(a.fullName) === shortNameOf(b.fullName)) return share >= 0.5 ? share : undefined;
+  const isAlike = names / longer >= 0.75 && (basename(a.path) === basename(b.path) || common(true) / longer >= 0.6);
+  return isAlike && names > 1 ? share : undefined;
+}
+
+function shapeOf({ json }: SourceType): string {
+  const size = member(json, "size");
+  return `${stringMember(json, "type") ?? ""} ${size ? printJson(size) : ""}`;
 }
 
 /** How many names the two paths have in common at their ends. */
@@ -82,6 +96,7 @@ export function predecessors(
   const shortName = (type: SourceType): string => shortNameOf(type.fullName);
   const sole = new Set([types, earlier].flatMap((side) => alone(side, ({ path }) => path)));
   const unique = new Set([types, earlier].flatMap((side) => alone(side, shortName)));
+  const soleMessages = new Set([types, earlier].flatMap((side) => alone(side.filter(isMessage), ({ path }) => path)));
   const isFileMessage = (type: SourceType): boolean => sole.has(type) && isMessage(type);
   const isOneOfAKind = (a: SourceType, b: SourceType): boolean =>
     unique.has(a) && unique.has(b) && (basename(a.path) === basename(b.path) || (isMessage(a) && isMessage(b)));
@@ -106,8 +121,9 @@ export function predecessors(
       keys: declared(named((type) => [shortName(type)])),
       score: (a, b) => (a.path === b.path ? 2 : isOneOfAKind(a, b) ? 1 : likeness(a, b)),
     },
+    { keys: (type) => (soleMessages.has(type) ? [type.path] : []) },
     { keys: ofMessages((type) => [type.path]), score: likeness },
-    { keys: ofMessages((type) => membersOf(type, true)), score: likeness },
+    { keys: ofMessages((type) => membersOf(type, false)), score: likeness },
   ];
 
   for (const { keys, earlierKeys = keys, score = commonEnding } of rounds) {

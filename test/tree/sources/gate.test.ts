@@ -91,6 +91,34 @@ describe("each type is compared with itself", () => {
     expect(start().after(next("float"))).toEqual(["warning type-removed Touch"]);
   });
 
+  test.each([
+    ["a field retyped", { id: "string", at: "long", total: "string" }],
+    ["a field added", { id: "string", at: "long", total: "long", tax: "long" }],
+  ])("renamed along with its file, with %s", (_title, fields) => {
+    const repo = history({ [ORDER]: record("Order", { id: "string", at: "long", total: "long" }) });
+    const next = (json) => repo.after({ "schemas/purchase.avsc": json });
+    repo.remove(ORDER);
+    expect(next(record("Purchase", fields))).toContain("error name-mismatch Purchase");
+    expect(next(record("Login", { id: "string", at: "long", device: "string" }))).toEqual([
+      "warning type-removed Order",
+    ]);
+  });
+
+  test.each([
+    ["its only message", "record Line { int n; } record Order { int id; array<Line> lines; }", /lines|id/g],
+    ["a fixed", "record Other { int n; } fixed Order(4);", /^$/],
+  ])("renamed in a file of several types, as %s", (_title, body, fields) => {
+    const next = idl(body.replace("Order", "Purchase").replace(fields, "$&2"));
+    expect(history({ "schemas/a.avdl": idl(body) }).after({ "schemas/a.avdl": next })).toContain(
+      "error name-mismatch Purchase",
+    );
+  });
+
+  test("from a .json file that becomes an .avsc", () => {
+    const repo = history({ "schemas/order.json": order() });
+    expect(repo.after({ "schemas/order.json": null, [ORDER]: order({ total: "long" }) })).toEqual(BROKEN);
+  });
+
   test("a record renamed among others is a break, and an unlike one is another type", () => {
     const repo = history({ "schemas/a.avdl": idl("record A { int x; int y; } record B { int n; }") });
     expect(repo.after({ "schemas/a.avdl": idl("record C { int x; int y; } record B { int n; }") })).toEqual([
@@ -314,6 +342,17 @@ describe("what was wrong at the base", () => {
   ])("does not spread to a valid type that starts to use one that %s", (_title, bad) => {
     const repo = history({ [ORDER]: order(), "schemas/bad.avsc": bad });
     expect(errors(repo.after({ [ORDER]: order({ bad: "Bad" }) }))).toEqual(["error invalid-schema Order"]);
+  });
+
+  test("hides no break beside a missing type that the branch supplies or drops", () => {
+    const lost = (fields) => ({ "schemas/lost.avsc": record("Lost", fields) });
+    const after = (files) => errors(history(lost({ a: ["null", "Adress"], b: "int" })).after(files));
+    const supplied = { [ADDRESS]: record("Address", { street: "string" }) };
+    expect(after({ ...supplied, ...lost({ a: ["null", "Address"], b: "int" }) })).toEqual([]);
+    expect(after({ ...supplied, ...lost({ a: ["null", "Address"], b: "string" }) })).toEqual([
+      "error type-mismatch Lost b",
+    ]);
+    expect(after(lost({ b: "string" }))).toEqual(["error type-mismatch Lost b"]);
   });
 
   test("is said to leave a mended type without a past", () => {
