@@ -27,7 +27,11 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   "a skipped map has no keys": ["src/codec/skip.ts", 'lines("r.sized(p); p = r.pos;", ', "lines("],
   "a default of -0 becomes 0": ["src/codec/literal.ts", '? "-0" :', '? "0" :'],
   "branch 64 takes one byte": ["src/codec/write.ts", "index < 64", "index <= 64"],
-  "a frozen build keeps the current type": ["src/compat/value-type.ts", "keeping ?? qualified[0]!", "current"],
+  "a frozen build keeps the current type": [
+    "src/compat/value-type.ts",
+    "qualified.find(readsEarlier) ?? qualified[0]!",
+    "current",
+  ],
   "encode moves a value to another branch": ["src/codec/write.ts", "schema !== current", "false"],
   "the advice takes a frozen version for the one in use": [
     "src/tree/rollout.ts",
