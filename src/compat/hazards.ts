@@ -146,7 +146,7 @@ export const fieldReplaced: Check<"record"> = (pair, _place, report) => {
       message: `${voice.reader} drops the "${writer.name}" that ${voice.writer} writes, and reads the default ${excerpt(fallback)} for ${pair.reader.name}.${reader.name}, which takes its place.`,
       fix:
         voice.editable === "reader"
-          ? `Nothing, if the two are unrelated. If they are one field, add "aliases": ["${writer.name}"] to it.`
+          ? `Nothing, if the two are unrelated. If they are one field, add "aliases": [${JSON.stringify(writer.name)}] to it.`
           : `Nothing, if the two are unrelated. If they are one field, keep the name "${reader.name}" in ${voice.writer}.`,
     }),
   });

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
+import { checkCompatibility } from "../../src/compat/check.js";
 import { pairRecords } from "../../src/compat/record-pair.js";
+import { parseSchema } from "../../src/schema/parse.js";
 import { enumOf, fixedOf, parse, record } from "../support/schemas.js";
 import { crate, field, findingsOf } from "./support.js";
 
@@ -132,4 +134,14 @@ test.each([
   ["straße", "strasse"],
 ])("%s corrected to %s without an alias is a rename", (before, after) => {
   expect(guesses(named(before), named(after))).toEqual([`${before}>${after}`]);
+});
+
+test("the alias that is offered for a replaced field is JSON, whatever the old name", () => {
+  const count = field("int", { default: 1 });
+  const [reader, writer] = ["depth", 'size "a\\b"'].map((name) =>
+    parseSchema(JSON.stringify(crate({ [name]: count }))),
+  );
+  const [{ rule, fix }] = checkCompatibility({ reader, writer }).findings;
+  expect(rule).toBe("field-replaced");
+  expect(JSON.parse(/\[.*\]/.exec(fix)[0])).toEqual(['size "a\\b"']);
 });
