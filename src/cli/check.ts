@@ -11,7 +11,7 @@ import { byPlace, checkTree } from "../tree/check.js";
 import { findConfig } from "../tree/config.js";
 import { disk, isWithin, pathFrom } from "../tree/disk.js";
 import { type Arrival, rolloutAdvice } from "../tree/gate/arrivals.js";
-import { type Changes, changesOf } from "../tree/gate/changes.js";
+import { type ProtocolChanges, changesOf } from "../tree/gate/changes.js";
 import { checkAgainstBase } from "../tree/gate/check.js";
 import { type Comparison, compareWith } from "../tree/gate/comparison.js";
 import { repositoryRoot } from "../tree/gate/git.js";
@@ -151,7 +151,7 @@ function adviceOf({ protocol, version, rollout }: Arrival, config: string | unde
   return { ...subject, order, rollbackSafe, needsFreeze, text };
 }
 
-function changesIn(outcomes: readonly Outcome[]): Changes[] | undefined {
+function changesIn(outcomes: readonly Outcome[]): ProtocolChanges[] | undefined {
   const changes = outcomes.flatMap(({ tree, comparison }) => changesOf(tree, comparison));
   return changes.length > 0 || outcomes.some(({ comparison }) => comparison) ? changes : undefined;
 }

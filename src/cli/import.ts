@@ -5,6 +5,7 @@ import { CHANGING_SHARED } from "../data/import/shared-twins.js";
 import { count } from "../report/count.js";
 import { SchemaError } from "../schema/error.js";
 import { isNamed } from "../schema/model.js";
+import { listed } from "../schema/suggest.js";
 import { checkTree, errorsAmong } from "../tree/check.js";
 import type { Waiver } from "../tree/config-type.js";
 import { disk } from "../tree/disk.js";
@@ -25,8 +26,6 @@ interface ImportArguments extends TreeArguments, Omit<ImportOptions, "name"> {
   readonly file: string | undefined;
   readonly protocol: string | undefined;
 }
-
-const listed = (names: readonly string[]): string => names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
 
 function nextSteps(tree: Tree, { protocol: name, version, outcome }: Imported, replace: boolean): string[] {
   if (outcome === "present" || outcome === "kept") return [];

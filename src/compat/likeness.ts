@@ -1,6 +1,7 @@
 // Pairs the fields or types that one schema lost with those that another gained, by their names and docs.
 // Candidates are found through keys, so that hundreds of renames in one record are not compared each with each.
 import { distance } from "fastest-levenshtein";
+import { countsOf, groupByEach } from "../schema/groups.js";
 import { asAvroName } from "../schema/names.js";
 
 /** A field or a named type. */
@@ -28,22 +29,8 @@ const CONVENTION = 3;
 /** Names that agree in this many words are alike, though they differ in one more. */
 const KEPT_WORDS = 3;
 
-function byKey<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
-}
-
-function countsOf<T>(items: readonly T[]): Map<T, number> {
-  const counts = new Map<T, number>();
-  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
-  return counts;
-}
-
 function candidatesOf<T>(readers: Iterable<T>, writers: Iterable<T>, { keys, writerKeys = keys }: Clue<T>): Pair<T>[] {
-  const written = byKey(writers, writerKeys);
+  const written = groupByEach(writers, writerKeys);
   const candidates: Pair<T>[] = [];
   for (const reader of written.size === 0 ? [] : readers) {
     let partners: Set<T> | undefined;
@@ -255,7 +242,7 @@ export function uniqueAmong<T>(
 ): (item: T) => boolean {
   let groups: Map<string, T[]>[] | undefined;
   return (item) => {
-    groups ??= lists.map((list) => byKey(list, keysOf));
+    groups ??= lists.map((list) => groupByEach(list, keysOf));
     return groups.every((group) => keysOf(item).every((key) => (group.get(key)?.length ?? 0) <= 1));
   };
 }

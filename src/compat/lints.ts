@@ -5,10 +5,10 @@ import type { Location } from "../schema/error.js";
 import type { Flaw } from "../schema/flaws.js";
 import { excerpt, type Json, type JsonMember, member } from "../schema/json.js";
 import { LOGICAL_TYPE_NAMES, readLogicalType } from "../schema/logical-type.js";
-import { isNamed, isPrimitive, logicalTypeOf } from "../schema/model.js";
+import { isPrimitive, logicalTypeOf } from "../schema/model.js";
 import { closest } from "../schema/suggest.js";
 import type { Wording } from "./issue.js";
-import type { Part } from "./parts.js";
+import { flawsOf, type Part } from "./parts.js";
 
 /** `subject` tells slips of one part apart; with `isShared`, it names one that several parts may show. `isRaw` says that code converts no logical type. */
 export type LintCheck = (
@@ -55,8 +55,8 @@ function suits(attribute: string, value: Json, owner: Json): boolean {
 /** Reports what the parser noted under this rule. */
 export function flaws(rule: Flaw["rule"]): LintCheck {
   return (part, report) => {
-    const noted = part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
-    for (const flaw of noted) if (flaw.rule === rule) report(flaw.subject, flaw.location, flaw, flaw.ofNamespace);
+    for (const flaw of flawsOf(part))
+      if (flaw.rule === rule) report(flaw.subject, flaw.location, flaw, flaw.ofNamespace);
   };
 }
 

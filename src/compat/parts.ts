@@ -1,3 +1,4 @@
+import type { Flaw } from "../schema/flaws.js";
 import { type Field, isNamed, type Schema } from "../schema/model.js";
 import { branchSegment } from "../schema/tags.js";
 
@@ -12,6 +13,11 @@ export type Part = {
   // The field whose type it is, or a branch of whose union.
   | { readonly kind: "type"; readonly field: Field | undefined }
 );
+
+/** What the parser noted of it. */
+export function flawsOf(part: Part): readonly Flaw[] {
+  return part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
+}
 
 /** Every type and field, a named type once. */
 export function partsOf(root: Schema): Part[] {

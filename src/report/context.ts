@@ -1,6 +1,6 @@
-import type { Change } from "../compat/diff.js";
 import type { Finding, Rule } from "../compat/finding.js";
 import type { Rollout } from "../compat/rollout.js";
+import type { ProtocolChanges } from "../tree/gate/changes.js";
 
 /** How to roll out a new version, or a change to a schema that is edited in place. */
 export interface Advice {
@@ -19,18 +19,6 @@ export interface Advice {
   needsFreeze: boolean;
   /** The order, the rollback and why, in words. */
   text: string;
-}
-
-/** What one protocol, or one type that protocols share, has changed. */
-export interface ProtocolChanges {
-  readonly protocol: string;
-  readonly status: "changed" | "added" | "removed";
-  /** The two sides in words, such as "v1" and "v2", or "main" and "the new version". */
-  readonly from?: string | undefined;
-  readonly to?: string | undefined;
-  readonly changes: readonly Change[];
-  /** The protocols that use it, where it is a shared type. */
-  readonly reaches?: readonly string[] | undefined;
 }
 
 export interface Checked {

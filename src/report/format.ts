@@ -8,7 +8,7 @@ import { formatMarkdown } from "./markdown.js";
 import { formatSarif } from "./sarif.js";
 import { formatText } from "./text.js";
 
-export type { Advice, FormatContext, ProtocolChanges } from "./context.js";
+export type { Advice, FormatContext } from "./context.js";
 
 const PRINTERS = {
   text: formatText,

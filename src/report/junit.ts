@@ -1,6 +1,7 @@
 import type { Finding } from "../compat/finding.js";
+import { groupBy } from "../schema/groups.js";
 import type { FormatContext } from "./context.js";
-import { adviceLines, groupBy, inheritedLines, listed, passes, plainLine, worstFirst } from "./summary.js";
+import { adviceLines, inheritedLines, listed, passes, plainLine, worstFirst } from "./summary.js";
 import { visible } from "./terminal.js";
 import { linesOf, placeOf, subjectOf } from "./wording.js";
 

@@ -1,8 +1,9 @@
 import { altersMeaning, type Change } from "../compat/diff.js";
-import type { ProtocolChanges } from "./context.js";
+import { groupBy } from "../schema/groups.js";
+import type { ProtocolChanges } from "../tree/gate/changes.js";
 import { count } from "./count.js";
 import { code, prose, sizeOf, within } from "./markdown-text.js";
-import { groupBy, namesOf } from "./summary.js";
+import { namesOf } from "./summary.js";
 
 /** The room for the heading, and for the line that says what was left out. */
 const FRAME = 200;

@@ -1,8 +1,9 @@
 // Gathers the findings that repeat one cause, for the formats that people read.
 import type { Finding } from "../compat/finding.js";
+import { groupBy } from "../schema/groups.js";
 import type { FormatContext } from "./context.js";
 import { count } from "./count.js";
-import { groupBy, isHistory, MAX_LISTED, SAMPLES } from "./summary.js";
+import { isHistory, MAX_LISTED, SAMPLES } from "./summary.js";
 import { withoutHistory } from "./wording.js";
 
 /** What is printed as one: a finding, and the others that it stands for. */

@@ -1,9 +1,9 @@
-import type { Finding, Severity } from "../compat/finding.js";
+import { type Finding, SEVERITIES } from "../compat/finding.js";
+import { groupBy } from "../schema/groups.js";
 import type { Advice, FormatContext } from "./context.js";
 import { count } from "./count.js";
 import { adviceOwner, withConfig } from "./wording.js";
 
-const RANKS: Readonly<Record<Severity, number>> = { error: 0, warning: 1, note: 2 };
 const VERSIONS_NAMED = 6;
 
 /** A longer list of things that are alike is cut to a few samples. */
@@ -37,20 +37,11 @@ export function passes(findings: readonly Finding[]): boolean {
 }
 
 export function worstFirst(findings: readonly Finding[]): Finding[] {
-  return findings.toSorted((a, b) => RANKS[a.severity] - RANKS[b.severity]);
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity));
 }
 
 export function worstLast(findings: readonly Finding[]): Finding[] {
-  return findings.toSorted((a, b) => RANKS[b.severity] - RANKS[a.severity]);
-}
-
-export function groupBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
 }
 
 export const isHistory = (finding: Finding): boolean => finding.inherited === true && finding.severity === "note";

@@ -31,3 +31,8 @@ export function suggestOrList(word: string, candidates: readonly string[]): stri
   const quoted = candidates.slice(0, 20).map((candidate) => JSON.stringify(candidate));
   return didYouMean(word, candidates) ?? `Choose from ${quoted.join(", ")}${candidates.length > 20 ? ", …" : "."}`;
 }
+
+/** The first twenty, for a message. */
+export function listed(names: readonly string[]): string {
+  return names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
+}

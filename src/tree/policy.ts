@@ -1,6 +1,7 @@
 // What the config makes of findings: rule severities and waivers.
 import { amend, type Finding } from "../compat/finding.js";
 import { isAvoidable } from "../compat/rules.js";
+import { groupBy } from "../schema/groups.js";
 import { itemsOf, member } from "../schema/json.js";
 import type { Waiver } from "./config-type.js";
 import { own } from "./config.js";
@@ -22,10 +23,8 @@ export function withWaiverAdvice(finding: Finding): Finding {
 /** Finds the waiver for a finding: under its protocol, or under the source type that holds its place. */
 function waiverFinder(tree: Tree): (finding: Finding) => Waiver | undefined {
   const spent = tree.sources?.spentWaivers;
-  const byRule = new Map<string, Waiver[]>();
-  for (const waiver of tree.config.waivers ?? []) {
-    if (!spent?.has(waiver) && !byRule.get(waiver.rule)?.push(waiver)) byRule.set(waiver.rule, [waiver]);
-  }
+  const unspent = (tree.config.waivers ?? []).filter((waiver) => !spent?.has(waiver));
+  const byRule = groupBy(unspent, ({ rule }) => rule);
   const attributions = new Attributions(tree);
   const sources = new Map(
     checkedProtocols(tree).map(({ name, source, inPlace }) => [name, inPlace && source?.shortName]),

@@ -4,7 +4,7 @@ import { type Json, stringMember } from "../../schema/json.js";
 import { DEFINING_TYPES, type Definition, outlineOf } from "../../schema/library.js";
 import { isNamed, type Schema } from "../../schema/model.js";
 import { qualify, shortNameOf } from "../../schema/names.js";
-import { suggestOrList } from "../../schema/suggest.js";
+import { listed, suggestOrList } from "../../schema/suggest.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { usableName } from "../../tree/protocol-name.js";
@@ -23,10 +23,6 @@ export interface Choice {
 
 export function definitionsIn(types: readonly Json[]): Definition[] {
   return types.flatMap((type) => outlineOf(type).definitions);
-}
-
-export function listed(names: readonly string[]): string {
-  return names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
 }
 
 /** Takes a full name, or a short one that only one type has. Returns the full name. */

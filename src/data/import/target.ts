@@ -3,11 +3,11 @@ import { parse } from "node:path";
 import { describeType } from "../../schema/describe.js";
 import { sha256Hex } from "../../schema/fingerprint.js";
 import { isNamed, type NamedSchema } from "../../schema/model.js";
+import { listed } from "../../schema/suggest.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { nameFault, usableName } from "../../tree/protocol-name.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { listed } from "./choose.js";
 import type { Extract } from "./extract.js";
 
 /** The share of their fields or symbols that two types must have in common to look like one type, renamed. */

@@ -1,5 +1,6 @@
 // The values of defaults and annotations: JSON, but with Java's literals.
 import { invalid } from "../error.js";
+import { javaDouble } from "../java-defaults.js";
 import type { Json, JsonScalar } from "../json.js";
 import type { Token, Tokens } from "./tokens.js";
 import { type Entry, objectNode, stringNode } from "../json-nodes.js";
@@ -8,7 +9,6 @@ const ESCAPE = /\\(u[\da-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|[^])/g;
 const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "\r", b: "\b", f: "\f", t: "\t" };
 const INTEGER = /^([+-]?)(0x[\da-f]+|0[0-7]*|[1-9]\d*)l?$/i;
 const FRACTION = /^([+-]?)(?!\d+$)(\d*)(?:\.(\d*))?(e[+-]?\d+)?[fd]?$/i;
-const HEX_FRACTION = /^([+-]?)0x(?=\.?[\da-f])([\da-f]*)\.?([\da-f]*)p([+-]?\d+)[fd]?$/i;
 
 export function readString(tokens: Tokens): JsonScalar {
   const token = tokens.expectKind("string", "a string in double quotes");
@@ -22,20 +22,19 @@ export function readString(tokens: Tokens): JsonScalar {
   return stringNode(text, token.location);
 }
 
-function hexFractionText([, sign, whole = "", decimals = "", exponent = ""]: RegExpExecArray): string {
-  // The power is applied in two halves, since by itself it may lie beyond a double's range.
-  const power = Number(exponent) - 4 * decimals.length;
-  const half = Math.trunc(power / 2);
-  const size = Number(`0x${whole}${decimals}`) * 2 ** half * 2 ** (power - half) || 0;
-  return (sign === "-" ? "-" : "") + (size === Infinity ? "1.0e999" : String(size).replace(/^\d+$/, "$&.0"));
+function hexFractionText(text: string): string | undefined {
+  const value = /^[+-]?0x/i.test(text) ? javaDouble(text) : undefined;
+  if (value === undefined) return undefined;
+  const size = Math.abs(value);
+  return (text.startsWith("-") ? "-" : "") + (size === Infinity ? "1.0e999" : String(size).replace(/^\d+$/, "$&.0"));
 }
 
 /** As JSON spells it, digit for digit. */
 function numberText(token: Token): string {
   const integer = INTEGER.exec(token.text);
   if (integer) return String(BigInt(integer[2]!.replace(/^0(?=\d)/, "0o")) * (integer[1] === "-" ? -1n : 1n));
-  const hexFraction = HEX_FRACTION.exec(token.text);
-  if (hexFraction) return hexFractionText(hexFraction);
+  const hexFraction = hexFractionText(token.text);
+  if (hexFraction !== undefined) return hexFraction;
   const fraction = FRACTION.exec(token.text);
   if (!fraction) throw invalid(token, `Cannot read the number ${token.text.slice(0, 30)}.`, "Write it in decimal.");
   const [, sign, whole = "", decimals = "", exponent = ""] = fraction;

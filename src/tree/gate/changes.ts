@@ -10,21 +10,24 @@ import { NEW_VERSION } from "../sources/load.js";
 import { SharedTypes } from "../shared-types.js";
 import type { Comparison } from "./comparison.js";
 
-export interface Changes {
+/** What one protocol, or one type that protocols share, has changed. */
+export interface ProtocolChanges {
   readonly protocol: string;
   readonly status: "changed" | "added" | "removed";
-  readonly from?: string;
-  readonly to?: string;
+  /** The two sides in words, such as "v1" and "v2", or "main" and "the new version". */
+  readonly from?: string | undefined;
+  readonly to?: string | undefined;
   readonly changes: readonly Change[];
-  readonly reaches?: readonly string[];
+  /** The protocols that use it, where it is a shared type. */
+  readonly reaches?: readonly string[] | undefined;
 }
 
-function changed(protocol: string, from: string, to: string, changes: readonly Change[]): Changes[] {
+function changed(protocol: string, from: string, to: string, changes: readonly Change[]): ProtocolChanges[] {
   return changes.length > 0 ? [{ protocol, status: "changed", from, to, changes }] : [];
 }
 
 /** A version that the base has is set beside that, and any other beside the one before it. */
-function ofVersions({ name, versions }: Protocol, comparison: Comparison | undefined): Changes[] {
+function ofVersions({ name, versions }: Protocol, comparison: Comparison | undefined): ProtocolChanges[] {
   if (comparison && !findProtocol(comparison.base, name)) return [{ protocol: name, status: "added", changes: [] }];
   return versions.flatMap((version, index) => {
     const { schema, released } = version;
@@ -37,13 +40,13 @@ function ofVersions({ name, versions }: Protocol, comparison: Comparison | undef
 }
 
 /** A change to a shared type is listed once, under that type. */
-function ofSources({ tree, ref, inPlace }: Comparison): Changes[] {
+function ofSources({ tree, ref, inPlace }: Comparison): ProtocolChanges[] {
   if (!tree.sources || !inPlace) return [];
   const { entries } = tree.sources;
   const owners = new Owners(entries);
   const listed = entries
     .filter(({ type }) => !type.isNested)
-    .flatMap((entry): Changes[] => {
+    .flatMap((entry): ProtocolChanges[] => {
       const [protocol, before] = [entry.shortName, inPlace.past.before(entry)];
       const [then, now] = [before && comparableOf(before), comparableOf(entry)];
       if (!before) return [{ protocol, status: "added", changes: [] }];
@@ -58,11 +61,15 @@ function ofSources({ tree, ref, inPlace }: Comparison): Changes[] {
     });
   return [
     ...listed,
-    ...inPlace.removed.map(({ shortName }): Changes => ({ protocol: shortName, status: "removed", changes: [] })),
+    ...inPlace.removed.map(({ shortName }): ProtocolChanges => ({
+      protocol: shortName,
+      status: "removed",
+      changes: [],
+    })),
   ];
 }
 
-function ofSharedTypes({ tree, base, ref }: Comparison): Changes[] {
+function ofSharedTypes({ tree, base, ref }: Comparison): ProtocolChanges[] {
   if (tree.sharedFiles.length === 0) return [];
   const [then, now] = [base, tree].map((side) => new SharedTypes(side).types()) as [
     Map<string, Schema>,
@@ -78,14 +85,14 @@ function ofSharedTypes({ tree, base, ref }: Comparison): Changes[] {
 }
 
 /** Without a comparison, what the staged versions change. */
-export function changesOf(tree: Tree, comparison: Comparison | undefined): Changes[] {
+export function changesOf(tree: Tree, comparison: Comparison | undefined): ProtocolChanges[] {
   const numbered = tree.protocols.filter(({ source, inPlace }) => (comparison ? !source : !inPlace));
   const own = numbered.flatMap((protocol) => ofVersions(protocol, comparison));
   if (!comparison) return own;
   const gone = comparison.base.protocols.filter(({ name }) => !findProtocol(tree, name));
   return [
     ...own,
-    ...gone.map(({ name }): Changes => ({ protocol: name, status: "removed", changes: [] })),
+    ...gone.map(({ name }): ProtocolChanges => ({ protocol: name, status: "removed", changes: [] })),
     ...ofSharedTypes(comparison),
     ...ofSources(comparison),
   ];

@@ -72,6 +72,11 @@ export class Git {
     });
   }
 
+  /** The entries that a command prints under `-z`. */
+  list(args: readonly string[]): string[] {
+    return this.run(args).toString().split("\0").filter(Boolean);
+  }
+
   /** From outside a submodule, a ref means a commit of the repository that holds it. */
   seenFrom(folder: string): Git {
     const outer = isWithin(this.root, realPath(folder))
@@ -82,9 +87,7 @@ export class Git {
 
   /** The files of these kinds that a sparse checkout leaves out. */
   notCheckedOut(extensions: readonly string[]): string[] {
-    const entries = this.run(["ls-files", "-t", "-z", "--", ...pathspecs(extensions)])
-      .toString()
-      .split("\0");
+    const entries = this.list(["ls-files", "-t", "-z", "--", ...pathspecs(extensions)]);
     return entries.filter((entry) => entry.startsWith("S ")).map((entry) => join(this.root, entry.slice(2)));
   }
 
@@ -135,10 +138,8 @@ export class Git {
   /** The commit's files of these kinds that the working tree has deleted ("D"), or deleted or modified ("DM"). */
   departedSince(commit: string, extensions: readonly string[], filter: "D" | "DM"): string[] {
     const args = ["diff-index", "--name-only", "-z", "--no-renames", `--diff-filter=${filter}`, commit];
-    const names = this.run([...args, "--", ...pathspecs(extensions)])
-      .toString()
-      .split("\0");
-    return names.filter(Boolean).map((name) => join(this.root, name));
+    const names = this.list([...args, "--", ...pathspecs(extensions)]);
+    return names.map((name) => join(this.root, name));
   }
 
   private spawn(args: readonly string[], expected: readonly number[], input = ""): Buffer {
@@ -172,11 +173,8 @@ export function ignoredAmong(folder: string, files: readonly string[]): Set<stri
   if (root === undefined) return new Set();
   try {
     const args = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    const names = new Git(root)
-      .run([...args, "--", `:(literal)${folder}`])
-      .toString()
-      .split("\0");
-    const ignored = names.filter(Boolean).map((name) => join(root, name));
+    const names = new Git(root).list([...args, "--", `:(literal)${folder}`]);
+    const ignored = names.map((name) => join(root, name));
     return new Set(
       files.filter((file) => ignored.some((path) => file === path || (path.endsWith(sep) && file.startsWith(path)))),
     );

@@ -43,11 +43,7 @@ export function loadSnapshot(git: Git, commit: string, head: Tree, overrides: Ov
   if (here.configJson && (here.protocols.length > 0 || here.config.sources)) return here;
   if (head.sources && head.protocols.every(({ inPlace }) => inPlace) && here.protocols.length === 0) return here;
   const args = ["diff-index", "--name-only", "-z", "--diff-filter=D", commit, "--"];
-  const gone = git
-    .run(args)
-    .toString()
-    .split("\0")
-    .map((file) => join(git.root, file));
+  const gone = git.list(args).map((file) => join(git.root, file));
   for (const file of gone.filter((one) => basename(one) === basename(head.configFile))) {
     const moved = load(file);
     if (isSameTree(moved)) return moved;

@@ -1,5 +1,6 @@
 // What the base shows of the sources besides compatibility: which faults are old, what went unchecked, and what is gone.
 import type { Finding } from "../../compat/finding.js";
+import { countsOf } from "../../schema/groups.js";
 import { isRetired } from "../config.js";
 import type { Protocol } from "../model.js";
 import { comparableWith, type Entry } from "../sources/entries.js";
@@ -14,8 +15,7 @@ export function withOldProblems({ findings, display, sources }: TreeWithSources,
     const isMoved = present!.has(file!) !== wasThere!.has(file!);
     return `${isMoved ? "" : file!}\0${message.replace(/\S+:\d+:\d+|line \d+/g, "")}`;
   };
-  const old = new Map<string, number>();
-  for (const key of past.findings.map(keyOf)) old.set(key, (old.get(key) ?? 0) + 1);
+  const old = countsOf(past.findings.map(keyOf));
   const own = new Set(sources.findings);
   return findings.map((finding) => {
     const count = own.has(finding) ? (old.get(keyOf(finding)) ?? 0) : 0;

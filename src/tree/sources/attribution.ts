@@ -4,6 +4,7 @@ import { causeOf } from "../../compat/causes.js";
 import { amend, type Finding, SEVERITIES } from "../../compat/finding.js";
 import { partsOf } from "../../compat/parts.js";
 import { listOf } from "../../compat/version-ranges.js";
+import { groupBy } from "../../schema/groups.js";
 import type { Json } from "../../schema/json.js";
 import type { Protocol, Tree } from "../model.js";
 import { comparableOf, type Entry, Owners } from "./entries.js";
@@ -98,13 +99,11 @@ export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings
   if (!tree.sources) return [...findings];
   const attributions = new Attributions(tree);
   const messages = new Set(tree.protocols.map(({ name }) => name));
-  const causes = new Map<unknown, Finding[]>();
-  for (const finding of findings) {
+  const causes = groupBy(findings, (finding) => {
     const { rule, file, line, column } = finding;
     const cause = attributions.of(finding) && causeOf(finding);
-    const key = cause === undefined ? finding : JSON.stringify([rule, file, line, column, cause]);
-    if (!causes.get(key)?.push(finding)) causes.set(key, [finding]);
-  }
+    return cause === undefined ? finding : JSON.stringify([rule, file, line, column, cause]);
+  });
   return Array.from(causes.values(), (same) => {
     const finding = inItsSyntax(mostTelling(same, messages));
     const attribution = attributions.of(same.find((one) => !attributions.isElsewhere(one)) ?? finding);

@@ -2,6 +2,7 @@
 import { parse } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import { formatLocation, type Location } from "../../schema/error.js";
+import { countsOf, groupBy } from "../../schema/groups.js";
 import { itemsOf, type Json, membersOf } from "../../schema/json.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
@@ -113,8 +114,7 @@ export function uniqueNames(entries: readonly Entry[], taken: Set<string>): Map<
   const names = new Map<Entry, string>();
   for (const way of ways) {
     const wanted = entries.filter((entry) => !names.has(entry)).map((entry) => [entry, way(entry)] as const);
-    const uses = new Map<string, number>();
-    for (const [, name] of wanted) uses.set(name.toLowerCase(), (uses.get(name.toLowerCase()) ?? 0) + 1);
+    const uses = countsOf(wanted.map(([, name]) => name.toLowerCase()));
     for (const [entry, name] of wanted) {
       if (uses.get(name.toLowerCase()) !== 1 || taken.has(name.toLowerCase())) continue;
       names.set(entry, name);
@@ -135,14 +135,12 @@ type Position = Partial<Location>;
 
 /** Finds the entry whose declaration holds a place. */
 export class Owners {
-  private readonly byFile = new Map<string | undefined, Entry[]>();
+  private readonly byFile: ReadonlyMap<string | undefined, Entry[]>;
   private readonly byPlace = new Map<string | undefined, Map<string, Entry>>();
 
   constructor(entries: readonly Entry[]) {
-    for (const entry of entries.filter(({ type }) => !type.isNested)) {
-      const { file } = entry.type.json.location;
-      if (!this.byFile.get(file)?.push(entry)) this.byFile.set(file, [entry]);
-    }
+    const outermost = entries.filter(({ type }) => !type.isNested);
+    this.byFile = groupBy(outermost, ({ type }) => type.json.location.file);
   }
 
   at({ file, line, column }: Position): Entry | undefined {

@@ -1,5 +1,6 @@
 // Which type of an earlier state of the files each type continues.
 import { basename, sep } from "node:path";
+import { groupBy, groupByEach } from "../../schema/groups.js";
 import { itemsOf, member, printJson, stringMember } from "../../schema/json.js";
 import { namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
 import { type SourceType, subjectOfFile } from "./source-file.js";
@@ -75,11 +76,8 @@ const declared =
 
 /** Those that are not nested, and that share their key with no other such. */
 function alone(types: readonly SourceType[], keyOf: (type: SourceType) => string): SourceType[] {
-  const byKey = new Map<string, SourceType | undefined>();
-  for (const type of types.filter(({ isNested }) => !isNested)) {
-    byKey.set(keyOf(type), byKey.has(keyOf(type)) ? undefined : type);
-  }
-  return [...byKey.values()].flatMap((type) => type ?? []);
+  const outermost = types.filter(({ isNested }) => !isNested);
+  return [...groupBy(outermost, keyOf).values()].filter((same) => same.length === 1).flat();
 }
 
 /**
@@ -128,10 +126,7 @@ export function predecessors(
 
   for (const { keys, earlierKeys = keys, score = commonEnding } of rounds) {
     if (unpaired.size === 0 || pairs.size === types.length) break;
-    const byKey = new Map<string, SourceType[]>();
-    for (const type of unpaired) {
-      for (const key of earlierKeys(type)) if (!byKey.get(key)?.push(type)) byKey.set(key, [type]);
-    }
+    const byKey = groupByEach(unpaired, earlierKeys);
     const offers = types
       .filter((type) => !pairs.has(type))
       .flatMap((type) => {
