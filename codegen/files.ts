@@ -1,8 +1,15 @@
-import type { Config } from "../src/tree/config-type.js";
+import type { Config } from "../src/tree/config/types.js";
 import { Catalog, SHARED_MODULE } from "./catalog.js";
 import { embeddedText } from "./embedded.js";
-import { codecModule, historyModule, indexModule, protocolModule, type ProtocolSource } from "./modules.js";
-import { rootOf, sharedModule } from "./modules.js";
+import {
+  codecModule,
+  historyModule,
+  indexModule,
+  protocolModule,
+  type ProtocolSource,
+  rootOf,
+  sharedModule,
+} from "./modules.js";
 
 /** No protocol's name can hold a hyphen or a dot. */
 const COPIED_WIRE = "avrolve-wire";

@@ -1,8 +1,8 @@
 import { dirname, join } from "node:path";
 import { PairChecker } from "../src/compat/pair.js";
 import { buildOf, unreadBy } from "../src/compat/value-type.js";
-import type { VersionedSchema } from "../src/schema/versioned.js";
-import { requireConverterModules } from "../src/tree/converter-imports.js";
+import type { VersionedSchema } from "../src/schema/versions.js";
+import { requireConverterModules } from "../src/tree/config/converter-imports.js";
 import type { Protocol, Tree } from "../src/tree/model.js";
 import { UsageError } from "../src/tree/usage-error.js";
 import { converterLinker } from "./converters.js";

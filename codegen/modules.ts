@@ -7,7 +7,7 @@ import { printCurrentWriter, printWriter } from "../src/codec/write.js";
 import { docsOf } from "../src/schema/docs.js";
 import { isNamed, type NamedSchema, type Schema } from "../src/schema/model.js";
 import { schemaText } from "../src/schema/print.js";
-import type { VersionedSchema } from "../src/schema/versioned.js";
+import type { VersionedSchema } from "../src/schema/versions.js";
 import type { ValueOptions } from "../src/wire/codec.js";
 import { type FramedProtocol, RUNTIME_VERSION } from "../src/wire/protocol.js";
 import { type Catalog, type Copies, type Copy, isProtocolType, SHARED_MODULE } from "./catalog.js";

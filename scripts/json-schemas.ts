@@ -3,8 +3,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { buildGenerator, getProgramFromFiles, type PartialArgs } from "typescript-json-schema";
 
 const SCHEMAS = [
-  { file: "json-schemas/config.json", type: "Config", source: "src/tree/config-type.ts" },
-  { file: "json-schemas/lock.json", type: "LockFile", source: "src/tree/lock-type.ts" },
+  { file: "json-schemas/config.json", type: "Config", source: "src/tree/config/types.ts" },
+  { file: "json-schemas/lock.json", type: "LockFile", source: "src/tree/lock/lock.ts" },
   { file: "json-schemas/report.json", type: "JsonReport", source: "src/report/json-report.ts" },
 ];
 

@@ -34,7 +34,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   ],
   "encode moves a value to another branch": ["src/codec/write.ts", "schema !== current", "false"],
   "the advice takes a frozen version for the one in use": [
-    "src/tree/rollout.ts",
+    "src/tree/release/build.ts",
     "generatedBuild(running)",
     "undefined",
   ],

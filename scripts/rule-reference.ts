@@ -1,7 +1,7 @@
 // Prints the rule reference: npm run rule-reference writes it to docs/rules.md.
 import { format } from "prettier";
 import type { Rule } from "../src/compat/finding.js";
-import { RULES } from "../src/tree/rules.js";
+import { RULES } from "../src/tree/check/rules.js";
 
 const KINDS: Readonly<Record<Rule["kind"], { title: string; about: string }>> = {
   break: { title: "Breaks", about: "One version cannot read some value that another writes." },

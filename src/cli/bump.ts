@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { CommandModule } from "yargs";
-import { digestOf } from "../tree/lock.js";
+import { digestOf } from "../tree/lock/lock.js";
 import { protocolsNamed } from "../tree/lookup.js";
-import { bump, highestOf } from "../tree/workflow.js";
+import { bump, highestOf } from "../tree/release/workflow.js";
 import { protocolsArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print } from "./print.js";
 import { editProject } from "./project.js";

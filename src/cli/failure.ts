@@ -1,6 +1,6 @@
 import { getSystemErrorMap } from "node:util";
 import { MissingDependencyError } from "../optional.js";
-import { pathFrom } from "../tree/disk.js";
+import { pathFrom } from "../tree/files/disk.js";
 import { UsageError } from "../tree/usage-error.js";
 import { tell } from "./print.js";
 import { Refusal, tellFindings } from "./refusal.js";

@@ -1,12 +1,12 @@
 import { basename, join } from "node:path";
 import type { CommandModule } from "yargs";
 import { planGeneration } from "../../codegen/index.js";
-import { count } from "../report/count.js";
-import { checkTree, errorsAmong } from "../tree/check.js";
-import { unusedConverters } from "../tree/converter-imports.js";
+import { count } from "../report/terminal.js";
+import { checkTree, errorsAmong } from "../tree/check/check.js";
+import { unusedConverters } from "../tree/config/converter-imports.js";
+import { usableName } from "../tree/load/layout.js";
+import { SharedTypes } from "../tree/load/shared-types.js";
 import type { Tree } from "../tree/model.js";
-import { usableName } from "../tree/protocol-name.js";
-import { SharedTypes } from "../tree/shared-types.js";
 import { oncePerCause } from "../tree/sources/attribution.js";
 import { UsageError } from "../tree/usage-error.js";
 import { type TreeArguments, treeOptions } from "./options.js";

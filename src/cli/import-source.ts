@@ -5,7 +5,7 @@ import { isBinaryFile } from "../data/container/header.js";
 import { openContainer } from "../data/container/read.js";
 import { type ImportFile, readImportFile, textOf } from "../data/import/file.js";
 import { chunksOf } from "../data/source.js";
-import { ifPresent } from "../tree/disk.js";
+import { ifPresent } from "../tree/files/disk.js";
 import { UsageError } from "../tree/usage-error.js";
 import { closeInput, inputOf, peek } from "./data/input.js";
 

@@ -1,4 +1,4 @@
-import { errorCode } from "../tree/disk.js";
+import { errorCode } from "../tree/files/disk.js";
 import { reportFailure } from "./failure.js";
 import { interpret } from "./interpret.js";
 

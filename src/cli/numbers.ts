@@ -1,5 +1,5 @@
 // Reads the numbers that flags and arguments give as text.
-import { versionOfFolder } from "../tree/layout.js";
+import { versionOfFolder } from "../tree/load/layout.js";
 import { UsageError } from "../tree/usage-error.js";
 
 export function wholeNumberFrom(flag: string, text: string, least: number, most: number): number {

@@ -1,6 +1,6 @@
 // The flags and arguments that several commands share.
 import type { Options } from "yargs";
-import type { Config } from "../tree/config-type.js";
+import type { Config } from "../tree/config/types.js";
 import { UsageError } from "../tree/usage-error.js";
 
 export const valued = { type: "string", requiresArg: true } as const;

@@ -1,10 +1,10 @@
 import type { CommandModule } from "yargs";
 import { diffSchemas } from "../compat/diff.js";
-import { type GeneratedBuild, generatedBuild } from "../tree/build.js";
-import { setPin } from "../tree/config-edit.js";
-import { describeVersions } from "../tree/layout.js";
+import { setPin } from "../tree/config/edit.js";
+import { describeVersions } from "../tree/load/layout.js";
 import { protocolNamed, versionNumbered } from "../tree/lookup.js";
 import type { Protocol } from "../tree/model.js";
+import { type GeneratedBuild, generatedBuild } from "../tree/release/build.js";
 import { UsageError } from "../tree/usage-error.js";
 import { valueTypeNotes } from "./build-notes.js";
 import { versionFrom } from "./numbers.js";

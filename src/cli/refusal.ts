@@ -3,9 +3,9 @@ import manifest from "../../package.json" with { type: "json" };
 import type { Finding } from "../compat/finding.js";
 import { formatFindings } from "../report/format.js";
 import { wantsColour } from "../report/terminal.js";
+import { RULES } from "../tree/check/rules.js";
+import { readText } from "../tree/files/text.js";
 import type { Tree } from "../tree/model.js";
-import { RULES } from "../tree/rules.js";
-import { readText } from "../tree/text.js";
 
 type Checked = Pick<Tree, "source"> & {
   readonly protocols: readonly {

@@ -1,8 +1,8 @@
 import { planGeneration } from "../../codegen/index.js";
-import { count } from "../report/count.js";
+import { count } from "../report/terminal.js";
+import type { Transaction } from "../tree/files/transaction.js";
 import type { Tree } from "../tree/model.js";
-import type { Transaction } from "../tree/transaction.js";
-import { obstacles } from "../tree/workflow.js";
+import { obstacles } from "../tree/release/workflow.js";
 import { refuseOn } from "./refusal.js";
 
 /** Adds the generated code to the transaction, and returns a line that says so. */

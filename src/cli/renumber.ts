@@ -1,14 +1,14 @@
 import { dirname, join } from "node:path";
 import type { CommandModule } from "yargs";
-import { errorsAmong } from "../tree/check.js";
+import { errorsAmong } from "../tree/check/check.js";
+import { Transaction } from "../tree/files/transaction.js";
 import { type Branches, branchesOf } from "../tree/gate/branches.js";
 import { MergeConflict } from "../tree/gate/merge-files.js";
 import type { Move } from "../tree/gate/merge-state.js";
 import { renumber } from "../tree/gate/renumber.js";
 import { shellWord } from "../tree/gate/support.js";
-import { loadTree } from "../tree/load.js";
+import { loadTree } from "../tree/load/load.js";
 import { findVersion } from "../tree/lookup.js";
-import { Transaction } from "../tree/transaction.js";
 import { type TreeArguments, treeOptions, valued } from "./options.js";
 import { print, tell } from "./print.js";
 import { type Project, projectFrom, refuseForeign } from "./project.js";

@@ -1,10 +1,9 @@
 import type { CommandModule } from "yargs";
-import { count } from "../report/count.js";
-import { safeJson } from "../report/terminal.js";
-import { errorsAmong } from "../tree/check.js";
-import { describeVersions } from "../tree/layout.js";
-import { lockFindings } from "../tree/lock-findings.js";
-import { type ProtocolStatus, statusOf } from "../tree/status.js";
+import { count, safeJson } from "../report/terminal.js";
+import { errorsAmong } from "../tree/check/check.js";
+import { describeVersions } from "../tree/load/layout.js";
+import { lockFindings } from "../tree/lock/findings.js";
+import { type ProtocolStatus, statusOf } from "../tree/release/status.js";
 import { formatOption, type TreeArguments, treeOptions } from "./options.js";
 import { print, table, tell } from "./print.js";
 import { treeFrom } from "./project.js";

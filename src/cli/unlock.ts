@@ -1,9 +1,9 @@
 import type { CommandModule } from "yargs";
-import { describeVersions } from "../tree/layout.js";
+import { describeVersions } from "../tree/load/layout.js";
 import { protocolNamed } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
+import { unlock } from "../tree/release/workflow.js";
 import { UsageError } from "../tree/usage-error.js";
-import { unlock } from "../tree/workflow.js";
 import { versionFrom } from "./numbers.js";
 import { protocolArgument, type TreeArguments, treeOptions } from "./options.js";
 import { print } from "./print.js";

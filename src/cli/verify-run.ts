@@ -1,13 +1,12 @@
 import type { Finding } from "../compat/finding.js";
-import { count } from "../report/count.js";
-import { safeJson } from "../report/terminal.js";
+import { count, safeJson } from "../report/terminal.js";
 import { plain } from "../report/witness.js";
 import { fastCheck } from "../testing/fast-check.js";
 import { describeFailure, type Proof } from "../testing/proof.js";
 import { prove } from "../testing/prove.js";
 import { subjectOf } from "../testing/subject.js";
-import { errorsAmong } from "../tree/check.js";
-import { describeVersions } from "../tree/layout.js";
+import { errorsAmong } from "../tree/check/check.js";
+import { describeVersions } from "../tree/load/layout.js";
 import { protocolsNamed } from "../tree/lookup.js";
 import { withGitHistory } from "../tree/sources/committed.js";
 import { seedFrom, wholeNumberFrom } from "./numbers.js";

@@ -1,5 +1,5 @@
 import type { Schema } from "../schema/model.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import type { Read, ValueOptions, Write } from "../wire/codec.js";
 
 export type Fill = (init: unknown) => unknown;

@@ -9,7 +9,7 @@ import {
   resolve,
 } from "../schema/plan.js";
 import { branchSegment, tagsOf } from "../schema/tags.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Code, lines, located, quote } from "./code.js";
 import { printConstructor, type Property } from "./constructors.js";

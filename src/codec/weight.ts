@@ -5,7 +5,7 @@ import type { Datum } from "../schema/datum.js";
 import { measure } from "../schema/measure.js";
 import type { ArraySchema, MapSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
 import { tagsOf } from "../schema/tags.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { conversionOf } from "./options.js";
 

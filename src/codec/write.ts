@@ -1,7 +1,7 @@
 import { encodeDatum, MAX_DATUM_SIZE } from "../schema/datum.js";
 import type { EnumSchema, Field, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
 import { branchSegment } from "../schema/tags.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { block, type Code, fieldOf, type FunctionParts, lines, located, quote, shortBlock } from "./code.js";
 import { corresponds, ownBranches, roundingType, sourceFields, spareBranches, targetBranches } from "./counterparts.js";

@@ -1,12 +1,11 @@
 // Turns the issues between one version and all the earlier ones into the causes that this version introduced.
 import type { Json } from "../schema/json.js";
-import { nameOf } from "../schema/versioned.js";
+import { nameOf, type Numbered, versionRanges } from "../schema/versions.js";
 import type { Finding } from "./finding.js";
 import type { Issue, Site } from "./issue.js";
 import { PairSet } from "./pair-set.js";
 import type { Side } from "./place.js";
 import { RULE_TABLE } from "./rules.js";
-import { type Numbered, versionRanges } from "./version-ranges.js";
 import { findingOf, isBreak } from "./wording.js";
 
 export type Direction = "backward" | "forward";

@@ -2,14 +2,31 @@ import { describeType } from "../schema/describe.js";
 import type { Location } from "../schema/error.js";
 import { excerpt, type Json, member } from "../schema/json.js";
 import { matchFields } from "../schema/match.js";
-import type { EnumSchema, Field, NamedSchema, RecordSchema, Schema } from "../schema/model.js";
 import { declaredLogicalType } from "../schema/meaning.js";
-import { isNamed, logicalTypeOf } from "../schema/model.js";
+import {
+  type EnumSchema,
+  type Field,
+  isNamed,
+  logicalTypeOf,
+  type NamedSchema,
+  type RecordSchema,
+  type Schema,
+} from "../schema/model.js";
 import { resolve } from "../schema/plan.js";
 import { attributeChanges, contrast } from "./attribute-changes.js";
 import { PairSet } from "./pair-set.js";
-import { branchesOf, branchName, describeKind, endOf, labelOf, pathOf } from "./place.js";
-import { type Place, type Slot, symbolNode, useOf } from "./place.js";
+import {
+  branchesOf,
+  branchName,
+  describeKind,
+  endOf,
+  labelOf,
+  pathOf,
+  type Place,
+  type Slot,
+  symbolNode,
+  useOf,
+} from "./place.js";
 import { replacedBranches } from "./renames.js";
 import { sameDefault } from "./same-default.js";
 import { byLocation } from "./wording.js";

@@ -1,5 +1,5 @@
-import { childrenOf, type Field, namedTypesOf, type Schema } from "../schema/model.js";
 import { idOf, sameMeaning } from "../schema/identity.js";
+import { childrenOf, type Field, namedTypesOf, type Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { obstacleToDefault } from "./default-values.js";
 import { PairSet } from "./pair-set.js";

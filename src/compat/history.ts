@@ -1,4 +1,4 @@
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Comparison, type Direction, findingsOfVersion, withCause } from "./causes.js";
 import type { Finding } from "./finding.js";

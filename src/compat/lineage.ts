@@ -1,7 +1,7 @@
-import { type EnumSchema, namedTypesOf, type RecordSchema, type Schema } from "../schema/model.js";
-import { nameOf, type VersionedSchema } from "../schema/versioned.js";
-import type { Finding } from "./finding.js";
 import { idOf } from "../schema/identity.js";
+import { type EnumSchema, namedTypesOf, type RecordSchema, type Schema } from "../schema/model.js";
+import { nameOf, type VersionedSchema } from "../schema/versions.js";
+import type { Finding } from "./finding.js";
 import { partsOf } from "./parts.js";
 import { RULE_TABLE } from "./rules.js";
 import { findingAt } from "./wording.js";

@@ -1,7 +1,6 @@
-import { nameOf, type VersionedSchema } from "../schema/versioned.js";
+import { nameOf, type VersionedSchema, versionRanges } from "../schema/versions.js";
 import { PairChecker } from "./pair.js";
 import type { Build } from "./value-type.js";
-import { versionRanges } from "./version-ranges.js";
 
 /** How readers learn of a version. */
 export interface Deployment {

@@ -3,7 +3,7 @@
 import { sourceFields } from "../codec/counterparts.js";
 import type { Field, RecordSchema, Schema } from "../schema/model.js";
 import { type Plan, type RecordPlan, resolve } from "../schema/plan.js";
-import { nameOf, type VersionedSchema } from "../schema/versioned.js";
+import { nameOf, type VersionedSchema } from "../schema/versions.js";
 import type { PairChecker } from "./pair.js";
 import { findingOf, isBreak } from "./wording.js";
 

@@ -1,8 +1,8 @@
+import { idOf, unsharedMembers } from "../schema/identity.js";
 import { matchBranch } from "../schema/match.js";
 import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../schema/model.js";
 import { type Plan, type RecordPlan, Resolver } from "../schema/plan.js";
 import { tagsOf } from "../schema/tags.js";
-import { idOf, unsharedMembers } from "../schema/identity.js";
 import type { ValueOptions } from "../wire/codec.js";
 import type { Check, Issue, PairChecks, Subjects } from "./issue.js";
 import type { PairSet } from "./pair-set.js";

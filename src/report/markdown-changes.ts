@@ -1,9 +1,9 @@
 import { altersMeaning, type Change } from "../compat/diff.js";
 import { groupBy } from "../schema/groups.js";
 import type { ProtocolChanges } from "../tree/gate/changes.js";
-import { count } from "./count.js";
 import { code, prose, sizeOf, within } from "./markdown-text.js";
 import { namesOf } from "./summary.js";
+import { count } from "./terminal.js";
 
 /** The room for the heading, and for the line that says what was left out. */
 const FRAME = 200;

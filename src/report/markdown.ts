@@ -1,12 +1,21 @@
 import type { Finding } from "../compat/finding.js";
 import { codeFrames } from "./code-frame.js";
 import type { FormatContext } from "./context.js";
-import { count } from "./count.js";
 import { changeBlocks } from "./markdown-changes.js";
 import { code, codeBlock, prose, sizeOf, within } from "./markdown-text.js";
 import { entriesOf, type Entry, repeatsOf, restOf } from "./repeats.js";
-import { adviceLines, checkedLine, inheritedLines, inheritedTitle, type Line, listed } from "./summary.js";
-import { tally, verdictLine, worstFirst } from "./summary.js";
+import {
+  adviceLines,
+  checkedLine,
+  inheritedLines,
+  inheritedTitle,
+  type Line,
+  listed,
+  tally,
+  verdictLine,
+  worstFirst,
+} from "./summary.js";
+import { count } from "./terminal.js";
 import { detailsOf, placeOf, subjectOf } from "./wording.js";
 
 /** GitHub takes 65,536 characters. Counted in bytes, a report stays below that however it counts them. */

@@ -2,8 +2,8 @@
 import type { Finding } from "../compat/finding.js";
 import { groupBy } from "../schema/groups.js";
 import type { FormatContext } from "./context.js";
-import { count } from "./count.js";
 import { isHistory, MAX_LISTED, SAMPLES } from "./summary.js";
+import { count } from "./terminal.js";
 import { withoutHistory } from "./wording.js";
 
 /** What is printed as one: a finding, and the others that it stands for. */

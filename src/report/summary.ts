@@ -1,7 +1,7 @@
 import { type Finding, SEVERITIES } from "../compat/finding.js";
 import { groupBy } from "../schema/groups.js";
 import type { Advice, FormatContext } from "./context.js";
-import { count } from "./count.js";
+import { count } from "./terminal.js";
 import { adviceOwner, withConfig } from "./wording.js";
 
 const VERSIONS_NAMED = 6;

@@ -1,5 +1,6 @@
 // Beside what steers a terminal or reorders text, this holds all that XML 1.0 forbids. GitHub's runner and
 // Azure's obey `##[command]` and `##vso[command]` anywhere in a line of a log.
+
 const UNSAFE = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]|(?<=##(?:vso)?)\[/gu;
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
@@ -25,4 +26,8 @@ export function wantsColour(stream: { readonly isTTY?: boolean }, env: NodeJS.Pr
   if (env.NO_COLOR) return false;
   if (env.FORCE_COLOR !== undefined) return env.FORCE_COLOR !== "0" && env.FORCE_COLOR !== "false";
   return stream.isTTY === true && env.TERM !== "dumb";
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 }

@@ -1,10 +1,9 @@
-import { LONE_SURROGATE } from "./characters.js";
 import { compoundDatum, type Datum, type Scalar, type ScalarDatum, scalarDatum } from "./datum.js";
 import { describeType } from "./describe.js";
 import { pastLimit, type SchemaError } from "./error.js";
 import { COUNTS_AS_NONE, type Flaw } from "./flaws.js";
 import { javaBytes, javaDouble, javaString } from "./java-defaults.js";
-import { excerpt, isInteger, type Json, member } from "./json.js";
+import { excerpt, isInteger, type Json, LONE_SURROGATE, member } from "./json.js";
 import { MAX_DEFAULT_STEPS, MAX_TYPE_DEPTH } from "./limits.js";
 import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "./model.js";
 import { didYouMean } from "./suggest.js";

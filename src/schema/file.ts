@@ -1,8 +1,7 @@
 // What a file declares, whether it is a schema (.avsc), an RPC protocol (.avpr) or IDL (.avdl).
 import { requireArray } from "./attributes.js";
 import { type IdlFile, isIdl, parseIdl } from "./idl/parse.js";
-import { objectNode, stringNode } from "./json-nodes.js";
-import { itemsOf, type Json, member, membersOf, parseJson, stringMember } from "./json.js";
+import { itemsOf, type Json, member, membersOf, objectNode, parseJson, stringMember, stringNode } from "./json.js";
 import { DEFINING_TYPES } from "./library.js";
 import { namespaceOf } from "./names.js";
 

@@ -1,8 +1,16 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
 import { binaryFormatError } from "./binary-file.js";
-import { codePointName, RETYPE } from "./characters.js";
-import { badSyntax, notText, pastLimit, type Location, type SchemaError } from "./error.js";
+import { badSyntax, type Location, notText, pastLimit, type SchemaError } from "./error.js";
 import { MAX_JSON_DEPTH, MAX_SCHEMA_LENGTH } from "./limits.js";
+
+export const LONE_SURROGATE = /\p{Surrogate}/u;
+
+export const RETYPE = "Retype it: word processors and web pages put in curly quotes and no-break spaces.";
+
+/** Of the first character, as in "U+00A0". */
+export function codePointName(text: string): string {
+  return `U+${text.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
+}
 
 interface Located {
   readonly location: Location;
@@ -198,4 +206,24 @@ export function membersOf(json: Json | undefined): JsonMember[] {
 
 export function itemsOf(json: Json | undefined): readonly Json[] {
   return json?.kind === "array" ? json.items : [];
+}
+
+// Builds JSON that keeps its positions, so that the schema parser's errors point into the imported file.
+
+export type Entry = readonly [key: string, value: Json | undefined];
+
+export function stringNode(text: string, location: Location): JsonScalar {
+  return { kind: "string", text, location };
+}
+
+/** Entries without a value are left out. */
+export function objectNode(entries: readonly Entry[], location: Location): JsonObject {
+  const members = entries.flatMap(([key, value]) =>
+    value ? [[key, { key, value, location: value.location, overrides: undefined }] as const] : [],
+  );
+  return { kind: "object", members: new Map(members), location };
+}
+
+export function entriesOf({ members }: JsonObject): Entry[] {
+  return Array.from(members.values(), ({ key, value }) => [key, value]);
 }

@@ -1,8 +1,14 @@
 import { nameAnonymousTypes } from "./anonymous.js";
-import { aliasesOf, KNOWN_ATTRIBUTES, NO_ATTRIBUTES, requireArray } from "./attributes.js";
-import { requireMember, unknownAttributes } from "./attributes.js";
+import {
+  aliasesOf,
+  KNOWN_ATTRIBUTES,
+  NO_ATTRIBUTES,
+  requireArray,
+  requireMember,
+  unknownAttributes,
+} from "./attributes.js";
 import { DefaultReader } from "./defaults.js";
-import { formatLocation, invalid, pastLimit, type Location, SchemaError, type SchemaProblem } from "./error.js";
+import { formatLocation, invalid, type Location, pastLimit, SchemaError, type SchemaProblem } from "./error.js";
 import { definedTwice, fieldNameFlaw, type Flaw, NO_FLAWS, typeNameFlaws, usedBeforeDefinition } from "./flaws.js";
 import { excerpt, type Json, type JsonArray, type JsonScalar, member, parseJson, stringMember } from "./json.js";
 import { type Header, parseEnum, parseFixed, parsePrimitive } from "./leaf-types.js";
@@ -12,7 +18,6 @@ import { definitionText } from "./meaning.js";
 import { measure, measureChildren, UNFINISHED } from "./measure.js";
 import { type Field, isNamed, isPrimitiveType, type NamedSchema, type RecordSchema, type Schema } from "./model.js";
 import { namespaceOf, qualify, requireFullName, requireName, shortNameOf } from "./names.js";
-import { refuseOtherFormats } from "./other-formats.js";
 import { DEFINE_IT, unknownType } from "./unknown-type.js";
 
 export interface ParseOptions {
@@ -388,4 +393,24 @@ function parseOrder(json: Json | undefined): Field["order"] {
   const order = ORDERS.find((known) => json.kind === "string" && known === json.text.toLowerCase());
   if (order) return order;
   throw invalid(json, `${excerpt(json)} is not an order.`, 'Write "ascending", "descending" or "ignore".');
+}
+
+/** Names the kinds of JSON that get saved in place of a schema. None of them could be a valid one. */
+export function refuseOtherFormats(json: Json): void {
+  const type = stringMember(json, "type");
+  if (json.kind === "string" && /^\s*[{[]/.test(json.text)) {
+    throw invalid(json, "The schema is wrapped in a JSON string.", "Use that string's content.");
+  }
+  if (type === undefined && member(json, "schema")) {
+    throw invalid(json, "This is a registry's reply, not a schema.", 'Use the content of its "schema".');
+  }
+  if (type === undefined && member(json, "protocol")) {
+    throw invalid(json, "This is an Avro RPC protocol, not a schema.", "Bring it in with `avrolve import`.");
+  }
+  if (type === "object" && member(json, "properties")) {
+    throw invalid(json, "This is a JSON Schema, not an Avro schema.", 'Write a "record" with "fields".');
+  }
+  if (type === "struct" && member(json, "fields")) {
+    throw invalid(json, "This is a Spark or Kafka Connect struct, not an Avro schema.", "Export it as Avro.");
+  }
 }

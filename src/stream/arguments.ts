@@ -4,6 +4,13 @@ import { didYouMean } from "../schema/suggest.js";
 import { describe } from "../wire/fault.js";
 import type { Log } from "./log/log.js";
 
+/** Fits a Kafka broker's default limit, with room for the broker's own framing. */
+export const DEFAULT_MAX_MESSAGE_BYTES = 1_000_000;
+export const DEFAULT_MAX_BUFFERED_BYTES = 8 * 2 ** 20;
+export const MIN_MAX_MESSAGE_BYTES = 1024;
+/** A value is assembled in memory. */
+export const MAX_VALUE_BYTES = 256 * 2 ** 20;
+
 export function requireLog(log: Log): Log {
   if (typeof (log as Partial<Log> | null | undefined)?.id === "function") return log;
   throw new TypeError(`A log is what openLog resolves with, or kafkaLog returns, not ${describe(log)}.`);

@@ -1,6 +1,6 @@
 // Stores, as `avrolve/stream` offers them.
 import type { Finding } from "../compat/finding.js";
-import { requireWholeNumber } from "../data/container/options.js";
+import { requireWholeNumber } from "../data/container/limits.js";
 import { requireKnownOptions } from "./arguments.js";
 import type { Log } from "./log/log.js";
 import { Admin, type AdminOptions, withAdmin } from "./store/admin.js";

@@ -1,5 +1,5 @@
+import { DEFAULT_MAX_MESSAGE_BYTES } from "./arguments.js";
 import { LogError } from "./errors.js";
-import { DEFAULT_MAX_MESSAGE_BYTES } from "./limits.js";
 import type { Extent, Log } from "./log/log.js";
 import { checkTopicId } from "./log/rules.js";
 

@@ -1,7 +1,7 @@
 import type { Arbitrary } from "fast-check";
 import { compileCodec, schemaOf, type SchemaSource } from "../codec/compile.js";
 import { checkedOptions } from "../codec/options.js";
-import { requireWholeNumber } from "../data/container/options.js";
+import { requireWholeNumber } from "../data/container/limits.js";
 import { type Datum, encodeDatum } from "../schema/datum.js";
 import type { Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";

@@ -1,7 +1,7 @@
 import type { Finding } from "../compat/finding.js";
 import { exhibitOf } from "../compat/witness.js";
 import type { Schema } from "../schema/model.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import { toHex } from "../wire/hex.js";
 import { sampleOf } from "./claims.js";
 import type { Counterexample } from "./proof.js";

@@ -5,7 +5,7 @@ import { PairChecker } from "../compat/pair.js";
 import { isBreak } from "../compat/wording.js";
 import type { Datum } from "../schema/datum.js";
 import type { Schema } from "../schema/model.js";
-import type { VersionedSchema } from "../schema/versioned.js";
+import type { VersionedSchema } from "../schema/versions.js";
 import { toHex } from "../wire/hex.js";
 import { expectedOf, losesNothing, type Problem, readsAs, roundTrips, type Sample, sampleOf } from "./claims.js";
 import { coveringDatums, shrunk } from "./datum-arbitrary.js";

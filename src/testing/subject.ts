@@ -2,11 +2,11 @@ import { availableEngine, compileCodec } from "../codec/compile.js";
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import type { Schema } from "../schema/model.js";
-import type { VersionedSchema } from "../schema/versioned.js";
-import { checkProtocol } from "../tree/check.js";
+import type { VersionedSchema } from "../schema/versions.js";
+import { checkProtocol } from "../tree/check/check.js";
+import { ruleNamed } from "../tree/check/rules.js";
 import { validVersions } from "../tree/lookup.js";
 import type { Protocol, Tree } from "../tree/model.js";
-import { ruleNamed } from "../tree/rules.js";
 import { decodeWith, type ValueOptions } from "../wire/codec.js";
 
 /** The code under test, for the values of one version. */

@@ -1,8 +1,8 @@
 // Finds in a tree what a user has named, or throws a UsageError that says what there is instead.
 import { basename, dirname } from "node:path";
 import { didYouMean, suggestOrList } from "../schema/suggest.js";
-import type { VersionedSchema } from "../schema/versioned.js";
-import { describeVersions, versionOfFolder, visibleEntries } from "./layout.js";
+import type { VersionedSchema } from "../schema/versions.js";
+import { describeVersions, versionOfFolder, visibleEntries } from "./load/layout.js";
 import type { Protocol, Tree, Version } from "./model.js";
 import { UsageError } from "./usage-error.js";
 

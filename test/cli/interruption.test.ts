@@ -2,7 +2,7 @@ import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { settle } from "../../src/tree/transaction.js";
+import { settle } from "../../src/tree/files/transaction.js";
 import { CLI, project } from "../support/project.js";
 import { enumOf } from "../support/schemas.js";
 import { FIRST, history, SAFE, tree } from "../tree/trees.js";

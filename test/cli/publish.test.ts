@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { digestOf, lockOf, printLock } from "../../src/tree/lock.js";
+import { digestOf, lockOf, printLock } from "../../src/tree/lock/lock.js";
 import { stub } from "../registry/client/stub.js";
 import { startRegistry } from "../registry/support.js";
 import { proxyTo } from "../registry/sync/proxy.js";

@@ -1,9 +1,9 @@
 import { cpSync, rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { errorsAmong } from "../../src/tree/check.js";
+import { errorsAmong } from "../../src/tree/check/check.js";
 import { describeCorpus, VENICE } from "../support/corpus.js";
 import { record, withDefault } from "../support/schemas.js";
-import { BREAKING, FIRST, fileOf, history, SAFE, tree } from "../tree/trees.js";
+import { BREAKING, fileOf, FIRST, history, SAFE, tree } from "../tree/trees.js";
 import { snapshot } from "./snapshot.js";
 
 const says = (text) => expect.stringContaining(text);

@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { basename } from "node:path";
 import { expect, test } from "@jest/globals";
 import { planGeneration } from "../../codegen/index.js";
-import { loadTree } from "../../src/tree/load.js";
+import { loadTree } from "../../src/tree/load/load.js";
 import { project } from "../support/project.js";
 import { record, withDefault } from "../support/schemas.js";
 

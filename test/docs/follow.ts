@@ -5,7 +5,7 @@ import { expect } from "@jest/globals";
 import { buildSync } from "esbuild";
 import { parseProperties } from "../../src/stream/log/kafka/properties.js";
 import { Settings } from "../../src/stream/log/kafka/settings.js";
-import { configFrom, parseConfigJson } from "../../src/tree/config.js";
+import { configFrom, parseConfigJson } from "../../src/tree/config/config.js";
 import { Shell } from "./shell.js";
 
 /** In what a page shows, `…` stands for any text. */

@@ -1,9 +1,9 @@
 // Whatever is done to the input, the result is a value or the documented error.
 import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
-import { checkCompatibility } from "../../src/compat/check.js";
-import { parseIdl } from "../../src/schema/idl/parse.js";
+import { checkCompatibility } from "../../src/compat/pair.js";
 import { canonicalForm } from "../../src/schema/fingerprint.js";
+import { parseIdl } from "../../src/schema/idl/parse.js";
 import { TypeLibrary } from "../../src/schema/library.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { parseSchema, schemaFromJson } from "../../src/schema/parse.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { checkCompatibility } from "../../src/compat/check.js";
+import { checkCompatibility } from "../../src/compat/pair.js";
 import { RULE_TABLE } from "../../src/compat/rules.js";
 import { LOGICAL_TYPE_NAMES } from "../../src/schema/logical-type.js";
 import { meaningDigest } from "../../src/schema/meaning.js";

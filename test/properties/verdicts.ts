@@ -1,9 +1,9 @@
 // The checker's verdicts, held to the oracle and to the decoder.
 import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
-import { checkCompatibility } from "../../src/compat/check.js";
 import { diffSchemas } from "../../src/compat/diff.js";
 import { checkHistory, checkLatest } from "../../src/compat/history.js";
+import { checkCompatibility } from "../../src/compat/pair.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { resolve } from "../../src/schema/plan.js";

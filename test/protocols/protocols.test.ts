@@ -5,8 +5,8 @@ import { encodeDatum } from "../../src/schema/datum.js";
 import { fieldNamed } from "../../src/schema/match.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { schemaText } from "../../src/schema/print.js";
-import { checkTree } from "../../src/tree/check.js";
-import { loadTree } from "../../src/tree/load.js";
+import { checkTree } from "../../src/tree/check/check.js";
+import { loadTree } from "../../src/tree/load/load.js";
 import { parse, record, toHex } from "../support/schemas.js";
 
 const tree = loadTree({ cwd: resolve(__dirname, "../..") });

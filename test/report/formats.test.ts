@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import MarkdownIt from "markdown-it";
 import { FORMATS } from "../../src/report/format.js";
-import { RULES } from "../../src/tree/rules.js";
+import { RULES } from "../../src/tree/check/rules.js";
 import { FILE, finding, inherited, print, withWitness, xmlElements } from "./support.js";
 
 const parsed = (...args) => JSON.parse(print(...args));

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { checkHistory } from "../../src/compat/history.js";
-import { RULES } from "../../src/tree/rules.js";
+import { RULES } from "../../src/tree/check/rules.js";
 import { field, versionsOf } from "../compat/support.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 import { finding, inherited, print, xmlElements } from "./support.js";

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { RULES } from "../../src/tree/rules.js";
+import { RULES } from "../../src/tree/check/rules.js";
 import { ROOT } from "../support/project.js";
 
 const reference = readFileSync(join(ROOT, "docs/rules.md"), "utf8");

@@ -3,7 +3,7 @@ import { cpSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { Ajv } from "ajv";
-import { digestOf, entriesOf, printLock } from "../../src/tree/lock.js";
+import { digestOf, entriesOf, printLock } from "../../src/tree/lock/lock.js";
 import { snapshot } from "../cli/snapshot.js";
 import { ROOT } from "../support/project.js";
 import { tree } from "../tree/trees.js";

@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import { describe, expect, test } from "@jest/globals";
 import { MirrorCheckpoint } from "../../src/generated/MirrorCheckpoint.js";
 import { compileCodec } from "../../src/index.js";
-import { crc32 } from "../../src/stream/envelope/crc.js";
+import { crc32 } from "../../src/stream/bytes.js";
 import * as stream from "../../src/stream/index.js";
 import { checkpointTopic } from "../../src/stream/mirror/checkpoints.js";
 import { contentOf } from "../stream/mirror/support.js";

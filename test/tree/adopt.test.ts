@@ -1,6 +1,6 @@
 import { symlinkSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { adopt } from "../../src/tree/adopt.js";
+import { adopt } from "../../src/tree/release/adopt.js";
 import { enumOf, record } from "../support/schemas.js";
 import { FIRST, history, SAFE, tree } from "./trees.js";
 

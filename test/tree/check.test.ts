@@ -2,10 +2,10 @@ import { rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { checkHistory } from "../../src/compat/history.js";
 import { pageData } from "../../src/report/html/page-data.js";
-import { checkTree } from "../../src/tree/check.js";
+import { checkTree } from "../../src/tree/check/check.js";
 import { rolloutAdvice } from "../../src/tree/gate/arrivals.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
-import { BREAKING, brief, FIRST, fileOf, history, SAFE, tree } from "./trees.js";
+import { BREAKING, brief, fileOf, FIRST, history, SAFE, tree } from "./trees.js";
 
 const BROKEN = history("A", FIRST, BREAKING);
 const BREAK = { protocol: "A", version: 2, rule: "field-without-default", path: "total" };

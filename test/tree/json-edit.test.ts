@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { parseJson, plainValue } from "../../src/schema/json.js";
-import { removeMember, setMember } from "../../src/tree/json-edit.js";
+import { removeMember, setMember } from "../../src/tree/config/json-edit.js";
 
 const PATH = ["pins", "B"];
 

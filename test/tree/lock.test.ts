@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
-import { entriesOf, lockOf, parseLock, printLock } from "../../src/tree/lock.js";
+import { entriesOf, lockOf, parseLock, printLock } from "../../src/tree/lock/lock.js";
 import { project } from "../support/project.js";
 
 const entry = (key, digit = "a") => [key[0], Number(key.slice(1)), digit.repeat(64)];

@@ -1,7 +1,7 @@
 import { readdirSync, renameSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { statusOf } from "../../src/tree/status.js";
-import { bump, unlock } from "../../src/tree/workflow.js";
+import { statusOf } from "../../src/tree/release/status.js";
+import { bump, unlock } from "../../src/tree/release/workflow.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 import { repository, rulesOf } from "./gate/repository.js";
 import { FIRST, history, tree } from "./trees.js";

@@ -1,7 +1,7 @@
-import { expect, test } from "@jest/globals";
-import { setPin } from "../../src/tree/config-edit.js";
 import { readFileSync } from "node:fs";
-import { FIRST, fileOf, history, SAFE, tree } from "./trees.js";
+import { expect, test } from "@jest/globals";
+import { setPin } from "../../src/tree/config/edit.js";
+import { fileOf, FIRST, history, SAFE, tree } from "./trees.js";
 
 const ENCODINGS = {
   "UTF-8 with a BOM": (text) => Buffer.from(`\ufeff${text}`),

@@ -1,6 +1,6 @@
 import { chmodSync, lstatSync, statSync, symlinkSync } from "node:fs";
 import { expect, test } from "@jest/globals";
-import { settle, Transaction } from "../../src/tree/transaction.js";
+import { settle, Transaction } from "../../src/tree/files/transaction.js";
 import { snapshot } from "../cli/snapshot.js";
 import { project } from "../support/project.js";
 

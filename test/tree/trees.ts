@@ -1,7 +1,7 @@
-import { checkTree } from "../../src/tree/check.js";
-import { loadTree } from "../../src/tree/load.js";
-import { Transaction } from "../../src/tree/transaction.js";
-import { lock } from "../../src/tree/workflow.js";
+import { checkTree } from "../../src/tree/check/check.js";
+import { Transaction } from "../../src/tree/files/transaction.js";
+import { loadTree } from "../../src/tree/load/load.js";
+import { lock } from "../../src/tree/release/workflow.js";
 import { project } from "../support/project.js";
 import { record, thrownBy, withDefault } from "../support/schemas.js";
 

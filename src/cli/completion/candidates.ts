@@ -1,12 +1,11 @@
 // Answers the completion scripts. People save those, so the request and the answer must keep their form.
 import { homedir } from "node:os";
 import { LEVELS } from "../../compat/level.js";
-import { stringsAt } from "../../tree/config.js";
-import { disk } from "../../tree/disk.js";
+import { stringsAt } from "../../tree/config/config.js";
+import { disk } from "../../tree/files/disk.js";
 import { gitAround } from "../../tree/gate/git.js";
-import { scanLayout } from "../../tree/layout.js";
-import { loadTree, locateTree } from "../../tree/load.js";
-import { nameFault } from "../../tree/protocol-name.js";
+import { nameFault, scanLayout } from "../../tree/load/layout.js";
+import { loadTree, locateTree } from "../../tree/load/load.js";
 import { configAt } from "../project.js";
 import type { Argument, Flag, Outline } from "../usage/outline.js";
 import { placeholderOf } from "../usage/values.js";

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { writeWhole } from "../../data/container/whole-file.js";
 import { PIECE_LENGTH, type Text } from "../../data/json/pieces.js";
 import { visible } from "../../report/terminal.js";
-import { ifPresent } from "../../tree/disk.js";
+import { ifPresent } from "../../tree/files/disk.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
 import { ignoringSignals, interruptibly } from "../signals.js";

@@ -7,10 +7,10 @@ import { TypeLibrary } from "../../schema/library.js";
 import type { Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
 import { DEFINE_IT } from "../../schema/unknown-type.js";
-import { disk } from "../../tree/disk.js";
-import { isSchemaFile, versionOfFolder, visibleEntries } from "../../tree/layout.js";
-import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
-import { decodeJson } from "../../tree/text.js";
+import { disk } from "../../tree/files/disk.js";
+import { decodeJson } from "../../tree/files/text.js";
+import { isSchemaFile, versionOfFolder, visibleEntries } from "../../tree/load/layout.js";
+import { jsonOf, SchemaFiles } from "../../tree/load/schema-files.js";
 import { UsageError } from "../../tree/usage-error.js";
 
 /** Throws a SchemaError. */

@@ -1,15 +1,15 @@
 // Finds the schemas that the data commands' flags, or a message's header, name.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
-import { headerOfFile } from "../../data/container/header-of-file.js";
+import { headerOfFile } from "../../data/container/read.js";
 import { optionsForJson } from "../../data/json/codec.js";
-import { describeFrame, type AnyFrame, isGuid, MAX_SCHEMA_ID, registryIdOf } from "../../data/messages/frame.js";
+import { type AnyFrame, describeFrame, isGuid, MAX_SCHEMA_ID, registryIdOf } from "../../data/messages/frame.js";
 import { fingerprint } from "../../schema/fingerprint.js";
 import { member, plainValue } from "../../schema/json.js";
 import { isNamed, type Schema } from "../../schema/model.js";
-import { errorsAmong } from "../../tree/check.js";
-import { describeVersions } from "../../tree/layout.js";
-import { loadTree, locateTree } from "../../tree/load.js";
+import { errorsAmong } from "../../tree/check/check.js";
+import { describeVersions } from "../../tree/load/layout.js";
+import { loadTree, locateTree } from "../../tree/load/load.js";
 import { protocolNamed, requireProtocols, versionNumbered } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { UsageError } from "../../tree/usage-error.js";

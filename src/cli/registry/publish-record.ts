@@ -5,7 +5,7 @@ import { planCopy } from "../../registry/sync/copy-plan.js";
 import { copy, describeStep, prove } from "../../registry/sync/copy.js";
 import { quoted } from "../../registry/sync/model.js";
 import { readRecord, recordFile } from "../../registry/sync/record.js";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import type { Tree } from "../../tree/model.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";

@@ -1,7 +1,7 @@
 import { type RegistryClient, RegistryError } from "../../registry/client/index.js";
 import { isAgainstLevel } from "../../registry/sync/publish.js";
 import type { Session } from "../../registry/sync/session.js";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
 import { print, tell } from "../print.js";

@@ -2,7 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { checkName, editCredentials } from "../../registry/server/credentials.js";
 import { fastHash, newSecret, slowHash } from "../../registry/server/secrets.js";
 import { suggestOrList } from "../../schema/suggest.js";
-import { decodeText } from "../../tree/text.js";
+import { decodeText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { print, tell } from "../print.js";
 import type { AddArguments, RemoveArguments } from "./serve-commands.js";

@@ -1,5 +1,5 @@
 // What the text of the store commands' flags stands for.
-import { MAX_BLOCK_BYTES } from "../../data/container/options.js";
+import { MAX_BLOCK_BYTES } from "../../data/container/limits.js";
 import { AdminOperation } from "../../generated/AdminOperation.js";
 import { visible } from "../../report/terminal.js";
 import type { RecordFileOptions } from "../../stream/index.js";

@@ -1,13 +1,13 @@
 import { setMaxListeners } from "node:events";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import { type Log, mirrorStore, mirrorTopic, type StreamEvent } from "../../stream/index.js";
 import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
+import { untilSignal } from "../signals.js";
 import { withStreamFailures } from "./failure.js";
+import { adminOptionsFrom } from "./flag-values.js";
 import { type MetricsServer, serveMetrics } from "./metrics-server.js";
 import type { MirrorArguments } from "./mirror-command.js";
-import { untilSignal } from "../signals.js";
-import { adminOptionsFrom } from "./flag-values.js";
 import { withLogsAt } from "./store-session.js";
 import { Throttle } from "./throttle.js";
 

@@ -1,5 +1,5 @@
 // A push's size in words.
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import type { PushSize } from "../../stream/index.js";
 
 function change(now: number, before: number | null | undefined): string {

@@ -1,6 +1,6 @@
 import { accessSync, constants } from "node:fs";
 import { chunksOf, pathOfSource } from "../../data/source.js";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import {
   type Log,
   push,
@@ -13,18 +13,18 @@ import {
   waitForPush,
   type WaitForPushOptions,
 } from "../../stream/index.js";
-import { describeVersions } from "../../tree/layout.js";
+import { describeVersions } from "../../tree/load/layout.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { closeInput, inputOf, type NamedSource } from "../data/input.js";
 import { wholeNumberFrom } from "../numbers.js";
 import { print, tell } from "../print.js";
+import { interruptibly } from "../signals.js";
+import { withStreamFailures } from "./failure.js";
+import { adminOptionsFrom, millisFrom, numberFrom, readingFrom } from "./flag-values.js";
 import type { PushArguments } from "./push-command.js";
 import { Destinations } from "./push-destinations.js";
 import { Progress } from "./push-progress.js";
 import { describeSize } from "./push-size.js";
-import { interruptibly } from "../signals.js";
-import { adminOptionsFrom, millisFrom, numberFrom, readingFrom } from "./flag-values.js";
-import { withStreamFailures } from "./failure.js";
 import { withLogsAt } from "./store-session.js";
 
 interface Share {

@@ -1,18 +1,10 @@
 // The commands that create and update a store.
 import type { Finding } from "../../compat/finding.js";
-import { headerOfFile } from "../../data/container/header-of-file.js";
+import { headerOfFile } from "../../data/container/read.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Schema } from "../../schema/model.js";
 import { parseSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
-import { disk } from "../../tree/disk.js";
-import { findingOf } from "../../tree/schema-files.js";
-import { DecodeError } from "../../wire/errors.js";
-import { STORE_ADVICE } from "../advice.js";
-import { readSchemaJson, schemaOfFile } from "../data/schema-file.js";
-import { Failure } from "../failure.js";
-import { print, tell } from "../print.js";
-import { tellFindings } from "../refusal.js";
 import {
   createStore,
   type Log,
@@ -21,9 +13,17 @@ import {
   updateStore,
   type UpdateStoreOptions,
 } from "../../stream/index.js";
+import { disk } from "../../tree/files/disk.js";
+import { findingOf } from "../../tree/load/schema-files.js";
 import { UsageError } from "../../tree/usage-error.js";
-import type { ChangeArguments, CreateArguments } from "./store-commands.js";
+import { DecodeError } from "../../wire/errors.js";
+import { STORE_ADVICE } from "../advice.js";
+import { readSchemaJson, schemaOfFile } from "../data/schema-file.js";
+import { Failure } from "../failure.js";
+import { print, tell } from "../print.js";
+import { tellFindings } from "../refusal.js";
 import { adminOptionsFrom, millisFrom, numberFrom } from "./flag-values.js";
+import type { ChangeArguments, CreateArguments } from "./store-commands.js";
 import { withLog, withLogsAt } from "./store-session.js";
 import { settingsLine } from "./store-status.js";
 

@@ -1,5 +1,4 @@
-import { count } from "../../report/count.js";
-import { safeJson, visible } from "../../report/terminal.js";
+import { count, safeJson, visible } from "../../report/terminal.js";
 import {
   listStores,
   readStore,
@@ -8,11 +7,11 @@ import {
   type StoreStatus,
   type StoreVersionStatus,
 } from "../../stream/index.js";
-import { describeVersions } from "../../tree/layout.js";
+import { describeVersions } from "../../tree/load/layout.js";
 import { print } from "../print.js";
-import type { StatusArguments } from "./store-commands.js";
 import { durationOf } from "./flag-values.js";
 import { describeSize } from "./push-size.js";
+import type { StatusArguments } from "./store-commands.js";
 import { withLog, withLogsAt } from "./store-session.js";
 
 /** A mirror or an ingest that follows reports far more often. */

@@ -1,5 +1,5 @@
 // The commands that take something back: a push, a whole store, or damage to the admin topic.
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import { deleteStore, repairStores, rollbackStore } from "../../stream/index.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";

@@ -1,6 +1,6 @@
 import { compileCodec } from "../../codec/compile.js";
 import { optionsForJson } from "../../data/json/codec.js";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import { type Log, openStoreWriter, RecordFile, writeRecords, type WriteRecordsOptions } from "../../stream/index.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { closeInput, inputOf } from "../data/input.js";

@@ -2,7 +2,7 @@ import { measure } from "../../schema/measure.js";
 import type { Field, Schema } from "../../schema/model.js";
 import { type BranchPlan, type CollectionPlan, type Plan, type RecordPlan, resolve } from "../../schema/plan.js";
 import { branchSegment } from "../../schema/tags.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
+import type { VersionedSchema } from "../../schema/versions.js";
 import type { Read, ValueOptions } from "../../wire/codec.js";
 import { within, withinKey } from "../../wire/fault.js";
 import { readKey } from "../../wire/map-keys.js";

@@ -2,7 +2,7 @@ import { promisify } from "node:util";
 import zlib from "node:zlib";
 import { loadOptional } from "../../optional.js";
 import { copyOf } from "../../wire/native.js";
-import { unlessTooLarge } from "./too-large.js";
+import { unlessTooLarge } from "./limits.js";
 import { loadZstandard } from "./zstandard.js";
 
 export const CONTAINER_CODECS = ["null", "deflate", "snappy", "zstandard"] as const;

@@ -1,3 +1,4 @@
+import { open, stat } from "node:fs/promises";
 import { type SchemaSource, targetOf } from "../../codec/compile.js";
 import type { ShapeOption } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
@@ -6,9 +7,9 @@ import type { ValueOptions } from "../../wire/codec.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { type ByteSource, ownSource } from "../source.js";
 import { type RawBlock, readBlocks } from "./blocks.js";
-import { type ContainerHeader, readHeader } from "./header.js";
+import { type ContainerHeader, isBinaryFile, readHeader } from "./header.js";
 import { Input } from "./input.js";
-import { MAX_BLOCK_BYTES, requireWholeNumber } from "./options.js";
+import { MAX_BLOCK_BYTES, requireWholeNumber } from "./limits.js";
 import { type ContainerBlock, decodeBlocks, eachRecord } from "./records.js";
 
 interface OpenOptions {
@@ -118,4 +119,18 @@ export async function readContainer(
     close,
     [Symbol.asyncIterator]: () => eachRecord(blocks()),
   };
+}
+
+async function startOf(file: string): Promise<Buffer> {
+  const handle = await open(file);
+  try {
+    return (await handle.read(Buffer.alloc(4), 0, 4, 0)).buffer;
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Undefined for what may be a schema's text, and for a pipe, which can be read only once. Throws a DecodeError. */
+export async function headerOfFile(file: string): Promise<ContainerHeader | undefined> {
+  return (await stat(file)).isFile() && isBinaryFile(await startOf(file)) ? readContainerHeader(file) : undefined;
 }

@@ -3,7 +3,7 @@ import { realpathSync, statSync } from "node:fs";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
-import { ifPresent } from "../../tree/disk.js";
+import { ifPresent } from "../../tree/files/disk.js";
 import { abortable, pathOfSource } from "../source.js";
 
 /** Each may be overwritten once the next is asked for. */

@@ -13,7 +13,7 @@ import { append, type Stated } from "./append.js";
 import { blockParts } from "./blocks.js";
 import { CONTAINER_CODECS, type ContainerCodec, isContainerCodec, loadCompression } from "./compression.js";
 import { headerBytes, isReservedKey, SYNC_BYTES } from "./header.js";
-import { MAX_BLOCK_BYTES, requireWholeNumber } from "./options.js";
+import { MAX_BLOCK_BYTES, requireWholeNumber } from "./limits.js";
 import { sharedText, sharedWrite } from "./shared.js";
 import { writeWhole } from "./whole-file.js";
 

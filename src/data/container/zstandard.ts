@@ -1,7 +1,7 @@
 import zlib from "node:zlib";
 import { loadOptional } from "../../optional.js";
 import type { Compression } from "./compression.js";
-import { unlessTooLarge } from "./too-large.js";
+import { unlessTooLarge } from "./limits.js";
 
 /**
  * A frame that holds nothing and does not state its size. The library allocates whatever size the first frame states,

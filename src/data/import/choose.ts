@@ -5,11 +5,11 @@ import { DEFINING_TYPES, type Definition, outlineOf } from "../../schema/library
 import { isNamed, type Schema } from "../../schema/model.js";
 import { qualify, shortNameOf } from "../../schema/names.js";
 import { listed, suggestOrList } from "../../schema/suggest.js";
+import { usableName } from "../../tree/load/layout.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
-import { usableName } from "../../tree/protocol-name.js";
+import { highestOf } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { highestOf } from "../../tree/workflow.js";
 import type { Declarations } from "./declarations.js";
 
 export interface Choice {

@@ -4,11 +4,10 @@ import { dirname, join, resolve } from "node:path";
 import { invalid } from "../../schema/error.js";
 import { parseSchemaFile } from "../../schema/file.js";
 import type { Json, JsonScalar } from "../../schema/json.js";
-import { disk, ifPresent } from "../../tree/disk.js";
-import { importPaths } from "../../tree/idl-imports.js";
-import { isSchemaFile, visibleEntries } from "../../tree/layout.js";
+import { disk, ifPresent } from "../../tree/files/disk.js";
+import { isSchemaFile, visibleEntries } from "../../tree/load/layout.js";
+import { importPaths, jsonOf, SchemaFiles } from "../../tree/load/schema-files.js";
 import type { Tree } from "../../tree/model.js";
-import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
 import { textOf } from "./file.js";
 
 type Display = Tree["display"];

@@ -2,15 +2,14 @@
 import { nameAnonymousTypes } from "../../schema/anonymous.js";
 import { invalid, SchemaError } from "../../schema/error.js";
 import { isBlank, isIdl } from "../../schema/idl/parse.js";
-import { stringNode } from "../../schema/json-nodes.js";
-import { type Json, parseJson } from "../../schema/json.js";
+import { type Json, parseJson, stringNode } from "../../schema/json.js";
 import { TypeLibrary } from "../../schema/library.js";
 import { isNamed, namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
 import { DEFINE_IT } from "../../schema/unknown-type.js";
+import { startOf } from "../../tree/check/tree-rules.js";
+import { jsonOf, SchemaFiles } from "../../tree/load/schema-files.js";
 import type { Tree } from "../../tree/model.js";
-import { jsonOf, SchemaFiles } from "../../tree/schema-files.js";
-import { startOf } from "../../tree/tree-rules.js";
 import { type Choice, chosenType, definitionsIn, isList } from "./choose.js";
 import { neighboursOf, readDeclarations } from "./declarations.js";
 import type { ImportFile } from "./file.js";

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { refuseBinary } from "../../schema/binary-file.js";
-import { disk, ifPresent } from "../../tree/disk.js";
-import { decodeText } from "../../tree/text.js";
+import { disk, ifPresent } from "../../tree/files/disk.js";
+import { decodeText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { headerOfFile } from "../container/header-of-file.js";
+import { headerOfFile } from "../container/read.js";
 
 export interface ImportFile {
   /** Absolute. */

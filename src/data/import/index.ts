@@ -1,11 +1,11 @@
 import { describeType } from "../../schema/describe.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isAnonymous, isNamed } from "../../schema/model.js";
+import type { Transaction } from "../../tree/files/transaction.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
-import type { Transaction } from "../../tree/transaction.js";
+import { highestOf } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { highestOf } from "../../tree/workflow.js";
 import type { Choice } from "./choose.js";
 import { extract, type Extract } from "./extract.js";
 import type { ImportFile } from "./file.js";

@@ -4,11 +4,11 @@ import { checkedDigest } from "../../schema/meaning.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { schemaFromJson } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
+import type { Transaction } from "../../tree/files/transaction.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Tree, Version } from "../../tree/model.js";
-import type { Transaction } from "../../tree/transaction.js";
+import { highestOf, requireRoomForVersions, stageNext } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { highestOf, requireRoomForVersions, stageNext } from "../../tree/workflow.js";
 import { type Extract, libraryOf } from "./extract.js";
 import { saysTheSame } from "./print.js";
 

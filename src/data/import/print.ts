@@ -1,12 +1,20 @@
 // Prints a schema as the text of a version, and compares two such texts.
-import { entriesOf, type Entry, objectNode, stringNode } from "../../schema/json-nodes.js";
-import { type Json, type JsonObject, parseJson, printJson, stringMember } from "../../schema/json.js";
-import { layOut } from "../../schema/lay-out.js";
+import {
+  entriesOf,
+  type Entry,
+  type Json,
+  type JsonObject,
+  objectNode,
+  parseJson,
+  printJson,
+  stringMember,
+  stringNode,
+} from "../../schema/json.js";
 import { DEFINING_TYPES } from "../../schema/library.js";
 import { meaningDigest } from "../../schema/meaning.js";
 import { isPrimitiveType, PRIMITIVE_TYPES, type Schema } from "../../schema/model.js";
 import { declaredName, namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
-import { schemaText } from "../../schema/print.js";
+import { layOut, schemaText } from "../../schema/print.js";
 
 /** A reference to a type that has one of these names keeps its namespace. */
 const TYPE_KEYWORDS: readonly string[] = [...PRIMITIVE_TYPES, "record", "enum", "fixed", "array", "map", "union"];

@@ -1,9 +1,9 @@
 // An import writes versions only. A type of its that the tree's root defines too stays there as it was.
+import { stringNode } from "../../schema/json.js";
 import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
+import { jsonOf, SchemaFiles, typesDefinedBy } from "../../tree/load/schema-files.js";
 import type { Tree } from "../../tree/model.js";
-import { jsonOf, SchemaFiles, typesDefinedBy } from "../../tree/schema-files.js";
-import { stringNode } from "../../schema/json-nodes.js";
 import { saysTheSame } from "./print.js";
 
 export const CHANGING_SHARED =

@@ -4,9 +4,9 @@ import { describeType } from "../../schema/describe.js";
 import { sha256Hex } from "../../schema/fingerprint.js";
 import { isNamed, type NamedSchema } from "../../schema/model.js";
 import { listed } from "../../schema/suggest.js";
+import { nameFault, usableName } from "../../tree/load/layout.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
-import { nameFault, usableName } from "../../tree/protocol-name.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { Extract } from "./extract.js";
 

@@ -1,14 +1,14 @@
 // An imported schema is in use already, so its invalid names and defaults are no new errors. A waiver records that.
 import { dirname } from "node:path";
 import { TOLERATED_RULES } from "../../compat/rules.js";
-import { checkTree } from "../../tree/check.js";
-import type { Waiver } from "../../tree/config-type.js";
-import { pathFrom } from "../../tree/disk.js";
+import { checkTree } from "../../tree/check/check.js";
+import { identityOf } from "../../tree/check/policy.js";
+import { addWaivers, removeWaivers } from "../../tree/config/edit.js";
+import type { Waiver } from "../../tree/config/types.js";
+import { pathFrom } from "../../tree/files/disk.js";
+import type { Transaction } from "../../tree/files/transaction.js";
 import { protocolNamed } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
-import { identityOf } from "../../tree/policy.js";
-import type { Transaction } from "../../tree/transaction.js";
-import { addWaivers, removeWaivers } from "../../tree/waiver-edit.js";
 
 /** How the reason starts, by which an import knows its own waivers. */
 const REASON = "Imported as it is from ";

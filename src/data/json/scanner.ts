@@ -1,4 +1,4 @@
-import { codePointName, LONE_SURROGATE } from "../../schema/characters.js";
+import { codePointName, LONE_SURROGATE } from "../../schema/json.js";
 import { describe, Fault, kindAndSize } from "../../wire/fault.js";
 
 export const QUOTE = 0x22;

@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { type Encoding, encodingOf, isUtf32 } from "../../tree/text.js";
+import { type Encoding, encodingOf, isUtf32 } from "../../tree/files/text.js";
 
 /** Files that are given in JSON's place by mistake, by their first bytes. */
 const OTHER_FILES = [

@@ -6,7 +6,7 @@ import { type Encoded, encodeWith, requireBytes, type ValueOptions, type Write }
 import { describe, Fault } from "../../wire/fault.js";
 import type { FramedProtocol, Protocol } from "../../wire/protocol.js";
 import { writeFixed } from "../../wire/scalars.js";
-import { requireWholeNumber } from "../container/options.js";
+import { requireWholeNumber } from "../container/limits.js";
 import { type ByteSource, ownSource, pathOfSource } from "../source.js";
 import { Explainer, type Span } from "./explain.js";
 import { describeFrame, type Frame, type Framing, FRAMINGS, headerOf, MAX_SCHEMA_ID } from "./frame.js";

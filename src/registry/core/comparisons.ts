@@ -2,7 +2,7 @@ import type { Comparison } from "../../compat/causes.js";
 import { type Level, LEVELS } from "../../compat/level.js";
 import type { PairChecker } from "../../compat/pair.js";
 import type { Schema } from "../../schema/model.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
+import type { VersionedSchema } from "../../schema/versions.js";
 
 /**
  * A new schema against those of `earlier`, oldest first, that a level covers. Unlike in a tree's history nothing is

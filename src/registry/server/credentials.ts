@@ -2,9 +2,9 @@
 import { chmodSync, chownSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { formatLocation, SchemaError } from "../../schema/error.js";
 import { type Json, member } from "../../schema/json.js";
-import { disk, ifPresent } from "../../tree/disk.js";
-import { exclusively } from "../../tree/mutex.js";
-import { decodeJson } from "../../tree/text.js";
+import { disk, ifPresent } from "../../tree/files/disk.js";
+import { exclusively } from "../../tree/files/mutex.js";
+import { decodeJson } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 
 export type Role = "read" | "write";

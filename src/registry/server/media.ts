@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { SchemaError } from "../../schema/error.js";
-import { decodeText } from "../../tree/text.js";
+import { decodeText } from "../../tree/files/text.js";
 import { ApiError } from "../core/errors.js";
 import { MAX_BODY_VALUES } from "./limits.js";
 

@@ -2,7 +2,7 @@ import { Server as TlsServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { resolve } from "node:path";
 import type { FastifyInstance } from "fastify";
-import { errorCode } from "../../tree/disk.js";
+import { errorCode } from "../../tree/files/disk.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { ApiError } from "../core/errors.js";
 import { openRegistry, type RegistryOptions } from "../core/registry.js";

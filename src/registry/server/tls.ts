@@ -1,7 +1,7 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
-import { disk } from "../../tree/disk.js";
-import { readText } from "../../tree/text.js";
+import { disk } from "../../tree/files/disk.js";
+import { readText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 
 /** Paths, or what the files hold. */

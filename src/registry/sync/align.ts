@@ -1,7 +1,7 @@
 // Pairs a protocol's versions with a subject's. A registry numbers versions itself, so they pair by meaning.
 import type { Schema } from "../../schema/model.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
-import { digestOf } from "../../tree/lock.js";
+import type { VersionedSchema } from "../../schema/versions.js";
+import { digestOf } from "../../tree/lock/lock.js";
 import type { LiveVersion } from "./live-schemas.js";
 
 export interface Pairing {

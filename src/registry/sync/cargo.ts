@@ -1,7 +1,7 @@
 // What of a record a copy carries, and under which names. All of it is decided before anything is sent.
+import { count } from "../../report/terminal.js";
 import { groupBy } from "../../schema/groups.js";
 import { schemaText } from "../../schema/print.js";
-import { count } from "../../report/count.js";
 import {
   contextOf,
   DEFAULT_CONTEXT,
@@ -25,8 +25,15 @@ import {
   type Gap,
   guidOf,
   hasSameParts,
+  homeOf,
+  idKey,
+  quoted,
+  type Row,
+  rowsOf,
+  type Snapshot,
+  type Subject,
+  targetOf,
 } from "./model.js";
-import { homeOf, idKey, quoted, type Row, rowsOf, type Snapshot, type Subject, targetOf } from "./model.js";
 import { ifOffered, keepsTexts } from "./snapshot.js";
 
 export interface Cargo {

@@ -1,7 +1,7 @@
 import type { Finding } from "../../compat/finding.js";
+import { ownSettings } from "../../tree/config/settings.js";
+import { withReferenced } from "../../tree/load/references.js";
 import type { Protocol, Tree } from "../../tree/model.js";
-import { withReferenced } from "../../tree/references.js";
-import { ownSettings } from "../../tree/settings.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { RegistryClient } from "../client/index.js";
 import { versionSubject } from "../client/subject.js";

@@ -3,8 +3,8 @@ import { SchemaError } from "../../schema/error.js";
 import { type Field, namedTypesOf, type Schema } from "../../schema/model.js";
 import { parseSchema, parseStoredSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
-import { digestOf } from "../../tree/lock.js";
+import type { VersionedSchema } from "../../schema/versions.js";
+import { digestOf } from "../../tree/lock/lock.js";
 import type { SchemaContent, SchemaReference } from "../client/index.js";
 import { type Entry, entryAt, hasSameParts, type Row, type Snapshot, targetOf } from "./model.js";
 

@@ -2,9 +2,9 @@
 import type { Level } from "../../compat/level.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
-import { own } from "../../tree/config.js";
-import { digestOf } from "../../tree/lock.js";
+import type { VersionedSchema } from "../../schema/versions.js";
+import { own } from "../../tree/config/config.js";
+import { digestOf } from "../../tree/lock/lock.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Protocol } from "../../tree/model.js";
 import { NEW_VERSION } from "../../tree/sources/load.js";

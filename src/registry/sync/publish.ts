@@ -1,6 +1,6 @@
 // Registers the versions that plans have pending.
 import { schemaText } from "../../schema/print.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
+import type { VersionedSchema } from "../../schema/versions.js";
 import { contextOf } from "../client/context.js";
 import { NO_METHOD, unless } from "../client/error.js";
 import { type RegistryClient, RegistryError, type SchemaInput, type SchemaReference } from "../client/index.js";

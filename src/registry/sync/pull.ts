@@ -1,17 +1,17 @@
 // Writes a registry's subjects into a tree, as changes in a transaction.
 import { join } from "node:path";
 import { isNamed, namedTypesOf, type Schema } from "../../schema/model.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
-import { addSettings, setReferences } from "../../tree/config-edit.js";
-import type { ProtocolSettings } from "../../tree/config-type.js";
-import { own } from "../../tree/config.js";
-import { digestOf, entriesOf, type LockEntry, writeLock } from "../../tree/lock.js";
+import type { VersionedSchema } from "../../schema/versions.js";
+import { own } from "../../tree/config/config.js";
+import { addSettings, setReferences } from "../../tree/config/edit.js";
+import type { ProtocolSettings } from "../../tree/config/types.js";
+import type { Transaction } from "../../tree/files/transaction.js";
+import { fileText } from "../../tree/load/schema-files.js";
+import { freeFileName } from "../../tree/load/shared-types.js";
+import { digestOf, entriesOf, type LockEntry, writeLock } from "../../tree/lock/lock.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
-import { fileText } from "../../tree/schema-files.js";
-import { freeFileName } from "../../tree/shared-types.js";
-import type { Transaction } from "../../tree/transaction.js";
-import { requireRoomForVersions, writeVersion } from "../../tree/workflow.js";
+import { requireRoomForVersions, writeVersion } from "../../tree/release/workflow.js";
 import { baseSubject } from "../client/subject.js";
 import { align } from "./align.js";
 import {

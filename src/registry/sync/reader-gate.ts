@@ -2,13 +2,13 @@
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
-import { errorsAmong } from "../../tree/check.js";
+import { errorsAmong } from "../../tree/check/check.js";
+import { applyPolicy } from "../../tree/check/policy.js";
+import { inVersion } from "../../tree/check/tree-rules.js";
 import type { Comparison } from "../../tree/gate/comparison.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Protocol, Tree, Version } from "../../tree/model.js";
-import { applyPolicy } from "../../tree/policy.js";
-import { inVersion } from "../../tree/tree-rules.js";
-import { highestOf } from "../../tree/workflow.js";
+import { highestOf } from "../../tree/release/workflow.js";
 import { type RegistryClient, RegistryError } from "../client/index.js";
 import { readershipOf } from "../client/readers.js";
 import type { Plan } from "./plan.js";

@@ -2,13 +2,13 @@
 import { amend, type Finding, type Severity } from "../../compat/finding.js";
 import { groupBy } from "../../schema/groups.js";
 import { isNamed, type Schema } from "../../schema/model.js";
+import { inVersion } from "../../tree/check/tree-rules.js";
 import { shellWord } from "../../tree/gate/support.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Protocol, Tree, Version } from "../../tree/model.js";
-import { inVersion } from "../../tree/tree-rules.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import { type RegistryClient, RegistryError } from "../client/index.js";
-import { type KnownReader, type Refusal, readershipOf } from "../client/readers.js";
+import { type KnownReader, readershipOf, type Refusal } from "../client/readers.js";
 import { ParsedBuild } from "../core/readers/verdict.js";
 import { describeLoss, describeReaders, describeRefusal, type Named } from "../core/readers/wording.js";
 import { quoted } from "./model.js";

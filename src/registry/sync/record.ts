@@ -2,13 +2,22 @@
 import { dirname, join } from "node:path";
 import { type Level, LEVELS } from "../../compat/level.js";
 import { SchemaError } from "../../schema/error.js";
+import { decodeText } from "../../tree/files/text.js";
 import type { Tree } from "../../tree/model.js";
-import { decodeText } from "../../tree/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { CONFIG_KEYS } from "../client/answers.js";
 import { contextOf, DEFAULT_CONTEXT, namesContext } from "../client/context.js";
-import { byName, type Context, type Entry, type Gap, hasSameParts, quoted } from "./model.js";
-import { type Snapshot, spelledIn, type Subject } from "./model.js";
+import {
+  byName,
+  type Context,
+  type Entry,
+  type Gap,
+  hasSameParts,
+  quoted,
+  type Snapshot,
+  spelledIn,
+  type Subject,
+} from "./model.js";
 
 const FORMAT = 2;
 

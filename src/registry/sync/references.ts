@@ -4,11 +4,11 @@
 import { groupBy, groupByEach } from "../../schema/groups.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../../schema/model.js";
-import type { VersionedSchema } from "../../schema/versioned.js";
+import type { VersionedSchema } from "../../schema/versions.js";
+import { ownSettings } from "../../tree/config/settings.js";
+import { referencedBy } from "../../tree/load/references.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
-import { referencedBy } from "../../tree/references.js";
-import { ownSettings } from "../../tree/settings.js";
 import { contextOf, DEFAULT_CONTEXT } from "../client/context.js";
 import { versionsOf } from "./live-schemas.js";
 import { homeOf, type Snapshot, targetOf } from "./model.js";

@@ -1,8 +1,8 @@
 // Which protocol goes with which subject.
 import { isNamed, type Schema } from "../../schema/model.js";
+import { ownSettings } from "../../tree/config/settings.js";
+import { usableName } from "../../tree/load/layout.js";
 import type { Protocol, Tree } from "../../tree/model.js";
-import { usableName } from "../../tree/protocol-name.js";
-import { ownSettings } from "../../tree/settings.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { defaultSubject } from "../client/subject.js";
 import { quoted } from "./model.js";

@@ -1,7 +1,7 @@
 import { parseJson } from "../../schema/json.js";
-import { layOut } from "../../schema/lay-out.js";
 import type { Schema } from "../../schema/model.js";
 import { parseStoredSchema } from "../../schema/parse.js";
+import { layOut } from "../../schema/print.js";
 import type { SchemaContent } from "../client/answers.js";
 
 export interface VersionSource extends Pick<SchemaContent, "schema" | "references" | "metadata"> {

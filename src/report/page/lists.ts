@@ -1,4 +1,4 @@
-import { count } from "../count.js";
+import { count } from "../terminal.js";
 import type { PageChange, PageFinding } from "./data.js";
 import { badge, h } from "./dom.js";
 

@@ -1,5 +1,5 @@
 // The report's script. scripts/build/pages.ts bundles it, and the command puts it into each report.
-import { count } from "../count.js";
+import { count } from "../terminal.js";
 import type { PageData, PageProtocol } from "./data.js";
 import { type Child, h } from "./dom.js";
 import { explorer } from "./explorer.js";

@@ -1,4 +1,4 @@
-import { count } from "../count.js";
+import { count } from "../terminal.js";
 import type { PageData, PageProtocol } from "./data.js";
 import { badge, type Child, h, section } from "./dom.js";
 import { heatOf, legend } from "./heat-map.js";

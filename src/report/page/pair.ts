@@ -1,4 +1,4 @@
-import { count } from "../count.js";
+import { count } from "../terminal.js";
 import type { Comparisons, Heat, Matrix, PageFinding } from "./data.js";
 import { type Child, h } from "./dom.js";
 import { heatOf } from "./heat-map.js";

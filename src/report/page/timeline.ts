@@ -1,4 +1,4 @@
-import { count } from "../count.js";
+import { count } from "../terminal.js";
 import type { PageProtocol, PageVersion } from "./data.js";
 import { badge, h, section } from "./dom.js";
 import { changeList, changeTally, findingList } from "./lists.js";

@@ -1,15 +1,32 @@
 // Avro IDL 1.12, in its protocol and its schema syntax. avsc's parser is not used: it knows neither `T?` nor `schema`,
 // takes time_ms for a long, and rounds 64-bit defaults.
 import { invalid } from "../error.js";
-import { isInteger, type Json, type JsonScalar, member } from "../json.js";
+import {
+  entriesOf,
+  type Entry,
+  isInteger,
+  type Json,
+  type JsonScalar,
+  member,
+  objectNode,
+  stringNode,
+} from "../json.js";
 import { DEFINING_TYPES } from "../library.js";
 import { isPrimitiveType } from "../model.js";
 import { namespaceOf, qualify } from "../names.js";
 import { type Token, Tokens } from "./tokens.js";
-import { annotated, type Annotation, docOf, readAnnotations } from "./types.js";
-import { readField, readFieldType, readName, readType, withScale } from "./types.js";
+import {
+  annotated,
+  type Annotation,
+  docOf,
+  readAnnotations,
+  readField,
+  readFieldType,
+  readName,
+  readType,
+  withScale,
+} from "./types.js";
 import { readNumber, readString } from "./values.js";
-import { entriesOf, type Entry, objectNode, stringNode } from "../json-nodes.js";
 
 export interface IdlFile {
   /** Each with its namespace. They may name each other in any order. */

@@ -1,5 +1,5 @@
-import { codePointName, RETYPE } from "../characters.js";
-import { badSyntax, pastLimit, type Location, type SchemaError } from "../error.js";
+import { badSyntax, type Location, pastLimit, type SchemaError } from "../error.js";
+import { codePointName, RETYPE } from "../json.js";
 import { MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../limits.js";
 import { docText } from "./doc-comment.js";
 

@@ -1,13 +1,21 @@
 // IDL's annotations, type expressions and fields, each as the JSON that an .avsc file would hold.
 import { invalid } from "../error.js";
-import { type Json, type JsonObject, type JsonScalar, printJson } from "../json.js";
+import {
+  entriesOf,
+  type Entry,
+  type Json,
+  type JsonObject,
+  type JsonScalar,
+  objectNode,
+  printJson,
+  stringNode,
+} from "../json.js";
 import { DEFINING_TYPES } from "../library.js";
 import { readLogicalType } from "../logical-type.js";
 import { isPrimitiveType } from "../model.js";
 import { namespaceOf, shortNameOf } from "../names.js";
 import type { Token, Tokens } from "./tokens.js";
 import { readNumber, readValue } from "./values.js";
-import { entriesOf, type Entry, objectNode, stringNode } from "../json-nodes.js";
 
 export type Annotation = readonly [name: string, value: Json];
 

@@ -1,9 +1,8 @@
 // The values of defaults and annotations: JSON, but with Java's literals.
 import { badSyntax } from "../error.js";
 import { javaDouble } from "../java-defaults.js";
-import type { Json, JsonScalar } from "../json.js";
+import { type Entry, type Json, type JsonScalar, objectNode, stringNode } from "../json.js";
 import type { Token, Tokens } from "./tokens.js";
-import { type Entry, objectNode, stringNode } from "../json-nodes.js";
 
 const ESCAPE = /\\(u[\da-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|[^])/g;
 const ESCAPED: Readonly<Record<string, string>> = { n: "\n", r: "\r", b: "\b", f: "\f", t: "\t" };

@@ -18,9 +18,9 @@ import { DecodeError } from "../../wire/errors.js";
 import { Fault } from "../../wire/fault.js";
 import { copyOf } from "../../wire/native.js";
 import { StreamError } from "../errors.js";
-import { Bell } from "../log/bell.js";
 import type { LoggedMessage } from "../log/log.js";
 import type { FormatContext } from "../read/format.js";
+import { Bell } from "../waiting.js";
 import { lastHeader } from "./sequence.js";
 
 /** A registry's replica may lag behind the one that gave a new message its id. */

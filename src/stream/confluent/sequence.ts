@@ -2,8 +2,7 @@
 // Other programs copy headers onto messages of their own, so a number counts only where its checks fit.
 import { randomBytes } from "node:crypto";
 import type { PartitionState, ProducerState } from "../../generated/PartitionState.js";
-import { crc32 } from "../envelope/crc.js";
-import { fromSlab } from "../envelope/slab.js";
+import { crc32, fromSlab } from "../bytes.js";
 import type { Header, LoggedMessage, Message } from "../log/log.js";
 
 export const SEQUENCE_HEADER = "avrolve.seq";

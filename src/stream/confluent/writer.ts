@@ -1,16 +1,15 @@
 // Writes ordinary Kafka messages in Confluent's format.
 import { types } from "node:util";
-import { requireWholeNumber } from "../../data/container/options.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
 import { headerName } from "../../registry/client/headers.js";
 import { openEncoder, type PayloadEncoder, type SerializerOptions } from "../../registry/client/serializer.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { describe, kindAndSize } from "../../wire/fault.js";
 import { isBytes } from "../../wire/values.js";
-import { requireKnownOptions } from "../arguments.js";
+import { DEFAULT_MAX_BUFFERED_BYTES, DEFAULT_MAX_MESSAGE_BYTES, requireKnownOptions } from "../arguments.js";
+import { fromSlab } from "../bytes.js";
 import type { KeyCodec } from "../envelope/keys.js";
-import { fromSlab } from "../envelope/slab.js";
 import { StreamError } from "../errors.js";
-import { DEFAULT_MAX_BUFFERED_BYTES, DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Header, Log } from "../log/log.js";
 import { messageBytes } from "../log/rules.js";
 import { Outbox } from "../write/outbox.js";

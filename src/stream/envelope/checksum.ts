@@ -1,7 +1,6 @@
 // Each message has its own checksum, so that damage is found before a record is used, and never passes for a duplicate.
 import { KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.js";
-import { crc32 } from "./crc.js";
-import { fromSlab } from "./slab.js";
+import { crc32, fromSlab } from "../bytes.js";
 
 /** The envelope's first field, after the magic byte and the version. */
 const START = 2;

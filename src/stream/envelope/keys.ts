@@ -2,8 +2,7 @@
 import { type Codec, compileCodec, refuseStaleCode } from "../../codec/compile.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import { copyOf } from "../../wire/native.js";
-import { crc32 } from "./crc.js";
-import { fromSlab } from "./slab.js";
+import { crc32, fromSlab } from "../bytes.js";
 
 export const RECORD = 0;
 /** A flag: a piece of a record's value, or of a snapshot. */

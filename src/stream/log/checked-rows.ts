@@ -1,6 +1,6 @@
 // LMDB checks nothing that it reads. So a row begins with the CRC-32 of its key, and that of its key and value.
 import type { RootDatabase } from "lmdb";
-import { crc32 } from "../envelope/crc.js";
+import { crc32 } from "../bytes.js";
 import { BadRowError } from "./folder.js";
 
 export type Database = RootDatabase<Buffer, Buffer>;

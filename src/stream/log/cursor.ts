@@ -1,4 +1,4 @@
-import { Bell } from "./bell.js";
+import { Bell } from "../waiting.js";
 import type { Batch, LogReader } from "./log.js";
 
 /** Where a reader stands in each of its partitions, and which of them are paused. */

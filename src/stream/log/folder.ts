@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { constants } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { crc32 } from "../envelope/crc.js";
+import { crc32 } from "../bytes.js";
 import { LogError } from "../errors.js";
 
 export interface FolderKind {

@@ -1,4 +1,4 @@
-import { Bell } from "./bell.js";
+import { Bell } from "../waiting.js";
 
 /**
  * A member's shares, as `join` yields them. A membership keeps itself alive in the background and reports here, so

@@ -1,5 +1,5 @@
 // Copies one topic through a flushless producer. Its only I/O is the two logs.
-import { requireWholeNumber } from "../../data/container/options.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
 import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { LogError } from "../errors.js";
 import type { EventListener } from "../events.js";

@@ -1,5 +1,5 @@
-import { requireWholeNumber } from "../../data/container/options.js";
-import { Bell } from "../log/bell.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
+import { Bell } from "../waiting.js";
 import { ownToken, type TokenOrder, Tracker } from "./tracker.js";
 
 export interface FlushlessOptions<M, T, P = number> {

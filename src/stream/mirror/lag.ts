@@ -1,7 +1,7 @@
 // Measures how far a mirror is behind. It asks the source by itself, since a copy that is stuck learns of no new ends.
 import { LogError } from "../errors.js";
-import { Bell } from "../log/bell.js";
 import type { Extent, Log } from "../log/log.js";
+import { Bell } from "../waiting.js";
 import type { Checkpoints } from "./checkpoints.js";
 import type { MirrorOptions } from "./copy.js";
 import { outlastingOutages } from "./retry.js";

@@ -1,7 +1,7 @@
 // A mirror's reports lie in a topic of their own, which is trimmed, since the admin topic keeps all for ever.
 import { MirrorReport } from "../../generated/MirrorReport.js";
 import { copyOf } from "../../wire/native.js";
-import { crc32 } from "../envelope/crc.js";
+import { crc32 } from "../bytes.js";
 import type { Log } from "../log/log.js";
 import { readLatest, writeLatest } from "../store/latest.js";
 import { mirrorReportTopic } from "../store/names.js";

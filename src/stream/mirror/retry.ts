@@ -1,5 +1,5 @@
 import { LogError } from "../errors.js";
-import { Bell } from "../log/bell.js";
+import { Bell } from "../waiting.js";
 import type { MirrorOptions } from "./copy.js";
 
 const RETRY_MILLIS = 1000;

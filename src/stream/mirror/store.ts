@@ -2,7 +2,6 @@
 import type { Failure } from "../../generated/AdminOperation.js";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
-import { Bell } from "../log/bell.js";
 import type { Log } from "../log/log.js";
 import { type AdminChange, type AdminOptions, POLL_MS } from "../store/admin.js";
 import { isComplete, isLive } from "../store/fold-version.js";
@@ -10,6 +9,7 @@ import { versionOf } from "../store/fold.js";
 import { versionTopic } from "../store/names.js";
 import { retireVersions } from "../store/retire.js";
 import { findTopic } from "../topics.js";
+import { Bell } from "../waiting.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
 import { copyAgain, losses, missedByRollback, originOf } from "./fates.js";

@@ -1,10 +1,9 @@
 import { LogError } from "../errors.js";
-import { Bell } from "../log/bell.js";
 import type { Log } from "../log/log.js";
 import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { ADMIN_TOPIC } from "../store/names.js";
-import { together } from "../tasks.js";
 import { findTopic, missingTopic } from "../topics.js";
+import { Bell, together } from "../waiting.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
 import { type LagMeter, metered } from "./lag.js";

@@ -1,11 +1,11 @@
 // Waits for a push in the logs that its store is mirrored to. Each is judged by its own replicas.
 import { setMaxListeners } from "node:events";
 import { LogError, StreamError } from "../errors.js";
-import { Bell } from "../log/bell.js";
 import type { Log } from "../log/log.js";
 import { Admin, POLL_MS } from "../store/admin.js";
 import { UNKNOWN_PUSH, versionOf } from "../store/fold.js";
 import { warningsOf } from "../store/status.js";
+import { Bell } from "../waiting.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 import { DEFAULT_TIMEOUT_MILLIS, timedOut, type WaitOptions } from "./wait.js";
 

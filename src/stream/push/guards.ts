@@ -5,7 +5,7 @@ import type {
   StoreVersion,
   TaskResult,
 } from "../../generated/StoreMetaValue.js";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import { describeType } from "../../schema/describe.js";
 import { canonicalForm } from "../../schema/fingerprint.js";
 import { parseSchema } from "../../schema/parse.js";

@@ -1,7 +1,7 @@
 import { ConsumerCheckpoint, type Landmark } from "../../generated/ConsumerCheckpoint.js";
 import { PartitionState } from "../../generated/PartitionState.js";
 import { UnknownVersionError } from "../../wire/errors.js";
-import { crc32 } from "../envelope/crc.js";
+import { crc32 } from "../bytes.js";
 import { StreamError } from "../errors.js";
 import type { Log, LoggedMessage } from "../log/log.js";
 import { isSameTopic } from "../log/rules.js";

@@ -1,4 +1,4 @@
-import { MAX_VALUE_BYTES } from "../limits.js";
+import { MAX_VALUE_BYTES } from "../arguments.js";
 
 const DEFAULT_LIMIT = 64 * 2 ** 20;
 

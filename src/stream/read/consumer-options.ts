@@ -1,5 +1,5 @@
 import { types } from "node:util";
-import { requireWholeNumber } from "../../data/container/options.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { describe } from "../../wire/fault.js";
 import type { ReadHeaders } from "../confluent/headers.js";

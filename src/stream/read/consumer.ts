@@ -1,15 +1,15 @@
 // The consumer's loop, for either format, with or without a group.
-import { requireWholeNumber } from "../../data/container/options.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
 import { copyOf } from "../../wire/native.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { isBytes } from "../../wire/values.js";
 import { readHeaders } from "../confluent/headers.js";
 import { LogError, type MessageError, StreamError } from "../errors.js";
-import { Bell } from "../log/bell.js";
 import type { Batch, Extent, Log, LoggedMessage } from "../log/log.js";
 import { topicDeleted } from "../log/rules.js";
 import { ADMIN_TOPIC } from "../store/names.js";
 import { findTopic, missingTopic, requireRetention, requireSameTopic } from "../topics.js";
+import { Bell } from "../waiting.js";
 import { Breather } from "./breather.js";
 import { type Checkpoint, readCheckpoint } from "./checkpoint.js";
 import {

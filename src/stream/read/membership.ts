@@ -1,6 +1,6 @@
 // A consumer's time in its group: taking the partitions that it is dealt, committing, and letting them go.
-import { Bell } from "../log/bell.js";
 import type { Extent, GroupListener, GroupMember, Log } from "../log/log.js";
+import { Bell } from "../waiting.js";
 import type { Positions } from "./positions.js";
 
 /** From being dealt a share to letting it go. */

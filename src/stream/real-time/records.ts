@@ -1,7 +1,7 @@
 // Writes a file's records to a hybrid store.
 import { compileCodec } from "../../codec/compile.js";
 import { abortable } from "../../data/source.js";
-import { count } from "../../report/count.js";
+import { count } from "../../report/terminal.js";
 import { describe } from "../../wire/fault.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";

@@ -2,9 +2,8 @@
 import { compileCodec } from "../../codec/compile.js";
 import { type Encoder, scratchEncoder } from "../../codec/scratch.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { requireLog, requireProtocol } from "../arguments.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, requireLog, requireProtocol } from "../arguments.js";
 import { StreamError } from "../errors.js";
-import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Log } from "../log/log.js";
 import { BAD_RECORD, chosenVersion, keyPicker, type RecordProtocol, strictEncoder } from "../push/encoding.js";
 import { layoutOf } from "../push/layout.js";

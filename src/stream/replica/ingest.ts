@@ -4,14 +4,23 @@ import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValu
 import { logsById } from "../arguments.js";
 import { LogError } from "../errors.js";
 import type { EventListener } from "../events.js";
-import { Bell } from "../log/bell.js";
 import type { Log } from "../log/log.js";
 import { type Admin, withAdmin } from "../store/admin.js";
 import { copyIdOf, isComplete } from "../store/fold-version.js";
 import { isSameStore } from "../store/fold.js";
+import { Bell } from "../waiting.js";
 import { Actions } from "./actions.js";
-import { canLead, candidatesOf, decide, type Job, type Role, rolesOf, type Settings } from "./decide.js";
-import type { Situation, VersionView } from "./decide.js";
+import {
+  candidatesOf,
+  canLead,
+  decide,
+  type Job,
+  type Role,
+  rolesOf,
+  type Settings,
+  type Situation,
+  type VersionView,
+} from "./decide.js";
 import { Group, groupNameProblem } from "./group.js";
 import { Heartbeat } from "./health/heartbeat.js";
 import { Jobs } from "./jobs.js";

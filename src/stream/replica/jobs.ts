@@ -1,4 +1,4 @@
-import { Bell } from "../log/bell.js";
+import { Bell } from "../waiting.js";
 
 /** Work in the background, by key. */
 export class Jobs {

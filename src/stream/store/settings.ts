@@ -1,5 +1,5 @@
 import type { StoreSettings } from "../../generated/AdminOperation.js";
-import { MIN_MAX_MESSAGE_BYTES } from "../limits.js";
+import { MIN_MAX_MESSAGE_BYTES } from "../arguments.js";
 import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { SEGMENT_MILLIS } from "../write/producer.js";
 

@@ -1,22 +1,22 @@
 import { randomBytes } from "node:crypto";
-import { requireWholeNumber } from "../../data/container/options.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
 import type {
   KafkaMessageEnvelope,
   Relay,
   TaskAttempt,
   VersionedSchema,
 } from "../../generated/KafkaMessageEnvelope.js";
-import { ENVELOPE_BYTES, seal } from "../envelope/checksum.js";
-import { envelopeSchemaHeader } from "../envelope/headers.js";
-import { CHUNK, CONTROL, messageKey, partitionOf, RECORD } from "../envelope/keys.js";
-import { StreamError } from "../errors.js";
-import type { EventListener } from "../events.js";
 import {
   DEFAULT_MAX_BUFFERED_BYTES,
   DEFAULT_MAX_MESSAGE_BYTES,
   MAX_VALUE_BYTES,
   MIN_MAX_MESSAGE_BYTES,
-} from "../limits.js";
+} from "../arguments.js";
+import { ENVELOPE_BYTES, seal } from "../envelope/checksum.js";
+import { envelopeSchemaHeader } from "../envelope/headers.js";
+import { CHUNK, CONTROL, messageKey, partitionOf, RECORD } from "../envelope/keys.js";
+import { StreamError } from "../errors.js";
+import type { EventListener } from "../events.js";
 import type { Header, Log } from "../log/log.js";
 import { Outbox } from "./outbox.js";
 

@@ -1,9 +1,9 @@
 import { type Encoder, scratchEncoder } from "../../codec/scratch.js";
-import { requireWholeNumber } from "../../data/container/options.js";
+import { requireWholeNumber } from "../../data/container/limits.js";
 import type { Protocol } from "../../wire/protocol.js";
+import { DEFAULT_MAX_MESSAGE_BYTES } from "../arguments.js";
 import { type KeyCodec, keyCodec } from "../envelope/keys.js";
 import type { EventListener } from "../events.js";
-import { DEFAULT_MAX_MESSAGE_BYTES } from "../limits.js";
 import type { Extent, Log } from "../log/log.js";
 import { createTopic, requireRetention, requireTopic } from "../topics.js";
 import { shortSchema } from "../versions.js";

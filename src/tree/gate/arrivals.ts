@@ -2,11 +2,10 @@
 import type { Finding } from "../../compat/finding.js";
 import type { Rollout } from "../../compat/rollout.js";
 import { checkedDigest } from "../../schema/meaning.js";
-import { freezeObstacles, withRelease } from "../build.js";
+import { inVersion } from "../check/tree-rules.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Protocol, Tree, Version } from "../model.js";
-import { rolloutOf } from "../rollout.js";
-import { inVersion } from "../tree-rules.js";
+import { freezeObstacles, rolloutOf, withRelease } from "../release/build.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, meaningOf } from "./support.js";
 

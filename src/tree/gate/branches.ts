@@ -1,9 +1,8 @@
 import { dirname } from "node:path";
-import { disk } from "../disk.js";
-import { type LoadOptions, loadTree } from "../load.js";
+import { disk, type Source } from "../files/disk.js";
+import { type LoadOptions, loadTree } from "../load/load.js";
 import { requireProtocols } from "../lookup.js";
 import type { Tree } from "../model.js";
-import type { Source } from "../source.js";
 import { UsageError } from "../usage-error.js";
 import { CommitSource } from "./commit-source.js";
 import { pendingMerge } from "./commits.js";

@@ -1,13 +1,13 @@
 // What the checked work changes, field by field, for a reviewer to read.
 import { type Change, diffSchemas } from "../../compat/diff.js";
 import type { Schema } from "../../schema/model.js";
-import { nameOf } from "../../schema/versioned.js";
+import { nameOf } from "../../schema/versions.js";
+import { SharedTypes } from "../load/shared-types.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Protocol, Tree } from "../model.js";
 import { reachedBy } from "../sources/attribution.js";
 import { comparableOf, Owners } from "../sources/entries.js";
 import { NEW_VERSION } from "../sources/load.js";
-import { SharedTypes } from "../shared-types.js";
 import type { Comparison } from "./comparison.js";
 
 /** What one protocol, or one type that protocols share, has changed. */

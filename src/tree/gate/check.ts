@@ -1,6 +1,6 @@
 import type { Finding } from "../../compat/finding.js";
-import { checkTree } from "../check.js";
-import { entriesOf, lockOf } from "../lock.js";
+import { checkTree } from "../check/check.js";
+import { entriesOf, lockOf } from "../lock/lock.js";
 import { findProtocol } from "../lookup.js";
 import type { Lock } from "../model.js";
 import { skippedSteps } from "./arrivals.js";

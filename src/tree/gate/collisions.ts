@@ -1,7 +1,7 @@
 import type { Finding } from "../../compat/finding.js";
+import { inVersion } from "../check/tree-rules.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Version } from "../model.js";
-import { inVersion } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, meaningOf, shellWord } from "./support.js";
 

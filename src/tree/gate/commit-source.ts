@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { isWithin } from "../disk.js";
-import type { Entry, Source } from "../source.js";
+import { type Entry, isWithin, type Source } from "../files/disk.js";
 import { UsageError } from "../usage-error.js";
 import { Git } from "./git.js";
 

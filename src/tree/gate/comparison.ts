@@ -1,4 +1,4 @@
-import type { Overrides } from "../load.js";
+import type { Overrides } from "../load/load.js";
 import type { Tree } from "../model.js";
 import { gitOfSources, hasSources } from "../sources/past.js";
 import { baseCommits } from "./commits.js";

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, extname, join, sep } from "node:path";
-import { isWithin, realPath } from "../disk.js";
+import { isWithin, realPath } from "../files/disk.js";
 import { UsageError } from "../usage-error.js";
 
 /** Git sets these for its hooks, where they would make any subfolder or submodule pass for the root. */

@@ -1,10 +1,10 @@
 // Two branches may avoid a collision by taking different numbers. Their versions then first meet in the merge.
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkHistory } from "../../compat/history.js";
-import { describeVersions } from "../layout.js";
+import { identityOf } from "../check/policy.js";
+import { describeVersions } from "../load/layout.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Version } from "../model.js";
-import { identityOf } from "../policy.js";
 import type { Comparison } from "./comparison.js";
 
 /** The breaks and hazards that neither branch has alone, where each adds a version that the other lacks. */

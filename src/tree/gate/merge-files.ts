@@ -1,6 +1,6 @@
 import { SchemaError } from "../../schema/error.js";
 import { parseJson } from "../../schema/json.js";
-import { decodeText, encodeLike } from "../text.js";
+import { decodeText, encodeLike } from "../files/text.js";
 import { mapSides, mergeJson, type Sides, winner } from "./merge-json.js";
 import { comparable } from "./support.js";
 import type { Role } from "./syntax.js";

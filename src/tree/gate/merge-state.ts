@@ -1,16 +1,16 @@
 // The config and the lock of two merged branches, once this branch's versions have their new numbers.
 import { findNodeAtLocation, getNodeValue, parseTree } from "jsonc-parser";
-import { setPin } from "../config-edit.js";
-import type { Waiver } from "../config-type.js";
-import { own as ownValue } from "../config.js";
-import { disk } from "../disk.js";
-import { removeMember, setMember } from "../json-edit.js";
-import { scanLayout } from "../layout.js";
-import { entriesOf, type LockEntry, writeLock } from "../lock.js";
+import { identityOf } from "../check/policy.js";
+import { own as ownValue } from "../config/config.js";
+import { setPin } from "../config/edit.js";
+import { removeMember, setMember } from "../config/json-edit.js";
+import type { Waiver } from "../config/types.js";
+import { disk } from "../files/disk.js";
+import { decodeText, encodeLike } from "../files/text.js";
+import type { Transaction } from "../files/transaction.js";
+import { scanLayout } from "../load/layout.js";
+import { entriesOf, type LockEntry, writeLock } from "../lock/lock.js";
 import { findProtocol } from "../lookup.js";
-import { identityOf } from "../policy.js";
-import { decodeText, encodeLike } from "../text.js";
-import type { Transaction } from "../transaction.js";
 import { type Branches, hasMarkers } from "./branches.js";
 import { type Content, mergeFile } from "./merge-files.js";
 import { mapSides, winner } from "./merge-json.js";

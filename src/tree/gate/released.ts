@@ -4,12 +4,12 @@ import { amend, type Finding } from "../../compat/finding.js";
 import { checkLatest } from "../../compat/history.js";
 import { TOLERATED_RULES } from "../../compat/rules.js";
 import type { Schema } from "../../schema/model.js";
-import { isRetired } from "../config.js";
-import { changeAdvice, retirementAdvice } from "../lock-findings.js";
-import { type LockEntry, lockOf } from "../lock.js";
+import { inVersion, startOf, treeFinding } from "../check/tree-rules.js";
+import { isRetired } from "../config/config.js";
+import { changeAdvice, retirementAdvice } from "../lock/findings.js";
+import { type LockEntry, lockOf } from "../lock/lock.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Lock, Tree, Version } from "../model.js";
-import { inVersion, startOf, treeFinding } from "../tree-rules.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, isManaged, meaningOf } from "./support.js";
 

@@ -1,14 +1,14 @@
 // Git merges a branch cleanly where its files equal the other's or are new. So the branch takes the other's tree as it
 // is, and its own colliding versions come back on top, as merges of both.
 import { basename, join } from "node:path";
-import { disk } from "../disk.js";
-import { isSchemaFile, visibleEntries } from "../layout.js";
+import { disk } from "../files/disk.js";
+import type { Transaction } from "../files/transaction.js";
+import { isSchemaFile, visibleEntries } from "../load/layout.js";
+import { SharedTypes } from "../load/shared-types.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
-import { SharedTypes } from "../shared-types.js";
-import type { Transaction } from "../transaction.js";
+import { highestOf } from "../release/workflow.js";
 import { UsageError } from "../usage-error.js";
-import { highestOf } from "../workflow.js";
 import { type Branches, hasMarkers } from "./branches.js";
 import { collisionsOf, explainCollision } from "./collisions.js";
 import { type Content, mergeFile } from "./merge-files.js";

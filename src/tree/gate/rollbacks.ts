@@ -1,7 +1,7 @@
 import type { Finding } from "../../compat/finding.js";
-import { generatedBuild } from "../build.js";
-import { describeVersions } from "../layout.js";
+import { describeVersions } from "../load/layout.js";
 import { findProtocol, findVersion } from "../lookup.js";
+import { generatedBuild } from "../release/build.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, inConfig, isManaged, settingOf } from "./support.js";
 

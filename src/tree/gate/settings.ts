@@ -1,12 +1,12 @@
 import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
-import type { RuleSeverities, Waiver } from "../config-type.js";
-import { own } from "../config.js";
+import { identityOf } from "../check/policy.js";
+import { RULES } from "../check/rules.js";
+import { own } from "../config/config.js";
+import { settingsOf } from "../config/settings.js";
+import type { RuleSeverities, Waiver } from "../config/types.js";
 import { findProtocol } from "../lookup.js";
 import type { Protocol, Tree } from "../model.js";
-import { identityOf } from "../policy.js";
-import { RULES } from "../rules.js";
-import { settingsOf } from "../settings.js";
 import type { Comparison } from "./comparison.js";
 import { gateFinding, inConfig, settingOf } from "./support.js";
 

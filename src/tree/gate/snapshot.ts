@@ -1,14 +1,13 @@
 // The tree as a commit has it. The commit's faults are not this branch's, so loading it never fails on them.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ifPresent, isWithin } from "../disk.js";
-import { isSchemaFile, versionOfFolder, visibleEntries } from "../layout.js";
-import { loadTree, locateTree, type Overrides } from "../load.js";
-import { LOCK_NAME } from "../lock.js";
+import { ifPresent, isWithin, type Source } from "../files/disk.js";
+import { isSchemaFile, versionOfFolder, visibleEntries } from "../load/layout.js";
+import { loadTree, locateTree, type Overrides } from "../load/load.js";
+import { referencesIn } from "../load/references.js";
+import { LOCK_NAME } from "../lock/lock.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
-import { referencesIn } from "../references.js";
-import type { Source } from "../source.js";
 import { UsageError } from "../usage-error.js";
 import { CommitSource } from "./commit-source.js";
 import { type Git, gitAround, repositoryRoot } from "./git.js";

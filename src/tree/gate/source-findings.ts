@@ -1,11 +1,11 @@
 // What the base shows of the sources besides compatibility: which faults are old, what went unchecked, and what is gone.
 import type { Finding } from "../../compat/finding.js";
 import { countsOf } from "../../schema/groups.js";
-import { isRetired } from "../config.js";
+import { startOf, treeFinding } from "../check/tree-rules.js";
+import { isRetired } from "../config/config.js";
 import type { Protocol } from "../model.js";
 import { comparableWith, type Entry } from "../sources/entries.js";
 import type { Past, TreeWithSources } from "../sources/past.js";
-import { startOf, treeFinding } from "../tree-rules.js";
 import { gateFinding } from "./support.js";
 
 /** Marks the invalid schemas that the base had. An edit moves their places, so they are told by file and words. */

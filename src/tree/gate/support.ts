@@ -1,8 +1,8 @@
 import type { Finding } from "../../compat/finding.js";
 import { type Json, member } from "../../schema/json.js";
-import { digestOf } from "../lock.js";
+import { type Details, startOf } from "../check/tree-rules.js";
+import { digestOf } from "../lock/lock.js";
 import type { Tree, Version } from "../model.js";
-import { type Details, startOf } from "../tree-rules.js";
 import { GATE_RULES } from "./rules.js";
 
 type Place = Pick<Finding, "file" | "line" | "column">;

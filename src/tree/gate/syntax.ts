@@ -4,7 +4,7 @@ import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { DEFINING_TYPES } from "../../schema/library.js";
 import { isPrimitiveType } from "../../schema/model.js";
 import { namespaceOf, qualify } from "../../schema/names.js";
-import { endOf } from "../json-edit.js";
+import { endOf } from "../config/json-edit.js";
 
 /** What a value is to its document: a "set" has no order, and a "value" is never taken apart. */
 export type Role = "type" | "fields" | "field" | "symbols" | "set" | "settings" | "value";

@@ -3,9 +3,9 @@
 import { causeOf } from "../../compat/causes.js";
 import { amend, type Finding, SEVERITIES } from "../../compat/finding.js";
 import { partsOf } from "../../compat/parts.js";
-import { listOf } from "../../compat/version-ranges.js";
 import { groupBy } from "../../schema/groups.js";
 import type { Json } from "../../schema/json.js";
+import { listOf } from "../../schema/versions.js";
 import type { Protocol, Tree } from "../model.js";
 import { comparableOf, type Entry, Owners } from "./entries.js";
 

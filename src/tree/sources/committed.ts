@@ -1,13 +1,13 @@
 // What git has of the sources, for the commands that compare with no base or need every version.
 import { join } from "node:path";
 import { isTransitive } from "../../compat/level.js";
+import type { Transaction } from "../files/transaction.js";
 import { baseCommits, requireHistory } from "../gate/commits.js";
 import { type Git, gitAround } from "../gate/git.js";
-import { digestOf, entriesOf, type LockEntry, writeLock } from "../lock.js";
+import { digestOf, entriesOf, type LockEntry, writeLock } from "../lock/lock.js";
 import type { Protocol, Tree } from "../model.js";
-import type { Transaction } from "../transaction.js";
+import { requireRoomForVersions, writeVersion } from "../release/workflow.js";
 import { UsageError } from "../usage-error.js";
-import { requireRoomForVersions, writeVersion } from "../workflow.js";
 import { meaningsOf } from "./history.js";
 import { sourceVersion, withSource } from "./load.js";
 import { gitOfSources, hasSources, sourcesAt, toleratedFaults, type TreeWithSources } from "./past.js";

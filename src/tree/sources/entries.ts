@@ -7,8 +7,8 @@ import { itemsOf, type Json, membersOf } from "../../schema/json.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
-import { nameFault, usableName } from "../protocol-name.js";
-import { findingOf } from "../schema-files.js";
+import { nameFault, usableName } from "../load/layout.js";
+import { findingOf } from "../load/schema-files.js";
 import type { FileSet, Resolution } from "./file-set.js";
 import { type SourceFile, type SourceType, subjectOfFile } from "./source-file.js";
 

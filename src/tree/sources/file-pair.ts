@@ -1,7 +1,7 @@
 // The types of two schema files, side by side.
 import { dirname } from "node:path";
 import type { Finding } from "../../compat/finding.js";
-import type { Source } from "../source.js";
+import type { Source } from "../files/disk.js";
 import { entriesIn, type Entry, invalidSchemas } from "./entries.js";
 import { FileSet } from "./file-set.js";
 import { predecessors } from "./predecessors.js";

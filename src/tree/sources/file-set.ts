@@ -1,14 +1,13 @@
 // A group of schema files that take types from each other, as the disk or one commit has them.
 import { dirname, normalize, relative, resolve, sep } from "node:path";
 import { SchemaError, type SchemaProblem } from "../../schema/error.js";
-import { stringNode } from "../../schema/json-nodes.js";
+import { parseJson, stringNode } from "../../schema/json.js";
 import { type Definition, reconcile, TypeLibrary, type TypeLookup } from "../../schema/library.js";
-import { parseJson } from "../../schema/json.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
 import { schemaFromJson } from "../../schema/parse.js";
-import { importPaths } from "../idl-imports.js";
-import type { Source } from "../source.js";
+import type { Source } from "../files/disk.js";
+import { importPaths } from "../load/schema-files.js";
 import { mayMention, readSourceFile, type SourceFile, type SourceType } from "./source-file.js";
 
 export interface Resolution {

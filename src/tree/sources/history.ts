@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
-import { realPath } from "../disk.js";
+import { realPath } from "../files/disk.js";
 import { CommitSource } from "../gate/commit-source.js";
 import { type FileChange, type Git, repositoryRoot } from "../gate/git.js";
 import { comparableWith, type Entry } from "./entries.js";

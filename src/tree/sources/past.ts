@@ -3,7 +3,7 @@ import type { Finding } from "../../compat/finding.js";
 import { lintsOf } from "../../compat/linter.js";
 import { TOLERATED_RULES } from "../../compat/rules.js";
 import { checkedDigest } from "../../schema/meaning.js";
-import { isWithin, realPath } from "../disk.js";
+import { isWithin, realPath } from "../files/disk.js";
 import { CommitSource } from "../gate/commit-source.js";
 import { type Git, gitAround, ignoredAmong } from "../gate/git.js";
 import { comparable } from "../gate/support.js";

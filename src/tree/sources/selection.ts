@@ -2,9 +2,8 @@
 import { lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
-import { ifPresent, isWithin, pathFrom, realPath } from "../disk.js";
-import { visibleEntries } from "../layout.js";
-import type { Source } from "../source.js";
+import { ifPresent, isWithin, pathFrom, realPath, type Source } from "../files/disk.js";
+import { visibleEntries } from "../load/layout.js";
 
 export const SCHEMA_EXTENSIONS = ["avsc", "avdl", "avpr"];
 

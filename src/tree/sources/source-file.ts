@@ -3,10 +3,10 @@ import { parse } from "node:path";
 import { refuseBinary } from "../../schema/binary-file.js";
 import { invalid, SchemaError, type SchemaProblem } from "../../schema/error.js";
 import { parseSchemaFile } from "../../schema/file.js";
-import { type Json, type JsonScalar, itemsOf } from "../../schema/json.js";
+import { itemsOf, type Json, type JsonScalar } from "../../schema/json.js";
 import { type Definition, outlineOf } from "../../schema/library.js";
-import { decodeText } from "../text.js";
-import { startOf } from "../tree-rules.js";
+import { startOf } from "../check/tree-rules.js";
+import { decodeText } from "../files/text.js";
 
 export interface SourceType {
   readonly path: string;

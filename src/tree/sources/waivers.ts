@@ -1,12 +1,12 @@
 // A schema that is edited in place has no version for a waiver to name, so git says which change a waiver is for.
 import { SchemaError } from "../../schema/error.js";
 import { itemsOf, member, plainValue } from "../../schema/json.js";
-import type { Waiver } from "../config-type.js";
+import type { Waiver } from "../config/types.js";
+import { decodeJson } from "../files/text.js";
 import { CommitSource } from "../gate/commit-source.js";
 import { isCutShort } from "../gate/commits.js";
 import type { Git } from "../gate/git.js";
 import type { Protocol, Tree } from "../model.js";
-import { decodeJson } from "../text.js";
 import type { Meaning } from "./history.js";
 
 export function waiversOf({ name, source }: Protocol, waivers: readonly Waiver[]): Waiver[] {

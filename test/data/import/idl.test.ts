@@ -2,12 +2,10 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parseIdl } from "../../../src/schema/idl/parse.js";
-import { stringNode } from "../../../src/schema/json-nodes.js";
-import { parseJson, plainValue, printJson } from "../../../src/schema/json.js";
-import { layOut } from "../../../src/schema/lay-out.js";
+import { parseJson, plainValue, printJson, stringNode } from "../../../src/schema/json.js";
 import { TypeLibrary } from "../../../src/schema/library.js";
 import { schemaFromJson } from "../../../src/schema/parse.js";
-import { schemaText } from "../../../src/schema/print.js";
+import { layOut, schemaText } from "../../../src/schema/print.js";
 import { thrownBy } from "../../support/schemas.js";
 
 const fixture = (name) => readFileSync(join(__dirname, name), "utf8");

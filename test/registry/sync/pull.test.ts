@@ -3,7 +3,7 @@ import { planGeneration } from "../../../codegen/index.js";
 import { checkAgainstRegistry, readPlans } from "../../../src/registry/sync/compare.js";
 import { planFor } from "../../../src/registry/sync/plan.js";
 import { readRecord } from "../../../src/registry/sync/record.js";
-import { checkTree } from "../../../src/tree/check.js";
+import { checkTree } from "../../../src/tree/check/check.js";
 import { project } from "../../support/project.js";
 import { fill, order, pullInto, registry, snapshotOf, SUBJECT, treeOf, versions } from "./support.js";
 

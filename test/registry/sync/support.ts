@@ -1,8 +1,8 @@
 import { RegistryClient } from "../../../src/registry/client/index.js";
 import { pull } from "../../../src/registry/sync/pull.js";
 import { survey } from "../../../src/registry/sync/survey.js";
-import { loadTree } from "../../../src/tree/load.js";
-import { Transaction } from "../../../src/tree/transaction.js";
+import { Transaction } from "../../../src/tree/files/transaction.js";
+import { loadTree } from "../../../src/tree/load/load.js";
 import { startRegistry } from "../support.js";
 
 /** A field given by its name is optional; one that ends in ! has no default. */

@@ -1,7 +1,7 @@
 import { crc32 as zlibCrc32 } from "node:zlib";
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { crc32 } from "../../../src/stream/envelope/crc.js";
+import { crc32 } from "../../../src/stream/bytes.js";
 
 test("the checksum is zlib's, at every length", () => {
   const bytes = fc.uint8Array({ minLength: 6, maxLength: 300, size: "max" });

@@ -3,8 +3,8 @@ import { existsSync, rmSync } from "node:fs";
 import { devNull, tmpdir } from "node:os";
 import { checkAgainstBase } from "../../../src/tree/gate/check.js";
 import { compareWith } from "../../../src/tree/gate/comparison.js";
-import { loadTree } from "../../../src/tree/load.js";
-import { digestOf, lockOf, printLock } from "../../../src/tree/lock.js";
+import { loadTree } from "../../../src/tree/load/load.js";
+import { digestOf, lockOf, printLock } from "../../../src/tree/lock/lock.js";
 import { project } from "../../support/project.js";
 import { record, withDefault } from "../../support/schemas.js";
 

@@ -1,6 +1,6 @@
 import { checkAgainstBase } from "../../../src/tree/gate/check.js";
 import { compareWith } from "../../../src/tree/gate/comparison.js";
-import { loadTree } from "../../../src/tree/load.js";
+import { loadTree } from "../../../src/tree/load/load.js";
 import { oncePerCause } from "../../../src/tree/sources/attribution.js";
 import { record, withDefault } from "../../support/schemas.js";
 import { workingTree } from "../gate/repository.js";

@@ -1,6 +1,6 @@
 // How messages name readers.
-import { versionRanges } from "../../../compat/version-ranges.js";
-import { count } from "../../../report/count.js";
+import { count } from "../../../report/terminal.js";
+import { versionRanges } from "../../../schema/versions.js";
 import type { Reach, ReaderBuild, Refusal } from "../../client/readers.js";
 
 export const NEW_SCHEMA = "the new schema";

@@ -1,6 +1,5 @@
-import { count } from "../../../report/count.js";
 import { badge, type Child, h } from "../../../report/page/dom.js";
-import { visible } from "../../../report/terminal.js";
+import { count, visible } from "../../../report/terminal.js";
 import { groupBy } from "../../../schema/groups.js";
 import type { ListedReader, ReaderList } from "../../client/readers.js";
 import { describeReach, describeRefusal } from "../../core/readers/wording.js";

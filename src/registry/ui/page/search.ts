@@ -1,6 +1,5 @@
-import { count } from "../../../report/count.js";
 import { type Child, h, section } from "../../../report/page/dom.js";
-import { visible } from "../../../report/terminal.js";
+import { count, visible } from "../../../report/terminal.js";
 import { DEFAULT_CONTEXT } from "../../client/context.js";
 import type { SearchQuery } from "../../core/search.js";
 import { keepAddress, parameter } from "./address.js";

@@ -1,6 +1,5 @@
-import { count } from "../../../report/count.js";
 import { badge, type Child, h } from "../../../report/page/dom.js";
-import { visible } from "../../../report/terminal.js";
+import { count, visible } from "../../../report/terminal.js";
 import { splitSubject } from "../../client/context.js";
 import { type Address, type Choice, completed, keepAddress, linkTo, parameter } from "./address.js";
 import type { Api } from "./api.js";

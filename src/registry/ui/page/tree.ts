@@ -1,6 +1,5 @@
-import { count } from "../../../report/count.js";
 import { type Child, h } from "../../../report/page/dom.js";
-import { visible } from "../../../report/terminal.js";
+import { count, visible } from "../../../report/terminal.js";
 import { describeType } from "../../../schema/describe.js";
 import { type Json, member, printJson } from "../../../schema/json.js";
 import { childrenOf, type Field, holdersOf, isNamed, type NamedSchema, type Schema } from "../../../schema/model.js";

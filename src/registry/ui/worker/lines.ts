@@ -1,6 +1,5 @@
 import sequences from "@jest/diff-sequences";
-import { count } from "../../../report/count.js";
-import { visible } from "../../../report/terminal.js";
+import { count, visible } from "../../../report/terminal.js";
 
 export interface DiffLine {
   /** A "gap" stands for unchanged lines that are left out. */

@@ -1,7 +1,7 @@
 // How a reader that has caught up hears of other processes' appends, at almost no cost while there are none.
 import { type FSWatcher, watch } from "node:fs";
 import { resolve } from "node:path";
-import { Bell } from "../bell.js";
+import { Bell } from "../../waiting.js";
 
 const POLL_MS = 15;
 /** Some file systems accept a watch, and then report late or never. */

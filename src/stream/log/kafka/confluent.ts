@@ -1,6 +1,6 @@
 // @confluentinc/kafka-javascript is no dependency of ours, so the little that is used of it is declared here.
 import { promisify } from "node:util";
-import { Bell } from "../bell.js";
+import { Bell } from "../../waiting.js";
 import type { Batch, Committed, Header, LoggedMessage, Message } from "../log.js";
 import { NO_TOPIC_ID } from "../rules.js";
 import {

@@ -1,5 +1,5 @@
 import { LogError } from "../../errors.js";
-import { Bell } from "../bell.js";
+import { Bell } from "../../waiting.js";
 import { logClosed, noSuchTopic } from "../rules.js";
 import type { Connection } from "./driver.js";
 import { meaningOf, reasonOf } from "./errors.js";

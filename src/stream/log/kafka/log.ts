@@ -1,7 +1,8 @@
-import { requireWholeNumber } from "../../../data/container/options.js";
+import { requireWholeNumber } from "../../../data/container/limits.js";
 import { describe } from "../../../wire/fault.js";
 import { LogError } from "../../errors.js";
 import { AppendQueue } from "../append-queue.js";
+import { Cursor } from "../cursor.js";
 import type {
   Batch,
   Committed,
@@ -13,7 +14,6 @@ import type {
   Message,
   TopicSettings,
 } from "../log.js";
-import { Cursor } from "../cursor.js";
 import * as rules from "../rules.js";
 import { type Session, Sessions } from "../sessions.js";
 import { Shares } from "../shares.js";

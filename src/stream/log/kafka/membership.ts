@@ -1,5 +1,5 @@
 import { LogError } from "../../errors.js";
-import { Bell } from "../bell.js";
+import { Bell } from "../../waiting.js";
 import type { Committed, GroupListener, GroupMember } from "../log.js";
 import { type Driver, type Member, PROBE_MS } from "./driver.js";
 import { meaningOf } from "./errors.js";

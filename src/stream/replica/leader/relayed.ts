@@ -1,7 +1,7 @@
 // The last writes that were relayed into a version topic. They say how far it has come, and which real-time topic they
 // came from, where no position names that topic: the first release wrote no ids, and some clusters have none.
 import type { KafkaMessageEnvelope } from "../../../generated/KafkaMessageEnvelope.js";
-import { crc32 } from "../../envelope/crc.js";
+import { crc32 } from "../../bytes.js";
 import { RECORD } from "../../envelope/keys.js";
 import type { Log, LoggedMessage } from "../../log/log.js";
 import { scanEnvelopes } from "../../real-time/rewind.js";

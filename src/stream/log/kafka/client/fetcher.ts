@@ -1,4 +1,4 @@
-import { Bell } from "../../bell.js";
+import { Bell } from "../../../waiting.js";
 import type { Batch } from "../../log.js";
 import { NO_TOPIC_ID } from "../../rules.js";
 import { FETCH_BYTES, FETCH_WAIT_MS, type Fetcher, type Source } from "../driver.js";

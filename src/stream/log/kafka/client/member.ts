@@ -1,12 +1,12 @@
 // Kafka's classic group protocol, with eager rebalances.
-import { Bell } from "../../bell.js";
+import { Bell } from "../../../waiting.js";
 import type { Committed } from "../../log.js";
-import { assign, ASSIGNORS } from "./assignors.js";
-import { ask, type Channel, Cluster, type Dial } from "./cluster.js";
 import { HEARTBEAT_MS, type Member, PROBE_MS } from "../driver.js";
 import { CODE, expectSuccess, FENCED } from "../errors.js";
 import { GOODBYE_MS, GRACE_MS, Link, within } from "../link.js";
 import type { Membership } from "../membership.js";
+import { assign, ASSIGNORS } from "./assignors.js";
+import { ask, type Channel, Cluster, type Dial } from "./cluster.js";
 import * as api from "./protocol/messages.js";
 import { decode, encode, int32 } from "./protocol/types.js";
 

@@ -1,7 +1,7 @@
 // The codecs that other clients compress record batches with.
 import { gunzipSync } from "node:zlib";
 import { snappySize } from "../../../../../data/container/compression.js";
-import { unlessTooLarge } from "../../../../../data/container/too-large.js";
+import { unlessTooLarge } from "../../../../../data/container/limits.js";
 import { loadZstandard } from "../../../../../data/container/zstandard.js";
 import { loadOptional } from "../../../../../optional.js";
 

@@ -1,0 +1,128 @@
+// What union-tag-changed means where values have avsc's shapes, in which a branch is bare or goes by its full name.
+import { shapeOf } from "../../codec/unions.js";
+import { withCause } from "../../compat/causes.js";
+import type { Finding } from "../../compat/finding.js";
+import { PairChecker } from "../../compat/pair.js";
+import { branchesOf } from "../../compat/place.js";
+import { byLocation } from "../../compat/wording.js";
+import { describeType } from "../../schema/describe.js";
+import { type Json, member } from "../../schema/json.js";
+import type { Schema } from "../../schema/model.js";
+import { type Plan, resolve } from "../../schema/plan.js";
+import { branchSegment } from "../../schema/tags.js";
+import { nameOf, type VersionedSchema } from "../../schema/versions.js";
+import type { ValueOptions } from "../../wire/codec.js";
+
+const RULE = "union-tag-changed";
+
+/** A schema, and what a message calls it. */
+interface Party {
+  readonly name: string;
+  readonly schema: Schema;
+}
+
+interface Slot {
+  readonly plan: Plan;
+  readonly path: string;
+  readonly label: string;
+  readonly json: Json;
+}
+
+/** How a value of one branch looks. Any other type counts as a union of one. */
+function looksOf(schema: Schema, index: number, options: ValueOptions): string {
+  if (schema.type !== "union") return "bare";
+  const { style, labels } = shapeOf(schema, options);
+  const key = labels[index] === undefined ? undefined : style.property(labels[index]);
+  return key === undefined ? "bare" : `wrapped as { ${JSON.stringify(key)}: … }`;
+}
+
+function slotsWithin(plan: Plan, path: string, { label, json }: Slot): Slot[] {
+  if (plan.kind === "array" || plan.kind === "map") {
+    const segment = plan.kind === "array" ? "[]" : "{}";
+    return [{ plan: plan.items, path: path + segment, label: label + segment, json }];
+  }
+  return (plan.kind === "record" ? plan.body().steps : []).flatMap((step) => {
+    if (step.kind === "skip") return [];
+    const { name, json: field } = step.reader;
+    const owner = describeType(plan.reader);
+    return { plan: step.plan, path: `${path}.${name}`, label: `${owner}.${name}`, json: member(field, "type")! };
+  });
+}
+
+/** One finding for each union, at its first branch that looks otherwise. */
+function changesBetween(older: Party, newer: Party, options: ValueOptions): Finding[] {
+  const findings: Finding[] = [];
+  const slots: Slot[] = [
+    { plan: resolve(newer.schema, older.schema), path: "", label: "(root)", json: newer.schema.json },
+  ];
+  const seen = new Set<Plan>();
+  // The list grows as it is walked.
+  for (const slot of slots) {
+    const { reader, writer } = slot.plan;
+    let isReported = false;
+    for (const [written, plan] of (slot.plan.kind === "union" ? slot.plan.branches : [slot.plan]).entries()) {
+      const [read, inner] = plan.kind === "branch" ? [plan.index, plan.plan] : [0, plan];
+      if (inner.kind === "fail") continue;
+      const path = slot.path + (reader.type === "union" ? branchSegment(reader, read) : "");
+      if (seen.size < seen.add(inner).size) for (const one of slotsWithin(inner, path, slot)) slots.push(one);
+      const [before, after] = [looksOf(writer, written, options), looksOf(reader, read, options)];
+      if (before === after || isReported) continue;
+      isReported = true;
+      const { file, line, column } = slot.json.location;
+      findings.push({
+        rule: RULE,
+        severity: "warning",
+        message: `In ${slot.label}, a value of ${describeType(branchesOf(writer)[written]!)} is ${before} in ${older.name} and ${after} in ${newer.name}.`,
+        path: path.replace(/^\./, ""),
+        fix: `Update the code that makes or reads ${slot.label} when ${newer.name} becomes current. With "values": "avsc", a union is wrapped, by full names, once two of its branches have values of one kind.`,
+        ...(file === undefined ? {} : { file }),
+        line,
+        column,
+      });
+    }
+  }
+  return findings;
+}
+
+const withoutTags = (findings: readonly Finding[]): Finding[] => findings.filter(({ rule }) => rule !== RULE);
+
+/** A history's findings, with those about tags replaced. */
+export function withAvscUnions(
+  findings: readonly Finding[],
+  protocol: string,
+  history: readonly VersionedSchema[],
+  options: ValueOptions,
+): Finding[] {
+  const parties = history.map((one) => ({ ...one, name: nameOf(one) }));
+  const changes = parties
+    .slice(1)
+    .flatMap((newer, index) =>
+      changesBetween(parties[index]!, newer, options).map((one) =>
+        withCause({ ...one, protocol, ...(newer.label === undefined && { version: newer.version }) }, ""),
+      ),
+    );
+  return [...withoutTags(findings), ...changes];
+}
+
+class AvscPairChecker extends PairChecker {
+  private readonly values: ValueOptions;
+
+  constructor(options: ValueOptions) {
+    super(options);
+    this.values = options;
+  }
+
+  override findings(reader: Schema, writer: Schema): Finding[] {
+    const changes = changesBetween(
+      { name: "the writer", schema: writer },
+      { name: "the reader", schema: reader },
+      this.values,
+    );
+    return [...withoutTags(super.findings(reader, writer)), ...changes].sort(byLocation);
+  }
+}
+
+/** Judges defaults and speaks of unions as code with these options sees them. */
+export function pairCheckerFor(options: ValueOptions): PairChecker {
+  return options.values === "avsc" ? new AvscPairChecker(options) : new PairChecker(options);
+}
