@@ -4,10 +4,11 @@ import { resolve } from "node:path";
 import { isBinaryFile } from "../data/container/header.js";
 import { openContainer } from "../data/container/read.js";
 import { type ImportFile, readImportFile, textOf } from "../data/import/file.js";
+import { peek } from "../data/input/detect.js";
 import { chunksOf } from "../data/source.js";
 import { ifPresent } from "../tree/files/disk.js";
 import { UsageError } from "../tree/usage-error.js";
-import { closeInput, inputOf, peek } from "./data/input.js";
+import { closeInput, inputOf } from "./data/input.js";
 
 const MAX_PIPED_BYTES = 256 * 1024 * 1024;
 

@@ -3,6 +3,9 @@ import { targetOf } from "../../codec/compile.js";
 import { bytesOfText, numberedLines } from "../../data/binary-text.js";
 import { MAX_BLOCK_BYTES } from "../../data/container/limits.js";
 import { type OpenContainer, openContainer } from "../../data/container/read.js";
+import { detectFraming, peek, UnknownFraming } from "../../data/input/detect.js";
+import type { Found, SchemaLookup } from "../../data/input/schemas.js";
+import { ShortLines } from "../../data/input/short-lines.js";
 import { compileJson } from "../../data/json/codec.js";
 import type { Text } from "../../data/json/pieces.js";
 import { type AnyFrame, type AnyFraming, describeFrame, registryIdOf } from "../../data/messages/frame.js";
@@ -16,16 +19,13 @@ import { Fault } from "../../wire/fault.js";
 import { DATA_ADVICE, messageOf } from "../advice.js";
 import { Failure } from "../failure.js";
 import { wholeNumberFrom } from "../numbers.js";
-import { namedRegistry } from "../options.js";
 import { tell } from "../print.js";
 import { reportingBadData } from "./bad-data.js";
 import type { DecodeArguments } from "./commands.js";
-import { detectFraming, UnknownFraming } from "./detect.js";
 import { explainContainer, explainMessages } from "./explain.js";
-import { inputOf, type NamedSource, peek } from "./input.js";
+import { inputOf, type NamedSource } from "./input.js";
 import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
-import { type Found, refuseProtocolAsFile, Schemas } from "./schemas.js";
-import { ShortLines } from "./short-lines.js";
+import { refuseProtocolAsFile, registryFrom, schemasFrom, valueOptionsFrom } from "./schemas.js";
 
 type Lines = AsyncGenerator<string, void>;
 
@@ -46,16 +46,16 @@ function binaryInputs(argv: DecodeArguments): Input[] {
   const inputs = isText ? [{ source: Buffer.from(files.join(" ")), name: "the argument" }] : named();
   if (argv.keepGoing) return inputs;
   return inputs.map(({ source, name }) => {
-    const shortLines = new ShortLines(name);
+    const shortLines = new ShortLines(name, tell);
     return { source: bytesOfText(source, hex ? "hex" : "base64", name, shortLines.add), name, shortLines };
   });
 }
 
-function readingOf(writer: Found, reader: Found, schemas: Schemas): Reading {
+function readingOf(writer: Found, reader: Found, argv: DecodeArguments): Reading {
   const name = reader === writer ? writer.name : `${writer.name} for ${reader.name}`;
   return {
     writer: writer.schema,
-    reader: targetOf(reader.schema, schemas.optionsFor(reader)),
+    reader: targetOf(reader.schema, valueOptionsFrom(argv, reader)),
     name,
   };
 }
@@ -65,11 +65,16 @@ function printerOf({ reader }: Reading, { json }: DecodeArguments): (value: unkn
 }
 
 /** A container has its writer's schema, so one that a flag names can only be the reader's. */
-async function* containerLines(container: OpenContainer, name: string, argv: DecodeArguments, schemas: Schemas): Lines {
+async function* containerLines(
+  container: OpenContainer,
+  name: string,
+  argv: DecodeArguments,
+  schemas: SchemaLookup,
+): Lines {
   const { schema } = container.header;
   const writer = { schema, name: describeType(schema) };
   const reader = schemas.readerOf(writer) ?? schemas.named ?? writer;
-  const reading = readingOf(writer, reader, schemas);
+  const reading = readingOf(writer, reader, argv);
   if (argv.explain) {
     yield* explainContainer(container, reading, name);
     return;
@@ -81,7 +86,7 @@ async function* containerLines(container: OpenContainer, name: string, argv: Dec
 }
 
 /** Refuses or warns where a header says other than the flags do. */
-function headerCheck({ version }: DecodeArguments, { named }: Schemas): (frame: AnyFrame, writer: Found) => void {
+function headerCheck({ version }: DecodeArguments, { named }: SchemaLookup): (frame: AnyFrame, writer: Found) => void {
   let first: AnyFrame | undefined;
   return (frame, writer) => {
     if (version !== undefined && writer.version !== named!.version) {
@@ -99,10 +104,10 @@ function headerCheck({ version }: DecodeArguments, { named }: Schemas): (frame: 
 class Decoding {
   faults = 0;
   private readonly argv: DecodeArguments;
-  private readonly schemas: Schemas;
+  private readonly schemas: SchemaLookup;
   private readonly printers = new Map<Reading, (value: unknown) => Text>();
 
-  constructor(argv: DecodeArguments, schemas: Schemas) {
+  constructor(argv: DecodeArguments, schemas: SchemaLookup) {
     this.argv = argv;
     this.schemas = schemas;
   }
@@ -182,10 +187,10 @@ class Decoding {
     const { argv, schemas } = this;
     const asWritten = async (frame: AnyFrame): Promise<Reading> => {
       const writer = await schemas.writerOf(frame);
-      return readingOf(writer, writer, schemas);
+      return readingOf(writer, writer, argv);
     };
     if (argv.framing !== undefined || argv.schemaId !== undefined) return argv.framing ?? "bare";
-    return detectFraming(head, name, schemas, asWritten).catch((error: unknown) => {
+    return detectFraming(head, name, schemas, asWritten, tell).catch((error: unknown) => {
       // The bad message may be the first.
       if (argv.keepGoing && schemas.expectsFrames && error instanceof UnknownFraming) return "confluent";
       throw error;
@@ -198,10 +203,9 @@ class Decoding {
     return new MessageReader(framing === "confluent" ? "confluent-guid" : framing, async (frame) => {
       const writer = await schemas.writerOf(frame);
       // As with a container, the writer's schema is known, so one that a flag names can only be the reader's.
-      if (writer.id !== undefined)
-        return readingOf(writer, schemas.readerOf(writer) ?? schemas.named ?? writer, schemas);
+      if (writer.id !== undefined) return readingOf(writer, schemas.readerOf(writer) ?? schemas.named ?? writer, argv);
       checkHeader(frame, writer);
-      return readingOf(writer, schemas.readerOf(writer) ?? writer, schemas);
+      return readingOf(writer, schemas.readerOf(writer) ?? writer, argv);
     });
   }
 
@@ -219,15 +223,15 @@ class Decoding {
   }
 }
 
-export async function decode(given: DecodeArguments): Promise<void> {
-  const argv = { ...given, registry: namedRegistry(given.registry), isRegistryImplied: given.registry === undefined };
+export async function decode(argv: DecodeArguments): Promise<void> {
+  const registry = await registryFrom(argv.registry, argv.schemaId);
   refuseOverwriting(argv.output, [...(argv.file ?? []), ...(argv.schema ?? []), argv.reader]);
   refuseContainerName("decode", argv.output);
-  if (argv.schemaId !== undefined && (argv.registry === undefined || (argv.framing ?? "bare") !== "bare")) {
+  if (argv.schemaId !== undefined && (!registry || (argv.framing ?? "bare") !== "bare")) {
     throw new UsageError("--schema-id names the schema of bare values, and needs --registry URL.");
   }
   await reportingBadData(async () => {
-    const decoding = new Decoding(argv, await Schemas.from(argv));
+    const decoding = new Decoding(argv, await schemasFrom(argv, registry));
     await writeOutput(argv.output, decoding.lines(binaryInputs(argv)));
     if (decoding.faults > 0) throw new Failure(`Went on past ${count(decoding.faults, "fault")}.`);
   });

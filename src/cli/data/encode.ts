@@ -3,6 +3,7 @@ import type { BinaryText } from "../../data/binary-text.js";
 import { hasContent } from "../../data/container/append.js";
 import { readContainerHeader } from "../../data/container/read.js";
 import { encodeContainer, writeContainer } from "../../data/container/write.js";
+import type { Found, SchemaLookup } from "../../data/input/schemas.js";
 import { compileJson } from "../../data/json/codec.js";
 import { PIECE_LENGTH, type Text } from "../../data/json/pieces.js";
 import { type JsonBatch, readJsonRecords } from "../../data/json/records.js";
@@ -16,7 +17,7 @@ import { reportingBadData } from "./bad-data.js";
 import type { EncodeArguments } from "./commands.js";
 import { inputOf } from "./input.js";
 import { isContainerName, isTerminal, linesOf, refuseOverwriting, writeFile, writeOutput } from "./output.js";
-import { type Found, refuseProtocolAsFile, Schemas } from "./schemas.js";
+import { refuseProtocolAsFile, schemasFrom, valueOptionsFrom } from "./schemas.js";
 
 type Batches = AsyncIterable<JsonBatch<unknown>>;
 
@@ -86,14 +87,14 @@ function appendedFile({ append, output, hex, base64 }: EncodeArguments): string 
 }
 
 /** Where no flag names a schema, an append takes its file's. */
-async function schemaFound(schemas: Schemas, appended: string | undefined): Promise<Found> {
+async function schemaFound(schemas: SchemaLookup, appended: string | undefined): Promise<Found> {
   if (schemas.named || appended === undefined || !hasContent(appended)) return schemas.requireNamed();
   return { schema: (await readContainerHeader(appended)).schema, name: basename(appended) };
 }
 
 async function encodeAll(argv: EncodeArguments): Promise<void> {
   const appended = appendedFile(argv);
-  const schemas = await Schemas.from(argv);
+  const schemas = await schemasFrom(argv);
   const found = await schemaFound(schemas, appended);
   const framing = framingOf(argv, found);
   const text = argv.hex ? "hex" : argv.base64 ? "base64" : undefined;
@@ -103,7 +104,7 @@ async function encodeAll(argv: EncodeArguments): Promise<void> {
     );
   }
   const { schema } = found;
-  const options = schemas.optionsFor(found);
+  const options = valueOptionsFrom(argv, found);
   const containerOptions = { ...options, codec: argv.codec, syncMarker: syncMarkerFrom(argv.syncMarker) };
   const { source, name } = inputOf(argv.file);
   const batches = warningIfEmpty(

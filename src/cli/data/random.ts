@@ -1,7 +1,9 @@
 import { SmallestValues } from "../../compat/sample.js";
+import { Sampler } from "../../data/input/sampler.js";
 import { compileJson } from "../../data/json/codec.js";
 import { loadOptional } from "../../optional.js";
 import type { Schema } from "../../schema/model.js";
+import { valueOfDatum } from "../../testing/value.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Failure } from "../failure.js";
 import { seedFrom, wholeNumberFrom } from "../numbers.js";
@@ -9,8 +11,7 @@ import { tell } from "../print.js";
 import { reportingBadData } from "./bad-data.js";
 import type { RandomArguments } from "./commands.js";
 import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
-import { Sampler } from "./samples.js";
-import { Schemas } from "./schemas.js";
+import { schemasFrom, valueOptionsFrom } from "./schemas.js";
 
 const EDGES_AT_ONCE = 100;
 
@@ -42,19 +43,20 @@ async function printSamples(argv: RandomArguments): Promise<void> {
   const seed = seedFrom(argv.seed);
   refuseContainerName("random", argv.output);
   refuseOverwriting(argv.output, argv.schema ?? []);
-  const schemas = await Schemas.from(argv);
+  const schemas = await schemasFrom(argv);
   const found = schemas.requireNamed("a protocol's name");
   const { schema, name } = found;
-  const options: ValueOptions = { ...schemas.optionsFor(found), logicalTypes: "convert", exactTimes: false };
+  const options: ValueOptions = { ...valueOptionsFrom(argv, found), logicalTypes: "convert", exactTimes: false };
   const smallest = new SmallestValues();
   if (smallest.weightOf(schema) === Infinity) {
     throw new Failure(
       `${name} has no value to print. Look for an empty enum or union, or a record that must hold itself.`,
     );
   }
+  const smallestValueOf = (type: Schema): unknown => valueOfDatum(type, smallest.datumOf(type), options);
   const values = argv.edges
     ? await edgeValues(schema, options, seed, count)
-    : pleasantValues(schema, new Sampler(smallest, options, seed), count);
+    : pleasantValues(schema, new Sampler({ seed, options, smallest, smallestValueOf }), count);
   await writeOutput(argv.output, linesOf(values, compileJson(schema, { ...options, json: argv.json }).text));
   if (argv.seed === undefined && process.stdout.isTTY) tell(`For the same again, pass --seed ${seed}.`);
 }

@@ -1,4 +1,5 @@
 // Finds the schemas of Confluent frames, for `decode --registry`.
+import type { RegistryLookup } from "../../data/input/schemas.js";
 import { confluentFrame, HEADER_SIZES } from "../../data/messages/frame.js";
 import { NO_SCHEMA, RegistryError } from "../../registry/client/error.js";
 import { findSchema } from "../../registry/client/find.js";
@@ -8,12 +9,11 @@ import { UsageError } from "../../tree/usage-error.js";
 import { Fault } from "../../wire/fault.js";
 import { tell } from "../print.js";
 import { clientAt } from "../registry/connect.js";
-import type { FindById } from "./schemas.js";
 
 const HEADER_ADVICE = "If a Kafka header names the schema, pass its id or guid as --schema-id";
 
 /** `isGiven` says that the ids come from --schema-id, and not from the input. */
-export function schemasOfRegistry(url: string, isGiven: boolean): FindById {
+export function schemasOfRegistry(url: string, isGiven: boolean): RegistryLookup["find"] {
   const client = clientAt(url);
   return async (id) => {
     if (typeof id === "number" && id < 0) {

@@ -1,6 +1,7 @@
 // The commands that create and update a store.
 import type { Finding } from "../../compat/finding.js";
 import { headerOfFile } from "../../data/container/read.js";
+import { readSchemaJson, schemaOfFile } from "../../data/input/schema-file.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Schema } from "../../schema/model.js";
 import { parseSchema } from "../../schema/parse.js";
@@ -18,7 +19,6 @@ import { findingOf } from "../../tree/load/schema-files.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { DecodeError } from "../../wire/errors.js";
 import { STORE_ADVICE } from "../advice.js";
-import { readSchemaJson, schemaOfFile } from "../data/schema-file.js";
 import { Failure } from "../failure.js";
 import { print, tell } from "../print.js";
 import { tellFindings } from "../refusal.js";

@@ -1,11 +1,10 @@
-// Values that are pleasant to read: short words, small numbers, recent times.
+// Makes sample values that are easy to read: short words, small numbers, recent times.
 import { definitionUnder, isVariableDecimal } from "../../codec/options.js";
 import type { SmallestValues } from "../../compat/sample.js";
 import { type Below, define, exampleSeconds } from "../../schema/logical-type.js";
 import { measure } from "../../schema/measure.js";
 import { childrenOf, type FixedSchema, type PrimitiveSchema, type Schema } from "../../schema/model.js";
 import { tagsOf } from "../../schema/tags.js";
-import { valueOfDatum } from "../../testing/value.js";
 import type { ValueOptions } from "../../wire/codec.js";
 
 const WORDS = (
@@ -16,14 +15,24 @@ const WORDS = (
 const BUDGET = 300;
 const MAX_NESTING = 3;
 
+interface SamplerOptions {
+  readonly seed: number;
+  readonly options: ValueOptions;
+  readonly smallest: SmallestValues;
+  /** Gives a type's smallest value, which ends a record that has grown too large or too deep. */
+  readonly smallestValueOf: (schema: Schema) => unknown;
+}
+
 export class Sampler {
+  private readonly smallestValueOf: (schema: Schema) => unknown;
   private readonly smallest: SmallestValues;
   private readonly options: ValueOptions;
   private state: number;
   private budget = 0;
   private nesting = 0;
 
-  constructor(smallest: SmallestValues, options: ValueOptions, seed: number) {
+  constructor({ seed, options, smallest, smallestValueOf }: SamplerOptions) {
+    this.smallestValueOf = smallestValueOf;
     this.smallest = smallest;
     this.options = options;
     this.state = seed;
@@ -34,7 +43,7 @@ export class Sampler {
     return this.value(schema, "");
   }
 
-  /** From 0 to `count` - 1. A Weyl sequence through MurmurHash3's finalizer. */
+  /** Draws a number from 0 to `count` - 1, by passing a Weyl sequence through MurmurHash3's finalizer. */
   private readonly below: Below = (count) => {
     let bits = (this.state = (this.state + 0x9e3779b9) | 0);
     bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
@@ -67,8 +76,7 @@ export class Sampler {
         let index = this.below(schema.branches.length);
         // A second try makes null rarer, since it shows nothing.
         if (schema.branches[index]!.type === "null") index = this.below(schema.branches.length);
-        if (!this.affords(schema.branches[index]!))
-          return valueOfDatum(schema, this.smallest.datumOf(schema), this.options);
+        if (!this.affords(schema.branches[index]!)) return this.smallestValueOf(schema);
         const [type, value] = [tagsOf(schema)[index], this.value(schema.branches[index]!, field)];
         return type === undefined ? value : { type, value };
       }

@@ -1,4 +1,4 @@
-// Reads the schema in a file that a flag names.
+// Reads a single schema file, and finds the types that it uses in the files around it.
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { SchemaError } from "../../schema/error.js";

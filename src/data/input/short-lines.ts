@@ -1,10 +1,10 @@
-import type { MessageBatch } from "../../data/messages/read.js";
-import { tell } from "../print.js";
+import type { MessageBatch } from "../messages/read.js";
 
 interface Line {
   readonly number: number;
-  /** Of its bytes, and where they end among all the input's. */
+  /** How many bytes the line holds. */
   size: number;
+  /** The offset in the input at which its bytes end. */
   end: number;
 }
 
@@ -14,12 +14,14 @@ interface Line {
  */
 export class ShortLines {
   private readonly name: string;
+  private readonly warn: (message: string) => void;
   private short: Line[] = [];
   private previous: Line | undefined;
   private current: Line | undefined;
   private isDone = false;
 
-  constructor(name: string) {
+  constructor(name: string, warn: (message: string) => void) {
+    this.warn = warn;
     this.name = name;
   }
 
@@ -57,7 +59,7 @@ export class ShortLines {
       this.short = this.short.filter((line) => line.end > reached);
       if (passed) {
         const message = index + 1 + ends.filter((one) => offset + one < passed.end).length;
-        tell(
+        this.warn(
           `warning: message ${message} of ${this.name} runs on past the end of line ${passed.number}. If each line is a message, that one is cut short or has another schema, and the output is wrong from there on.`,
         );
         this.stop();

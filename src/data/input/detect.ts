@@ -1,14 +1,13 @@
-// Tells from an input's first bytes what is around its values.
-import { isContainer } from "../../data/container/header.js";
-import { type AnyFraming, hasMarker } from "../../data/messages/frame.js";
-import { type FindReading, LINE_FEED, MessageReader } from "../../data/messages/read.js";
+// Detects an input's framing from its first bytes.
 import { UsageError } from "../../tree/usage-error.js";
 import { toHex } from "../../wire/hex.js";
-import { Failure } from "../failure.js";
-import { tell } from "../print.js";
-import { CONTAINER_MAGIC_BYTES } from "./input.js";
-import type { Schemas } from "./schemas.js";
+import { isContainer } from "../container/header.js";
+import { type AnyFraming, hasMarker } from "../messages/frame.js";
+import { type FindReading, LINE_FEED, MessageReader } from "../messages/read.js";
+import { type ByteSource, chunksOf } from "../source.js";
+import type { SchemaLookup } from "./schemas.js";
 
+const CONTAINER_MAGIC_BYTES = 4;
 const MANY_MESSAGES = 16;
 const LINE_FEED_ADVICE =
   "A line feed follows each value, and is read as data. Leave it out, as `kcat -D ''` and `echo -n` do.";
@@ -24,13 +23,31 @@ const LOOKALIKES: readonly (readonly [start: RegExp, advice: string])[] = [
 
 export class UnknownFraming extends UsageError {}
 
+export class EmptyInput extends Error {}
+
+/** Returns the first bytes, as many as can be had without waiting, and the whole input to read from its start. */
+export async function peek(source: ByteSource): Promise<{ head: Buffer; whole: ByteSource }> {
+  const chunks = chunksOf(source);
+  let head = Buffer.alloc(0);
+  while (head.length < CONTAINER_MAGIC_BYTES) {
+    const { done, value } = await chunks.next();
+    if (done) break;
+    head = Buffer.concat([head, value]);
+  }
+  async function* whole(): AsyncGenerator<Uint8Array, void> {
+    yield head;
+    yield* chunks;
+  }
+  return { head, whole: whole() };
+}
+
 function lookalike(head: Buffer): string | undefined {
   const start = head.toString("latin1", 0, 64);
   if (start.length < 8) return undefined;
   return LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
 }
 
-/** 2 where the bytes are whole messages, or many; 1 where the last is unfinished; 0 where they are something else. */
+/** Scores a framing: 2 if the bytes are whole messages, or many; 1 if the last is cut short; 0 if they do not decode. */
 async function fitOf(head: Buffer, framing: AnyFraming, find: FindReading): Promise<number> {
   for await (const { fault, index } of new MessageReader(framing, find).batches(head)) {
     if (fault) return fault.code !== "TRUNCATED" ? 0 : index < MANY_MESSAGES ? 1 : 2;
@@ -51,18 +68,23 @@ async function hasLineFeeds(head: Buffer, find: FindReading): Promise<boolean> {
   return head.length > 0;
 }
 
-async function warnOfBare(head: Buffer, name: string, find: FindReading): Promise<void> {
+async function warnIfNotAvro(
+  head: Buffer,
+  name: string,
+  find: FindReading,
+  warn: (message: string) => void,
+): Promise<void> {
   const advice = (await hasLineFeeds(head, find)) ? LINE_FEED_ADVICE : lookalike(head);
-  if (advice && (await fitOf(head, "bare", find)) < 2) tell(`warning: ${name} may not be Avro binary. ${advice}`);
+  if (advice && (await fitOf(head, "bare", find)) < 2) warn(`warning: ${name} may not be Avro binary. ${advice}`);
 }
 
-function fromHeaderAlone(head: Buffer, name: string, schemas: Schemas): AnyFraming | "container" {
-  if (head.length === 0) throw new Failure(`Cannot decode ${name}: it is empty.`);
+function fromHeaderAlone(head: Buffer, name: string, schemas: SchemaLookup): AnyFraming | "container" {
+  if (head.length === 0) throw new EmptyInput(`Cannot decode ${name}: it is empty.`);
   if (head.length < CONTAINER_MAGIC_BYTES && "Obj".startsWith(head.toString("latin1"))) return "container";
   if (hasMarker("single-object", head)) return "single-object";
   if (schemas.withMagicByte(head[0])) return "magic";
   if (hasMarker("confluent", head) && head[1] === 0) return "confluent";
-  const orRegistry = schemas.withId
+  const orRegistry = schemas.hasRegistry
     ? " If a Kafka header names it, pass that id or guid as --schema-id."
     : hasMarker("confluent-guid", head)
       ? " If it is a Confluent frame with a guid, pass --registry URL."
@@ -77,8 +99,9 @@ function fromHeaderAlone(head: Buffer, name: string, schemas: Schemas): AnyFrami
 export async function detectFraming(
   head: Buffer,
   name: string,
-  schemas: Schemas,
+  schemas: SchemaLookup,
   find: FindReading,
+  warn: (message: string) => void,
 ): Promise<AnyFraming | "container"> {
   if (isContainer(head)) return "container";
   // The environment's registry being down must not stop the reading of bare values.
@@ -87,7 +110,7 @@ export async function detectFraming(
     return 0;
   };
   if (schemas.expectsFrames && hasMarker("confluent", head)) return "confluent";
-  if (schemas.withId && hasMarker("confluent-guid", head)) {
+  if (schemas.hasRegistry && hasMarker("confluent-guid", head)) {
     // A protocol may have that byte as its magic byte, and a bare value may start with it.
     if (schemas.expectsFrames && !schemas.withMagicByte(head[0])) return "confluent";
     if ((await fitOf(head, "confluent-guid", find).catch(unlessBare)) === 2) return "confluent";
@@ -96,7 +119,7 @@ export async function detectFraming(
   const framings: AnyFraming[] = ["single-object", "confluent"];
   const framing = schemas.withMagicByte(head[0]) ? "magic" : framings.find((one) => hasMarker(one, head));
   if (!framing) {
-    await warnOfBare(head, name, find);
+    await warnIfNotAvro(head, name, find, warn);
     return "bare";
   }
   const [framed, bare] = [await fitOf(head, framing, find).catch(unlessBare), await fitOf(head, "bare", find)];
@@ -105,8 +128,8 @@ export async function detectFraming(
   const isLikely = head[1] === 0 && head[2] === 0 && head[3]! + head[4]! > 0;
   const chosen = framed > bare || (framed === bare && isLikely) ? framing : "bare";
   if (framed === bare && framed > 0 && head.length > 5 && isLikely) {
-    tell(`${name} is read as Confluent frames, but could be bare binary too. To choose, pass --framing.`);
+    warn(`${name} is read as Confluent frames, but could be bare binary too. To choose, pass --framing.`);
   }
-  if (chosen === "bare") await warnOfBare(head, name, find);
+  if (chosen === "bare") await warnIfNotAvro(head, name, find, warn);
   return chosen;
 }
