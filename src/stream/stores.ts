@@ -11,7 +11,7 @@ import { type Rollback, rollBack } from "./store/rollback.js";
 import { statusOf, type StoreStatus } from "./store/summary.js";
 
 export type CreateStoreOptions = manage.NewStore & AdminOptions;
-export type UpdateStoreOptions = manage.StoreChanges & AdminOptions;
+export type UpdateStoreOptions = manage.StoreUpdate & AdminOptions;
 export type DeleteStoreOptions = deletion.DeleteOptions & AdminOptions;
 
 export interface RollbackStoreOptions extends AdminOptions {
@@ -35,8 +35,8 @@ const OPTIONS: readonly (keyof UpdateStoreOptions)[] = [
 const HYBRID_OPTIONS = ["rewindMillis", "sourceLogIds", "snapshotsEnabled", "snapshotIntervalBytes"];
 
 /** A setting that is mistyped would be left at its default, in silence. */
-function check(options: UpdateStoreOptions): void {
-  requireKnownOptions(options, OPTIONS);
+function check(options: UpdateStoreOptions, known = OPTIONS): void {
+  requireKnownOptions(options, known);
   requireKnownOptions(options.hybrid ?? {}, HYBRID_OPTIONS);
 }
 
@@ -51,7 +51,7 @@ export async function createStore(log: Log, name: string, options: CreateStoreOp
 
 /** Changes what is given, or nothing. Resolves with the checker's warnings on a new value schema. */
 export async function updateStore(log: Log, name: string, options: UpdateStoreOptions): Promise<Finding[]> {
-  check(options);
+  check(options, [...OPTIONS, "acceptChanges"]);
   return withAdmin(log, options, (admin) => manage.updateStore(admin, name, options));
 }
 

@@ -12,9 +12,9 @@ import { DataError } from "../../wire/errors.js";
 import { describe } from "../../wire/fault.js";
 import { requireKnownOptions } from "../arguments.js";
 import { StreamError } from "../errors.js";
+import { type Changes, changesBetween, type NamedSchema } from "../store/schema-changes.js";
 import type { RecordBatch } from "./attempt.js";
 import { inBursts } from "./bursts.js";
-import { type Changes, changesBetween, type NamedSchema } from "./changes.js";
 import { BAD_RECORD } from "./encoding.js";
 import type { Layout } from "./layout.js";
 

@@ -1,5 +1,5 @@
 // Creates and changes stores.
-import { type SchemaSource, schemaOf } from "../../codec/compile.js";
+import { schemaOf, type SchemaSource } from "../../codec/compile.js";
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkHistory } from "../../compat/history.js";
 import { TOLERATED_RULES } from "../../compat/rules.js";
@@ -17,6 +17,7 @@ import { unfinishedDeletion } from "./catalog.js";
 import { clearName } from "./delete.js";
 import { layoutProblem } from "./hybrid.js";
 import { storeNameProblem } from "./names.js";
+import { newAlterations } from "./schema-changes.js";
 import { settingsProblem } from "./settings.js";
 import { checkSources, type SourceOptions } from "./sources.js";
 import type { HybridOptions } from "./summary.js";
@@ -43,6 +44,14 @@ export interface StoreChanges extends SourceOptions {
   readonly partitions?: number | undefined;
   /** Of the values: a record. */
   readonly schema?: SchemaSource | undefined;
+}
+
+export interface StoreUpdate extends StoreChanges {
+  /**
+   * Default false: a new value schema is refused if it would change what stored values mean, as a timestamp in another
+   * unit would. With true it is added, and no stored value is converted.
+   */
+  readonly acceptChanges?: boolean | undefined;
 }
 
 export type NewStore = StoreChanges & { readonly partitions: number; readonly schema: SchemaSource };
@@ -135,8 +144,19 @@ export async function createStore(admin: Admin, name: string, store: NewStore): 
   return admin.store(name);
 }
 
+function meaningChanged(storeName: string, altered: readonly string[]): StreamError {
+  const problem = `The schema would change what the stored values of ${storeName} mean. Nothing was changed.`;
+  const advice =
+    "Keep the type, and add a field with a new name for the new meaning. If the change is meant, or no record has " +
+    "such a value, set the option acceptChanges.";
+  return new StreamError(
+    "INCOMPATIBLE_SCHEMA",
+    [problem, ...altered.map((change) => `  ${change}`), advice].join("\n"),
+  );
+}
+
 /** Gives the checker's findings. Where a rival adds a schema first, this one is checked against that too. */
-async function addValueSchema(admin: Admin, name: string, schema: Schema): Promise<Finding[]> {
+async function addValueSchema(admin: Admin, name: string, schema: Schema, acceptChanges = false): Promise<Finding[]> {
   const text = schemaText(schema);
   for (;;) {
     const { valueSchemas } = admin.store(name);
@@ -151,13 +171,15 @@ async function addValueSchema(admin: Admin, name: string, schema: Schema): Promi
       .filter((finding) => finding.version === version)
       .map((finding) => (TOLERATED_RULES.includes(finding.rule) ? amend(finding, { severity: "warning" }) : finding));
     if (findings.some(({ severity }) => severity === "error")) throw new IncompatibleSchemaError(name, findings);
+    const altered = acceptChanges ? [] : newAlterations(earlier, schema);
+    if (altered.length > 0) throw meaningChanged(name, altered);
     const valueSchema = { version, schema: text };
     if ((await admin.issue(name, { type: "AddValueSchema", value: { valueSchema } })).applied) return findings;
   }
 }
 
 /** Checks every change before it makes any. Gives the warnings and notes on a new value schema. */
-export async function updateStore(admin: Admin, name: string, changes: StoreChanges): Promise<Finding[]> {
+export async function updateStore(admin: Admin, name: string, changes: StoreUpdate): Promise<Finding[]> {
   await admin.catchUp();
   const store = admin.store(name);
   const settings = settingsIn(await withSourceIds(admin, changes), store.hybrid);
@@ -169,7 +191,8 @@ export async function updateStore(admin: Admin, name: string, changes: StoreChan
   const update: AdminChange = { type: "UpdateStore", value: { changedSettings, settings, partitionCount } };
   admin.checkWritable(name, update);
   const discard = await checkSources(admin, name, settings.hybrid, changes);
-  const findings = changes.schema === undefined ? [] : await addValueSchema(admin, name, valueSchemaOf(changes.schema));
+  const { schema, acceptChanges } = changes;
+  const findings = schema === undefined ? [] : await addValueSchema(admin, name, valueSchemaOf(schema), acceptChanges);
   if (changedSettings.length === 0 && partitionCount === null) return findings;
   await discard();
   const outcome = await admin.issue(name, update);

@@ -97,7 +97,7 @@ test.each(["convert", "raw"])("another scale cannot be accepted, and claims no v
 
 test("an older schema of the store is no way round, for a container or for JSON", async () => {
   const { log, path } = await setUp(long("timestamp-millis"), long("timestamp-millis"), 1n);
-  await updateStore(log, "users", { schema: row(long("timestamp-micros")) });
+  await updateStore(log, "users", { schema: row(long("timestamp-micros")), acceptChanges: true });
   for (const source of [path, Buffer.from('{"id": 1, "x": "2024-01-01T00:00:00Z"}')]) {
     await expect(push(log, "users", new RecordFile(source), { ...BY_ID, valueSchemaVersion: 1 })).rejects.toThrow(
       /timestamp-millis.* in schema 1 of users and .*timestamp-micros.* in schema 2/,

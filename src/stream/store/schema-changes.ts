@@ -7,6 +7,7 @@ import { describeType } from "../../schema/describe.js";
 import { definitionOf } from "../../schema/logical-type.js";
 import type { Schema } from "../../schema/model.js";
 import type { Plan, ScalarPlan } from "../../schema/plan.js";
+import type { VersionedSchema } from "../../schema/versions.js";
 
 /** Hazards to other code or libraries, by which every value still arrives as it was. */
 const HARMLESS = ["decimal-widened", "default-changed", "union-tag-changed", "ambiguous-alias"];
@@ -70,4 +71,17 @@ export function changesBetween(reader: NamedSchema, writer: NamedSchema): Change
     ),
     hasBreak: issues.some(isBreak),
   };
+}
+
+/**
+ * Lists how the values that were written with a store's `earlier` schemas would be altered if they were read with
+ * `added`. It leaves out what the newest of those schemas alters already, since that was accepted when it was added.
+ */
+export function newAlterations(earlier: readonly VersionedSchema[], added: Schema): string[] {
+  return earlier.flatMap(({ version, schema }) => {
+    const alteredBy = (reader: Schema): string[] =>
+      changesBetween({ name: "the new schema", schema: reader }, { name: `schema ${version}`, schema }).altered;
+    const accepted = alteredBy(earlier.at(-1)!.schema);
+    return alteredBy(added).filter((change) => !accepted.includes(change));
+  });
 }
