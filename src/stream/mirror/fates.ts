@@ -52,8 +52,17 @@ export function losses({ source, sourceName, isSourceCopy, copy, copyLogId }: En
     const { storeVersion, pushId, status, hybrid } = version;
     const origin = originOf(source, version);
     if (status === "PUSHING") {
-      const failure = origin?.failure ?? { code: "PUSH_SUPERSEDED", message: "It was retired before it was copied." };
-      return isLive(origin) ? [] : [{ type: "AbortPush", value: { storeVersion, pushId, failure: there(failure) } }];
+      const abort = (failure: Failure): AdminChange[] => [
+        { type: "AbortPush", value: { storeVersion, pushId, failure: there(failure) } },
+      ];
+      if (!isLive(origin)) {
+        return abort(origin?.failure ?? { code: "PUSH_SUPERSEDED", message: "It was retired before it was copied." });
+      }
+      // A pusher never completes a version that is rolled back, and new replicas of the copy would wait for its writes.
+      const isAbandoned = hybrid && !isSourceCopy && origin.rolledBack && origin.status === "PUSHING";
+      return isAbandoned
+        ? abort({ code: "PUSH_ROLLED_BACK", message: "It was rolled back before it was complete." })
+        : [];
     }
     // A source that is itself a copy is about to have that one again, unless its own source has lost it too.
     const isLostAbove = origin?.reports.some(({ replicaId }) => replicaId === MIRROR);

@@ -272,7 +272,8 @@ class Ingestion {
     const data = await (isStandby
       ? folder.openStandby(storeName, version)
       : folder.openVersion(storeName, version, true));
-    const open = new OpenVersion(context, data, leader, isStandby, { follow: settings.follow, group, sources });
+    const options = { follow: settings.follow, group, sources, isCopy: () => admin.isCopy(storeName) };
+    const open = new OpenVersion(context, data, leader, isStandby, options);
     this.open.set(copyIdOf(version), open);
     return open;
   }

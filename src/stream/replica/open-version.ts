@@ -27,6 +27,8 @@ export interface LookOptions {
   readonly group: Group | undefined;
   /** By id: the version's sources, where this process can lead it. */
   readonly sources: ReadonlyMap<string, Log>;
+  /** Says whether the store is a mirror's copy. */
+  readonly isCopy: () => boolean;
 }
 
 /** Each source's topic at one moment, and the checkpoints just before it. */
@@ -167,7 +169,10 @@ export class OpenVersion {
     if (!hybrid || !this.states.some((state) => stageOf(state) === "ready")) return false;
     const partitions = this.states.map((_, partition) => partition);
     for (const later of store.versions) {
-      if (!later.rolledBack || later.storeVersion <= storeVersion || !isComplete(later)) continue;
+      if (!later.rolledBack || later.storeVersion <= storeVersion) continue;
+      // Which writes it has is not known until the mirror has copied it. The mirror aborts one that was abandoned.
+      if (later.status === "PUSHING" && later.hybrid && this.options.isCopy()) return true;
+      if (!isComplete(later)) continue;
       for (const logId of later.hybrid?.sourceLogIds.filter((id) => hybrid.sourceLogIds.includes(id)) ?? []) {
         const key = `${copyIdOf(later)} ${logId}`;
         if (!this.undone.has(key)) {

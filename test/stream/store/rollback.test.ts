@@ -3,6 +3,7 @@ import {
   beginPush,
   finishPush,
   ingest,
+  LogError,
   mirrorStore,
   openStoreWriter,
   push,
@@ -14,9 +15,9 @@ import {
 } from "../../../src/stream/index.js";
 import { project } from "../../support/project.js";
 import { rawMessages } from "../topic.js";
-import { following, until } from "../mirror/support.js";
+import { following, gated, until } from "../mirror/support.js";
 import { intercepted } from "../replica/support.js";
-import { logWithStore, newLog, running, servedIn, User, users } from "./support.js";
+import { altered, logWithStore, newLog, running, servedIn, User, users } from "./support.js";
 
 const key = { key: "id" };
 const HYBRID = { hybrid: { rewindMillis: 3_600_000 } };
@@ -240,6 +241,56 @@ describe.each([
     expect(await sync()).toEqual(second);
     await rollbackStore(from, "users");
     expect(await sync()).toEqual(first);
+  });
+});
+
+describe("a new replica behind a mirror", () => {
+  test("waits for the rolled-back version to be copied, and then for the writes that only it has", async () => {
+    const [from, to, home, data] = [await logWithStore(HYBRID), await newLog(), folder(), folder()];
+    for (const count of [1, 2]) await push(from, "users", users(count), key).then(() => ingest(from, "users", home));
+    await write(from, users(2, 10));
+    // The leader cannot reach v1, so only v2 gets these writes.
+    const refusal = () => Promise.reject(new LogError("LOG_REFUSED", "No permission."));
+    const extents = (topic) => (topic === "avrolve.users.v1" ? refusal() : from.extents(topic));
+    await ingest(altered(from, { extents }), "users", home);
+    await rollbackStore(from, "users");
+
+    const gate = gated(to, "avrolve.users.v2");
+    const mirror = following(mirrorStore, from, gate.log, "users");
+    const expectWaiting = async () => {
+      const events = [];
+      await ingest(to, "users", data, { onEvent: (event) => events.push(event.type) });
+      await expect(servedIn(data)).rejects.toMatchObject({ code: "NOTHING_SERVED" });
+      expect(events).toContain("leaderless");
+    };
+    try {
+      await until(() => gate.waiting > 0);
+      await expectWaiting();
+      gate.open();
+      await until(async () => (await statesOf(to)).includes("2 PUSHED, rolled back"));
+      await expectWaiting();
+      await ingest(from, "users", home);
+      running(to, data);
+      await serves(data, [...users(1), ...users(2, 10)]);
+    } finally {
+      gate.open();
+      await mirror.stop();
+    }
+  });
+
+  test("does not wait for a rolled-back push that was abandoned, even along a chain", async () => {
+    const { log: from, data: home } = await served(1, HYBRID);
+    await beginPush(from, "users", key);
+    await push(from, "users", users(3), key).then(() => ingest(from, "users", home));
+    await rollbackStore(from, "users");
+    const [to, last] = [await newLog(), await newLog()];
+    await mirrorStore(from, to, "users");
+    await mirrorStore(to, last, "users");
+    for (const log of [from, to, last]) {
+      const data = folder();
+      await ingest(log, "users", data);
+      expect(await servedIn(data)).toEqual(users(1));
+    }
   });
 });
 
