@@ -2,7 +2,7 @@ import type { PlantedBug } from "../planting.js";
 
 export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   "a replica's checkpoint is committed ahead of its data": [
-    "src/stream/replica/storage/staging.ts",
+    "src/stream/replica/storage/lmdb-storage.ts",
     "commit(states: readonly PartitionState[]): void {",
     `commit(states) {
     for (const state of states) {
@@ -29,9 +29,9 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     "checkpoint?.position ?? told",
     "sent",
   ],
-  "a losing attempt's records are served": ["src/stream/replica/storage/staging.ts", "if (isLost) continue;", ""],
+  "a losing attempt's records are served": ["src/stream/replica/storage/lmdb-storage.ts", "if (isLost) continue;", ""],
   "a short push passes": [
-    "src/stream/replica/partition/counts.ts",
+    "src/stream/replica/partition/verdict.ts",
     "if (!short && total >= (expected ?? 0n))",
     "if (true)",
   ],

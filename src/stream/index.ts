@@ -9,13 +9,13 @@ export { kafkaLog, type KafkaLogOptions } from "./log/kafka/log.js";
 export type { Log } from "./log/log.js";
 export { openLog, type OpenLogOptions } from "./log/open.js";
 export { prometheusListener } from "./metrics.js";
-export { type FlushlessOptions, FlushlessProducer, type FlushlessStatus } from "./mirror/flushless.js";
+export { type FlushlessOptions, FlushlessProducer, type FlushlessStatus } from "./mirror/flushless-producer.js";
 export { mirrorStore, type StoreMirrorOptions } from "./mirror/store.js";
 export { mirrorTopic, type TopicMirrorOptions } from "./mirror/topic.js";
 export { type DestinationFailure, DestinationsError } from "./push/destinations.js";
 export type { PushReport } from "./push/guards.js";
-export { RecordFile, type RecordFileOptions } from "./push/input.js";
-export type { TaskOutcome } from "./push/steps.js";
+export { RecordFile, type RecordFileOptions } from "./push/record-file.js";
+export type { TaskOutcome } from "./push/lifecycle.js";
 export type { PushTicket } from "./push/ticket.js";
 export {
   abortPush,
@@ -38,14 +38,15 @@ export type { Consumer } from "./read/consumer.js";
 export type { Change } from "./read/envelope-format.js";
 export { readStoreHealth, type StoreHealth, type StoreHealthOptions } from "./replica/health/health.js";
 export { ingest, type IngestOptions } from "./replica/ingest.js";
-export { openRawReplica, type RawReplica, type ReplicaSnapshot, type StoredRecord } from "./replica/raw-replica.js";
+export { openRawReplica, type RawReplica, type ReplicaSnapshot } from "./replica/raw-replica.js";
+export type { StoredRecord } from "./replica/storage/storage.js";
 export { PushRejectedError } from "./replica/outcome.js";
 export { openReplica, type Replica } from "./replica/replica.js";
 export { type ConfluentConsumer, openConsumer, openWriter } from "./service.js";
-export type { Repair } from "./store/repair.js";
+export type { Repair } from "./store/admin/repair.js";
 export type { Rollback } from "./store/rollback.js";
-export type { PushSize } from "./store/size.js";
-export type { StoreStatus, StoreVersionStatus } from "./store/summary.js";
+export type { PushSize } from "./store/version-status.js";
+export type { StoreStatus, StoreVersionStatus } from "./store/status.js";
 export {
   createStore,
   type CreateStoreOptions,

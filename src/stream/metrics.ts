@@ -1,8 +1,7 @@
 // Prometheus metrics, made from the events of writers, consumers, ingests and mirrors.
-import type { Registry } from "prom-client";
+import type { Gauge, Registry } from "prom-client";
 import { loadOptional } from "../optional.js";
-import type { EventListener } from "./events.js";
-import { healthListener } from "./replica/health/metrics.js";
+import type { EventListener, HealthEvent } from "./events.js";
 import { storeOfTopic, versionTopic } from "./store/names.js";
 
 /** A prom-client Registry. It is described by its shape, so that these types need no optional package. */
@@ -12,6 +11,37 @@ export interface MetricsRegistry {
 }
 
 const BY_PARTITION = ["topic", "partition"];
+
+type MakeGauge = (name: string, help: string, labels: string[]) => Gauge;
+
+/** Makes the listener that keeps the gauges of a replica's health. */
+function healthListener(gauge: MakeGauge): (event: HealthEvent) => void {
+  const labels = ["store", "partition"];
+  const writes = gauge("unrelayed_writes", "Real-time writes that the replica has not been relayed.", labels);
+  const age = gauge("unrelayed_age_seconds", "How long ago the first of them was sent.", labels);
+  const terms = gauge("partition_leader_term", "The term of the partition's last leader.", [...labels, "leader"]);
+  const reported = gauge("replica_report_timestamp_seconds", "When the replica last reported to its store's log.", [
+    "store",
+    "replica",
+  ]);
+  const last = new Map<string, HealthEvent["partitions"]>();
+
+  return ({ store, replica, reportedAt, partitions }) => {
+    if (reportedAt) reported.set({ store, replica }, reportedAt.getTime() / 1000);
+    // Otherwise a leader that has been replaced would keep its series.
+    for (const { partition, leader } of last.get(replica + store) ?? []) {
+      for (const each of [writes, age]) each.remove({ store, partition });
+      terms.remove({ store, partition, leader: leader ?? "" });
+    }
+    last.set(replica + store, partitions);
+    for (const { partition, leader, term, unrelayedWrites, oldestUnrelayedAt } of partitions) {
+      terms.set({ store, partition, leader: leader ?? "" }, term);
+      if (unrelayedWrites === null) continue;
+      writes.set({ store, partition }, unrelayedWrites);
+      age.set({ store, partition }, Math.max(0, Date.now() - (oldestUnrelayedAt?.getTime() ?? Infinity)) / 1000);
+    }
+  };
+}
 
 /**
  * Gives an `onEvent` that keeps metrics in `registry`, by default prom-client's own. Any number of writers, consumers

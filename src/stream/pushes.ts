@@ -3,15 +3,11 @@ import { requireRecords } from "../data/source.js";
 import { requireLog } from "./arguments.js";
 import { LogError } from "./errors.js";
 import type { Log } from "./log/log.js";
-import { type Admin, type AdminOptions, withAdmin } from "./store/admin.js";
-import { retireOldVersions } from "./store/retire.js";
-import { unfinishedTasks } from "./store/status.js";
 import type { AttemptOptions, RecordBatch, RecordBatches } from "./push/attempt.js";
 import type { BeginOptions } from "./push/begin.js";
 import { type Destination, type DestinationsOptions, waitForDestinations } from "./push/destinations.js";
+import { layoutOf } from "./push/encoding.js";
 import type { PushReport } from "./push/guards.js";
-import { RecordFile } from "./push/input.js";
-import { layoutOf } from "./push/layout.js";
 import {
   abort,
   begin,
@@ -21,9 +17,13 @@ import {
   runTask,
   type TaskOutcome,
   type WholeOptions,
-} from "./push/steps.js";
+} from "./push/lifecycle.js";
+import { RecordFile } from "./push/record-file.js";
 import { checkTicket, liveVersion, type PushTicket } from "./push/ticket.js";
 import { waitUntilReady } from "./push/wait.js";
+import { type Admin, type AdminOptions, withAdmin } from "./store/admin/admin.js";
+import { retireOldVersions } from "./store/retire.js";
+import { unfinishedTasks } from "./store/version-status.js";
 
 interface RetiringOptions extends AdminOptions {
   /** Told where the push has succeeded, but the log failed as old versions were being retired. */

@@ -3,12 +3,12 @@ import type { Finding } from "../compat/finding.js";
 import { requireWholeNumber } from "../data/container/limits.js";
 import { requireKnownOptions } from "./arguments.js";
 import type { Log } from "./log/log.js";
-import { Admin, type AdminOptions, withAdmin } from "./store/admin.js";
+import { Admin, type AdminOptions, withAdmin } from "./store/admin/admin.js";
+import { type Repair, repair } from "./store/admin/repair.js";
 import * as deletion from "./store/delete.js";
 import * as manage from "./store/manage.js";
-import { type Repair, repair } from "./store/repair.js";
 import { type Rollback, rollBack } from "./store/rollback.js";
-import { statusOf, type StoreStatus } from "./store/summary.js";
+import { statusOf, type StoreStatus } from "./store/status.js";
 
 export type CreateStoreOptions = manage.NewStore & AdminOptions;
 export type UpdateStoreOptions = manage.StoreUpdate & AdminOptions;

@@ -15,7 +15,7 @@ import {
   readStore,
 } from "../../src/stream/index.js";
 import { checkpointTopic } from "../../src/stream/mirror/checkpoints.js";
-import { SNAPSHOT_EVERY } from "../../src/stream/store/reader.js";
+import { SNAPSHOT_EVERY } from "../../src/stream/store/admin/reader.js";
 import { createTopic, requireRetention } from "../../src/stream/topics.js";
 import { openWriter as openOwnWriter } from "../../src/stream/write/writer.js";
 import { closedAfterEach, coded, message, readToEnd, SETTINGS, start, until } from "../stream/log/contract.js";

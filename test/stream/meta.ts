@@ -1,4 +1,4 @@
-import { Admin } from "../../src/stream/store/admin.js";
+import { Admin } from "../../src/stream/store/admin/admin.js";
 
 /** The whole StoreMetaValue, of which `readStore` gives a summary. */
 export async function metaOf(log, name) {

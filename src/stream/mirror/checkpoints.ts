@@ -1,11 +1,10 @@
 // A mirror's checkpoints lie in the destination, so that any machine resumes and a wiped destination starts again.
 import { createHash } from "node:crypto";
-import { crc32 } from "node:zlib";
 import { MirrorCheckpoint, type MirroredTopicIds, type MirrorPosition } from "../../generated/MirrorCheckpoint.js";
-import { copyOf } from "../../wire/native.js";
 import { requireLog } from "../arguments.js";
 import { LogError } from "../errors.js";
 import type { Log, LoggedMessage } from "../log/log.js";
+import { checksummedMessage, verifiedValue } from "../store/latest-value.js";
 import { createTopic, requireRetention } from "../topics.js";
 
 /** Only the last counts. The others serve a destination that has lost its newest messages. */
@@ -13,10 +12,6 @@ export const KEPT_CHECKPOINTS = 128;
 
 export function checkpointTopic(sourceLogId: string, subject: string): string {
   return `avrolve.mirror.${createHash("sha256").update(`${sourceLogId}\n${subject}`).digest("hex").slice(0, 32)}`;
-}
-
-function keyOf(value: Uint8Array): Buffer {
-  return Buffer.from(crc32(value).toString(16));
 }
 
 /** A partition may end in a gap, so it looks ever further back. */
@@ -100,8 +95,9 @@ export class Checkpoints {
     const last = await lastMessage(to, topic);
     if (!last) return new Checkpoints(to, subject, topic, { sourceLogId, topics: new Map(), topicIds: new Map() });
     try {
-      if (!last.key || !last.value || !keyOf(last.value).equals(last.key)) throw new Error("Its checksum is wrong.");
-      return new Checkpoints(to, subject, topic, MirrorCheckpoint.deserialize(last.value));
+      const value = verifiedValue(last);
+      if (!value) throw new Error("Its checksum is wrong.");
+      return new Checkpoints(to, subject, topic, MirrorCheckpoint.deserialize(value));
     } catch (cause) {
       const problem = `The mirror cannot read its checkpoint, at offset ${last.offset} of ${topic} in ${to.name}.`;
       const advice = "If a newer build wrote it, upgrade. Otherwise delete that topic, to copy from the start.";
@@ -140,7 +136,7 @@ export class Checkpoints {
       this.isDirty = false;
       const value = MirrorCheckpoint.serialize(this.state);
       if (this.written === 0) await createTopic(this.to, this.topic, 1);
-      await this.to.append(this.topic, 0, [{ key: copyOf(keyOf(value)), value, headers: [] }]);
+      await this.to.append(this.topic, 0, [checksummedMessage(value)]);
       if (this.written++ % KEPT_CHECKPOINTS === 0) await this.trim();
     }));
   }

@@ -6,8 +6,8 @@ import type { EventListener } from "../events.js";
 import type { Batch, LogReader, Message } from "../log/log.js";
 import { messageBytes } from "../log/rules.js";
 import { type FoundTopic, requireSameTopic } from "../topics.js";
-import { FlushlessProducer } from "./flushless.js";
-import type { Landed } from "./landed.js";
+import type { Landed } from "./already-copied.js";
+import { FlushlessProducer } from "./flushless-producer.js";
 import { checksumOf, type CopySettings, resume, type Route, type Start } from "./resume.js";
 
 /** What a message costs beside its bytes, so that empty ones are bounded too. */

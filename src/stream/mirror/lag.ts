@@ -4,13 +4,12 @@ import type { Extent, Log } from "../log/log.js";
 import { Bell } from "../waiting.js";
 import type { Checkpoints } from "./checkpoints.js";
 import type { MirrorOptions } from "./copy.js";
-import { outlastingOutages } from "./retry.js";
 
 const REPORT_MILLIS = 5000;
 /** Beyond this many, every second one is dropped. */
 const MAX_SAMPLES = 64;
 
-export interface Lag {
+interface Lag {
   readonly reachedSourceAt: Date;
   readonly lagMessages: number;
   readonly completeAsOf: Date;
@@ -137,6 +136,26 @@ export class LagMeter {
       })
       .catch((error: unknown) => void (this.failure ??= { error }))
       .finally(() => (this.publishing = undefined));
+  }
+}
+
+const RETRY_MILLIS = 1000;
+
+/** A mirror that follows starts again from its checkpoint where a log could not be reached. */
+async function outlastingOutages(
+  name: string,
+  { follow, signal, onEvent }: MirrorOptions,
+  work: () => Promise<void>,
+): Promise<void> {
+  while (!signal?.aborted) {
+    try {
+      await work();
+      return;
+    } catch (error) {
+      if (!follow || !(error instanceof LogError) || error.code !== "LOG_UNAVAILABLE") throw error;
+      onEvent?.({ type: "retry", store: name, error });
+      await new Bell().wait(signal, RETRY_MILLIS);
+    }
   }
 }
 

@@ -5,8 +5,8 @@ import { LogError } from "../errors.js";
 import type { Log, Message } from "../log/log.js";
 import { isSameTopic } from "../log/rules.js";
 import { createTopic, findTopic, type FoundTopic, keepsEverything, missingTopic, requireRetention } from "../topics.js";
+import { Landed } from "./already-copied.js";
 import { type Checkpoints, requireOneWay } from "./checkpoints.js";
-import { Landed } from "./landed.js";
 
 export interface Route {
   readonly from: Log;

@@ -3,18 +3,17 @@ import type { Failure } from "../../generated/AdminOperation.js";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { type AdminChange, type AdminOptions, POLL_MS } from "../store/admin.js";
-import { isComplete, isLive } from "../store/fold-version.js";
-import { versionOf } from "../store/fold.js";
+import { type AdminChange, type AdminOptions, POLL_MS } from "../store/admin/admin.js";
 import { versionTopic } from "../store/names.js";
 import { retireVersions } from "../store/retire.js";
+import { isComplete, isLive, isServable, versionOf } from "../store/store-version.js";
 import { findTopic } from "../topics.js";
 import { Bell } from "../waiting.js";
+import { History } from "./admin-mirror.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
-import { copyAgain, losses, missedByRollback, originOf } from "./fates.js";
-import { History } from "./history.js";
 import { type LagMeter, metered } from "./lag.js";
+import { copyAgain, losses, missedByRollback, originOf } from "./lost-versions.js";
 import { readMirrorReport, writeMirrorReport } from "./report.js";
 import type { Route } from "./resume.js";
 
@@ -101,7 +100,7 @@ class StoreMirror {
   }
 
   private isReplaced(number: number): boolean {
-    const wanted = this.versions.findLast((version) => isComplete(version) && !version.rolledBack);
+    const wanted = this.versions.findLast(isServable);
     return wanted !== undefined && wanted.storeVersion !== number;
   }
 

@@ -8,12 +8,19 @@ import type { ValueOptions } from "../../wire/codec.js";
 import { EncodeError } from "../../wire/errors.js";
 import { StreamError } from "../errors.js";
 import type { EventListener } from "../events.js";
-import type { Admin } from "../store/admin.js";
+import type { Admin } from "../store/admin/admin.js";
 import { versionTopic } from "../store/names.js";
 import { Producer } from "../write/producer.js";
-import { DistinctKeys } from "./distinct.js";
-import { BAD_RECORD, chosenVersion, keyPicker, type RecordProtocol, strictEncoder } from "./encoding.js";
-import { type Layout, layoutOf } from "./layout.js";
+import { DistinctKeys } from "./distinct-keys.js";
+import {
+  BAD_RECORD,
+  chosenVersion,
+  keyPicker,
+  type Layout,
+  layoutOf,
+  type RecordProtocol,
+  strictEncoder,
+} from "./encoding.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
 const FAULTS_OF_A_RECORD = ["KEY_TOO_LARGE", "VALUE_TOO_LARGE", BAD_RECORD];

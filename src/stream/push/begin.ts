@@ -1,19 +1,16 @@
 import { randomUUID } from "node:crypto";
 import type { BeginPush } from "../../generated/AdminOperation.js";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
-import { canonicalForm } from "../../schema/fingerprint.js";
-import { parseSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
 import { StreamError } from "../errors.js";
-import type { Admin } from "../store/admin.js";
-import { versionOf } from "../store/fold.js";
-import { layoutProblem } from "../store/hybrid.js";
+import type { Admin } from "../store/admin/admin.js";
 import { versionTopic } from "../store/names.js";
-import { settingsProblem } from "../store/settings.js";
+import { layoutProblem } from "../store/state/hybrid.js";
+import { settingsProblem } from "../store/state/settings.js";
+import { describeKey, versionOf } from "../store/store-version.js";
 import { holdsOtherData } from "../store/version-topic.js";
-import { chosenVersion, type RecordProtocol } from "./encoding.js";
+import { chosenVersion, layoutOf, type RecordProtocol } from "./encoding.js";
 import { keyProblem } from "./guards.js";
-import { layoutOf } from "./layout.js";
 import { writeStartOfPush } from "./markers.js";
 import { liveVersion, type PushTicket, TICKET_FORMAT } from "./ticket.js";
 
@@ -37,8 +34,7 @@ export interface BeginOptions {
 type Terms = Pick<BeginPush, "keyField" | "keySchema" | "jobId" | "taskCount">;
 
 function checkSameJob(version: StoreVersion, terms: Terms): void {
-  const describe = ({ taskCount, keyField, keySchema }: Terms): string =>
-    `${taskCount} tasks and the key ${keyField}, of the type ${canonicalForm(parseSchema(keySchema))}`;
+  const describe = (job: Terms): string => `${job.taskCount} tasks and the key ${describeKey(job)}`;
   if (describe(version) === describe(terms)) return;
   const problem = `The job ${JSON.stringify(terms.jobId)} has ${describe(version)}, not ${describe(terms)}.`;
   throw new StreamError("JOB_MISMATCH", `${problem} Give all its tasks the same options, or name another job.`);

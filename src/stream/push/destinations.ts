@@ -2,9 +2,9 @@
 import { setMaxListeners } from "node:events";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { Admin, POLL_MS } from "../store/admin.js";
-import { UNKNOWN_PUSH, versionOf } from "../store/fold.js";
-import { warningsOf } from "../store/status.js";
+import { Admin, POLL_MS } from "../store/admin/admin.js";
+import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
+import { warningsOf } from "../store/version-status.js";
 import { Bell } from "../waiting.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 import { DEFAULT_TIMEOUT_MILLIS, timedOut, type WaitOptions } from "./wait.js";

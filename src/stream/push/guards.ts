@@ -8,10 +8,10 @@ import type {
 import { count } from "../../report/terminal.js";
 import { describeType } from "../../schema/describe.js";
 import { canonicalForm } from "../../schema/fingerprint.js";
-import { parseSchema } from "../../schema/parse.js";
 import { StreamError } from "../errors.js";
-import { type PushSize, sizeOf } from "../store/size.js";
-import { DistinctKeys } from "./distinct.js";
+import { describeKey, isServable } from "../store/store-version.js";
+import { type PushSize, sizeOf } from "../store/version-status.js";
+import { DistinctKeys } from "./distinct-keys.js";
 
 /** A push's size, beside that of the version that it replaces. */
 export interface PushReport {
@@ -41,21 +41,13 @@ export function measure(results: readonly TaskResult[]): StoredSize {
   };
 }
 
-function isComplete({ status, rolledBack }: StoreVersion): boolean {
-  return (status === "READY" || status === "PUSHED") && !rolledBack;
-}
-
 export function reportOf({ versions }: StoreMetaValue, version: StoreVersion): PushReport {
-  const earlier = versions.filter((other) => other.storeVersion < version.storeVersion && isComplete(other));
+  const earlier = versions.filter((other) => other.storeVersion < version.storeVersion && isServable(other));
   const replaced = earlier.findLast(({ status }) => status === "READY") ?? earlier.at(-1);
   return {
     size: sizeOf(version),
     replaces: replaced ? { storeVersion: replaced.storeVersion, size: sizeOf(replaced) } : null,
   };
-}
-
-function keyOf({ keyField, keySchema }: Keyed, print = canonicalForm): string {
-  return `${keyField}, of the type ${print(parseSchema(keySchema))}`;
 }
 
 /**
@@ -65,14 +57,14 @@ function keyOf({ keyField, keySchema }: Keyed, print = canonicalForm): string {
 export function keyProblem(store: StoreMetaValue, push: Keyed, newKey = false): StreamError | undefined {
   const others = store.versions.filter((other) => {
     const isEnding = other.status === "PUSHING" && other.size !== null && !other.rolledBack;
-    return other.storeVersion !== push.storeVersion && (isEnding || isComplete(other));
+    return other.storeVersion !== push.storeVersion && (isEnding || isServable(other));
   });
-  const current = others.findLast((other) => other.storeVersion < push.storeVersion && isComplete(other));
+  const current = others.findLast((other) => other.storeVersion < push.storeVersion && isServable(other));
   const since = newKey ? push.storeVersion : (current?.storeVersion ?? 0);
-  const rival = others.findLast((other) => other.storeVersion >= since && keyOf(other) !== keyOf(push));
+  const rival = others.findLast((other) => other.storeVersion >= since && describeKey(other) !== describeKey(push));
   if (!rival) return undefined;
-  const print = keyOf(rival, describeType) === keyOf(push, describeType) ? canonicalForm : describeType;
-  const problem = `${store.storeName} v${rival.storeVersion} has the key ${keyOf(rival, print)}, but this push has ${keyOf(push, print)}.`;
+  const print = describeKey(rival, describeType) === describeKey(push, describeType) ? canonicalForm : describeType;
+  const problem = `${store.storeName} v${rival.storeVersion} has the key ${describeKey(rival, print)}, but this push has ${describeKey(push, print)}.`;
   const advice =
     rival.storeVersion > push.storeVersion
       ? "The two ran at once. Settle on one key, and push again."
@@ -86,7 +78,7 @@ export function emptyProblem({ storeName }: StoreMetaValue, { size, replaces }: 
   return new StreamError("EMPTY_PUSH", `${problem} If that is meant, pass --allow-empty (allowEmpty in code).`);
 }
 
-function describeKeys({ keyCount, isKeyCountExact, recordCount }: PushSize): string {
+function describeKeyCount({ keyCount, isKeyCountExact, recordCount }: PushSize): string {
   if (keyCount === null) return count(recordCount, "record");
   return `${isKeyCountExact ? "" : "about "}${count(keyCount, "distinct key")}`;
 }
@@ -98,7 +90,7 @@ export function shrinkProblem(store: StoreMetaValue, { size, replaces }: PushRep
   const [before, now] = [replaces.size.keyCount ?? replaces.size.recordCount, size.keyCount ?? size.recordCount];
   if (100 * (before - now) <= limit * before) return undefined;
   const percent = Math.ceil((1000 * (before - now)) / before) / 10;
-  const problem = `The push has ${describeKeys(size)}, and ${storeName} v${replaces.storeVersion} has ${describeKeys(replaces.size)}.`;
+  const problem = `The push has ${describeKeyCount(size)}, and ${storeName} v${replaces.storeVersion} has ${describeKeyCount(replaces.size)}.`;
   const advice = "If that is meant, push again with --allow-shrink (allowShrink in code).";
   return new StreamError(
     "PUSH_SHRANK",

@@ -2,8 +2,8 @@ import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { requireLog } from "../arguments.js";
 import { StreamError, type StreamErrorCode } from "../errors.js";
 import type { Log } from "../log/log.js";
-import type { Admin } from "../store/admin.js";
-import { UNKNOWN_PUSH, versionOf } from "../store/fold.js";
+import type { Admin } from "../store/admin/admin.js";
+import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
 
 export const TICKET_FORMAT = 1;
 

@@ -1,9 +1,8 @@
 import { setTimeout } from "node:timers/promises";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { StreamError } from "../errors.js";
-import { type Admin, POLL_MS } from "../store/admin.js";
-import { leaderAdvice, silentPartitions, unfinishedTasks, warningsOf } from "../store/status.js";
-import { listOf } from "../store/wording.js";
+import { type Admin, POLL_MS } from "../store/admin/admin.js";
+import { leaderAdvice, listOf, silentPartitions, unfinishedTasks, warningsOf } from "../store/version-status.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
 export const DEFAULT_TIMEOUT_MILLIS = 10 * 60_000;

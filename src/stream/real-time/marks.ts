@@ -4,7 +4,7 @@ import type { RealTimeMark, StoreMetaValue } from "../../generated/StoreMetaValu
 import { LogError } from "../errors.js";
 import { isSameTopic } from "../log/rules.js";
 import { JOIN_GRACE_MILLIS } from "../read/integrity.js";
-import type { Admin } from "../store/admin.js";
+import type { Admin } from "../store/admin/admin.js";
 import type { RealTimeTopic } from "./topic.js";
 
 const FIRST_VERSION_WITH_MARKS = 4;

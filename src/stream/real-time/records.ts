@@ -6,10 +6,9 @@ import { describe } from "../../wire/fault.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { isFaultOfRecord, type RecordBatch } from "../push/attempt.js";
-import { BAD_RECORD } from "../push/encoding.js";
-import { RecordFile } from "../push/input.js";
-import { layoutOf } from "../push/layout.js";
-import { withAdmin } from "../store/admin.js";
+import { BAD_RECORD, layoutOf } from "../push/encoding.js";
+import { RecordFile } from "../push/record-file.js";
+import { withAdmin } from "../store/admin/admin.js";
 import { realTimeVersion } from "./route.js";
 import { type StoreWriter, type StoreWriterOptions, writerFor } from "./writer.js";
 

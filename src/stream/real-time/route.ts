@@ -2,9 +2,8 @@
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Message } from "../log/log.js";
-import type { Admin } from "../store/admin.js";
-import { isComplete, isLive, isPending } from "../store/fold-version.js";
-import { isSameStore } from "../store/fold.js";
+import type { Admin } from "../store/admin/admin.js";
+import { isLive, isPending, isSameStore, isServable } from "../store/store-version.js";
 import type { RealTimeTopic } from "./topic.js";
 
 const LOOK_EVERY_MILLIS = 1000;
@@ -26,7 +25,7 @@ interface FirstWrite {
 
 /** The newest complete push that is not rolled back decides, since it is the one that will be served. */
 export function realTimeVersion(store: StoreMetaValue): StoreVersion {
-  const version = store.versions.findLast((each) => isComplete(each) && !each.rolledBack);
+  const version = store.versions.findLast(isServable);
   if (version?.hybrid) return version;
   const { storeName } = store;
   const problem = version

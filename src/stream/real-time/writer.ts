@@ -5,9 +5,15 @@ import type { ValueOptions } from "../../wire/codec.js";
 import { DEFAULT_MAX_MESSAGE_BYTES, requireLog, requireProtocol } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { BAD_RECORD, chosenVersion, keyPicker, type RecordProtocol, strictEncoder } from "../push/encoding.js";
-import { layoutOf } from "../push/layout.js";
-import { Admin } from "../store/admin.js";
+import {
+  BAD_RECORD,
+  chosenVersion,
+  keyPicker,
+  layoutOf,
+  type RecordProtocol,
+  strictEncoder,
+} from "../push/encoding.js";
+import { Admin } from "../store/admin/admin.js";
 import { requireRetention } from "../topics.js";
 import { Producer } from "../write/producer.js";
 import { typedWriter, type Writer, type WriterOptions } from "../write/writer.js";

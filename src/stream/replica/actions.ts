@@ -2,15 +2,15 @@
 import { setImmediate } from "node:timers/promises";
 import { LogError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { copyIdOf } from "../store/fold-version.js";
-import type { Admin } from "../store/admin.js";
+import type { Admin } from "../store/admin/admin.js";
+import { copyIdOf } from "../store/store-version.js";
 import type { Job, Situation, Step } from "./decide.js";
 import type { Group } from "./group.js";
 import type { OpenVersion } from "./open-version.js";
 import type { Outcome } from "./outcome.js";
 import { followPartitions } from "./partition/follower.js";
-import { loadPartitions } from "./partition/load.js";
-import { reportOf } from "./partition/reports.js";
+import { loadPartitions } from "./partition/loader.js";
+import { reportOf } from "./partition/verdict.js";
 import { stageOf } from "./stage.js";
 import type { ReplicaFolder } from "./storage/folder.js";
 

@@ -1,7 +1,7 @@
 // What an ingest does next. It does no I/O and reads no clock: ingest.ts looks, asks, and acts.
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
-import { copyIdOf, isComplete, isLive, isPending, type VersionCopy } from "../store/fold-version.js";
 import { retainedVersions } from "../store/retire.js";
+import { copyIdOf, isComplete, isLive, isPending, type VersionCopy } from "../store/store-version.js";
 import { isFinal, isLoaded, type Stage } from "./stage.js";
 
 /**
@@ -79,7 +79,7 @@ export type Job = { readonly key: string } & (
   | (OnPartitions & { readonly type: "relay"; readonly logId: string })
 );
 
-export interface Decision {
+interface Decision {
   readonly steps: Step[];
   readonly jobs: Job[];
   /** Whether a run without `follow` may end. */

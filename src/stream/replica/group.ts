@@ -3,14 +3,8 @@
 import { PartitionState } from "../../generated/PartitionState.js";
 import type { Log } from "../log/log.js";
 import { type Consumer, openConsumer } from "../read/consumer.js";
-import { storeNameProblem } from "../store/names.js";
 import { openWriter, type Writer } from "../write/writer.js";
 import { isFinal, isLoaded, stageOf } from "./stage.js";
-
-/** It becomes part of a topic's name, as a store's does. */
-export function groupNameProblem(name: string): string | undefined {
-  return storeNameProblem(name, "group");
-}
 
 export class Group {
   readonly name: string;

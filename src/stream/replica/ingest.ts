@@ -5,9 +5,9 @@ import { logsById } from "../arguments.js";
 import { LogError } from "../errors.js";
 import type { EventListener } from "../events.js";
 import type { Log } from "../log/log.js";
-import { type Admin, withAdmin } from "../store/admin.js";
-import { copyIdOf, isComplete } from "../store/fold-version.js";
-import { isSameStore } from "../store/fold.js";
+import { type Admin, withAdmin } from "../store/admin/admin.js";
+import { storeNameProblem } from "../store/names.js";
+import { copyIdOf, isComplete, isSameStore } from "../store/store-version.js";
 import { Bell } from "../waiting.js";
 import { Actions } from "./actions.js";
 import {
@@ -21,17 +21,16 @@ import {
   type Situation,
   type VersionView,
 } from "./decide.js";
-import { Group, groupNameProblem } from "./group.js";
+import { Group } from "./group.js";
 import { Heartbeat } from "./health/heartbeat.js";
-import { Jobs } from "./jobs.js";
 import { Leader } from "./leader/leader.js";
+import { Upkeep } from "./maintenance.js";
 import { OpenVersion } from "./open-version.js";
 import { Outcome } from "./outcome.js";
 import { VersionContext } from "./partition/context.js";
-import { restoredLog } from "./partition/history.js";
+import { restoredLog } from "./partition/topic-check.js";
 import { ReplicaFolder } from "./storage/folder.js";
 import { CheckpointMoved } from "./storage/storage.js";
-import { Upkeep } from "./upkeep.js";
 
 const POLL_MILLIS = 100;
 /** Once so many passes in a row have found nothing to do, it looks less often. Real-time writes do not wait for it. */
@@ -78,6 +77,28 @@ function isTopicLost({ code }: LogError): boolean {
 
 function keyOf({ version, type, key }: Job): string {
   return `${copyIdOf(version)} ${type} ${key}`;
+}
+
+/** Work in the background, by key. */
+class Jobs {
+  private readonly running = new Map<string, { readonly stop: AbortController; readonly ended: Promise<void> }>();
+
+  /** Does nothing while the key's last work runs or pauses. `work` never rejects, and gives the pause that follows it. */
+  start(key: string, work: (signal: AbortSignal) => Promise<number>): void {
+    if (this.running.has(key)) return;
+    const stop = new AbortController();
+    const ended = work(stop.signal)
+      .then((pause) => new Bell().wait(stop.signal, pause))
+      .then(() => void this.running.delete(key));
+    this.running.set(key, { stop, ended });
+  }
+
+  /** Stops those whose keys pass the test, and waits for them. */
+  async stop(isOver: (key: string) => boolean): Promise<void> {
+    const over = [...this.running].flatMap(([key, job]) => (isOver(key) ? job : []));
+    for (const { stop } of over) stop.abort();
+    await Promise.all(over.map(({ ended }) => ended));
+  }
 }
 
 class Ingestion {
@@ -380,7 +401,8 @@ class Ingestion {
  * also rejects, once it has caught up, where it met a fault in real-time writes or lacked a source log.
  */
 export async function ingest(log: Log, storeName: string, folder: string, options: IngestOptions = {}): Promise<void> {
-  const problem = options.group === undefined ? undefined : groupNameProblem(options.group);
+  // A group's name becomes part of a topic's name, as a store's name does.
+  const problem = options.group === undefined ? undefined : storeNameProblem(options.group, "group");
   if (problem !== undefined) throw Object.assign(new TypeError(problem), { option: "group" });
   await withAdmin(log, options, async (admin) => {
     // The first pass removes a deleted store from the folder, and then throws the same.

@@ -5,15 +5,15 @@ import { LogError } from "../errors.js";
 import type { Extent, Log } from "../log/log.js";
 import { EARLIER_TOPIC } from "../real-time/marks.js";
 import { findRealTimeTopic, type RealTimeTopic } from "../real-time/topic.js";
-import { copyIdOf, isComplete } from "../store/fold-version.js";
 import { versionTopic } from "../store/names.js";
+import { copyIdOf, isComplete } from "../store/store-version.js";
 import { requireTopic } from "../topics.js";
 import { isFollowed, type PartitionView, type Role, type VersionView } from "./decide.js";
 import type { Group } from "./group.js";
 import type { Leader } from "./leader/leader.js";
-import { readTails } from "./leader/relayed.js";
+import { readTails } from "./leader/tails.js";
 import type { VersionContext } from "./partition/context.js";
-import { requireSameHistory } from "./partition/history.js";
+import { requireSameHistory } from "./partition/topic-check.js";
 import { isLoaded, stageOf } from "./stage.js";
 import type { VersionData } from "./storage/version-data.js";
 
@@ -22,7 +22,7 @@ const STEADY_MILLIS = 1000;
 
 type States = readonly (PartitionState | undefined)[];
 
-export interface LookOptions {
+interface LookOptions {
   readonly follow: boolean;
   readonly group: Group | undefined;
   /** By id: the version's sources, where this process can lead it. */

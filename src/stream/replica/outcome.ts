@@ -2,8 +2,8 @@
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError, type StreamErrorCode } from "../errors.js";
 import type { EventListener, FailedEvent, FaultEvent, LeaderlessEvent, SourcesMissingEvent } from "../events.js";
-import { copyIdOf, isPending } from "../store/fold-version.js";
-import { leaderAdvice, VERSION_RETIRED } from "../store/status.js";
+import { copyIdOf, isPending } from "../store/store-version.js";
+import { leaderAdvice, VERSION_RETIRED } from "../store/version-status.js";
 import { missingSources, type Role, type Situation } from "./decide.js";
 import type { ReplicaFolder } from "./storage/folder.js";
 

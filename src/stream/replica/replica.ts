@@ -1,7 +1,7 @@
 import { type Codec, compileCodec, refuseStaleCode } from "../../codec/compile.js";
 import type { Protocol } from "../../wire/protocol.js";
-import type { ReplicaSnapshot, StoredRecord } from "./raw-replica.js";
-import { Served } from "./served.js";
+import { type ReplicaSnapshot, Served } from "./raw-replica.js";
+import type { StoredRecord } from "./storage/storage.js";
 
 /** Reads what a folder serves. `K` is the type of the key field. It needs no log, and sees each new version as soon as an ingest serves it. */
 export interface Replica<T, K = unknown> {

@@ -3,9 +3,9 @@ import { logsById } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { checkpointTopicsOf } from "../mirror/checkpoints.js";
-import type { Admin } from "./admin.js";
-import { unfinishedDeletion } from "./catalog.js";
+import type { Admin } from "./admin/admin.js";
 import { realTimeTopic, storeOfTopic } from "./names.js";
+import { unfinishedDeletion } from "./state/catalog.js";
 
 export interface DeleteOptions {
   /** The other logs that have taken the store's real-time writes. Each has a topic of the store. */
@@ -15,7 +15,7 @@ export interface DeleteOptions {
 }
 
 /** Deletes this log's topics under a name that no store has. It stops once a new store takes the name. */
-export async function deleteTopics(admin: Admin, storeName: string): Promise<void> {
+async function deleteTopics(admin: Admin, storeName: string): Promise<void> {
   const { log } = admin;
   const own = (await log.topicsStartingWith(`avrolve.${storeName}.`)).filter(
     (topic) => storeOfTopic(topic) === storeName,

@@ -12,22 +12,22 @@ import { schemaText } from "../../schema/print.js";
 import { describe } from "../../wire/fault.js";
 import { logsById } from "../arguments.js";
 import { StreamError, type StreamErrorCode } from "../errors.js";
-import type { Admin, AdminChange } from "./admin.js";
-import { unfinishedDeletion } from "./catalog.js";
+import type { Admin, AdminChange } from "./admin/admin.js";
 import { clearName } from "./delete.js";
-import { layoutProblem } from "./hybrid.js";
 import { storeNameProblem } from "./names.js";
 import { newAlterations } from "./schema-changes.js";
-import { settingsProblem } from "./settings.js";
 import { checkSources, type SourceOptions } from "./sources.js";
-import type { HybridOptions } from "./summary.js";
+import { unfinishedDeletion } from "./state/catalog.js";
+import { layoutProblem } from "./state/hybrid.js";
+import { settingsProblem } from "./state/settings.js";
+import type { HybridOptions } from "./status.js";
 
 type Some<T> = { readonly [Name in keyof T]?: T[Name] | undefined };
 
 const DEFAULT_SNAPSHOT_BYTES = 32n * 2n ** 20n;
 
 /** What is left out stays as it is, or at its default. */
-export interface StoreChanges extends SourceOptions {
+interface StoreChanges extends SourceOptions {
   /** Default true. With false, a push that arrives short is served, with a warning. */
   readonly batchPushRecordCountVerificationEnabled?: boolean | undefined;
   /** Default 2: how many ready versions to keep, the serving one included. */
@@ -57,7 +57,7 @@ export interface StoreUpdate extends StoreChanges {
 export type NewStore = StoreChanges & { readonly partitions: number; readonly schema: SchemaSource };
 
 /** A value schema does not pass the checker against the store's earlier ones. */
-export class IncompatibleSchemaError extends StreamError {
+class IncompatibleSchemaError extends StreamError {
   override readonly name = "IncompatibleSchemaError";
   readonly findings: readonly Finding[];
 

@@ -1,7 +1,7 @@
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
-import type { Admin, AdminChange } from "./admin.js";
-import { versionOf } from "./fold.js";
+import type { Admin, AdminChange } from "./admin/admin.js";
 import { versionTopic } from "./names.js";
+import { versionOf } from "./store-version.js";
 
 /** A job that fails every night must not leave a topic for each. */
 const KEPT_FAILURES = 10;

@@ -1,13 +1,10 @@
 // Serves a retained version again.
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
-import { canonicalForm } from "../../schema/fingerprint.js";
-import { parseSchema } from "../../schema/parse.js";
 import { StreamError } from "../errors.js";
-import type { Admin } from "./admin.js";
-import { isPending } from "./fold-version.js";
-import { versionOf } from "./fold.js";
+import type { Admin } from "./admin/admin.js";
+import { describeKey, isPending, versionOf } from "./store-version.js";
+import { listOf } from "./version-status.js";
 import { topicProblem } from "./version-topic.js";
-import { listOf } from "./wording.js";
 
 /** The versions of earlier rollbacks are soon retired, and matter only to a mirror that has not run since. */
 const REMEMBERED_VERSIONS = 16;
@@ -64,12 +61,12 @@ function rolledBackVersions(store: StoreMetaValue, { storeVersion: target }: Sto
 }
 
 function warningsOf(store: StoreMetaValue, from: StoreVersion | undefined, to: StoreVersion): string[] {
-  const keyOf = ({ keyField, keySchema }: StoreVersion): string =>
-    `${keyField}, of the type ${canonicalForm(parseSchema(keySchema))}`;
   const name = `v${to.storeVersion}`;
   const warnings: string[] = [];
-  if (from && keyOf(from) !== keyOf(to)) {
-    warnings.push(`The key of ${name} is ${keyOf(to)}, but that of v${from.storeVersion} is ${keyOf(from)}.`);
+  if (from && describeKey(from) !== describeKey(to)) {
+    warnings.push(
+      `The key of ${name} is ${describeKey(to)}, but that of v${from.storeVersion} is ${describeKey(from)}.`,
+    );
   }
   if (from?.hybrid && !to.hybrid) {
     warnings.push(`${name} takes no real-time writes, so it serves none of them, and writers are refused.`);

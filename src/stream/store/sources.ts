@@ -4,7 +4,7 @@ import type { HybridSettings } from "../../generated/AdminOperation.js";
 import { logsById } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { Admin } from "./admin.js";
+import { Admin } from "./admin/admin.js";
 import { realTimeTopic } from "./names.js";
 
 export interface SourceOptions {

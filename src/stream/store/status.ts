@@ -1,72 +1,136 @@
-// What a version's reports amount to.
-import type { PartitionReport, StoreVersion } from "../../generated/StoreMetaValue.js";
-import { isPending } from "./fold-version.js";
-import { listOf } from "./wording.js";
+// A store as users see it, from `readStore` and from `store status --format json`.
+import type { StoreVersion } from "../../generated/StoreMetaValue.js";
+import { LogError } from "../errors.js";
+import { type MirrorStatus, readMirrorReport } from "../mirror/report.js";
+import type { Admin } from "./admin/admin.js";
+import { isComplete, versionOf } from "./store-version.js";
+import {
+  type PushSize,
+  recordCountOf,
+  silentPartitions,
+  sizeOf,
+  unfinishedTasks,
+  warningsOf,
+} from "./version-status.js";
+import { topicProblem } from "./version-topic.js";
 
-/** The fault that a mirror gives its copy of a hybrid version, once the source relays no more writes into it. */
-export const VERSION_RETIRED = "VERSION_RETIRED";
-
-/** Those that the replica which has come furthest has yet to report. */
-export function silentPartitions(version: StoreVersion): number[] {
-  if (!isPending(version)) return [];
-  const heard = new Map<string, Set<number>>();
-  for (const { replicaId, partition } of version.reports) {
-    heard.set(replicaId, (heard.get(replicaId) ?? new Set<number>()).add(partition));
-  }
-  const [furthest] = [...heard.values()].sort((a, b) => b.size - a.size);
-  const partitions = Array.from({ length: version.partitionCount }, (_, partition) => partition);
-  return partitions.filter((partition) => !furthest?.has(partition));
+interface Failure {
+  readonly code: string;
+  readonly message: string;
 }
 
-function warningOf({ phase, partition, replicaId, failure, countVerdict, ...counts }: PartitionReport): string[] {
-  if (phase === "FAILED") {
-    const why = failure ? ` ${failure.code}: ${failure.message}` : "";
-    return [`The replica ${replicaId} cannot serve partition ${partition}.${why}`];
-  }
-  if (!failure && countVerdict !== "DEFICIT") return [];
-  const plain = `Partition ${partition} has ${counts.recordCount ?? "?"} of ${counts.expectedRecordCount ?? "?"} records.`;
-  return [`RECORD_COUNT_DEFICIT: ${failure?.message ?? plain} It is served, since the store does not verify counts.`];
+export interface HybridOptions {
+  /** How much of the real-time writes each push replays. */
+  readonly rewindMillis: number;
+  /** The `id()` of each log that takes writes. Empty: the store's own. */
+  readonly sourceLogIds: readonly string[];
+  readonly snapshotsEnabled: boolean;
+  readonly snapshotIntervalBytes: number;
 }
 
-/** What is amiss with a version that is served all the same. */
-export function warningsOf({ status, reports, faults }: StoreVersion): string[] {
-  if (status !== "READY") return [];
-  const unverified = reports
-    .filter(({ countVerdict }) => countVerdict === "UNVERIFIED")
-    .map(({ partition }) => partition);
-  const warnings = reports.flatMap(warningOf);
-  const faulty = new Map<string, number[]>();
-  for (const { partition, failure } of faults) {
-    const why = `${failure.code}: ${failure.message}`;
-    faulty.set(why, [...(faulty.get(why) ?? []), partition]);
-  }
-  for (const [why, partitions] of faulty) {
-    const which = listOf(
-      "Partition",
-      partitions.sort((a, b) => a - b),
-    );
-    warnings.push(`${which} may lack real-time writes. ${why}`);
-  }
-  if (unverified.length > 0)
-    warnings.push(`UNVERIFIED: The writer sent no record count for ${listOf("partition", unverified)}.`);
-  return warnings;
+export interface StoreVersionStatus {
+  readonly version: number;
+  /** UNKNOWN is a status of a later release. */
+  readonly status: "PUSHING" | "PUSHED" | "READY" | "FAILED" | "RETIRED" | "UNKNOWN";
+  /** It is then served only after a rollback that names it. */
+  readonly rolledBack: boolean;
+  readonly startedAt: Date;
+  /** The field that is the key. */
+  readonly key: string;
+  readonly partitions: number;
+  readonly job: string | null;
+  readonly tasks: number;
+  readonly hybrid: {
+    readonly replaySince: Date;
+    readonly leaderLogId: string;
+    readonly sourceLogIds: readonly string[];
+  } | null;
+  /** Null until it is ready, and where its replica reported none. */
+  readonly recordCount: number | null;
+  /** Null until all its records are written. */
+  readonly size: PushSize | null;
+  readonly unfinishedTasks: readonly number[];
+  /** Those that no replica has reported yet. */
+  readonly silentPartitions: readonly number[];
+  readonly failure: Failure | null;
+  /** The first in each partition's real-time writes. */
+  readonly faults: readonly { readonly partition: number; readonly failure: Failure }[];
+  readonly warnings: readonly string[];
 }
 
-export function unfinishedTasks({ status, taskCount, taskResults }: StoreVersion): number[] {
-  if (status !== "PUSHING") return [];
-  const finished = new Set(taskResults.map(({ task }) => task));
-  return Array.from({ length: taskCount }, (_, task) => task).filter((task) => !finished.has(task));
+export interface StoreStatus {
+  readonly name: string;
+  readonly servingVersion: number | null;
+  readonly partitions: number;
+  readonly batchPushRecordCountVerificationEnabled: boolean;
+  readonly retainedVersionCount: number;
+  readonly maxMessageBytes: number;
+  readonly producerMaxAgeMillis: number | null;
+  readonly maxShrinkPercent: number | null;
+  readonly hybrid: HybridOptions | null;
+  readonly valueSchemas: readonly { readonly version: number; readonly schema: string }[];
+  /** Oldest first. */
+  readonly versions: readonly StoreVersionStatus[];
+  /** Null unless a mirror brings the store to this log, and has reported. */
+  readonly mirror: MirrorStatus | null;
 }
 
-/** What the replica that made the version ready counted; null before that, and from an older replica. */
-export function recordCountOf({ status, reports }: StoreVersion): number | null {
-  const counts = reports.filter(({ phase }) => phase === "READY").map(({ recordCount }) => recordCount);
-  return status === "READY" && !counts.includes(null) ? counts.reduce((sum, count) => sum + Number(count), 0) : null;
+async function topicWarnings(admin: Admin, name: string, version: StoreVersion): Promise<string[]> {
+  if (!isComplete(version)) return [];
+  const problem = await topicProblem(admin.log, name, version).catch((error: unknown) => {
+    // The status needs no right to read the store's data, and a version may be retired meanwhile.
+    if (error instanceof LogError && ["LOG_REFUSED", "NO_SUCH_TOPIC"].includes(error.code)) return undefined;
+    throw error;
+  });
+  if (!problem) return [];
+  await admin.catchUp();
+  const store = admin.stores.get(name);
+  const now = store && versionOf(store, version.storeVersion);
+  if (now?.pushId !== version.pushId || !isComplete(now)) return [];
+  const isWayBack = version.storeVersion < (store?.servingVersion ?? 0) || version.rolledBack;
+  return [`${problem} ${isWayBack ? "A rollback to it is refused." : "Push the data again."}`];
 }
 
-/** A replica alone cannot make a hybrid push ready. Empty for any other. */
-export function leaderAdvice({ hybrid, storeVersion }: StoreVersion, logId: string): string {
-  if (!hybrid) return "";
-  const where = hybrid.leaderLogId === logId ? "this log" : "the log where it was pushed, and then a mirror";
-  return `Since v${storeVersion} is hybrid, it needs a leader: an ingest, with every source and without --no-lead, on ${where}.`;
+async function versionStatusOf(admin: Admin, name: string, version: StoreVersion): Promise<StoreVersionStatus> {
+  return {
+    version: version.storeVersion,
+    status: version.status,
+    rolledBack: version.rolledBack,
+    startedAt: version.startedAt,
+    key: version.keyField,
+    partitions: version.partitionCount,
+    job: version.jobId,
+    tasks: version.taskCount,
+    hybrid: version.hybrid,
+    recordCount: recordCountOf(version),
+    size: sizeOf(version),
+    unfinishedTasks: unfinishedTasks(version),
+    silentPartitions: silentPartitions(version),
+    failure: version.failure,
+    faults: version.faults,
+    warnings: [...(await topicWarnings(admin, name, version)), ...warningsOf(version)],
+  };
+}
+
+export async function statusOf(admin: Admin, name: string): Promise<StoreStatus> {
+  const store = admin.store(name);
+  const isTakenOver = store.lastStoreVersion > 0 && !admin.isCopy(name);
+  return {
+    name: store.storeName,
+    servingVersion: store.servingVersion,
+    partitions: store.partitionCount,
+    batchPushRecordCountVerificationEnabled: store.batchPushRecordCountVerificationEnabled,
+    retainedVersionCount: store.retainedVersionCount,
+    maxMessageBytes: store.maxMessageBytes,
+    producerMaxAgeMillis: store.producerMaxAgeMillis === null ? null : Number(store.producerMaxAgeMillis),
+    maxShrinkPercent: store.maxShrinkPercent,
+    hybrid: store.hybrid && {
+      ...store.hybrid,
+      rewindMillis: Number(store.hybrid.rewindMillis),
+      snapshotIntervalBytes: Number(store.hybrid.snapshotIntervalBytes),
+    },
+    valueSchemas: store.valueSchemas,
+    versions: await Promise.all(store.versions.map((version) => versionStatusOf(admin, name, version))),
+    mirror: isTakenOver ? null : await readMirrorReport(admin.log, name),
+  };
 }

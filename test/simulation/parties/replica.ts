@@ -2,14 +2,14 @@
 import type { StreamEvent } from "../../../src/stream/events.js";
 import type { Log } from "../../../src/stream/log/log.js";
 import { ingest } from "../../../src/stream/replica/ingest.js";
-import { Served } from "../../../src/stream/replica/served.js";
+import { Served } from "../../../src/stream/replica/raw-replica.js";
 import { realTimeTopic } from "../../../src/stream/store/names.js";
+import { metaOf } from "../../stream/meta.js";
 import type { Fleet, Life } from "../fleet.js";
 import type { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
 import { contentsAfter } from "../model.js";
 import { Item, keys, STORE } from "../records.js";
-import { metaOf } from "../../stream/meta.js";
 
 /** A leader without a snapshot reads so short a topic from its start, and before that reads no chunk again. */
 function countRestores(log: Log, newTerms: Set<string>) {

@@ -7,7 +7,7 @@ import { world } from "../machine/world.js";
 import type { Model } from "../model.js";
 import { describe, type Item, keys, newItem, type Write } from "../records.js";
 
-export interface Service {
+interface Service {
   readonly name: string;
   readonly skew: number;
   readonly open: (connect: (cluster: Cluster) => Log) => Promise<Writer<Item>>;

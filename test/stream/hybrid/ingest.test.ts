@@ -10,11 +10,11 @@ import {
   updateStore,
   writeTask,
 } from "../../../src/stream/index.js";
-import { warningsOf } from "../../../src/stream/store/status.js";
+import { warningsOf } from "../../../src/stream/store/version-status.js";
 import { createTopic } from "../../../src/stream/topics.js";
+import { metaOf } from "../meta.js";
 import { altered, byId, FIELDS, intercepted, items, keys, until, world } from "../replica/support.js";
 import { copy, HOUR, hybridWorld, Item, MINUTE, RT, service, VT, watchingReads } from "./support.js";
-import { metaOf } from "../meta.js";
 
 test("puts, deletes and chunked values follow the push, and each is relayed once", async () => {
   const store = await hybridWorld(3);

@@ -1,7 +1,7 @@
 import { describe, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
 import { FlushlessProducer } from "../../../src/stream/index.js";
-import { Tracker } from "../../../src/stream/mirror/tracker.js";
+import { Tracker } from "../../../src/stream/mirror/ack-tracker.js";
 
 const ascending = (a, b) => a - b;
 const settle = () => new Promise(setImmediate);

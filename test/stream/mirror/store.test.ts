@@ -13,14 +13,14 @@ import {
   waitForPush,
   writeTask,
 } from "../../../src/stream/index.js";
-import { withAdmin } from "../../../src/stream/store/admin.js";
+import { checkpointTopic } from "../../../src/stream/mirror/checkpoints.js";
+import { withAdmin } from "../../../src/stream/store/admin/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { retireOldVersions } from "../../../src/stream/store/retire.js";
-import { checkpointTopic } from "../../../src/stream/mirror/checkpoints.js";
 import { project } from "../../support/project.js";
+import { metaOf } from "../meta.js";
 import { altered, logWithStore, newLog, report, servedIn, statuses, users, userWith } from "../store/support.js";
 import { contentOf, following, gated, numbered, until } from "./support.js";
-import { metaOf } from "../meta.js";
 
 const key = { key: "id" };
 const [V1, V2] = [versionTopic("users", 1), versionTopic("users", 2)];

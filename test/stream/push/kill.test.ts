@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { beginPush, finishPush, ingest, push, writeTask } from "../../../src/stream/index.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
-import { recordCountOf } from "../../../src/stream/store/status.js";
+import { recordCountOf } from "../../../src/stream/store/version-status.js";
 import { project } from "../../support/project.js";
-import { logWithStore, messagesOf, servedIn, statuses, users } from "../store/support.js";
 import { metaOf } from "../meta.js";
+import { logWithStore, messagesOf, servedIn, statuses, users } from "../store/support.js";
 
 /** Whether the pusher lived to the end. */
 function survives(log, options) {

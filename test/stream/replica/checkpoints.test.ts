@@ -6,15 +6,15 @@ import { PartitionStateHistory } from "../../../src/generated/PartitionState.his
 import { PartitionState } from "../../../src/generated/PartitionState.js";
 import { LogError } from "../../../src/stream/index.js";
 import { Engine } from "../../../src/stream/log/engine.js";
+import { loadPartitions } from "../../../src/stream/replica/partition/loader.js";
 import { ReplicaFolder } from "../../../src/stream/replica/storage/folder.js";
-import { schemaKey } from "../../../src/stream/replica/storage/kept.js";
-import { loadPartitions } from "../../../src/stream/replica/partition/load.js";
+import { Staging } from "../../../src/stream/replica/storage/lmdb-storage.js";
 import { bucketOf, checkpointKey, readRecord, recordKey } from "../../../src/stream/replica/storage/rows.js";
-import { Staging } from "../../../src/stream/replica/storage/staging.js";
 import { CheckpointMoved } from "../../../src/stream/replica/storage/storage.js";
+import { schemaKey } from "../../../src/stream/replica/storage/versioned-rows.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
-import { altered, byId, intercepted, items, nowhere, until, world } from "./support.js";
 import { metaOf } from "../meta.js";
+import { altered, byId, intercepted, items, nowhere, until, world } from "./support.js";
 
 /** Replaces partition 0's checkpoint, as another build would have written it. */
 async function rewrite(w, change) {

@@ -1,15 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, test } from "@jest/globals";
-import { compileCodec } from "../../../src/index.js";
 import { AdminOperation } from "../../../src/generated/AdminOperation.js";
+import { compileCodec } from "../../../src/index.js";
 import { createStore, LogError, push, updateStore } from "../../../src/stream/index.js";
 import { openConsumer } from "../../../src/stream/read/consumer.js";
-import { openWriter } from "../../../src/stream/write/writer.js";
-import { Admin } from "../../../src/stream/store/admin.js";
-import { adminFaults, skipAdminFaults } from "../../../src/stream/store/damage.js";
+import { Admin } from "../../../src/stream/store/admin/admin.js";
+import { adminFaults, skipAdminFaults } from "../../../src/stream/store/admin/faults.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
-import { altered, logWithStore, newLog, users, userWith } from "./support.js";
+import { openWriter } from "../../../src/stream/write/writer.js";
 import { metaOf } from "../meta.js";
+import { altered, logWithStore, newLog, users, userWith } from "./support.js";
 
 const FLAG = "batchPushRecordCountVerificationEnabled";
 const retain = (count) => ({
@@ -59,16 +59,16 @@ test("an update with one bad part changes nothing", async () => {
   expect(await metaOf(log, "users")).toEqual(before);
 });
 
-test("a follower sees changes while it issues its own, and ends on its signal", async () => {
+test("an open Admin sees the changes of others, and may catch up while it issues its own", async () => {
   const log = await logWithStore();
-  const [admin, stop, seen] = [await Admin.open(log), new AbortController(), []];
-  for await (const store of admin.follow("users", stop.signal)) {
-    seen.push([store[FLAG], store.retainedVersionCount]);
-    if (seen.length === 1) await updateStore(log, "users", { [FLAG]: false });
-    else if (seen.length === 2) await Promise.all([admin.issue("users", retain(7)), admin.catchUp()]);
-    else stop.abort();
-  }
-  expect(seen).toEqual([
+  const admin = await Admin.open(log);
+  const seen = [admin.store("users")];
+  await updateStore(log, "users", { [FLAG]: false });
+  await admin.catchUp();
+  seen.push(admin.store("users"));
+  await Promise.all([admin.issue("users", retain(7)), admin.catchUp()]);
+  seen.push(admin.store("users"));
+  expect(seen.map((store) => [store[FLAG], store.retainedVersionCount])).toEqual([
     [true, 2],
     [false, 2],
     [false, 7],

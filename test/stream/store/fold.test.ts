@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { expect, test } from "@jest/globals";
 import { AdminOperation } from "../../../src/generated/AdminOperation.js";
 import { StoreMetaValue } from "../../../src/generated/StoreMetaValue.js";
-import { Catalog } from "../../../src/stream/store/catalog.js";
-import { silentPartitions, warningsOf } from "../../../src/stream/store/status.js";
+import { Catalog } from "../../../src/stream/store/state/catalog.js";
+import { silentPartitions, warningsOf } from "../../../src/stream/store/version-status.js";
 
 const failure = { code: "RECORD_COUNT_DEFICIT", message: "Short." };
 

@@ -15,10 +15,10 @@ import {
   updateStore,
 } from "../../../src/stream/index.js";
 import { NO_TOPIC_ID } from "../../../src/stream/log/rules.js";
-import { Admin } from "../../../src/stream/store/admin.js";
+import { Admin } from "../../../src/stream/store/admin/admin.js";
+import { SNAPSHOT_EVERY } from "../../../src/stream/store/admin/reader.js";
+import { unpackSnapshot } from "../../../src/stream/store/admin/snapshots.js";
 import { ADMIN_TOPIC, SNAPSHOT_TOPIC } from "../../../src/stream/store/names.js";
-import { SNAPSHOT_EVERY } from "../../../src/stream/store/reader.js";
-import { unpackSnapshot } from "../../../src/stream/store/snapshots.js";
 import { project } from "../../support/project.js";
 import { rawMessages } from "../topic.js";
 import { altered, logWithStore, newLog, report, servedIn, users, userWith } from "./support.js";

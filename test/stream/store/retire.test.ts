@@ -1,11 +1,11 @@
 import { expect, test } from "@jest/globals";
 import { StoreMetaValue } from "../../../src/generated/StoreMetaValue.js";
 import { abortPush, beginPush, push, waitForPush, writeTask } from "../../../src/stream/index.js";
-import { withAdmin } from "../../../src/stream/store/admin.js";
+import { withAdmin } from "../../../src/stream/store/admin/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { retireOldVersions } from "../../../src/stream/store/retire.js";
-import { altered, logWithStore, report, statuses, users } from "./support.js";
 import { metaOf } from "../meta.js";
+import { altered, logWithStore, report, statuses, users } from "./support.js";
 
 const key = { key: "id" };
 const retire = (log) => withAdmin(log, {}, (admin) => retireOldVersions(admin, "users"));

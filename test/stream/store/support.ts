@@ -2,7 +2,7 @@ import { afterEach } from "@jest/globals";
 import { KafkaMessageEnvelope } from "../../../src/generated/KafkaMessageEnvelope.js";
 import { compileCodec } from "../../../src/index.js";
 import { createStore, ingest, openLog, openReplica } from "../../../src/stream/index.js";
-import { withAdmin } from "../../../src/stream/store/admin.js";
+import { withAdmin } from "../../../src/stream/store/admin/admin.js";
 import { project } from "../../support/project.js";
 
 export const USER = {

@@ -6,7 +6,7 @@ import { toHex } from "../../../wire/hex.js";
 import type { EventListener } from "../../events.js";
 import type { Batch, Log } from "../../log/log.js";
 import { scan } from "../../log/scan.js";
-import type { Admin } from "../../store/admin.js";
+import type { Admin } from "../../store/admin/admin.js";
 import { requireTopic } from "../../topics.js";
 import { Bell } from "../../waiting.js";
 import { Producer } from "../../write/producer.js";

@@ -13,7 +13,7 @@ import type { RealTimeTopic } from "../../real-time/topic.js";
 import type { VersionContext } from "../partition/context.js";
 import type { Term } from "./term.js";
 
-export interface RelayOptions {
+interface RelayOptions {
   readonly context: VersionContext;
   readonly term: Term;
   readonly logId: string;

@@ -5,12 +5,12 @@ import { scan } from "../../log/scan.js";
 import { markEarlierTopic, Marks } from "../../real-time/marks.js";
 import { offsetsBefore } from "../../real-time/rewind.js";
 import { openRealTimeTopic, type RealTimeTopic } from "../../real-time/topic.js";
-import type { Admin } from "../../store/admin.js";
-import { isComplete, isLive } from "../../store/fold-version.js";
+import type { Admin } from "../../store/admin/admin.js";
 import { versionTopic } from "../../store/names.js";
+import { isComplete, isLive } from "../../store/store-version.js";
 import type { VersionContext } from "../partition/context.js";
 import type { PartitionRelay } from "./relay.js";
-import { isOtherTopic, readTails } from "./relayed.js";
+import { isOtherTopic, readTails } from "./tails.js";
 
 /** Judges the positions that name no topic. Resolves with whether they are of an earlier one. */
 async function checkPositions(

@@ -5,7 +5,7 @@ import { JOIN_GRACE_MILLIS } from "../../read/integrity.js";
 import { Marks } from "../../real-time/marks.js";
 import { trimBefore } from "../../real-time/rewind.js";
 import type { RealTimeTopic } from "../../real-time/topic.js";
-import { copyIdOf, isComplete, isLive } from "../../store/fold-version.js";
+import { copyIdOf, isComplete, isLive } from "../../store/store-version.js";
 
 /**
  * A write stays while it lies within the rewind time of a live version or of the next push, or while a complete version

@@ -8,8 +8,7 @@ import { ChunkCache } from "../../read/chunk-cache.js";
 import type { Entry } from "../../read/entry.js";
 import { versionTopic } from "../../store/names.js";
 import { type Decode, decoder, ValueDecoders } from "../decoders.js";
-import type { Stored } from "../storage/rows.js";
-import type { VersionStorage } from "../storage/storage.js";
+import type { StoredRecord, VersionStorage } from "../storage/storage.js";
 
 /** A replica holds any valid Avro, such as a time that no Date can. What to convert is for each reader to say. */
 const UNCONVERTED = { logicalTypes: "raw", copyBytes: false } as const;
@@ -82,7 +81,10 @@ export class VersionContext<Parts extends VersionParts = VersionParts & { readon
   }
 
   /** How much memory a record may take is for each reader to say too. So one that takes too much is only measured. */
-  private checkValue(decode: Decode<unknown>, { valueVersion, value }: Pick<Stored, "valueVersion" | "value">): void {
+  private checkValue(
+    decode: Decode<unknown>,
+    { valueVersion, value }: Pick<StoredRecord, "valueVersion" | "value">,
+  ): void {
     try {
       decode(value);
     } catch (error) {

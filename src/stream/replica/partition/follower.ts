@@ -11,9 +11,9 @@ import { scan } from "../../log/scan.js";
 import type { Checked, Entry } from "../../read/entry.js";
 import { PartitionReader } from "../../read/partition-reader.js";
 import { atStage, isFinal, type Stage, stageOf } from "../stage.js";
-import type { VersionContext } from "./context.js";
-import { eventOf } from "./reports.js";
 import type { FollowerStorage, Update } from "../storage/storage.js";
+import type { VersionContext } from "./context.js";
+import { eventOf } from "./verdict.js";
 
 interface Taken extends Update {
   readonly read: ReadEvent;
@@ -176,7 +176,7 @@ export class Follower {
   }
 }
 
-export interface FollowOptions {
+interface FollowOptions {
   readonly context: VersionContext;
   readonly storage: FollowerStorage;
   readonly partitions: readonly number[];

@@ -9,16 +9,15 @@ import { sameBytes } from "../../bytes.js";
 import { LogError } from "../../errors.js";
 import { Engine, type Rows } from "../../log/engine.js";
 import { storageError } from "../../log/folder.js";
-import { copyIdOf, type VersionCopy } from "../../store/fold-version.js";
 import { storeNameProblem } from "../../store/names.js";
-import { isSameStore } from "../../store/fold.js";
 import { retainedVersions } from "../../store/retire.js";
+import { copyIdOf, isSameStore, type VersionCopy } from "../../store/store-version.js";
 import { isLoaded, stageOf } from "../stage.js";
-import { Kept } from "./kept.js";
 import { isPinned, pin } from "./pins.js";
 import { FORMAT, under } from "./rows.js";
 import { CheckpointMoved } from "./storage.js";
 import { VersionData } from "./version-data.js";
+import { Kept } from "./versioned-rows.js";
 
 const KIND = "replica";
 const VERSIONS = "versions";

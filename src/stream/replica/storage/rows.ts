@@ -1,6 +1,7 @@
 // The rows of a version's database. test/stored/README.md lists them.
 import { createHash } from "node:crypto";
 import { partitionOf } from "../../envelope/keys.js";
+import type { StoredRecord } from "./storage.js";
 
 export const FORMAT = 2;
 
@@ -20,12 +21,6 @@ const MAX_PLAIN_KEY_BYTES = 500;
 const PLAIN = 0;
 const HASHED = 1;
 const HASH_BYTES = 32;
-
-export interface Stored {
-  readonly key: Uint8Array;
-  readonly valueVersion: number;
-  readonly value: Uint8Array;
-}
 
 export interface Range {
   readonly start: Buffer;
@@ -103,7 +98,7 @@ export function recordValueBytes(key: Uint8Array, value: Uint8Array): number {
   return 4 + (isLong(key) ? 4 + key.length : 0) + value.length;
 }
 
-export function writeRecordValue(to: Buffer, at: number, key: Uint8Array, put: Omit<Stored, "key">): void {
+export function writeRecordValue(to: Buffer, at: number, key: Uint8Array, put: Omit<StoredRecord, "key">): void {
   at = to.writeUInt32BE(put.valueVersion, at);
   if (isLong(key)) {
     to.set(key, to.writeUInt32BE(key.length, at));
@@ -112,13 +107,13 @@ export function writeRecordValue(to: Buffer, at: number, key: Uint8Array, put: O
   to.set(put.value, at);
 }
 
-export function recordValue(key: Uint8Array, put: Omit<Stored, "key">): Buffer {
+export function recordValue(key: Uint8Array, put: Omit<StoredRecord, "key">): Buffer {
   const row = Buffer.allocUnsafe(recordValueBytes(key, put.value));
   writeRecordValue(row, 0, key, put);
   return row;
 }
 
-export function readRecord(rowKey: Buffer, row: Buffer): Stored {
+export function readRecord(rowKey: Buffer, row: Buffer): StoredRecord {
   const valueVersion = row.readUInt32BE(0);
   if (rowKey[PREFIX_BYTES] === PLAIN)
     return { key: rowKey.subarray(PREFIX_BYTES + 1), valueVersion, value: row.subarray(4) };

@@ -1,6 +1,14 @@
 // All that loading a version asks of storage.
 import type { PartitionState } from "../../../generated/PartitionState.js";
 
+/** Its key and value are Avro's binary encoding. */
+export interface StoredRecord {
+  readonly key: Uint8Array;
+  /** Which of the store's value schemas wrote it. */
+  readonly valueVersion: number;
+  readonly value: Uint8Array;
+}
+
 export interface Checkpoint {
   readonly state: PartitionState;
   /** The version of PartitionState that wrote it. */

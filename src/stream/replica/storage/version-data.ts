@@ -1,7 +1,7 @@
 import { PartitionState } from "../../../generated/PartitionState.js";
 import { sameBytes } from "../../bytes.js";
 import { Engine } from "../../log/engine.js";
-import { Kept } from "./kept.js";
+import { Staging } from "./lmdb-storage.js";
 import {
   checkpointKey,
   checkpointRange,
@@ -11,10 +11,9 @@ import {
   readRecord,
   recordKey,
   recordRange,
-  type Stored,
 } from "./rows.js";
-import { Staging } from "./staging.js";
-import type { FollowerStorage, VersionStorage } from "./storage.js";
+import type { FollowerStorage, StoredRecord, VersionStorage } from "./storage.js";
+import { Kept } from "./versioned-rows.js";
 
 const PAGE_BYTES = 256 * 1024;
 
@@ -78,17 +77,17 @@ export class VersionData {
     });
   }
 
-  get(key: Uint8Array): Stored | undefined {
+  get(key: Uint8Array): StoredRecord | undefined {
     const rowKey = recordKey(key, this.partitionCount);
     const row = this.engine.read((rows) => rows.get(rowKey));
     return row && readRecord(rowKey, row as Buffer);
   }
 
   /** A page at a time, so that no snapshot is kept and memory stays bounded. */
-  *records(partition: number): Generator<Stored, void> {
+  *records(partition: number): Generator<StoredRecord, void> {
     const { end, start: first } = recordRange(partition);
     for (let start: Buffer | undefined = first; start;) {
-      const page: Stored[] = [];
+      const page: StoredRecord[] = [];
       const range: Range = { start, end };
       start = this.engine.read((rows) => {
         let bytes = 0;

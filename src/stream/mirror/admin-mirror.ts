@@ -1,0 +1,186 @@
+// Copies the admin operations that define a store. What its replicas have found is each log's own affair.
+import { randomUUID } from "node:crypto";
+import type { AdminOperation } from "../../generated/AdminOperation.js";
+import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
+import { LogError, StreamError } from "../errors.js";
+import type { Log } from "../log/log.js";
+import { Admin, type AdminChange, type AdminOptions } from "../store/admin/admin.js";
+import { carriesSizes } from "../store/admin/protocol-version.js";
+import { clearName } from "../store/delete.js";
+import type { Entry } from "../store/state/catalog.js";
+import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
+
+/** What an operation gives out. The destination can have none of these that the source lacks. */
+function claimOf({ change }: AdminOperation): string | undefined {
+  if (change.type === "BeginPush") return `its version ${change.value.storeVersion} was pushed`;
+  if (change.type === "AddValueSchema") return `its value schema ${change.value.valueSchema.version} was added`;
+  return change.type === "CreateStore" ? "it was created" : undefined;
+}
+
+function isStandIn({ change }: AdminOperation): boolean {
+  return change.type === "BeginPush" && change.value.pushId === UNKNOWN_PUSH;
+}
+
+function has({ store, updateIds }: Entry, { operationId, change }: AdminOperation): boolean {
+  if (!store) return false;
+  if (change.type === "BeginPush") return change.value.storeVersion <= store.lastStoreVersion;
+  if (change.type === "AddValueSchema") return change.value.valueSchema.version <= store.valueSchemas.length;
+  return change.type === "CreateStore" || updateIds.includes(operationId);
+}
+
+/** One store, as the admin topics of two logs have it. */
+export class History {
+  readonly source: Admin;
+  readonly destination: Admin;
+  private readonly storeName: string;
+  /** Updates that the destination's own settings made void. */
+  private readonly refused = new Set<string>();
+  private hadCopy = false;
+
+  private constructor(source: Admin, destination: Admin, storeName: string) {
+    this.source = source;
+    this.destination = destination;
+    this.storeName = storeName;
+  }
+
+  static async open(from: Log, to: Log, storeName: string, { adminVersion }: AdminOptions): Promise<History> {
+    const source = await Admin.open(from);
+    if (!source.stores.has(storeName) && (await from.extents(storeName))) {
+      throw new StreamError("NO_SUCH_STORE", `${storeName} in ${from.name} is a plain topic. Mirror it with --topic.`);
+    }
+    return new History(source, await Admin.open(to, { adminVersion }), storeName);
+  }
+
+  /** The store at the source. */
+  get origin(): StoreMetaValue {
+    return this.source.store(this.storeName);
+  }
+
+  /** The store at the destination. */
+  get copy(): StoreMetaValue {
+    return this.destination.store(this.storeName);
+  }
+
+  /** The destination first, so that whatever another mirror has copied there is then known of the source. */
+  async catchUp(): Promise<void> {
+    const { source, destination, storeName } = this;
+    await this.requireCopy();
+    const { store, definition } = destination.entry(storeName);
+    await source.catchUp();
+    const [from, to] = [source.log.name, destination.log.name];
+    if (store && source.wasDeleted(storeName, store.createdAt)) {
+      const problem = `The store ${storeName} was deleted in ${from}, and a mirror does not delete its copy.`;
+      const advice = `Run avrolve store delete ${storeName} --yes on ${to}. A new store of that name can then be mirrored.`;
+      throw new StreamError("NO_SUCH_STORE", `${problem} ${advice}`);
+    }
+    const own = this.firstOwn(definition);
+    if (!own) return;
+    const problem = `The store ${own.storeName} in ${to} has a history of its own`;
+    const advice = "Mirror to a log that lacks the store, and change it only at the source.";
+    throw new LogError("LOG_REFUSED", `${problem}: ${claimOf(own)!} elsewhere than in ${from}. ${advice}`);
+  }
+
+  /** Throws once the copy has been deleted, which a mirror that went on would undo. */
+  async requireCopy(): Promise<void> {
+    const { destination, storeName } = this;
+    await destination.catchUp();
+    const { store } = destination.entry(storeName);
+    this.hadCopy ||= store !== null;
+    if (store || !this.hadCopy) return;
+    const problem = `The copy of ${storeName} in ${destination.log.name} was deleted while it was being mirrored.`;
+    throw new StreamError("NO_SUCH_STORE", `${problem} To copy it afresh, start the mirror again.`);
+  }
+
+  /** Copies what `catchUp` has read. Operations keep their ids. How a push ends is not copied, but told anew. */
+  async copyOver(): Promise<void> {
+    const { destination, storeName } = this;
+    for (let operations; (operations = this.uncopied()).length > 0;) {
+      await clearName(destination, storeName);
+      const outcomes = await destination.submit(operations);
+      await this.catchUp();
+      for (const [index, operation] of operations.entries()) {
+        const outcome = outcomes[index]!;
+        if (outcome.applied || has(destination.entry(storeName), operation)) continue;
+        this.refused.add(operation.operationId);
+        if (claimOf(operation) === undefined) continue;
+        const problem = `${destination.log.name} does not take the operation ${operation.change.type} on ${storeName}.`;
+        const hint = operation.change.type === "CreateStore" ? "" : " Were its settings changed there?";
+        throw new LogError("LOG_REFUSED", `${problem} ${outcome.reason}${hint}`);
+      }
+    }
+    const changes = [...this.uncopiedRollback(), ...this.uncopiedTasks(), ...this.uncopiedSizes()];
+    if (changes.length > 0) await destination.issueAll(storeName, changes);
+  }
+
+  private firstOwn(definition: readonly AdminOperation[]): AdminOperation | undefined {
+    const { lastStoreVersion } = this.origin;
+    const originals = this.source.entry(this.storeName).definition.filter((operation) => !isStandIn(operation));
+    const ids = new Map(originals.map((operation) => [claimOf(operation), operation.operationId]));
+    const beganHere = ({ change }: AdminOperation): boolean =>
+      change.type === "BeginPush" && (change.value.logId ?? this.destination.logId) === this.destination.logId;
+    return definition.find((operation) => {
+      const { change, operationId } = operation;
+      const claim = claimOf(operation);
+      if (claim === undefined || isStandIn(operation)) return false;
+      if (ids.has(claim) || change.type !== "BeginPush") return ids.get(claim) !== operationId;
+      // The source has forgotten the push, if it ever had it.
+      return change.value.storeVersion > lastStoreVersion || (beganHere(operation) && !originals.some(beganHere));
+    });
+  }
+
+  /** All after the last one that the destination has, so that no update undoes a change that was made there since. */
+  private uncopied(): AdminOperation[] {
+    const { definition } = this.source.entry(this.storeName);
+    const entry = this.destination.entry(this.storeName);
+    const last = definition.findLastIndex((each) => has(entry, each) || this.refused.has(each.operationId));
+    let free = (entry.store?.lastStoreVersion ?? 0) + 1;
+    return definition.slice(last + 1).flatMap((operation) => {
+      const { change } = operation;
+      if (change.type !== "BeginPush") return [operation];
+      const operations: AdminOperation[] = [];
+      for (; free <= change.value.storeVersion; free++) {
+        const isKnown = free === change.value.storeVersion;
+        // A job's name is free again once the source has retired its version, which the destination may still hold.
+        const value = {
+          ...change.value,
+          jobId: null,
+          ...(isKnown ? {} : { storeVersion: free, pushId: UNKNOWN_PUSH }),
+        };
+        const operationId = isKnown ? operation.operationId : randomUUID();
+        operations.push({ ...operation, operationId, change: { type: "BeginPush", value } });
+      }
+      return operations;
+    });
+  }
+
+  private uncopiedRollback(): AdminChange[] {
+    const { rollback, rollbackCount } = this.origin;
+    if (!rollback || rollbackCount <= this.copy.rollbackCount) return [];
+    const rollBack = { ...rollback, rollbackCount, isMirrored: true };
+    return [{ type: "Extension", value: { kind: "rollBack", rollBack } }];
+  }
+
+  private uncopiedSizes(): AdminChange[] {
+    if (!carriesSizes({ adminVersion: this.destination.version })) return [];
+    return this.origin.versions.flatMap(({ storeVersion, pushId, size }): AdminChange[] => {
+      const copy = versionOf(this.copy, storeVersion);
+      if (!size || copy?.pushId !== pushId || copy.size) return [];
+      const measurePush = { storeVersion, pushId, size };
+      return [{ type: "Extension", value: { kind: "measurePush", optional: true, measurePush } }];
+    });
+  }
+
+  private uncopiedTasks(): AdminChange[] {
+    return this.origin.versions.flatMap(({ storeVersion, pushId, taskResults }) => {
+      const copy = versionOf(this.copy, storeVersion);
+      if (copy?.status !== "PUSHING" || copy.pushId !== pushId) return [];
+      const copied = new Set(copy.taskResults.map(({ task }) => task));
+      return taskResults
+        .filter(({ task }) => !copied.has(task))
+        .map((result): AdminChange => {
+          const finishTask = { storeVersion, pushId, result };
+          return { type: "Extension", value: { kind: "finishTask", optional: true, finishTask } };
+        });
+    });
+  }
+}

@@ -1,0 +1,88 @@
+// What the fate of a version at a mirror's source means for its copy. It does no I/O.
+import type { Failure } from "../../generated/AdminOperation.js";
+import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
+import type { AdminChange } from "../store/admin/admin.js";
+import { isLive, versionOf } from "../store/store-version.js";
+import { VERSION_RETIRED } from "../store/version-status.js";
+
+/** In place of a replica's id, where a mirror reports that a version has failed at its source. */
+const MIRROR = "mirror";
+
+/** The source's version, if it is the same push. */
+export function originOf(source: StoreMetaValue, { storeVersion, pushId }: StoreVersion): StoreVersion | undefined {
+  const origin = versionOf(source, storeVersion);
+  return origin?.pushId === pushId ? origin : undefined;
+}
+
+/** The version that the last rollback named, where a copy needs it and has it no more. A failed one gets one more try. */
+export function missedByRollback(copy: StoreMetaValue): number | undefined {
+  const number = copy.rollback?.storeVersion;
+  if (number === undefined || number <= (copy.servingVersion ?? 0)) return undefined;
+  const version = versionOf(copy, number);
+  const hasFailedAgain = version?.status === "FAILED" && version.copiedAgainFor === copy.rollbackCount;
+  return isLive(version) || hasFailedAgain ? undefined : number;
+}
+
+export function copyAgain(origin: StoreVersion, rollbackCount: number): AdminChange {
+  const { storeVersion, pushId, partitionCount, keyField, keySchema, taskCount } = origin;
+  const { startedAt, maxMessageBytes, hybrid } = origin;
+  const logId = hybrid?.leaderLogId ?? null;
+  const push = { storeVersion, pushId, partitionCount, keyField, keySchema, taskCount, logId };
+  const replay = { replaySince: hybrid?.replaySince ?? null, sourceLogIds: hybrid?.sourceLogIds ?? [] };
+  const value = { kind: "copyAgain", copyAgain: { push, startedAt, maxMessageBytes, ...replay, rollbackCount } };
+  return { type: "Extension", value };
+}
+
+interface Ends {
+  readonly source: StoreMetaValue;
+  readonly sourceName: string;
+  readonly isSourceCopy: boolean;
+  readonly copy: StoreMetaValue;
+  readonly copyLogId: string;
+}
+
+/** What to tell the destination of versions to which nothing more will come, so that nobody waits or is misled. */
+export function losses({ source, sourceName, isSourceCopy, copy, copyLogId }: Ends): AdminChange[] {
+  const there = ({ code, message }: Failure): Failure => ({
+    code,
+    message: `At the source, ${sourceName}: ${message}`,
+  });
+  return copy.versions.flatMap((version): AdminChange[] => {
+    const { storeVersion, pushId, status, hybrid } = version;
+    const origin = originOf(source, version);
+    if (status === "PUSHING") {
+      const abort = (failure: Failure): AdminChange[] => [
+        { type: "AbortPush", value: { storeVersion, pushId, failure: there(failure) } },
+      ];
+      if (!isLive(origin)) {
+        return abort(origin?.failure ?? { code: "PUSH_SUPERSEDED", message: "It was retired before it was copied." });
+      }
+      // A pusher never completes a version that is rolled back, and new replicas of the copy would wait for its writes.
+      const isAbandoned = hybrid && !isSourceCopy && origin.rolledBack && origin.status === "PUSHING";
+      return isAbandoned
+        ? abort({ code: "PUSH_ROLLED_BACK", message: "It was rolled back before it was complete." })
+        : [];
+    }
+    // A source that is itself a copy is about to have that one again, unless its own source has lost it too.
+    const isLostAbove = origin?.reports.some(({ replicaId }) => replicaId === MIRROR);
+    if (!hybrid || (isSourceCopy && !isLostAbove && missedByRollback(source) === storeVersion)) return [];
+    if (status === "PUSHED" && !isLive(origin)) {
+      const failure = there(
+        origin?.failure ?? { code: "PUSH_SUPERSEDED", message: "It was retired before it was ready here." },
+      );
+      const report = { logId: copyLogId, replicaId: MIRROR, partition: 0, phase: "FAILED", failure } as const;
+      return [{ type: "ReportPartition", value: { storeVersion, pushId, report } }];
+    }
+    const isCutOff = !isLive(origin) || origin.faults.some(({ failure }) => failure.code === VERSION_RETIRED);
+    if (storeVersion !== copy.servingVersion || !isCutOff) return [];
+    const fate = origin?.status === "FAILED" ? "has failed" : "is retired";
+    const message = `v${storeVersion} ${fate}, so it gets no more real-time writes. Only a later push brings them.`;
+    const faulty = new Set(version.faults.map(({ partition }) => partition));
+    return Array.from({ length: version.partitionCount }, (_, partition) => partition)
+      .filter((partition) => !faulty.has(partition))
+      .map((partition) => {
+        const reportFault = { storeVersion, pushId, partition, failure: there({ code: VERSION_RETIRED, message }) };
+        return { type: "Extension", value: { kind: "reportFault", optional: true, reportFault } };
+      });
+  });
+}

@@ -1,0 +1,175 @@
+// The course of a push, whole or in tasks.
+import type { TaskResult } from "../../generated/StoreMetaValue.js";
+import { LogError, StreamError } from "../errors.js";
+import type { Admin, AdminChange, AdminOptions } from "../store/admin/admin.js";
+import { carriesSizes } from "../store/admin/protocol-version.js";
+import { layoutProblem } from "../store/state/hybrid.js";
+import { listOf, unfinishedTasks } from "../store/version-status.js";
+import { type AttemptOptions, type RecordBatches, writeAttempt } from "./attempt.js";
+import { type BeginOptions, claimVersion, openTopic } from "./begin.js";
+import { BAD_RECORD } from "./encoding.js";
+import { emptyProblem, keyProblem, measure, type PushReport, reportOf, shrinkProblem, totalOf } from "./guards.js";
+import { writeEndOfPush } from "./markers.js";
+import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
+
+const MAX_FAILURE_LENGTH = 2000;
+
+export interface FinishOptions extends AdminOptions {
+  /** Default false: a push without records does not replace one that was complete, as it is most often a mistake. */
+  readonly allowEmpty?: boolean | undefined;
+  /** Default false: a push is refused if it shrinks the store by more than its `maxShrinkPercent`. */
+  readonly allowShrink?: boolean | undefined;
+}
+
+export type WholeOptions<T = never> = Omit<BeginOptions, "tasks" | "job" | "protocol"> &
+  Omit<AttemptOptions<T>, "attempt"> &
+  FinishOptions;
+
+export interface TaskOutcome {
+  /** False where another attempt had finished the task. */
+  readonly won: boolean;
+  /** What this attempt wrote. */
+  readonly recordCount: number;
+}
+
+/** Does nothing to a push that is complete, or has failed already. */
+export async function abort(
+  admin: Admin,
+  { storeName, storeVersion, pushId }: PushTicket,
+  cause: unknown,
+): Promise<void> {
+  const code = cause instanceof StreamError ? cause.code : "PUSH_ABORTED";
+  const text = (cause instanceof Error ? cause.message : String(cause)).slice(0, MAX_FAILURE_LENGTH);
+  // The cut may have split a surrogate pair, which could not be encoded.
+  const failure = { code, message: Buffer.from(/[.?!]$/.test(text) ? text : `${text}.`).toString() };
+  await admin.issue(storeName, { type: "AbortPush", value: { storeVersion, pushId, failure } });
+}
+
+/** Where the log is what failed, the abort may fail too. The push is then abandoned, which blocks nothing. */
+async function abortAndThrow(admin: Admin, ticket: PushTicket, error: unknown): Promise<never> {
+  await abort(admin, ticket, error).catch(() => undefined);
+  throw error;
+}
+
+/** A topic that vanishes under a push was most likely retired, which says more. */
+async function explained<T>(admin: Admin, ticket: PushTicket, work: Promise<T>): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof LogError && error.code === "NO_SUCH_TOPIC") {
+      await admin.catchUp();
+      liveVersion(admin, ticket);
+    }
+    throw error;
+  }
+}
+
+/** A push that is refused here has no end in its topic, so no replica can serve it. */
+async function complete(
+  admin: Admin,
+  ticket: PushTicket,
+  winners: readonly TaskResult[],
+  options: FinishOptions,
+): Promise<PushReport> {
+  const { storeName, storeVersion, pushId } = ticket;
+  const size = measure(winners);
+  if (carriesSizes(options)) {
+    const value = { kind: "measurePush", optional: true, measurePush: { storeVersion, pushId, size } };
+    await admin.issue(storeName, { type: "Extension", value });
+  }
+  const [store, version] = [admin.store(storeName), liveVersion(admin, ticket)];
+  const report = reportOf(store, { ...version, size });
+  if (version.status !== "PUSHING") return report;
+  // First, since --new-key would be no way past it.
+  const mismatch = version.hybrid ? layoutProblem(store, version) : undefined;
+  const problem =
+    (mismatch === undefined ? undefined : new StreamError("HYBRID_LAYOUT", mismatch)) ??
+    keyProblem(store, version, ticket.newKey) ??
+    (options.allowEmpty ? undefined : emptyProblem(store, report)) ??
+    (options.allowShrink ? undefined : shrinkProblem(store, report));
+  if (problem) await abortAndThrow(admin, ticket, problem);
+  await explained(admin, ticket, writeEndOfPush(admin.log, storeName, version, winners));
+  await admin.issue(storeName, { type: "CompletePush", value: { storeVersion, pushId } });
+  liveVersion(admin, ticket);
+  return report;
+}
+
+export async function begin(admin: Admin, storeName: string, options: BeginOptions): Promise<PushTicket> {
+  const ticket = await claimVersion(admin, storeName, options);
+  try {
+    await explained(admin, ticket, openTopic(admin, ticket));
+  } catch (error) {
+    // Every other task would meet it too.
+    if (error instanceof StreamError && error.code === "FOREIGN_PUSH") await abortAndThrow(admin, ticket, error);
+    throw error;
+  }
+  return ticket;
+}
+
+/** Only a bad record aborts the push: a retry would meet it again. After any other failure, run the task again. */
+export async function runTask(
+  admin: Admin,
+  ticket: PushTicket,
+  task: number,
+  batches: RecordBatches,
+  options: AttemptOptions,
+): Promise<TaskOutcome> {
+  const { storeName, storeVersion, pushId } = ticket;
+  const version = liveVersion(admin, ticket);
+  if (!Number.isInteger(task) || task < 0 || task >= version.taskCount) {
+    throw new StreamError(
+      "NO_SUCH_TASK",
+      `${nameOfPush(ticket)} has tasks 0 to ${version.taskCount - 1}, not ${task}.`,
+    );
+  }
+  if (!unfinishedTasks(version).includes(task)) return { won: false, recordCount: 0 };
+  const finishing = (result: TaskResult): AdminChange => ({
+    type: "Extension",
+    value: { kind: "finishTask", optional: true, finishTask: { storeVersion, pushId, result } },
+  });
+  admin.checkWritable(
+    storeName,
+    finishing({ task, attempt: 0, producerId: new Uint8Array(16), recordCounts: [], tally: null }),
+  );
+  try {
+    const result = await explained(admin, ticket, writeAttempt(admin, ticket, task, batches, options));
+    const { applied } = await admin.issue(storeName, finishing(result));
+    liveVersion(admin, ticket);
+    return { won: applied, recordCount: totalOf([result]) };
+  } catch (error) {
+    if (error instanceof StreamError && error.code === BAD_RECORD) await abortAndThrow(admin, ticket, error);
+    throw error;
+  }
+}
+
+/** Ends a push whose tasks have all reported. Any number of callers may, at once or after one that was killed. */
+export async function finish(admin: Admin, ticket: PushTicket, options: FinishOptions): Promise<PushReport> {
+  const version = liveVersion(admin, ticket);
+  if (version.status !== "PUSHING") return reportOf(admin.store(ticket.storeName), version);
+  const missing = unfinishedTasks(version);
+  if (missing.length > 0) {
+    throw new StreamError("TASKS_UNFINISHED", `${nameOfPush(ticket)} still waits for ${listOf("task", missing)}.`);
+  }
+  return complete(admin, ticket, version.taskResults, options);
+}
+
+/** A push in one process. Its counts need not pass through the admin topic, so every admin version can carry it. */
+export async function pushWhole(
+  admin: Admin,
+  storeName: string,
+  batches: RecordBatches,
+  options: WholeOptions,
+): Promise<PushTicket & PushReport> {
+  const { signal } = options;
+  signal?.throwIfAborted();
+  const ticket = await claimVersion(admin, storeName, { ...options, tasks: undefined, job: undefined });
+  try {
+    await explained(admin, ticket, openTopic(admin, ticket));
+    const result = await explained(admin, ticket, writeAttempt(admin, ticket, 0, batches, options));
+    await admin.catchUp();
+    signal?.throwIfAborted();
+    return { ...ticket, ...(await complete(admin, ticket, [result], options)) };
+  } catch (error) {
+    return abortAndThrow(admin, ticket, error);
+  }
+}

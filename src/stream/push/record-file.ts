@@ -1,0 +1,232 @@
+// Records for a store from JSON or an Avro container, told apart by their first bytes.
+import { setTimeout } from "node:timers/promises";
+import { isContainer } from "../../data/container/header.js";
+import { openContainer } from "../../data/container/read.js";
+import { compileJson, optionsForJson } from "../../data/json/codec.js";
+import { readJsonRecords } from "../../data/json/records.js";
+import { abortable, type ByteSource, chunksOf, ownSource, pathOfSource } from "../../data/source.js";
+import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
+import type { Schema } from "../../schema/model.js";
+import { parseSchema } from "../../schema/parse.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import { DataError } from "../../wire/errors.js";
+import { describe } from "../../wire/fault.js";
+import { requireKnownOptions } from "../arguments.js";
+import { StreamError } from "../errors.js";
+import { type Changes, changesBetween, type NamedSchema } from "../store/schema-changes.js";
+import type { RecordBatch } from "./attempt.js";
+import { BAD_RECORD, type Layout } from "./encoding.js";
+
+const MAGIC_BYTES = 4;
+const MAX_TOLD_FIELDS = 100;
+
+export interface RecordFileOptions {
+  /** What errors call the input. Default: its path. */
+  readonly name?: string | undefined;
+  /** Default "plain". "avro" is the JSON encoding of Avro's specification. */
+  readonly json?: "plain" | "avro" | undefined;
+  /** Default "convert". With "raw", every logical type is its underlying type. */
+  readonly logicalTypes?: "convert" | "raw" | undefined;
+  /** Default 64 MiB: the most that a container's block may inflate to. */
+  readonly maxBlockBytes?: number | undefined;
+  /** Default 256 MiB: the most that one record's values may take. */
+  readonly maxDecodedBytes?: number | undefined;
+  /** Default false: input whose values the store's schema would alter or drop is refused with INPUT_WOULD_CHANGE. */
+  readonly acceptChanges?: boolean | undefined;
+  /** Told of the changes that are accepted, a sentence for each: a container's at once, and JSON's as they are met. */
+  readonly onChanges?: ((changes: readonly string[]) => void) | undefined;
+  /** Words an error for a caller that has no such options. @internal */
+  readonly explain?: ((error: DataError) => string) | undefined;
+}
+
+const OPTIONS: readonly (keyof RecordFileOptions)[] = [
+  "name",
+  "json",
+  "logicalTypes",
+  "maxBlockBytes",
+  "maxDecodedBytes",
+  "acceptChanges",
+  "onChanges",
+  "explain",
+];
+
+type Batches = AsyncGenerator<RecordBatch, void>;
+
+/** The same items, after the first has been awaited. */
+async function begun<T>(items: AsyncGenerator<T, void>): Promise<AsyncGenerator<T, void>> {
+  const first = await items.next();
+  return (async function* () {
+    if (!first.done) yield first.value;
+    yield* items;
+  })();
+}
+
+const BURST_BYTES = 2 * 2 ** 20;
+
+const MAX_HOLD_MS = 100;
+
+/**
+ * Gives the same chunks, held back so that many follow each other within one turn of the event loop. A producer sends
+ * what it has after each turn, and a durable write for every small read of a file or pipe would halve a push's speed.
+ */
+async function* inBursts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
+  const iterator = chunks[Symbol.asyncIterator]();
+  let next = iterator.next();
+  for (;;) {
+    const held: Uint8Array[] = [];
+    let result: IteratorResult<Uint8Array> | undefined = await next;
+    const timeUp = setTimeout(MAX_HOLD_MS, undefined, { ref: false });
+    for (let bytes = 0; result && !result.done;) {
+      held.push(result.value);
+      bytes += result.value.length;
+      next = iterator.next();
+      // A failed read is thrown where it is awaited, which may be much later.
+      next.catch(() => undefined);
+      result = bytes < BURST_BYTES ? await Promise.race([next, timeUp]) : undefined;
+    }
+    yield* held;
+    if (result?.done) return;
+  }
+}
+
+/** The same bytes, with the first chunk long enough to tell a container by. */
+async function peek(source: AsyncIterable<Uint8Array>): Promise<[Uint8Array, AsyncIterable<Uint8Array>]> {
+  const chunks = inBursts(source);
+  let start = Buffer.alloc(0);
+  while (start.length < MAGIC_BYTES) {
+    const next = await chunks.next();
+    if (next.done) break;
+    start = Buffer.concat([start, next.value]);
+  }
+  async function* whole(): AsyncGenerator<Uint8Array> {
+    yield start;
+    yield* chunks;
+  }
+  return [start, whole()];
+}
+
+/** JSON records or an Avro container, for `push`, `pushTask`, `writeTask` or `writeRecords` to read once. */
+export class RecordFile {
+  /** @internal */
+  readonly valueOptions: ValueOptions;
+  private readonly source: ByteSource;
+  private readonly name: string;
+  private readonly options: RecordFileOptions;
+  private isUsed = false;
+
+  constructor(source: ByteSource, options: RecordFileOptions = {}) {
+    requireKnownOptions(options, OPTIONS);
+    const { logicalTypes = "convert", json, maxDecodedBytes } = options;
+    this.valueOptions = {
+      ...optionsForJson(logicalTypes, json),
+      ...(maxDecodedBytes !== undefined && { maxDecodedBytes }),
+    };
+    this.source = ownSource(source);
+    this.name = options.name ?? pathOfSource(source) ?? "the input";
+    this.options = options;
+  }
+
+  /**
+   * Gives `work` the records as values of the layout's schema, once the input is known not to change by that. Whatever
+   * is wrong with a record is a BAD_RECORD that says where. @internal
+   */
+  async read<T>(
+    store: StoreMetaValue,
+    layout: Layout,
+    signal: AbortSignal | undefined,
+    work: (batches: Batches) => Promise<T>,
+  ): Promise<T> {
+    if (this.isUsed) throw new TypeError("A RecordFile is read once. Make another.");
+    this.isUsed = true;
+    const done = new AbortController();
+    const stop = signal ? AbortSignal.any([signal, done.signal]) : done.signal;
+    const chunks = abortable(chunksOf(this.source), stop);
+    try {
+      const batches = await this.open(store, layout, chunks).catch(this.rethrow);
+      return await work(this.explained(batches));
+    } finally {
+      // Closes a file that was not read to its end.
+      done.abort();
+      await chunks.return();
+    }
+  }
+
+  private async open(
+    { storeName, valueSchemas }: StoreMetaValue,
+    layout: Layout,
+    source: AsyncIterable<Uint8Array>,
+  ): Promise<Batches> {
+    const { name, options, valueOptions } = this;
+    const named = (version: number, schema: Schema): NamedSchema => ({
+      name: `schema ${version} of ${storeName}`,
+      schema,
+    });
+    const written = named(layout.valueSchemaVersion, layout.schema);
+    const newest = named(valueSchemas.length, parseSchema(valueSchemas.at(-1)!.schema));
+    // Records are served as the newest schema has them. A field that it lacks stays stored, for older readers.
+    const later = newest.name === written.name ? [] : changesBetween(newest, written).altered;
+    const [start, chunks] = await peek(source);
+    if (!isContainer(start)) {
+      this.admit(storeName, { altered: later, dropped: [] });
+      return this.jsonBatches(chunks, written);
+    }
+    const container = await openContainer(chunks, { name, maxBlockBytes: options.maxBlockBytes });
+    const { altered, dropped, hasBreak } = changesBetween(written, { name, schema: container.header.schema });
+    async function* blocks(): Batches {
+      for await (const { records, index: first } of container.blocks(layout.schema, valueOptions)) {
+        yield { values: records, placeOf: (index) => `${name}, record ${first + index + 1}` };
+      }
+    }
+    // Records that avoid a break are read. Where none can, the first block shows that before a version is claimed.
+    const batches = hasBreak ? await begun(blocks()) : blocks();
+    this.admit(storeName, { altered: [...altered, ...later], dropped });
+    return batches;
+  }
+
+  private admit(storeName: string, { altered, dropped }: Omit<Changes, "hasBreak">): void {
+    const changes = [...altered, ...dropped];
+    if (changes.length === 0) return;
+    if (this.options.acceptChanges) {
+      this.options.onChanges?.(changes);
+      return;
+    }
+    const problem = `${storeName} would not hold the records of ${this.name} as they are, so nothing was written.`;
+    const advice =
+      `Convert the input, or add a schema that fits it: avrolve store update ${storeName} --schema FILE. If the changes ` +
+      "are meant, or no record has such a value, pass --accept-changes (acceptChanges in code).";
+    throw new StreamError(
+      "INPUT_WOULD_CHANGE",
+      [problem, ...changes.map((change) => `  ${change}`), advice].join("\n"),
+    );
+  }
+
+  private async *jsonBatches(chunks: AsyncIterable<Uint8Array>, written: NamedSchema): Batches {
+    const { name, options, valueOptions } = this;
+    const told = new Set<string>();
+    const tell = (record: string, key: string): void => {
+      if (told.size >= MAX_TOLD_FIELDS || told.has(`${record}.${key}`)) return;
+      told.add(`${record}.${key}`);
+      options.onChanges?.([
+        `${record} has no field ${describe(key)} in ${written.name}, so that of ${name} is dropped.`,
+      ]);
+    };
+    const onDropped = options.acceptChanges ? tell : undefined;
+    const codec = compileJson(written.schema, { ...valueOptions, json: options.json, onDropped });
+    for await (const { values, lines } of readJsonRecords(chunks, codec, { name })) {
+      yield { values, placeOf: (index) => `${name}, line ${lines[index]!}` };
+    }
+  }
+
+  private async *explained(batches: Batches): Batches {
+    try {
+      yield* batches;
+    } catch (error) {
+      this.rethrow(error);
+    }
+  }
+
+  private readonly rethrow = (cause: unknown): never => {
+    if (!(cause instanceof DataError)) throw cause;
+    throw new StreamError(BAD_RECORD, this.options.explain?.(cause) ?? cause.message, { cause });
+  };
+}

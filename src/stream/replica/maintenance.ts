@@ -1,0 +1,78 @@
+// What an ingest does for the store beside serving it. A replica that may not do any of it serves all the same.
+import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
+import type { EventListener } from "../events.js";
+import type { Log } from "../log/log.js";
+import { markIfDue } from "../real-time/marks.js";
+import { findRealTimeTopic } from "../real-time/topic.js";
+import type { Admin } from "../store/admin/admin.js";
+import { retireOldVersions } from "../store/retire.js";
+import { copyIdOf } from "../store/store-version.js";
+import { canLead, type Situation } from "./decide.js";
+import type { Heartbeat } from "./health/heartbeat.js";
+import { trimRealTime } from "./leader/trim.js";
+import type { OpenVersion } from "./open-version.js";
+
+type Chore = (signal: AbortSignal) => Promise<void>;
+
+export class Upkeep {
+  private readonly admin: Admin;
+  private readonly sources: ReadonlyMap<string, Log>;
+  private readonly heartbeat: Heartbeat;
+  private readonly onEvent: EventListener;
+  private tidied: StoreMetaValue | undefined;
+  private served: { readonly pushId: string | undefined } | undefined;
+  /** What may be trimmed changes only with the versions. By source. */
+  private readonly untrimmed = new Set<string>();
+
+  constructor(admin: Admin, sources: ReadonlyMap<string, Log>, heartbeat: Heartbeat, onEvent: EventListener) {
+    this.admin = admin;
+    this.sources = sources;
+    this.heartbeat = heartbeat;
+    this.onEvent = onEvent;
+  }
+
+  /** At every pass. */
+  async retire({ store, served }: Situation): Promise<void> {
+    if (this.served && this.served.pushId !== served?.pushId)
+      for (const logId of this.sources.keys()) this.untrimmed.add(logId);
+    this.served = { pushId: served?.pushId };
+    if (store === this.tidied) return;
+    this.tidied = store;
+    await retireOldVersions(this.admin, store.storeName);
+  }
+
+  /** By name: the work to do every few seconds, or once a run without `follow` has caught up. */
+  chores(situation: Situation, open: ReadonlyMap<string, OpenVersion>): Map<string, Chore> {
+    const { heartbeat } = this;
+    const served = open.get(copyIdOf(situation.served) ?? "");
+    const chores = new Map<string, Chore>([["report", () => heartbeat.report(situation, served)]]);
+    if (situation.follow) {
+      chores.set("measure", async (signal) => {
+        const event = await heartbeat.measure(situation, served, signal);
+        if (!signal.aborted) this.onEvent(event);
+      });
+    }
+    for (const version of situation.store.versions.filter(
+      (each) => open.has(copyIdOf(each)) && canLead(situation, each),
+    ))
+      for (const logId of version.hybrid!.sourceLogIds)
+        chores.set(`tend ${logId}`, (signal) => this.tend(logId, situation.store, open, signal));
+    return chores;
+  }
+
+  /** Marks one source's real-time topic, and trims it once a new version is served. */
+  private async tend(
+    logId: string,
+    { storeName }: StoreMetaValue,
+    open: ReadonlyMap<string, OpenVersion>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const { admin } = this;
+    const topic = await findRealTimeTopic(this.sources.get(logId)!, storeName);
+    if (!topic) return;
+    await markIfDue(admin, storeName, topic);
+    if (!this.untrimmed.delete(logId)) return;
+    const checkpoints = new Map(Array.from(open, ([id, { states }]) => [id, states]));
+    await trimRealTime(admin.store(storeName), topic, checkpoints, signal);
+  }
+}

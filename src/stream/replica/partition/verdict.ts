@@ -1,0 +1,67 @@
+// Compares what a partition received with what the end of its push says was sent.
+import type { PartitionReport } from "../../../generated/AdminOperation.js";
+import type { TaskCount } from "../../../generated/KafkaMessageEnvelope.js";
+import type { CountVerdict, PartitionState, ProducerRecordCount } from "../../../generated/PartitionState.js";
+import { toHex } from "../../../wire/hex.js";
+import type { PartitionEvent } from "../../events.js";
+import { stageOf } from "../stage.js";
+
+export interface Comparison {
+  readonly producerRecordCounts: ProducerRecordCount[];
+  readonly countVerdict: CountVerdict;
+  /** Set with DEFICIT. */
+  readonly deficit?: string;
+}
+
+/** The records that would be served. */
+export function winnersCount({ producerRecordCounts }: Pick<PartitionState, "producerRecordCounts">): bigint {
+  return producerRecordCounts.reduce((sum, { lost, recordCount }) => (lost ? sum : sum + recordCount), 0n);
+}
+
+/** Where the end of the push names no task, as from an older writer, every producer counts. */
+export function compareCounts(
+  received: readonly ProducerRecordCount[],
+  tasks: readonly TaskCount[],
+  expected: bigint | undefined,
+): Comparison {
+  const winners = new Set(tasks.map(({ producerId }) => toHex(producerId)));
+  const producerRecordCounts = received.map((count) => ({
+    ...count,
+    lost: winners.size > 0 && !winners.has(toHex(count.producerId)),
+  }));
+  const byProducer = new Map(received.map(({ producerId, recordCount }) => [toHex(producerId), recordCount]));
+  const receivedOf = ({ producerId }: TaskCount): bigint => byProducer.get(toHex(producerId)) ?? 0n;
+  const short = tasks.find((task) => receivedOf(task) < task.recordCount);
+  const total = winnersCount({ producerRecordCounts });
+  if (!short && total >= (expected ?? 0n)) {
+    return { producerRecordCounts, countVerdict: expected === undefined ? "UNVERIFIED" : "VERIFIED" };
+  }
+  let deficit = `expected ${expected ?? tasks.reduce((sum, task) => sum + task.recordCount, 0n)} records, but received ${total}.`;
+  if (short && tasks.length > 1) {
+    deficit += ` Task ${short.taskAttempt.task} sent ${short.recordCount}, of which ${receivedOf(short)} arrived.`;
+  }
+  return { producerRecordCounts, countVerdict: "DEFICIT", deficit };
+}
+
+export function reportOf(state: PartitionState, replicaId: string): Omit<PartitionReport, "logId"> {
+  const { partition, phase, failure, expectedRecordCount, countVerdict } = state;
+  const report = { replicaId, partition, phase, failure, expectedRecordCount };
+  // It became ready before counts existed.
+  if (stageOf(state) === "ready" && countVerdict === null)
+    return { ...report, recordCount: null, countVerdict: "UNVERIFIED" };
+  return { ...report, recordCount: winnersCount(state), countVerdict };
+}
+
+export function eventOf(state: PartitionState): PartitionEvent {
+  const { storeName, storeVersion, partition, expectedRecordCount, countVerdict } = state;
+  return {
+    type: "partition",
+    store: storeName,
+    storeVersion,
+    partition,
+    phase: stageOf(state) === "ready" ? "READY" : "FAILED",
+    records: Number(winnersCount(state)),
+    expectedRecords: expectedRecordCount === null ? undefined : Number(expectedRecordCount),
+    counts: countVerdict === null || countVerdict === "UNKNOWN" ? undefined : countVerdict,
+  };
+}

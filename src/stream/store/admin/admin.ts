@@ -1,0 +1,246 @@
+import { randomUUID } from "node:crypto";
+import {
+  AdminOperation,
+  type AdminOperationInit,
+  type PartitionReportInit,
+} from "../../../generated/AdminOperation.js";
+import type { StoreMetaValue, StoreVersion } from "../../../generated/StoreMetaValue.js";
+import { closest } from "../../../schema/suggest.js";
+import { requireLog } from "../../arguments.js";
+import { StreamError } from "../../errors.js";
+import type { Log } from "../../log/log.js";
+import { openWriter, type Writable, type Writer } from "../../write/writer.js";
+import { ADMIN_TOPIC } from "../names.js";
+import type { Entry } from "../state/catalog.js";
+import type { Stores } from "../state/fold.js";
+import { adminOperationAt } from "./protocol-version.js";
+import { AdminReader } from "./reader.js";
+
+export const POLL_MS = 100;
+/** The operations of one command make one snapshot. */
+const SNAPSHOT_DELAY_MILLIS = 10_000;
+const FIRST_VERSION_WITH_COUNTS = 3;
+const FIRST_VERSION_WITH_DELETION = 4;
+
+export interface AdminOptions {
+  /** The version of AdminOperation to write, for a fleet not yet upgraded. Default: the current one. */
+  readonly adminVersion?: number | undefined;
+}
+
+export type AdminChange = AdminOperationInit["change"];
+
+export type Outcome = { readonly applied: true } | { readonly applied: false; readonly reason: string };
+
+function outcomeOf(reason: string | undefined): Outcome {
+  return reason === undefined ? { applied: true } : { applied: false, reason };
+}
+
+/** A snapshot holds every task's result, so one for each task would be quadratic. */
+function isWorthSnapshot({ change }: AdminOperation): boolean {
+  return change.type !== "Extension" || change.value.kind !== "finishTask";
+}
+
+/** A log's stores, folded from its admin topic. Calls may overlap. A StoreMetaValue that it gives never changes. */
+export class Admin {
+  readonly log: Log;
+  readonly logId: string;
+  private readonly protocol: Writable<AdminOperation>;
+  private readonly reader: AdminReader;
+  /** The `createdAt` of each store that `store` has given. */
+  private readonly meant = new Map<string, Date>();
+  private writer: Writer<AdminOperation> | undefined;
+  /** Whoever writes leaves a snapshot, so that the stores outlast a loss of the admin topic's messages. */
+  private snapshotDueAt = Infinity;
+  /** Resolves with whether the last work failed. */
+  private queue = Promise.resolve(false);
+
+  private constructor(log: Log, logId: string, protocol: Writable<AdminOperation>) {
+    this.log = log;
+    this.logId = logId;
+    this.protocol = protocol;
+    this.reader = new AdminReader(log, logId);
+  }
+
+  /** Resolves once it has caught up. It writes nothing to the admin topic until an operation is issued. */
+  static async open(log: Log, { adminVersion = AdminOperation.version }: AdminOptions = {}): Promise<Admin> {
+    const admin = new Admin(log, await requireLog(log).id(), adminOperationAt(adminVersion));
+    await admin.catchUp();
+    return admin;
+  }
+
+  /** The version of AdminOperation that it writes. */
+  get version(): number {
+    return this.protocol.version;
+  }
+
+  get stores(): Stores {
+    return this.reader.catalog.stores;
+  }
+
+  entry(name: string): Entry {
+    return this.reader.catalog.entry(name);
+  }
+
+  /**
+   * As of the last operation read. It holds to the first store that it gave: once that is deleted it throws, even if
+   * another has taken the name, so that no work goes on from one store into the next.
+   */
+  store(name: string): StoreMetaValue {
+    const store = this.stores.get(name);
+    if (store && !this.meant.has(name)) this.meant.set(name, store.createdAt);
+    if (store && store.createdAt.getTime() === this.meant.get(name)!.getTime()) return store;
+    if (this.reader.lacksBeginning) throw this.reader.beginningLost();
+    const { name: logName } = this.log;
+    const deletion = this.entry(name).deletions.findLast(({ storeName }) => storeName === name);
+    if (deletion) {
+      const fate = deletion.createdAt ? "was deleted" : `was lost with the beginning of ${ADMIN_TOPIC}`;
+      const next = store ? " Another store has its name now." : "";
+      const rest = deletion.topicsDeleted ? "" : ` To remove its topics, run avrolve store delete ${name} --yes.`;
+      throw new StreamError("NO_SUCH_STORE", `The store ${name} in ${logName} ${fate}.${next}${rest}`);
+    }
+    const meant = closest(name, [...this.stores.keys()]);
+    const advice = meant === undefined ? "Check the log, or create the store." : `Did you mean ${meant}?`;
+    throw new StreamError("NO_SUCH_STORE", `${logName} has no store ${JSON.stringify(name)}. ${advice}`);
+  }
+
+  /** False for a mirror's copy that was deleted and has been mirrored again, since that is the same store. */
+  wasDeleted(name: string, createdAt: Date): boolean {
+    const isIt = (store: { storeName: string; createdAt: Date | null } | null): boolean =>
+      store?.storeName === name && store.createdAt?.getTime() === createdAt.getTime();
+    const { store, deletions } = this.entry(name);
+    return !isIt(store) && deletions.some(isIt);
+  }
+
+  /** Whether a mirror brought the store's last push here. */
+  isCopy(name: string): boolean {
+    const { change } = this.entry(name).definition.findLast((each) => each.change.type === "BeginPush") ?? {};
+    return change?.type === "BeginPush" && (change.value.logId ?? this.logId) !== this.logId;
+  }
+
+  /** A mirror refuses a destination that has a push or a schema of its own, and that cannot be undone. */
+  refuseCopy(name: string, advice: string): void {
+    if (!this.isCopy(name)) return;
+    const problem = `${name} in ${this.log.name} is a mirror's copy, which this would cut off from its source for good.`;
+    throw new StreamError("MIRRORED_STORE", `${problem} ${advice}`);
+  }
+
+  /** Applies every operation that the log had acknowledged before the call. */
+  catchUp(): Promise<void> {
+    return this.inTurn(async () => {
+      await this.reader.read(false);
+      if (performance.now() < this.snapshotDueAt) return;
+      this.snapshotDueAt = Infinity;
+      await this.reader.save();
+    });
+  }
+
+  /** Resolves once the operation has been read back, so the store shows it. One that is void already is not written. */
+  async issue(storeName: string, change: AdminChange): Promise<Outcome> {
+    return (await this.issueAll(storeName, [change]))[0]!;
+  }
+
+  /** All are checked against the admin version before any is written. Each is then applied, or void, by itself. */
+  issueAll(storeName: string, changes: readonly AdminChange[]): Promise<Outcome[]> {
+    return this.submit(changes.map((change) => this.operationOf(storeName, change)));
+  }
+
+  /** Throws as `issue` would where the admin version cannot carry the change. */
+  checkWritable(storeName: string, change: AdminChange): void {
+    this.protocol.encode(this.written(this.operationOf(storeName, change)));
+  }
+
+  /** Tells of partitions that a replica of this log has settled. Saying the same again writes nothing. */
+  report(
+    storeName: string,
+    { storeVersion, pushId }: Pick<StoreVersion, "storeVersion" | "pushId">,
+    reports: readonly Omit<PartitionReportInit, "logId">[],
+  ): Promise<Outcome[]> {
+    // Refusing a report for its counts would stall every push to an older fleet. Its failure names them too.
+    const isOlder = this.protocol.version < FIRST_VERSION_WITH_COUNTS;
+    const unset = isOlder ? { recordCount: null, expectedRecordCount: null, countVerdict: null } : {};
+    const changes = reports.map((report): AdminChange => ({
+      type: "ReportPartition",
+      value: { storeVersion, pushId, report: { ...report, ...unset, logId: this.logId } },
+    }));
+    return this.issueAll(storeName, changes);
+  }
+
+  /** As `issueAll`, for operations that have their ids already. */
+  submit(operations: readonly AdminOperation[]): Promise<Outcome[]> {
+    return this.inTurn(async () => {
+      for (const operation of operations) this.protocol.encode(this.written(operation));
+      await this.reader.read(true);
+      const foreseen = this.reader.catalog.excerpt(operations.map(({ storeName }) => storeName));
+      const outcomes = operations.map((operation) => outcomeOf(foreseen.apply(operation)));
+      const worthwhile = operations.filter((_, index) => outcomes[index]!.applied);
+      if (worthwhile.length === 0) return outcomes;
+      await this.write(worthwhile);
+      const awaited = new Set(worthwhile.map(({ operationId }) => operationId));
+      const found = new Map<string, Outcome>();
+      await this.reader.read(false, ({ operationId }, reason) => {
+        if (awaited.delete(operationId)) found.set(operationId, outcomeOf(reason));
+      });
+      if (worthwhile.some(isWorthSnapshot))
+        this.snapshotDueAt = Math.min(this.snapshotDueAt, performance.now() + SNAPSHOT_DELAY_MILLIS);
+      if (awaited.size === 0) return operations.map(({ operationId }, at) => found.get(operationId) ?? outcomes[at]!);
+      const problem = `${this.log.name} acknowledged an admin operation, but ${ADMIN_TOPIC} does not hold it.`;
+      throw new StreamError("ADMIN_OPERATION_LOST", `${problem} Do reads and writes reach the same cluster?`);
+    });
+  }
+
+  /** Leaves the log open. Every operation is acknowledged by now, so it never fails. */
+  async close(): Promise<void> {
+    const wasFailing = await this.queue;
+    await this.inTurn(async () => {
+      await this.writer?.close().catch(() => undefined);
+      this.writer = undefined;
+    });
+    // A log that is out of reach is not waited for a second time.
+    if (wasFailing || this.snapshotDueAt === Infinity) return;
+    this.snapshotDueAt = 0;
+    await this.catchUp().catch(() => undefined);
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(work);
+    this.queue = result.then(
+      () => false,
+      () => true,
+    );
+    return result;
+  }
+
+  private async write(operations: readonly AdminOperation[]): Promise<void> {
+    const writer = this.writer ?? (await openWriter(this.log, ADMIN_TOPIC, this.protocol, { partitions: 1 }));
+    // A failed writer is dropped: its next message would follow a gap, which would block every reader.
+    this.writer = undefined;
+    for (const operation of operations) await writer.put(operation.storeName, this.written(operation));
+    await writer.flush();
+    this.writer = writer;
+  }
+
+  private operationOf(storeName: string, change: AdminChange): AdminOperation {
+    let issuedAt = new Date();
+    if (change.type === "CreateStore") {
+      // It becomes the store's identity, whatever the clock says.
+      while (this.wasDeleted(storeName, issuedAt)) issuedAt = new Date(issuedAt.getTime() + 1);
+    }
+    const storeCreatedAt = this.meant.get(storeName) ?? null;
+    return AdminOperation.create({ operationId: randomUUID(), issuedAt, storeName, change, storeCreatedAt });
+  }
+
+  /** A fleet that cannot read a deletion has had none, so it needs no word of which store is meant. */
+  private written(operation: AdminOperation): AdminOperation {
+    return this.protocol.version < FIRST_VERSION_WITH_DELETION ? { ...operation, storeCreatedAt: null } : operation;
+  }
+}
+
+/** Opens an Admin for the length of some work. */
+export async function withAdmin<T>(log: Log, options: AdminOptions, work: (admin: Admin) => Promise<T>): Promise<T> {
+  const admin = await Admin.open(log, options);
+  try {
+    return await work(admin);
+  } finally {
+    await admin.close();
+  }
+}

@@ -1,0 +1,51 @@
+// A fault in the admin topic stops every reader, until someone decides that all are to go on without the message.
+// That decision is a delete in the topic itself, whose key names the offset.
+import { AdminOperation } from "../../../generated/AdminOperation.js";
+import { MessageError } from "../../errors.js";
+import type { Log } from "../../log/log.js";
+import { openConsumer } from "../../read/consumer.js";
+import { openWriter } from "../../write/writer.js";
+import { ADMIN_TOPIC } from "../names.js";
+
+/** No store's name has a slash. */
+const SKIP = "skip/";
+
+/** The faults that a reader has met, less those that it has since been told to skip. */
+export class Damage {
+  /** By the key that skips each. */
+  private readonly open = new Map<string, MessageError>();
+
+  get faults(): MessageError[] {
+    return [...this.open.values()];
+  }
+
+  /** A sound message that this build cannot read is no damage. */
+  readonly onFault = (fault: MessageError): void => {
+    if (fault.code === "UNREADABLE_RECORD") throw fault;
+    this.open.set(`${SKIP}${fault.offset}`, fault);
+  };
+
+  onDelete(key: string): void {
+    this.open.delete(key);
+  }
+
+  throwIfAny(): void {
+    const [first] = this.open.values();
+    if (!first) return;
+    throw new MessageError(first.code, first, `${first.problem} Run avrolve store repair.`, { cause: first });
+  }
+}
+
+export async function adminFaults(log: Log): Promise<MessageError[]> {
+  if (!(await log.extents(ADMIN_TOPIC))) return [];
+  const damage = new Damage();
+  const changes = await openConsumer(log, ADMIN_TOPIC, AdminOperation, { follow: false, onFault: damage.onFault });
+  for await (const { type, key } of changes) if (type === "delete") damage.onDelete(key);
+  return damage.faults;
+}
+
+export async function skipAdminFaults(log: Log, faults: readonly MessageError[]): Promise<void> {
+  const writer = await openWriter(log, ADMIN_TOPIC, AdminOperation);
+  for (const { offset } of faults) await writer.delete(`${SKIP}${offset}`);
+  await writer.close();
+}

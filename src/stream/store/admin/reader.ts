@@ -1,0 +1,209 @@
+// Reads the admin topic into a catalog: from a snapshot where there is one, and only while the topic is whole.
+import { AdminOperation, type Restart } from "../../../generated/AdminOperation.js";
+import { MessageError, StreamError } from "../../errors.js";
+import type { Log } from "../../log/log.js";
+import { isSameTopic } from "../../log/rules.js";
+import { positionsIn, withoutOldProducers } from "../../read/checkpoint.js";
+import { type Consumer, openConsumer } from "../../read/consumer.js";
+import { ADMIN_TOPIC } from "../names.js";
+import { Catalog, type Entry } from "../state/catalog.js";
+import { Damage } from "./faults.js";
+import { loadAnySnapshot, loadSnapshot, saveSnapshot, type Snapshot, unpackSnapshot } from "./snapshots.js";
+
+/** Whoever has read this many operations since the last snapshot writes the next. */
+export const SNAPSHOT_EVERY = 128;
+/** Each command is a producer, and a snapshot cannot list them all. */
+const REMEMBERED_PRODUCERS = 100;
+const RESTORED =
+  "It held the stores, so this process goes no further. Restore the log if you have a copy, check avrolve store status, and start the process again.";
+
+/** Told of each operation that is read, with the reason where it is void. */
+type Listener = (operation: AdminOperation, reason: string | undefined) => void;
+
+export class AdminReader {
+  catalog: Catalog;
+  damage = new Damage();
+  /** Where the topic began when that was last asked. */
+  start = 0;
+  /** Whether the catalog has every operation, even those that the topic has lost. */
+  isFromSnapshot = false;
+  /** Whether it began from a snapshot that ends before the topic now begins. Only a repair may rely on that. */
+  hasGap = false;
+  /** The last snapshot's stores that the topic knows nothing of, as when it was deleted. */
+  forgotten = new Map<string, Entry>();
+  private readonly log: Log;
+  private readonly logId: string;
+  private topicId: string | undefined;
+  /** A restart stands for all that lies below this offset. */
+  private wholeFrom = 0;
+  private consumer: Consumer<AdminOperation> | undefined;
+  private unsaved = 0;
+  private trustsSnapshots = true;
+
+  constructor(log: Log, logId: string) {
+    this.log = log;
+    this.logId = logId;
+    this.catalog = new Catalog(logId);
+  }
+
+  get position(): number {
+    return this.consumer ? positionsIn(this.consumer.checkpoint())[0]! : 0;
+  }
+
+  get lacksBeginning(): boolean {
+    return this.start > this.wholeFrom || this.forgotten.size > 0;
+  }
+
+  /** `isStrict` costs a request, and notices a loss even of what this reader has read already. */
+  async read(isStrict: boolean, listener?: Listener): Promise<void> {
+    await this.readPastLoss(isStrict, listener);
+    if (this.lacksBeginning) throw this.beginningLost();
+    this.damage.throwIfAny();
+    if (this.unsaved >= SNAPSHOT_EVERY) await this.save();
+  }
+
+  /** Only after a `read` that has succeeded. */
+  async save(): Promise<void> {
+    if (this.unsaved === 0) return;
+    this.unsaved = 0;
+    await saveSnapshot(this.log, this.snapshot());
+  }
+
+  /** Folds what there is, and leaves it to the caller to look at `lacksBeginning` and `damage`. */
+  async readPastLoss(isStrict: boolean, listener?: Listener): Promise<void> {
+    if (this.topicId === undefined && !(await this.findTopic())) return;
+    try {
+      if (isStrict || !this.consumer) await this.inspect();
+      await this.fold(listener);
+    } catch (error) {
+      if (!(error instanceof StreamError) || error instanceof MessageError) throw error;
+      if (error.code === "LOG_UNAVAILABLE" || error.code === "LOG_CLOSED") throw error;
+      await this.inspect();
+      if (error.code !== "OFFSET_OUT_OF_RANGE") throw error;
+      if (this.start <= this.position) throw this.historyLost("has lost operations that this process read", RESTORED);
+      // A restart may lie ahead.
+      return this.readAfresh(listener);
+    }
+    // A snapshot forgets old producers, so only the topic itself can say that it is damaged.
+    if (this.isFromSnapshot && this.damage.faults.length > 0 && !this.lacksBeginning) await this.readAfresh(listener);
+  }
+
+  snapshot(): Snapshot {
+    const checkpoint = withoutOldProducers(this.consumer!.checkpoint(), REMEMBERED_PRODUCERS);
+    return { topicId: this.topicId!, checkpoint, wholeFrom: this.wholeFrom, catalog: this.catalog };
+  }
+
+  /** Those who look meanwhile see the old catalog, and never half of the new one. */
+  private async readAfresh(listener?: Listener): Promise<void> {
+    const fresh = new AdminReader(this.log, this.logId);
+    fresh.trustsSnapshots = false;
+    fresh.topicId = this.topicId;
+    await fresh.readPastLoss(true, listener);
+    Object.assign(this, fresh);
+  }
+
+  private async findTopic(): Promise<boolean> {
+    this.topicId = await this.log.topicId(ADMIN_TOPIC);
+    const last = this.topicId === undefined ? await loadAnySnapshot(this.log, this.logId) : undefined;
+    // The log's first store may have been made in between.
+    if (last) this.topicId = await this.log.topicId(ADMIN_TOPIC);
+    this.expect(this.topicId === undefined ? last : undefined);
+    return this.topicId !== undefined;
+  }
+
+  /** Takes the snapshot's stores for forgotten, until the topic shows otherwise. */
+  private expect(snapshot: Snapshot | undefined): void {
+    this.forgotten = new Map([...(snapshot?.catalog.all ?? [])].filter(([, { store }]) => store));
+  }
+
+  /** A topic that has a store's creation has its history, even if it is a copy with another id. */
+  private recall({ storeName, issuedAt }: AdminOperation): void {
+    const key = storeName.toLowerCase();
+    if (this.forgotten.get(key)?.store?.createdAt.getTime() === issuedAt.getTime()) this.forgotten.delete(key);
+  }
+
+  private async inspect(): Promise<void> {
+    const [topicId, extents] = await Promise.all([this.log.topicId(ADMIN_TOPIC), this.log.extents(ADMIN_TOPIC)]);
+    if (topicId === undefined || !isSameTopic(topicId, this.topicId!) || !extents) {
+      throw this.historyLost(`was deleted${topicId === undefined ? "" : " and made again"} while in use`, RESTORED);
+    }
+    this.start = extents[0]!.start;
+  }
+
+  private async open(): Promise<Consumer<AdminOperation>> {
+    const { log, logId } = this;
+    const options = { follow: false, onFault: this.damage.onFault };
+    const snapshot = this.trustsSnapshots ? await loadSnapshot(log, logId, this.topicId!) : undefined;
+    const resume = async ({ checkpoint, catalog }: Snapshot): Promise<Consumer<AdminOperation> | undefined> => {
+      this.hasGap = positionsIn(checkpoint)[0]! < this.start;
+      if (!this.hasGap) return openConsumer(log, ADMIN_TOPIC, AdminOperation, { ...options, checkpoint });
+      this.catalog = catalog;
+      return undefined;
+    };
+    const resumed = snapshot && (await resume(snapshot).catch(() => undefined));
+    if (!snapshot || !resumed) {
+      const last = this.trustsSnapshots && !this.hasGap ? await loadAnySnapshot(log, logId) : undefined;
+      // What this very topic has lost with its beginning may have been deleted since.
+      this.expect(last && (this.start === 0 || !isSameTopic(last.topicId, this.topicId!)) ? last : undefined);
+      return openConsumer(log, ADMIN_TOPIC, AdminOperation, options);
+    }
+    this.catalog = snapshot.catalog;
+    this.wholeFrom = snapshot.wholeFrom;
+    this.isFromSnapshot = true;
+    return resumed;
+  }
+
+  private async fold(listener?: Listener): Promise<void> {
+    this.consumer ??= await this.open();
+    // An operation that this build cannot apply comes again in every later call.
+    for await (const { key, value: operation } of this.consumer) {
+      this.unsaved++;
+      if (!operation) {
+        this.damage.onDelete(key);
+        continue;
+      }
+      const reason = this.apply(operation);
+      listener?.(operation, reason);
+    }
+  }
+
+  private apply(operation: AdminOperation): string | undefined {
+    const { change } = operation;
+    const restart = change.type === "Extension" && change.value.kind === "restart" && change.value.restart;
+    if (restart) return this.restart(restart);
+    const reason = this.catalog.apply(operation);
+    if (change.type === "CreateStore") this.recall(operation);
+    return reason;
+  }
+
+  private restart({ start, end, snapshot }: Restart): string | undefined {
+    if (start <= this.wholeFrom) return "The loss is repaired already.";
+    try {
+      this.catalog = unpackSnapshot(snapshot, this.logId).catalog;
+    } catch (cause) {
+      const problem = `This build cannot read the stores with which ${ADMIN_TOPIC} was repaired. Upgrade it.`;
+      throw new StreamError("UNKNOWN_ADMIN_OPERATION", problem, { cause });
+    }
+    this.wholeFrom = Number(end);
+    this.forgotten.clear();
+    return undefined;
+  }
+
+  /** A repair is told what happened, and needs no advice to repair. */
+  beginningLost({ withAdvice = true } = {}): StreamError {
+    const isTrimmed = this.start > this.wholeFrom;
+    const what = isTrimmed
+      ? `has lost its messages before offset ${this.start}`
+      : `was deleted${this.topicId === undefined ? "" : " and made again, or restored from an older copy"}`;
+    const cause = isTrimmed
+      ? "Retention or a deletion of records removed them, and the stores are made of them."
+      : "The stores were made of its messages.";
+    const first = isTrimmed ? "Set retention.ms and retention.bytes to -1 on the topic, and run" : "Run";
+    const advice = `Do not create the stores again. ${first} avrolve store repair, which restores them from the last snapshot. To start afresh, repair first, and then remove each store with avrolve store delete.`;
+    return this.historyLost(what, withAdvice ? `${cause} ${advice}` : cause);
+  }
+
+  private historyLost(what: string, advice: string): StreamError {
+    return new StreamError("ADMIN_HISTORY_LOST", `The topic ${ADMIN_TOPIC} in ${this.log.name} ${what}. ${advice}`);
+  }
+}

@@ -1,0 +1,51 @@
+// Topics of one partition in which only the last few messages count.
+import { copyOf } from "../../wire/native.js";
+import { crc32 } from "../bytes.js";
+import type { Log, Message } from "../log/log.js";
+import { MAX_MESSAGE_BYTES } from "../log/rules.js";
+import { createTopic } from "../topics.js";
+
+/** What `parse` makes of the newest message that it neither refuses nor throws on, among the last `kept`. */
+export async function readLatest<T>(
+  log: Log,
+  topic: string,
+  kept: number,
+  parse: (message: Message) => T | undefined,
+): Promise<T | undefined> {
+  const { start, end } = (await log.extents(topic))?.[0] ?? { start: 0, end: 0 };
+  for (let offset = end - 1; offset >= Math.max(start, end - kept); offset--) {
+    for await (const { messages } of log.read(topic, new Map([[0, offset]]))) {
+      try {
+        const parsed = messages[0] && parse(messages[0]);
+        if (parsed !== undefined) return parsed;
+      } catch {
+        // It is damaged or foreign, and the one before may not be.
+      }
+      break;
+    }
+  }
+  return undefined;
+}
+
+/** Appends the message, and removes all but the last `kept`. */
+export async function writeLatest(log: Log, topic: string, kept: number, message: Message): Promise<void> {
+  const extent = (await log.extents(topic))?.[0];
+  if (!extent) await createTopic(log, topic, 1, MAX_MESSAGE_BYTES);
+  await log.append(topic, 0, [message]);
+  const before = (extent?.end ?? 0) + 1 - kept;
+  if (extent && before > extent.start) await log.trim(topic, new Map([[0, before]]));
+}
+
+function checksumKey(value: Uint8Array): Buffer {
+  return Buffer.from(crc32(value).toString(16));
+}
+
+/** Makes a message whose key is the checksum of its value. */
+export function checksummedMessage(value: Uint8Array): Message {
+  return { key: copyOf(checksumKey(value)), value, headers: [] };
+}
+
+/** Returns the value of a message that `checksummedMessage` made, or undefined if the message is damaged. */
+export function verifiedValue({ key, value }: Message): Uint8Array | undefined {
+  return key && value && checksumKey(value).equals(key) ? value : undefined;
+}

@@ -1,0 +1,109 @@
+// What each operation on one push does to its version. A string is the reason why the operation is void.
+import type { Failure, PartitionReport, TaskResult } from "../../../generated/AdminOperation.js";
+import type { PartitionFault, PushSize, StoreVersion } from "../../../generated/StoreMetaValue.js";
+import { isPending } from "../store-version.js";
+
+/** A list that only grows, with a count of the items under each key. */
+export class Draft<T> {
+  readonly items: T[] = [];
+  private readonly counts = new Map<string, number>();
+  private readonly keysOf: (item: T) => string[];
+
+  constructor(keysOf: (item: T) => string[]) {
+    this.keysOf = keysOf;
+  }
+
+  count(key: string): number {
+    return this.counts.get(key) ?? 0;
+  }
+
+  add(item: T): T[] {
+    for (const key of this.keysOf(item)) this.counts.set(key, this.count(key) + 1);
+    this.items.push(item);
+    return this.items;
+  }
+}
+
+/** The lists that a fold has made and nobody has seen yet. They grow in place, as a copy for each item is quadratic. */
+export class Drafts {
+  private readonly owned = new WeakMap<readonly unknown[], unknown>();
+
+  of<T>(list: readonly T[], keysOf: (item: T) => string[]): Draft<T> {
+    const known = this.owned.get(list) as Draft<T> | undefined;
+    if (known) return known;
+    const draft = new Draft(keysOf);
+    for (const item of list) draft.add(item);
+    // The list itself stays as it is, but a void operation must not cost a copy each time.
+    this.owned.set(list, draft).set(draft.items, draft);
+    return draft;
+  }
+}
+
+function tooLate({ storeVersion, status }: StoreVersion): string {
+  return `Version ${storeVersion} is ${status} by now.`;
+}
+
+export function afterTask(version: StoreVersion, result: TaskResult, drafts: Drafts): StoreVersion | string {
+  const { storeVersion, taskCount, taskResults, partitionCount } = version;
+  if (version.status !== "PUSHING") return tooLate(version);
+  if (result.task < 0 || result.task >= taskCount) return `Version ${storeVersion} has no task ${result.task}.`;
+  if (result.recordCounts.length !== partitionCount) return `Version ${storeVersion} has ${partitionCount} partitions.`;
+  const results = drafts.of(taskResults, ({ task }) => [String(task)]);
+  if (results.count(String(result.task)) > 0) return `Another attempt has finished task ${result.task}.`;
+  // Bytes are views of the log's buffer, which they would keep alive.
+  const own = (bytes: Uint8Array | null): Uint8Array | null => bytes && new Uint8Array(bytes);
+  const { producerId, tally: given } = result;
+  const tally = given && { ...given, keyHashes: own(given.keyHashes), keyRegisters: own(given.keyRegisters) };
+  return { ...version, taskResults: results.add({ ...result, producerId: new Uint8Array(producerId), tally }) };
+}
+
+export function afterMeasuring(version: StoreVersion, size: PushSize): StoreVersion | string {
+  return version.size ? `Version ${version.storeVersion} is measured already.` : { ...version, size };
+}
+
+export function afterCompletion(version: StoreVersion): StoreVersion | string {
+  return version.status === "PUSHING" ? { ...version, status: "PUSHED", taskResults: [] } : tooLate(version);
+}
+
+export function afterAbort(version: StoreVersion, failure: Failure): StoreVersion | string {
+  return version.status === "PUSHING" ? { ...version, status: "FAILED", failure, taskResults: [] } : tooLate(version);
+}
+
+export function afterFault(
+  version: StoreVersion,
+  { partition, failure }: PartitionFault,
+  drafts: Drafts,
+): StoreVersion | string {
+  const faults = drafts.of(version.faults, (known) => [String(known.partition)]);
+  if (faults.count(String(partition)) > 0) return `Partition ${partition} has a fault already.`;
+  return { ...version, faults: faults.add({ partition, failure }) };
+}
+
+function keysOf({ partition, phase, replicaId }: PartitionReport): [string, string, string] {
+  return [`${phase} ${partition}`, `${phase} ${partition} ${replicaId}`, `by ${replicaId}`];
+}
+
+/** A pusher may die just before CompletePush, so reports settle a version that is still PUSHING, too. */
+export function afterReport(version: StoreVersion, report: PartitionReport, drafts: Drafts): StoreVersion | string {
+  const { partition, replicaId, phase } = report;
+  if (partition < 0 || partition >= version.partitionCount) {
+    return `Version ${version.storeVersion} has no partition ${partition}.`;
+  }
+  if (phase !== "READY" && phase !== "FAILED") return `A report of ${phase} settles nothing.`;
+  if (!isPending(version) && (version.status !== "READY" || phase === "READY")) return tooLate(version);
+  const draft = drafts.of(version.reports, keysOf);
+  const [byAnyone, byThisReplica, ofThisReplica] = keysOf(report);
+  if (!isPending(version)) {
+    // One replica's fault does not take a version from the others, but it is kept for people to see.
+    return draft.count(byAnyone) === 0 ? { ...version, reports: draft.add(report) } : tooLate(version);
+  }
+  if (phase === "FAILED") {
+    const failure = report.failure ?? { code: "PARTITION_FAILED", message: `Partition ${partition} failed.` };
+    return { ...version, status: "FAILED", failure, reports: draft.add(report), taskResults: [] };
+  }
+  if (draft.count(byThisReplica) > 0) return `Partition ${partition} is reported already.`;
+  const reports = draft.add(report);
+  if (draft.count(ofThisReplica) < version.partitionCount) return { ...version, reports };
+  const own = reports.filter((other) => other.replicaId === replicaId);
+  return { ...version, status: "READY", reports: own.sort((a, b) => a.partition - b.partition), taskResults: [] };
+}

@@ -1,0 +1,68 @@
+// What real-time writes ask of a store's versions. All of them read one topic, so they share its keys and partitions.
+import type {
+  HybridSettings,
+  HybridVersion,
+  RealTimeLayout,
+  RealTimeMark,
+  StoreMetaValue,
+  StoreVersion,
+} from "../../../generated/StoreMetaValue.js";
+import { describeKey, isLive } from "../store-version.js";
+
+type Layout = Pick<RealTimeLayout, "partitionCount"> & Partial<RealTimeLayout>;
+
+export function hybridVersion(settings: HybridSettings, startedAt: Date, leaderLogId: string): HybridVersion {
+  const { rewindMillis, sourceLogIds } = settings;
+  return {
+    replaySince: new Date(startedAt.getTime() - Number(rewindMillis)),
+    leaderLogId,
+    sourceLogIds: sourceLogIds.length > 0 ? [...new Set(sourceLogIds)] : [leaderLogId],
+  };
+}
+
+function describe(layout: RealTimeLayout): string {
+  return `${layout.partitionCount} partitions and the key ${describeKey(layout)}`;
+}
+
+function mismatch({ storeName, realTimeLayout: fixed }: StoreMetaValue, wanted: Layout): string | undefined {
+  if (!fixed) return undefined;
+  const [has, asked] = [describe(fixed), describe({ ...fixed, ...wanted })];
+  if (has === asked) return undefined;
+  return `The real-time topic of ${storeName} has ${has}, not ${asked}. Keep to that, or make another store.`;
+}
+
+/** Why the store's next push cannot have this layout. */
+export function layoutProblem(store: StoreMetaValue, wanted: Layout): string | undefined {
+  return store.hybrid ? mismatch(store, wanted) : undefined;
+}
+
+/** The first hybrid push to complete fixes the layout. One that began beside it with another layout fails. */
+export function withLayout(store: StoreMetaValue, version: StoreVersion): [StoreMetaValue, StoreVersion] {
+  if (!version.hybrid || version.status !== "PUSHED") return [store, version];
+  const message = mismatch(store, version);
+  if (message !== undefined)
+    return [store, { ...version, status: "FAILED", failure: { code: "HYBRID_LAYOUT", message } }];
+  const { partitionCount, keyField, keySchema } = version;
+  return [{ ...store, realTimeLayout: { partitionCount, keyField, keySchema } }, version];
+}
+
+/**
+ * A source keeps the last mark of its previous topic, the first of the present one, those within the rewind time, and
+ * the latest before the start of each live version's replay.
+ */
+export function withMark(store: StoreMetaValue, given: RealTimeMark): StoreMetaValue | string {
+  const marks = store.realTimeMarks.filter(({ logId }) => logId === given.logId);
+  const own = marks.filter(({ topicId }) => topicId === given.topicId);
+  if (own.some(({ ends }) => given.ends.every((end, at) => end <= (ends[at] ?? 0n))))
+    return "The topic has not grown since its last mark.";
+  const previous = marks.findLast(({ topicId }) => topicId !== given.topicId);
+  // A slow clock must not date a new topic to before the old one.
+  const floor = own[0]?.seenAt ?? previous?.seenAt ?? given.seenAt;
+  const mark = given.seenAt < floor ? { ...given, seenAt: floor } : given;
+  const horizon = new Date(mark.seenAt.getTime() - Number(store.hybrid?.rewindMillis ?? 0));
+  const replays = store.versions.flatMap((version) => (isLive(version) && version.hybrid?.replaySince) || []);
+  const anchors = [horizon, ...replays].map((time) => own.findLast(({ seenAt }) => seenAt <= time));
+  const kept = own.filter((each, index) => index === 0 || each.seenAt > horizon || anchors.includes(each));
+  const others = store.realTimeMarks.filter((each) => each.logId !== given.logId || each === previous);
+  return { ...store, realTimeMarks: [...others, ...kept, mark] };
+}

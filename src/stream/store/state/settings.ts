@@ -1,0 +1,45 @@
+import type { StoreSettings } from "../../../generated/AdminOperation.js";
+import { MIN_MAX_MESSAGE_BYTES } from "../../arguments.js";
+import { MAX_MESSAGE_BYTES } from "../../log/rules.js";
+import { SEGMENT_MILLIS } from "../../write/producer.js";
+
+/** Each partition is reported on in the admin topic, which every command reads. */
+const MAX_PARTITIONS = 1024;
+const MAX_TASKS = 4096;
+const MAX_REWIND_MILLIS = 36_500 * 86_400_000;
+/** A producer that is forgotten within a segment would look unregistered. */
+const MIN_PRODUCER_AGE_MILLIS = 2 * SEGMENT_MILLIS;
+
+type Settings = Partial<StoreSettings> & { readonly partitionCount: number | null; readonly taskCount?: number };
+
+function outside(
+  what: string,
+  value: number | bigint | null | undefined,
+  least: number,
+  most: number,
+): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (Number.isInteger(Number(value)) && value >= least && value <= most) return undefined;
+  return `${what} is a whole number from ${least} to ${most}, not ${value}.`;
+}
+
+function shrinkProblem(percent: number | null | undefined): string | undefined {
+  if (percent === undefined || percent === null) return undefined;
+  if (Number.isFinite(percent) && percent >= 0 && percent < 100) return undefined;
+  return `The greatest shrink is a percentage from 0 to below 100, not ${percent}.`;
+}
+
+/** Of a store or a push. Those that are absent pass. */
+export function settingsProblem(settings: Settings): string | undefined {
+  const { partitionCount, taskCount, retainedVersionCount, maxMessageBytes, producerMaxAgeMillis, hybrid } = settings;
+  return (
+    outside("The number of partitions", partitionCount, 1, MAX_PARTITIONS) ??
+    outside("The number of tasks", taskCount, 1, MAX_TASKS) ??
+    outside("The number of retained versions", retainedVersionCount, 1, 2 ** 31 - 1) ??
+    outside("The size of the largest message", maxMessageBytes, MIN_MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES) ??
+    shrinkProblem(settings.maxShrinkPercent) ??
+    outside("The rewind time in ms", hybrid?.rewindMillis, 0, MAX_REWIND_MILLIS) ??
+    outside("The bytes between snapshots", hybrid?.snapshotIntervalBytes, 1, Number.MAX_SAFE_INTEGER) ??
+    outside("A producer's maximum age in ms", producerMaxAgeMillis, MIN_PRODUCER_AGE_MILLIS, Number.MAX_SAFE_INTEGER)
+  );
+}
