@@ -1,6 +1,6 @@
 // Bytes that are written as hex or base64.
+import { TextChunks } from "../tree/files/text.js";
 import { DecodeError } from "../wire/errors.js";
-import { TextChunks } from "./json/text.js";
 import { type ByteSource, chunksOf, thenUndefined } from "./source.js";
 
 export type BinaryText = "hex" | "base64";
@@ -29,8 +29,12 @@ export async function* numberedLines(source: ByteSource, name: string): AsyncGen
     const lines = decoder.decode(chunk).split(/\r?\n|\r(?!$)/);
     lines[0] = held + lines[0]!;
     held = chunk ? lines.pop()! : "";
-    for (const line of lines) if (++number && line.trim() !== "") yield [number, line];
-    if (decoder.problem !== undefined) throw new DecodeError(name, "", 0, decoder.problem, "MALFORMED");
+    for (const line of lines) {
+      number++;
+      if (line.trim() !== "") yield [number, line];
+    }
+    const { problem } = decoder;
+    if (problem) throw new DecodeError(name, "", 0, `the input is ${problem.what}. ${problem.fix}`, "MALFORMED");
   }
 }
 
@@ -64,7 +68,7 @@ export async function* bytesOfText(
       for (; counted < index; counted++) if (text[counted] === "\n") line++;
     };
     const pieces: Buffer[] = [];
-    let problem = decoder.problem === undefined ? undefined : `the input is not ${kind}, nor any text`;
+    let problem = decoder.problem && `the input is not ${kind}: it is ${decoder.problem.what}. ${decoder.problem.fix}`;
     held = "";
     for (const { 0: word, index } of text.matchAll(pattern)) {
       countLinesTo(index);
@@ -72,9 +76,9 @@ export async function* bytesOfText(
       let digits = match[1]!;
       const odd = word.codePointAt(match[0].length);
       if (odd === undefined && chunk && index + word.length === text.length) {
-        const kept = digits.length < LONG_WORD ? digits.length : 4 + (digits.length % 4);
-        held = digits.length < LONG_WORD ? word : digits.slice(-kept);
-        digits = digits.slice(0, digits.length - kept);
+        const heldDigits = digits.length < LONG_WORD ? digits.length : 4 + (digits.length % 4);
+        held = digits.length < LONG_WORD ? word : digits.slice(-heldDigits);
+        digits = digits.slice(0, digits.length - heldDigits);
       } else if (odd !== undefined || !isWhole(digits.length)) {
         const cause = odd === undefined ? "a digit is missing" : `it holds "${String.fromCodePoint(odd)}"`;
         problem = `line ${line} is not ${kind}: ${cause}`;

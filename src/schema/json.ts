@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from "jsonc-parser";
-import { binaryFormatError } from "./binary-file.js";
+import { binaryFormatOf } from "./binary-formats.js";
 import { badSyntax, type Location, notText, pastLimit, type SchemaError } from "./error.js";
 import { MAX_JSON_DEPTH, MAX_SCHEMA_LENGTH } from "./limits.js";
 
@@ -65,7 +65,7 @@ function syntaxError(code: string, found: string, location: Location, isFirstTok
     return badSyntax({ location }, "This is Avro IDL, not JSON.", "Bring it in with `avrolve import`.");
   }
   const odd = /[^ -~]/u.exec(found)?.[0];
-  if (odd === "\0" || odd === "\ufffd") {
+  if (odd !== undefined && /[\0-\b\ufffd]/.test(odd)) {
     return notText({ location }, "Not JSON. The text is binary, or UTF-16 read as UTF-8.", "Save it as UTF-8.");
   }
   if (odd !== undefined) {
@@ -87,8 +87,8 @@ export function parseJson(source: string, file: string | undefined): Json {
     throw pastLimit(start, `The text is ${text.length} characters long; the limit is ${MAX_SCHEMA_LENGTH}.`);
   }
   if (text.trim() === "") throw badSyntax(start, "The file is empty.");
-  const binary = binaryFormatError(text, file);
-  if (binary) throw binary;
+  const format = binaryFormatOf(text);
+  if (format) throw notText(start, `The file is ${format.name}, not text.`, format.advice);
 
   const top: JsonArray = { kind: "array", items: [], ...start };
   const enclosing: (JsonObject | JsonArray)[] = [];

@@ -40,7 +40,7 @@ test.each([
   ["BOMs, CRLF and blank lines", `\ufeff\r\n${FIRST}\r\n \r\n\ufeff${SECOND}\r\n\x1a`, [2, 4]],
   ["CR", `${FIRST}\r${SECOND}\r`, [1, 2]],
   ["UTF-16LE", utf16(`\ufeff${FIRST}\r\n${SECOND}\r\n`), [1, 2]],
-  ["UTF-16BE without a BOM", utf16(`${FIRST}\n${SECOND}`).swap16(), [1, 2]],
+  ["UTF-16BE", utf16(`\ufeff${FIRST}\n${SECOND}`).swap16(), [1, 2]],
   ["one array", JSON.stringify(ROWS), [1, 1]],
   ["a pretty array", JSON.stringify(ROWS, null, 2), [2, 6]],
   ["pretty values", ROWS.map((row) => JSON.stringify(row, null, "\t")).join("\n"), [1, 5]],
@@ -66,8 +66,9 @@ test.each([
   [`${FIRST}\n]`, "line 2, column 1: not JSON"],
   [
     Buffer.concat([Buffer.from(`${FIRST}\n{"name":"`), Buffer.from('é"}\n', "latin1")]),
-    "line 2, column 10: the text is not UTF-8",
+    "line 2, column 10: the input is not valid UTF-8",
   ],
+  [`${FIRST}\n\0\0\0\0\0`, "line 2, column 1: the input is binary"],
 ])("the records before a bad one are kept: %#", async (content, message) => {
   expect(await readEveryWay(content)).toEqual({
     values: [ROWS[0]],

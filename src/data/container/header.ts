@@ -1,3 +1,4 @@
+import { binaryFormatOf, CONTAINER_MAGIC } from "../../schema/binary-formats.js";
 import { type Codec, compileCodec } from "../../codec/compile.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Schema } from "../../schema/model.js";
@@ -20,25 +21,14 @@ export interface ContainerHeader {
 }
 
 export const SYNC_BYTES = 16;
-const MAGIC = Buffer.from("Obj\x01", "latin1");
+const MAGIC = Buffer.from(CONTAINER_MAGIC, "latin1");
 const SCHEMA_KEY = "avro.schema";
 const CODEC_KEY = "avro.codec";
 const MAX_HEADER_BYTES = 64 * 1024 * 1024;
 const MAX_ENTRIES = 100_000;
 
-/** What is often taken for a container, by its first four bytes as Latin-1, and what to say of it. */
-type Lookalike = readonly [start: RegExp, advice: string];
-
-const BINARY_LOOKALIKES: readonly Lookalike[] = [
-  [/^Obj\0/, "it has the format of Avro before 1.3"],
-  // eslint-disable-next-line no-control-regex -- a magic number
-  [/^\x1f\x8b/, "it is compressed with gzip; unpack it first"],
-  [/^PK/, "it is a zip archive; unpack it first"],
-  [/^PAR1/, "it is a Parquet file"],
-];
-
-const LOOKALIKES: readonly Lookalike[] = [
-  ...BINARY_LOOKALIKES,
+/** The text that is often taken for a container, by its first four bytes as Latin-1, and what to say of it. */
+const LOOKALIKES: readonly (readonly [start: RegExp, advice: string])[] = [
   [/^$/, "it is empty"],
   [/^(\xef\xbb\xbfO|\xff\xfeO\0|\xfe\xff\0O)/, "it was saved as text, which damages it; copy it again as binary"],
   [/^T2Jq/, "it is in base64; decode it first"],
@@ -50,9 +40,9 @@ export function isContainer(start: Uint8Array): boolean {
   return MAGIC.equals(start.subarray(0, MAGIC.length));
 }
 
-/** Whether they start a container, or a binary format that reading a header names. */
+/** Whether they start a container, or another binary format that reading a header would name. */
 export function isBinaryFile(start: Buffer): boolean {
-  return isContainer(start) || BINARY_LOOKALIKES.some(([pattern]) => pattern.test(start.toString("latin1")));
+  return binaryFormatOf(start) !== undefined;
 }
 
 export function isReservedKey(key: string): boolean {
@@ -67,12 +57,11 @@ async function readMagic(input: Input): Promise<void> {
   const start = await input.take(MAGIC.length);
   if (isContainer(start)) return;
   if (start.length > 0 && start.equals(MAGIC.subarray(0, start.length))) throw cutShort(input);
-  const known = LOOKALIKES.find(([pattern]) => pattern.test(start.toString("latin1")));
-  throw input.error(
-    0,
-    `not an Avro container: ${known?.[1] ?? 'it does not start with "Obj" and the byte 1'}`,
-    "WRONG_HEADER",
-  );
+  const format = binaryFormatOf(start);
+  const lookalike = LOOKALIKES.find(([pattern]) => pattern.test(start.toString("latin1")))?.[1];
+  const cause = format ? `it is ${format.name}. ${format.advice}` : lookalike;
+  const problem = `not an Avro container: ${cause ?? 'it does not start with "Obj" and the byte 1'}`;
+  throw input.error(0, problem, "WRONG_HEADER");
 }
 
 async function readEntries(input: Input): Promise<Map<string, Uint8Array>> {

@@ -5,10 +5,10 @@ import { invalid } from "../../schema/error.js";
 import { parseSchemaFile } from "../../schema/file.js";
 import type { Json, JsonScalar } from "../../schema/json.js";
 import { disk, ifPresent } from "../../tree/files/disk.js";
+import { decodeText } from "../../tree/files/text.js";
 import { isSchemaFile, visibleEntries } from "../../tree/load/layout.js";
 import { importPaths, jsonOf, SchemaFiles } from "../../tree/load/schema-files.js";
 import type { Tree } from "../../tree/model.js";
-import { textOf } from "./file.js";
 
 type Display = Tree["display"];
 
@@ -38,7 +38,7 @@ export function readDeclarations(text: string, path: string, display: Display): 
       }
       if (seen.has(realPath(file))) continue;
       seen.add(realPath(file));
-      const other = parseSchemaFile(textOf(disk.read(file)!, display(file)), display(file));
+      const other = parseSchemaFile(decodeText(disk.read(file)!, display(file)), display(file));
       imported.push(other.types);
       queue.push([file, other.imports]);
     }

@@ -95,8 +95,8 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
     const reference =
       isNamed(schema) && tree.sharedFiles.includes(path) ? `${JSON.stringify(schema.fullName)}\n` : undefined;
     if (reference !== undefined && isSchema(reference)) return reference;
-    const asWritten = text.replace(/^\ufeff+/, "");
-    if (isPlainFile && root === main && isSchema(asWritten)) return asWritten;
+
+    if (isPlainFile && root === main && isSchema(text)) return text;
     const definedElsewhere = [...used].flatMap(([name, one]) => {
       const twin = one === schema || ownNames.has(name) ? undefined : typeIn(around, name);
       return twin && saysTheSame(twin, one) ? name : [];

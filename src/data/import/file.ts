@@ -1,6 +1,5 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { refuseBinary } from "../../schema/binary-file.js";
 import { disk, ifPresent } from "../../tree/files/disk.js";
 import { decodeText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -12,12 +11,6 @@ export interface ImportFile {
   /** The file's text, or the schema in a container's header. */
   readonly text: string;
   readonly isContainer: boolean;
-}
-
-/** Throws a SchemaError. */
-export function textOf(bytes: Uint8Array, file: string): string {
-  refuseBinary(bytes, file);
-  return decodeText(bytes, file);
 }
 
 /** Of a container, only the header is read. Throws a DecodeError for a bad one, and a SchemaError for what is no text. */
@@ -33,5 +26,7 @@ export async function readImportFile(file: string): Promise<ImportFile> {
   const path = resolve(file);
   const header = await headerOfFile(file);
   if (header) return { path, text: header.schemaText, isContainer: true };
-  return { path, text: textOf(disk.read(path)!, file), isContainer: false };
+  return { path, text: decodeText(disk.read(path)!, file), isContainer: false };
 }
+
+export { decodeText as textOf };

@@ -1,10 +1,10 @@
 import type { Schema } from "../../schema/model.js";
+import { TextChunks, type TextProblem } from "../../tree/files/text.js";
 import { Fault } from "../../wire/fault.js";
 import { type ByteSource, chunksOf, pathOfSource, retryLength, thenUndefined } from "../source.js";
 import type { JsonCodec } from "./codec.js";
 import { advance, JsonError, type JsonErrorCode, jsonError, type Position } from "./error.js";
 import { CLOSE_ARRAY, COMMA, END, OPEN_ARRAY, Scanner } from "./scanner.js";
-import { TextChunks } from "./text.js";
 
 const MAX_RECORD_LENGTH = 64 * 1024 * 1024;
 /** A batch ends once its defaults weigh this much, since a chunk of `{}` can stand for gigabytes. */
@@ -70,7 +70,7 @@ class RecordSplitter<T> {
   }
 
   /** Yields the batches that fill up. `problem` says why no more text will come, though the input goes on. */
-  *add(text: string, isLast: boolean, problem: string | undefined): Generator<Records<T>, void> {
+  *add(text: string, isLast: boolean, problem: TextProblem | undefined): Generator<Records<T>, void> {
     this.text += text;
     if (this.text.length < this.retryLength && !isLast && problem === undefined) return;
     const scanner = new Scanner(this.text);
@@ -81,7 +81,9 @@ class RecordSplitter<T> {
     this.mark = 0;
     const { length } = this.text;
     this.retryLength = retryLength(length, this.limit);
-    if (problem !== undefined) throw this.error(problem, advance(this.position, this.text, 0, length));
+    if (problem) {
+      throw this.error(`the input is ${problem.what}. ${problem.fix}`, advance(this.position, this.text, 0, length));
+    }
     this.checkLength(length);
     if (isLast && this.array) throw this.error("the array is never closed; the input may be cut short", this.array);
   }

@@ -56,7 +56,7 @@ function checkValueCount(text: string): void {
 /** Undefined where it is empty. */
 export function parseBody(bytes: Buffer): unknown {
   try {
-    const text = decodeText(bytes, "body").replace(/^\ufeff+/, "");
+    const text = decodeText(bytes, "body");
     checkValueCount(text);
     return text.trim() === "" ? undefined : JSON.parse(text);
   } catch (error) {

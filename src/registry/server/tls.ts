@@ -1,7 +1,8 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { createSecureContext } from "node:tls";
+import { SchemaError } from "../../schema/error.js";
 import { disk } from "../../tree/files/disk.js";
-import { readText } from "../../tree/files/text.js";
+import { decodeText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 
 /** Paths, or what the files hold. */
@@ -11,13 +12,15 @@ export interface TlsPair {
 }
 
 function readPem(file: string, expected: string, parse: (text: string) => unknown): string {
-  if (!disk.read(file)) throw new UsageError(`There is no file ${file}.`);
-  const text = readText(disk, file)?.replace(/\r\n?/g, "\n") ?? "";
+  const bytes = disk.read(file);
+  if (!bytes) throw new UsageError(`There is no file ${file}.`);
   try {
+    const text = decodeText(bytes, file).replace(/\r\n?/g, "\n");
     parse(text);
     return text;
-  } catch {
-    throw new UsageError(`${file} does not hold ${expected} in PEM form.`);
+  } catch (error) {
+    const cause = error instanceof SchemaError ? ` ${error.message}` : "";
+    throw new UsageError(`${file} does not hold ${expected} in PEM form.${cause}`);
   }
 }
 

@@ -187,7 +187,7 @@ export function readRecord(tree: Pick<Tree, "configFile" | "source" | "display">
     new UsageError(`${file} is damaged: ${cause}\nRestore it from git, or delete it and run \`avrolve pull\`.`);
   let json: { recordVersion?: number } | null;
   try {
-    json = JSON.parse(decodeText(bytes, file).replace(/^\ufeff+/, "")) as typeof json;
+    json = JSON.parse(decodeText(bytes, file)) as typeof json;
   } catch (error) {
     throw damaged(error instanceof SchemaError ? error.message : `it is not JSON (${(error as Error).message}).`);
   }

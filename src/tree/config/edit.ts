@@ -85,8 +85,7 @@ export function addSources(
 // Adds waivers to the config and removes them, and leaves the rest of its text as it is.
 
 function listIn(text: string): Node | undefined {
-  const spaced = text.replace(/^\ufeff+/, (marks) => " ".repeat(marks.length));
-  return findNodeAtLocation(parseTree(spaced, [], { allowTrailingComma: true })!, ["waivers"]);
+  return findNodeAtLocation(parseTree(text, [], { allowTrailingComma: true })!, ["waivers"]);
 }
 
 function withoutCommaAfter(text: string, node: Node): string {

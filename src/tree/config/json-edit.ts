@@ -9,8 +9,7 @@ const splice = (text: string, start: number, end: number, put = ""): string =>
   text.slice(0, start) + put + text.slice(end);
 
 function nodeAt(text: string, path: readonly string[]): Node | undefined {
-  const spaced = text.replace(/^\ufeff+/, (marks) => " ".repeat(marks.length));
-  return findNodeAtLocation(parseTree(spaced, [], { allowTrailingComma: true })!, [...path]);
+  return findNodeAtLocation(parseTree(text, [], { allowTrailingComma: true })!, [...path]);
 }
 
 function commaAfter(text: string, node: Node): number | undefined {

@@ -5,6 +5,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { UsageError } from "../usage-error.js";
 import { disk, ifPresent } from "./disk.js";
 import { removeIfEmpty } from "./mutex.js";
+import { decodeText } from "./text.js";
 
 /** New contents by absolute path; undefined removes the file. */
 export type FileChanges = ReadonlyMap<string, Uint8Array | undefined>;
@@ -50,7 +51,7 @@ function missingFolders(files: readonly string[]): string[] {
 
 function parseJournal(bytes: Uint8Array): Partial<Journal> {
   try {
-    return Object(JSON.parse(new TextDecoder().decode(bytes))) as Partial<Journal>;
+    return Object(JSON.parse(decodeText(bytes, JOURNAL_NAME))) as Partial<Journal>;
   } catch {
     return {};
   }

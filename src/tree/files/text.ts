@@ -1,65 +1,105 @@
-import { isBinary, refuseBinary } from "../../schema/binary-file.js";
-import { notText, type SchemaError } from "../../schema/error.js";
+// The one place where a user's bytes become text. They are UTF-8, unless a byte order mark says UTF-16.
+import { binaryFormatOf } from "../../schema/binary-formats.js";
+import { notText } from "../../schema/error.js";
 import { type Json, parseJson } from "../../schema/json.js";
 import type { Source } from "./disk.js";
 
-export type Encoding = "utf-8" | "utf-16le" | "utf-16be";
+type Encoding = "utf-8" | "utf-16le" | "utf-16be";
 
-/** JSON starts with an ASCII character, so a zero in the first two bytes gives UTF-16 away without a byte order mark. */
-export function encodingOf([first, second]: Uint8Array): Encoding {
-  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return "utf-16be";
-  return "utf-8";
-}
-
-export function isUtf32(bytes: Uint8Array): boolean {
-  return bytes.length >= 4 && ((bytes[0] === 0 && bytes[1] === 0) || (bytes[2] === 0 && bytes[3] === 0));
-}
+const BYTE_ORDER_MARK = "\ufeff";
+const MAX_CHARACTER_BYTES = 4;
 
 function encode(text: string, encoding: Encoding): Buffer {
   if (encoding === "utf-8") return Buffer.from(text);
   return encoding === "utf-16le" ? Buffer.from(text, "utf16le") : Buffer.from(text, "utf16le").swap16();
 }
 
-function undecodable(bytes: Uint8Array, encoding: Encoding, file: string): SchemaError {
-  const decode = (part: Uint8Array, stream: boolean): string =>
-    new TextDecoder(encoding, { ignoreBOM: true }).decode(part, { stream });
-  const repaired = encode(decode(bytes, false), encoding);
-  const differsAt = bytes.findIndex((byte, index) => byte !== repaired[index]);
-  const lines = decode(bytes.subarray(0, differsAt), true)
-    .replace(/^\ufeff+/, "")
-    .split(/\r\n?|\n/);
-  const location = { file, line: lines.length, column: lines.at(-1)!.length + 1 };
-  const cause = encoding === "utf-8" ? "It may have been saved as Windows-1252 or Latin-1." : "It may be cut short.";
-  return notText({ location }, `The file is not valid ${encoding.toUpperCase()} here. ${cause}`, "Save it as UTF-8.");
+function markedEncoding(bytes: Uint8Array): Encoding | undefined {
+  return (["utf-8", "utf-16le", "utf-16be"] as const).find((encoding) =>
+    encode(BYTE_ORDER_MARK, encoding).every((byte, index) => byte === bytes[index]),
+  );
 }
 
-/** Keeps a byte order mark, so that `encodeLike` gives the same bytes back. Throws a SchemaError. */
+export interface TextProblem {
+  /** Completes the sentence "The file is …". */
+  readonly what: string;
+  readonly fix: string;
+  readonly isBinary: boolean;
+}
+
+/** Decodes up to the first zero or invalid byte. `rest` has the bytes from there on. */
+function decodeValid(bytes: Uint8Array, encoding: Encoding): { text: string; rest: Uint8Array; looksBinary: boolean } {
+  const text = new TextDecoder(encoding, { ignoreBOM: true }).decode(bytes);
+  let [end, offset] = [0, 0];
+  // The decoder gives U+FFFD for invalid bytes, but valid text may hold that character too.
+  for (const { 0: character, index } of text.matchAll(/[\0\ufffd]/g)) {
+    offset += encode(text.slice(end, index), encoding).length;
+    end = index;
+    if (character !== "\0" && encode(character, encoding).every((byte, at) => byte === bytes[offset + at])) continue;
+    return { text: text.slice(0, end), rest: bytes.subarray(offset), looksBinary: /[\0-\b]/.test(text) };
+  }
+  return { text, rest: new Uint8Array(), looksBinary: false };
+}
+
+function problemOf(start: Uint8Array, encoding: Encoding, looksBinary: boolean): TextProblem {
+  const format = binaryFormatOf(start);
+  if (format) return { what: `${format.name}, not text`, fix: format.advice, isBinary: true };
+  if (looksBinary) {
+    const fix = "If it is UTF-32, or UTF-16 without a byte order mark, save it as UTF-8.";
+    return { what: "binary, not text", fix, isBinary: true };
+  }
+  const cause = encoding === "utf-8" ? "Windows-1252 or Latin-1" : "cut short";
+  const what = `not valid ${encoding.toUpperCase()} here. It may be ${cause}`;
+  return { what, fix: "Save it as UTF-8.", isBinary: false };
+}
+
+/** Decodes bytes as they arrive, and drops the byte order mark. Nothing is guessed, and nothing is repaired. */
+export class TextChunks {
+  /** Says why the text stops before the input does. */
+  problem: TextProblem | undefined;
+  private encoding: Encoding | undefined;
+  /** The start of a character that the last chunk cut in two. */
+  private pending: Uint8Array = new Uint8Array();
+
+  decode(chunk: Uint8Array | undefined, isLast = chunk === undefined): string {
+    const bytes = (this.pending = chunk ? Buffer.concat([this.pending, chunk]) : this.pending);
+    const isFirst = this.encoding === undefined;
+    if (isFirst && !isLast && bytes.length < MAX_CHARACTER_BYTES) return "";
+    this.encoding ??= markedEncoding(bytes) ?? "utf-8";
+    const { text, rest, looksBinary } = decodeValid(bytes, this.encoding);
+    this.pending = rest;
+    if (rest.length >= (isLast ? 1 : MAX_CHARACTER_BYTES)) {
+      this.problem = problemOf(isFirst ? bytes : new Uint8Array(), this.encoding, looksBinary);
+      if (isFirst && binaryFormatOf(bytes)) return "";
+    }
+    return isFirst ? text.replace(/^\ufeff+/, "") : text;
+  }
+}
+
+/** Throws a SchemaError that has the place of the first byte that is not text. */
 export function decodeText(bytes: Uint8Array, file: string): string {
-  if (isUtf32(bytes)) {
-    const start = { location: { file, line: 1, column: 1 } };
-    throw notText(start, "The file is UTF-32, or not text at all.", "Save it as UTF-8.");
-  }
-  const encoding = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
-  } catch {
-    throw undecodable(bytes, encoding, file);
-  }
-}
-
-export function encodeLike(original: Uint8Array, text: string): Uint8Array {
-  return encode(text, encodingOf(original));
+  const chunks = new TextChunks();
+  const text = chunks.decode(bytes, true);
+  if (!chunks.problem) return text;
+  const lines = text.split(/\r\n?|\n/);
+  const location = { file, line: lines.length, column: lines.at(-1)!.length + 1 };
+  throw notText({ location }, `The file is ${chunks.problem.what}.`, chunks.problem.fix);
 }
 
 /** Throws a SchemaError. */
 export function decodeJson(bytes: Uint8Array, file: string): Json {
-  if (!isUtf32(bytes)) refuseBinary(bytes, file);
   return parseJson(decodeText(bytes, file), file);
 }
 
-/** For showing a file: undefined where it is missing or is not text. */
+/** Encodes a file's new text with the encoding and byte order mark that the file had. */
+export function encodeLike(original: Uint8Array, text: string): Uint8Array {
+  const encoding = markedEncoding(original);
+  return encoding ? encode(BYTE_ORDER_MARK + text, encoding) : Buffer.from(text);
+}
+
+/** Reads a file to show it in a message, as far as it is valid. Undefined where it is missing or binary. */
 export function readText(source: Source, file: string): string | undefined {
-  const bytes = source.read(file);
-  return bytes && !isUtf32(bytes) && !isBinary(bytes) ? new TextDecoder(encodingOf(bytes)).decode(bytes) : undefined;
+  const [bytes, chunks] = [source.read(file), new TextChunks()];
+  const text = bytes && chunks.decode(bytes, true);
+  return chunks.problem?.isBinary ? undefined : text;
 }

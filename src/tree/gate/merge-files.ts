@@ -21,7 +21,7 @@ function plainText(bytes: Uint8Array, file: string): string {
   try {
     const text = decodeText(bytes, file);
     parseJson(text, file);
-    return text.replace(/^\ufeff+/, "").replace(/\r\n?/g, "\n");
+    return text.replace(/\r\n?/g, "\n");
   } catch (error) {
     throw error instanceof SchemaError ? new MergeConflict(file, [`One side cannot be read: ${error.message}`]) : error;
   }
@@ -38,6 +38,5 @@ export function mergeFile(sides: Sides<Content>, role: Role, file: string): Cont
   if (conflicts.length > 0) throw new MergeConflict(file, conflicts);
   if (text === texts.other) return other;
   const original = decodeText(own, file);
-  const mark = original.startsWith("\ufeff") ? "\ufeff" : "";
-  return encodeLike(own, mark + text.replaceAll("\n", /\r\n?|\n/.exec(original)?.[0] ?? "\n"));
+  return encodeLike(own, text.replaceAll("\n", /\r\n?|\n/.exec(original)?.[0] ?? "\n"));
 }

@@ -61,7 +61,7 @@ function yieldPins(text: string, branches: Branches): string {
 
 function renumberWaivers(text: string, { base, other }: Branches, moves: readonly Move[]): string {
   const others = new Set([base, other].flatMap(({ config }) => config.waivers ?? []).map(identityOf));
-  const root = parseTree(text.replace(/^\ufeff/, " "), [], { allowTrailingComma: true });
+  const root = parseTree(text, [], { allowTrailingComma: true });
   const nodes = (root && findNodeAtLocation(root, ["waivers"])?.children) ?? [];
   return nodes.reduceRight((edited, node) => {
     const waiver = getNodeValue(node) as Waiver;

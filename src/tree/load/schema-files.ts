@@ -77,7 +77,10 @@ export class SchemaFiles {
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;
       this.report(error.problems, owner);
-      const text = file + new TextDecoder().decode(bytes).replaceAll("\0", "");
+      // Names are ASCII, so they can be picked out of any encoding.
+      const text = `${file} ${Buffer.from(bytes ?? [])
+        .toString("latin1")
+        .replaceAll("\0", "")}`;
       return { path, json: undefined, words: new Set(text.split(/\W+/)) };
     }
   }

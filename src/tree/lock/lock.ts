@@ -2,6 +2,7 @@ import { type Json, type JsonMember, membersOf } from "../../schema/json.js";
 import { meaningDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import { type Problem, readVersionedJson, refusal, shapeProblems } from "../config/problems.js";
+import { readText, TextChunks } from "../files/text.js";
 import type { Transaction } from "../files/transaction.js";
 import type { Lock } from "../model.js";
 import { validateLock } from "../validators.js";
@@ -59,12 +60,12 @@ export function printLock(lock: Lock): string {
 /** Keeps CRLF line ends, or else every line would differ and no other branch's lock would merge. */
 export function writeLock(transaction: Transaction, file: string, entries: readonly LockEntry[]): void {
   const text = printLock(lockOf(entries));
-  const isCrlf = new TextDecoder().decode(transaction.read(file)).includes("\r\n");
+  const isCrlf = readText(transaction, file)?.includes("\r\n");
   transaction.write(file, isCrlf ? text.replaceAll("\n", "\r\n") : text);
 }
 
 function refuseMergeMarkers(bytes: Uint8Array, file: string): void {
-  const lines = new TextDecoder().decode(bytes).split("\n");
+  const lines = new TextChunks().decode(bytes, true).split("\n");
   const index = lines.findIndex((line) => /^([<=>|])\1{6}/.test(line));
   if (index < 0) return;
   const fix =

@@ -1,6 +1,5 @@
 // The types that one .avsc, .avdl or .avpr file declares, before any name in it is looked up.
 import { parse } from "node:path";
-import { refuseBinary } from "../../schema/binary-file.js";
 import { invalid, SchemaError, type SchemaProblem } from "../../schema/error.js";
 import { parseSchemaFile } from "../../schema/file.js";
 import { itemsOf, type Json, type JsonScalar } from "../../schema/json.js";
@@ -92,7 +91,6 @@ export function readSourceFile(path: string, bytes: Uint8Array | undefined, file
     if (!bytes) {
       throw invalid({ location: startOf(file) }, "The file is a broken link, or not a regular file.", "Replace it.");
     }
-    refuseBinary(bytes, file);
     return { path, bytes, ...declared(path, decodeText(bytes, file), file), problems: [] };
   } catch (error) {
     if (!(error instanceof SchemaError)) throw error;
