@@ -5,7 +5,7 @@ import { buildGenerator, getProgramFromFiles, type PartialArgs } from "typescrip
 const SCHEMAS = [
   { file: "json-schemas/config.json", type: "Config", source: "src/tree/config/types.ts" },
   { file: "json-schemas/lock.json", type: "LockFile", source: "src/tree/lock/lock.ts" },
-  { file: "json-schemas/report.json", type: "JsonReport", source: "src/report/json-report.ts" },
+  { file: "json-schemas/report.json", type: "JsonReport", source: "src/report/formats/json.ts" },
 ];
 
 const sources = SCHEMAS.map(({ source }) => source);

@@ -23,7 +23,7 @@ export interface Advice {
 
 export interface Checked {
   readonly protocols: readonly string[];
-  /** Of all protocols together. Undefined where schemas are edited in place, and so have no version numbers. */
+  /** The number of versions in all protocols. It is undefined where schemas are edited in place, and so have no version numbers. */
   readonly versions?: number | undefined;
   /** The git ref or the registry that they were compared with. */
   readonly base?: string | undefined;

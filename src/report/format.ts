@@ -1,12 +1,12 @@
 import type { Finding } from "../compat/finding.js";
 import type { FormatContext } from "./context.js";
-import { formatGithub } from "./github.js";
-import { formatGitlab } from "./gitlab.js";
-import { formatJson } from "./json.js";
-import { formatJunit } from "./junit.js";
-import { formatMarkdown } from "./markdown.js";
-import { formatSarif } from "./sarif.js";
-import { formatText } from "./text.js";
+import { formatGithub } from "./formats/github.js";
+import { formatGitlab } from "./formats/gitlab.js";
+import { formatJson } from "./formats/json.js";
+import { formatJunit } from "./formats/junit.js";
+import { formatMarkdown } from "./formats/markdown.js";
+import { formatSarif } from "./formats/sarif.js";
+import { formatText } from "./formats/text.js";
 
 export type { Advice, FormatContext } from "./context.js";
 
@@ -24,7 +24,7 @@ export type Format = keyof typeof PRINTERS;
 
 export const FORMATS = Object.keys(PRINTERS) as readonly Format[];
 
-/** The whole output, with its final line break. */
+/** Gives the whole output, with its final line break. */
 export function formatFindings(format: Format, findings: readonly Finding[], context: FormatContext): string {
   return `${PRINTERS[format](findings, context)}\n`;
 }

@@ -44,11 +44,11 @@ export function worstLast(findings: readonly Finding[]): Finding[] {
   return findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
 }
 
-export const isHistory = (finding: Finding): boolean => finding.inherited === true && finding.severity === "note";
+export const isInheritedNote = (finding: Finding): boolean => finding.inherited === true && finding.severity === "note";
 
-/** The findings to print one by one. */
+/** Selects the findings that are printed one by one. Inherited notes are among them only on request. */
 export function listed(findings: readonly Finding[], context: FormatContext): readonly Finding[] {
-  return context.inherited ? findings : findings.filter((finding) => !isHistory(finding));
+  return context.inherited ? findings : findings.filter((finding) => !isInheritedNote(finding));
 }
 
 function versionsOf(findings: readonly Finding[]): string {
@@ -58,7 +58,10 @@ function versionsOf(findings: readonly Finding[]): string {
   return names.length > 0 ? ` in ${names.join(", ")}` : "";
 }
 
-/** What `listed` leaves out, a line for each protocol: `Order: 2 breaks in v3, v5; 1 hazard in v4`. Many get one line. */
+/**
+ * Sums up the inherited notes that are not listed, in a line for each protocol: `Order: 2 breaks in v3, v5`.
+ * If many protocols have such notes, they share one line.
+ */
 export function inheritedLines(findings: readonly Finding[], context: FormatContext): Line[] {
   const kindOf = ({ rule }: Finding): string => {
     const kind = context.rules[rule]?.kind;
@@ -70,7 +73,7 @@ export function inheritedLines(findings: readonly Finding[], context: FormatCont
     const kinds = [...groupBy(notes, kindOf)].sort(([a], [b]) => (a < b ? -1 : 1));
     return { owner, text: kinds.map(([kind, group]) => count(group.length, kind) + where(group)).join("; ") };
   };
-  const notes = context.inherited ? [] : findings.filter(isHistory);
+  const notes = context.inherited ? [] : findings.filter(isInheritedNote);
   const byOwner = groupBy(notes, ownerOf);
   if (byOwner.size > MAX_LISTED) return [lineOf(namesOf([...byOwner.keys()]), notes, () => "")];
   return Array.from(byOwner, ([owner, own]) => lineOf(owner, own, versionsOf));
@@ -78,7 +81,7 @@ export function inheritedLines(findings: readonly Finding[], context: FormatCont
 
 /** `Inherited from locked versions`, or from git's history where there are no versions. */
 export function inheritedTitle(findings: readonly Finding[], { checked: { base } }: FormatContext): string {
-  const notes = findings.filter(isHistory);
+  const notes = findings.filter(isInheritedNote);
   const sources = [
     notes.some(({ version }) => version !== undefined) && "locked versions",
     notes.some(({ version }) => version === undefined) && (base ?? "earlier work"),
@@ -92,7 +95,7 @@ export function inheritedHeading(findings: readonly Finding[], context: FormatCo
 
 /** `2 errors, 1 warning, 14 inherited notes` */
 export function tally(findings: readonly Finding[]): string {
-  const groups = groupBy(findings, (finding) => (isHistory(finding) ? "inherited note" : finding.severity));
+  const groups = groupBy(findings, (finding) => (isInheritedNote(finding) ? "inherited note" : finding.severity));
   const nouns = ["error", "warning", "note", "inherited note"] as const;
   return nouns.flatMap((noun) => (groups.has(noun) ? count(groups.get(noun)!.length, noun) : [])).join(", ");
 }

@@ -1,6 +1,7 @@
-// Beside what steers a terminal or reorders text, this holds all that XML 1.0 forbids. GitHub's runner and
-// Azure's obey `##[command]` and `##vso[command]` anywhere in a line of a log.
-
+/**
+ * Matches the characters that control a terminal, that reorder text, or that XML 1.0 forbids. It also matches the bracket
+ * of `##[command]` and `##vso[command]`, which GitHub's and Azure's runners obey anywhere in a line of a log.
+ */
 const UNSAFE = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029\ufffe\uffff]|(?<=##(?:vso)?)\[/gu;
 
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
@@ -10,14 +11,19 @@ function escape(character: string): string {
 }
 
 /**
- * Text on one line that is safe in a terminal and a CI log: what would act is shown as its JSON escape.
+ * Makes text safe to print on one line of a terminal or a CI log, by showing each unsafe character as its JSON escape.
  * Never start a line with it, where `::` would be a workflow command.
  */
 export function visible(text: string): string {
   return text.replace(UNSAFE, escape);
 }
 
-/** Indented JSON that is as safe to print as `visible` text, and parses to the same value. */
+/** Escapes text as `visible` does, but keeps its line breaks and tabs. */
+export function visibleLines(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, visible);
+}
+
+/** Prints indented JSON that is as safe to print as `visible` text, and parses to the same value. */
 export function safeJson(value: unknown): string {
   return JSON.stringify(value, null, 2).replace(UNSAFE, (found) => (found === "\n" ? found : escape(found)));
 }

@@ -24,18 +24,18 @@ export function whereOf(finding: Finding): string {
   return place && subject ? `${place} (${subject})` : place || subject;
 }
 
-/** A message without the versions and commits that it names, which differ among findings of one cause. */
+/** Removes from a message the versions and commits that it names, which differ among findings of one cause. */
 export function withoutHistory(text: string): string {
   return text.replace(/ This (?:breaks|affects) .*/s, "").replace(/(?<![\w."])(?:v-?\d+|[\da-f]{7,40})\b/g, "*");
 }
 
-/** Why an inherited finding blocks nothing. */
+/** Says why an inherited finding blocks nothing. */
 function whyInherited({ version }: Finding, { checked: { base } }: FormatContext): string {
   if (version !== undefined) return "The version is locked, so this is history.";
   return `It was already so ${base === undefined ? "before this change" : `at ${base}`}, so this is history.`;
 }
 
-/** What follows a finding's message. */
+/** Gives the labelled lines that follow a finding's message, such as its fix and its witness. */
 export function detailsOf(finding: Finding, context: FormatContext): [label: string, text: string][] {
   const details: [string, string][] = [];
   if (finding.waived !== undefined) details.push(["waived", finding.waived]);
@@ -46,14 +46,14 @@ export function detailsOf(finding: Finding, context: FormatContext): [label: str
   return details;
 }
 
-/** A finding as lines of `visible` text, for the formats that give it one string. */
+/** Prints a finding as lines of `visible` text, for the formats that give it one string. */
 export function linesOf(finding: Finding, context: FormatContext): string[] {
   const subject = subjectOf(finding);
   const details = detailsOf(finding, context).map(([label, text]) => `${label}: ${text}`);
   return [subject ? `${subject}: ${finding.message}` : finding.message, ...details].map(visible);
 }
 
-/** Names the config too where a run has several, whose protocols may be namesakes. */
+/** Names the config too where a run has several, since their protocols may have the same name. */
 export function withConfig(name: string, config: string | undefined): string {
   return config === undefined ? name : `${name} (${config})`;
 }

@@ -226,6 +226,12 @@ describe("junit", () => {
 });
 
 describe("markdown", () => {
+  test("keeps a run of spaces, by putting it into a code span", () => {
+    const message = 'The default changes from "a b" to "a   b".';
+    const html = new MarkdownIt().render(print("markdown", [finding({ message })]));
+    expect(html).toContain("to <code>&quot;a   b&quot;</code>.");
+  });
+
   test("renders a finding with its names as code", () => {
     const html = new MarkdownIt().render(print("markdown", [finding({ fix: "Run `avrolve bump A` on a_b<C>." })]));
     expect(html).toContain("<h2>avrolve: Failed with 1 error.</h2>");

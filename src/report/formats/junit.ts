@@ -1,9 +1,9 @@
-import type { Finding } from "../compat/finding.js";
-import { groupBy } from "../schema/groups.js";
-import type { FormatContext } from "./context.js";
-import { adviceLines, inheritedLines, listed, passes, plainLine, worstFirst } from "./summary.js";
-import { visible } from "./terminal.js";
-import { linesOf, placeOf, subjectOf } from "./wording.js";
+import type { Finding } from "../../compat/finding.js";
+import { groupBy } from "../../schema/groups.js";
+import type { FormatContext } from "../context.js";
+import { adviceLines, inheritedLines, listed, passes, plainLine, worstFirst } from "../summary.js";
+import { visible } from "../terminal.js";
+import { linesOf, placeOf, subjectOf } from "../wording.js";
 
 type Attributes = Readonly<Record<string, string | number | undefined>>;
 
@@ -46,7 +46,7 @@ function casesOf(protocol: string, findings: readonly Finding[], context: Format
   return [element("testcase", { classname: protocol, name: "has no errors" }, output), ...cases];
 }
 
-/** A suite for each protocol, and a test for each finding, which fails if that is an error. */
+/** Prints a suite for each protocol, and a test for each finding, which fails if that is an error. */
 export function formatJunit(findings: readonly Finding[], context: FormatContext): string {
   // This suite holds the findings that belong to no protocol.
   const general = context.checked.versions === undefined ? "(files)" : "(tree)";

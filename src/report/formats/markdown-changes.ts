@@ -1,9 +1,9 @@
-import { altersMeaning, type Change } from "../compat/diff.js";
-import { groupBy } from "../schema/groups.js";
-import type { ProtocolChanges } from "../tree/gate/changes.js";
-import { code, prose, sizeOf, within } from "./markdown-text.js";
-import { namesOf } from "./summary.js";
-import { count } from "./terminal.js";
+import { altersMeaning, type Change } from "../../compat/diff.js";
+import { groupBy } from "../../schema/groups.js";
+import type { ProtocolChanges } from "../../tree/gate/changes.js";
+import { namesOf } from "../summary.js";
+import { count } from "../terminal.js";
+import { code, prose, sizeOf, printWithin } from "./markdown-text.js";
 
 /** The room for the heading, and for the line that says what was left out. */
 const FRAME = 200;
@@ -38,28 +38,28 @@ function sectionsOf(all: readonly ProtocolChanges[]): Section[] {
 }
 
 function lineOf({ path, description }: Change): string {
-  // As code, what opens the item cannot open a block.
+  // The path is a code span, so that a user's text cannot start a Markdown block.
   return `- ${code(path || "(root)")}: ${prose(description)}`;
 }
 
 const rankOf = (change: Change): number => (altersMeaning(change) ? 0 : change.kind === "doc" ? 2 : 1);
 
-/** In the schema's order. Where room is short, docs give way first, and then attributes. */
+/** Lists the changes in the schema's order. If they do not fit, doc edits are left out first, and then attributes. */
 function listOf(changes: readonly Change[], budget: number): string {
   const ranked = changes.toSorted((a, b) => rankOf(a) - rankOf(b));
-  const kept = new Set(ranked.slice(0, within(budget, ranked, lineOf).length));
-  const rest = changes.length - kept.size;
-  const lines = changes.filter((change) => kept.has(change)).map(lineOf);
+  const shown = new Set(ranked.slice(0, printWithin(budget, ranked, lineOf).length));
+  const rest = changes.length - shown.size;
+  const lines = changes.filter((change) => shown.has(change)).map(lineOf);
   return [...lines, ...(rest > 0 ? [`- _Left out for size: ${count(rest, "change")}._`] : [])].join("\n");
 }
 
-/** What changed, field by field, in at most `budget` bytes. Every protocol is named before any gets room for its fields. */
+/** Prints the changes in at most `budget` bytes. Every protocol is named before any gets room for its fields. */
 export function changeBlocks(all: readonly ProtocolChanges[], budget: number): string[] {
   if (all.length === 0) return [];
   const sections = sectionsOf(all);
   const headingRoom = ({ heading, changes }: Section): string =>
     heading + " ".repeat(changes.length > 0 ? REST_LINE : 0);
-  const headings = within(budget - FRAME, sections, headingRoom);
+  const headings = printWithin(budget - FRAME, sections, headingRoom);
   const shown = sections.slice(0, headings.length);
   let room = headings.reduce((left, heading) => left - sizeOf(heading), budget - FRAME);
 

@@ -1,13 +1,13 @@
-import type { Finding } from "../compat/finding.js";
-import type { FormatContext } from "./context.js";
-import { fileOf, fingerprints } from "./identity.js";
-import { listed, worstFirst } from "./summary.js";
-import { safeJson } from "./terminal.js";
-import { linesOf } from "./wording.js";
+import type { Finding } from "../../compat/finding.js";
+import type { FormatContext } from "../context.js";
+import { listed, worstFirst } from "../summary.js";
+import { safeJson } from "../terminal.js";
+import { linesOf } from "../wording.js";
+import { fileOf, fingerprints } from "./fingerprints.js";
 
 const SEVERITIES = { error: "critical", warning: "minor", note: "info" };
 
-/** A Code Quality report. */
+/** Prints the findings as a GitLab Code Quality report. */
 export function formatGitlab(findings: readonly Finding[], context: FormatContext): string {
   const fingerprintOf = fingerprints(context);
   const issues = worstFirst(listed(findings, context)).map((finding) => ({

@@ -1,13 +1,8 @@
-import type { Severity } from "../compat/finding.js";
-import type { Advice } from "./context.js";
-
-/** A writer's datum that shows a break. */
-export interface JsonWitness {
-  /** A long is a string of digits, bytes are hex, a timestamp is ISO 8601, and NaN, the infinities and -0 are strings. */
-  value: unknown;
-  /** The value in the writer's binary encoding. */
-  hex: string;
-}
+import type { Finding, Severity } from "../../compat/finding.js";
+import type { Advice, FormatContext } from "../context.js";
+import { passes } from "../summary.js";
+import { safeJson } from "../terminal.js";
+import { type JsonWitness, witnessOf } from "../witness.js";
 
 export interface JsonFinding {
   /** Stable; each has an entry in the rule reference. */
@@ -48,4 +43,20 @@ export interface JsonReport {
   reportVersion: 1;
   /** How to roll out each new version. */
   advice: Advice[];
+}
+
+export function formatJson(findings: readonly Finding[], context: FormatContext): string {
+  // Key by key, so that the order is fixed and nothing internal slips into the format.
+  const printable = (finding: Finding): Record<keyof JsonFinding, unknown> => {
+    const { rule, severity, message, path, fix, file, line, column, protocol, version, inherited, waived } = finding;
+    const witness = witnessOf(finding, context);
+    return { rule, severity, message, path, fix, file, line, column, protocol, version, inherited, waived, witness };
+  };
+  const report: JsonReport = {
+    ok: passes(findings),
+    findings: findings.map(printable) as JsonFinding[],
+    reportVersion: 1,
+    advice: [...context.advice],
+  };
+  return safeJson(report);
 }

@@ -1,7 +1,7 @@
 import stringWidth from "string-width";
-import type { Finding } from "../compat/finding.js";
-import type { FormatContext } from "./context.js";
-import { visible } from "./terminal.js";
+import type { Finding } from "../../compat/finding.js";
+import type { FormatContext } from "../context.js";
+import { visible } from "../terminal.js";
 
 /** How much of a line is shown, and how much of that lies before the caret, in UTF-16 units. */
 const SHOWN = 100;
@@ -18,7 +18,7 @@ function widthOf(text: string): number {
   return stringWidth(text.replace(/[\p{Mn}\p{Cf}]/gu, "").replace(/\p{Emoji_Presentation}/gu, "  "));
 }
 
-/** From `start` to `end`, widened so that no surrogate pair is split. */
+/** Cuts out a part of a line, and widens it where it would split a surrogate pair. */
 function show(line: string, start: number, end: number): string {
   const splitsPair = (index: number): boolean => (line.codePointAt(index - 1) ?? 0) > 0xffff;
   const part = line.slice(splitsPair(start) ? start - 1 : start, splitsPair(end) ? end + 1 : end);

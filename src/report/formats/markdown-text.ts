@@ -1,5 +1,5 @@
-// Users' text in Markdown, where it stays text and takes a bounded amount of room.
-import { visible } from "./terminal.js";
+// Puts users' text into Markdown, so that it is never read as markup and takes a bounded amount of room.
+import { visible } from "../terminal.js";
 
 const MAX_TEXT = 600;
 
@@ -18,10 +18,11 @@ function span(text: string): string {
 
 /**
  * Escaping does not stop a mention, an issue reference or a link, which GitHub finds in the rendered text.
- * A code span does, so every word that is not plainly a word goes into one.
+ * A code span does, so every word that is not plainly a word goes into one. So does a run of spaces, which Markdown
+ * would show as a single space.
  */
 export function prose(text: string): string {
-  const token = /`([^`]+)`([.,;:]?)(?=\s|$)|(\S+?)([.,;:]?)(?=\s|$)/g;
+  const token = /`([^`]+)`([.,;:]?)(?=\s|$)|((?:\S+ {2,})*\S+?)([.,;:]?)(?=\s|$)/g;
   return clip(text).replace(token, (whole, quoted?: string, afterQuoted?: string, word?: string, after?: string) => {
     if (quoted !== undefined) return span(quoted) + afterQuoted!;
     return /^[\p{L}\p{N}"'(),.;?…-]+$/u.test(word!) && !/www\.|gh-\d/i.test(whole) ? whole : span(word!) + after!;
@@ -37,13 +38,13 @@ export function codeBlock(text: string): string {
   return `${fence}text\n${text}\n${fence}`;
 }
 
-/** In bytes, with the blank line that follows it. */
+/** Measures a block in bytes, with the blank line that follows it. */
 export function sizeOf(block: string): number {
   return Buffer.byteLength(block) + 2;
 }
 
 /** Prints the first items, as many as fit. */
-export function within<Item>(budget: number, items: readonly Item[], print: (item: Item) => string): string[] {
+export function printWithin<Item>(budget: number, items: readonly Item[], print: (item: Item) => string): string[] {
   const printed: string[] = [];
   let size = 0;
   for (const item of items) {

@@ -1,9 +1,5 @@
-import type { Finding } from "../compat/finding.js";
-import { codeFrames } from "./code-frame.js";
-import type { FormatContext } from "./context.js";
-import { changeBlocks } from "./markdown-changes.js";
-import { code, codeBlock, prose, sizeOf, within } from "./markdown-text.js";
-import { entriesOf, type Entry, repeatsOf, restOf } from "./repeats.js";
+import type { Finding } from "../../compat/finding.js";
+import type { FormatContext } from "../context.js";
 import {
   adviceLines,
   checkedLine,
@@ -14,9 +10,13 @@ import {
   tally,
   verdictLine,
   worstFirst,
-} from "./summary.js";
-import { count } from "./terminal.js";
-import { detailsOf, placeOf, subjectOf } from "./wording.js";
+} from "../summary.js";
+import { count } from "../terminal.js";
+import { detailsOf, placeOf, subjectOf } from "../wording.js";
+import { codeFrames } from "./code-frame.js";
+import { changeBlocks } from "./markdown-changes.js";
+import { code, codeBlock, prose, sizeOf, printWithin } from "./markdown-text.js";
+import { groupRepeats, type RepeatGroup, describeRepeats, unnamedRest } from "./repeats.js";
 
 /** GitHub takes 65,536 characters. Counted in bytes, a report stays below that however it counts them. */
 const BUDGET = 65_000;
@@ -35,8 +35,8 @@ function leftOut(what: string): string {
 
 function list(heading: string, lines: readonly Line[]): string[] {
   if (lines.length === 0) return [];
-  // As code, the name that a line starts with cannot open a block.
-  const items = within(LIST_BUDGET, lines, ({ owner, text }) => `- ${code(owner)}: ${prose(text)}`);
+  // The name is a code span, so that a user's text cannot start a Markdown block.
+  const items = printWithin(LIST_BUDGET, lines, ({ owner, text }) => `- ${code(owner)}: ${prose(text)}`);
   const rest = lines.length - items.length;
   return [`### ${prose(heading)}`, items.join("\n"), ...(rest > 0 ? [leftOut(count(rest, "line"))] : [])];
 }
@@ -45,19 +45,19 @@ function whereOf(finding: Finding): string {
   return [subjectOf(finding), placeOf(finding)].filter(Boolean).map(code).join(" in ");
 }
 
-function repeatLines(entry: Entry, room: number): string[] {
-  const places = within(room, entry.named, (other) => `  - also at ${whereOf(other)}`);
+function repeatLines(group: RepeatGroup, room: number): string[] {
+  const places = printWithin(room, group.named, (other) => `  - also at ${whereOf(other)}`);
   return [
-    `- **repeated:** ${repeatsOf(entry)}`,
+    `- **repeated:** ${describeRepeats(group)}`,
     ...places,
-    ...restOf(entry, places.length).map((rest) => `  - ${rest}`),
+    ...unnamedRest(group, places.length).map((rest) => `  - ${rest}`),
   ];
 }
 
 function findingBlocks(findings: readonly Finding[], context: FormatContext): string[] {
   const frameOf = codeFrames(context);
-  const block = (entry: Entry, room = PLACES_BUDGET): string => {
-    const finding = entry.first;
+  const block = (group: RepeatGroup, room = PLACES_BUDGET): string => {
+    const finding = group.first;
     const where = whereOf(finding);
     const frame = finding.severity === "error" ? frameOf(finding).map((row) => `${row.gutter} ${row.text}`) : [];
     const bullets = [
@@ -65,29 +65,29 @@ function findingBlocks(findings: readonly Finding[], context: FormatContext): st
       ...detailsOf(finding, context).map(
         ([label, text]) => `- **${label}:** ${(label === "witness" ? code : prose)(text)}`,
       ),
-      ...(entry.all.length > 1 ? repeatLines(entry, room) : []),
+      ...(group.all.length > 1 ? repeatLines(group, room) : []),
     ];
     const heading = `**${finding.severity}** ${code(finding.rule)}: ${prose(finding.message)}`;
     return [heading, bullets.join("\n"), frame.length > 0 ? codeBlock(frame.join("\n")) : ""]
       .filter(Boolean)
       .join("\n\n");
   };
-  const entries = entriesOf(worstFirst(listed(findings, context)), context);
-  const blocks = within(FINDINGS_BUDGET, entries, (entry) => block(entry));
-  const rest = entries.slice(blocks.length).flatMap(({ all }) => all);
+  const groups = groupRepeats(worstFirst(listed(findings, context)), context);
+  const blocks = printWithin(FINDINGS_BUDGET, groups, (group) => block(group));
+  const rest = groups.slice(blocks.length).flatMap(({ all }) => all);
   if (rest.length > 0) return [...blocks, leftOut(tally(rest))];
 
   // Every cause is shown, so the room that is left goes to more places, for the worst first.
   let spare = blocks.reduce((left, text) => left - sizeOf(text), FINDINGS_BUDGET);
-  return entries.map((entry, index) => {
-    const [short, long] = [blocks[index]!, entry.named.length > 0 ? block(entry, PLACES_BUDGET + spare) : undefined];
+  return groups.map((group, index) => {
+    const [short, long] = [blocks[index]!, group.named.length > 0 ? block(group, PLACES_BUDGET + spare) : undefined];
     if (long === undefined || spare <= 0) return short;
     spare -= sizeOf(long) - sizeOf(short);
     return long;
   });
 }
 
-/** For a pull-request comment. */
+/** Prints the findings as a comment for a pull request. */
 export function formatMarkdown(findings: readonly Finding[], context: FormatContext): string {
   const head = [
     MARKER,

@@ -1,7 +1,7 @@
-import type { Finding } from "../compat/finding.js";
-import { sha256Hex } from "../schema/fingerprint.js";
-import type { FormatContext } from "./context.js";
-import { withoutHistory } from "./wording.js";
+import type { Finding } from "../../compat/finding.js";
+import { sha256Hex } from "../../schema/fingerprint.js";
+import type { FormatContext } from "../context.js";
+import { withoutHistory } from "../wording.js";
 
 /**
  * Gives each finding of a run an id of its own, which stays the same when lines move. Where there is no version, it also
@@ -21,7 +21,7 @@ export function fingerprints({ checked: { base } }: FormatContext): (finding: Fi
   };
 }
 
-/** For the formats that drop a finding without a file. */
+/** Names a file for every finding, since GitLab and SARIF viewers drop a finding that has none. */
 export function fileOf(finding: Finding, { checked }: FormatContext): string {
   return finding.file ?? checked.configFile ?? "avrolve.json";
 }

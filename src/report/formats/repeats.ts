@@ -1,17 +1,17 @@
 // Gathers the findings that repeat one cause, for the formats that people read.
-import type { Finding } from "../compat/finding.js";
-import { groupBy } from "../schema/groups.js";
-import type { FormatContext } from "./context.js";
-import { isHistory, MAX_LISTED, SAMPLES } from "./summary.js";
-import { count } from "./terminal.js";
-import { withoutHistory } from "./wording.js";
+import type { Finding } from "../../compat/finding.js";
+import { groupBy } from "../../schema/groups.js";
+import type { FormatContext } from "../context.js";
+import { isInheritedNote, MAX_LISTED, SAMPLES } from "../summary.js";
+import { count } from "../terminal.js";
+import { withoutHistory } from "../wording.js";
 
-/** What is printed as one: a finding, and the others that it stands for. */
-export interface Entry {
+/** Findings that are printed as one block: the first in full, and the others only by their places. */
+export interface RepeatGroup {
   readonly first: Finding;
-  /** The first among them. */
+  /** Every finding of the group, including the first. */
   readonly all: readonly Finding[];
-  /** The others whose places are named. */
+  /** The other findings whose places are printed. */
   readonly named: readonly Finding[];
 }
 
@@ -23,7 +23,7 @@ const MAX_OF_ONE_RULE = 50;
 /** These breaks lie in a named type, and name the field that uses it only to say where. */
 const ABOUT_A_TYPE = new Set(["missing-enum-symbol", "fixed-size-changed", "name-mismatch"]);
 
-/** Without the names of the finding's own field and protocol. */
+/** Replaces the names of the finding's own field and protocol with `*`. */
 function withoutSubject(text: string, { path, protocol }: Finding): string {
   const field = /([^.<>[\]{}]+)(?:<[^>]*>|\[\]|\{\})*$/.exec(path)?.[1];
   return text.replace(/[^\s"`/,;:]+/g, (word) => {
@@ -32,11 +32,11 @@ function withoutSubject(text: string, { path, protocol }: Finding): string {
   });
 }
 
-const standingOf = ({ rule, severity, waived }: Finding): string => JSON.stringify([rule, severity, waived]);
+const ruleAndSeverityOf = ({ rule, severity, waived }: Finding): string => JSON.stringify([rule, severity, waived]);
 
 type KeyOf = (finding: Finding) => string;
 
-/** Tells apart the findings that have one key within one scope, since their words differ in what the key leaves out. */
+/** Numbers the findings that share a key within one scope, so that they are not grouped with each other. */
 function distinctWithin(scopeOf: (finding: Finding) => unknown[], keyOf: KeyOf): KeyOf {
   const seen = new Map<string, number>();
   return (finding) => {
@@ -51,37 +51,37 @@ function distinctWithin(scopeOf: (finding: Finding) => unknown[], keyOf: KeyOf):
 const schemaOf = ({ file, protocol, version }: Finding): unknown[] => [file, protocol, version];
 const fieldOf = (finding: Finding): unknown[] => [...schemaOf(finding), finding.path];
 
-/** The same for the copies of a finding, such as those in a type that many files define for themselves. */
+/** Gives one key to the copies of a finding, such as those in a type that many files define for themselves. */
 function causeOf(finding: Finding): string {
   const { rule, message, fix = "" } = finding;
   const words = ABOUT_A_TYPE.has(rule) ? withoutSubject(message, { ...finding, protocol: "" }) : message;
-  return [standingOf(finding), withoutHistory(words), withoutHistory(fix)].join("\n");
+  return [ruleAndSeverityOf(finding), withoutHistory(words), withoutHistory(fix)].join("\n");
 }
 
-/** The same for findings that say the same of different fields or protocols. */
+/** Gives one key to findings that say the same thing about different fields or protocols. */
 function patternOf(finding: Finding): string {
   const texts = [finding.message, finding.fix ?? ""].map((text) => withoutSubject(withoutHistory(text), finding));
-  return [standingOf(finding), ...texts].join("\n");
+  return [ruleAndSeverityOf(finding), ...texts].join("\n");
 }
 
-/** The entries for these findings, in the order of their first ones. */
-export function entriesOf(findings: readonly Finding[], context: FormatContext): Entry[] {
+/** Groups the findings that repeat each other. The groups come in the order of their first findings. */
+export function groupRepeats(findings: readonly Finding[], context: FormatContext): RepeatGroup[] {
   const isBreak = ({ rule }: Finding): boolean => context.rules[rule]?.kind === "break";
   // Each break, and each error about a whole file or protocol, calls for a decision of its own.
   const needsOwnFix = (one: Finding): boolean => one.severity === "error" && (isBreak(one) || one.path === "");
-  const groups = new Map<Finding, Entry>();
+  const groups = new Map<Finding, RepeatGroup>();
   const gather = (some: readonly Finding[], keyOf: KeyOf, least: number, namesAll: boolean): void => {
     const rest = some.filter((one) => !groups.has(one));
     for (const all of groupBy(rest, keyOf).values()) {
       if (all.length < least) continue;
       const named = all.slice(1, namesAll || all.length <= MAX_LISTED ? undefined : SAMPLES);
-      const entry = { first: all[0]!, all, named };
-      for (const one of all) groups.set(one, entry);
+      const group = { first: all[0]!, all, named };
+      for (const one of all) groups.set(one, group);
     }
   };
   // Whoever asks for inherited notes, or for witnesses, asks to see each.
-  const open = findings.filter((one) => !isHistory(one));
-  const [own, others] = [open.filter(needsOwnFix), open.filter((one) => !needsOwnFix(one))];
+  const groupable = findings.filter((one) => !isInheritedNote(one));
+  const [own, others] = [groupable.filter(needsOwnFix), groupable.filter((one) => !needsOwnFix(one))];
   gather(own, distinctWithin(schemaOf, causeOf), MIN_REPEATS, false);
   gather(
     own.filter((one) => !(context.witnesses && isBreak(one))),
@@ -90,18 +90,18 @@ export function entriesOf(findings: readonly Finding[], context: FormatContext):
     true,
   );
   gather(others, patternOf, MIN_REPEATS, false);
-  gather(others, standingOf, MAX_OF_ONE_RULE + 1, false);
+  gather(others, ruleAndSeverityOf, MAX_OF_ONE_RULE + 1, false);
   return [...new Set(findings.map((first) => groups.get(first) ?? { first, all: [first], named: [] }))];
 }
 
 /** `675 times, in 12 files` */
-export function repeatsOf({ all }: Entry): string {
+export function describeRepeats({ all }: RepeatGroup): string {
   const files = new Set(all.flatMap(({ file }) => file ?? [])).size;
   return `${all.length} times${files > 1 ? `, in ${count(files, "file")}` : ""}`;
 }
 
-/** What follows the places, where only `named` of the others are given. */
-export function restOf({ all }: Entry, named: number): string[] {
+/** Gives the line that counts the findings whose places were not printed, if there are any. */
+export function unnamedRest({ all }: RepeatGroup, named: number): string[] {
   const rest = all.length - 1 - named;
   return rest > 0 ? [`and ${rest} more, which \`avrolve check --format json\` lists`] : [];
 }
