@@ -26,7 +26,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   ],
   "a mirror's checkpoint is ahead of its acknowledgements": [
     "src/stream/mirror/copy.ts",
-    "checkpoint?.position ?? told",
+    "checkpoint?.position ?? reported",
     "sent",
   ],
   "a losing attempt's records are served": ["src/stream/replica/storage/lmdb-storage.ts", "if (isLost) continue;", ""],
@@ -47,7 +47,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   ],
   "followers ignore terms": [
     "src/stream/replica/partition/follower.ts",
-    "return term === rest.leaderTerm && producer === rest.leaderProducer;",
+    "return term === base.leaderTerm && producer === base.leaderProducer;",
     "return true;",
   ],
   "a snapshot has no producers": [
@@ -57,8 +57,8 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   ],
   "a replay takes no notice of retention": [
     "src/stream/replica/leader/relay.ts",
-    "if (this.gap === undefined) this.tell(position);",
-    "if (true) this.tell(position);",
+    "if (this.gap === undefined) this.writePosition(position);",
+    "if (true) this.writePosition(position);",
   ],
   "a leader takes a topic that was made again for the old one": [
     "src/stream/replica/leader/relay.ts",
@@ -77,7 +77,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
   ],
   "a version is served before its replay": [
     "src/stream/replica/partition/follower.ts",
-    " && rest.endOfReplayOffset !== null",
+    " && base.endOfReplayOffset !== null",
     "",
   ],
 };

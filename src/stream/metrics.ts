@@ -49,18 +49,18 @@ function healthListener(gauge: MakeGauge): (event: HealthEvent) => void {
  */
 export async function prometheusListener(registry?: MetricsRegistry): Promise<EventListener> {
   const client = await loadOptional("prom-client", "Keeping metrics", () => import("prom-client"));
-  const home = (registry as Registry | undefined) ?? client.register;
+  const target = (registry as Registry | undefined) ?? client.register;
   const metric = <M>(
     Kind: new (config: { name: string; help: string; labelNames: string[]; registers: Registry[] }) => M,
     name: string,
     help: string,
     labelNames: string[],
   ): M =>
-    (home.getSingleMetric(`avrolve_${name}`) as M | undefined) ??
-    new Kind({ name: `avrolve_${name}`, help, labelNames, registers: [home] });
+    (target.getSingleMetric(`avrolve_${name}`) as M | undefined) ??
+    new Kind({ name: `avrolve_${name}`, help, labelNames, registers: [target] });
   const { Counter, Gauge } = client;
 
-  const ofPartitions = {
+  const partitionMetrics = {
     messages: metric(Counter, "written_messages_total", "Messages that the log has acknowledged.", BY_PARTITION),
     bytes: metric(
       Counter,
@@ -83,9 +83,12 @@ export async function prometheusListener(registry?: MetricsRegistry): Promise<Ev
   const serving = metric(Gauge, "serving_version", "The store version that the replica serves.", ["store"]);
   const retries = metric(Counter, "retries_total", "Failures of the log that an ingest outlived.", ["store"]);
   const terms = metric(Counter, "leader_terms_total", "Times that this process began to lead a partition.", ["store"]);
-  const lost = metric(Counter, "real_time_faults_total", "Faults in a hybrid store's writes.", ["store", "code"]);
+  const realTimeFaults = metric(Counter, "real_time_faults_total", "Faults in a hybrid store's writes.", [
+    "store",
+    "code",
+  ]);
   const onHealth = healthListener((name, help, labels) => metric(Gauge, name, help, labels));
-  const ofMirrors = {
+  const mirrorMetrics = {
     copied: metric(Counter, "mirrored_messages_total", "Messages that a mirror's destination has acknowledged.", [
       "name",
     ]),
@@ -105,12 +108,12 @@ export async function prometheusListener(registry?: MetricsRegistry): Promise<Ev
         const labels = { topic, partition };
         partitionsByTopic.set(topic, (partitionsByTopic.get(topic) ?? new Set<number>()).add(partition));
         if (event.type === "written") {
-          for (const name of ["messages", "bytes"] as const) ofPartitions[name].inc(labels, event[name]);
+          for (const name of ["messages", "bytes"] as const) partitionMetrics[name].inc(labels, event[name]);
           return;
         }
         for (const name of ["records", "duplicates", "skipped", "faults"] as const)
-          ofPartitions[name].inc(labels, event[name]);
-        ofPartitions.lag.set(labels, event.lag);
+          partitionMetrics[name].inc(labels, event[name]);
+        partitionMetrics.lag.set(labels, event.lag);
         return;
       }
       case "partition":
@@ -126,7 +129,7 @@ export async function prometheusListener(registry?: MetricsRegistry): Promise<Ev
         terms.inc({ store: event.store });
         return;
       case "fault":
-        lost.inc({ store: event.store, code: event.code });
+        realTimeFaults.inc({ store: event.store, code: event.code });
         return;
       case "health":
         onHealth(event);
@@ -138,20 +141,20 @@ export async function prometheusListener(registry?: MetricsRegistry): Promise<Ev
         // Each push has a topic of its own, so their series would pile up.
         const topic = versionTopic(event.store, event.storeVersion);
         for (const partition of partitionsByTopic.get(topic) ?? []) {
-          for (const each of Object.values(ofPartitions)) each.remove({ topic, partition });
+          for (const each of Object.values(partitionMetrics)) each.remove({ topic, partition });
         }
         partitionsByTopic.delete(topic);
         return;
       }
       case "mirrored":
-        ofMirrors.copied.inc({ name: storeOfTopic(event.topic) ?? event.topic }, event.messages);
+        mirrorMetrics.copied.inc({ name: storeOfTopic(event.topic) ?? event.topic }, event.messages);
         return;
       case "mirrorLag": {
         const { name, lagMessages, reachedSourceAt, completeAsOf } = event;
-        ofMirrors.lag.set({ name }, lagMessages);
-        ofMirrors.reached.set({ name }, reachedSourceAt.getTime() / 1000);
+        mirrorMetrics.lag.set({ name }, lagMessages);
+        mirrorMetrics.reached.set({ name }, reachedSourceAt.getTime() / 1000);
         // Zero, so that an alert on its age fires for a mirror that never catches up.
-        ofMirrors.complete.set({ name }, (completeAsOf?.getTime() ?? 0) / 1000);
+        mirrorMetrics.complete.set({ name }, (completeAsOf?.getTime() ?? 0) / 1000);
         return;
       }
       case "pushMirrored":

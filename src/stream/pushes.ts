@@ -13,10 +13,10 @@ import {
   begin,
   finish,
   type FinishOptions,
-  pushWhole,
+  pushInOneProcess,
   runTask,
   type TaskOutcome,
-  type WholeOptions,
+  type SingleProcessOptions,
 } from "./push/lifecycle.js";
 import { RecordFile } from "./push/record-file.js";
 import { checkTicket, liveVersion, type PushTicket } from "./push/ticket.js";
@@ -30,7 +30,7 @@ interface RetiringOptions extends AdminOptions {
   readonly onWarning?: ((warning: string) => void) | undefined;
 }
 
-export interface PushOptions<T = unknown> extends WholeOptions<T>, RetiringOptions {}
+export interface PushOptions<T = unknown> extends SingleProcessOptions<T>, RetiringOptions {}
 export interface BeginPushOptions extends BeginOptions, AdminOptions {}
 export interface WriteTaskOptions<T = unknown> extends AttemptOptions<T>, AdminOptions {}
 export interface FinishPushOptions extends FinishOptions, RetiringOptions {}
@@ -53,7 +53,7 @@ export interface PushTaskOutcome extends TaskOutcome {
 /** Values of the option `protocol`. Without one, they have every field of the push's schema, and nothing else. */
 type Records<T = unknown> = Iterable<T> | AsyncIterable<T> | RecordFile;
 
-async function* oneByOne(records: AsyncIterable<unknown>): AsyncGenerator<RecordBatch> {
+async function* batchesOfOne(records: AsyncIterable<unknown>): AsyncGenerator<RecordBatch> {
   for await (const record of records) yield { values: [record], isFromCode: true };
 }
 
@@ -62,23 +62,23 @@ function withBatches<T>(
   admin: Admin,
   storeName: string,
   records: Records,
-  options: Pick<WholeOptions, "key" | "protocol" | "valueSchemaVersion" | "valueOptions" | "signal">,
-  work: (batches: RecordBatches, own: Pick<AttemptOptions, "valueOptions">) => Promise<T>,
+  options: Pick<SingleProcessOptions, "key" | "protocol" | "valueSchemaVersion" | "valueOptions" | "signal">,
+  work: (batches: RecordBatches, fileOptions: Pick<AttemptOptions, "valueOptions">) => Promise<T>,
 ): Promise<T> {
   if (!(records instanceof RecordFile)) {
     requireRecords(records);
-    return work(Symbol.asyncIterator in records ? oneByOne(records) : [{ values: records, isFromCode: true }], {});
+    return work(Symbol.asyncIterator in records ? batchesOfOne(records) : [{ values: records, isFromCode: true }], {});
   }
   if (options.protocol ?? options.valueOptions) {
     throw new TypeError("A RecordFile is read by the store's schema, so it takes no `protocol` or `valueOptions`.");
   }
   const store = admin.store(storeName);
   const layout = layoutOf(store, options.key, options.valueSchemaVersion);
-  const own = { valueOptions: records.valueOptions, valueSchemaVersion: layout.valueSchemaVersion };
-  return records.read(store, layout, options.signal, (batches) => work(batches, own));
+  const fileOptions = { valueOptions: records.valueOptions, valueSchemaVersion: layout.valueSchemaVersion };
+  return records.read(store, layout, options.signal, (batches) => work(batches, fileOptions));
 }
 
-async function onTicket<T>(
+async function withTicket<T>(
   log: Log,
   ticket: PushTicket,
   options: AdminOptions,
@@ -89,7 +89,7 @@ async function onTicket<T>(
 }
 
 /** The push has succeeded whether or not this does, and the next push or replica tries again. */
-async function tidy(admin: Admin, storeName: string, { onWarning }: RetiringOptions): Promise<void> {
+async function retireOrWarn(admin: Admin, storeName: string, { onWarning }: RetiringOptions): Promise<void> {
   await retireOldVersions(admin, storeName).catch((error: unknown) => {
     if (!(error instanceof LogError)) throw error;
     onWarning?.(`Old versions were not retired. ${error.message}`);
@@ -104,10 +104,10 @@ export function push<T = unknown>(
   options: PushOptions<T>,
 ): Promise<PushTicket & PushReport> {
   return withAdmin(log, options, async (admin) => {
-    const pushed = await withBatches(admin, storeName, records, options, (batches, own) =>
-      pushWhole(admin, storeName, batches, { ...options, ...own }),
+    const pushed = await withBatches(admin, storeName, records, options, (batches, fileOptions) =>
+      pushInOneProcess(admin, storeName, batches, { ...options, ...fileOptions }),
     );
-    await tidy(admin, storeName, options);
+    await retireOrWarn(admin, storeName, options);
     return pushed;
   });
 }
@@ -120,13 +120,13 @@ export function pushTask<T = unknown>(
   options: PushTaskOptions<T>,
 ): Promise<PushTaskOutcome> {
   return withAdmin(log, options, (admin) =>
-    withBatches(admin, storeName, records, options, async (batches, own) => {
+    withBatches(admin, storeName, records, options, async (batches, fileOptions) => {
       if (typeof options.job !== "string") throw new TypeError("A task needs the option `job`: the name of its push.");
-      const ticket = await begin(admin, storeName, { ...options, ...own });
-      const outcome = await runTask(admin, ticket, options.task, batches, { ...options, ...own });
+      const ticket = await begin(admin, storeName, { ...options, ...fileOptions });
+      const outcome = await runTask(admin, ticket, options.task, batches, { ...options, ...fileOptions });
       const unfinished = unfinishedTasks(liveVersion(admin, ticket));
       const report = unfinished.length > 0 ? null : await finish(admin, ticket, options);
-      await tidy(admin, storeName, options);
+      await retireOrWarn(admin, storeName, options);
       return { ...outcome, ticket, unfinishedTasks: unfinished, report };
     }),
   );
@@ -145,26 +145,26 @@ export function writeTask<T = unknown>(
   records: Records<NoInfer<T>>,
   options: WriteTaskOptions<T> = {},
 ): Promise<TaskOutcome> {
-  return onTicket(log, ticket, options, (admin) => {
+  return withTicket(log, ticket, options, (admin) => {
     const choice = { key: liveVersion(admin, ticket).keyField, valueSchemaVersion: ticket.valueSchemaVersion };
-    return withBatches(admin, ticket.storeName, records, { ...options, ...choice }, (batches, own) =>
-      runTask(admin, ticket, task, batches, { ...options, ...own }),
+    return withBatches(admin, ticket.storeName, records, { ...options, ...choice }, (batches, fileOptions) =>
+      runTask(admin, ticket, task, batches, { ...options, ...fileOptions }),
     );
   });
 }
 
 /** Ends a push once every task has finished. Calling it again, or from several processes, is harmless. */
 export function finishPush(log: Log, ticket: PushTicket, options: FinishPushOptions = {}): Promise<PushReport> {
-  return onTicket(log, ticket, options, async (admin) => {
+  return withTicket(log, ticket, options, async (admin) => {
     const report = await finish(admin, ticket, options);
-    await tidy(admin, ticket.storeName, options);
+    await retireOrWarn(admin, ticket.storeName, options);
     return report;
   });
 }
 
 /** Gives up a push that is not complete, so that its tasks and those who wait for it learn why. */
 export function abortPush(log: Log, ticket: PushTicket, reason: string, options: AdminOptions = {}): Promise<void> {
-  return onTicket(log, ticket, options, (admin) => abort(admin, ticket, reason));
+  return withTicket(log, ticket, options, (admin) => abort(admin, ticket, reason));
 }
 
 export interface WaitForPushOptions extends DestinationsOptions, RetiringOptions {
@@ -185,11 +185,11 @@ export function waitForPush(log: Log, ticket: PushTicket, options: WaitForPushOp
       ? (each as Destination)
       : { name: requireLog(each as Log).name, open: () => Promise.resolve(each as Log) };
   });
-  return onTicket(log, ticket, options, async (admin) => {
+  return withTicket(log, ticket, options, async (admin) => {
     const warnings = await (destinations.length > 0
       ? waitForDestinations(admin, ticket, destinations, options)
       : waitUntilReady(admin, ticket, options));
-    if (options.retire) await tidy(admin, ticket.storeName, options);
+    if (options.retire) await retireOrWarn(admin, ticket.storeName, options);
     return warnings;
   });
 }

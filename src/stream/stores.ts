@@ -35,14 +35,14 @@ const OPTIONS: readonly (keyof UpdateStoreOptions)[] = [
 const HYBRID_OPTIONS = ["rewindMillis", "sourceLogIds", "snapshotsEnabled", "snapshotIntervalBytes"];
 
 /** A setting that is mistyped would be left at its default, in silence. */
-function check(options: UpdateStoreOptions, known = OPTIONS): void {
+function requireKnownSettings(options: UpdateStoreOptions, known = OPTIONS): void {
   requireKnownOptions(options, known);
   requireKnownOptions(options.hybrid ?? {}, HYBRID_OPTIONS);
 }
 
 /** Record counts are verified unless the options turn that off. */
 export async function createStore(log: Log, name: string, options: CreateStoreOptions): Promise<StoreStatus> {
-  check(options);
+  requireKnownSettings(options);
   return withAdmin(log, options, async (admin) => {
     await manage.createStore(admin, name, options);
     return statusOf(admin, name);
@@ -51,7 +51,7 @@ export async function createStore(log: Log, name: string, options: CreateStoreOp
 
 /** Changes what is given, or nothing. Resolves with the checker's warnings on a new value schema. */
 export async function updateStore(log: Log, name: string, options: UpdateStoreOptions): Promise<Finding[]> {
-  check(options, [...OPTIONS, "acceptChanges"]);
+  requireKnownSettings(options, [...OPTIONS, "acceptChanges"]);
   return withAdmin(log, options, (admin) => manage.updateStore(admin, name, options));
 }
 

@@ -6,7 +6,7 @@ import { world } from "./machine/world.js";
 import type { Model } from "./model.js";
 
 /** One partition of one topic that the report may be about, since a name is the same in every cluster. */
-class Scene {
+class SuspectPartition {
   private readonly fleet: Fleet;
   private readonly model: Model;
   private readonly topic: Topic;
@@ -52,7 +52,7 @@ class Scene {
   private hasDropped() {
     const { topic, partition } = this;
     return this.fleet.arrivals.some(
-      (each) => each.topic === topic && each.partition === partition && each.fate === "dropped",
+      (each) => each.topic === topic && each.partition === partition && each.outcome === "dropped",
     );
   }
 
@@ -92,8 +92,8 @@ class Scene {
     const values = new Set(seen.map(({ value }) => value));
     const later = new Set(this.timeline().flatMap(({ value, offset }) => (offset >= this.offset ? [value] : [])));
     // A mirror that resumes may send again, too late, what was dropped on its first way here.
-    for (const { topic, message, fate } of this.fleet.arrivals)
-      if (topic === this.topic && fate !== "stored") later.delete(message.value);
+    for (const { topic, message, outcome } of this.fleet.arrivals)
+      if (topic === this.topic && outcome !== "stored") later.delete(message.value);
     return this.sent().filter(({ value }) => !values.has(value) && !later.has(value));
   }
 
@@ -124,10 +124,10 @@ class Scene {
 }
 
 /** Throws unless the report has a cause. */
-export function justify(fleet: Fleet, model: Model, report: Report) {
+export function requireCause(fleet: Fleet, model: Model, report: Report) {
   const { party, code, message } = report;
   const known = [...fleet.arrivals.map(({ topic }) => topic), ...fleet.deletions];
   const topics = [...new Set(known)].filter(({ name }) => message.includes(name));
-  if (topics.some((topic) => new Scene(fleet, model, topic, message).explains(report))) return;
+  if (topics.some((topic) => new SuspectPartition(fleet, model, topic, message).explains(report))) return;
   throw new Error(`${party} reports ${code} without cause: ${message}`);
 }

@@ -1,17 +1,17 @@
 // The processes of a run: how they are started, struck and started again.
 import { LogError, StreamError } from "../../src/stream/errors.js";
 import type { Log } from "../../src/stream/log/log.js";
+import { FaultInjector } from "./fault-injector.js";
 import type { Cluster, Topic } from "./log/cluster.js";
 import { type Arrival, FaultyWire, LEASE_MILLIS } from "./log/faulty-wire.js";
 import { MemoryLog } from "./log/memory-log.js";
 import { Process, world } from "./machine/world.js";
-import { Weather } from "./weather.js";
 
 /** Leaps are shorter than a segment, so only several together make a producer expire. */
 const LEAP_MILLIS = 4 * 60_000;
 
 /** One life of a party. */
-export interface Life {
+export interface Incarnation {
   /** From 0. */
   readonly number: number;
   /** Asks it to stop, as for an upgrade. */
@@ -26,7 +26,7 @@ export interface Report {
 }
 
 export class Fleet {
-  readonly weather = new Weather();
+  readonly faults = new FaultInjector();
   readonly arrivals: Arrival[] = [];
   readonly reports: Report[] = [];
   /** What operators and brokers have done to topics. */
@@ -37,7 +37,7 @@ export class Fleet {
   private readonly running = new Map<Process, AbortController>();
 
   /** Runs `work` in a new process each time, until it finishes or reports a fault. Resolves with whether it finished. */
-  supervise(party: string, work: (life: Life) => Promise<unknown>, skew = 0) {
+  supervise(party: string, work: (incarnation: Incarnation) => Promise<unknown>, skew = 0) {
     const supervisor = world.current;
     this.clocks.push({ party, skew });
     return new Promise<boolean>((resolve) => {
@@ -46,7 +46,7 @@ export class Fleet {
         const stop = new AbortController();
         let hasFinished: boolean | undefined;
         const connect = (cluster: Cluster) =>
-          new MemoryLog(cluster, new FaultyWire(process, this.weather, this.arrivals));
+          new MemoryLog(cluster, new FaultyWire(process, this.faults, this.arrivals));
         const live = async () => {
           hasFinished = await this.outcomeOf(party, work, { number, signal: stop.signal, connect });
           if (!process.isDead) process.kill();
@@ -56,7 +56,7 @@ export class Fleet {
           if (hasFinished !== undefined) world.after(0, () => resolve(hasFinished), supervisor);
           else world.after(world.random.pick([1, 20, 300]), () => start(number + 1), world.outside);
         });
-        process.beforeCommit = () => this.weather.brings("crash between transactions") && process.kill();
+        process.beforeCommit = () => this.faults.injects("crash between transactions") && process.kill();
         this.running.set(process, stop);
         world.after(0, live, process);
       };
@@ -71,10 +71,10 @@ export class Fleet {
   }
 
   /** For setting up, which need not outlast faults. */
-  async calmly(work: (life: Life) => Promise<unknown>) {
-    this.weather.isCalm = true;
+  async withoutFaults(work: (incarnation: Incarnation) => Promise<unknown>) {
+    this.faults.isDisabled = true;
     await this.supervise("operator", work);
-    this.weather.isCalm = false;
+    this.faults.isDisabled = false;
   }
 
   /** A fault as the product tells it. Any other error is a bug. */
@@ -91,33 +91,33 @@ export class Fleet {
     const end = world.now + random.between(leastMillis, 2 * leastMillis);
     while (world.now < end) {
       await world.sleep(random.between(1, 120));
-      if (this.weather.brings("leap in time")) world.calendar += random.below(LEAP_MILLIS);
+      if (this.faults.injects("leap in time")) world.calendar += random.below(LEAP_MILLIS);
       const [process, stop] = random.pick([...this.running]) ?? [];
       if (!process || process.stalledUntil > world.now) continue;
-      if (this.weather.brings("crash", process.name)) {
+      if (this.faults.injects("crash", process.name)) {
         world.count(`crash of a ${/[a-z]+/.exec(process.name)}`);
         process.kill();
-      } else if (this.weather.brings("stall", process.name)) process.stall(random.between(1, 5 * LEASE_MILLIS));
-      else if (this.weather.brings("restart", process.name)) world.after(0, () => stop.abort(), process);
+      } else if (this.faults.injects("stall", process.name)) process.stall(random.between(1, 5 * LEASE_MILLIS));
+      else if (this.faults.injects("restart", process.name)) world.after(0, () => stop.abort(), process);
     }
-    this.weather.isCalm = true;
+    this.faults.isDisabled = true;
     world.note("The storm is over.");
   }
 
   /** For as long as the storm lasts, cuts into a topic as retention does, or deletes it. `remake` makes it again. */
-  async erode(cluster: Cluster, name: string, remake?: () => void) {
+  async damageTopic(cluster: Cluster, name: string, remake?: () => void) {
     const { random } = world;
-    while (!this.weather.isCalm) {
+    while (!this.faults.isDisabled) {
       await world.sleep(random.between(50, 400));
       const topic = cluster.topics.get(name);
       if (!topic) continue;
       const partition = random.below(topic.partitions.length);
       const { start, end } = topic.partitions[partition];
-      if (end > start && this.weather.brings("retention", `${name}/${partition} in ${cluster.name}`)) {
+      if (end > start && this.faults.injects("retention", `${name}/${partition} in ${cluster.name}`)) {
         const before = random.pick([end, random.between(start + 1, end)]);
         this.removals.push({ topic, partition, before });
         topic.trim(partition, before);
-      } else if (this.weather.brings("topic made again", `${name} in ${cluster.name}`)) {
+      } else if (this.faults.injects("topic made again", `${name} in ${cluster.name}`)) {
         this.deletions.push(topic);
         cluster.delete(name);
         remake?.();
@@ -126,14 +126,18 @@ export class Fleet {
   }
 
   /** True where the work finished, false where it reported a fault, and undefined where it must be started again. */
-  private async outcomeOf(party: string, work: (life: Life) => Promise<unknown>, life: Life) {
+  private async outcomeOf(
+    party: string,
+    work: (incarnation: Incarnation) => Promise<unknown>,
+    incarnation: Incarnation,
+  ) {
     try {
-      await work(life);
-      return life.signal.aborted ? undefined : true;
+      await work(incarnation);
+      return incarnation.signal.aborted ? undefined : true;
     } catch (error) {
       world.note(`ends with ${error}`);
       const isOutage = error instanceof LogError && error.code === "LOG_UNAVAILABLE";
-      if (isOutage || error === life.signal.reason) return undefined;
+      if (isOutage || error === incarnation.signal.reason) return undefined;
       this.report(party, error);
       return false;
     }

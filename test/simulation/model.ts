@@ -41,7 +41,7 @@ export class Model {
     const stored = this.timeline(topic, partition);
     const present = new Set(stored.map(({ value }) => value));
     const arrivals = this.fleet.arrivals.filter((each) => isUpstream(each.topic) && each.partition === partition);
-    const drops = arrivals.filter(({ fate }) => fate === "dropped");
+    const drops = arrivals.filter(({ outcome }) => outcome === "dropped");
     const dropped = new Set(drops.map(({ message: { value } }) => DAMAGED.get(value) ?? value));
     const isUnnoticeable = (value: Identity) => {
       const { producer, number } = this.open(value);

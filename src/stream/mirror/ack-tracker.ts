@@ -7,12 +7,12 @@ interface Send<T> {
   readonly token: T;
   readonly size: number;
   readonly sentAt: number;
-  readonly turn: number;
+  readonly sequence: number;
   isAcknowledged: boolean;
 }
 
 /** Bytes are copied on their way in and out, since the caller may write to them. A Buffer's own `slice` would not copy. */
-export function ownToken<T>(token: T): T {
+export function copyToken<T>(token: T): T {
   return isBytes(token) ? (Uint8Array.prototype.slice.call(token) as T) : token;
 }
 
@@ -65,7 +65,7 @@ class Heap<T> {
  * The sends of one source partition, and the checkpoint that they make safe. A send is held until it and all before it
  * are acknowledged. It does no I/O and reads no clock.
  */
-export class Tracker<T> {
+export class AckTracker<T> {
   inFlight = 0;
   /** The size of all that is held, so with the acknowledgements that are stuck behind a gap. */
   held = 0;
@@ -75,16 +75,16 @@ export class Tracker<T> {
   private readonly holders = new Map<unknown, number>();
   /** The last two checkpoints, newest first. A token that is sent again is not safe until that is acknowledged too. */
   private released: T[];
-  private turns = 0;
+  private nextSequence = 0;
 
   constructor(order: TokenOrder<T>, checkpoint?: T) {
     this.order = order;
-    this.sends = new Heap((a, b) => (order === "sent" ? 0 : order(a.token, b.token)) || a.turn - b.turn);
-    this.released = checkpoint === undefined ? [] : [ownToken(checkpoint)];
+    this.sends = new Heap((a, b) => (order === "sent" ? 0 : order(a.token, b.token)) || a.sequence - b.sequence);
+    this.released = checkpoint === undefined ? [] : [copyToken(checkpoint)];
   }
 
   get checkpoint(): T | undefined {
-    return ownToken(this.released.find((token) => !this.isHeld(token)));
+    return copyToken(this.released.find((token) => !this.isHeld(token)));
   }
 
   /** The unacknowledged send that holds the checkpoint back. */
@@ -93,8 +93,8 @@ export class Tracker<T> {
   }
 
   add(token: T, size: number, sentAt: number): Send<T> {
-    const own = ownToken(token);
-    const send = { token: own, size, sentAt, turn: this.turns++, isAcknowledged: false };
+    const own = copyToken(token);
+    const send = { token: own, size, sentAt, sequence: this.nextSequence++, isAcknowledged: false };
     this.sends.push(send);
     this.count(own, 1);
     this.inFlight++;

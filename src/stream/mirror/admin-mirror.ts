@@ -5,8 +5,8 @@ import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { Admin, type AdminChange, type AdminOptions } from "../store/admin/admin.js";
-import { carriesSizes } from "../store/admin/protocol-version.js";
-import { clearName } from "../store/delete.js";
+import { supportsSizes } from "../store/admin/protocol-version.js";
+import { deleteLeftoverTopics } from "../store/delete.js";
 import type { Entry } from "../store/state/catalog.js";
 import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
 
@@ -17,11 +17,11 @@ function claimOf({ change }: AdminOperation): string | undefined {
   return change.type === "CreateStore" ? "it was created" : undefined;
 }
 
-function isStandIn({ change }: AdminOperation): boolean {
+function isPlaceholder({ change }: AdminOperation): boolean {
   return change.type === "BeginPush" && change.value.pushId === UNKNOWN_PUSH;
 }
 
-function has({ store, updateIds }: Entry, { operationId, change }: AdminOperation): boolean {
+function hasOperation({ store, updateIds }: Entry, { operationId, change }: AdminOperation): boolean {
   if (!store) return false;
   if (change.type === "BeginPush") return change.value.storeVersion <= store.lastStoreVersion;
   if (change.type === "AddValueSchema") return change.value.valueSchema.version <= store.valueSchemas.length;
@@ -29,7 +29,7 @@ function has({ store, updateIds }: Entry, { operationId, change }: AdminOperatio
 }
 
 /** One store, as the admin topics of two logs have it. */
-export class History {
+export class AdminMirror {
   readonly source: Admin;
   readonly destination: Admin;
   private readonly storeName: string;
@@ -43,12 +43,12 @@ export class History {
     this.storeName = storeName;
   }
 
-  static async open(from: Log, to: Log, storeName: string, { adminVersion }: AdminOptions): Promise<History> {
+  static async open(from: Log, to: Log, storeName: string, { adminVersion }: AdminOptions): Promise<AdminMirror> {
     const source = await Admin.open(from);
     if (!source.stores.has(storeName) && (await from.extents(storeName))) {
       throw new StreamError("NO_SUCH_STORE", `${storeName} in ${from.name} is a plain topic. Mirror it with --topic.`);
     }
-    return new History(source, await Admin.open(to, { adminVersion }), storeName);
+    return new AdminMirror(source, await Admin.open(to, { adminVersion }), storeName);
   }
 
   /** The store at the source. */
@@ -73,11 +73,11 @@ export class History {
       const advice = `Run avrolve store delete ${storeName} --yes on ${to}. A new store of that name can then be mirrored.`;
       throw new StreamError("NO_SUCH_STORE", `${problem} ${advice}`);
     }
-    const own = this.firstOwn(definition);
-    if (!own) return;
-    const problem = `The store ${own.storeName} in ${to} has a history of its own`;
+    const foreign = this.firstForeignOperation(definition);
+    if (!foreign) return;
+    const problem = `The store ${foreign.storeName} in ${to} has a history of its own`;
     const advice = "Mirror to a log that lacks the store, and change it only at the source.";
-    throw new LogError("LOG_REFUSED", `${problem}: ${claimOf(own)!} elsewhere than in ${from}. ${advice}`);
+    throw new LogError("LOG_REFUSED", `${problem}: ${claimOf(foreign)!} elsewhere than in ${from}. ${advice}`);
   }
 
   /** Throws once the copy has been deleted, which a mirror that went on would undo. */
@@ -92,15 +92,15 @@ export class History {
   }
 
   /** Copies what `catchUp` has read. Operations keep their ids. How a push ends is not copied, but told anew. */
-  async copyOver(): Promise<void> {
+  async copyOperations(): Promise<void> {
     const { destination, storeName } = this;
     for (let operations; (operations = this.uncopied()).length > 0;) {
-      await clearName(destination, storeName);
+      await deleteLeftoverTopics(destination, storeName);
       const outcomes = await destination.submit(operations);
       await this.catchUp();
       for (const [index, operation] of operations.entries()) {
         const outcome = outcomes[index]!;
-        if (outcome.applied || has(destination.entry(storeName), operation)) continue;
+        if (outcome.applied || hasOperation(destination.entry(storeName), operation)) continue;
         this.refused.add(operation.operationId);
         if (claimOf(operation) === undefined) continue;
         const problem = `${destination.log.name} does not take the operation ${operation.change.type} on ${storeName}.`;
@@ -112,16 +112,16 @@ export class History {
     if (changes.length > 0) await destination.issueAll(storeName, changes);
   }
 
-  private firstOwn(definition: readonly AdminOperation[]): AdminOperation | undefined {
+  private firstForeignOperation(definition: readonly AdminOperation[]): AdminOperation | undefined {
     const { lastStoreVersion } = this.origin;
-    const originals = this.source.entry(this.storeName).definition.filter((operation) => !isStandIn(operation));
+    const originals = this.source.entry(this.storeName).definition.filter((operation) => !isPlaceholder(operation));
     const ids = new Map(originals.map((operation) => [claimOf(operation), operation.operationId]));
     const beganHere = ({ change }: AdminOperation): boolean =>
       change.type === "BeginPush" && (change.value.logId ?? this.destination.logId) === this.destination.logId;
     return definition.find((operation) => {
       const { change, operationId } = operation;
       const claim = claimOf(operation);
-      if (claim === undefined || isStandIn(operation)) return false;
+      if (claim === undefined || isPlaceholder(operation)) return false;
       if (ids.has(claim) || change.type !== "BeginPush") return ids.get(claim) !== operationId;
       // The source has forgotten the push, if it ever had it.
       return change.value.storeVersion > lastStoreVersion || (beganHere(operation) && !originals.some(beganHere));
@@ -132,19 +132,19 @@ export class History {
   private uncopied(): AdminOperation[] {
     const { definition } = this.source.entry(this.storeName);
     const entry = this.destination.entry(this.storeName);
-    const last = definition.findLastIndex((each) => has(entry, each) || this.refused.has(each.operationId));
-    let free = (entry.store?.lastStoreVersion ?? 0) + 1;
+    const last = definition.findLastIndex((each) => hasOperation(entry, each) || this.refused.has(each.operationId));
+    let nextVersion = (entry.store?.lastStoreVersion ?? 0) + 1;
     return definition.slice(last + 1).flatMap((operation) => {
       const { change } = operation;
       if (change.type !== "BeginPush") return [operation];
       const operations: AdminOperation[] = [];
-      for (; free <= change.value.storeVersion; free++) {
-        const isKnown = free === change.value.storeVersion;
+      for (; nextVersion <= change.value.storeVersion; nextVersion++) {
+        const isKnown = nextVersion === change.value.storeVersion;
         // A job's name is free again once the source has retired its version, which the destination may still hold.
         const value = {
           ...change.value,
           jobId: null,
-          ...(isKnown ? {} : { storeVersion: free, pushId: UNKNOWN_PUSH }),
+          ...(isKnown ? {} : { storeVersion: nextVersion, pushId: UNKNOWN_PUSH }),
         };
         const operationId = isKnown ? operation.operationId : randomUUID();
         operations.push({ ...operation, operationId, change: { type: "BeginPush", value } });
@@ -161,7 +161,7 @@ export class History {
   }
 
   private uncopiedSizes(): AdminChange[] {
-    if (!carriesSizes({ adminVersion: this.destination.version })) return [];
+    if (!supportsSizes({ adminVersion: this.destination.version })) return [];
     return this.origin.versions.flatMap(({ storeVersion, pushId, size }): AdminChange[] => {
       const copy = versionOf(this.copy, storeVersion);
       if (!size || copy?.pushId !== pushId || copy.size) return [];

@@ -17,7 +17,7 @@ function identityOf({ key, value }: Message): string | undefined {
   return createHash("sha256").update(key).update(value).digest("base64");
 }
 
-export class Landed {
+export class AlreadyCopied {
   private readonly byPartition = new Map<number, Set<string>>();
 
   static async read(
@@ -25,8 +25,8 @@ export class Landed {
     topic: string,
     positions: readonly MirrorPosition[],
     { id, extents: copies }: FoundTopic,
-  ): Promise<Landed> {
-    const landed = new Landed();
+  ): Promise<AlreadyCopied> {
+    const alreadyCopied = new AlreadyCopied();
     const unread = new Map<number, number>();
     let total = 0;
     for (const [partition, { copied }] of positions.entries()) {
@@ -35,21 +35,21 @@ export class Landed {
       if (offset >= end || total + end - offset > MAX_MESSAGES) continue;
       total += end - offset;
       unread.set(partition, offset);
-      landed.byPartition.set(partition, new Set());
+      alreadyCopied.byPartition.set(partition, new Set());
     }
-    if (unread.size === 0) return landed;
+    if (unread.size === 0) return alreadyCopied;
     const others = new Map<number, number>();
     const reader = to.read(topic, new Map(unread), undefined, id);
     for await (const { partition, messages, next } of reader) {
       const identities = messages.flatMap((message) => identityOf(message) ?? []);
-      for (const identity of identities) landed.byPartition.get(partition)!.add(identity);
+      for (const identity of identities) alreadyCopied.byPartition.get(partition)!.add(identity);
       others.set(partition, identities.length > 0 ? 0 : (others.get(partition) ?? 0) + messages.length);
       if (next < copies[partition]!.end && others.get(partition)! < MAX_OTHERS) continue;
       reader.pause(partition);
       unread.delete(partition);
       if (unread.size === 0) break;
     }
-    return landed;
+    return alreadyCopied;
   }
 
   /** Of a partition's next messages, all from the first that has not landed. */

@@ -8,7 +8,7 @@ import { checksummedMessage, verifiedValue } from "../store/latest-value.js";
 import { createTopic, requireRetention } from "../topics.js";
 
 /** Only the last counts. The others serve a destination that has lost its newest messages. */
-export const KEPT_CHECKPOINTS = 128;
+export const RETAINED_CHECKPOINTS = 128;
 
 export function checkpointTopic(sourceLogId: string, subject: string): string {
   return `avrolve.mirror.${createHash("sha256").update(`${sourceLogId}\n${subject}`).digest("hex").slice(0, 32)}`;
@@ -137,14 +137,14 @@ export class Checkpoints {
       const value = MirrorCheckpoint.serialize(this.state);
       if (this.written === 0) await createTopic(this.to, this.topic, 1);
       await this.to.append(this.topic, 0, [checksummedMessage(value)]);
-      if (this.written++ % KEPT_CHECKPOINTS === 0) await this.trim();
+      if (this.written++ % RETAINED_CHECKPOINTS === 0) await this.trim();
     }));
   }
 
   private async trim(): Promise<void> {
     const { start = 0, end = 0 } = (await this.to.extents(this.topic))?.[0] ?? {};
-    if (end - start <= KEPT_CHECKPOINTS) return;
-    await this.to.trim(this.topic, new Map([[0, end - KEPT_CHECKPOINTS]])).catch((error: unknown) => {
+    if (end - start <= RETAINED_CHECKPOINTS) return;
+    await this.to.trim(this.topic, new Map([[0, end - RETAINED_CHECKPOINTS]])).catch((error: unknown) => {
       // A mirror needs no permission to delete.
       if (!(error instanceof LogError && error.code === "LOG_REFUSED")) throw error;
     });

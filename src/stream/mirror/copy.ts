@@ -6,7 +6,7 @@ import type { EventListener } from "../events.js";
 import type { Batch, LogReader, Message } from "../log/log.js";
 import { messageBytes } from "../log/rules.js";
 import { type FoundTopic, requireSameTopic } from "../topics.js";
-import type { Landed } from "./already-copied.js";
+import type { AlreadyCopied } from "./already-copied.js";
 import { FlushlessProducer } from "./flushless-producer.js";
 import { checksumOf, type CopySettings, resume, type Route, type Start } from "./resume.js";
 
@@ -35,11 +35,11 @@ interface Progress {
   readonly partition: number;
   sent: MirrorPosition;
   /** The checkpoint as of the last event. */
-  told: MirrorPosition;
+  reported: MirrorPosition;
   /** The source's end, as last seen. */
   end: number;
   /** How far to read. */
-  readonly goal: number;
+  readonly stopAt: number;
 }
 
 function positionAfter({ messages, next }: Batch, before: MirrorPosition): MirrorPosition {
@@ -57,7 +57,7 @@ class TopicCopy {
   private readonly onEvent: EventListener | undefined;
   private readonly checkpointMillis: number;
   private readonly partitions: readonly Progress[];
-  private readonly landed: Landed;
+  private readonly alreadyCopied: AlreadyCopied;
   private readonly reader: LogReader;
   private readonly producer: FlushlessProducer<readonly Message[], Token>;
   private readonly failing = new AbortController();
@@ -70,7 +70,7 @@ class TopicCopy {
     route: Route,
     topic: string,
     { id, extents }: FoundTopic,
-    { positions, landed, copyId }: Start,
+    { positions, alreadyCopied, copyId }: Start,
     options: MirrorOptions,
   ) {
     const { follow, signal, maxInFlightBytes = 32 * 2 ** 20, checkpointMillis = 1000 } = options;
@@ -78,15 +78,15 @@ class TopicCopy {
     this.topic = topic;
     this.sourceId = id;
     this.copyId = copyId;
-    this.landed = landed;
+    this.alreadyCopied = alreadyCopied;
     this.onEvent = options.onEvent;
     this.checkpointMillis = requireWholeNumber("checkpointMillis", checkpointMillis, 1);
     this.signal = signal ? AbortSignal.any([signal, this.failing.signal]) : this.failing.signal;
     this.partitions = positions.map((sent, partition) => {
       const { end } = extents[partition]!;
-      return { partition, sent, told: sent, end, goal: follow ? Infinity : end };
+      return { partition, sent, reported: sent, end, stopAt: follow ? Infinity : end };
     });
-    const behind = this.partitions.filter(({ sent, goal }) => sent.next < goal);
+    const behind = this.partitions.filter(({ sent, stopAt }) => sent.next < stopAt);
     this.behind = behind.length;
     const offsets = new Map(behind.map(({ partition, sent }) => [partition, Number(sent.next)]));
     this.reader = route.from.read(topic, offsets, this.signal, id);
@@ -100,8 +100,8 @@ class TopicCopy {
         this.reader.pause(partition);
       },
       onResume: (partition) => {
-        const { sent, goal } = this.partitions[partition]!;
-        if (sent.next < goal) this.reader.resume(partition);
+        const { sent, stopAt } = this.partitions[partition]!;
+        if (sent.next < stopAt) this.reader.resume(partition);
       },
       onFailure: (_, error) => {
         this.fail(error);
@@ -140,8 +140,12 @@ class TopicCopy {
       progress.sent = positionAfter(batch, before);
       progress.end = batch.end;
       const offset = messages[0]?.offset ?? Number(before.next);
-      this.producer.send(partition, { position: progress.sent, offset }, this.landed.missing(partition, messages));
-      if (batch.next < progress.goal || before.next >= progress.goal) continue;
+      this.producer.send(
+        partition,
+        { position: progress.sent, offset },
+        this.alreadyCopied.missing(partition, messages),
+      );
+      if (batch.next < progress.stopAt || before.next >= progress.stopAt) continue;
       this.reader.pause(partition);
       if (--this.behind === 0) return;
     }
@@ -151,7 +155,7 @@ class TopicCopy {
   /** Tells of progress even while an earlier save hangs, which is when it matters most. */
   private async checkpoint(): Promise<void> {
     const moved = this.partitions.filter((progress) => this.advance(progress));
-    const positions = this.partitions.map(({ told }) => told);
+    const positions = this.partitions.map(({ reported }) => reported);
     if (moved.length > 0) this.route.checkpoints.set(this.topic, positions);
     if (this.isSaving) return;
     this.isSaving = true;
@@ -163,21 +167,21 @@ class TopicCopy {
 
   /** Takes the partition's safe checkpoint, and says whether that has moved. */
   private advance(progress: Progress): boolean {
-    const { partition, told, sent, end } = progress;
+    const { partition, reported, sent, end } = progress;
     const { checkpoint, oldest } = this.producer.status(partition);
-    const safe = (progress.told = checkpoint?.position ?? told);
-    if (safe === told && !oldest) return false;
+    const safe = (progress.reported = checkpoint?.position ?? reported);
+    if (safe === reported && !oldest) return false;
     this.onEvent?.({
       type: "mirrored",
       topic: this.topic,
       partition,
-      messages: Number(safe.copied - told.copied),
+      messages: Number(safe.copied - reported.copied),
       inFlight: Number(sent.copied - safe.copied),
       checkpoint: Number(safe.next),
       oldest: oldest && { offset: oldest.token.offset, ageMillis: oldest.ageMillis },
       lag: Math.max(0, end - Number(safe.next)),
     });
-    return safe !== told;
+    return safe !== reported;
   }
 }
 

@@ -1,6 +1,6 @@
 import { requireWholeNumber } from "../../data/container/limits.js";
 import { Bell } from "../waiting.js";
-import { ownToken, type TokenOrder, Tracker } from "./ack-tracker.js";
+import { copyToken, type TokenOrder, AckTracker } from "./ack-tracker.js";
 
 export interface FlushlessOptions<M, T, P = number> {
   /** Resolves once the destination has acknowledged the message. Sends may settle in any order. */
@@ -30,8 +30,8 @@ export interface FlushlessStatus<T> {
   readonly oldest: { readonly token: T; readonly ageMillis: number } | undefined;
 }
 
-interface Lane<T> {
-  readonly tracker: Tracker<T>;
+interface PartitionSends<T> {
+  readonly tracker: AckTracker<T>;
   unsettled: number;
   paused: boolean;
   failure?: { readonly error: unknown };
@@ -42,7 +42,7 @@ export class FlushlessProducer<M, T, P = number> {
   private readonly options: FlushlessOptions<M, T, P>;
   private readonly pauseAt: number;
   private readonly resumeAt: number;
-  private readonly lanes = new Map<P, Lane<T>>();
+  private readonly partitions = new Map<P, PartitionSends<T>>();
   private readonly changed = new Bell();
 
   constructor(options: FlushlessOptions<M, T, P>) {
@@ -58,33 +58,34 @@ export class FlushlessProducer<M, T, P = number> {
   /** `token` is the message's place in the source. Throws the partition's failure, if it has one. */
   send(partition: P, token: T, message: M): void {
     const { send, sizeOf, onPause } = this.options;
-    let lane = this.lanes.get(partition);
-    lane ??= this.openLane(partition);
-    if (lane.failure) throw lane.failure.error;
-    const sent = lane.tracker.add(token, sizeOf ? requireWholeNumber("sizeOf()", sizeOf(message), 0) : 1, Date.now());
+    let state = this.partitions.get(partition);
+    state ??= this.openPartition(partition);
+    if (state.failure) throw state.failure.error;
+    const sent = state.tracker.add(token, sizeOf ? requireWholeNumber("sizeOf()", sizeOf(message), 0) : 1, Date.now());
     const deliver = async (): Promise<void> => {
       try {
         await send(message, partition);
-        lane.tracker.acknowledge(sent);
-        if (this.lanes.get(partition) === lane && lane.tracker.held <= this.resumeAt) this.resume(partition, lane);
+        state.tracker.acknowledge(sent);
+        if (this.partitions.get(partition) === state && state.tracker.held <= this.resumeAt)
+          this.resume(partition, state);
       } catch (error) {
-        this.fail(partition, lane, error);
+        this.fail(partition, state, error);
       } finally {
-        if (--lane.unsettled === 0) this.changed.ring();
+        if (--state.unsettled === 0) this.changed.ring();
       }
     };
-    lane.unsettled++;
+    state.unsettled++;
     void deliver();
-    if (lane.paused || lane.tracker.held < this.pauseAt || this.lanes.get(partition) !== lane) return;
-    lane.paused = true;
+    if (state.paused || state.tracker.held < this.pauseAt || this.partitions.get(partition) !== state) return;
+    state.paused = true;
     onPause?.(partition);
   }
 
   /** For a source that cannot pause: resolves once the partition is not paused. Rejects with its failure. */
   async whenRoom(partition: P): Promise<void> {
-    for (let lane = this.lanes.get(partition); lane; lane = this.lanes.get(partition)) {
-      if (lane.failure) throw lane.failure.error;
-      if (!lane.paused) return;
+    for (let state = this.partitions.get(partition); state; state = this.partitions.get(partition)) {
+      if (state.failure) throw state.failure.error;
+      if (!state.paused) return;
       await this.changed.wait();
     }
   }
@@ -92,7 +93,7 @@ export class FlushlessProducer<M, T, P = number> {
   /** Of each partition that has one. */
   checkpoints(): Map<P, T> {
     const safe = new Map<P, T>();
-    for (const [partition, { tracker }] of this.lanes) {
+    for (const [partition, { tracker }] of this.partitions) {
       const { checkpoint } = tracker;
       if (checkpoint !== undefined) safe.set(partition, checkpoint);
     }
@@ -100,18 +101,18 @@ export class FlushlessProducer<M, T, P = number> {
   }
 
   status(partition: P): FlushlessStatus<T> {
-    const lane = this.lanes.get(partition);
-    const { inFlight = 0, held = 0, checkpoint, oldest: first } = lane?.tracker ?? {};
-    const oldest = first && { token: ownToken(first.token), ageMillis: Math.max(0, Date.now() - first.sentAt) };
-    return { inFlight, held, paused: lane?.paused ?? false, checkpoint, oldest };
+    const state = this.partitions.get(partition);
+    const { inFlight = 0, held = 0, checkpoint, oldest: first } = state?.tracker ?? {};
+    const oldest = first && { token: copyToken(first.token), ageMillis: Math.max(0, Date.now() - first.sentAt) };
+    return { inFlight, held, paused: state?.paused ?? false, checkpoint, oldest };
   }
 
   /** Forgets the partition's failure and its sends, however they end. Gives the checkpoint to send again from after. */
   rewind(partition: P): T | undefined {
-    const old = this.lanes.get(partition);
+    const old = this.partitions.get(partition);
     if (!old) return undefined;
     const { checkpoint } = old.tracker;
-    this.openLane(partition, checkpoint);
+    this.openPartition(partition, checkpoint);
     this.changed.ring();
     this.resume(partition, old);
     return checkpoint;
@@ -119,32 +120,32 @@ export class FlushlessProducer<M, T, P = number> {
 
   /** For the end of the work: waits until every send has settled, and then rejects if a partition has failed. */
   async drain(): Promise<void> {
-    while ([...this.lanes.values()].some(({ unsettled }) => unsettled > 0)) await this.changed.wait();
-    for (const { failure } of this.lanes.values()) if (failure) throw failure.error;
+    while ([...this.partitions.values()].some(({ unsettled }) => unsettled > 0)) await this.changed.wait();
+    for (const { failure } of this.partitions.values()) if (failure) throw failure.error;
   }
 
-  private openLane(partition: P, checkpoint?: T): Lane<T> {
-    const lane = { tracker: new Tracker(this.options.order, checkpoint), unsettled: 0, paused: false };
-    this.lanes.set(partition, lane);
-    return lane;
+  private openPartition(partition: P, checkpoint?: T): PartitionSends<T> {
+    const state = { tracker: new AckTracker(this.options.order, checkpoint), unsettled: 0, paused: false };
+    this.partitions.set(partition, state);
+    return state;
   }
 
-  private resume(partition: P, lane: Lane<T>): void {
-    if (!lane.paused) return;
-    lane.paused = false;
+  private resume(partition: P, state: PartitionSends<T>): void {
+    if (!state.paused) return;
+    state.paused = false;
     this.changed.ring();
     this.options.onResume?.(partition);
   }
 
-  private fail(partition: P, lane: Lane<T>, error: unknown): void {
-    if (lane.failure || this.lanes.get(partition) !== lane) return;
-    lane.failure = { error };
+  private fail(partition: P, state: PartitionSends<T>, error: unknown): void {
+    if (state.failure || this.partitions.get(partition) !== state) return;
+    state.failure = { error };
     this.changed.ring();
     try {
       this.options.onFailure?.(partition, error);
     } catch (thrown) {
       // Nobody awaits this call, so the next one reports it.
-      lane.failure = { error: thrown };
+      state.failure = { error: thrown };
     }
   }
 }

@@ -76,10 +76,10 @@ export class LagMeter {
     for (;;) {
       await this.bell.wait(stop, REPORT_MILLIS);
       if (stop.aborted) break;
-      if (this.measuring) this.tell();
+      if (this.measuring) this.report();
       this.measuring ??= this.measure().then(() => {
         this.measuring = undefined;
-        if (!stop.aborted) this.tell();
+        if (!stop.aborted) this.report();
       });
     }
     await this.publishing;
@@ -90,7 +90,7 @@ export class LagMeter {
     this.noteComplete(beganAt);
     await this.measuring;
     await this.measure();
-    this.tell();
+    this.report();
     await this.publishing;
     if (this.failure) throw this.failure.error;
   }
@@ -120,7 +120,7 @@ export class LagMeter {
     this.measured = { reachedSourceAt: topics.length > 0 ? new Date() : at, lagMessages: lagOf(sample, this.watched) };
   }
 
-  private tell(): void {
+  private report(): void {
     const { name, measured, completeAsOf, options } = this;
     if (!measured) return;
     try {
@@ -142,7 +142,7 @@ export class LagMeter {
 const RETRY_MILLIS = 1000;
 
 /** A mirror that follows starts again from its checkpoint where a log could not be reached. */
-async function outlastingOutages(
+async function retryDuringOutages(
   name: string,
   { follow, signal, onEvent }: MirrorOptions,
   work: () => Promise<void>,
@@ -160,7 +160,7 @@ async function outlastingOutages(
 }
 
 /** Runs a mirror, through any outages if it follows, with a meter that outlasts them too. */
-export async function metered(
+export async function runWithLagMeter(
   from: Log,
   name: string,
   options: MirrorOptions,
@@ -169,7 +169,7 @@ export async function metered(
   const [meter, ended, beganAt] = [new LagMeter(from, name, options), new AbortController(), new Date()];
   const metering = meter.run(ended.signal);
   try {
-    await outlastingOutages(name, options, () => work(meter));
+    await retryDuringOutages(name, options, () => work(meter));
   } finally {
     ended.abort();
     await metering;

@@ -15,7 +15,7 @@ export function originOf(source: StoreMetaValue, { storeVersion, pushId }: Store
 }
 
 /** The version that the last rollback named, where a copy needs it and has it no more. A failed one gets one more try. */
-export function missedByRollback(copy: StoreMetaValue): number | undefined {
+export function missingRollbackTarget(copy: StoreMetaValue): number | undefined {
   const number = copy.rollback?.storeVersion;
   if (number === undefined || number <= (copy.servingVersion ?? 0)) return undefined;
   const version = versionOf(copy, number);
@@ -33,7 +33,7 @@ export function copyAgain(origin: StoreVersion, rollbackCount: number): AdminCha
   return { type: "Extension", value };
 }
 
-interface Ends {
+interface BothStores {
   readonly source: StoreMetaValue;
   readonly sourceName: string;
   readonly isSourceCopy: boolean;
@@ -42,8 +42,8 @@ interface Ends {
 }
 
 /** What to tell the destination of versions to which nothing more will come, so that nobody waits or is misled. */
-export function losses({ source, sourceName, isSourceCopy, copy, copyLogId }: Ends): AdminChange[] {
-  const there = ({ code, message }: Failure): Failure => ({
+export function lostVersionChanges({ source, sourceName, isSourceCopy, copy, copyLogId }: BothStores): AdminChange[] {
+  const atSource = ({ code, message }: Failure): Failure => ({
     code,
     message: `At the source, ${sourceName}: ${message}`,
   });
@@ -52,7 +52,7 @@ export function losses({ source, sourceName, isSourceCopy, copy, copyLogId }: En
     const origin = originOf(source, version);
     if (status === "PUSHING") {
       const abort = (failure: Failure): AdminChange[] => [
-        { type: "AbortPush", value: { storeVersion, pushId, failure: there(failure) } },
+        { type: "AbortPush", value: { storeVersion, pushId, failure: atSource(failure) } },
       ];
       if (!isLive(origin)) {
         return abort(origin?.failure ?? { code: "PUSH_SUPERSEDED", message: "It was retired before it was copied." });
@@ -64,10 +64,10 @@ export function losses({ source, sourceName, isSourceCopy, copy, copyLogId }: En
         : [];
     }
     // A source that is itself a copy is about to have that one again, unless its own source has lost it too.
-    const isLostAbove = origin?.reports.some(({ replicaId }) => replicaId === MIRROR);
-    if (!hybrid || (isSourceCopy && !isLostAbove && missedByRollback(source) === storeVersion)) return [];
+    const isLostUpstream = origin?.reports.some(({ replicaId }) => replicaId === MIRROR);
+    if (!hybrid || (isSourceCopy && !isLostUpstream && missingRollbackTarget(source) === storeVersion)) return [];
     if (status === "PUSHED" && !isLive(origin)) {
-      const failure = there(
+      const failure = atSource(
         origin?.failure ?? { code: "PUSH_SUPERSEDED", message: "It was retired before it was ready here." },
       );
       const report = { logId: copyLogId, replicaId: MIRROR, partition: 0, phase: "FAILED", failure } as const;
@@ -75,13 +75,13 @@ export function losses({ source, sourceName, isSourceCopy, copy, copyLogId }: En
     }
     const isCutOff = !isLive(origin) || origin.faults.some(({ failure }) => failure.code === VERSION_RETIRED);
     if (storeVersion !== copy.servingVersion || !isCutOff) return [];
-    const fate = origin?.status === "FAILED" ? "has failed" : "is retired";
-    const message = `v${storeVersion} ${fate}, so it gets no more real-time writes. Only a later push brings them.`;
+    const what = origin?.status === "FAILED" ? "has failed" : "is retired";
+    const message = `v${storeVersion} ${what}, so it gets no more real-time writes. Only a later push brings them.`;
     const faulty = new Set(version.faults.map(({ partition }) => partition));
     return Array.from({ length: version.partitionCount }, (_, partition) => partition)
       .filter((partition) => !faulty.has(partition))
       .map((partition) => {
-        const reportFault = { storeVersion, pushId, partition, failure: there({ code: VERSION_RETIRED, message }) };
+        const reportFault = { storeVersion, pushId, partition, failure: atSource({ code: VERSION_RETIRED, message }) };
         return { type: "Extension", value: { kind: "reportFault", optional: true, reportFault } };
       });
   });

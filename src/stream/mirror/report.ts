@@ -18,10 +18,10 @@ export interface MirrorStatus {
 }
 
 /** Enough that a reader is not overtaken by the trimming. */
-const KEPT = 3;
+const RETAINED_MESSAGES = 3;
 
 export async function readMirrorReport(log: Log, storeName: string): Promise<MirrorStatus | null> {
-  const report = await readLatest(log, mirrorReportTopic(storeName), KEPT, (message) => {
+  const report = await readLatest(log, mirrorReportTopic(storeName), RETAINED_MESSAGES, (message) => {
     const value = verifiedValue(message);
     return value && MirrorReport.deserialize(value);
   });
@@ -30,5 +30,5 @@ export async function readMirrorReport(log: Log, storeName: string): Promise<Mir
 
 export function writeMirrorReport(log: Log, storeName: string, status: MirrorStatus): Promise<void> {
   const value = MirrorReport.serialize({ ...status, lagMessages: BigInt(status.lagMessages) });
-  return writeLatest(log, mirrorReportTopic(storeName), KEPT, checksummedMessage(value));
+  return writeLatest(log, mirrorReportTopic(storeName), RETAINED_MESSAGES, checksummedMessage(value));
 }

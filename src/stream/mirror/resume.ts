@@ -5,7 +5,7 @@ import { LogError } from "../errors.js";
 import type { Log, Message } from "../log/log.js";
 import { isSameTopic } from "../log/rules.js";
 import { createTopic, findTopic, type FoundTopic, keepsEverything, missingTopic, requireRetention } from "../topics.js";
-import { Landed } from "./already-copied.js";
+import { AlreadyCopied } from "./already-copied.js";
 import { type Checkpoints, requireOneWay } from "./checkpoints.js";
 
 export interface Route {
@@ -23,7 +23,7 @@ export interface CopySettings {
 export interface Start {
   /** One for each partition. */
   readonly positions: readonly MirrorPosition[];
-  readonly landed: Landed;
+  readonly alreadyCopied: AlreadyCopied;
   /** Of the topic at the destination. */
   readonly copyId: string;
 }
@@ -112,11 +112,11 @@ export async function resume(
   checkpoints.set(topic, positions);
   checkpoints.setIds(topic, { source: source.id, destination: copy?.id ?? null });
   await checkpoints.save();
-  if (copy) return { positions, landed: await Landed.read(to, topic, saved, copy), copyId: copy.id };
+  if (copy) return { positions, alreadyCopied: await AlreadyCopied.read(to, topic, saved, copy), copyId: copy.id };
   await createTopic(to, topic, extents.length, maxMessageBytes);
   const made = await findTopic(to, topic);
   if (!made) throw missingTopic(to, topic, "It was deleted as soon as it was made.");
   checkPartitions(made.extents);
   checkpoints.setIds(topic, { source: source.id, destination: made.id });
-  return { positions, landed: new Landed(), copyId: made.id };
+  return { positions, alreadyCopied: new AlreadyCopied(), copyId: made.id };
 }

@@ -9,19 +9,19 @@ import { retireVersions } from "../store/retire.js";
 import { isComplete, isLive, isServable, versionOf } from "../store/store-version.js";
 import { findTopic } from "../topics.js";
 import { Bell } from "../waiting.js";
-import { History } from "./admin-mirror.js";
+import { AdminMirror } from "./admin-mirror.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
-import { type LagMeter, metered } from "./lag.js";
-import { copyAgain, losses, missedByRollback, originOf } from "./lost-versions.js";
+import { type LagMeter, runWithLagMeter } from "./lag.js";
+import { copyAgain, lostVersionChanges, missingRollbackTarget, originOf } from "./lost-versions.js";
 import { readMirrorReport, writeMirrorReport } from "./report.js";
 import type { Route } from "./resume.js";
 
 /** "finish": copy a push that is complete at the source, and then say so. "trail": copy a topic that may still grow. */
-type Need = "finish" | "trail";
+type CopyMode = "finish" | "trail";
 
 interface Job {
-  readonly need: Need;
+  readonly mode: CopyMode;
   readonly stop: AbortController;
   readonly ended: Promise<void>;
   outcome?: { readonly error: unknown } | "caught up" | "stopped";
@@ -29,14 +29,14 @@ interface Job {
 
 class StoreMirror {
   private readonly route: Route;
-  private readonly history: History;
+  private readonly admins: AdminMirror;
   private readonly storeName: string;
   private readonly options: MirrorOptions;
   private readonly meter: LagMeter;
   /** By version. */
   private readonly jobs = new Map<number, Job>();
   /** Without `follow`, a topic that grows is copied only as far as it had come when it was first seen. */
-  private readonly trailed = new Set<number>();
+  private readonly doneTrailing = new Set<number>();
   private readonly underWay = new Set<number>();
   /** The `copiedAgainFor` of each version at the source, when its copy was last begun from the start. */
   private readonly rewound = new Map<number, number>();
@@ -44,9 +44,9 @@ class StoreMirror {
   /** By version: why its copy can get no more writes. */
   private readonly lost = new Map<number, LogError>();
 
-  constructor(route: Route, history: History, storeName: string, options: MirrorOptions, meter: LagMeter) {
+  constructor(route: Route, admins: AdminMirror, storeName: string, options: MirrorOptions, meter: LagMeter) {
     this.route = route;
-    this.history = history;
+    this.admins = admins;
     this.storeName = storeName;
     this.options = options;
     this.meter = meter;
@@ -58,23 +58,23 @@ class StoreMirror {
       for (let isFirst = true; !signal?.aborted; isFirst = false) {
         // Taken before the admin topics are read, which then show any retirement that made one of them fail.
         const ended = new Set([...this.jobs.values()].filter(({ outcome }) => outcome));
-        const lookedAt = new Date();
-        await this.history.catchUp();
-        if (follow || isFirst) await this.history.copyOver();
+        const checkedAt = new Date();
+        await this.admins.catchUp();
+        if (follow || isFirst) await this.admins.copyOperations();
         if (isFirst) await this.beginReports();
-        this.announce();
-        await this.tellLosses();
+        this.emitFinishedPushes();
+        await this.reportLostVersions();
         for (const [number, job] of this.jobs) {
-          if (ended.has(job) || job.need !== this.needOf(number)) await this.conclude(number, job);
+          if (ended.has(job) || job.mode !== this.modeOf(number)) await this.finishJob(number, job);
         }
-        await this.restore();
+        await this.recopyRollbackTarget();
         await this.startJobs();
-        this.announce();
+        this.emitFinishedPushes();
         this.dropPositions();
-        this.meter.watch(this.route.checkpoints, this.outstandingTopics(), lookedAt);
-        await this.sweep();
+        this.meter.watch(this.route.checkpoints, this.outstandingTopics(), checkedAt);
+        await this.deleteRetiredTopics();
         if (!follow && this.jobs.size === 0) break;
-        if (follow && this.loss && ![...this.jobs.values()].some(({ need }) => need === "finish")) break;
+        if (follow && this.loss && ![...this.jobs.values()].some(({ mode }) => mode === "finish")) break;
         if (![...this.jobs.values()].some(({ outcome }) => outcome)) await this.jobEnded.wait(signal, POLL_MS);
       }
     } finally {
@@ -91,7 +91,7 @@ class StoreMirror {
 
   /** As the destination has them. */
   private get versions(): readonly StoreVersion[] {
-    return this.history.copy.versions;
+    return this.admins.copy.versions;
   }
 
   /** It is thrown once the complete pushes are copied, as one may replace the version. */
@@ -105,7 +105,7 @@ class StoreMirror {
   }
 
   private giveUp(number: number, error: LogError): void {
-    this.trailed.add(number);
+    this.doneTrailing.add(number);
     this.lost.set(number, error);
   }
 
@@ -118,18 +118,18 @@ class StoreMirror {
   }
 
   private async beginReports(): Promise<void> {
-    const { history, route, storeName } = this;
-    const { completeAsOf = history.copy.createdAt } = (await readMirrorReport(route.to, storeName)) ?? {};
+    const { admins, route, storeName } = this;
+    const { completeAsOf = admins.copy.createdAt } = (await readMirrorReport(route.to, storeName)) ?? {};
     this.meter.reportTo(completeAsOf, async (lag) => {
       // A report would make the topic of a deleted copy again.
-      if (!history.destination.stores.has(storeName)) return;
+      if (!admins.destination.stores.has(storeName)) return;
       await writeMirrorReport(route.to, storeName, { ...lag, source: route.from.name, reportedAt: new Date() });
     });
   }
 
   /** Those of the source from which the destination needs more, now or once they grow. */
   private outstandingTopics(): string[] {
-    const { origin: source, copy } = this.history;
+    const { origin: source, copy } = this.admins;
     const isOutstanding = (origin: StoreVersion): boolean => {
       const version = versionOf(copy, origin.storeVersion);
       if (!version) return origin.storeVersion > copy.lastStoreVersion;
@@ -142,37 +142,39 @@ class StoreMirror {
   }
 
   private originOf(number: number): StoreVersion | undefined {
-    const copy = versionOf(this.history.copy, number);
-    return copy && originOf(this.history.origin, copy);
+    const copy = versionOf(this.admins.copy, number);
+    return copy && originOf(this.admins.origin, copy);
   }
 
-  private needOf(number: number): Need | undefined {
-    const copy = versionOf(this.history.copy, number);
+  private modeOf(number: number): CopyMode | undefined {
+    const copy = versionOf(this.admins.copy, number);
     const origin = this.originOf(number);
     if (!isLive(copy) || !isLive(origin)) return undefined;
     if (copy.status === "PUSHING" && origin.status !== "PUSHING") return "finish";
     const mayGrow = copy.status === "PUSHING" || origin.hybrid !== null;
-    return mayGrow && !this.trailed.has(number) ? "trail" : undefined;
+    return mayGrow && !this.doneTrailing.has(number) ? "trail" : undefined;
   }
 
   /** A version is retired before its topic is deleted, so only a look taken after a topic is missed tells why it is. */
   private async isStillNeeded(number: number): Promise<boolean> {
-    await this.history.catchUp();
-    return this.needOf(number) !== undefined;
+    await this.admins.catchUp();
+    return this.modeOf(number) !== undefined;
   }
 
   /** Ends pushes at the destination: as complete, or with a failure. */
-  private async tell(ends: readonly { readonly version: StoreVersion; readonly failure?: Failure }[]): Promise<void> {
+  private async endPushes(
+    ends: readonly { readonly version: StoreVersion; readonly failure?: Failure }[],
+  ): Promise<void> {
     if (ends.length === 0) return;
     const changes = ends.map(({ version: { storeVersion, pushId }, failure }): AdminChange => {
       if (failure) return { type: "AbortPush", value: { storeVersion, pushId, failure } };
       return { type: "CompletePush", value: { storeVersion, pushId } };
     });
-    await this.history.destination.issueAll(this.storeName, changes);
+    await this.admins.destination.issueAll(this.storeName, changes);
   }
 
   /** A replica of the destination may settle a push before the mirror has ended it. */
-  private announce(): void {
+  private emitFinishedPushes(): void {
     for (const { storeVersion, status, failure } of this.versions) {
       if (status === "PUSHING") this.underWay.add(storeVersion);
       else if (this.underWay.delete(storeVersion) && status !== "RETIRED") {
@@ -186,10 +188,10 @@ class StoreMirror {
     }
   }
 
-  private async tellLosses(): Promise<void> {
-    const { origin: source, copy, destination } = this.history;
-    const isSourceCopy = this.history.source.isCopy(this.storeName);
-    const changes = losses({
+  private async reportLostVersions(): Promise<void> {
+    const { origin: source, copy, destination } = this.admins;
+    const isSourceCopy = this.admins.source.isCopy(this.storeName);
+    const changes = lostVersionChanges({
       source,
       sourceName: this.route.from.name,
       isSourceCopy,
@@ -200,13 +202,13 @@ class StoreMirror {
   }
 
   /** Begins anew, in a new topic, the version that a rollback needs and that the destination has dropped or failed. */
-  private async restore(): Promise<void> {
-    const { origin: source, copy, destination } = this.history;
-    const number = missedByRollback(copy);
+  private async recopyRollbackTarget(): Promise<void> {
+    const { origin: source, copy, destination } = this.admins;
+    const number = missingRollbackTarget(copy);
     const origin = versionOf(source, number ?? null);
     if (!isLive(origin) || origin.pushId !== copy.rollback!.pushId || this.jobs.has(origin.storeVersion)) return;
     await retireVersions(destination, this.storeName, [origin.storeVersion]);
-    this.trailed.delete(origin.storeVersion);
+    this.doneTrailing.delete(origin.storeVersion);
     this.lost.delete(origin.storeVersion);
     await destination.issue(this.storeName, copyAgain(origin, copy.rollbackCount));
   }
@@ -216,7 +218,7 @@ class StoreMirror {
    * so the copy starts from the beginning, and readers drop the repeats.
    */
   private async rewind(number: number, { code }: LogError): Promise<boolean> {
-    await this.history.catchUp();
+    await this.admins.catchUp();
     const copiedAgainFor = this.originOf(number)?.copiedAgainFor ?? 0;
     if (code === "LOG_UNAVAILABLE" || copiedAgainFor === (this.rewound.get(number) ?? 0)) return false;
     this.rewound.set(number, copiedAgainFor);
@@ -224,22 +226,22 @@ class StoreMirror {
     return true;
   }
 
-  private async conclude(number: number, job: Job): Promise<void> {
+  private async finishJob(number: number, job: Job): Promise<void> {
     job.stop.abort();
     await job.ended;
     this.jobs.delete(number);
-    const { need, outcome } = job;
+    const { mode, outcome } = job;
     if (typeof outcome === "object") {
       // What is still needed of the version is tried anew, and fails again if the trouble lasts.
       if (!(outcome.error instanceof LogError)) throw outcome.error;
-      if (need !== this.needOf(number) || (await this.rewind(number, outcome.error))) return;
-      if (need !== this.needOf(number)) return;
-      const isCopied = need === "trail" && isComplete(versionOf(this.history.copy, number)!);
+      if (mode !== this.modeOf(number) || (await this.rewind(number, outcome.error))) return;
+      if (mode !== this.modeOf(number)) return;
+      const isCopied = mode === "trail" && isComplete(versionOf(this.admins.copy, number)!);
       if (!isCopied || !(await this.isLoss(number, outcome.error))) throw outcome.error;
       this.giveUp(number, outcome.error);
     } else if (outcome === "caught up") {
-      if (need === "trail") this.trailed.add(number);
-      else if (isLive(this.originOf(number))) await this.tell([{ version: this.originOf(number)! }]);
+      if (mode === "trail") this.doneTrailing.add(number);
+      else if (isLive(this.originOf(number))) await this.endPushes([{ version: this.originOf(number)! }]);
     }
   }
 
@@ -248,13 +250,13 @@ class StoreMirror {
     let isFinishing = false;
     for (const version of this.versions.toReversed().sort((a, b) => Number(a.rolledBack) - Number(b.rolledBack))) {
       const number = version.storeVersion;
-      const need = this.needOf(number);
-      if (need && !this.jobs.has(number) && !(need === "finish" && isFinishing)) await this.start(version, need);
-      isFinishing ||= this.jobs.get(number)?.need === "finish";
+      const mode = this.modeOf(number);
+      if (mode && !this.jobs.has(number) && !(mode === "finish" && isFinishing)) await this.start(version, mode);
+      isFinishing ||= this.jobs.get(number)?.mode === "finish";
     }
   }
 
-  private async start(version: StoreVersion, need: Need): Promise<void> {
+  private async start(version: StoreVersion, mode: CopyMode): Promise<void> {
     const { maxMessageBytes, storeVersion, status } = this.originOf(version.storeVersion)!;
     const topic = versionTopic(this.storeName, storeVersion);
     // Asked after the source called the push complete, so they hold all of it.
@@ -263,9 +265,10 @@ class StoreMirror {
     if (!source || (hasEnded && source.extents.every(({ end }) => end === 0))) {
       // A push makes its topic after it has begun.
       if (!hasEnded && !this.route.checkpoints.topics.has(topic)) return;
-      if (!(await this.isStillNeeded(storeVersion))) return this.tellLosses();
+      if (!(await this.isStillNeeded(storeVersion))) return this.reportLostVersions();
       const message = `At the source, ${this.route.from.name}: ${topic} was deleted${source ? " and made again" : ""}.`;
-      if (version.status === "PUSHING") return this.tell([{ version, failure: { code: "NO_SUCH_TOPIC", message } }]);
+      if (version.status === "PUSHING")
+        return this.endPushes([{ version, failure: { code: "NO_SUCH_TOPIC", message } }]);
       this.giveUp(
         storeVersion,
         new LogError("NO_SUCH_TOPIC", `${message} Its copy gets no more writes, so push again.`),
@@ -273,7 +276,7 @@ class StoreMirror {
       return;
     }
     const stop = new AbortController();
-    const follow = this.options.follow === true && need === "trail";
+    const follow = this.options.follow === true && mode === "trail";
     const copy = async (): Promise<void> => {
       try {
         const options = { ...this.options, follow, maxMessageBytes, isVerified: true, signal: stop.signal };
@@ -284,7 +287,7 @@ class StoreMirror {
       }
       this.jobEnded.ring();
     };
-    const job: Job = { need, stop, ended: copy() };
+    const job: Job = { mode, stop, ended: copy() };
     this.jobs.set(storeVersion, job);
   }
 
@@ -299,10 +302,12 @@ class StoreMirror {
   }
 
   /** The destination may have retired a version just before the mirror made its topic. */
-  private async sweep(): Promise<void> {
+  private async deleteRetiredTopics(): Promise<void> {
     const { to, checkpoints } = this.route;
-    const kept = this.versions.filter(({ status }) => status !== "RETIRED").map(({ storeVersion }) => storeVersion);
-    const inUse = new Set([...kept, ...this.jobs.keys()].map((number) => versionTopic(this.storeName, number)));
+    const unretired = this.versions
+      .filter(({ status }) => status !== "RETIRED")
+      .map(({ storeVersion }) => storeVersion);
+    const inUse = new Set([...unretired, ...this.jobs.keys()].map((number) => versionTopic(this.storeName, number)));
     const retired = [...checkpoints.topics.keys()].filter((topic) => !inUse.has(topic));
     for (const topic of retired) {
       if (await to.extents(topic)) await to.deleteTopic(topic);
@@ -316,17 +321,17 @@ export interface StoreMirrorOptions extends MirrorOptions, AdminOptions {}
 
 /** Copies a store's settings, schemas and versions. The destination's own replicas verify each push, and retire it. */
 export function mirrorStore(from: Log, to: Log, storeName: string, options: StoreMirrorOptions = {}): Promise<void> {
-  return metered(from, storeName, options, async (meter) => {
+  return runWithLagMeter(from, storeName, options, async (meter) => {
     const checkpoints = await Checkpoints.open(from, to, `store ${storeName}`);
-    const history = await History.open(from, to, storeName, options);
+    const admins = await AdminMirror.open(from, to, storeName, options);
     try {
-      await new StoreMirror({ from, to, checkpoints }, history, storeName, options, meter).run();
+      await new StoreMirror({ from, to, checkpoints }, admins, storeName, options, meter).run();
     } catch (error) {
       // A deletion at either end says more than the topic that it took away.
-      if (error instanceof LogError && error.code === "NO_SUCH_TOPIC") await history.catchUp();
+      if (error instanceof LogError && error.code === "NO_SUCH_TOPIC") await admins.catchUp();
       throw error;
     } finally {
-      await history.destination.close();
+      await admins.destination.close();
     }
   });
 }

@@ -6,7 +6,7 @@ import { findTopic, missingTopic } from "../topics.js";
 import { Bell, together } from "../waiting.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
-import { type LagMeter, metered } from "./lag.js";
+import { type LagMeter, runWithLagMeter } from "./lag.js";
 
 const WATCH_MILLIS = 10_000;
 
@@ -45,7 +45,7 @@ export async function mirrorTopic(from: Log, to: Log, topic: string, options: To
   if (topic === ADMIN_TOPIC) {
     throw new LogError("LOG_REFUSED", `A copy of ${topic} would announce pushes without their data. Mirror a store.`);
   }
-  await metered(from, topic, options, async (meter) => {
+  await runWithLagMeter(from, topic, options, async (meter) => {
     do await copyPartitions(from, to, topic, options, meter);
     while (options.follow && !options.signal?.aborted);
   });

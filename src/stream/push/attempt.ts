@@ -23,7 +23,7 @@ import {
 } from "./encoding.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 
-const FAULTS_OF_A_RECORD = ["KEY_TOO_LARGE", "VALUE_TOO_LARGE", BAD_RECORD];
+const RECORD_ERROR_CODES = ["KEY_TOO_LARGE", "VALUE_TOO_LARGE", BAD_RECORD];
 
 export interface RecordBatch {
   readonly values: Iterable<unknown>;
@@ -47,8 +47,8 @@ export interface AttemptOptions<T = never> {
   readonly onEvent?: EventListener | undefined;
 }
 
-export function isFaultOfRecord(error: unknown): boolean {
-  return error instanceof EncodeError || (error instanceof StreamError && FAULTS_OF_A_RECORD.includes(error.code));
+export function isRecordError(error: unknown): boolean {
+  return error instanceof EncodeError || (error instanceof StreamError && RECORD_ERROR_CODES.includes(error.code));
 }
 
 type Put = (value: unknown) => void;
@@ -58,7 +58,7 @@ interface Tally {
   bytes: number;
 }
 
-function putter(
+function makePut(
   producer: Producer,
   tally: Tally,
   storeName: string,
@@ -104,7 +104,7 @@ async function putAll(producer: Producer, batches: RecordBatches, putFor: (batch
       try {
         put(value);
       } catch (cause) {
-        if (!isFaultOfRecord(cause)) throw cause;
+        if (!isRecordError(cause)) throw cause;
         const place = placeOf?.(index) ?? `Record ${before + index + 1}`;
         throw new StreamError(BAD_RECORD, `${place}: ${(cause as Error).message}`, { cause });
       }
@@ -148,7 +148,7 @@ export async function writeAttempt(
         },
         { signal: stop.signal },
       );
-      putAll(producer, batches, putter(producer, tally, storeName, layout, given)).then(resolve, reject);
+      putAll(producer, batches, makePut(producer, tally, storeName, layout, given)).then(resolve, reject);
     });
   } finally {
     // What is still queued must not be sent behind the caller's back.

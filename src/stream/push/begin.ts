@@ -31,12 +31,12 @@ export interface BeginOptions {
   readonly takeOver?: boolean | undefined;
 }
 
-type Terms = Pick<BeginPush, "keyField" | "keySchema" | "jobId" | "taskCount">;
+type JobSettings = Pick<BeginPush, "keyField" | "keySchema" | "jobId" | "taskCount">;
 
-function checkSameJob(version: StoreVersion, terms: Terms): void {
-  const describe = (job: Terms): string => `${job.taskCount} tasks and the key ${describeKey(job)}`;
-  if (describe(version) === describe(terms)) return;
-  const problem = `The job ${JSON.stringify(terms.jobId)} has ${describe(version)}, not ${describe(terms)}.`;
+function checkSameJob(version: StoreVersion, settings: JobSettings): void {
+  const describe = (job: JobSettings): string => `${job.taskCount} tasks and the key ${describeKey(job)}`;
+  if (describe(version) === describe(settings)) return;
+  const problem = `The job ${JSON.stringify(settings.jobId)} has ${describe(version)}, not ${describe(settings)}.`;
   throw new StreamError("JOB_MISMATCH", `${problem} Give all its tasks the same options, or name another job.`);
 }
 
@@ -44,24 +44,24 @@ function checkSameJob(version: StoreVersion, terms: Terms): void {
 async function claim(
   admin: Admin,
   storeName: string,
-  terms: Terms,
+  settings: JobSettings,
   newKey: boolean | undefined,
 ): Promise<Pick<BeginPush, "storeVersion" | "pushId">> {
   const checkKey = (storeVersion: number): void => {
-    const problem = keyProblem(admin.store(storeName), { ...terms, storeVersion }, newKey);
+    const problem = keyProblem(admin.store(storeName), { ...settings, storeVersion }, newKey);
     if (problem) throw problem;
   };
   for (;;) {
     const { versions, lastStoreVersion, partitionCount } = admin.store(storeName);
-    const begun = versions.find(({ jobId }) => jobId !== null && jobId === terms.jobId);
-    if (begun) {
-      checkSameJob(begun, terms);
+    const existing = versions.find(({ jobId }) => jobId !== null && jobId === settings.jobId);
+    if (existing) {
+      checkSameJob(existing, settings);
       // Any task may be the one to end the push, and is then asked again.
-      if (begun.status === "PUSHING") checkKey(begun.storeVersion);
-      return begun;
+      if (existing.status === "PUSHING") checkKey(existing.storeVersion);
+      return existing;
     }
     const value = {
-      ...terms,
+      ...settings,
       storeVersion: lastStoreVersion + 1,
       pushId: randomUUID(),
       logId: admin.logId,
@@ -83,8 +83,8 @@ export async function claimVersion(admin: Admin, storeName: string, options: Beg
   const store = admin.store(storeName);
   const { key, valueSchemaVersion } = layoutOf(store, options.key, chosenVersion(store, options));
   if (!options.takeOver) admin.refuseCopy(storeName, "Push to the source. If that is lost, pass --take-over.");
-  const terms = { keyField: key.name, keySchema: schemaText(key.type, { docs: false }), jobId, taskCount };
-  const { storeVersion, pushId } = await claim(admin, storeName, terms, options.newKey);
+  const settings = { keyField: key.name, keySchema: schemaText(key.type, { docs: false }), jobId, taskCount };
+  const { storeVersion, pushId } = await claim(admin, storeName, settings, options.newKey);
   const { logId, log } = admin;
   return {
     format: TICKET_FORMAT,

@@ -46,9 +46,9 @@ export interface DestinationsOptions extends WaitOptions {
   readonly onSettled?: ((destination: string, failure: DestinationFailure | undefined) => void) | undefined;
 }
 
-class Watch {
+class DestinationPoller {
   /** Why the destination has not verified, should the time run out now. */
-  silence: StreamError;
+  timeoutError: StreamError;
   /** What to say of a log that is asked and does not answer. */
   private outage: LogError;
   private readonly source: Admin;
@@ -62,30 +62,33 @@ class Watch {
     this.ticket = ticket;
     this.destination = destination;
     this.timeoutMillis = timeoutMillis;
-    this.silence = this.outage = new LogError("LOG_UNAVAILABLE", "It does not answer. Check its address and settings.");
+    this.timeoutError = this.outage = new LogError(
+      "LOG_UNAVAILABLE",
+      "It does not answer. Check its address and settings.",
+    );
   }
 
   /** Gives the warnings once it has verified, and throws once it never will. `seen` has the other watches' logs. */
-  async look(seen: Map<string, Watch>): Promise<string[] | undefined> {
-    this.silence = this.outage;
+  async poll(seen: Map<string, DestinationPoller>): Promise<string[] | undefined> {
+    this.timeoutError = this.outage;
     try {
       if (this.admin) await this.admin.catchUp();
       else this.admin = await Admin.open(await this.destination.open());
     } catch (error) {
       if (!(error instanceof LogError) || error.code !== "LOG_UNAVAILABLE") throw error;
-      this.silence = this.outage = error;
+      this.timeoutError = this.outage = error;
       return undefined;
     }
-    const twin = seen.get(this.admin.logId) ?? this;
-    seen.set(this.admin.logId, twin);
-    if (twin === this) return this.judge(this.admin);
+    const first = seen.get(this.admin.logId) ?? this;
+    seen.set(this.admin.logId, first);
+    if (first === this) return this.checkVersion(this.admin);
     throw new StreamError(
       "WRONG_LOG",
-      `It is the same log as ${twin.destination.name}. Check the connection settings.`,
+      `It is the same log as ${first.destination.name}. Check the connection settings.`,
     );
   }
 
-  private judge(admin: Admin): string[] | undefined {
+  private checkVersion(admin: Admin): string[] | undefined {
     const { source, ticket, timeoutMillis } = this;
     const store = admin.stores.get(ticket.storeName);
     const hasBegun = store !== undefined && store.lastStoreVersion >= ticket.storeVersion;
@@ -99,13 +102,13 @@ class Watch {
     const version = hasBegun ? liveVersion(admin, ticket) : undefined;
     if (version?.status === "READY") return warningsOf(version);
     if (version?.status === "PUSHED") {
-      this.silence = timedOut(admin, ticket, version, timeoutMillis);
+      this.timeoutError = timedOut(admin, ticket, version, timeoutMillis);
       return undefined;
     }
     // No mirror completes a push that is lost at the source.
     const origin = liveVersion(source, ticket);
     const problem = `${nameOfPush(ticket)} has not ${version ? "wholly " : ""}arrived after ${timeoutMillis / 1000} s.`;
-    this.silence =
+    this.timeoutError =
       origin.status === "PUSHING"
         ? timedOut(source, ticket, origin, timeoutMillis)
         : new StreamError("PUSH_TIMED_OUT", `${problem} Is a mirror copying it from ${source.log.name}?`);
@@ -114,7 +117,7 @@ class Watch {
 }
 
 /** The source's news only shortens the wait, so its trouble does not end it. */
-async function keepUp(source: Admin, stop: AbortSignal): Promise<void> {
+async function pollSource(source: Admin, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
     await source.catchUp().catch(() => undefined);
     await new Bell().wait(stop, POLL_MS);
@@ -132,11 +135,11 @@ export async function waitForDestinations(
   const ended = new AbortController();
   const stop = signal ? AbortSignal.any([signal, ended.signal]) : ended.signal;
   setMaxListeners(0, stop);
-  const seen = new Map<string, Watch>();
+  const seen = new Map<string, DestinationPoller>();
 
-  const poll = async (watch: Watch): Promise<string[] | undefined> => {
+  const pollUntilDone = async (poller: DestinationPoller): Promise<string[] | undefined> => {
     for (;;) {
-      const warnings = await watch.look(seen);
+      const warnings = await poller.poll(seen);
       if (warnings || stop.aborted || !(performance.now() < deadline)) return warnings;
       await new Bell().wait(stop, POLL_MS);
     }
@@ -148,11 +151,11 @@ export async function waitForDestinations(
   })();
   const settle = async (destination: Destination): Promise<string[] | DestinationFailure> => {
     const { name } = destination;
-    const watch = new Watch(source, ticket, destination, timeoutMillis);
+    const poller = new DestinationPoller(source, ticket, destination, timeoutMillis);
     let failure: DestinationFailure;
     try {
-      const warnings = await Promise.race([poll(watch), overdue]);
-      if (!warnings) throw watch.silence;
+      const warnings = await Promise.race([pollUntilDone(poller), overdue]);
+      if (!warnings) throw poller.timeoutError;
       onSettled?.(name, undefined);
       return warnings.map((warning) => `${name}: ${warning}`);
     } catch (error) {
@@ -164,7 +167,7 @@ export async function waitForDestinations(
     return failure;
   };
 
-  void keepUp(source, stop);
+  void pollSource(source, stop);
   const outcomes = await Promise.all(destinations.map(settle)).finally(ended.abort.bind(ended));
   const failures = outcomes.filter((outcome) => "code" in outcome);
   if (failures.length > 0) throw new DestinationsError(nameOfPush(ticket), destinations.length, failures);

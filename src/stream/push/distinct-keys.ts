@@ -21,7 +21,7 @@ interface KeyCount {
 }
 
 /** Makes each bit of the result depend on every bit given. */
-function scramble(word: number): number {
+function mixBits(word: number): number {
   word = Math.imul(word ^ (word >>> 16), 0x85ebca6b);
   word = Math.imul(word ^ (word >>> 13), 0xc2b2ae35);
   return word ^ (word >>> 16);
@@ -50,8 +50,9 @@ export class DistinctKeys {
 
   /** Of all the keys that any of them has. */
   static union(sketches: readonly KeySketch[]): KeyCount {
-    const only = sketches.filter(({ keyCount }) => keyCount !== 0n);
-    if (only.length === 1 && only[0]!.keyCount !== null) return { count: Number(only[0]!.keyCount), isExact: true };
+    const nonEmpty = sketches.filter(({ keyCount }) => keyCount !== 0n);
+    if (nonEmpty.length === 1 && nonEmpty[0]!.keyCount !== null)
+      return { count: Number(nonEmpty[0]!.keyCount), isExact: true };
     const all = new DistinctKeys();
     for (const sketch of sketches) all.merge(sketch);
     return { count: all.table ? all.size : estimate(all.registers), isExact: all.table !== undefined };
@@ -66,9 +67,9 @@ export class DistinctKeys {
       high ^= high >>> 15;
       low = Math.imul(((low << 13) | (low >>> 19)) + high, 0x297a2d39);
     }
-    high = scramble(high + low);
+    high = mixBits(high + low);
     this.pending[this.pendingWords++] = high;
-    this.pending[this.pendingWords++] = scramble(low ^ high) | 1;
+    this.pending[this.pendingWords++] = mixBits(low ^ high) | 1;
     if (this.pendingWords === this.pending.length) this.addPending();
   }
 

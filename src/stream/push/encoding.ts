@@ -13,7 +13,7 @@ import type { Protocol } from "../../wire/protocol.js";
 import { requireProtocol } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import { shortSchema } from "../versions.js";
-import { strayCheck } from "./unknown-fields.js";
+import { unknownFieldCheck } from "./unknown-fields.js";
 
 /** How a push's records become keys and values. */
 export interface Layout {
@@ -51,8 +51,8 @@ export function layoutOf({ storeName, valueSchemas }: StoreMetaValue, keyField: 
   const key = fields.find(({ name }) => name === keyField);
   if (key) return { valueSchemaVersion, schema, key: asKey(key) };
   const names = fields.map(({ name }) => name);
-  const meant = closest(keyField, names);
-  const advice = meant === undefined ? `It has ${names.join(", ") || "none"}.` : `Did you mean ${meant}?`;
+  const suggestion = closest(keyField, names);
+  const advice = suggestion === undefined ? `It has ${names.join(", ") || "none"}.` : `Did you mean ${suggestion}?`;
   const problem = `Value schema ${valueSchemaVersion} of ${storeName} has no field ${JSON.stringify(keyField)}.`;
   throw new StreamError("NO_SUCH_KEY_FIELD", `${problem} ${advice}`);
 }
@@ -64,7 +64,7 @@ export type RecordProtocol<T> = Pick<Protocol<T>, "schema" | "encode" | "options
 
 type Encode = (value: unknown) => Uint8Array;
 
-interface Choice {
+interface SchemaChoice {
   readonly protocol?: RecordProtocol<never> | undefined;
   readonly valueSchemaVersion?: number | undefined;
   readonly valueOptions?: ValueOptions | undefined;
@@ -79,12 +79,12 @@ function versionOfProtocol({ storeName, valueSchemas }: StoreMetaValue, protocol
 }
 
 /** Undefined where the options leave it open. */
-export function chosenVersion(store: StoreMetaValue, options: Choice): number | undefined {
+export function chosenVersion(store: StoreMetaValue, options: SchemaChoice): number | undefined {
   const { protocol } = options;
   if (protocol === undefined) return options.valueSchemaVersion;
   requireProtocol(protocol, ["encode"]);
-  const rival = (["valueSchemaVersion", "valueOptions"] as const).find((name) => options[name] !== undefined);
-  if (rival) throw new TypeError(`The option \`protocol\` decides \`${rival}\`. Give only one of them.`);
+  const conflicting = (["valueSchemaVersion", "valueOptions"] as const).find((name) => options[name] !== undefined);
+  if (conflicting) throw new TypeError(`The option \`protocol\` decides \`${conflicting}\`. Give only one of them.`);
   return versionOfProtocol(store, protocol);
 }
 
@@ -118,14 +118,14 @@ export function strictEncoder(
   options: ValueOptions,
 ): Encode {
   const encode = scratchEncoder(compileCodec(schema, options));
-  const refuseStrays = strayCheck(schema, options);
+  const refuseUnknownFields = unknownFieldCheck(schema, options);
   const advice =
     `The push uses value schema ${valueSchemaVersion} of ${storeName}. For records of another schema, pass their ` +
     "generated protocol as the option `protocol`, or begin the push with `valueSchemaVersion`.";
   return (value) => {
     try {
       const bytes = encode(value);
-      refuseStrays(value);
+      refuseUnknownFields(value);
       return bytes;
     } catch (cause) {
       if (cause instanceof Fault) {

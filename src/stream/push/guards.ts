@@ -61,12 +61,15 @@ export function keyProblem(store: StoreMetaValue, push: Keyed, newKey = false): 
   });
   const current = others.findLast((other) => other.storeVersion < push.storeVersion && isServable(other));
   const since = newKey ? push.storeVersion : (current?.storeVersion ?? 0);
-  const rival = others.findLast((other) => other.storeVersion >= since && describeKey(other) !== describeKey(push));
-  if (!rival) return undefined;
-  const print = describeKey(rival, describeType) === describeKey(push, describeType) ? canonicalForm : describeType;
-  const problem = `${store.storeName} v${rival.storeVersion} has the key ${describeKey(rival, print)}, but this push has ${describeKey(push, print)}.`;
+  const conflicting = others.findLast(
+    (other) => other.storeVersion >= since && describeKey(other) !== describeKey(push),
+  );
+  if (!conflicting) return undefined;
+  const print =
+    describeKey(conflicting, describeType) === describeKey(push, describeType) ? canonicalForm : describeType;
+  const problem = `${store.storeName} v${conflicting.storeVersion} has the key ${describeKey(conflicting, print)}, but this push has ${describeKey(push, print)}.`;
   const advice =
-    rival.storeVersion > push.storeVersion
+    conflicting.storeVersion > push.storeVersion
       ? "The two ran at once. Settle on one key, and push again."
       : "Readers would look records up by the wrong key. If the change is meant, pass --new-key (newKey in code).";
   return new StreamError("KEY_CHANGED", `${problem} ${advice}`);

@@ -2,7 +2,7 @@
 import type { TaskResult } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Admin, AdminChange, AdminOptions } from "../store/admin/admin.js";
-import { carriesSizes } from "../store/admin/protocol-version.js";
+import { supportsSizes } from "../store/admin/protocol-version.js";
 import { layoutProblem } from "../store/state/hybrid.js";
 import { listOf, unfinishedTasks } from "../store/version-status.js";
 import { type AttemptOptions, type RecordBatches, writeAttempt } from "./attempt.js";
@@ -21,7 +21,7 @@ export interface FinishOptions extends AdminOptions {
   readonly allowShrink?: boolean | undefined;
 }
 
-export type WholeOptions<T = never> = Omit<BeginOptions, "tasks" | "job" | "protocol"> &
+export type SingleProcessOptions<T = never> = Omit<BeginOptions, "tasks" | "job" | "protocol"> &
   Omit<AttemptOptions<T>, "attempt"> &
   FinishOptions;
 
@@ -52,7 +52,7 @@ async function abortAndThrow(admin: Admin, ticket: PushTicket, error: unknown): 
 }
 
 /** A topic that vanishes under a push was most likely retired, which says more. */
-async function explained<T>(admin: Admin, ticket: PushTicket, work: Promise<T>): Promise<T> {
+async function explainMissingTopic<T>(admin: Admin, ticket: PushTicket, work: Promise<T>): Promise<T> {
   try {
     return await work;
   } catch (error) {
@@ -73,7 +73,7 @@ async function complete(
 ): Promise<PushReport> {
   const { storeName, storeVersion, pushId } = ticket;
   const size = measure(winners);
-  if (carriesSizes(options)) {
+  if (supportsSizes(options)) {
     const value = { kind: "measurePush", optional: true, measurePush: { storeVersion, pushId, size } };
     await admin.issue(storeName, { type: "Extension", value });
   }
@@ -88,7 +88,7 @@ async function complete(
     (options.allowEmpty ? undefined : emptyProblem(store, report)) ??
     (options.allowShrink ? undefined : shrinkProblem(store, report));
   if (problem) await abortAndThrow(admin, ticket, problem);
-  await explained(admin, ticket, writeEndOfPush(admin.log, storeName, version, winners));
+  await explainMissingTopic(admin, ticket, writeEndOfPush(admin.log, storeName, version, winners));
   await admin.issue(storeName, { type: "CompletePush", value: { storeVersion, pushId } });
   liveVersion(admin, ticket);
   return report;
@@ -97,7 +97,7 @@ async function complete(
 export async function begin(admin: Admin, storeName: string, options: BeginOptions): Promise<PushTicket> {
   const ticket = await claimVersion(admin, storeName, options);
   try {
-    await explained(admin, ticket, openTopic(admin, ticket));
+    await explainMissingTopic(admin, ticket, openTopic(admin, ticket));
   } catch (error) {
     // Every other task would meet it too.
     if (error instanceof StreamError && error.code === "FOREIGN_PUSH") await abortAndThrow(admin, ticket, error);
@@ -132,7 +132,7 @@ export async function runTask(
     finishing({ task, attempt: 0, producerId: new Uint8Array(16), recordCounts: [], tally: null }),
   );
   try {
-    const result = await explained(admin, ticket, writeAttempt(admin, ticket, task, batches, options));
+    const result = await explainMissingTopic(admin, ticket, writeAttempt(admin, ticket, task, batches, options));
     const { applied } = await admin.issue(storeName, finishing(result));
     liveVersion(admin, ticket);
     return { won: applied, recordCount: totalOf([result]) };
@@ -154,18 +154,18 @@ export async function finish(admin: Admin, ticket: PushTicket, options: FinishOp
 }
 
 /** A push in one process. Its counts need not pass through the admin topic, so every admin version can carry it. */
-export async function pushWhole(
+export async function pushInOneProcess(
   admin: Admin,
   storeName: string,
   batches: RecordBatches,
-  options: WholeOptions,
+  options: SingleProcessOptions,
 ): Promise<PushTicket & PushReport> {
   const { signal } = options;
   signal?.throwIfAborted();
   const ticket = await claimVersion(admin, storeName, { ...options, tasks: undefined, job: undefined });
   try {
-    await explained(admin, ticket, openTopic(admin, ticket));
-    const result = await explained(admin, ticket, writeAttempt(admin, ticket, 0, batches, options));
+    await explainMissingTopic(admin, ticket, openTopic(admin, ticket));
+    const result = await explainMissingTopic(admin, ticket, writeAttempt(admin, ticket, 0, batches, options));
     await admin.catchUp();
     signal?.throwIfAborted();
     return { ...ticket, ...(await complete(admin, ticket, [result], options)) };

@@ -18,7 +18,7 @@ import type { RecordBatch } from "./attempt.js";
 import { BAD_RECORD, type Layout } from "./encoding.js";
 
 const MAGIC_BYTES = 4;
-const MAX_TOLD_FIELDS = 100;
+const MAX_REPORTED_FIELDS = 100;
 
 export interface RecordFileOptions {
   /** What errors call the input. Default: its path. */
@@ -53,7 +53,7 @@ const OPTIONS: readonly (keyof RecordFileOptions)[] = [
 type Batches = AsyncGenerator<RecordBatch, void>;
 
 /** The same items, after the first has been awaited. */
-async function begun<T>(items: AsyncGenerator<T, void>): Promise<AsyncGenerator<T, void>> {
+async function prefetchFirst<T>(items: AsyncGenerator<T, void>): Promise<AsyncGenerator<T, void>> {
   const first = await items.next();
   return (async function* () {
     if (!first.done) yield first.value;
@@ -61,7 +61,7 @@ async function begun<T>(items: AsyncGenerator<T, void>): Promise<AsyncGenerator<
   })();
 }
 
-const BURST_BYTES = 2 * 2 ** 20;
+const COALESCE_BYTES = 2 * 2 ** 20;
 
 const MAX_HOLD_MS = 100;
 
@@ -69,7 +69,7 @@ const MAX_HOLD_MS = 100;
  * Gives the same chunks, held back so that many follow each other within one turn of the event loop. A producer sends
  * what it has after each turn, and a durable write for every small read of a file or pipe would halve a push's speed.
  */
-async function* inBursts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
+async function* coalesceChunks(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   const iterator = chunks[Symbol.asyncIterator]();
   let next = iterator.next();
   for (;;) {
@@ -82,7 +82,7 @@ async function* inBursts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint
       next = iterator.next();
       // A failed read is thrown where it is awaited, which may be much later.
       next.catch(() => undefined);
-      result = bytes < BURST_BYTES ? await Promise.race([next, timeUp]) : undefined;
+      result = bytes < COALESCE_BYTES ? await Promise.race([next, timeUp]) : undefined;
     }
     yield* held;
     if (result?.done) return;
@@ -91,7 +91,7 @@ async function* inBursts(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint
 
 /** The same bytes, with the first chunk long enough to tell a container by. */
 async function peek(source: AsyncIterable<Uint8Array>): Promise<[Uint8Array, AsyncIterable<Uint8Array>]> {
-  const chunks = inBursts(source);
+  const chunks = coalesceChunks(source);
   let start = Buffer.alloc(0);
   while (start.length < MAGIC_BYTES) {
     const next = await chunks.next();
@@ -143,7 +143,7 @@ export class RecordFile {
     const chunks = abortable(chunksOf(this.source), stop);
     try {
       const batches = await this.open(store, layout, chunks).catch(this.rethrow);
-      return await work(this.explained(batches));
+      return await work(this.withRecordErrors(batches));
     } finally {
       // Closes a file that was not read to its end.
       done.abort();
@@ -167,7 +167,7 @@ export class RecordFile {
     const later = newest.name === written.name ? [] : changesBetween(newest, written).altered;
     const [start, chunks] = await peek(source);
     if (!isContainer(start)) {
-      this.admit(storeName, { altered: later, dropped: [] });
+      this.checkChanges(storeName, { altered: later, dropped: [] });
       return this.jsonBatches(chunks, written);
     }
     const container = await openContainer(chunks, { name, maxBlockBytes: options.maxBlockBytes });
@@ -178,12 +178,12 @@ export class RecordFile {
       }
     }
     // Records that avoid a break are read. Where none can, the first block shows that before a version is claimed.
-    const batches = hasBreak ? await begun(blocks()) : blocks();
-    this.admit(storeName, { altered: [...altered, ...later], dropped });
+    const batches = hasBreak ? await prefetchFirst(blocks()) : blocks();
+    this.checkChanges(storeName, { altered: [...altered, ...later], dropped });
     return batches;
   }
 
-  private admit(storeName: string, { altered, dropped }: Omit<Changes, "hasBreak">): void {
+  private checkChanges(storeName: string, { altered, dropped }: Omit<Changes, "hasBreak">): void {
     const changes = [...altered, ...dropped];
     if (changes.length === 0) return;
     if (this.options.acceptChanges) {
@@ -202,22 +202,22 @@ export class RecordFile {
 
   private async *jsonBatches(chunks: AsyncIterable<Uint8Array>, written: NamedSchema): Batches {
     const { name, options, valueOptions } = this;
-    const told = new Set<string>();
-    const tell = (record: string, key: string): void => {
-      if (told.size >= MAX_TOLD_FIELDS || told.has(`${record}.${key}`)) return;
-      told.add(`${record}.${key}`);
+    const reported = new Set<string>();
+    const reportDropped = (record: string, key: string): void => {
+      if (reported.size >= MAX_REPORTED_FIELDS || reported.has(`${record}.${key}`)) return;
+      reported.add(`${record}.${key}`);
       options.onChanges?.([
         `${record} has no field ${describe(key)} in ${written.name}, so that of ${name} is dropped.`,
       ]);
     };
-    const onDropped = options.acceptChanges ? tell : undefined;
+    const onDropped = options.acceptChanges ? reportDropped : undefined;
     const codec = compileJson(written.schema, { ...valueOptions, json: options.json, onDropped });
     for await (const { values, lines } of readJsonRecords(chunks, codec, { name })) {
       yield { values, placeOf: (index) => `${name}, line ${lines[index]!}` };
     }
   }
 
-  private async *explained(batches: Batches): Batches {
+  private async *withRecordErrors(batches: Batches): Batches {
     try {
       yield* batches;
     } catch (error) {

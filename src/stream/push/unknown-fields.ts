@@ -88,7 +88,7 @@ function unionCheck(union: UnionSchema, checkOf: CheckOf, options: ValueOptions)
 }
 
 /** Takes a value that has been encoded, and throws a Fault at a property, at any depth, that was left out. */
-export function strayCheck(root: Schema, given: ValueOptions): Check {
+export function unknownFieldCheck(root: Schema, given: ValueOptions): Check {
   const options = checkedOptions(given);
   const known = new Map<Schema, Check | undefined>();
   const build: CheckOf = (schema) => {

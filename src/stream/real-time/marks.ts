@@ -13,7 +13,7 @@ const MARKS_PER_REWIND = 4;
 /** Stands for the id of a real-time topic that was gone before anybody noted its id. */
 export const EARLIER_TOPIC = "earlier";
 
-function isRemade({ realTimeMarks }: StoreMetaValue, topic: RealTimeTopic): boolean {
+function isRecreated({ realTimeMarks }: StoreMetaValue, topic: RealTimeTopic): boolean {
   return realTimeMarks.some(({ logId, topicId }) => logId === topic.logId && !isSameTopic(topicId, topic.id));
 }
 
@@ -34,14 +34,14 @@ export async function markIfDue(admin: Admin, storeName: string, topic: RealTime
 /** Notes that the source had another topic before this one, so that later replays know it too. */
 export async function markEarlierTopic(admin: Admin, topic: RealTimeTopic): Promise<void> {
   const { storeName, logId } = topic;
-  if (admin.version < FIRST_VERSION_WITH_MARKS || isRemade(admin.store(storeName), topic)) return;
+  if (admin.version < FIRST_VERSION_WITH_MARKS || isRecreated(admin.store(storeName), topic)) return;
   const markRealTime = { logId, topicId: EARLIER_TOPIC, seenAt: new Date(), ends: [] };
   await admin.issue(storeName, { type: "Extension", value: { kind: "markRealTime", optional: true, markRealTime } });
   await markIfDue(admin, storeName, topic);
 }
 
 /** For a writer: otherwise a topic that is deleted before any leader has seen it would leave no trace. */
-export async function markFirstSight(admin: Admin, storeName: string, topic: RealTimeTopic): Promise<void> {
+export async function markIfNew(admin: Admin, storeName: string, topic: RealTimeTopic): Promise<void> {
   if (admin.store(storeName).realTimeMarks.some(({ topicId }) => topicId === topic.id)) return;
   try {
     await markIfDue(admin, storeName, topic);
@@ -57,7 +57,7 @@ export async function markFirstSight(admin: Admin, storeName: string, topic: Rea
 export interface Gap {
   readonly problem: string;
   /** A message that was sent since then, and before the rewind time, shows that all is well. Infinity where none can. */
-  readonly disprovedFrom: number;
+  readonly ruledOutFrom: number;
 }
 
 /** What the marks say of one look at a topic. */
@@ -66,7 +66,7 @@ export class Marks {
   private readonly createdAt: Date;
   private readonly topic: RealTimeTopic;
   private readonly marks: readonly RealTimeMark[];
-  private readonly isRemade: boolean;
+  private readonly isRecreated: boolean;
 
   /** With `hadEarlierTopic`, the topic is known to have been made again, whatever the marks say. */
   constructor(store: StoreMetaValue, topic: RealTimeTopic, hadEarlierTopic = false) {
@@ -75,12 +75,12 @@ export class Marks {
     this.createdAt = createdAt;
     this.topic = topic;
     this.marks = realTimeMarks.filter(({ topicId }) => topicId === topic.id);
-    this.isRemade = hadEarlierTopic || isRemade(store, topic);
+    this.isRecreated = hadEarlierTopic || isRecreated(store, topic);
   }
 
   /** Whether they settle if the topic was made again after `since`. The first release made no marks. */
   reachBackTo(since: Date): boolean {
-    return this.isRemade || this.marks.some(({ seenAt }) => seenAt <= since);
+    return this.isRecreated || this.marks.some(({ seenAt }) => seenAt <= since);
   }
 
   /** The least offset that is known to have been written after `time`. */
@@ -97,7 +97,7 @@ export class Marks {
 
   gapSince(partition: number, since: Date, rewindMillis: number): Gap | undefined {
     const { start } = this.topic.extents[partition]!;
-    if (start === 0 && !this.isRemade) return undefined;
+    if (start === 0 && !this.isRecreated) return undefined;
     // What is gone was written after each of these times. One that has yet to come, by this clock and by the pusher's,
     // is by a wrong clock.
     const now = Math.max(Date.now(), since.getTime() + rewindMillis);
@@ -112,17 +112,17 @@ export class Marks {
     const covering = this.marks.filter(
       (mark) => endOf(mark, partition) >= start && mark.seenAt.getTime() >= credibleFrom,
     );
-    const isYoung = this.createdAt > since && this.createdAt.getTime() <= now;
-    if (!isYoung && covering.some(({ seenAt }) => seenAt <= since)) return undefined;
+    const isStoreNewer = this.createdAt > since && this.createdAt.getTime() <= now;
+    if (!isStoreNewer && covering.some(({ seenAt }) => seenAt <= since)) return undefined;
     const cause = start === 0 ? "the topic was made again" : `the writes below offset ${start} were removed`;
     const wholeSince = (covering.find(({ seenAt }) => seenAt > since)?.seenAt ?? new Date()).toISOString();
     const problem =
       `${cause}, so the replay may lack writes from within the rewind time, which began at ${since.toISOString()}. ` +
       `Every write since ${wholeSince} is there. Push data that is newer than that, with a rewind time that goes back ` +
       `no further (avrolve store update ${this.storeName} --rewind TIME).`;
-    const isRemadeLate = this.isRemade && !this.marks.some(({ seenAt }) => seenAt <= since);
-    const isCertain = isRemadeLate || times.some((time) => time > since.getTime());
-    return { problem, disprovedFrom: isCertain ? Infinity : credibleFrom };
+    const isRecreatedLate = this.isRecreated && !this.marks.some(({ seenAt }) => seenAt <= since);
+    const isCertain = isRecreatedLate || times.some((time) => time > since.getTime());
+    return { problem, ruledOutFrom: isCertain ? Infinity : credibleFrom };
   }
 }
 

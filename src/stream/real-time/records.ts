@@ -5,7 +5,7 @@ import { count } from "../../report/terminal.js";
 import { describe } from "../../wire/fault.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { isFaultOfRecord, type RecordBatch } from "../push/attempt.js";
+import { isRecordError, type RecordBatch } from "../push/attempt.js";
 import { BAD_RECORD, layoutOf } from "../push/encoding.js";
 import { RecordFile } from "../push/record-file.js";
 import { withAdmin } from "../store/admin/admin.js";
@@ -17,7 +17,7 @@ export interface WriteRecordsOptions extends Omit<StoreWriterOptions, "valueOpti
   readonly signal?: AbortSignal | undefined;
 }
 
-function stopped(cause: unknown, isBad: boolean, written: number, place?: string): StreamError {
+function interruptionError(cause: unknown, isBad: boolean, written: number, place?: string): StreamError {
   const problem = `${place === undefined ? "" : `${place}: `}${cause instanceof Error ? cause.message : String(cause)}`;
   const progress = written === 0 ? "No record went through." : `The first ${count(written, "record")} went through.`;
   return new StreamError(isBad ? BAD_RECORD : "WRITE_INTERRUPTED", `${problem}\n${progress}`, { cause });
@@ -48,10 +48,10 @@ async function putAll(
       const progress = `It had acknowledged ${count(acknowledged, "record")}, and may hold more.`;
       throw new LogError(cause.code, `${cause.message}\n${progress}`, { cause });
     }
-    const isBad = isFaultOfRecord(cause);
+    const isBad = isRecordError(cause);
     if (!isBad && cause !== signal?.reason) throw cause;
     await writer.close();
-    throw stopped(cause, isBad, written, place);
+    throw interruptionError(cause, isBad, written, place);
   }
   await writer.close();
   return written;
@@ -83,8 +83,8 @@ export async function writeRecords(
         return putAll(writer, batches, signal);
       })
       .catch((cause: unknown) => {
-        const isBad = isFaultOfRecord(cause);
-        throw !hasBegun && (isBad || cause === signal?.reason) ? stopped(cause, isBad, 0) : cause;
+        const isBad = isRecordError(cause);
+        throw !hasBegun && (isBad || cause === signal?.reason) ? interruptionError(cause, isBad, 0) : cause;
       });
   });
 }

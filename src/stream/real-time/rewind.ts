@@ -10,7 +10,7 @@ import { SEGMENT_MILLIS } from "../write/producer.js";
 import type { RealTimeTopic } from "./topic.js";
 
 /** Reading this many messages costs less than another probe. */
-const LEAST_STEP = 1024;
+const MIN_STEP = 1024;
 
 /** Undefined where the message cannot be read. */
 function envelopeOf(envelopes: Envelopes, message: LoggedMessage): KafkaMessageEnvelope | undefined {
@@ -59,7 +59,7 @@ export async function offsetsBefore(
 ): Promise<Map<number, number>> {
   const limit = since.getTime() - JOIN_GRACE_MILLIS;
   const found = new Map(Array.from(spans, ([partition, { start }]) => [partition, start]));
-  for (let step = 2 ** 52; step >= LEAST_STEP; step /= 2) {
+  for (let step = 2 ** 52; step >= MIN_STEP; step /= 2) {
     const probes = new Map<number, number>();
     for (const [partition, offset] of found)
       if (offset + step < spans.get(partition)!.end) probes.set(partition, offset + step);
@@ -75,21 +75,23 @@ export async function offsetsBefore(
 }
 
 /** Finds where to cut one partition, as its old messages go by. */
-class Cut {
+class TrimPoint {
   /** It stays, to show a replay that nothing recent is missing. */
   private last = { offset: 0, sentAt: 0 };
   /** By producer. A leader checks a segment's later messages against its start. */
-  private readonly openSegments = new Map<string, Cut["last"]>();
+  private readonly openSegments = new Map<string, TrimPoint["last"]>();
 
-  pass(offset: number, { payload, producerId, sentAt }: KafkaMessageEnvelope): void {
+  visit(offset: number, { payload, producerId, sentAt }: KafkaMessageEnvelope): void {
     this.last = { offset, sentAt: sentAt.getTime() };
     if (payload.type === "StartOfSegment") this.openSegments.set(toHex(producerId), this.last);
     else if (payload.type === "EndOfSegment") this.openSegments.delete(toHex(producerId));
   }
 
   get offset(): number {
-    const mayGoOn = [...this.openSegments.values()].filter(({ sentAt }) => sentAt > this.last.sentAt - SEGMENT_MILLIS);
-    return mayGoOn.reduce((least, { offset }) => Math.min(least, offset), this.last.offset);
+    const stillOpen = [...this.openSegments.values()].filter(
+      ({ sentAt }) => sentAt > this.last.sentAt - SEGMENT_MILLIS,
+    );
+    return stillOpen.reduce((least, { offset }) => Math.min(least, offset), this.last.offset);
   }
 }
 
@@ -106,16 +108,16 @@ export async function trimBefore(
     if (start < limit && limit <= end) from.set(partition, start);
   }
   const readers = new Map(Array.from(from.keys(), (partition) => [partition, new Envelopes(name, partition, [])]));
-  const cuts = new Map(Array.from(from.keys(), (partition) => [partition, new Cut()]));
+  const trimPoints = new Map(Array.from(from.keys(), (partition) => [partition, new TrimPoint()]));
   await scan(log, name, from, { signal, topicId }, ({ partition, messages, next }) => {
     for (const message of messages) {
       const envelope = envelopeOf(readers.get(partition)!, message);
       if (message.offset >= limits.get(partition)! || (envelope?.sentAt.getTime() ?? -Infinity) >= cutoff) return true;
-      if (envelope) cuts.get(partition)!.pass(message.offset, envelope);
+      if (envelope) trimPoints.get(partition)!.visit(message.offset, envelope);
     }
     return next >= limits.get(partition)!;
   });
-  const offsets = Array.from(cuts, ([partition, { offset }]) => [partition, offset] as const);
+  const offsets = Array.from(trimPoints, ([partition, { offset }]) => [partition, offset] as const);
   const before = new Map(offsets.filter(([partition, offset]) => offset > extents[partition]!.start));
   if (before.size > 0 && (await log.topicId(name)) === topicId) await log.trim(name, before);
 }

@@ -6,10 +6,10 @@ import type { Admin } from "../store/admin/admin.js";
 import { isLive, isPending, isSameStore, isServable } from "../store/store-version.js";
 import type { RealTimeTopic } from "./topic.js";
 
-const LOOK_EVERY_MILLIS = 1000;
+const CHECK_EVERY_MILLIS = 1000;
 /** Less than it takes to delete a store, and to make and push another of its name. */
 const TOPIC_TRUSTED_MILLIS = 100;
-const REOPEN = "Open a new writer, and write again what was not flushed.";
+const REOPEN_ADVICE = "Open a new writer, and write again what was not flushed.";
 
 interface Source {
   readonly id: string;
@@ -31,9 +31,9 @@ export function realTimeVersion(store: StoreMetaValue): StoreVersion {
   const problem = version
     ? `The current push, ${storeName} v${version.storeVersion}, takes no real-time writes.`
     : `${storeName} has no push to take real-time writes.`;
-  const coming = store.versions.findLast((each) => each.status === "PUSHING" && each.hybrid && !each.rolledBack);
-  if (coming && coming.storeVersion > (version?.storeVersion ?? 0)) {
-    const wait = `Wait for the push of v${coming.storeVersion} to finish, or push again if it was abandoned.`;
+  const upcoming = store.versions.findLast((each) => each.status === "PUSHING" && each.hybrid && !each.rolledBack);
+  if (upcoming && upcoming.storeVersion > (version?.storeVersion ?? 0)) {
+    const wait = `Wait for the push of v${upcoming.storeVersion} to finish, or push again if it was abandoned.`;
     throw new StreamError("NOT_HYBRID", `${problem} ${wait}`);
   }
   const advice = store.hybrid ? "Push to it" : `Run avrolve store update ${storeName} --rewind TIME, and push to it`;
@@ -52,7 +52,7 @@ export function requireRoute(admin: Admin, storeName: string, source: Source): v
     throw new StreamError("NOT_A_SOURCE", `${problem} ${advice}`);
   }
   // Its input cannot have these writes. Restoring the setting is the way past such a push that was abandoned.
-  const ending = store.versions.find(
+  const excluding = store.versions.find(
     (version) =>
       version.storeVersion > storeVersion &&
       isPending(version) &&
@@ -60,19 +60,19 @@ export function requireRoute(admin: Admin, storeName: string, source: Source): v
       !version.hybrid?.sourceLogIds.includes(source.id),
   );
   const sources = store.hybrid?.sourceLogIds;
-  if (!ending || (sources?.length === 0 ? source.id === admin.logId : sources?.includes(source.id))) return;
-  const problem = `The push of ${storeName} v${ending.storeVersion} is under way, and takes no writes from ${source.name}.`;
-  const advice = `If it was abandoned, restore the store's ${ending.hybrid ? "--source" : "--rewind"} with store update.`;
-  throw new StreamError(ending.hybrid ? "NOT_A_SOURCE" : "NOT_HYBRID", `${problem} ${advice}`);
+  if (!excluding || (sources?.length === 0 ? source.id === admin.logId : sources?.includes(source.id))) return;
+  const problem = `The push of ${storeName} v${excluding.storeVersion} is under way, and takes no writes from ${source.name}.`;
+  const advice = `If it was abandoned, restore the store's ${excluding.hybrid ? "--source" : "--rewind"} with store update.`;
+  throw new StreamError(excluding.hybrid ? "NOT_A_SOURCE" : "NOT_HYBRID", `${problem} ${advice}`);
 }
 
 /** Looks at the store again while a writer is in use. It keeps no timer, so an idle writer costs nothing. */
-export class RouteWatch {
+export class RouteGuard {
   private readonly admin: Admin;
   private readonly store: StoreMetaValue;
   private readonly topic: RealTimeTopic;
-  private lookedAt = performance.now();
-  private looking: Promise<void> | undefined;
+  private checkedAt = performance.now();
+  private checking: Promise<void> | undefined;
   /** The look after the one under way, which all who ask meanwhile share. */
   private queued: Promise<void> | undefined;
   private failure: StreamError | undefined;
@@ -80,7 +80,7 @@ export class RouteWatch {
   private writes = 0;
   private confirmed = 0;
   /** Those that no `confirm` has covered, oldest first. */
-  private firsts: FirstWrite[] = [];
+  private firstWrites: FirstWrite[] = [];
   private isNextFirst = true;
   /** The latest time from which a push has yet to replay. */
   private replaySince: number;
@@ -101,13 +101,13 @@ export class RouteWatch {
   readonly now = (): number => Math.max(Date.now(), this.replaySince);
 
   /** Before each write: throws what an earlier look found, and starts another if one is due. */
-  glance(): void {
+  beforeWrite(): void {
     if (this.failure) throw this.failure;
     this.writes++;
-    if (this.isNextFirst) this.firsts.push({ number: this.writes, at: this.now(), lastVersion: this.lastVersion });
+    if (this.isNextFirst) this.firstWrites.push({ number: this.writes, at: this.now(), lastVersion: this.lastVersion });
     this.isNextFirst = false;
     // Writing goes on while the store's own log is out of reach. Only `confirm` needs the answer.
-    if (!this.looking && performance.now() - this.lookedAt >= LOOK_EVERY_MILLIS) this.look().catch(() => undefined);
+    if (!this.checking && performance.now() - this.checkedAt >= CHECK_EVERY_MILLIS) this.check().catch(() => undefined);
   }
 
   /** A topic of the same name may be another store's by now, which must get none of these writes. */
@@ -116,7 +116,7 @@ export class RouteWatch {
     if (performance.now() - this.topicCheck.at >= TOPIC_TRUSTED_MILLIS) {
       const check = async (): Promise<void> => {
         if ((await log.topicId(name)) === id) return;
-        await this.lookAfresh().catch(() => undefined);
+        await this.checkAgain().catch(() => undefined);
         throw this.failure ?? this.topicGone();
       };
       this.topicCheck = { at: performance.now(), done: this.topicCheck.done.then(check) };
@@ -131,13 +131,13 @@ export class RouteWatch {
   /** Runs `acknowledge`, and then makes sure that the writes before it will be served. */
   async confirm(acknowledge: () => Promise<void>): Promise<void> {
     const { writes } = this;
-    const [oldest] = this.firsts;
+    const [oldest] = this.firstWrites;
     this.isNextFirst = true;
     await acknowledge();
-    if (writes > this.confirmed && !this.failure) await this.lookAfresh();
+    if (writes > this.confirmed && !this.failure) await this.checkAgain();
     if (this.failure) throw this.failure;
     this.confirmed = Math.max(this.confirmed, writes);
-    this.firsts = this.firsts.filter(({ number }) => number > writes);
+    this.firstWrites = this.firstWrites.filter(({ number }) => number > writes);
     if (oldest) this.requireReplayed(oldest);
   }
 
@@ -152,22 +152,22 @@ export class RouteWatch {
     throw new StreamError("WRITES_TOO_OLD", `${problem} Write them again, and flush within the rewind time.`);
   }
 
-  private lookAfresh(): Promise<void> {
-    if (!this.looking) return this.look();
+  private checkAgain(): Promise<void> {
+    if (!this.checking) return this.check();
     const next = (): Promise<void> => {
       this.queued = undefined;
-      return this.looking ?? this.look();
+      return this.checking ?? this.check();
     };
-    return (this.queued ??= this.looking.then(next, next));
+    return (this.queued ??= this.checking.then(next, next));
   }
 
-  private look(): Promise<void> {
+  private check(): Promise<void> {
     const { log, name } = this.topic;
-    this.lookedAt = performance.now();
-    const looking = Promise.all([log.topicId(name), this.admin.catchUp()]).then(([topicId]) => {
+    this.checkedAt = performance.now();
+    const checking = Promise.all([log.topicId(name), this.admin.catchUp()]).then(([topicId]) => {
       this.failure ??= this.problem(topicId);
     });
-    return (this.looking = looking.finally(() => (this.looking = undefined)));
+    return (this.checking = checking.finally(() => (this.checking = undefined)));
   }
 
   private problem(topicId: string | undefined): StreamError | undefined {
@@ -190,12 +190,12 @@ export class RouteWatch {
     this.replaySince = Math.max(this.replaySince, since);
     if (since <= before || this.writes === this.confirmed) return undefined;
     const problem = `A push of ${storeName} has begun whose rewind time starts at ${new Date(since).toISOString()}, which is later than this machine's clock, so it may leave out this writer's writes.`;
-    return new StreamError("CLOCK_SKEW", `${problem} Check both clocks. ${REOPEN}`);
+    return new StreamError("CLOCK_SKEW", `${problem} Check both clocks. ${REOPEN_ADVICE}`);
   }
 
   private topicGone(): LogError {
     const { name, log } = this.topic;
-    return new LogError("NO_SUCH_TOPIC", `${name} in ${log.name} was deleted under the writer. ${REOPEN}`);
+    return new LogError("NO_SUCH_TOPIC", `${name} in ${log.name} was deleted under the writer. ${REOPEN_ADVICE}`);
   }
 }
 

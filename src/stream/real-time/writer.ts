@@ -17,8 +17,8 @@ import { Admin } from "../store/admin/admin.js";
 import { requireRetention } from "../topics.js";
 import { Producer } from "../write/producer.js";
 import { typedWriter, type Writer, type WriterOptions } from "../write/writer.js";
-import { markFirstSight } from "./marks.js";
-import { realTimeVersion, requireRoute, RouteWatch } from "./route.js";
+import { markIfNew } from "./marks.js";
+import { realTimeVersion, requireRoute, RouteGuard } from "./route.js";
 import { openRealTimeTopic } from "./topic.js";
 
 export interface StoreWriterOptions extends Pick<WriterOptions<never>, "maxBufferedBytes" | "signal" | "onEvent"> {
@@ -61,10 +61,10 @@ export async function writerFor<T, K>(
   requireRoute(admin, storeName, route);
   const topic = await openRealTimeTopic(source, store, partitionCount);
   await requireRetention(source, topic.name, Number(store.hybrid?.rewindMillis ?? 0));
-  await markFirstSight(admin, storeName, topic);
-  const watch = new RouteWatch(admin, store, topic);
-  const producer = new Producer(watch, topic.name, {
-    now: watch.now,
+  await markIfNew(admin, storeName, topic);
+  const guard = new RouteGuard(admin, store, topic);
+  const producer = new Producer(guard, topic.name, {
+    now: guard.now,
     partitionCount,
     // The topic outlives each version and its limit.
     maxMessageBytes: Math.min(maxMessageBytes, DEFAULT_MAX_MESSAGE_BYTES),
@@ -85,15 +85,15 @@ export async function writerFor<T, K>(
   return {
     keySchema,
     async put(value) {
-      watch.glance();
+      guard.beforeWrite();
       await writer.put(required(keyOf(value)), value);
     },
     async delete(key) {
-      watch.glance();
+      guard.beforeWrite();
       await writer.delete(key);
     },
-    flush: () => watch.confirm(() => writer.flush()),
-    close: () => watch.confirm(() => writer.close()),
+    flush: () => guard.confirm(() => writer.flush()),
+    close: () => guard.confirm(() => writer.close()),
   };
 }
 

@@ -49,7 +49,7 @@ export class Actions {
         folder.serve(store, version, open.data, served);
         return true;
       case "reject": {
-        const both = [open.states[step.partition], open.told[step.partition]];
+        const both = [open.states[step.partition], open.groupStates[step.partition]];
         folder.giveUp(
           storeName,
           version,
@@ -71,7 +71,7 @@ export class Actions {
         return false;
       }
       case "tellGroup":
-        return this.group!.tell(copyIdOf(version), states);
+        return this.group!.publish(copyIdOf(version), states);
       case "wait":
         this.outcome.noteWaiting(version, step.partitions);
         return false;
@@ -86,14 +86,14 @@ export class Actions {
     const { context, data, leader, isStandby } = open;
     const { log, currentStore } = context.parts;
     const onEvent = isStandby ? undefined : this.outcome.onEvent;
-    const join = async (group: string, deal: (share?: readonly number[]) => void): Promise<void> => {
+    const join = async (group: string, assign: (share?: readonly number[]) => void): Promise<void> => {
       try {
         for await (const share of log.join(context.topic, group, signal)) {
-          deal(share);
+          assign(share);
           wake();
         }
       } finally {
-        deal();
+        assign();
       }
       if (!signal.aborted) throw new LogError("LOG_CLOSED", `${log.name} was closed during the ingest.`);
     };
@@ -105,7 +105,14 @@ export class Actions {
       case "load": {
         const { version, partitions } = job;
         const parts = { log, store: context.store, version, currentStore, storage: data.storage() };
-        return loadPartitions({ ...parts, partitions, extents: open.extents!, signal, onEvent, breathe: setImmediate });
+        return loadPartitions({
+          ...parts,
+          partitions,
+          extents: open.extents!,
+          signal,
+          onEvent,
+          yieldToOthers: setImmediate,
+        });
       }
       case "follow": {
         const { partitions } = job;

@@ -28,13 +28,13 @@ export interface Situation extends Settings {
   /** By copy id: the versions that this folder has found unsound. */
   readonly rejected: ReadonlySet<string>;
   /** By copy id: the versions that are left alone for now: standby ones after an error, and any that has lost its topic. */
-  readonly shelved: ReadonlySet<string>;
+  readonly suspended: ReadonlySet<string>;
 }
 
 export interface PartitionView {
   readonly stage: Stage;
   /** Whether it has read all that a push under way has written so far. */
-  readonly hasAllSoFar: boolean;
+  readonly isAtEnd: boolean;
   readonly hasFault: boolean;
 }
 
@@ -48,14 +48,14 @@ export interface VersionView {
   /** The partitions to load. Undefined until the group has dealt them. */
   readonly share: readonly number[] | undefined;
   /** Whether some share of this process has been ready in full. */
-  readonly hasDoneShare: boolean;
+  readonly hasLoadedShare: boolean;
   /** The partitions that this process is nominated to lead, and those whose term it holds. */
   readonly nominated: readonly number[];
   readonly led: readonly number[];
   /** Without `follow`: where the real-time writes lie that existed at first, and that the folder still lacks. */
   readonly backlog: "none" | "version topic" | "sources";
   /** After a rollback: whether it lacks real-time writes that the version rolled back from has. */
-  readonly trailsServed: boolean;
+  readonly lacksLaterWrites: boolean;
 }
 
 interface On {
@@ -115,7 +115,7 @@ export function canLead(settings: Settings, version: StoreVersion): boolean {
  * hybrid one that waits for another process's leader may wait for ever, so the ready one before it comes first.
  */
 export function rolesOf(situation: Situation): Map<StoreVersion, Role> {
-  const { store, served, shelved } = situation;
+  const { store, served, suspended } = situation;
   const candidates = candidatesOf(situation);
   const complete = candidates.findLastIndex(isComplete);
   const next = [...candidates.slice(complete, complete + 1), ...candidates.slice(complete + 1).reverse()];
@@ -125,9 +125,9 @@ export function rolesOf(situation: Situation): Map<StoreVersion, Role> {
   const roles = new Map<StoreVersion, Role>(next.map((version) => [version, "next"]));
   const current = store.versions.find((version) => copyIdOf(version) === copyIdOf(served));
   if (current && isLive(current)) roles.set(current, "served");
-  for (const version of roles.keys()) if (version !== newest && shelved.has(copyIdOf(version))) roles.delete(version);
+  for (const version of roles.keys()) if (version !== newest && suspended.has(copyIdOf(version))) roles.delete(version);
   for (const version of retainedVersions(store)) {
-    if (!roles.has(version) && canLead(situation, version) && !shelved.has(copyIdOf(version)))
+    if (!roles.has(version) && canLead(situation, version) && !suspended.has(copyIdOf(version)))
       roles.set(version, "standby");
   }
   return roles;
@@ -144,7 +144,7 @@ function where(partitions: readonly PartitionView[], test: (view: PartitionView,
 
 function hasNothingToLoad(view: PartitionView | undefined): boolean {
   if (!view) return false;
-  return view.stage === "loading" ? view.hasAllSoFar : view.stage !== "settling";
+  return view.stage === "loading" ? view.isAtEnd : view.stage !== "settling";
 }
 
 /** Takes a version from its first message to being served or rejected. Says whether it has partitions to load. */
@@ -156,7 +156,7 @@ function decideLoad(situation: Situation, view: VersionView, decision: Decision)
   const behind = failed.length > 0 || !view.hasTopic ? [] : (share ?? []).filter((at) => !hasNothingToLoad(own[at]));
   // A folder that has done no share would serve nothing, so it waits to be dealt one.
   const isWhole = own.every(
-    ({ stage }, at) => stage === "ready" || (view.hasDoneShare && group[at]?.stage === "ready"),
+    ({ stage }, at) => stage === "ready" || (view.hasLoadedShare && group[at]?.stage === "ready"),
   );
   if (isGrouped && view.hasTopic && !isWhole && failed.length === 0) {
     jobs.push({ type: "joinLoaders", version, key: "" });
@@ -169,23 +169,23 @@ function decideLoad(situation: Situation, view: VersionView, decision: Decision)
   }
 
   const reported = new Set(version.reports.flatMap((each) => (each.replicaId === replicaId ? each.partition : [])));
-  const news = where(own, ({ stage }, at) =>
+  const unreported = where(own, ({ stage }, at) =>
     stage === "ready" ? isPending(version) && !reported.has(at) : stage === "failed",
   );
-  if (news.length > 0) steps.push({ type: "report", version, partitions: news });
+  if (unreported.length > 0) steps.push({ type: "report", version, partitions: unreported });
   if (isGrouped) {
-    const dealt = new Set(share);
+    const assigned = new Set(share);
     steps.push({
       type: "tellGroup",
       version,
-      partitions: where(own, ({ stage }, at) => isFinal(stage) || dealt.has(at)),
+      partitions: where(own, ({ stage }, at) => isFinal(stage) || assigned.has(at)),
     });
   }
   if (failed.length > 0) {
     steps.push({ type: "reject", version, partition: failed[0]! });
     decision.isCaughtUp = false;
   } else if (isWhole) {
-    if (view.role === "served" || view.trailsServed) return false;
+    if (view.role === "served" || view.lacksLaterWrites) return false;
     // The admin topic has the last word: a push may have been aborted, or failed elsewhere, after it verified here.
     if (version.status === "READY") steps.push({ type: "serve", version });
     decision.isCaughtUp = false;

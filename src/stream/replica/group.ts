@@ -11,7 +11,7 @@ export class Group {
   private readonly log: Log;
   private readonly topic: string;
   /** By push, then partition. */
-  private readonly told = new Map<string, (PartitionState | undefined)[]>();
+  private readonly published = new Map<string, (PartitionState | undefined)[]>();
   private writer: Writer<PartitionState> | undefined;
   private consumer: Consumer<PartitionState> | undefined;
 
@@ -24,12 +24,12 @@ export class Group {
   /** The furthest state of each partition that any member has told. */
   async progress(copyId: string): Promise<readonly (PartitionState | undefined)[]> {
     await this.read();
-    return this.told.get(copyId) ?? [];
+    return this.published.get(copyId) ?? [];
   }
 
   /** Tells the others what is news to them, and says whether there was any. */
-  async tell(copyId: string, own: readonly PartitionState[]): Promise<boolean> {
-    const news = own.filter((state) => isFurther(state, this.told.get(copyId)?.[state.partition]));
+  async publish(copyId: string, own: readonly PartitionState[]): Promise<boolean> {
+    const news = own.filter((state) => isFurther(state, this.published.get(copyId)?.[state.partition]));
     if (news.length === 0) return false;
     const writer = this.writer ?? (await openWriter(this.log, this.topic, PartitionState, { partitions: 1 }));
     // One that has failed is not used again.
@@ -53,9 +53,9 @@ export class Group {
     if (!this.consumer && !(await this.log.extents(this.topic))) return;
     this.consumer ??= await openConsumer(this.log, this.topic, PartitionState, { follow: false });
     for await (const { key: copyId, value: state } of this.consumer) {
-      const states = this.told.get(copyId) ?? [];
+      const states = this.published.get(copyId) ?? [];
       if (state && isFurther(state, states[state.partition])) states[state.partition] = state;
-      this.told.set(copyId, states);
+      this.published.set(copyId, states);
     }
   }
 }

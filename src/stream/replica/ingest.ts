@@ -24,7 +24,7 @@ import {
 import { Group } from "./group.js";
 import { Heartbeat } from "./health/heartbeat.js";
 import { Leader } from "./leader/leader.js";
-import { Upkeep } from "./maintenance.js";
+import { Maintenance } from "./maintenance.js";
 import { OpenVersion } from "./open-version.js";
 import { Outcome } from "./outcome.js";
 import { VersionContext } from "./partition/context.js";
@@ -34,12 +34,12 @@ import { CheckpointMoved } from "./storage/storage.js";
 
 const POLL_MILLIS = 100;
 /** Once so many passes in a row have found nothing to do, it looks less often. Real-time writes do not wait for it. */
-const QUIET_PASSES = 20;
-const QUIET_POLL_MILLIS = 500;
+const IDLE_PASSES = 20;
+const IDLE_POLL_MILLIS = 500;
 const RETRY_MILLIS = 1000;
-const UPKEEP_MILLIS = 2000;
+const MAINTENANCE_MILLIS = 2000;
 /** For a standby version or a chore whose trouble is no outage, such as a missing permission. */
-const SHELF_MILLIS = 60_000;
+const SUSPEND_MILLIS = 60_000;
 
 export interface IngestOptions {
   /** Default false: it resolves once it has caught up. With true it takes new pushes until `signal`. */
@@ -58,7 +58,7 @@ export interface IngestOptions {
 }
 
 /** An error of one version's work. It is judged after the next look, which may show that the version has gone. */
-interface Trouble {
+interface PendingError {
   readonly error: unknown;
   /** Absent for a chore. */
   readonly version?: StoreVersion;
@@ -111,16 +111,16 @@ class Ingestion {
   private readonly group: Group | undefined;
   private readonly outcome: Outcome;
   private readonly actions: Actions;
-  private readonly upkeep: Upkeep;
-  /** By copy id, as is `shelvedUntil`. */
+  private readonly maintenance: Maintenance;
+  /** By copy id, as is `suspendedUntil`. */
   private readonly open = new Map<string, OpenVersion>();
-  private readonly shelvedUntil = new Map<string, number>();
+  private readonly suspendedUntil = new Map<string, number>();
   private readonly jobs = new Jobs();
-  private readonly chores = new Jobs();
-  private readonly troubles: Trouble[] = [];
+  private readonly maintenanceTasks = new Jobs();
+  private readonly pendingErrors: PendingError[] = [];
   private readonly bell = new Bell();
-  private hasNews = false;
-  private quietPasses = 0;
+  private hasChanged = false;
+  private idlePasses = 0;
 
   constructor(
     admin: Admin,
@@ -151,7 +151,7 @@ class Ingestion {
       folder: folder.path,
       group: group ?? null,
     });
-    this.upkeep = new Upkeep(admin, sources, heartbeat, this.outcome.onEvent);
+    this.maintenance = new Maintenance(admin, sources, heartbeat, this.outcome.onEvent);
   }
 
   async run(): Promise<void> {
@@ -159,38 +159,38 @@ class Ingestion {
     try {
       while (!signal.aborted) {
         try {
-          this.hasNews = false;
+          this.hasChanged = false;
           const isCaughtUp = await this.pass();
           if (isCaughtUp && !settings.follow) break;
-          this.quietPasses = isCaughtUp ? this.quietPasses + 1 : 0;
-          const pause = this.quietPasses < QUIET_PASSES ? POLL_MILLIS : QUIET_POLL_MILLIS;
-          if (!(this.hasNews as boolean)) await this.bell.wait(signal, pause);
+          this.idlePasses = isCaughtUp ? this.idlePasses + 1 : 0;
+          const pause = this.idlePasses < IDLE_PASSES ? POLL_MILLIS : IDLE_POLL_MILLIS;
+          if (!(this.hasChanged as boolean)) await this.bell.wait(signal, pause);
         } catch (error) {
           if (!settings.follow || !isOutage(error)) throw error;
           folder.requirePresent();
-          this.tellRetry(error);
+          this.emitRetry(error);
           await this.closeAllBut(new Map());
-          this.troubles.length = 0;
+          this.pendingErrors.length = 0;
           await new Bell().wait(signal, RETRY_MILLIS);
         }
       }
     } finally {
-      await Promise.all([this.chores.stop(() => true), this.closeAllBut(new Map())]);
+      await Promise.all([this.maintenanceTasks.stop(() => true), this.closeAllBut(new Map())]);
       await this.group?.close();
     }
-    if (!signal.aborted) this.outcome.requireWhole();
+    if (!signal.aborted) this.outcome.requireSuccess();
   }
 
   /** Each pass starts from what is stored, so a restart is a pass like any other. Resolves with whether it has caught up. */
   private async pass(): Promise<boolean> {
     const { folder, jobs, signal } = this;
-    const troubles = this.troubles.splice(0);
-    const seen = await this.look();
-    for (const trouble of troubles) this.judge(trouble, seen);
-    const situation = { ...seen, shelved: this.shelved() };
+    const pendingErrors = this.pendingErrors.splice(0);
+    const seen = await this.observe();
+    for (const pending of pendingErrors) this.handleError(pending, seen);
+    const situation = { ...seen, suspended: this.suspended() };
     const roles = rolesOf(situation);
     // A rollback may want a version that was shelved on standby.
-    for (const version of roles.keys()) this.shelvedUntil.delete(copyIdOf(version));
+    for (const version of roles.keys()) this.suspendedUntil.delete(copyIdOf(version));
     await this.closeAllBut(roles);
     const views = await this.viewsOf(roles, situation);
     const held = [...roles].flatMap(([version, role]) => (role !== "standby" && isComplete(version) ? version : []));
@@ -198,9 +198,9 @@ class Ingestion {
     // An older version that is passed over stays while it could be fallen back on, or another process may be at it.
     for (const storeVersion of await folder.sweep(situation.store, candidatesOf(situation)))
       this.outcome.onEvent({ type: "dropped", store: this.storeName, storeVersion });
-    await this.upkeep.retire(situation).catch(this.excuse);
+    await this.maintenance.retire(situation).catch(this.tolerateLogError);
     if (!views) return false;
-    this.outcome.noteTrailing(situation, views.find(({ trailsServed }) => trailsServed)?.version);
+    this.outcome.noteLaggingRollback(situation, views.find(({ lacksLaterWrites }) => lacksLaterWrites)?.version);
 
     const decision = decide(situation, views);
     const keys = new Set(decision.jobs.map(keyOf));
@@ -211,28 +211,28 @@ class Ingestion {
       try {
         if (await this.actions.take(step, open, situation)) hasMoved = true;
       } catch (error) {
-        this.noteTrouble({ error, version: step.version, isStandby: open.isStandby });
+        this.deferError({ error, version: step.version, isStandby: open.isStandby });
         return false;
       }
     }
     // What is started now should rest on what is true now.
     if (hasMoved) this.wake();
     else if (!signal.aborted) for (const job of decision.jobs) jobs.start(keyOf(job), (stop) => this.runJob(job, stop));
-    const isCaughtUp = decision.isCaughtUp && !this.hasNews && this.troubles.length === 0;
-    if (situation.follow || isCaughtUp) await this.doChores(situation);
+    const isCaughtUp = decision.isCaughtUp && !this.hasChanged && this.pendingErrors.length === 0;
+    if (situation.follow || isCaughtUp) await this.runMaintenance(situation);
     return isCaughtUp;
   }
 
   /** The folder first, so that the store is at least as new as whatever another process has served. */
-  private async look(): Promise<Situation> {
+  private async observe(): Promise<Situation> {
     const { admin, folder, storeName } = this;
     const known = folder.store(storeName);
     await admin.catchUp();
     if (known && admin.wasDeleted(storeName, known.createdAt)) {
-      await Promise.all([this.chores.stop(() => true), this.closeAllBut(new Map())]);
+      await Promise.all([this.maintenanceTasks.stop(() => true), this.closeAllBut(new Map())]);
       for (const storeVersion of await folder.forget(known))
         this.outcome.onEvent({ type: "dropped", store: storeName, storeVersion });
-      return this.look();
+      return this.observe();
     }
     const store = admin.store(storeName);
     const served = known?.versions[0];
@@ -248,7 +248,7 @@ class Ingestion {
     const rejected = store.versions
       .filter((version) => folder.failure(storeName, version))
       .map((version) => copyIdOf(version));
-    return { ...this.settings, store, served, rejected: new Set(rejected), shelved: this.shelved() };
+    return { ...this.settings, store, served, rejected: new Set(rejected), suspended: this.suspended() };
   }
 
   /** The store as last read, unless it has been deleted since. */
@@ -273,9 +273,9 @@ class Ingestion {
       try {
         const open = this.open.get(copyIdOf(version)) ?? (await this.openVersion(version, role, situation));
         open.context.update(this.latest(situation.store));
-        views.set(version, await open.look(version, role, replaced));
+        views.set(version, await open.observe(version, role, replaced));
       } catch (error) {
-        this.noteTrouble({ error, version, isStandby: role === "standby" });
+        this.deferError({ error, version, isStandby: role === "standby" });
         return undefined;
       }
     }
@@ -300,9 +300,9 @@ class Ingestion {
   }
 
   private async closeAllBut(roles: ReadonlyMap<StoreVersion, Role>): Promise<void> {
-    const kept = new Map(Array.from(roles, ([version, role]) => [copyIdOf(version), role === "standby"]));
+    const wanted = new Map(Array.from(roles, ([version, role]) => [copyIdOf(version), role === "standby"]));
     for (const [id, open] of this.open) {
-      if (kept.get(id) === open.isStandby) continue;
+      if (wanted.get(id) === open.isStandby) continue;
       await this.jobs.stop((key) => key.startsWith(`${id} `));
       this.open.delete(id);
       await open.close();
@@ -317,45 +317,45 @@ class Ingestion {
     } catch (error) {
       // Whatever a stopped job had not finished is done again from a checkpoint, as after another process's commit.
       if (signal.aborted || error instanceof CheckpointMoved) return POLL_MILLIS;
-      this.noteTrouble({ error, version: job.version, isStandby: open.isStandby, job: job.type });
+      this.deferError({ error, version: job.version, isStandby: open.isStandby, job: job.type });
       return RETRY_MILLIS;
     }
     return POLL_MILLIS;
   }
 
   /** A run without `follow` waits for them once it has caught up. */
-  private async doChores(situation: Situation): Promise<void> {
-    for (const [name, chore] of this.upkeep.chores(situation, this.open)) {
+  private async runMaintenance(situation: Situation): Promise<void> {
+    for (const [name, task] of this.maintenance.maintenanceTasks(situation, this.open)) {
       const run = (signal: AbortSignal): Promise<number> =>
-        chore(signal).then(
-          () => UPKEEP_MILLIS,
+        task(signal).then(
+          () => MAINTENANCE_MILLIS,
           (error: unknown) => {
             // The loop itself tells of an outage.
-            if (signal.aborted || isOutage(error)) return UPKEEP_MILLIS;
-            this.noteTrouble({ error });
-            return SHELF_MILLIS;
+            if (signal.aborted || isOutage(error)) return MAINTENANCE_MILLIS;
+            this.deferError({ error });
+            return SUSPEND_MILLIS;
           },
         );
-      if (situation.follow) this.chores.start(name, run);
-      else await chore(this.signal).catch(this.excuse);
+      if (situation.follow) this.maintenanceTasks.start(name, run);
+      else await task(this.signal).catch(this.tolerateLogError);
     }
   }
 
   /** For upkeep, which the replica can do without. */
-  private readonly excuse = (error: unknown): void => {
+  private readonly tolerateLogError = (error: unknown): void => {
     if (!(error instanceof LogError)) throw error;
-    this.tellRetry(error);
+    this.emitRetry(error);
   };
 
-  private noteTrouble(trouble: Trouble): void {
-    this.troubles.push(trouble);
+  private deferError(pending: PendingError): void {
+    this.pendingErrors.push(pending);
     this.wake();
   }
 
   /** Throws unless the ingest can go on. */
-  private judge({ error, version, isStandby, job }: Trouble, situation: Situation): void {
+  private handleError({ error, version, isStandby, job }: PendingError, situation: Situation): void {
     if (!(error instanceof LogError) || !version) {
-      this.excuse(error);
+      this.tolerateLogError(error);
       return;
     }
     const { follow } = this.settings;
@@ -368,29 +368,29 @@ class Ingestion {
     // Only a later push mends this, so it must not keep the ingest from loading one.
     if (isTopicLost(error) && version.hybrid && (role !== "next" || isReplaced)) {
       this.outcome.noteLoss(version, error, role, follow && !isReplaced);
-      this.shelvedUntil.set(copyIdOf(version), follow ? performance.now() + SHELF_MILLIS : Infinity);
+      this.suspendedUntil.set(copyIdOf(version), follow ? performance.now() + SUSPEND_MILLIS : Infinity);
       return;
     }
     // A source that is out of reach ends no term.
     const isOnlySource = follow && job === "relay" && isOutage(error);
     if (!isOnlySource && !isStandby) throw error;
-    this.tellRetry(error);
-    const pause = isOutage(error) ? RETRY_MILLIS : SHELF_MILLIS;
-    if (!isOnlySource) this.shelvedUntil.set(copyIdOf(version), follow ? performance.now() + pause : Infinity);
+    this.emitRetry(error);
+    const pause = isOutage(error) ? RETRY_MILLIS : SUSPEND_MILLIS;
+    if (!isOnlySource) this.suspendedUntil.set(copyIdOf(version), follow ? performance.now() + pause : Infinity);
   }
 
-  private shelved(): Set<string> {
-    for (const [id, until] of this.shelvedUntil) if (until <= performance.now()) this.shelvedUntil.delete(id);
-    return new Set(this.shelvedUntil.keys());
+  private suspended(): Set<string> {
+    for (const [id, until] of this.suspendedUntil) if (until <= performance.now()) this.suspendedUntil.delete(id);
+    return new Set(this.suspendedUntil.keys());
   }
 
-  private tellRetry(error: LogError): void {
+  private emitRetry(error: LogError): void {
     this.outcome.onEvent({ type: "retry", store: this.storeName, error });
   }
 
   private readonly wake = (): void => {
-    this.hasNews = true;
-    this.quietPasses = 0;
+    this.hasChanged = true;
+    this.idlePasses = 0;
     this.bell.ring();
   };
 }

@@ -12,14 +12,14 @@ import type { Heartbeat } from "./health/heartbeat.js";
 import { trimRealTime } from "./leader/trim.js";
 import type { OpenVersion } from "./open-version.js";
 
-type Chore = (signal: AbortSignal) => Promise<void>;
+type MaintenanceTask = (signal: AbortSignal) => Promise<void>;
 
-export class Upkeep {
+export class Maintenance {
   private readonly admin: Admin;
   private readonly sources: ReadonlyMap<string, Log>;
   private readonly heartbeat: Heartbeat;
   private readonly onEvent: EventListener;
-  private tidied: StoreMetaValue | undefined;
+  private lastRetiredFor: StoreMetaValue | undefined;
   private served: { readonly pushId: string | undefined } | undefined;
   /** What may be trimmed changes only with the versions. By source. */
   private readonly untrimmed = new Set<string>();
@@ -36,18 +36,18 @@ export class Upkeep {
     if (this.served && this.served.pushId !== served?.pushId)
       for (const logId of this.sources.keys()) this.untrimmed.add(logId);
     this.served = { pushId: served?.pushId };
-    if (store === this.tidied) return;
-    this.tidied = store;
+    if (store === this.lastRetiredFor) return;
+    this.lastRetiredFor = store;
     await retireOldVersions(this.admin, store.storeName);
   }
 
   /** By name: the work to do every few seconds, or once a run without `follow` has caught up. */
-  chores(situation: Situation, open: ReadonlyMap<string, OpenVersion>): Map<string, Chore> {
+  maintenanceTasks(situation: Situation, open: ReadonlyMap<string, OpenVersion>): Map<string, MaintenanceTask> {
     const { heartbeat } = this;
     const served = open.get(copyIdOf(situation.served) ?? "");
-    const chores = new Map<string, Chore>([["report", () => heartbeat.report(situation, served)]]);
+    const maintenanceTasks = new Map<string, MaintenanceTask>([["report", () => heartbeat.report(situation, served)]]);
     if (situation.follow) {
-      chores.set("measure", async (signal) => {
+      maintenanceTasks.set("measure", async (signal) => {
         const event = await heartbeat.measure(situation, served, signal);
         if (!signal.aborted) this.onEvent(event);
       });
@@ -56,12 +56,12 @@ export class Upkeep {
       (each) => open.has(copyIdOf(each)) && canLead(situation, each),
     ))
       for (const logId of version.hybrid!.sourceLogIds)
-        chores.set(`tend ${logId}`, (signal) => this.tend(logId, situation.store, open, signal));
-    return chores;
+        maintenanceTasks.set(`tend ${logId}`, (signal) => this.markAndTrim(logId, situation.store, open, signal));
+    return maintenanceTasks;
   }
 
   /** Marks one source's real-time topic, and trims it once a new version is served. */
-  private async tend(
+  private async markAndTrim(
     logId: string,
     { storeName }: StoreMetaValue,
     open: ReadonlyMap<string, OpenVersion>,

@@ -22,7 +22,7 @@ const STEADY_MILLIS = 1000;
 
 type States = readonly (PartitionState | undefined)[];
 
-interface LookOptions {
+interface OpenVersionOptions {
   readonly follow: boolean;
   readonly group: Group | undefined;
   /** By id: the version's sources, where this process can lead it. */
@@ -65,21 +65,27 @@ export class OpenVersion {
   /** The last shares that the log has dealt: to load, and to lead. */
   share: readonly number[] | undefined;
   nominated: readonly number[] | undefined;
-  /** As of the last look, as are `told`, which is the group's, and `extents`. */
+  /** As of the last look, as are `groupStates`, which is the group's, and `extents`. */
   states: States = [];
-  told: States = [];
+  groupStates: States = [];
   extents: readonly Extent[] | undefined;
-  private readonly options: LookOptions;
-  private lookedAt = -Infinity;
+  private readonly options: OpenVersionOptions;
+  private observedAt = -Infinity;
   private isHistoryChecked = false;
-  private hasDoneShare = false;
+  private hasLoadedShare = false;
   private hasFinalExtents = false;
   private targets: Targets | undefined;
-  private servedAtFirst: States | undefined;
+  private initialServedStates: States | undefined;
   /** By the copy id of a version that was rolled back, and a source: each partition's last relayed offset, at first. */
-  private readonly undone = new Map<string, ReadonlyMap<number, number>>();
+  private readonly lastRolledBackOffsets = new Map<string, ReadonlyMap<number, number>>();
 
-  constructor(context: VersionContext, data: VersionData, leader: Leader, isStandby: boolean, options: LookOptions) {
+  constructor(
+    context: VersionContext,
+    data: VersionData,
+    leader: Leader,
+    isStandby: boolean,
+    options: OpenVersionOptions,
+  ) {
     this.context = context;
     this.data = data;
     this.leader = leader;
@@ -89,25 +95,25 @@ export class OpenVersion {
   }
 
   /** `replaced` has the checkpoints of the served version, where the store was rolled back from it. */
-  async look(version: StoreVersion, role: Role, replaced: States | undefined): Promise<VersionView> {
+  async observe(version: StoreVersion, role: Role, replaced: States | undefined): Promise<VersionView> {
     const { follow, group } = this.options;
     const lacksRecords = (): boolean => role !== "standby" && !this.states.every((state) => isLoaded(stageOf(state)));
     const isSteady = follow && role !== "next" && (group !== undefined || !lacksRecords());
-    if (!isSteady || performance.now() - this.lookedAt >= STEADY_MILLIS) {
+    if (!isSteady || performance.now() - this.observedAt >= STEADY_MILLIS) {
       this.states = this.data.states();
-      this.lookedAt = performance.now();
+      this.observedAt = performance.now();
     }
     if (version.hybrid && !this.isHistoryChecked) await requireSameHistory(this.context, this.states);
     this.isHistoryChecked = true;
     const isWaitedFor = !follow && version.hybrid !== null && isComplete(version);
-    if (isWaitedFor || (!isSteady && lacksRecords())) await this.lookAtTopic(version);
-    if (group && role === "next") this.told = await group.progress(copyIdOf(version));
+    if (isWaitedFor || (!isSteady && lacksRecords())) await this.readExtents(version);
+    if (group && role === "next") this.groupStates = await group.progress(copyIdOf(version));
 
     const { share = [], states, extents } = this;
-    this.hasDoneShare ||= share.length > 0 && share.every((partition) => stageOf(states[partition]) === "ready");
+    this.hasLoadedShare ||= share.length > 0 && share.every((partition) => stageOf(states[partition]) === "ready");
     const viewOf = (state: PartitionState | undefined, partition: number): PartitionView => ({
       stage: stageOf(state),
-      hasAllSoFar: !isComplete(version) && (state?.position ?? 0n) >= (extents?.[partition]!.end ?? 0),
+      isAtEnd: !isComplete(version) && (state?.position ?? 0n) >= (extents?.[partition]!.end ?? 0),
       hasFault: Boolean(state?.firstFault),
     });
     return {
@@ -115,13 +121,14 @@ export class OpenVersion {
       role,
       hasTopic: extents !== undefined,
       own: states.map(viewOf),
-      group: group ? states.map((_, partition) => viewOf(this.told[partition], partition)) : [],
+      group: group ? states.map((_, partition) => viewOf(this.groupStates[partition], partition)) : [],
       share: this.share,
-      hasDoneShare: this.hasDoneShare,
+      hasLoadedShare: this.hasLoadedShare,
       nominated: this.nominated ?? [],
       led: this.leader.led(),
       backlog: isWaitedFor ? await this.backlog(role) : "none",
-      trailsServed: role === "next" && (replaced ? this.trails(replaced) : await this.trailsUndone(version)),
+      lacksLaterWrites:
+        role === "next" && (replaced ? this.lagsServed(replaced) : await this.lagsRolledBackTopics(version)),
     };
   }
 
@@ -131,7 +138,7 @@ export class OpenVersion {
   }
 
   /** Without `follow`, a push under way is read only as far as it had come when it was first seen. */
-  private async lookAtTopic(version: StoreVersion): Promise<void> {
+  private async readExtents(version: StoreVersion): Promise<void> {
     const { topic, parts } = this.context;
     if (this.hasFinalExtents) return;
     if (isComplete(version)) this.extents = await requireTopic(parts.log, topic, "It was deleted, so push again.");
@@ -164,7 +171,7 @@ export class OpenVersion {
   }
 
   /** For a folder without those checkpoints. A version that no leader kept up to date lacks what the later ones took. */
-  private async trailsUndone({ storeVersion, hybrid }: StoreVersion): Promise<boolean> {
+  private async lagsRolledBackTopics({ storeVersion, hybrid }: StoreVersion): Promise<boolean> {
     const { store, parts } = this.context;
     if (!hybrid || !this.states.some((state) => stageOf(state) === "ready")) return false;
     const partitions = this.states.map((_, partition) => partition);
@@ -175,16 +182,19 @@ export class OpenVersion {
       if (!isComplete(later)) continue;
       for (const logId of later.hybrid?.sourceLogIds.filter((id) => hybrid.sourceLogIds.includes(id)) ?? []) {
         const key = `${copyIdOf(later)} ${logId}`;
-        if (!this.undone.has(key)) {
+        if (!this.lastRolledBackOffsets.has(key)) {
           const tails = await readTails(
             parts.log,
             versionTopic(store.storeName, later.storeVersion),
             logId,
             partitions,
           );
-          this.undone.set(key, new Map(Array.from(tails, ([at, { writes }]) => [at, Math.max(-1, ...writes.keys())])));
+          this.lastRolledBackOffsets.set(
+            key,
+            new Map(Array.from(tails, ([at, { writes }]) => [at, Math.max(-1, ...writes.keys())])),
+          );
         }
-        for (const [partition, last] of this.undone.get(key)!) {
+        for (const [partition, last] of this.lastRolledBackOffsets.get(key)!) {
           const source = sourceIn(this.states[partition], logId);
           // After a fault, the two offsets may be of different topics.
           if (source?.faultOffset === null && source.position <= last) return true;
@@ -195,8 +205,8 @@ export class OpenVersion {
   }
 
   /** Only as far as the served version had come at first, since both go on taking writes. */
-  private trails(served: States): boolean {
-    const first = (this.servedAtFirst ??= served);
+  private lagsServed(served: States): boolean {
+    const first = (this.initialServedStates ??= served);
     return this.states.some((state, partition) =>
       state?.sources.some(({ logId, position }) =>
         [first, served].every((states) => position < (sourceIn(states[partition], logId)?.position ?? 0n)),

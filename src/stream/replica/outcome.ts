@@ -8,7 +8,7 @@ import { missingSources, type Role, type Situation } from "./decide.js";
 import type { ReplicaFolder } from "./storage/folder.js";
 
 /** A version that has a leader trails for less than this. */
-const TRAILING_MILLIS = 3000;
+const LAG_WARNING_MILLIS = 3000;
 
 /** The newest push is not whole or not sound, and will never be served. `code` says why. */
 export class PushRejectedError extends StreamError {
@@ -41,7 +41,7 @@ export class Outcome {
   private fault: FaultEvent | undefined;
   private cutOff: FaultEvent | undefined;
   private leaderless: LeaderlessEvent | undefined;
-  private trailing: { readonly event: LeaderlessEvent; tellAt: number } | undefined;
+  private laggingRollback: { readonly event: LeaderlessEvent; warnAt: number } | undefined;
 
   constructor(storeName: string, listener: EventListener | undefined) {
     this.storeName = storeName;
@@ -62,11 +62,11 @@ export class Outcome {
 
     // After a rollback, the version that is wanted is an older one.
     const isRolledBack = meta.versions.some(({ pushId, rolledBack }) => rolledBack && pushId === served?.pushId);
-    const oldestOfNote = isRolledBack ? 0 : (served?.storeVersion ?? 0);
+    const oldestRelevant = isRolledBack ? 0 : (served?.storeVersion ?? 0);
     for (const version of meta.versions) {
       const { storeVersion, reports } = version;
       const id = copyIdOf(version);
-      if (storeVersion < oldestOfNote) continue;
+      if (storeVersion < oldestRelevant) continue;
       if (this.failures.has(id) || version.rolledBack) continue;
       const own = situation.rejected.has(id) ? folder.failure(store, version)?.failure : undefined;
       const failure = own ?? version.failure;
@@ -102,17 +102,20 @@ export class Outcome {
   }
 
   /** `version` is the one that a rollback names, while it lacks writes that a later one has. */
-  noteTrailing({ follow, logId }: Situation, version: StoreVersion | undefined): void {
-    if (version?.storeVersion !== this.trailing?.event.storeVersion) this.trailing = undefined;
+  noteLaggingRollback({ follow, logId }: Situation, version: StoreVersion | undefined): void {
+    if (version?.storeVersion !== this.laggingRollback?.event.storeVersion) this.laggingRollback = undefined;
     if (!version) return;
     const [{ storeName: store }, { storeVersion }] = [this, version];
     const problem = `The rollback of ${store} to v${storeVersion} waits for real-time writes that a later version has.`;
     const message = `${problem} ${leaderAdvice(version, logId)}`;
     const now = performance.now();
-    this.trailing ??= { event: { type: "leaderless", store, storeVersion, message }, tellAt: now + TRAILING_MILLIS };
-    if (!follow || now < this.trailing.tellAt) return;
-    this.trailing.tellAt = Infinity;
-    this.onEvent(this.trailing.event);
+    this.laggingRollback ??= {
+      event: { type: "leaderless", store, storeVersion, message },
+      warnAt: now + LAG_WARNING_MILLIS,
+    };
+    if (!follow || now < this.laggingRollback.warnAt) return;
+    this.laggingRollback.warnAt = Infinity;
+    this.onEvent(this.laggingRollback.event);
   }
 
   /** The version's topic is lost. Unless it `warns`, that is told only if the run ends with the version served. */
@@ -136,13 +139,13 @@ export class Outcome {
   }
 
   /** For a run that has caught up: throws whatever keeps it from saying that the folder has everything. */
-  requireWhole(): void {
+  requireSuccess(): void {
     if (this.rejection && !this.rejection.aborted) throw new PushRejectedError(this.rejection);
     const loss = this.losses.get(this.served);
     if (loss) throw loss;
     const [missing] = this.missing.values();
     if (missing) throw new LogError("LOG_REFUSED", missing.message);
-    const leaderless = this.trailing?.event ?? this.leaderless;
+    const leaderless = this.laggingRollback?.event ?? this.leaderless;
     if (leaderless) this.onEvent(leaderless);
     const fault = this.fault ?? this.cutOff;
     if (!fault) return;

@@ -110,7 +110,7 @@ class Snapshot implements ReplicaSnapshot {
   }
 }
 
-export class Served implements RawReplica {
+export class ReplicaReader implements RawReplica {
   private readonly folder: ReplicaFolder;
   private readonly storeName: string;
   private current: { readonly store: StoreMetaValue; readonly opening: Promise<Snapshot> } | undefined;
@@ -120,12 +120,12 @@ export class Served implements RawReplica {
     this.storeName = storeName;
   }
 
-  static async open(path: string, storeName: string): Promise<Served> {
+  static async open(path: string, storeName: string): Promise<ReplicaReader> {
     const folder = await ReplicaFolder.open(path, false);
-    if (folder.store(storeName)) return new Served(folder, storeName);
-    const meant = closest(storeName, folder.storeNames());
+    if (folder.store(storeName)) return new ReplicaReader(folder, storeName);
+    const suggestion = closest(storeName, folder.storeNames());
     folder.close();
-    const advice = meant === undefined ? "Ingest it first." : `Did you mean ${meant}?`;
+    const advice = suggestion === undefined ? "Ingest it first." : `Did you mean ${suggestion}?`;
     throw new StreamError("NO_SUCH_STORE", `${folder.path} has no store ${JSON.stringify(storeName)}. ${advice}`);
   }
 
@@ -207,5 +207,5 @@ export class Served implements RawReplica {
 
 /** Reads what a folder serves as bytes and schemas, for tools that have no generated protocol. */
 export function openRawReplica(folder: string, storeName: string): Promise<RawReplica> {
-  return Served.open(folder, storeName);
+  return ReplicaReader.open(folder, storeName);
 }

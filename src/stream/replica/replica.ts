@@ -1,6 +1,6 @@
 import { type Codec, compileCodec, refuseStaleCode } from "../../codec/compile.js";
 import type { Protocol } from "../../wire/protocol.js";
-import { type ReplicaSnapshot, Served } from "./raw-replica.js";
+import { type ReplicaSnapshot, ReplicaReader } from "./raw-replica.js";
 import type { StoredRecord } from "./storage/storage.js";
 
 /** Reads what a folder serves. `K` is the type of the key field. It needs no log, and sees each new version as soon as an ingest serves it. */
@@ -24,7 +24,7 @@ export async function openReplica<T, K = unknown>(
   protocol: Protocol<T, never>,
 ): Promise<Replica<T, K>> {
   refuseStaleCode(protocol);
-  const served = await Served.open(folder, storeName);
+  const served = await ReplicaReader.open(folder, storeName);
   const keyCodecs = new Map<string, Codec<K>>();
   const keysOf = ({ keySchema }: { readonly keySchema: string }): Codec<K> => {
     if (!keyCodecs.has(keySchema))

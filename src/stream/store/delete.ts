@@ -29,7 +29,7 @@ async function deleteTopics(admin: Admin, storeName: string): Promise<void> {
 }
 
 /** A process of the old store may have made a topic just after the deletion. */
-export async function clearName(admin: Admin, storeName: string): Promise<void> {
+export async function deleteLeftoverTopics(admin: Admin, storeName: string): Promise<void> {
   const entry = admin.entry(storeName);
   if (!entry.store && entry.deletions.length > 0 && !unfinishedDeletion(entry)) await deleteTopics(admin, storeName);
 }

@@ -5,15 +5,15 @@ import type { Log, Message } from "../log/log.js";
 import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { createTopic } from "../topics.js";
 
-/** What `parse` makes of the newest message that it neither refuses nor throws on, among the last `kept`. */
+/** What `parse` makes of the newest message that it neither refuses nor throws on, among the last `retained`. */
 export async function readLatest<T>(
   log: Log,
   topic: string,
-  kept: number,
+  retained: number,
   parse: (message: Message) => T | undefined,
 ): Promise<T | undefined> {
   const { start, end } = (await log.extents(topic))?.[0] ?? { start: 0, end: 0 };
-  for (let offset = end - 1; offset >= Math.max(start, end - kept); offset--) {
+  for (let offset = end - 1; offset >= Math.max(start, end - retained); offset--) {
     for await (const { messages } of log.read(topic, new Map([[0, offset]]))) {
       try {
         const parsed = messages[0] && parse(messages[0]);
@@ -27,12 +27,12 @@ export async function readLatest<T>(
   return undefined;
 }
 
-/** Appends the message, and removes all but the last `kept`. */
-export async function writeLatest(log: Log, topic: string, kept: number, message: Message): Promise<void> {
+/** Appends the message, and removes all but the last `retained`. */
+export async function writeLatest(log: Log, topic: string, retained: number, message: Message): Promise<void> {
   const extent = (await log.extents(topic))?.[0];
   if (!extent) await createTopic(log, topic, 1, MAX_MESSAGE_BYTES);
   await log.append(topic, 0, [message]);
-  const before = (extent?.end ?? 0) + 1 - kept;
+  const before = (extent?.end ?? 0) + 1 - retained;
   if (extent && before > extent.start) await log.trim(topic, new Map([[0, before]]));
 }
 

@@ -13,7 +13,7 @@ import { describe } from "../../wire/fault.js";
 import { logsById } from "../arguments.js";
 import { StreamError, type StreamErrorCode } from "../errors.js";
 import type { Admin, AdminChange } from "./admin/admin.js";
-import { clearName } from "./delete.js";
+import { deleteLeftoverTopics } from "./delete.js";
 import { storeNameProblem } from "./names.js";
 import { newAlterations } from "./schema-changes.js";
 import { checkSources, type SourceOptions } from "./sources.js";
@@ -22,7 +22,7 @@ import { layoutProblem } from "./state/hybrid.js";
 import { settingsProblem } from "./state/settings.js";
 import type { HybridOptions } from "./status.js";
 
-type Some<T> = { readonly [Name in keyof T]?: T[Name] | undefined };
+type Optional<T> = { readonly [Name in keyof T]?: T[Name] | undefined };
 
 const DEFAULT_SNAPSHOT_BYTES = 32n * 2n ** 20n;
 
@@ -39,7 +39,7 @@ interface StoreChanges extends SourceOptions {
   /** Default null, no limit: a push with more than this percentage fewer keys than the served one is refused. */
   readonly maxShrinkPercent?: number | null | undefined;
   /** For later pushes, but for the snapshots. A store's first needs `rewindMillis`. Null: it takes pushes only. */
-  readonly hybrid?: Some<HybridOptions> | null | undefined;
+  readonly hybrid?: Optional<HybridOptions> | null | undefined;
   /** For later pushes. */
   readonly partitions?: number | undefined;
   /** Of the values: a record. */
@@ -130,7 +130,7 @@ export async function createStore(admin: Admin, name: string, store: NewStore): 
   const settings = { batchPushRecordCountVerificationEnabled: true, ...settingsIn(await withSourceIds(admin, store)) };
   refuse("BAD_SETTING", settingsProblem({ ...settings, partitionCount }));
   const value = { partitionCount, valueSchema: schemaText(valueSchemaOf(store.schema)), settings };
-  await clearName(admin, name);
+  await deleteLeftoverTopics(admin, name);
   const creation: AdminChange = { type: "CreateStore", value };
   const entry = admin.entry(name);
   if (!entry.store && !unfinishedDeletion(entry)) {

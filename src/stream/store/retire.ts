@@ -4,7 +4,7 @@ import { versionTopic } from "./names.js";
 import { versionOf } from "./store-version.js";
 
 /** A job that fails every night must not leave a topic for each. */
-const KEPT_FAILURES = 10;
+const RETAINED_FAILURES = 10;
 
 /**
  * The served version, those that a rollback could serve, and those that it could go forward to again. Where there is
@@ -14,9 +14,9 @@ export function retainedVersions({ versions, servingVersion, retainedVersionCoun
   if (servingVersion === null) return [];
   const older = versions.filter(({ storeVersion, rolledBack }) => storeVersion <= servingVersion && !rolledBack);
   const overtaken = older.filter(({ status, hybrid }) => status === "PUSHED" && hybrid);
-  const kept = [...overtaken, ...older.filter(({ status }) => status === "READY")].slice(-retainedVersionCount);
+  const newest = [...overtaken, ...older.filter(({ status }) => status === "READY")].slice(-retainedVersionCount);
   return versions.filter(
-    (version) => kept.includes(version) || (version.storeVersion > servingVersion && version.status === "READY"),
+    (version) => newest.includes(version) || (version.storeVersion > servingVersion && version.status === "READY"),
   );
 }
 
@@ -29,7 +29,7 @@ function obsoleteVersions(store: StoreMetaValue, isCopy: boolean): number[] {
   const retained = retainedVersions({ ...store, versions });
   // A mirror would copy the version that a rollback names again and again.
   const failed = versions.filter((each) => each.status === "FAILED" && each.pushId !== store.rollback?.pushId);
-  const stale = failed.slice(0, -KEPT_FAILURES);
+  const stale = failed.slice(0, -RETAINED_FAILURES);
   return versions
     .filter(
       (each) => stale.includes(each) || (each.storeVersion < (store.servingVersion ?? 0) && !retained.includes(each)),

@@ -10,9 +10,9 @@ import type { Plan, ScalarPlan } from "../../schema/plan.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 
 /** Hazards to other code or libraries, by which every value still arrives as it was. */
-const HARMLESS = ["decimal-widened", "default-changed", "union-tag-changed", "ambiguous-alias"];
+const HARMLESS_RULES = ["decimal-widened", "default-changed", "union-tag-changed", "ambiguous-alias"];
 /** Each of these explains a dropped field, which is named as such. */
-const RENAMES = ["rename-without-alias", "field-replaced", "writer-alias-ignored"];
+const RENAME_RULES = ["rename-without-alias", "field-replaced", "writer-alias-ignored"];
 
 export interface NamedSchema {
   readonly name: string;
@@ -62,7 +62,9 @@ function unitChanges(reader: NamedSchema, writer: NamedSchema): string[] {
 export function changesBetween(reader: NamedSchema, writer: NamedSchema): Changes {
   const issues = new PairChecker().issues(reader.schema, writer.schema);
   const voice = { reader: reader.name, writer: writer.name, editable: "writer", bothWays: false } as const;
-  const hazards = issues.filter((issue) => !isBreak(issue) && ![...HARMLESS, ...RENAMES].includes(issue.rule));
+  const hazards = issues.filter(
+    (issue) => !isBreak(issue) && ![...HARMLESS_RULES, ...RENAME_RULES].includes(issue.rule),
+  );
   const found = hazards.map((issue) => `${findingOf(issue, voice).message} [${issue.rule}]`);
   return {
     altered: [...new Set([...found, ...unitChanges(reader, writer)])],

@@ -87,8 +87,8 @@ async function topicWarnings(admin: Admin, name: string, version: StoreVersion):
   const store = admin.stores.get(name);
   const now = store && versionOf(store, version.storeVersion);
   if (now?.pushId !== version.pushId || !isComplete(now)) return [];
-  const isWayBack = version.storeVersion < (store?.servingVersion ?? 0) || version.rolledBack;
-  return [`${problem} ${isWayBack ? "A rollback to it is refused." : "Push the data again."}`];
+  const isRollbackTarget = version.storeVersion < (store?.servingVersion ?? 0) || version.rolledBack;
+  return [`${problem} ${isRollbackTarget ? "A rollback to it is refused." : "Push the data again."}`];
 }
 
 async function versionStatusOf(admin: Admin, name: string, version: StoreVersion): Promise<StoreVersionStatus> {

@@ -9,11 +9,11 @@ export const VERSION_RETIRED = "VERSION_RETIRED";
 /** Those that the replica which has come furthest has yet to report. */
 export function silentPartitions(version: StoreVersion): number[] {
   if (!isPending(version)) return [];
-  const heard = new Map<string, Set<number>>();
+  const reportedByReplica = new Map<string, Set<number>>();
   for (const { replicaId, partition } of version.reports) {
-    heard.set(replicaId, (heard.get(replicaId) ?? new Set<number>()).add(partition));
+    reportedByReplica.set(replicaId, (reportedByReplica.get(replicaId) ?? new Set<number>()).add(partition));
   }
-  const [furthest] = [...heard.values()].sort((a, b) => b.size - a.size);
+  const [furthest] = [...reportedByReplica.values()].sort((a, b) => b.size - a.size);
   const partitions = Array.from({ length: version.partitionCount }, (_, partition) => partition);
   return partitions.filter((partition) => !furthest?.has(partition));
 }

@@ -6,29 +6,29 @@ import { scan } from "../log/scan.js";
 import { Envelopes } from "../read/envelopes.js";
 import { versionTopic } from "./names.js";
 
-const ENOUGH_UNREADABLE = 16;
+const MAX_UNREADABLE = 16;
 
 /** A push writes its start into every partition before all else, so one partition tells whose the topic is. */
-async function beginsAsAnother(log: Log, topic: string, partition: number, pushId: string): Promise<boolean> {
+async function startsWithOtherPush(log: Log, topic: string, partition: number, pushId: string): Promise<boolean> {
   const envelopes = new Envelopes(topic, partition, []);
-  let [sound, unreadable, isOfAnother] = [0, 0, false];
+  let [readable, unreadable, isOtherPush] = [0, 0, false];
   await scan(log, topic, new Map([[partition, 0]]), {}, ({ messages, next, end }) => {
     for (const message of messages) {
       const envelope = envelopes.open(message);
       if (envelope instanceof CorruptDataError) {
-        if (++unreadable === ENOUGH_UNREADABLE) return true;
+        if (++unreadable === MAX_UNREADABLE) return true;
         continue;
       }
-      sound++;
+      readable++;
       const { payload } = envelope;
       if (payload.type === "StartOfSegment" || payload.type === "EndOfSegment") continue;
-      isOfAnother = payload.type === "StartOfPush" && payload.value.pushId !== pushId;
+      isOtherPush = payload.type === "StartOfPush" && payload.value.pushId !== pushId;
       return true;
     }
     return next >= end;
   });
   // A start that is only lost or damaged is the replicas' to report, and no reason to delete a store.
-  return isOfAnother || (unreadable > 0 && sound === 0);
+  return isOtherPush || (unreadable > 0 && readable === 0);
 }
 
 /** For a push that is about to write. Other tasks of its job may have begun. */
@@ -36,7 +36,7 @@ export async function holdsOtherData(log: Log, topic: string, pushId: string): P
   const extents = (await log.extents(topic)) ?? [];
   if (extents.some(({ start }) => start > 0)) return true;
   const partition = extents.findIndex(({ end }) => end > 0);
-  return partition >= 0 && beginsAsAnother(log, topic, partition, pushId);
+  return partition >= 0 && startsWithOtherPush(log, topic, partition, pushId);
 }
 
 async function lossOf(log: Log, topic: string, version: StoreVersion): Promise<string | undefined> {
@@ -48,7 +48,7 @@ async function lossOf(log: Log, topic: string, version: StoreVersion): Promise<s
     extents.some(({ end }) => end === 0) ||
     version.reports.some(({ partition, recordCount }) => (extents[partition]?.end ?? 0) <= (recordCount ?? 0));
   if (isShort) return "has lost messages";
-  return (await beginsAsAnother(log, topic, 0, version.pushId)) ? "holds other data" : undefined;
+  return (await startsWithOtherPush(log, topic, 0, version.pushId)) ? "holds other data" : undefined;
 }
 
 /** Why no replica could load a version whose push is complete, if the topic shows that. */

@@ -1,7 +1,7 @@
 import { LogError } from "../../../src/stream/errors.js";
 import type { Message } from "../../../src/stream/log/log.js";
+import type { FaultInjector } from "../fault-injector.js";
 import { type Process, world } from "../machine/world.js";
-import type { Weather } from "../weather.js";
 import type { Partition, Topic } from "./cluster.js";
 import type { Wire } from "./memory-log.js";
 
@@ -13,7 +13,7 @@ export interface Arrival {
   readonly topic: Topic;
   readonly partition: number;
   readonly message: Message;
-  readonly fate: "stored" | "dropped" | "corrupted";
+  readonly outcome: "stored" | "dropped" | "corrupted";
 }
 
 /** Damage to the admin topic stops every command, which leaves nothing to simulate. */
@@ -32,7 +32,7 @@ function corrupted({ key, value, headers }: Message): Message {
 
 export class FaultyWire implements Wire {
   private readonly process: Process;
-  private readonly weather: Weather;
+  private readonly faults: FaultInjector;
   private readonly arrivals: Arrival[];
   /** When the last of each lane arrives. */
   private readonly lanes = new Map<string, number>();
@@ -40,16 +40,16 @@ export class FaultyWire implements Wire {
   private readonly cut = new Set<Partition>();
   private readonly largestFetch = world.random.pick([5, 30, 300, 300]);
 
-  constructor(process: Process, weather: Weather, arrivals: Arrival[]) {
+  constructor(process: Process, faults: FaultInjector, arrivals: Arrival[]) {
     this.process = process;
-    this.weather = weather;
+    this.faults = faults;
     this.arrivals = arrivals;
   }
 
   send(arrive: () => void, lane = "") {
     if (this.process.isDead) return;
     // Long enough for its sender to be replaced.
-    const extra = lane && this.weather.brings("held-up append", lane) ? world.random.between(200, 600) : 0;
+    const extra = lane && this.faults.injects("held-up append", lane) ? world.random.between(200, 600) : 0;
     world.after(this.latency(`to ${lane}`, extra), arrive, world.outside);
   }
 
@@ -61,12 +61,12 @@ export class FaultyWire implements Wire {
     const { random } = world;
     const place = `${this.process.name} to ${topic.name}/${partition} at ${topic.partitions[partition].end}`;
     world.note(`${messages.length} messages from ${place}`);
-    const fails = this.weather.brings("failed append", place);
+    const fails = this.faults.injects("failed append", place);
     const taken = fails ? messages.slice(0, random.between(0, messages.length)) : messages;
     const stored = taken.flatMap((message) => this.admit(topic, partition, message));
-    if (this.weather.brings("gap in offsets")) stored.splice(random.between(0, stored.length), 0, null, null);
+    if (this.faults.injects("gap in offsets")) stored.splice(random.between(0, stored.length), 0, null, null);
     topic.store(partition, stored);
-    if (this.weather.brings("repeated append", place)) {
+    if (this.faults.injects("repeated append", place)) {
       const repeat = () => topic.store(partition, stored.slice(0, random.between(1, stored.length)));
       world.after(random.pick([0, 10, 100]), repeat);
     }
@@ -74,7 +74,7 @@ export class FaultyWire implements Wire {
   }
 
   fetchSize() {
-    if (this.weather.brings("failed read")) throw new LogError("LOG_UNAVAILABLE", "The read failed.");
+    if (this.faults.injects("failed read")) throw new LogError("LOG_UNAVAILABLE", "The read failed.");
     return world.random.between(1, this.largestFetch);
   }
 
@@ -93,16 +93,16 @@ export class FaultyWire implements Wire {
   private admit(topic: Topic, partition: number, message: Message): Message[] {
     if (!holdsRecords(topic)) return [message];
     const lane = topic.partitions[partition];
-    if (this.weather.brings("dropped tail")) this.cut.add(lane);
-    const isDropped = (this.cut.has(lane) && !this.weather.isCalm) || this.weather.brings("dropped message");
-    const fate = isDropped ? "dropped" : this.weather.brings("corrupted message") ? "corrupted" : "stored";
-    this.arrivals.push({ topic, partition, message, fate });
-    return isDropped ? [] : [fate === "stored" ? message : corrupted(message)];
+    if (this.faults.injects("dropped tail")) this.cut.add(lane);
+    const isDropped = (this.cut.has(lane) && !this.faults.isDisabled) || this.faults.injects("dropped message");
+    const outcome = isDropped ? "dropped" : this.faults.injects("corrupted message") ? "corrupted" : "stored";
+    this.arrivals.push({ topic, partition, message, outcome });
+    return isDropped ? [] : [outcome === "stored" ? message : corrupted(message)];
   }
 
   /** Without a lane, as for acknowledgements, one may overtake another. */
   private latency(lane?: string, extra = 0) {
-    const millis = this.weather.brings("delay") ? world.random.between(10, 200) : world.random.below(4);
+    const millis = this.faults.injects("delay") ? world.random.between(10, 200) : world.random.below(4);
     if (lane === undefined) return millis;
     const at = Math.max(world.now + millis + extra, this.lanes.get(lane) ?? 0);
     this.lanes.set(lane, at);

@@ -1,7 +1,7 @@
 // A push in tasks. Each attempt has other records, so serving any of a loser's shows.
 import { beginPush, finishPush, writeTask } from "../../../src/stream/pushes.js";
 import type { PushTicket } from "../../../src/stream/push/ticket.js";
-import type { Fleet, Life } from "../fleet.js";
+import type { Fleet, Incarnation } from "../fleet.js";
 import type { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
 import { type Item, newItem, STORE, type Write } from "../records.js";
@@ -34,21 +34,21 @@ export async function runPush(
   const attempts: Item[][] = [];
   // Tasks are handed the ticket where there is one by then, and otherwise find each other by the job's name.
   let ticket: PushTicket | undefined;
-  const join = async ({ connect }: Life) =>
+  const join = async ({ connect }: Incarnation) =>
     (ticket ??= await beginPush(connect(cluster), STORE, { key: "id", job, tasks }));
 
   const runTask = (task: number, copy: string) =>
     fleet.supervise(
       `task${job}${task}${copy}`,
-      async (life) => {
+      async (incarnation) => {
         const attempt = attempts.length;
         const key = () => `k${task + tasks * random.below(8)}`;
         const items = Array.from({ length: random.below(12) }, () => newItem(key(), `${job}.attempt${attempt}`));
         attempts.push(items);
-        const options = { attempt, signal: life.signal };
+        const options = { attempt, signal: incarnation.signal };
         const { won, recordCount } = await writeTask(
-          life.connect(cluster),
-          await join(life),
+          incarnation.connect(cluster),
+          await join(incarnation),
           task,
           slowly(items),
           options,
@@ -63,8 +63,8 @@ export async function runPush(
   });
   if ((await Promise.all(copies)).includes(false)) return false;
 
-  const finish = async (life: Life) => {
-    const [log, ticket] = [life.connect(cluster), await join(life)];
+  const finish = async (incarnation: Incarnation) => {
+    const [log, ticket] = [incarnation.connect(cluster), await join(incarnation)];
     const { versions } = await metaOf(log, STORE);
     const { taskResults, storeVersion, startedAt } = versions.find(({ pushId }) => pushId === ticket.pushId);
     const writes = taskResults.flatMap(({ attempt }) => attempts[attempt]).map((value) => ({ key: value.id, value }));

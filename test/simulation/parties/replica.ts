@@ -2,10 +2,10 @@
 import type { StreamEvent } from "../../../src/stream/events.js";
 import type { Log } from "../../../src/stream/log/log.js";
 import { ingest } from "../../../src/stream/replica/ingest.js";
-import { Served } from "../../../src/stream/replica/raw-replica.js";
+import { ReplicaReader } from "../../../src/stream/replica/raw-replica.js";
 import { realTimeTopic } from "../../../src/stream/store/names.js";
 import { metaOf } from "../../stream/meta.js";
-import type { Fleet, Life } from "../fleet.js";
+import type { Fleet, Incarnation } from "../fleet.js";
 import type { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
 import { contentsAfter } from "../model.js";
@@ -46,15 +46,15 @@ export class Replica {
 
   /** Follows for the rest of the run. Several processes may share the folder. */
   start(skew: number) {
-    void this.fleet.supervise(this.name, (life) => this.follow(life), skew);
+    void this.fleet.supervise(this.name, (incarnation) => this.follow(incarnation), skew);
     return this;
   }
 
   /** Undefined until it serves a version. */
   async served() {
-    let served: Served | undefined;
+    let served: ReplicaReader | undefined;
     try {
-      served = await Served.open(this.folder, STORE);
+      served = await ReplicaReader.open(this.folder, STORE);
       return await served.read((snapshot) => {
         const records = [...snapshot.records(false)];
         const writes = records.map(({ key, value }) => ({ key: keys.decode(key), value: Item.decode(value) }));
@@ -69,13 +69,13 @@ export class Replica {
     }
   }
 
-  private async follow({ connect, signal }: Life) {
+  private async follow({ connect, signal }: Incarnation) {
     const newTerms = new Set<string>();
     const others = this.sources.filter((source) => source !== this.cluster);
     const [log, ...sources] = [this.cluster, ...others].map((cluster) => countRestores(connect(cluster), newTerms));
     const onEvent = (event: StreamEvent) => {
       if (event.type === "leading") for (const { name } of this.sources) newTerms.add(`${name}/${event.partition}`);
-      if (!world.current.isDead) this.hear(event);
+      if (!world.current.isDead) this.recordEvent(event);
     };
     // A mirror may have yet to bring the store.
     while (!this.hasStore) {
@@ -87,7 +87,7 @@ export class Replica {
     await ingest(log, STORE, this.folder, { follow: true, sources, signal, onEvent });
   }
 
-  private hear(event: StreamEvent) {
+  private recordEvent(event: StreamEvent) {
     if (event.type === "read" && event.duplicates > 0) world.count("duplicate dropped");
     if (event.type === "serving" || event.type === "dropped") world.count(`version ${event.type}`);
     if (event.type === "leading") {

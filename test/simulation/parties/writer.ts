@@ -36,7 +36,7 @@ function observe(log: Log, model: Model, unsent: Write[]) {
 export function runWriter(fleet: Fleet, model: Model, { name, skew, open, script }: Service) {
   const { random } = world;
   // Many short-lived producers make large snapshots, and expire.
-  const fickleness = random.pick([0, 0, 0, 0, 0.1, 0.9]);
+  const reopenChance = random.pick([0, 0, 0, 0, 0.1, 0.9]);
   const remaining = [...script];
   return fleet.supervise(
     name,
@@ -53,7 +53,7 @@ export function runWriter(fleet: Fleet, model: Model, { name, skew, open, script
         writes.push(write);
         await (write.value ? writer.put(key, write.value) : writer.delete(key));
         if (random.chance(0.5)) await world.sleep(random.below(200));
-        if (random.chance(fickleness)) writer = await writer.close().then(reopen);
+        if (random.chance(reopenChance)) writer = await writer.close().then(reopen);
       }
       await writer.close();
       const arrived = new Set(fleet.arrivals.map(({ message }) => model.writes.get(message.value)));

@@ -30,7 +30,7 @@ export class RealTime {
   /** How far the writers' clocks are from the leaders'. */
   private readonly skew = anySkew();
   /** By version, then lane: how many writes there were before the push ended. */
-  private readonly dueAtFirst = new Map<number, number[]>();
+  private readonly writesBeforePushEnd = new Map<number, number[]>();
 
   constructor(fleet: Fleet, model: Model, home: Cluster, partitions: number) {
     const { random } = world;
@@ -65,7 +65,7 @@ export class RealTime {
       const script = Array.from({ length: random.between(5, 25) }, () => random.pick(used));
       return this.service(`writer${index}`, source, script);
     });
-    await Promise.all([...services, ...this.sources.map((source) => this.fleet.erode(source, TOPIC))]);
+    await Promise.all([...services, ...this.sources.map((source) => this.fleet.damageTopic(source, TOPIC))]);
   }
 
   /** One more write in each lane, once nothing is lost any more. So the loss of a leader's last messages has no excuse. */
@@ -75,7 +75,7 @@ export class RealTime {
 
   notePushEnding(storeVersion: number) {
     const counts = this.lanes.map((lane) => this.writesOf(lane).filter(({ isMissed }) => !isMissed).length);
-    if (!this.dueAtFirst.has(storeVersion)) this.dueAtFirst.set(storeVersion, counts);
+    if (!this.writesBeforePushEnd.has(storeVersion)) this.writesBeforePushEnd.set(storeVersion, counts);
   }
 
   /**
@@ -90,7 +90,7 @@ export class RealTime {
       const writes = this.writesOf(lane).filter(({ isMissed, sentAt }) => !isMissed || sentAt >= since);
       const firstRecent = writes.findIndex(({ sentAt }) => sentAt >= since);
       const latestStart = firstRecent < 0 ? writes.length : firstRecent;
-      const earliestEnd = isFinal ? writes.length : this.dueAtFirst.get(pushed.storeVersion)[index];
+      const earliestEnd = isFinal ? writes.length : this.writesBeforePushEnd.get(pushed.storeVersion)[index];
       const after = (start: number, end: number) =>
         firstDifference(found, contentsAfter([...base, ...writes.slice(start, end)]));
       let fits = false;

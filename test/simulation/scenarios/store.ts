@@ -2,7 +2,7 @@
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { createStore, rollbackStore } from "../../../src/stream/stores.js";
 import { metaOf } from "../../stream/meta.js";
-import { justify } from "../causes.js";
+import { requireCause } from "../causes.js";
 import { eventually, Fleet, type Report } from "../fleet.js";
 import { Cluster } from "../log/cluster.js";
 import { DAMAGED } from "../log/faulty-wire.js";
@@ -42,14 +42,14 @@ class StoreScenario {
       producerMaxAgeMillis: maxAge === undefined ? null : maxAge,
       hybrid: realTime?.settings ?? null,
     };
-    await fleet.calmly(({ connect }) => createStore(connect(home), STORE, settings));
+    await fleet.withoutFaults(({ connect }) => createStore(connect(home), STORE, settings));
     this.startReplicas();
     const storm = fleet.storm((realTime ? 1500 : 700) + 700 * this.rollbacks.length);
     const [takesWrites] = await Promise.all([this.write(), storm, this.watch()]);
     if (takesWrites) await realTime.writeLast();
     await eventually(() => this.unfinished());
 
-    for (const report of fleet.reports) if (!this.followsFromPushes(report)) justify(fleet, this.model, report);
+    for (const report of fleet.reports) if (!this.followsFromPushes(report)) requireCause(fleet, this.model, report);
     for (const topic of home.topics.values()) if (/\.v\d$/.test(topic.name)) this.model.countRelays(topic);
     const ending = fleet.reports.length > 0 ? "in a report" : "equal to the model";
     world.count(`${realTime ? "hybrid store" : "store"} ends ${ending}`);
@@ -127,7 +127,7 @@ class StoreScenario {
   }
 
   private async watch() {
-    while (!this.fleet.weather.isCalm) {
+    while (!this.fleet.faults.isDisabled) {
       await world.sleep(300);
       for (const replica of this.replicas) {
         const { problem } = await this.audit(replica, false);
@@ -143,8 +143,9 @@ class StoreScenario {
       const due = wanted.findLast((version) => !replica.rejected.has(version));
       const { storeVersion, problem } = await this.audit(replica, true);
       // The end of the replay may be among what was lost.
-      const hasTold = [...replica.faulted].some((place) => place.startsWith(`v${due}/`));
-      if (due && storeVersion !== due && !hasTold) return `${replica.name} neither serves v${due} nor reports it.`;
+      const hasReportedFault = [...replica.faulted].some((place) => place.startsWith(`v${due}/`));
+      if (due && storeVersion !== due && !hasReportedFault)
+        return `${replica.name} neither serves v${due} nor reports it.`;
       if (problem) return problem;
     }
     return undefined;

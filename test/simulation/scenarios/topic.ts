@@ -1,7 +1,7 @@
 // Writers, a mirror and a consumer on a plain topic. The consumer must have each record once, in order.
 import { openConsumer } from "../../../src/stream/read/consumer.js";
 import { openWriter } from "../../../src/stream/write/writer.js";
-import { justify } from "../causes.js";
+import { requireCause } from "../causes.js";
 import { eventually, Fleet } from "../fleet.js";
 import { Cluster } from "../log/cluster.js";
 import { world } from "../machine/world.js";
@@ -54,11 +54,11 @@ export async function topicScenario() {
   runMirror(fleet, "topic", home, remote, TOPIC);
   const changes = runConsumer(fleet, remote, maxAge);
   // A mirror owes nothing that was gone before it began.
-  const erode = async () => {
-    while (!remote.topics.has(TOPIC) && !fleet.weather.isCalm) await world.sleep(50);
-    await fleet.erode(home, TOPIC, create);
+  const damageTopic = async () => {
+    while (!remote.topics.has(TOPIC) && !fleet.faults.isDisabled) await world.sleep(50);
+    await fleet.damageTopic(home, TOPIC, create);
   };
-  await Promise.all([fleet.storm(1000), erode(), ...writers]);
+  await Promise.all([fleet.storm(1000), damageTopic(), ...writers]);
 
   await eventually(() => {
     if (fleet.reports.length > 0) return undefined;
@@ -71,6 +71,6 @@ export async function topicScenario() {
     }
     return undefined;
   });
-  for (const report of fleet.reports) justify(fleet, model, report);
+  for (const report of fleet.reports) requireCause(fleet, model, report);
   world.count(fleet.reports.length > 0 ? "topic ends in a report" : "topic ends equal to the model");
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { describe, expect, jest, test } from "@jest/globals";
 import { GlobalRtDivState } from "../../../src/generated/GlobalRtDivState.js";
 import { INTERNAL } from "../../../src/stream/envelope/keys.js";
-import { Staging } from "../../../src/stream/replica/storage/lmdb-storage.js";
+import { LmdbStorage } from "../../../src/stream/replica/storage/lmdb-storage.js";
 import { altered, items, keys, until, values } from "../replica/support.js";
 import { consume } from "../topic.js";
 import { copy, HOUR, hybridWorld, MINUTE, RT, service, VT, watchingReads } from "./support.js";
@@ -244,7 +244,7 @@ test("a crash in each kind of commit, before or after the end of the push, with 
   const [brief, steady] = [service({ now: () => now }), service({ now: () => now })];
   const crashThenCatchUp = async () => {
     for (const method of ["commit", "settle", "apply"]) {
-      const crash = jest.spyOn(Staging.prototype, method).mockImplementation(() => {
+      const crash = jest.spyOn(LmdbStorage.prototype, method).mockImplementation(() => {
         throw new Error("crash");
       });
       await store.ingest().catch((error) => expect(error.message).toBe("crash"));

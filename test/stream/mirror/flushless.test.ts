@@ -1,7 +1,7 @@
 import { describe, expect, jest, test } from "@jest/globals";
 import fc from "fast-check";
 import { FlushlessProducer } from "../../../src/stream/index.js";
-import { Tracker } from "../../../src/stream/mirror/ack-tracker.js";
+import { AckTracker } from "../../../src/stream/mirror/ack-tracker.js";
 
 const ascending = (a, b) => a - b;
 const settle = () => new Promise(setImmediate);
@@ -137,7 +137,7 @@ describe("against a model that keeps everything", () => {
   function forAllRuns(order, next, check) {
     const steps = fc.array(fc.tuple(fc.boolean(), fc.nat(50)), { maxLength: 80, size: "max" });
     const property = fc.property(steps, (run) => {
-      const [tracker, sends] = [new Tracker(order), []];
+      const [tracker, sends] = [new AckTracker(order), []];
       for (const [isSend, number] of run) {
         const open = sends.filter(({ done }) => !done);
         if (isSend || open.length === 0) {

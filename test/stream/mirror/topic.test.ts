@@ -6,7 +6,7 @@ import {
   Checkpoints,
   checkpointTopic,
   checkpointTopicsOf,
-  KEPT_CHECKPOINTS,
+  RETAINED_CHECKPOINTS,
 } from "../../../src/stream/mirror/checkpoints.js";
 import { Cluster } from "../../simulation/log/cluster.js";
 import { MemoryLog } from "../../simulation/log/memory-log.js";
@@ -256,9 +256,9 @@ test("old checkpoints are trimmed, where the log allows it", async () => {
     const [{ start, end }] = await to.extents(checkpoints.topic);
     return end - start;
   };
-  expect(await save(to, 2 * KEPT_CHECKPOINTS + 1)).toBe(KEPT_CHECKPOINTS);
+  expect(await save(to, 2 * RETAINED_CHECKPOINTS + 1)).toBe(RETAINED_CHECKPOINTS);
   const trim = () => Promise.reject(new LogError("LOG_REFUSED", "Not allowed."));
-  expect(await save(altered(to, { trim }), 1)).toBe(KEPT_CHECKPOINTS + 1);
+  expect(await save(altered(to, { trim }), 1)).toBe(RETAINED_CHECKPOINTS + 1);
   await mirrorTopic(from, to, "t");
   await expectSame({ from, to });
 });

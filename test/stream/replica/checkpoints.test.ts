@@ -8,7 +8,7 @@ import { LogError } from "../../../src/stream/index.js";
 import { Engine } from "../../../src/stream/log/engine.js";
 import { loadPartitions } from "../../../src/stream/replica/partition/loader.js";
 import { ReplicaFolder } from "../../../src/stream/replica/storage/folder.js";
-import { Staging } from "../../../src/stream/replica/storage/lmdb-storage.js";
+import { LmdbStorage } from "../../../src/stream/replica/storage/lmdb-storage.js";
 import { bucketOf, checkpointKey, readRecord, recordKey } from "../../../src/stream/replica/storage/rows.js";
 import { CheckpointMoved } from "../../../src/stream/replica/storage/storage.js";
 import { schemaKey } from "../../../src/stream/replica/storage/versioned-rows.js";
@@ -110,7 +110,7 @@ test("settling keeps each key's last write, wherever it is cut short or overtake
   const key = Buffer.from("k");
   const state = PartitionState.create({ storeName: "items", storeVersion: 1, partition: 0 });
   const stagingOn = (on) => {
-    const staging = new Staging(on, 1);
+    const staging = new LmdbStorage(on, 1);
     staging.checkpoint(0);
     return staging;
   };

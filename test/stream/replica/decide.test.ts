@@ -10,7 +10,7 @@ function version(storeVersion, status, more = {}) {
 }
 
 /** `served` is the number that the folder serves. The store serves its newest ready version that is not rolled back. */
-function situation(versions, { served, rejected = [], shelved = [], ...more } = {}) {
+function situation(versions, { served, rejected = [], suspended = [], ...more } = {}) {
   const servingVersion = versions.findLast((each) => each.status === "READY" && !each.rolledBack)?.storeVersion ?? null;
   return {
     follow: true,
@@ -21,7 +21,7 @@ function situation(versions, { served, rejected = [], shelved = [], ...more } = 
     store: { versions, servingVersion, retainedVersionCount: 2 },
     served: served && { storeVersion: served, pushId: `p${served}` },
     rejected: new Set(rejected.map((number) => `p${number}`)),
-    shelved: new Set(shelved.map((number) => `p${number}`)),
+    suspended: new Set(suspended.map((number) => `p${number}`)),
     ...more,
   };
 }
@@ -31,7 +31,7 @@ function partitions(stages = "") {
   return stages
     .split(" ")
     .filter(Boolean)
-    .map((word) => ({ stage: /\w+/.exec(word)[0], hasAllSoFar: word.includes("+"), hasFault: word.includes("!") }));
+    .map((word) => ({ stage: /\w+/.exec(word)[0], isAtEnd: word.includes("+"), hasFault: word.includes("!") }));
 }
 
 /** The decision as text, given what is seen of each open version, by its number. */
@@ -39,8 +39,16 @@ function decision(now, seen) {
   const views = Array.from(rolesOf(now), ([version, role]) => {
     const { own, group, ...more } = seen[version.storeVersion];
     const all = partitions(own).map((_, at) => at);
-    const usual = { hasTopic: true, share: all, hasDoneShare: false, nominated: [], led: [], backlog: "none" };
-    return { version, role, ...usual, trailsServed: false, ...more, own: partitions(own), group: partitions(group) };
+    const usual = { hasTopic: true, share: all, hasLoadedShare: false, nominated: [], led: [], backlog: "none" };
+    return {
+      version,
+      role,
+      ...usual,
+      lacksLaterWrites: false,
+      ...more,
+      own: partitions(own),
+      group: partitions(group),
+    };
   });
   const { steps, jobs, isCaughtUp } = decide(now, views);
   const actions = [...steps, ...jobs]
@@ -89,7 +97,7 @@ describe("the versions to have open", () => {
     ["a retained hybrid one, to lead it", [ready(1, hybrid), ready(2, hybrid)], { served: 2 }, "served v2, standby v1"],
     ["unless it may not lead", [ready(1, hybrid), ready(2, hybrid)], { served: 2, sourceIds: new Set() }, "served v2"],
     ["or the log is a copy", [ready(1, hybrid), ready(2, hybrid)], { served: 2, logId: "copy" }, "served v2"],
-    ["or it is shelved", [ready(1, hybrid), ready(2, hybrid)], { served: 2, shelved: [1] }, "served v2"],
+    ["or it is suspended", [ready(1, hybrid), ready(2, hybrid)], { served: 2, suspended: [1] }, "served v2"],
   ])("%s", (_, versions, more, expected) => {
     const roles = Array.from(rolesOf(situation(versions, more)), ([each, role]) => `${role} v${each.storeVersion}`);
     expect(roles.join(", ")).toBe(expected);
@@ -132,12 +140,12 @@ describe("a member of a group", () => {
     ["loads its share alone", { own: "loading loading", share: [1] }, "joinLoaders v1; load v1 1"],
     [
       "waits for the rest",
-      { own: "loading ready", group: "loading ready", share: [1], hasDoneShare: true },
+      { own: "loading ready", group: "loading ready", share: [1], hasLoadedShare: true },
       "tellGroup v1 1; wait v1 0; joinLoaders v1",
     ],
     [
       "serves once the group has all",
-      { own: "loading ready", group: "ready ready", share: [1], hasDoneShare: true },
+      { own: "loading ready", group: "ready ready", share: [1], hasLoadedShare: true },
       "tellGroup v1 1; serve v1",
     ],
     ["but not with nothing of its own", { own: "loading loading", group: "ready ready", share: [] }, "joinLoaders v1"],
@@ -184,9 +192,9 @@ describe("a hybrid version that is not served", () => {
   test.each([
     [true, ""],
     [false, "serve v1; "],
-  ])("is served again only once it has the served one's writes: %s", (trailsServed, expected) => {
+  ])("is served again only once it has the served one's writes: %s", (lacksLaterWrites, expected) => {
     const now = situation([hybrid(1, "READY"), hybrid(2, "READY", { rolledBack: true })], { served: 2 });
-    expect(decision(now, { 1: { own: "ready", trailsServed }, 2: { own: "ready" } })).toBe(
+    expect(decision(now, { 1: { own: "ready", lacksLaterWrites }, 2: { own: "ready" } })).toBe(
       `${expected}follow v1 0; joinLeaders v1; follow v2 0; joinLeaders v2`,
     );
   });

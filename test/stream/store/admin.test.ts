@@ -5,7 +5,7 @@ import { compileCodec } from "../../../src/index.js";
 import { createStore, LogError, push, updateStore } from "../../../src/stream/index.js";
 import { openConsumer } from "../../../src/stream/read/consumer.js";
 import { Admin } from "../../../src/stream/store/admin/admin.js";
-import { adminFaults, skipAdminFaults } from "../../../src/stream/store/admin/faults.js";
+import { findAdminFaults, skipAdminFaults } from "../../../src/stream/store/admin/faults.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
 import { openWriter } from "../../../src/stream/write/writer.js";
 import { metaOf } from "../meta.js";
@@ -117,7 +117,7 @@ test("a damaged operation stops an open reader until it is skipped, and a later 
   await writer.close();
   await expect(admin.issue("users", retain(4))).rejects.toMatchObject({ code: "CORRUPT_DATA", offset: 4 });
   await expect(admin.catchUp()).rejects.toThrow("store repair");
-  const faults = await adminFaults(log);
+  const faults = await findAdminFaults(log);
   expect(faults.map(({ code }) => code)).toEqual(["CORRUPT_DATA", "MISSING_DATA"]);
   await skipAdminFaults(log, faults);
   await admin.catchUp();

@@ -14,7 +14,7 @@ import { Admin } from "../../store/admin/admin.js";
 import { versionTopic } from "../../store/names.js";
 import { versionOf } from "../../store/store-version.js";
 import { requireTopic } from "../../topics.js";
-import { isOtherTopic, readTails } from "../leader/tails.js";
+import { isDifferentTopic, readTails } from "../leader/tails.js";
 import { VersionContext } from "../partition/context.js";
 import { Follower } from "../partition/follower.js";
 import { lastReports } from "./reports.js";
@@ -138,7 +138,7 @@ async function progressOf(
 }
 
 /** Gives the positions that name no topic the id of an earlier one, where a leader would. */
-async function disown(
+async function markAsEarlierTopic(
   log: Log,
   source: Log,
   storeName: string,
@@ -146,15 +146,15 @@ async function disown(
   progress: readonly PartitionProgress[],
 ): Promise<void> {
   const logId = await source.id();
-  const unproven = progress.flatMap(({ partition, sources }) =>
+  const withoutTopicId = progress.flatMap(({ partition, sources }) =>
     sources.flatMap((each) => (each.logId === logId && each.topicId === null ? [[partition, each] as const] : [])),
   );
-  const positions = new Map(unproven.map(([partition, { position }]) => [partition, Number(position)]));
+  const positions = new Map(withoutTopicId.map(([partition, { position }]) => [partition, Number(position)]));
   if (![...positions.values()].some((position) => position > 0)) return;
   const topic = await findRealTimeTopic(source, storeName);
   const tails = await readTails(log, versionTopic(storeName, storeVersion), logId, [...positions.keys()]);
-  if (topic && !(await isOtherTopic(topic, tails, undefined, { positions, since: hybrid!.replaySince }))) return;
-  for (const [, each] of unproven) each.topicId = EARLIER_TOPIC;
+  if (topic && !(await isDifferentTopic(topic, tails, undefined, { positions, since: hybrid!.replaySince }))) return;
+  for (const [, each] of withoutTopicId) each.topicId = EARLIER_TOPIC;
 }
 
 /** A topic that cannot be read gives a warning, so that the rest is still there. */
@@ -180,7 +180,7 @@ export async function readStoreHealth(
   const version = versionOf(store, store.servingVersion);
   const measure = async (served: StoreVersion): Promise<RealTimeStatus> => {
     const progress = await progressOf(admin, store, served, reports);
-    for (const source of sources.values()) await disown(log, source, store.storeName, served, progress);
+    for (const source of sources.values()) await markAsEarlierTopic(log, source, store.storeName, served, progress);
     const { warnings: found, ...status } = await new RealTimeGauge(sources).measure(store.storeName, served, progress);
     warnings.push(...found);
     return status;

@@ -23,7 +23,7 @@ export class Heartbeat {
   private readonly identity: Identity;
   private readonly reporter: Reporter;
   private readonly gauge: RealTimeGauge;
-  private tried: { readonly at: number; readonly versions: string } | undefined;
+  private lastAttempt: { readonly at: number; readonly versions: string } | undefined;
   private reportedAt: Date | null = null;
 
   constructor(log: Log, sources: ReadonlyMap<string, Log>, identity: Identity) {
@@ -38,8 +38,8 @@ export class Heartbeat {
     const servingVersion = situation.served?.storeVersion ?? null;
     const loadingVersion = candidatesOf(situation).at(-1)?.storeVersion ?? null;
     const versions = [servingVersion, loadingVersion].join();
-    if (this.tried?.versions === versions && performance.now() - this.tried.at < REPORT_MILLIS) return;
-    this.tried = { at: performance.now(), versions };
+    if (this.lastAttempt?.versions === versions && performance.now() - this.lastAttempt.at < REPORT_MILLIS) return;
+    this.lastAttempt = { at: performance.now(), versions };
     const reportedAt = new Date();
     const about = { storeCreatedAt: store.createdAt, process: processName(), reportedAt, follows };
     const partitions = progressOf(served);

@@ -24,7 +24,7 @@ export function processName(): string {
   return `${hostname()}, process ${process.pid}`;
 }
 
-interface Tenure {
+interface Leadership {
   readonly term: Term;
   /** As of the claim. */
   readonly state: PartitionState;
@@ -33,11 +33,11 @@ interface Tenure {
 }
 
 /** What a candidate knows of one partition. It reads the version topic as every follower does, and keeps no records. */
-interface Seat {
+interface Candidacy {
   readonly follower: Follower;
   readonly snapshots: Map<string, Uint8Array>;
-  hasStood: boolean;
-  tenure?: Tenure;
+  hasClaimed: boolean;
+  leadership?: Leadership;
 }
 
 /** A follower's, which saves reading the version topic from its start. Nothing is written to it. */
@@ -48,7 +48,7 @@ export class Leader {
   private readonly onEvent: EventListener | undefined;
   private readonly producer: Producer;
   private readonly failing = new AbortController();
-  private readonly seats = new Map<number, Seat>();
+  private readonly candidacies = new Map<number, Candidacy>();
 
   constructor(context: VersionContext, onEvent?: EventListener) {
     const { partitionCount, maxMessageBytes } = context.parts.version;
@@ -67,20 +67,20 @@ export class Leader {
 
   /** The partitions whose term it holds, in order. */
   led(): number[] {
-    return [...this.tenures(this.seats.keys()).keys()].sort((a, b) => a - b);
+    return [...this.leaderships(this.candidacies.keys()).keys()].sort((a, b) => a - b);
   }
 
   /** Claims the next term of each partition. Those that it wins are among `led` once it has resolved. */
   async claim(partitions: readonly number[], checkpoints: Checkpoints | undefined, signal: AbortSignal): Promise<void> {
     const { context, producer } = this;
-    const seats = new Map(partitions.map((partition) => [partition, this.seatOf(partition, checkpoints)]));
-    if ([...seats.values()].every(({ hasStood }) => hasStood)) await new Bell().wait(signal, RECLAIM_MILLIS);
-    await this.readToEnd(seats, signal);
+    const candidacies = new Map(partitions.map((partition) => [partition, this.candidacyFor(partition, checkpoints)]));
+    if ([...candidacies.values()].every(({ hasClaimed }) => hasClaimed)) await new Bell().wait(signal, RECLAIM_MILLIS);
+    await this.readToEnd(candidacies, signal);
     const terms: Term[] = [];
-    for (const [partition, seat] of signal.aborted ? [] : seats) {
-      const { endOfPushOffset, leaderTerm } = seat.follower.state();
-      seat.hasStood = true;
-      if (endOfPushOffset === null || seat.follower.stage === "failed") continue;
+    for (const [partition, candidacy] of signal.aborted ? [] : candidacies) {
+      const { endOfPushOffset, leaderTerm } = candidacy.follower.state();
+      candidacy.hasClaimed = true;
+      if (endOfPushOffset === null || candidacy.follower.stage === "failed") continue;
       const term = new Term(context, producer, partition, leaderTerm + 1n);
       term.claim(processName());
       terms.push(term);
@@ -88,18 +88,18 @@ export class Leader {
     if (terms.length === 0) return;
     await producer.flush();
     // Followers drop what earlier leaders write after a claim, so this gives the state as of the claim.
-    await this.readToEnd(seats, signal);
-    for (const term of signal.aborted ? [] : terms) this.takeOffice(seats.get(term.partition)!, term);
+    await this.readToEnd(candidacies, signal);
+    for (const term of signal.aborted ? [] : terms) this.becomeLeader(candidacies.get(term.partition)!, term);
   }
 
   /** Ends the terms that a rival has taken, until `stop`. It rejects once the log has refused a message. */
   async watch(partitions: readonly number[], stop: AbortSignal): Promise<void> {
     const { log } = this.context.parts;
-    const tenures = this.tenures(partitions);
+    const leaderships = this.leaderships(partitions);
     const signal = AbortSignal.any([stop, this.failing.signal]);
-    const from = new Map(Array.from(tenures.keys(), (at) => [at, this.seats.get(at)!.follower.position]));
+    const from = new Map(Array.from(leaderships.keys(), (at) => [at, this.candidacies.get(at)!.follower.position]));
     await scan(log, this.context.topic, from, { signal }, async (batch) => {
-      const { term, state: first } = tenures.get(batch.partition)!;
+      const { term, state: first } = leaderships.get(batch.partition)!;
       const state = await this.take(batch);
       // A fault ends the term too, since the next one writes again any marker that was lost.
       if (!this.holds(state, term) || state.faultCount > first.faultCount) term.isOver = true;
@@ -110,12 +110,12 @@ export class Leader {
 
   /** Checks one source's writes to these partitions, and relays them into the version topic. */
   relay(admin: Admin, source: Log, logId: string, partitions: readonly number[], signal: AbortSignal): Promise<void> {
-    const relays = Array.from(this.tenures(partitions).values(), (tenure) => tenure.relays.get(logId)!);
+    const relays = Array.from(this.leaderships(partitions).values(), (leadership) => leadership.relays.get(logId)!);
     return relaySource(admin, this.context, source, relays, signal);
   }
 
   resign(partitions: readonly number[]): void {
-    for (const partition of partitions) this.seats.delete(partition);
+    for (const partition of partitions) this.candidacies.delete(partition);
   }
 
   /** The next leader relays again whatever does not land. */
@@ -123,50 +123,54 @@ export class Leader {
     await this.producer.close().catch(() => undefined);
   }
 
-  private tenures(partitions: Iterable<number>): Map<number, Tenure> {
-    const all = Array.from(partitions, (partition) => this.seats.get(partition)?.tenure);
-    return new Map(all.flatMap((tenure) => (tenure && !tenure.term.isOver ? [[tenure.term.partition, tenure]] : [])));
+  private leaderships(partitions: Iterable<number>): Map<number, Leadership> {
+    const all = Array.from(partitions, (partition) => this.candidacies.get(partition)?.leadership);
+    return new Map(
+      all.flatMap((leadership) =>
+        leadership && !leadership.term.isOver ? [[leadership.term.partition, leadership]] : [],
+      ),
+    );
   }
 
   /** The folder's follower may have come further since this process last stood. */
-  private seatOf(partition: number, checkpoints: Checkpoints | undefined): Seat {
-    const known = this.seats.get(partition);
+  private candidacyFor(partition: number, checkpoints: Checkpoints | undefined): Candidacy {
+    const known = this.candidacies.get(partition);
     const saved = checkpoints?.checkpoint(partition)?.state;
     if (known && known.follower.position >= (saved?.position ?? 0n)) return known;
     const follower = new Follower(this.context, partition, saved);
-    const seat = { follower, snapshots: new Map<string, Uint8Array>(), hasStood: known?.hasStood ?? false };
+    const candidacy = { follower, snapshots: new Map<string, Uint8Array>(), hasClaimed: known?.hasClaimed ?? false };
     for (const logId of this.context.parts.version.hybrid!.sourceLogIds) {
       const bytes = checkpoints?.snapshot(partition, logId);
-      if (bytes) seat.snapshots.set(logId, bytes);
+      if (bytes) candidacy.snapshots.set(logId, bytes);
     }
-    this.seats.set(partition, seat);
-    return seat;
+    this.candidacies.set(partition, candidacy);
+    return candidacy;
   }
 
   private holds({ leaderTerm, leaderProducer }: PartitionState, term: Term): boolean {
     return leaderTerm === term.number && leaderProducer === toHex(this.producer.id);
   }
 
-  private takeOffice(seat: Seat, term: Term): void {
+  private becomeLeader(candidacy: Candidacy, term: Term): void {
     const { context, onEvent } = this;
-    const state = seat.follower.state();
-    if (!this.holds(state, term) || seat.follower.stage === "failed") return;
+    const state = candidacy.follower.state();
+    if (!this.holds(state, term) || candidacy.follower.stage === "failed") return;
     term.hasEndedReplay = state.endOfReplayOffset !== null;
     const relayOf = (logId: string): [string, PartitionRelay] => {
-      const bytes = seat.snapshots.get(logId);
+      const bytes = candidacy.snapshots.get(logId);
       const relayed = state.sources.find((each) => each.logId === logId);
       const snapshot = bytes && parseSnapshot(bytes);
       return [logId, new PartitionRelay({ context, term, logId, relayed, snapshot, onEvent })];
     };
-    seat.tenure = { term, state, relays: new Map(context.parts.version.hybrid!.sourceLogIds.map(relayOf)) };
+    candidacy.leadership = { term, state, relays: new Map(context.parts.version.hybrid!.sourceLogIds.map(relayOf)) };
     const { storeName: store, storeVersion, partition } = state;
     onEvent?.({ type: "leading", store, storeVersion, partition, term: Number(term.number) });
   }
 
-  private async readToEnd(seats: ReadonlyMap<number, Seat>, signal: AbortSignal): Promise<void> {
+  private async readToEnd(candidacies: ReadonlyMap<number, Candidacy>, signal: AbortSignal): Promise<void> {
     const { topic, parts } = this.context;
     const extents = await requireTopic(parts.log, topic, "It was deleted, so push again.");
-    const positions = Array.from(seats, ([partition, { follower }]) => [partition, follower.position] as const);
+    const positions = Array.from(candidacies, ([partition, { follower }]) => [partition, follower.position] as const);
     const behind = new Map(positions.filter(([partition, position]) => position < extents[partition]!.end));
     await scan(parts.log, topic, behind, { signal }, async (batch) => {
       return (await this.take(batch)).position >= extents[batch.partition]!.end;
@@ -174,9 +178,9 @@ export class Leader {
   }
 
   private async take(batch: Batch): Promise<PartitionState> {
-    const seat = this.seats.get(batch.partition)!;
-    const { state, snapshots } = await seat.follower.take(batch);
-    for (const [logId, bytes] of snapshots) seat.snapshots.set(logId, bytes);
+    const candidacy = this.candidacies.get(batch.partition)!;
+    const { state, snapshots } = await candidacy.follower.take(batch);
+    for (const [logId, bytes] of snapshots) candidacy.snapshots.set(logId, bytes);
     return state;
   }
 }

@@ -40,11 +40,11 @@ export class PartitionRelay {
   private bytesSinceSnapshot = 0;
   private readonly faults: Failure[] = [];
   /** Damage just before the replay's start, which may have been its first write. */
-  private doubt: Failure | undefined;
+  private suspectedFault: Failure | undefined;
   private gap: Gap | undefined;
   /** Whether the validator began where retention had cut, and no fault has told of that. */
-  private beganAtCut = false;
-  private reportedCut: number | undefined;
+  private beganAtLogStart = false;
+  private reportedLogStart: number | undefined;
 
   constructor(options: RelayOptions) {
     const { context, term, relayed, snapshot } = options;
@@ -62,12 +62,12 @@ export class PartitionRelay {
   }
 
   /** The position, where nothing says which topic it is in. */
-  get unprovenPosition(): number | undefined {
+  get positionWithoutTopicId(): number | undefined {
     return this.topicId === undefined ? this.position : undefined;
   }
 
   /** Before `resume`: that position is in a topic that is gone. */
-  disown(): void {
+  markAsEarlierTopic(): void {
     this.topicId = EARLIER_TOPIC;
   }
 
@@ -81,7 +81,7 @@ export class PartitionRelay {
     this.topicId = topic.id;
     this.faults.length = 0;
     if (position !== undefined && !this.hasResumed)
-      term.tell({ logId, position: BigInt(position), resumed: true, fault: null }, topicId);
+      term.writePosition({ logId, position: BigInt(position), resumed: true, fault: null }, topicId);
     this.hasResumed = true;
     if (position !== undefined && !holds(position)) this.reportLoss(position, topicId !== topic.id);
     if (this.reader && holds(this.reader.position)) return [];
@@ -89,7 +89,7 @@ export class PartitionRelay {
     this.reader = undefined;
     const { snapshot } = this;
     if (snapshot && holds(Number(snapshot.position)) && snapshot.position <= (this.position ?? -1)) {
-      this.read(snapshot);
+      this.openReader(snapshot);
       return [];
     }
     if (this.position === undefined) this.gap = marks.gapSince(this.partition, this.since, this.rewindMillis);
@@ -99,10 +99,11 @@ export class PartitionRelay {
   /** `found` is the result of the search that `resume` asked for. Gives the offset to read from. */
   start(found: number | undefined): number {
     if (found !== undefined) {
-      this.read({ position: BigInt(found), joinedLate: found > 0 });
-      this.beganAtCut = found > 0 && found === this.topic.extents[this.partition]!.start && found !== this.reportedCut;
+      this.openReader({ position: BigInt(found), joinedLate: found > 0 });
+      this.beganAtLogStart =
+        found > 0 && found === this.topic.extents[this.partition]!.start && found !== this.reportedLogStart;
     }
-    this.review();
+    this.updateProgress();
     return this.reader!.position;
   }
 
@@ -116,15 +117,15 @@ export class PartitionRelay {
       if (entry.type === "put" && !context.knows(entry.valueVersion)) await context.refresh();
       if (this.position === undefined) {
         if (this.isRecent(entry) || message.offset >= this.end) this.beginReplay(message.offset);
-        else if ("envelope" in entry) this.passOver(entry.envelope.sentAt.getTime());
+        else if ("envelope" in entry) this.skipOldMessage(entry.envelope.sentAt.getTime());
       }
       if (term.isOver) return true;
-      this.pass(reader, entry);
+      this.handleEntry(reader, entry);
       if (term.producer.isFull) await term.producer.whenRoom();
     }
-    const read = reader.endBatch(batch);
-    onEvent?.(read);
-    this.review();
+    const event = reader.endBatch(batch);
+    onEvent?.(event);
+    this.updateProgress();
     return term.isOver;
   }
 
@@ -132,7 +133,7 @@ export class PartitionRelay {
     return this.topic.extents[this.partition]!.end;
   }
 
-  private read(from: Partial<Progress>): void {
+  private openReader(from: Partial<Progress>): void {
     const { context } = this.options;
     const { partition, topic } = this;
     const blank = PartitionState.create({ storeName: topic.name, storeVersion: 0, partition });
@@ -152,37 +153,37 @@ export class PartitionRelay {
     );
   }
 
-  private review(): void {
+  private updateProgress(): void {
     const { term, logId } = this.options;
     const { position } = this.reader!;
     if (term.isOver) return;
     if (this.position === undefined && position >= this.end) this.beginReplay(position);
-    else if (position > (this.position ?? Infinity)) this.tell(position);
+    else if (position > (this.position ?? Infinity)) this.writePosition(position);
     if (position >= this.end) term.noteCaughtUp(logId);
   }
 
   private beginReplay(position: number): void {
-    if (this.gap === undefined) this.tell(position);
+    if (this.gap === undefined) this.writePosition(position);
     else this.failReplay(position, this.gap.problem);
   }
 
-  private reportLoss(position: number, isRemade: boolean): void {
+  private reportLoss(position: number, isRecreated: boolean): void {
     const { term, logId } = this.options;
     const { start, end } = this.topic.extents[this.partition]!;
-    const problem = isRemade
+    const problem = isRecreated
       ? `relaying had reached offset ${position}, and then the topic was made again. Any later writes to the old one are lost.`
       : `relaying had reached offset ${position}, but the log now has offsets ${start} to ${end}. Writes were removed, or the topic was made again.`;
     // The last snapshot is of other messages, and a blank one replaces it.
-    if (isRemade || position > end) term.snapshot({ sourceLogId: logId, position: 0n });
+    if (isRecreated || position > end) term.snapshot({ sourceLogId: logId, position: 0n });
     this.reader = this.snapshot = undefined;
-    this.reportedCut = start;
-    if (term.hasEndedReplay) this.tell(start, this.failure("MISSING_DATA", problem));
+    this.reportedLogStart = start;
+    if (term.hasEndedReplay) this.writePosition(start, this.failure("MISSING_DATA", problem));
     else this.failReplay(start, `${problem} Push again.`);
   }
 
   /** A version that is not served yet can still be refused, and the one that is served has these writes. */
   private failReplay(position: number, problem: string): void {
-    this.tell(position, this.failure("REPLAY_INCOMPLETE", problem));
+    this.writePosition(position, this.failure("REPLAY_INCOMPLETE", problem));
     this.options.term.isOver = true;
   }
 
@@ -196,8 +197,8 @@ export class PartitionRelay {
   }
 
   /** What a message from before the rewind time shows: that nothing later is gone, or that the pusher's clock is ahead. */
-  private passOver(sentAt: number): void {
-    if (this.gap && sentAt >= this.gap.disprovedFrom) this.gap = undefined;
+  private skipOldMessage(sentAt: number): void {
+    if (this.gap && sentAt >= this.gap.ruledOutFrom) this.gap = undefined;
     const { startedAt } = this.options.context.parts.version;
     const now = Date.now();
     // Its writer and this leader must agree against the pusher.
@@ -206,21 +207,21 @@ export class PartitionRelay {
     const problem =
       `the push began at ${startedAt.toISOString()} by its own clock, but the leader's shows ` +
       `${new Date(now).toISOString()}, so the replay would leave out recent writes. Check both clocks, and push again.`;
-    this.gap = { problem, disprovedFrom: Infinity };
+    this.gap = { problem, ruledOutFrom: Infinity };
   }
 
-  private pass(reader: PartitionReader, entry: Entry): void {
+  private handleEntry(reader: PartitionReader, entry: Entry): void {
     const { message } = entry;
     const isNew = message.offset >= (this.position ?? Infinity);
-    const fault = this.faults[0] ?? (isNew && this.beganAtCut ? reader.strangerIn(entry) : undefined);
+    const fault = this.faults[0] ?? (isNew && this.beganAtLogStart ? reader.strangerIn(entry) : undefined);
     if (fault) this.faults.length = 0;
     if (this.position === undefined && entry.type !== "duplicate")
-      this.doubt = entry.type === "corrupt" ? fault : undefined;
-    if (isNew && fault) this.tell(message.offset, fault);
+      this.suspectedFault = entry.type === "corrupt" ? fault : undefined;
+    if (isNew && fault) this.writePosition(message.offset, fault);
     if (isNew && (entry.type === "put" || entry.type === "delete")) {
       const problem = this.relay(entry);
       if (problem !== undefined)
-        this.tell(message.offset, new MessageError("UNREADABLE_RECORD", reader.placeOf(entry), problem));
+        this.writePosition(message.offset, new MessageError("UNREADABLE_RECORD", reader.placeOf(entry), problem));
     }
     reader.advance(entry);
     this.bytesSinceSnapshot += sizeOf(message);
@@ -249,15 +250,15 @@ export class PartitionRelay {
     if (!hybrid?.snapshotsEnabled || this.bytesSinceSnapshot < hybrid.snapshotIntervalBytes) return;
     this.bytesSinceSnapshot %= Number(hybrid.snapshotIntervalBytes);
     // Followers that skip snapshots must know the position too, or the next leader would seem to leave a gap.
-    if (reader.position > this.position!) this.tell(reader.position);
+    if (reader.position > this.position!) this.writePosition(reader.position);
     term.snapshot({ ...reader.progress(), sourceLogId: logId });
   }
 
-  private tell(position: number, failure = this.doubt): void {
-    this.doubt = undefined;
+  private writePosition(position: number, failure = this.suspectedFault): void {
+    this.suspectedFault = undefined;
     const { term, logId } = this.options;
     const fault = failure ? { code: failure.code, message: `${this.topic.log.name}, ${failure.message}` } : null;
-    term.tell({ logId, position: BigInt(position), resumed: false, fault }, this.topic.id);
+    term.writePosition({ logId, position: BigInt(position), resumed: false, fault }, this.topic.id);
     this.position = position;
   }
 }

@@ -10,7 +10,7 @@ import { versionTopic } from "../../store/names.js";
 import { isComplete, isLive } from "../../store/store-version.js";
 import type { VersionContext } from "../partition/context.js";
 import type { PartitionRelay } from "./relay.js";
-import { isOtherTopic, readTails } from "./tails.js";
+import { isDifferentTopic, readTails } from "./tails.js";
 
 /** Judges the positions that name no topic. Resolves with whether they are of an earlier one. */
 async function checkPositions(
@@ -19,11 +19,11 @@ async function checkPositions(
   relays: readonly PartitionRelay[],
   signal: AbortSignal,
 ): Promise<boolean> {
-  const unproven = relays.filter(({ unprovenPosition }) => unprovenPosition !== undefined);
-  if (unproven.length === 0) return false;
-  const positions = new Map(unproven.map((relay) => [relay.partition, relay.unprovenPosition!]));
+  const withoutTopicId = relays.filter(({ positionWithoutTopicId }) => positionWithoutTopicId !== undefined);
+  if (withoutTopicId.length === 0) return false;
+  const positions = new Map(withoutTopicId.map((relay) => [relay.partition, relay.positionWithoutTopicId!]));
   const tails = await readTails(log, own, topic.logId, [...positions.keys()], signal);
-  return isOtherTopic(topic, tails, signal, { positions, since: version.hybrid!.replaySince });
+  return isDifferentTopic(topic, tails, signal, { positions, since: version.hybrid!.replaySince });
 }
 
 /** For a replay that the marks cannot vouch for: whether another version's writes came from an earlier topic. */
@@ -39,7 +39,7 @@ async function checkOtherVersions(
     if (other.storeVersion === version.storeVersion || !isLive(other) || !isComplete(other)) continue;
     if (!other.hybrid?.sourceLogIds.includes(topic.logId)) continue;
     const name = versionTopic(store.storeName, other.storeVersion);
-    if (await isOtherTopic(topic, await readTails(log, name, topic.logId, partitions, signal), signal)) return true;
+    if (await isDifferentTopic(topic, await readTails(log, name, topic.logId, partitions, signal), signal)) return true;
   }
   return false;
 }
@@ -57,14 +57,15 @@ export async function relaySource(
   // The writes that are there are to be served all the same.
   await source.checkRetention?.(topic.name, Number(context.store.hybrid?.rewindMillis ?? 0), true);
   try {
-    const isDisowned = await checkPositions(context, topic, relays, signal);
-    const hadEarlier = isDisowned || (await checkOtherVersions(context, topic, relays, signal));
+    const isOfEarlierTopic = await checkPositions(context, topic, relays, signal);
+    const hadEarlier = isOfEarlierTopic || (await checkOtherVersions(context, topic, relays, signal));
     if (signal.aborted) return;
     // Before any relaying, which would hide the evidence from another version's leader.
     if (hadEarlier) await markEarlierTopic(admin, topic);
     // After the look at the topics, so that the marks are at least as new.
     const marks = new Marks(await context.refresh(), topic, hadEarlier);
-    for (const relay of relays) if (isDisowned && relay.unprovenPosition !== undefined) relay.disown();
+    for (const relay of relays)
+      if (isOfEarlierTopic && relay.positionWithoutTopicId !== undefined) relay.markAsEarlierTopic();
     const searches = new Map(
       relays.flatMap((relay) => relay.resume(topic, marks).map((span) => [relay.partition, span])),
     );

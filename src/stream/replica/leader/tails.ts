@@ -12,7 +12,7 @@ const TAIL_MESSAGES = 64;
 
 /** The two topics may chunk a value differently, so a chunked one has only its size. */
 interface Write {
-  readonly outline: string;
+  readonly summary: string;
   readonly checksum?: number;
 }
 
@@ -25,14 +25,14 @@ interface Tail {
 
 function writeOf({ key }: LoggedMessage, { payload }: KafkaMessageEnvelope): Write | undefined {
   if (key![0] !== RECORD) return undefined;
-  const outline = (size: number | bigint | "deleted"): string => `${crc32(key!)} ${size}`;
+  const summary = (size: number | bigint | "deleted"): string => `${crc32(key!)} ${size}`;
   if (payload.type === "Put")
-    return { outline: outline(payload.value.value.length), checksum: crc32(payload.value.value) };
-  return { outline: outline(payload.type === "ChunkManifest" ? payload.value.size : "deleted") };
+    return { summary: summary(payload.value.value.length), checksum: crc32(payload.value.value) };
+  return { summary: summary(payload.type === "ChunkManifest" ? payload.value.size : "deleted") };
 }
 
 function isSameWrite(one: Write, other: Write | undefined): boolean {
-  if (one.outline !== other?.outline) return false;
+  if (one.summary !== other?.summary) return false;
   return one.checksum === undefined || other.checksum === undefined || one.checksum === other.checksum;
 }
 
@@ -66,10 +66,10 @@ export async function readTails(
       }
       if (!relay || relay.term < (terms.get(partition) ?? 0n)) return;
       terms.set(partition, relay.term);
-      const told = payload.type === "Extension" ? payload.value.sourcePosition : null;
+      const sourcePosition = payload.type === "Extension" ? payload.value.sourcePosition : null;
       const write = relay.upstream?.logId === logId && writeOf(message, envelope);
       if (write) tail.writes.set(Number(relay.upstream!.offset), write);
-      else if (told?.fault && told.logId === logId) tail.writes.clear();
+      else if (sourcePosition?.fault && sourcePosition.logId === logId) tail.writes.clear();
       else return;
       tail.isUntouched = false;
       done.add(partition);
@@ -80,17 +80,17 @@ export async function readTails(
 }
 
 /** A version's own positions, and the start of its replay. */
-interface Reached {
+interface RelayedPositions {
   readonly positions: ReadonlyMap<number, number>;
   readonly since: Date;
 }
 
 /** Whether `topic` is shown to be another than the one that these partitions of a version were relayed from. */
-export async function isOtherTopic(
+export async function isDifferentTopic(
   topic: RealTimeTopic,
   tails: ReadonlyMap<number, Tail>,
   signal: AbortSignal | undefined,
-  reached?: Reached,
+  reached?: RelayedPositions,
 ): Promise<boolean> {
   const positionOf = (partition: number): number =>
     Math.max(reached?.positions.get(partition) ?? 0, Math.max(-1, ...tails.get(partition)!.writes.keys()) + 1);

@@ -31,7 +31,7 @@ export class Term {
     this.control({ ...NO_CONTENT, kind: "startOfTerm", startOfTerm: { leaderId } });
   }
 
-  tell(sourcePosition: SourcePosition, topicId: string): void {
+  writePosition(sourcePosition: SourcePosition, topicId: string): void {
     this.control({ ...NO_CONTENT, kind: "sourcePosition", sourcePosition }, [sourceTopicHeader(topicId)]);
   }
 

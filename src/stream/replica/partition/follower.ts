@@ -15,14 +15,14 @@ import type { FollowerStorage, Update } from "../storage/storage.js";
 import type { VersionContext } from "./context.js";
 import { eventOf } from "./verdict.js";
 
-interface Taken extends Update {
+interface BatchResult extends Update {
   readonly read: ReadEvent;
   readonly faults: readonly Failure[];
 }
 
-type Found = Pick<Update, "records" | "snapshots"> & { readonly faults: Failure[] };
+type BatchEffects = Pick<Update, "records" | "snapshots"> & { readonly faults: Failure[] };
 
-function nothingFound(): Found {
+function noEffects(): BatchEffects {
   return { records: [], snapshots: new Map(), faults: [] };
 }
 
@@ -41,8 +41,8 @@ export class Follower {
   private readonly context: VersionContext;
   private readonly reader: PartitionReader;
   /** All but what the reader keeps. */
-  private readonly rest: PartitionState;
-  private found = nothingFound();
+  private readonly base: PartitionState;
+  private effects = noEffects();
   /** A replica that comes late must not serve the version as it stood when the replay ended. */
   private firstEnd: number | undefined;
 
@@ -53,7 +53,7 @@ export class Follower {
       checkpoint ??
       PartitionState.create({ storeName: store.storeName, storeVersion: version.storeVersion, partition });
     this.context = context;
-    this.rest = { ...state, sources: state.sources.map((source) => ({ ...source })) };
+    this.base = { ...state, sources: state.sources.map((source) => ({ ...source })) };
     this.reader = new PartitionReader(state, {
       log,
       topic: context.topic,
@@ -70,25 +70,25 @@ export class Follower {
   }
 
   get stage(): Stage {
-    return stageOf(this.rest);
+    return stageOf(this.base);
   }
 
   /** A copy, which later messages do not change. */
   state(): PartitionState {
-    return { ...this.rest, ...this.reader.progress(), sources: this.rest.sources.map((source) => ({ ...source })) };
+    return { ...this.base, ...this.reader.progress(), sources: this.base.sources.map((source) => ({ ...source })) };
   }
 
   /** What this throws is the replica's own trouble: start again from the last checkpoint. */
-  async take(batch: Batch): Promise<Taken> {
-    const { reader, rest, context } = this;
+  async take(batch: Batch): Promise<BatchResult> {
+    const { reader, base, context } = this;
     for (const message of batch.messages) {
       let entry = reader.inspect(message);
       if (entry.type === "scattered") entry = await reader.gather(entry);
       if ("envelope" in entry) {
         const { payload, relay } = entry.envelope;
-        if (payload.type === "EndOfPush") rest.endOfPushOffset ??= BigInt(message.offset);
-        if (relay && this.isLeaders(entry, relay)) {
-          if (entry.type === "put" && !context.knows(entry.valueVersion)) await this.learn(entry.valueVersion);
+        if (payload.type === "EndOfPush") base.endOfPushOffset ??= BigInt(message.offset);
+        if (relay && this.isFromLeader(entry, relay)) {
+          if (entry.type === "put" && !context.knows(entry.valueVersion)) await this.awaitSchema(entry.valueVersion);
           this.apply(entry, relay);
         }
       }
@@ -96,32 +96,32 @@ export class Follower {
     }
     const read = reader.endBatch(batch);
     this.firstEnd ??= batch.end;
-    if (stageOf(rest) === "replaying" && rest.endOfReplayOffset !== null && reader.position >= this.firstEnd)
-      Object.assign(rest, atStage("ready"));
-    const { found } = this;
-    this.found = nothingFound();
-    return { ...found, read, state: this.state() };
+    if (stageOf(base) === "replaying" && base.endOfReplayOffset !== null && reader.position >= this.firstEnd)
+      Object.assign(base, atStage("ready"));
+    const { effects } = this;
+    this.effects = noEffects();
+    return { ...effects, read, state: this.state() };
   }
 
   private readonly report = ({ code, message }: Failure): void => {
-    this.found.faults.push({ code, message });
-    this.rest.firstFault ??= { code, message };
+    this.effects.faults.push({ code, message });
+    this.base.firstFault ??= { code, message };
   };
 
   /** Only a term's holder writes more than a claim, so where its claim was lost, its next message stands in for it. */
-  private isLeaders({ producer, afterFault, envelope: { payload } }: Checked, { term }: Relay): boolean {
-    const { rest } = this;
+  private isFromLeader({ producer, afterFault, envelope: { payload } }: Checked, { term }: Relay): boolean {
+    const { base } = this;
     const claim = payload.type === "Extension" ? payload.value.startOfTerm : null;
-    if (term > rest.leaderTerm || (term === rest.leaderTerm && afterFault && !claim)) {
-      if (producer !== rest.leaderProducer) rest.leaderId = claim?.leaderId ?? null;
-      rest.leaderTerm = term;
-      rest.leaderProducer = producer;
+    if (term > base.leaderTerm || (term === base.leaderTerm && afterFault && !claim)) {
+      if (producer !== base.leaderProducer) base.leaderId = claim?.leaderId ?? null;
+      base.leaderTerm = term;
+      base.leaderProducer = producer;
     }
-    return term === rest.leaderTerm && producer === rest.leaderProducer;
+    return term === base.leaderTerm && producer === base.leaderProducer;
   }
 
   /** The leader knew the schema, so only a mirror that has yet to copy it can lack it. */
-  private async learn(valueVersion: number): Promise<void> {
+  private async awaitSchema(valueVersion: number): Promise<void> {
     const { context } = this;
     await context.refresh();
     if (context.knows(valueVersion)) return;
@@ -132,24 +132,24 @@ export class Follower {
   private apply(entry: Extract<Entry, Checked>, { upstream }: Relay): void {
     const { payload } = entry.envelope;
     if (entry.type === "put" || entry.type === "delete") {
-      this.found.records.push({ key: entry.key, put: entry.type === "put" ? entry : null });
+      this.effects.records.push({ key: entry.key, put: entry.type === "put" ? entry : null });
     } else if (entry.type === "internal") {
-      this.keep(entry.value);
+      this.keepSnapshot(entry.value);
     } else if (entry.type === "control" && payload.type === "Extension") {
-      if (payload.value.sourcePosition) this.move(entry, payload.value.sourcePosition);
-      if (payload.value.endOfReplay) this.rest.endOfReplayOffset ??= BigInt(entry.message.offset);
+      if (payload.value.sourcePosition) this.applySourcePosition(entry, payload.value.sourcePosition);
+      if (payload.value.endOfReplay) this.base.endOfReplayOffset ??= BigInt(entry.message.offset);
     }
     if (upstream) this.source(upstream.logId).position = upstream.offset + 1n;
   }
 
-  private keep(bytes: Uint8Array): void {
+  private keepSnapshot(bytes: Uint8Array): void {
     const snapshot = parseSnapshot(bytes);
     if (snapshot?.logId !== this.context.parts.logId || snapshot.topic !== this.context.topic) return;
     // A view would keep its whole batch alive.
-    this.found.snapshots.set(snapshot.sourceLogId, new Uint8Array(bytes));
+    this.effects.snapshots.set(snapshot.sourceLogId, new Uint8Array(bytes));
   }
 
-  private move(entry: Checked, { logId, position, resumed, fault }: SourcePosition): void {
+  private applySourcePosition(entry: Checked, { logId, position, resumed, fault }: SourcePosition): void {
     const source = this.source(logId);
     // No later message of a dead leader shows that its last ones were lost.
     if (resumed && source.position < position) {
@@ -160,8 +160,8 @@ export class Follower {
     if (topicId !== source.topicId && source.topicId !== null) source.faultOffset = null;
     source.topicId = topicId;
     source.position = position;
-    if (fault?.code === "REPLAY_INCOMPLETE" && this.rest.endOfReplayOffset === null) {
-      Object.assign(this.rest, atStage("failed"), { failure: this.rest.failure ?? fault });
+    if (fault?.code === "REPLAY_INCOMPLETE" && this.base.endOfReplayOffset === null) {
+      Object.assign(this.base, atStage("failed"), { failure: this.base.failure ?? fault });
     } else if (fault && source.faultOffset !== position) {
       source.faultOffset = position;
       this.report(fault);
@@ -169,7 +169,7 @@ export class Follower {
   }
 
   private source(logId: string): RealTimeSource {
-    const { sources } = this.rest;
+    const { sources } = this.base;
     let source = sources.find((each) => each.logId === logId);
     if (!source) sources.push((source = { logId, position: 0n, faultOffset: null, topicId: null }));
     return source;

@@ -15,7 +15,7 @@ import { compareCounts, eventOf } from "./verdict.js";
 
 const FIRST_VERSION_WITH_COUNTS = 3;
 
-function resumed({ store, version, storage }: LoadParts, partition: number): PartitionState {
+function startingState({ store, version, storage }: LoadParts, partition: number): PartitionState {
   const saved = storage.checkpoint(partition);
   // A checkpoint without counts is read again from the start. Staging a record twice does no harm.
   if (saved && (saved.writtenAt >= FIRST_VERSION_WITH_COUNTS || isFinal(stageOf(saved.state)))) return saved.state;
@@ -35,14 +35,14 @@ export class PartitionLoad {
   private readonly reader: PartitionReader;
   private readonly tallies = new Map<string, Tally>();
   /** All but what the reader and the tallies keep. */
-  private readonly rest: PartitionState;
+  private readonly base: PartitionState;
 
   constructor(context: VersionContext<LoadParts>, partition: number) {
     const { log } = context.parts;
     this.partition = partition;
     this.context = context;
-    this.rest = resumed(context.parts, partition);
-    this.reader = new PartitionReader(this.rest, {
+    this.base = startingState(context.parts, partition);
+    this.reader = new PartitionReader(this.base, {
       log,
       topic: context.topic,
       partition,
@@ -50,7 +50,7 @@ export class PartitionLoad {
       producerMaxAgeMillis: context.producerMaxAgeMillis,
       onFault: this.failWith,
     });
-    for (const [index, { producerId, recordCount, lost }] of this.rest.producerRecordCounts.entries()) {
+    for (const [index, { producerId, recordCount, lost }] of this.base.producerRecordCounts.entries()) {
       this.tallies.set(toHex(producerId), { index, producerId, records: Number(recordCount), lost });
     }
   }
@@ -60,7 +60,7 @@ export class PartitionLoad {
   }
 
   get stage(): Stage {
-    return stageOf(this.rest);
+    return stageOf(this.base);
   }
 
   /** Covers exactly what has been staged. */
@@ -71,7 +71,7 @@ export class PartitionLoad {
       lost,
     }));
     const batchPushRecordCount = producerRecordCounts.reduce((sum, { recordCount }) => sum + recordCount, 0n);
-    return { ...this.rest, ...this.reader.progress(), producerRecordCounts, batchPushRecordCount };
+    return { ...this.base, ...this.reader.progress(), producerRecordCounts, batchPushRecordCount };
   }
 
   /** A fault in the push fails the partition. What this throws is the replica's own trouble: commit nothing after it. */
@@ -97,8 +97,8 @@ export class PartitionLoad {
   }
 
   private readonly failWith = ({ code, message }: Failure): void => {
-    Object.assign(this.rest, atStage("failed"));
-    this.rest.failure ??= { code, message };
+    Object.assign(this.base, atStage("failed"));
+    this.base.failure ??= { code, message };
   };
 
   private failAt(entry: Checked, code: MessageErrorCode, problem: string): void {
@@ -130,11 +130,11 @@ export class PartitionLoad {
       this.failAt(entry, "FOREIGN_PUSH", problem);
       return;
     }
-    this.rest.pushId = pushId;
-    if (payload.type === "EndOfPush") await this.judge(entry, payload.value);
+    this.base.pushId = pushId;
+    if (payload.type === "EndOfPush") await this.verifyCounts(entry, payload.value);
   }
 
-  private async judge(entry: Checked, { taskCounts }: EndOfPush): Promise<void> {
+  private async verifyCounts(entry: Checked, { taskCounts }: EndOfPush): Promise<void> {
     let expected: bigint | undefined;
     try {
       expected = recordCountIn(entry.message.headers, this.reader.placeOf(entry));
@@ -151,9 +151,9 @@ export class PartitionLoad {
       this.fail("RECORD_COUNT_DEFICIT", deficit);
     }
     for (const tally of this.tallies.values()) tally.lost = producerRecordCounts[tally.index]!.lost;
-    this.rest.endOfPushOffset = BigInt(entry.message.offset);
-    this.rest.expectedRecordCount = expected ?? null;
-    this.rest.countVerdict = countVerdict;
+    this.base.endOfPushOffset = BigInt(entry.message.offset);
+    this.base.expectedRecordCount = expected ?? null;
+    this.base.countVerdict = countVerdict;
   }
 }
 
@@ -165,7 +165,7 @@ export interface LoadOptions extends LoadParts {
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: EventListener | undefined;
   /** Called after each transaction that settles records, to let other work run. */
-  readonly breathe?: (() => Promise<void>) | undefined;
+  readonly yieldToOthers?: (() => Promise<void>) | undefined;
 }
 
 function hasFailed({ stage }: PartitionLoad): boolean {
@@ -176,7 +176,7 @@ async function read(loads: readonly PartitionLoad[], topic: string, options: Loa
   const { log, version, storage, extents, signal, onEvent } = options;
   const behind = new Map<number, PartitionLoad>();
   const changed = new Set<PartitionLoad>();
-  const review = (load: PartitionLoad): void => {
+  const updateProgress = (load: PartitionLoad): void => {
     if (load.stage === "loading" && load.position < extents[load.partition]!.end) {
       behind.set(load.partition, load);
       return;
@@ -198,7 +198,7 @@ async function read(loads: readonly PartitionLoad[], topic: string, options: Loa
       load.fail("MISSING_DATA", `the log no longer has offsets ${load.position} to ${start - 1}.`);
       changed.add(load);
     }
-    review(load);
+    updateProgress(load);
   }
   if (behind.size > 0 && !loads.some(hasFailed)) {
     const from = new Map(Array.from(behind, ([partition, load]) => [partition, load.position]));
@@ -210,7 +210,7 @@ async function read(loads: readonly PartitionLoad[], topic: string, options: Loa
       const event = await load.take(batch);
       onEvent?.(event);
       changed.add(load);
-      review(load);
+      updateProgress(load);
       if ((isDone = behind.size === 0 || hasFailed(load))) break;
       if (!behind.has(batch.partition)) reader.pause(batch.partition);
       if (storage.isFull) commit();
@@ -225,7 +225,7 @@ async function read(loads: readonly PartitionLoad[], topic: string, options: Loa
  * since the version can then never be served.
  */
 export async function loadPartitions(options: LoadOptions): Promise<void> {
-  const { version, storage, signal, onEvent, breathe } = options;
+  const { version, storage, signal, onEvent, yieldToOthers } = options;
   const context = new VersionContext(options);
   const all = options.partitions.map((partition) => new PartitionLoad(context, partition));
   const loads = all.filter(({ stage }) => !isFinal(stage));
@@ -234,7 +234,7 @@ export async function loadPartitions(options: LoadOptions): Promise<void> {
   if (all.some(hasFailed)) return;
   for (const load of loads.filter(({ stage }) => stage === "settling")) {
     const settled = { ...load.state(), ...atStage(version.hybrid ? "replaying" : "ready") };
-    for (let isDone = false; !isDone && !signal?.aborted; await breathe?.()) {
+    for (let isDone = false; !isDone && !signal?.aborted; await yieldToOthers?.()) {
       isDone = storage.settle(settled);
       if (isDone && stageOf(settled) === "ready") onEvent?.(eventOf(settled));
     }

@@ -15,9 +15,9 @@ export function restoredLog(problem: string): LogError {
   return new LogError("LOG_REFUSED", `${problem} If the log was restored from a copy, give it a new folder.`);
 }
 
-function hasRead(state: PartitionState, envelope: KafkaMessageEnvelope, forgets: boolean): boolean {
+function hasRead(state: PartitionState, envelope: KafkaMessageEnvelope, expiresProducers: boolean): boolean {
   const last = new Integrity(state).lastOf(toHex(envelope.producerId));
-  return last ? isAtOrBefore(envelope, last) : forgets && envelope.sentAt <= (state.newestSentAt ?? 0);
+  return last ? isAtOrBefore(envelope, last) : expiresProducers && envelope.sentAt <= (state.newestSentAt ?? 0);
 }
 
 /** `states` must have been read before the call. */
@@ -32,14 +32,14 @@ export async function requireSameHistory(
     const { start, end } = extents[partition] ?? { start: 0, end: 0 };
     return offset >= start && offset < end ? [[partition, { start: Number(offset), end: Number(offset) + 1 }]] : [];
   };
-  let strayed = loaded.find(({ partition, position }) => position > (extents[partition]?.end ?? 0));
-  const lasts = new Map(loaded.flatMap(({ partition, position }) => spanAt(partition, position - 1n)));
-  await scanEnvelopes(log, topic, lasts, {}, (partition, _, envelope) => {
-    if (!hasRead(states[partition]!, envelope, producerMaxAgeMillis !== undefined)) strayed ??= states[partition];
+  let diverged = loaded.find(({ partition, position }) => position > (extents[partition]?.end ?? 0));
+  const lastRead = new Map(loaded.flatMap(({ partition, position }) => spanAt(partition, position - 1n)));
+  await scanEnvelopes(log, topic, lastRead, {}, (partition, _, envelope) => {
+    if (!hasRead(states[partition]!, envelope, producerMaxAgeMillis !== undefined)) diverged ??= states[partition];
   });
-  if (!strayed) return;
+  if (!diverged) return;
 
-  const { partition, endOfPushOffset } = strayed;
+  const { partition, endOfPushOffset } = diverged;
   await scanEnvelopes(log, topic, new Map(spanAt(partition, endOfPushOffset!)), {}, (_, __, { payload }) => {
     if (payload.type === "EndOfPush" && payload.value.pushId === version.pushId)
       throw restoredLog(`The replica has read messages of ${topic}, partition ${partition}, that ${log.name} lacks.`);

@@ -14,7 +14,7 @@ export interface Comparison {
 }
 
 /** The records that would be served. */
-export function winnersCount({ producerRecordCounts }: Pick<PartitionState, "producerRecordCounts">): bigint {
+export function servedRecordCount({ producerRecordCounts }: Pick<PartitionState, "producerRecordCounts">): bigint {
   return producerRecordCounts.reduce((sum, { lost, recordCount }) => (lost ? sum : sum + recordCount), 0n);
 }
 
@@ -32,7 +32,7 @@ export function compareCounts(
   const byProducer = new Map(received.map(({ producerId, recordCount }) => [toHex(producerId), recordCount]));
   const receivedOf = ({ producerId }: TaskCount): bigint => byProducer.get(toHex(producerId)) ?? 0n;
   const short = tasks.find((task) => receivedOf(task) < task.recordCount);
-  const total = winnersCount({ producerRecordCounts });
+  const total = servedRecordCount({ producerRecordCounts });
   if (!short && total >= (expected ?? 0n)) {
     return { producerRecordCounts, countVerdict: expected === undefined ? "UNVERIFIED" : "VERIFIED" };
   }
@@ -49,7 +49,7 @@ export function reportOf(state: PartitionState, replicaId: string): Omit<Partiti
   // It became ready before counts existed.
   if (stageOf(state) === "ready" && countVerdict === null)
     return { ...report, recordCount: null, countVerdict: "UNVERIFIED" };
-  return { ...report, recordCount: winnersCount(state), countVerdict };
+  return { ...report, recordCount: servedRecordCount(state), countVerdict };
 }
 
 export function eventOf(state: PartitionState): PartitionEvent {
@@ -60,7 +60,7 @@ export function eventOf(state: PartitionState): PartitionEvent {
     storeVersion,
     partition,
     phase: stageOf(state) === "ready" ? "READY" : "FAILED",
-    records: Number(winnersCount(state)),
+    records: Number(servedRecordCount(state)),
     expectedRecords: expectedRecordCount === null ? undefined : Number(expectedRecordCount),
     counts: countVerdict === null || countVerdict === "UNKNOWN" ? undefined : countVerdict,
   };

@@ -17,7 +17,7 @@ import { isPinned, pin } from "./pins.js";
 import { FORMAT, under } from "./rows.js";
 import { CheckpointMoved } from "./storage.js";
 import { VersionData } from "./version-data.js";
-import { Kept } from "./versioned-rows.js";
+import { VersionedRows } from "./versioned-rows.js";
 
 const KIND = "replica";
 const VERSIONS = "versions";
@@ -46,8 +46,8 @@ function textAt(rows: Rows<Buffer>, key: string): string | undefined {
 export class ReplicaFolder {
   readonly path: string;
   private readonly engine: Engine<Buffer>;
-  private readonly stores = new Kept(StoreMetaValue);
-  private readonly states = new Kept(PartitionState);
+  private readonly stores = new VersionedRows(StoreMetaValue);
+  private readonly states = new VersionedRows(PartitionState);
   private lastRead: { readonly bytes: Uint8Array; readonly store: StoreMetaValue } | undefined;
 
   private constructor(path: string, engine: Engine<Buffer>) {
@@ -96,14 +96,14 @@ export class ReplicaFolder {
 
   /** Takes new value schemas and rollbacks. A process that lags never undoes either. */
   record(store: StoreMetaValue): void {
-    const isNews = (known: StoreMetaValue | undefined): boolean =>
+    const isNewer = (known: StoreMetaValue | undefined): boolean =>
       !known ||
       (isSameStore(known, store) &&
         (store.valueSchemas.length > known.valueSchemas.length || store.rollbackCount > known.rollbackCount));
-    if (!isNews(this.store(store.storeName))) return;
+    if (!isNewer(this.store(store.storeName))) return;
     this.engine.write((rows) => {
       const known = this.store(store.storeName);
-      if (isNews(known)) this.put(rows, store, known?.versions[0]);
+      if (isNewer(known)) this.put(rows, store, known?.versions[0]);
     });
   }
 
@@ -169,10 +169,10 @@ export class ReplicaFolder {
   async sweep(store: StoreMetaValue, wanted: readonly StoreVersion[]): Promise<number[]> {
     const { storeName } = store;
     // A version that is newer than `store` is another process's business.
-    const isObsolete = (name: string, kept: readonly StoreVersion[]): boolean =>
+    const isObsolete = (name: string, retained: readonly StoreVersion[]): boolean =>
       this.isCurrent(store) &&
       numberIn(name, storeName) <= store.lastStoreVersion &&
-      !kept.some((version) => folderName(storeName, version) === name);
+      !retained.some((version) => folderName(storeName, version) === name);
     await this.discard(STANDBY, (name) => isObsolete(name, retainedVersions(store)));
     const names = await this.discard(
       VERSIONS,

@@ -11,7 +11,7 @@ import {
   type Update,
   type VersionStorage,
 } from "./storage.js";
-import { Kept } from "./versioned-rows.js";
+import { VersionedRows } from "./versioned-rows.js";
 
 /** The size of a transaction, which bounds memory and how long the write lock is held. */
 const COMMIT_BYTES = 8 * 2 ** 20;
@@ -62,16 +62,16 @@ function nextToSettle(rows: Rows<Buffer>, partition: number): { staged: StagedRo
   return { staged, isLast: true };
 }
 
-export class Staging implements VersionStorage, FollowerStorage {
+export class LmdbStorage implements VersionStorage, FollowerStorage {
   private readonly engine: Engine<Buffer>;
   private readonly partitionCount: number;
-  private readonly states: Kept<PartitionState>;
+  private readonly states: VersionedRows<PartitionState>;
   private readonly seen = new Map<number, Uint8Array | undefined>();
   /** By partition, then bucket. */
   private readonly buckets: (Bucket | undefined)[][];
   private stagedBytes = 0;
 
-  constructor(engine: Engine<Buffer>, partitionCount: number, states = new Kept(PartitionState)) {
+  constructor(engine: Engine<Buffer>, partitionCount: number, states = new VersionedRows(PartitionState)) {
     this.engine = engine;
     this.partitionCount = partitionCount;
     this.states = states;

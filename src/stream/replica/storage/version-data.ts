@@ -1,7 +1,7 @@
 import { PartitionState } from "../../../generated/PartitionState.js";
 import { sameBytes } from "../../bytes.js";
 import { Engine } from "../../log/engine.js";
-import { Staging } from "./lmdb-storage.js";
+import { LmdbStorage } from "./lmdb-storage.js";
 import {
   checkpointKey,
   checkpointRange,
@@ -13,7 +13,7 @@ import {
   recordRange,
 } from "./rows.js";
 import type { FollowerStorage, StoredRecord, VersionStorage } from "./storage.js";
-import { Kept } from "./versioned-rows.js";
+import { VersionedRows } from "./versioned-rows.js";
 
 const PAGE_BYTES = 256 * 1024;
 
@@ -27,7 +27,7 @@ interface Checkpoints {
 export class VersionData {
   readonly partitionCount: number;
   private readonly engine: Engine<Buffer>;
-  private readonly kept = new Kept(PartitionState);
+  private readonly checkpoints = new VersionedRows(PartitionState);
   private lastRead: Checkpoints | undefined;
 
   private constructor(engine: Engine<Buffer>, partitionCount: number) {
@@ -49,13 +49,13 @@ export class VersionData {
 
   /** For one attempt to load or to follow. */
   storage(): VersionStorage & FollowerStorage {
-    return new Staging(this.engine, this.partitionCount, this.kept);
+    return new LmdbStorage(this.engine, this.partitionCount, this.checkpoints);
   }
 
   state(partition: number): PartitionState | undefined {
     return this.engine.read((rows) => {
       const bytes = rows.get(checkpointKey(partition));
-      return bytes && this.kept.parse(rows, bytes);
+      return bytes && this.checkpoints.parse(rows, bytes);
     });
   }
 
@@ -71,7 +71,7 @@ export class VersionData {
         bytes[at] = value;
         states[at] = sameBytes(value, this.lastRead?.bytes[at])
           ? this.lastRead!.states[at]
-          : this.kept.parse(rows, value);
+          : this.checkpoints.parse(rows, value);
       }
       return (this.lastRead = { commits, bytes, states }).states;
     });

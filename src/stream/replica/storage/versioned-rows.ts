@@ -3,7 +3,7 @@ import type { Rows } from "../../log/engine.js";
 import { shortSchema, Versions } from "../../versions.js";
 
 /** Stores a protocol's values with their schema, so that an older build reads them after a rollback. */
-export class Kept<T> {
+export class VersionedRows<T> {
   private readonly protocol: FramedProtocol<T, never>;
   private readonly versions: Versions<T>;
 

@@ -47,7 +47,7 @@ export class Admin {
   private readonly protocol: Writable<AdminOperation>;
   private readonly reader: AdminReader;
   /** The `createdAt` of each store that `store` has given. */
-  private readonly meant = new Map<string, Date>();
+  private readonly createdAtByName = new Map<string, Date>();
   private writer: Writer<AdminOperation> | undefined;
   /** Whoever writes leaves a snapshot, so that the stores outlast a loss of the admin topic's messages. */
   private snapshotDueAt = Infinity;
@@ -87,28 +87,28 @@ export class Admin {
    */
   store(name: string): StoreMetaValue {
     const store = this.stores.get(name);
-    if (store && !this.meant.has(name)) this.meant.set(name, store.createdAt);
-    if (store && store.createdAt.getTime() === this.meant.get(name)!.getTime()) return store;
-    if (this.reader.lacksBeginning) throw this.reader.beginningLost();
+    if (store && !this.createdAtByName.has(name)) this.createdAtByName.set(name, store.createdAt);
+    if (store && store.createdAt.getTime() === this.createdAtByName.get(name)!.getTime()) return store;
+    if (this.reader.hasLostHistory) throw this.reader.historyLostError();
     const { name: logName } = this.log;
     const deletion = this.entry(name).deletions.findLast(({ storeName }) => storeName === name);
     if (deletion) {
-      const fate = deletion.createdAt ? "was deleted" : `was lost with the beginning of ${ADMIN_TOPIC}`;
+      const what = deletion.createdAt ? "was deleted" : `was lost with the beginning of ${ADMIN_TOPIC}`;
       const next = store ? " Another store has its name now." : "";
       const rest = deletion.topicsDeleted ? "" : ` To remove its topics, run avrolve store delete ${name} --yes.`;
-      throw new StreamError("NO_SUCH_STORE", `The store ${name} in ${logName} ${fate}.${next}${rest}`);
+      throw new StreamError("NO_SUCH_STORE", `The store ${name} in ${logName} ${what}.${next}${rest}`);
     }
-    const meant = closest(name, [...this.stores.keys()]);
-    const advice = meant === undefined ? "Check the log, or create the store." : `Did you mean ${meant}?`;
+    const suggestion = closest(name, [...this.stores.keys()]);
+    const advice = suggestion === undefined ? "Check the log, or create the store." : `Did you mean ${suggestion}?`;
     throw new StreamError("NO_SUCH_STORE", `${logName} has no store ${JSON.stringify(name)}. ${advice}`);
   }
 
   /** False for a mirror's copy that was deleted and has been mirrored again, since that is the same store. */
   wasDeleted(name: string, createdAt: Date): boolean {
-    const isIt = (store: { storeName: string; createdAt: Date | null } | null): boolean =>
+    const isThatStore = (store: { storeName: string; createdAt: Date | null } | null): boolean =>
       store?.storeName === name && store.createdAt?.getTime() === createdAt.getTime();
     const { store, deletions } = this.entry(name);
-    return !isIt(store) && deletions.some(isIt);
+    return !isThatStore(store) && deletions.some(isThatStore);
   }
 
   /** Whether a mirror brought the store's last push here. */
@@ -126,7 +126,7 @@ export class Admin {
 
   /** Applies every operation that the log had acknowledged before the call. */
   catchUp(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       await this.reader.read(false);
       if (performance.now() < this.snapshotDueAt) return;
       this.snapshotDueAt = Infinity;
@@ -146,7 +146,7 @@ export class Admin {
 
   /** Throws as `issue` would where the admin version cannot carry the change. */
   checkWritable(storeName: string, change: AdminChange): void {
-    this.protocol.encode(this.written(this.operationOf(storeName, change)));
+    this.protocol.encode(this.forProtocolVersion(this.operationOf(storeName, change)));
   }
 
   /** Tells of partitions that a replica of this log has settled. Saying the same again writes nothing. */
@@ -167,20 +167,20 @@ export class Admin {
 
   /** As `issueAll`, for operations that have their ids already. */
   submit(operations: readonly AdminOperation[]): Promise<Outcome[]> {
-    return this.inTurn(async () => {
-      for (const operation of operations) this.protocol.encode(this.written(operation));
+    return this.enqueue(async () => {
+      for (const operation of operations) this.protocol.encode(this.forProtocolVersion(operation));
       await this.reader.read(true);
-      const foreseen = this.reader.catalog.excerpt(operations.map(({ storeName }) => storeName));
-      const outcomes = operations.map((operation) => outcomeOf(foreseen.apply(operation)));
-      const worthwhile = operations.filter((_, index) => outcomes[index]!.applied);
-      if (worthwhile.length === 0) return outcomes;
-      await this.write(worthwhile);
-      const awaited = new Set(worthwhile.map(({ operationId }) => operationId));
+      const trial = this.reader.catalog.subset(operations.map(({ storeName }) => storeName));
+      const outcomes = operations.map((operation) => outcomeOf(trial.apply(operation)));
+      const applicable = operations.filter((_, index) => outcomes[index]!.applied);
+      if (applicable.length === 0) return outcomes;
+      await this.write(applicable);
+      const awaited = new Set(applicable.map(({ operationId }) => operationId));
       const found = new Map<string, Outcome>();
       await this.reader.read(false, ({ operationId }, reason) => {
         if (awaited.delete(operationId)) found.set(operationId, outcomeOf(reason));
       });
-      if (worthwhile.some(isWorthSnapshot))
+      if (applicable.some(isWorthSnapshot))
         this.snapshotDueAt = Math.min(this.snapshotDueAt, performance.now() + SNAPSHOT_DELAY_MILLIS);
       if (awaited.size === 0) return operations.map(({ operationId }, at) => found.get(operationId) ?? outcomes[at]!);
       const problem = `${this.log.name} acknowledged an admin operation, but ${ADMIN_TOPIC} does not hold it.`;
@@ -191,7 +191,7 @@ export class Admin {
   /** Leaves the log open. Every operation is acknowledged by now, so it never fails. */
   async close(): Promise<void> {
     const wasFailing = await this.queue;
-    await this.inTurn(async () => {
+    await this.enqueue(async () => {
       await this.writer?.close().catch(() => undefined);
       this.writer = undefined;
     });
@@ -201,7 +201,7 @@ export class Admin {
     await this.catchUp().catch(() => undefined);
   }
 
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+  private enqueue<T>(work: () => Promise<T>): Promise<T> {
     const result = this.queue.then(work);
     this.queue = result.then(
       () => false,
@@ -214,7 +214,7 @@ export class Admin {
     const writer = this.writer ?? (await openWriter(this.log, ADMIN_TOPIC, this.protocol, { partitions: 1 }));
     // A failed writer is dropped: its next message would follow a gap, which would block every reader.
     this.writer = undefined;
-    for (const operation of operations) await writer.put(operation.storeName, this.written(operation));
+    for (const operation of operations) await writer.put(operation.storeName, this.forProtocolVersion(operation));
     await writer.flush();
     this.writer = writer;
   }
@@ -225,12 +225,12 @@ export class Admin {
       // It becomes the store's identity, whatever the clock says.
       while (this.wasDeleted(storeName, issuedAt)) issuedAt = new Date(issuedAt.getTime() + 1);
     }
-    const storeCreatedAt = this.meant.get(storeName) ?? null;
+    const storeCreatedAt = this.createdAtByName.get(storeName) ?? null;
     return AdminOperation.create({ operationId: randomUUID(), issuedAt, storeName, change, storeCreatedAt });
   }
 
   /** A fleet that cannot read a deletion has had none, so it needs no word of which store is meant. */
-  private written(operation: AdminOperation): AdminOperation {
+  private forProtocolVersion(operation: AdminOperation): AdminOperation {
     return this.protocol.version < FIRST_VERSION_WITH_DELETION ? { ...operation, storeCreatedAt: null } : operation;
   }
 }

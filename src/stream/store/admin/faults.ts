@@ -11,37 +11,37 @@ import { ADMIN_TOPIC } from "../names.js";
 const SKIP = "skip/";
 
 /** The faults that a reader has met, less those that it has since been told to skip. */
-export class Damage {
+export class AdminFaults {
   /** By the key that skips each. */
-  private readonly open = new Map<string, MessageError>();
+  private readonly unskipped = new Map<string, MessageError>();
 
   get faults(): MessageError[] {
-    return [...this.open.values()];
+    return [...this.unskipped.values()];
   }
 
   /** A sound message that this build cannot read is no damage. */
   readonly onFault = (fault: MessageError): void => {
     if (fault.code === "UNREADABLE_RECORD") throw fault;
-    this.open.set(`${SKIP}${fault.offset}`, fault);
+    this.unskipped.set(`${SKIP}${fault.offset}`, fault);
   };
 
   onDelete(key: string): void {
-    this.open.delete(key);
+    this.unskipped.delete(key);
   }
 
   throwIfAny(): void {
-    const [first] = this.open.values();
+    const [first] = this.unskipped.values();
     if (!first) return;
     throw new MessageError(first.code, first, `${first.problem} Run avrolve store repair.`, { cause: first });
   }
 }
 
-export async function adminFaults(log: Log): Promise<MessageError[]> {
+export async function findAdminFaults(log: Log): Promise<MessageError[]> {
   if (!(await log.extents(ADMIN_TOPIC))) return [];
-  const damage = new Damage();
-  const changes = await openConsumer(log, ADMIN_TOPIC, AdminOperation, { follow: false, onFault: damage.onFault });
-  for await (const { type, key } of changes) if (type === "delete") damage.onDelete(key);
-  return damage.faults;
+  const tracker = new AdminFaults();
+  const changes = await openConsumer(log, ADMIN_TOPIC, AdminOperation, { follow: false, onFault: tracker.onFault });
+  for await (const { type, key } of changes) if (type === "delete") tracker.onDelete(key);
+  return tracker.faults;
 }
 
 export async function skipAdminFaults(log: Log, faults: readonly MessageError[]): Promise<void> {

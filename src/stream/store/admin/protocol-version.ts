@@ -28,7 +28,7 @@ function settingsIn(schema: string): string[] {
 const FIRST_VERSION_WITH_SIZES = 4;
 
 /** A push's size only informs, so an older version goes without it. */
-export function carriesSizes({ adminVersion }: { readonly adminVersion?: number | undefined }): boolean {
+export function supportsSizes({ adminVersion }: { readonly adminVersion?: number | undefined }): boolean {
   return adminVersion === undefined || adminVersion >= FIRST_VERSION_WITH_SIZES;
 }
 
@@ -65,7 +65,7 @@ function protocolAt(version: number): Writable<AdminOperation> {
     }
     try {
       return AdminOperationHistory.encode(
-        carriesSizes({ adminVersion: version }) ? operation : withoutTally(operation),
+        supportsSizes({ adminVersion: version }) ? operation : withoutTally(operation),
         version,
       );
     } catch (error) {

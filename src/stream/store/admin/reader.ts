@@ -7,14 +7,14 @@ import { positionsIn, withoutOldProducers } from "../../read/checkpoint.js";
 import { type Consumer, openConsumer } from "../../read/consumer.js";
 import { ADMIN_TOPIC } from "../names.js";
 import { Catalog, type Entry } from "../state/catalog.js";
-import { Damage } from "./faults.js";
+import { AdminFaults } from "./faults.js";
 import { loadAnySnapshot, loadSnapshot, saveSnapshot, type Snapshot, unpackSnapshot } from "./snapshots.js";
 
 /** Whoever has read this many operations since the last snapshot writes the next. */
 export const SNAPSHOT_EVERY = 128;
 /** Each command is a producer, and a snapshot cannot list them all. */
 const REMEMBERED_PRODUCERS = 100;
-const RESTORED =
+const RESTORE_ADVICE =
   "It held the stores, so this process goes no further. Restore the log if you have a copy, check avrolve store status, and start the process again.";
 
 /** Told of each operation that is read, with the reason where it is void. */
@@ -22,7 +22,7 @@ type Listener = (operation: AdminOperation, reason: string | undefined) => void;
 
 export class AdminReader {
   catalog: Catalog;
-  damage = new Damage();
+  faultTracker = new AdminFaults();
   /** Where the topic began when that was last asked. */
   start = 0;
   /** Whether the catalog has every operation, even those that the topic has lost. */
@@ -30,7 +30,7 @@ export class AdminReader {
   /** Whether it began from a snapshot that ends before the topic now begins. Only a repair may rely on that. */
   hasGap = false;
   /** The last snapshot's stores that the topic knows nothing of, as when it was deleted. */
-  forgotten = new Map<string, Entry>();
+  missingStores = new Map<string, Entry>();
   private readonly log: Log;
   private readonly logId: string;
   private topicId: string | undefined;
@@ -50,15 +50,15 @@ export class AdminReader {
     return this.consumer ? positionsIn(this.consumer.checkpoint())[0]! : 0;
   }
 
-  get lacksBeginning(): boolean {
-    return this.start > this.wholeFrom || this.forgotten.size > 0;
+  get hasLostHistory(): boolean {
+    return this.start > this.wholeFrom || this.missingStores.size > 0;
   }
 
   /** `isStrict` costs a request, and notices a loss even of what this reader has read already. */
   async read(isStrict: boolean, listener?: Listener): Promise<void> {
-    await this.readPastLoss(isStrict, listener);
-    if (this.lacksBeginning) throw this.beginningLost();
-    this.damage.throwIfAny();
+    await this.readDespiteLoss(isStrict, listener);
+    if (this.hasLostHistory) throw this.historyLostError();
+    this.faultTracker.throwIfAny();
     if (this.unsaved >= SNAPSHOT_EVERY) await this.save();
   }
 
@@ -69,23 +69,25 @@ export class AdminReader {
     await saveSnapshot(this.log, this.snapshot());
   }
 
-  /** Folds what there is, and leaves it to the caller to look at `lacksBeginning` and `damage`. */
-  async readPastLoss(isStrict: boolean, listener?: Listener): Promise<void> {
+  /** Folds what there is, and leaves it to the caller to look at `hasLostHistory` and `faultTracker`. */
+  async readDespiteLoss(isStrict: boolean, listener?: Listener): Promise<void> {
     if (this.topicId === undefined && !(await this.findTopic())) return;
     try {
-      if (isStrict || !this.consumer) await this.inspect();
+      if (isStrict || !this.consumer) await this.checkTopic();
       await this.fold(listener);
     } catch (error) {
       if (!(error instanceof StreamError) || error instanceof MessageError) throw error;
       if (error.code === "LOG_UNAVAILABLE" || error.code === "LOG_CLOSED") throw error;
-      await this.inspect();
+      await this.checkTopic();
       if (error.code !== "OFFSET_OUT_OF_RANGE") throw error;
-      if (this.start <= this.position) throw this.historyLost("has lost operations that this process read", RESTORED);
+      if (this.start <= this.position)
+        throw this.historyLost("has lost operations that this process read", RESTORE_ADVICE);
       // A restart may lie ahead.
-      return this.readAfresh(listener);
+      return this.readFromStart(listener);
     }
     // A snapshot forgets old producers, so only the topic itself can say that it is damaged.
-    if (this.isFromSnapshot && this.damage.faults.length > 0 && !this.lacksBeginning) await this.readAfresh(listener);
+    if (this.isFromSnapshot && this.faultTracker.faults.length > 0 && !this.hasLostHistory)
+      await this.readFromStart(listener);
   }
 
   snapshot(): Snapshot {
@@ -94,11 +96,11 @@ export class AdminReader {
   }
 
   /** Those who look meanwhile see the old catalog, and never half of the new one. */
-  private async readAfresh(listener?: Listener): Promise<void> {
+  private async readFromStart(listener?: Listener): Promise<void> {
     const fresh = new AdminReader(this.log, this.logId);
     fresh.trustsSnapshots = false;
     fresh.topicId = this.topicId;
-    await fresh.readPastLoss(true, listener);
+    await fresh.readDespiteLoss(true, listener);
     Object.assign(this, fresh);
   }
 
@@ -107,32 +109,35 @@ export class AdminReader {
     const last = this.topicId === undefined ? await loadAnySnapshot(this.log, this.logId) : undefined;
     // The log's first store may have been made in between.
     if (last) this.topicId = await this.log.topicId(ADMIN_TOPIC);
-    this.expect(this.topicId === undefined ? last : undefined);
+    this.markStoresMissing(this.topicId === undefined ? last : undefined);
     return this.topicId !== undefined;
   }
 
   /** Takes the snapshot's stores for forgotten, until the topic shows otherwise. */
-  private expect(snapshot: Snapshot | undefined): void {
-    this.forgotten = new Map([...(snapshot?.catalog.all ?? [])].filter(([, { store }]) => store));
+  private markStoresMissing(snapshot: Snapshot | undefined): void {
+    this.missingStores = new Map([...(snapshot?.catalog.all ?? [])].filter(([, { store }]) => store));
   }
 
   /** A topic that has a store's creation has its history, even if it is a copy with another id. */
-  private recall({ storeName, issuedAt }: AdminOperation): void {
+  private markStoreFound({ storeName, issuedAt }: AdminOperation): void {
     const key = storeName.toLowerCase();
-    if (this.forgotten.get(key)?.store?.createdAt.getTime() === issuedAt.getTime()) this.forgotten.delete(key);
+    if (this.missingStores.get(key)?.store?.createdAt.getTime() === issuedAt.getTime()) this.missingStores.delete(key);
   }
 
-  private async inspect(): Promise<void> {
+  private async checkTopic(): Promise<void> {
     const [topicId, extents] = await Promise.all([this.log.topicId(ADMIN_TOPIC), this.log.extents(ADMIN_TOPIC)]);
     if (topicId === undefined || !isSameTopic(topicId, this.topicId!) || !extents) {
-      throw this.historyLost(`was deleted${topicId === undefined ? "" : " and made again"} while in use`, RESTORED);
+      throw this.historyLost(
+        `was deleted${topicId === undefined ? "" : " and made again"} while in use`,
+        RESTORE_ADVICE,
+      );
     }
     this.start = extents[0]!.start;
   }
 
   private async open(): Promise<Consumer<AdminOperation>> {
     const { log, logId } = this;
-    const options = { follow: false, onFault: this.damage.onFault };
+    const options = { follow: false, onFault: this.faultTracker.onFault };
     const snapshot = this.trustsSnapshots ? await loadSnapshot(log, logId, this.topicId!) : undefined;
     const resume = async ({ checkpoint, catalog }: Snapshot): Promise<Consumer<AdminOperation> | undefined> => {
       this.hasGap = positionsIn(checkpoint)[0]! < this.start;
@@ -144,7 +149,9 @@ export class AdminReader {
     if (!snapshot || !resumed) {
       const last = this.trustsSnapshots && !this.hasGap ? await loadAnySnapshot(log, logId) : undefined;
       // What this very topic has lost with its beginning may have been deleted since.
-      this.expect(last && (this.start === 0 || !isSameTopic(last.topicId, this.topicId!)) ? last : undefined);
+      this.markStoresMissing(
+        last && (this.start === 0 || !isSameTopic(last.topicId, this.topicId!)) ? last : undefined,
+      );
       return openConsumer(log, ADMIN_TOPIC, AdminOperation, options);
     }
     this.catalog = snapshot.catalog;
@@ -159,7 +166,7 @@ export class AdminReader {
     for await (const { key, value: operation } of this.consumer) {
       this.unsaved++;
       if (!operation) {
-        this.damage.onDelete(key);
+        this.faultTracker.onDelete(key);
         continue;
       }
       const reason = this.apply(operation);
@@ -172,7 +179,7 @@ export class AdminReader {
     const restart = change.type === "Extension" && change.value.kind === "restart" && change.value.restart;
     if (restart) return this.restart(restart);
     const reason = this.catalog.apply(operation);
-    if (change.type === "CreateStore") this.recall(operation);
+    if (change.type === "CreateStore") this.markStoreFound(operation);
     return reason;
   }
 
@@ -185,12 +192,12 @@ export class AdminReader {
       throw new StreamError("UNKNOWN_ADMIN_OPERATION", problem, { cause });
     }
     this.wholeFrom = Number(end);
-    this.forgotten.clear();
+    this.missingStores.clear();
     return undefined;
   }
 
   /** A repair is told what happened, and needs no advice to repair. */
-  beginningLost({ withAdvice = true } = {}): StreamError {
+  historyLostError({ withAdvice = true } = {}): StreamError {
     const isTrimmed = this.start > this.wholeFrom;
     const what = isTrimmed
       ? `has lost its messages before offset ${this.start}`

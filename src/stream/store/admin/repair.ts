@@ -9,7 +9,7 @@ import { openWriter } from "../../write/writer.js";
 import { ADMIN_TOPIC, storeOfTopic } from "../names.js";
 import { Catalog, type Entry, NO_ENTRY } from "../state/catalog.js";
 import { isSameStore } from "../store-version.js";
-import { adminFaults, skipAdminFaults } from "./faults.js";
+import { findAdminFaults, skipAdminFaults } from "./faults.js";
 import { AdminReader } from "./reader.js";
 import { loadAnySnapshot, packSnapshot } from "./snapshots.js";
 
@@ -36,22 +36,22 @@ function withoutOutdatedVersions(entry: Entry, topics: readonly string[]): Entry
 
 export async function repair(log: Log, skip: boolean): Promise<Repair> {
   const logId = await requireLog(log).id();
-  const faults = await adminFaults(log);
+  const faults = await findAdminFaults(log);
   if (skip && faults.length > 0) await skipAdminFaults(log, faults);
   const reader = new AdminReader(log, logId);
   const named = new Set<string>();
-  await reader.readPastLoss(true, ({ storeName }) => named.add(storeName));
-  if (!reader.lacksBeginning) return { faults, stores: null };
+  await reader.readDespiteLoss(true, ({ storeName }) => named.add(storeName));
+  if (!reader.hasLostHistory) return { faults, stores: null };
 
   const topics = await log.topicsStartingWith("avrolve.");
   for (const topic of topics) named.add(storeOfTopic(topic) ?? "");
   // Where a name was taken again meanwhile, the later store keeps it.
-  const restored = [...reader.forgotten].filter(([key]) => !reader.catalog.all.has(key));
+  const restored = [...reader.missingStores].filter(([key]) => !reader.catalog.all.has(key));
   const known = new Map([...reader.catalog.all, ...restored]);
   // A snapshot from before the loss knows every store.
   const lost = reader.isFromSnapshot ? [] : [...named].filter((name) => name && !known.has(name.toLowerCase())).sort();
   // Nothing is left of a deleted topic to show that the snapshot was its last word, or that a copy of it is whole.
-  const earlier = reader.forgotten.size > 0 ? await loadAnySnapshot(log, logId) : undefined;
+  const earlier = reader.missingStores.size > 0 ? await loadAnySnapshot(log, logId) : undefined;
   const stores = { kept: [] as string[], outdated: [] as string[], lost };
   for (const { store } of known.values()) {
     if (!store) continue;
@@ -60,11 +60,11 @@ export async function repair(log: Log, skip: boolean): Promise<Repair> {
   }
   stores.kept.sort();
   stores.outdated.sort();
-  const loss = reader.beginningLost({ withAdvice: false });
+  const loss = reader.historyLostError({ withAdvice: false });
   if (skip) {
     if (!(await log.extents(ADMIN_TOPIC))) {
       await createTopic(log, ADMIN_TOPIC, 1);
-      await reader.readPastLoss(true);
+      await reader.readDespiteLoss(true);
     }
     const entries = Array.from(known, ([key, entry]) => [key, withoutOutdatedVersions(entry, topics)] as const);
     const catalog = new Catalog(logId, [...entries, ...lost.map(lostEntry)]);

@@ -15,7 +15,7 @@ import { Catalog, type Entry } from "../state/catalog.js";
 /** Raise it when the same operations come to fold to something else. */
 const FOLD_REVISION = 1;
 /** So that the builds of a mixed fleet each find one of their own. */
-const KEPT = 3;
+const RETAINED_MESSAGES = 3;
 
 export interface Snapshot {
   /** Of the admin topic. */
@@ -62,7 +62,7 @@ export function unpackSnapshot(bytes: Uint8Array, logId: string): Snapshot {
 
 /** The newest sound one that this fold made of this very admin topic. */
 export function loadSnapshot(log: Log, logId: string, topicId: string): Promise<Snapshot | undefined> {
-  return readLatest(log, SNAPSHOT_TOPIC, KEPT, ({ key, value }) => {
+  return readLatest(log, SNAPSHOT_TOPIC, RETAINED_MESSAGES, ({ key, value }) => {
     if (!key || !value || Buffer.compare(key, keyOfFold()) !== 0) return undefined;
     const snapshot = unpackSnapshot(value, logId);
     return snapshot.topicId === topicId ? snapshot : undefined;
@@ -71,19 +71,19 @@ export function loadSnapshot(log: Log, logId: string, topicId: string): Promise<
 
 /** The newest sound one, by whichever build and of whichever admin topic. */
 export function loadAnySnapshot(log: Log, logId: string): Promise<Snapshot | undefined> {
-  return readLatest(log, SNAPSHOT_TOPIC, KEPT, ({ value }) => (value ? unpackSnapshot(value, logId) : undefined)).catch(
-    (error: unknown) => {
-      // An outage must not pass for a log that never had stores.
-      if (error instanceof LogError && error.code === "LOG_UNAVAILABLE") throw error;
-      return undefined;
-    },
-  );
+  return readLatest(log, SNAPSHOT_TOPIC, RETAINED_MESSAGES, ({ value }) =>
+    value ? unpackSnapshot(value, logId) : undefined,
+  ).catch((error: unknown) => {
+    // An outage must not pass for a log that never had stores.
+    if (error instanceof LogError && error.code === "LOG_UNAVAILABLE") throw error;
+    return undefined;
+  });
 }
 
 /** Does nothing where the log refuses, as it does a reader without the right to write. */
 export async function saveSnapshot(log: Log, snapshot: Snapshot): Promise<void> {
   const message = { key: keyOfFold(), value: packSnapshot(snapshot), headers: [] };
-  await writeLatest(log, SNAPSHOT_TOPIC, KEPT, message)
+  await writeLatest(log, SNAPSHOT_TOPIC, RETAINED_MESSAGES, message)
     // Only a warning, since a snapshot that expires is better than none.
     .then(() => log.checkRetention?.(SNAPSHOT_TOPIC, Infinity, true))
     .catch(() => undefined);

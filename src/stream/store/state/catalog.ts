@@ -3,7 +3,7 @@ import type { AdminOperation, UpdateStore } from "../../../generated/AdminOperat
 import type { Deletion } from "../../../generated/AdminSnapshot.js";
 import type { StoreMetaValue } from "../../../generated/StoreMetaValue.js";
 import { versionOf } from "../store-version.js";
-import { Drafts } from "./fold-version.js";
+import { ListCache } from "./fold-version.js";
 import { applyOperation } from "./fold.js";
 
 /** A repeat comes of two mirrors that copy at once, so it follows closely. */
@@ -58,9 +58,9 @@ function compacted(definition: readonly AdminOperation[], store: StoreMetaValue)
     } else if (change.type === "UpdateStore") {
       const names = namesIn(change.value);
       // These two decide whether an update between them and their successor is void.
-      const isMoot = (name: string): boolean =>
+      const isOverwritten = (name: string): boolean =>
         name === "hybrid" || name === "partitionCount" ? next.includes(name) : overwritten.has(name);
-      if (names.every(isMoot)) return false;
+      if (names.every(isOverwritten)) return false;
       for (const name of (next = names)) overwritten.add(name);
     }
     return true;
@@ -70,17 +70,17 @@ function compacted(definition: readonly AdminOperation[], store: StoreMetaValue)
 
 function afterChange(entry: Entry, store: StoreMetaValue, operation: AdminOperation, logId: string): Entry {
   const { change, operationId } = operation;
-  const defined = (): AdminOperation[] => [...entry.definition, operation];
+  const extendedDefinition = (): AdminOperation[] => [...entry.definition, operation];
   if (change.type === "CreateStore") return { ...NO_ENTRY, deletions: entry.deletions, store, definition: [operation] };
-  if (change.type === "AddValueSchema") return { ...entry, store, definition: defined() };
+  if (change.type === "AddValueSchema") return { ...entry, store, definition: extendedDefinition() };
   if (change.type === "UpdateStore") {
     const updateIds = [...entry.updateIds, operationId].slice(-REMEMBERED_UPDATES);
-    return { ...entry, store, definition: compacted(defined(), store), updateIds };
+    return { ...entry, store, definition: compacted(extendedDefinition(), store), updateIds };
   }
   if (change.type === "RetireVersion") return { ...entry, store, definition: compacted(entry.definition, store) };
   if (change.type !== "BeginPush") return { ...entry, store };
   const { hybrid } = store.versions.at(-1)!;
-  const next = { ...entry, store, definition: defined() };
+  const next = { ...entry, store, definition: extendedDefinition() };
   if (!hybrid) return next;
   const isSource = hybrid.sourceLogIds.includes(logId);
   if (hybrid.leaderLogId !== logId) return { ...next, lendsRealTime: entry.lendsRealTime || isSource };
@@ -99,7 +99,7 @@ export class Catalog {
   private readonly entries: Map<string, Entry>;
   private readonly byName = new Map<string, StoreMetaValue>();
   private readonly logId: string;
-  private drafts = new Drafts();
+  private lists = new ListCache();
 
   constructor(logId: string, entries: Iterable<readonly [string, Entry]> = []) {
     this.logId = logId;
@@ -108,12 +108,12 @@ export class Catalog {
   }
 
   get stores(): ReadonlyMap<string, StoreMetaValue> {
-    this.publish();
+    this.freeze();
     return this.byName;
   }
 
   get all(): ReadonlyMap<string, Entry> {
-    this.publish();
+    this.freeze();
     return this.entries;
   }
 
@@ -122,7 +122,7 @@ export class Catalog {
   }
 
   /** A catalog of these names alone, on which to try operations. */
-  excerpt(names: readonly string[]): Catalog {
+  subset(names: readonly string[]): Catalog {
     return new Catalog(
       this.logId,
       names.map((name) => [name.toLowerCase(), this.entry(name)]),
@@ -137,11 +137,11 @@ export class Catalog {
     if (typeof next === "string") return next;
     this.entries.set(key, next);
     if (next.store) this.byName.set(storeName, next.store);
-    else this.bury(storeName, next);
+    else this.recordDeletion(storeName, next);
     return undefined;
   }
 
-  private bury(storeName: string, entry: Entry): void {
+  private recordDeletion(storeName: string, entry: Entry): void {
     this.byName.delete(storeName);
     // The order of the entries is then that of the deletions.
     this.entries.delete(storeName.toLowerCase());
@@ -151,8 +151,8 @@ export class Catalog {
   }
 
   /** What someone has seen never changes. */
-  private publish(): void {
-    this.drafts = new Drafts();
+  private freeze(): void {
+    this.lists = new ListCache();
   }
 
   private after(entry: Entry, operation: AdminOperation): Entry | string {
@@ -177,7 +177,7 @@ export class Catalog {
       };
     }
     if (change.type === "UpdateStore" && entry.updateIds.includes(operationId)) return "The operation is a repeat.";
-    const result = applyOperation(store, operation, this.logId, this.drafts);
+    const result = applyOperation(store, operation, this.logId, this.lists);
     return typeof result === "string" ? result : afterChange(entry, result, operation, this.logId);
   }
 }

@@ -4,7 +4,7 @@ import type { PartitionFault, PushSize, StoreVersion } from "../../../generated/
 import { isPending } from "../store-version.js";
 
 /** A list that only grows, with a count of the items under each key. */
-export class Draft<T> {
+export class IndexedList<T> {
   readonly items: T[] = [];
   private readonly counts = new Map<string, number>();
   private readonly keysOf: (item: T) => string[];
@@ -25,17 +25,17 @@ export class Draft<T> {
 }
 
 /** The lists that a fold has made and nobody has seen yet. They grow in place, as a copy for each item is quadratic. */
-export class Drafts {
-  private readonly owned = new WeakMap<readonly unknown[], unknown>();
+export class ListCache {
+  private readonly byList = new WeakMap<readonly unknown[], unknown>();
 
-  of<T>(list: readonly T[], keysOf: (item: T) => string[]): Draft<T> {
-    const known = this.owned.get(list) as Draft<T> | undefined;
+  of<T>(list: readonly T[], keysOf: (item: T) => string[]): IndexedList<T> {
+    const known = this.byList.get(list) as IndexedList<T> | undefined;
     if (known) return known;
-    const draft = new Draft(keysOf);
-    for (const item of list) draft.add(item);
+    const indexed = new IndexedList(keysOf);
+    for (const item of list) indexed.add(item);
     // The list itself stays as it is, but a void operation must not cost a copy each time.
-    this.owned.set(list, draft).set(draft.items, draft);
-    return draft;
+    this.byList.set(list, indexed).set(indexed.items, indexed);
+    return indexed;
   }
 }
 
@@ -43,17 +43,21 @@ function tooLate({ storeVersion, status }: StoreVersion): string {
   return `Version ${storeVersion} is ${status} by now.`;
 }
 
-export function afterTask(version: StoreVersion, result: TaskResult, drafts: Drafts): StoreVersion | string {
+export function afterTask(version: StoreVersion, result: TaskResult, lists: ListCache): StoreVersion | string {
   const { storeVersion, taskCount, taskResults, partitionCount } = version;
   if (version.status !== "PUSHING") return tooLate(version);
   if (result.task < 0 || result.task >= taskCount) return `Version ${storeVersion} has no task ${result.task}.`;
   if (result.recordCounts.length !== partitionCount) return `Version ${storeVersion} has ${partitionCount} partitions.`;
-  const results = drafts.of(taskResults, ({ task }) => [String(task)]);
+  const results = lists.of(taskResults, ({ task }) => [String(task)]);
   if (results.count(String(result.task)) > 0) return `Another attempt has finished task ${result.task}.`;
   // Bytes are views of the log's buffer, which they would keep alive.
-  const own = (bytes: Uint8Array | null): Uint8Array | null => bytes && new Uint8Array(bytes);
+  const copyBytes = (bytes: Uint8Array | null): Uint8Array | null => bytes && new Uint8Array(bytes);
   const { producerId, tally: given } = result;
-  const tally = given && { ...given, keyHashes: own(given.keyHashes), keyRegisters: own(given.keyRegisters) };
+  const tally = given && {
+    ...given,
+    keyHashes: copyBytes(given.keyHashes),
+    keyRegisters: copyBytes(given.keyRegisters),
+  };
   return { ...version, taskResults: results.add({ ...result, producerId: new Uint8Array(producerId), tally }) };
 }
 
@@ -72,9 +76,9 @@ export function afterAbort(version: StoreVersion, failure: Failure): StoreVersio
 export function afterFault(
   version: StoreVersion,
   { partition, failure }: PartitionFault,
-  drafts: Drafts,
+  lists: ListCache,
 ): StoreVersion | string {
-  const faults = drafts.of(version.faults, (known) => [String(known.partition)]);
+  const faults = lists.of(version.faults, (known) => [String(known.partition)]);
   if (faults.count(String(partition)) > 0) return `Partition ${partition} has a fault already.`;
   return { ...version, faults: faults.add({ partition, failure }) };
 }
@@ -84,26 +88,26 @@ function keysOf({ partition, phase, replicaId }: PartitionReport): [string, stri
 }
 
 /** A pusher may die just before CompletePush, so reports settle a version that is still PUSHING, too. */
-export function afterReport(version: StoreVersion, report: PartitionReport, drafts: Drafts): StoreVersion | string {
+export function afterReport(version: StoreVersion, report: PartitionReport, lists: ListCache): StoreVersion | string {
   const { partition, replicaId, phase } = report;
   if (partition < 0 || partition >= version.partitionCount) {
     return `Version ${version.storeVersion} has no partition ${partition}.`;
   }
   if (phase !== "READY" && phase !== "FAILED") return `A report of ${phase} settles nothing.`;
   if (!isPending(version) && (version.status !== "READY" || phase === "READY")) return tooLate(version);
-  const draft = drafts.of(version.reports, keysOf);
+  const indexed = lists.of(version.reports, keysOf);
   const [byAnyone, byThisReplica, ofThisReplica] = keysOf(report);
   if (!isPending(version)) {
     // One replica's fault does not take a version from the others, but it is kept for people to see.
-    return draft.count(byAnyone) === 0 ? { ...version, reports: draft.add(report) } : tooLate(version);
+    return indexed.count(byAnyone) === 0 ? { ...version, reports: indexed.add(report) } : tooLate(version);
   }
   if (phase === "FAILED") {
     const failure = report.failure ?? { code: "PARTITION_FAILED", message: `Partition ${partition} failed.` };
-    return { ...version, status: "FAILED", failure, reports: draft.add(report), taskResults: [] };
+    return { ...version, status: "FAILED", failure, reports: indexed.add(report), taskResults: [] };
   }
-  if (draft.count(byThisReplica) > 0) return `Partition ${partition} is reported already.`;
-  const reports = draft.add(report);
-  if (draft.count(ofThisReplica) < version.partitionCount) return { ...version, reports };
-  const own = reports.filter((other) => other.replicaId === replicaId);
-  return { ...version, status: "READY", reports: own.sort((a, b) => a.partition - b.partition), taskResults: [] };
+  if (indexed.count(byThisReplica) > 0) return `Partition ${partition} is reported already.`;
+  const reports = indexed.add(report);
+  if (indexed.count(ofThisReplica) < version.partitionCount) return { ...version, reports };
+  const copyBytes = reports.filter((other) => other.replicaId === replicaId);
+  return { ...version, status: "READY", reports: copyBytes.sort((a, b) => a.partition - b.partition), taskResults: [] };
 }

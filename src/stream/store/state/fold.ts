@@ -21,7 +21,7 @@ import {
   afterMeasuring,
   afterReport,
   afterTask,
-  type Drafts,
+  type ListCache,
 } from "./fold-version.js";
 import { hybridVersion, layoutProblem, withLayout, withMark } from "./hybrid.js";
 import { settingsProblem } from "./settings.js";
@@ -31,7 +31,7 @@ export type Stores = ReadonlyMap<string, StoreMetaValue>;
 /** A new value of the store, or the reason why the operation is void. */
 type Result = StoreMetaValue | string;
 
-function created({ storeName, issuedAt }: AdminOperation, change: CreateStore): Result {
+function createStore({ storeName, issuedAt }: AdminOperation, change: CreateStore): Result {
   const store = StoreMetaValue.create({
     ...change.settings,
     storeName,
@@ -42,19 +42,23 @@ function created({ storeName, issuedAt }: AdminOperation, change: CreateStore): 
   return storeNameProblem(storeName) ?? settingsProblem(store) ?? store;
 }
 
-function updated(store: StoreMetaValue, { changedSettings, settings, partitionCount }: UpdateStore): Result {
+function updateStore(store: StoreMetaValue, { changedSettings, settings, partitionCount }: UpdateStore): Result {
   const changed = Object.entries(settings).filter(([name]) => changedSettings.includes(name));
   const next = { ...store, ...Object.fromEntries(changed), partitionCount: partitionCount ?? store.partitionCount };
   return settingsProblem(next) ?? layoutProblem(next, { partitionCount: next.partitionCount }) ?? next;
 }
 
-type Terms = Pick<StoreVersion, "startedAt" | "maxMessageBytes" | "hybrid" | "copiedAgainFor">;
+type VersionSettings = Pick<StoreVersion, "startedAt" | "maxMessageBytes" | "hybrid" | "copiedAgainFor">;
 
-function newVersion(store: StoreMetaValue, push: Omit<BeginPush, "logId">, terms: Terms): StoreVersion {
+function newVersion(
+  store: StoreMetaValue,
+  push: Omit<BeginPush, "logId">,
+  versionSettings: VersionSettings,
+): StoreVersion {
   const rolledBack = store.rollback?.rolledBackVersions.includes(push.storeVersion) ?? false;
   return {
     ...push,
-    ...terms,
+    ...versionSettings,
     status: "PUSHING",
     failure: null,
     reports: [],
@@ -65,17 +69,17 @@ function newVersion(store: StoreMetaValue, push: Omit<BeginPush, "logId">, terms
   };
 }
 
-function begun(store: StoreMetaValue, startedAt: Date, { logId, ...push }: BeginPush, ownLogId: string): Result {
-  const free = store.lastStoreVersion + 1;
-  if (push.storeVersion !== free) return `The next free version is ${free}, not ${push.storeVersion}.`;
-  const twin = store.versions.find(({ jobId }) => jobId !== null && jobId === push.jobId);
-  if (twin) return `The job has version ${twin.storeVersion} already.`;
+function beginPush(store: StoreMetaValue, startedAt: Date, { logId, ...push }: BeginPush, ownLogId: string): Result {
+  const nextNumber = store.lastStoreVersion + 1;
+  if (push.storeVersion !== nextNumber) return `The next free version is ${nextNumber}, not ${push.storeVersion}.`;
+  const sameJob = store.versions.find(({ jobId }) => jobId !== null && jobId === push.jobId);
+  if (sameJob) return `The job has version ${sameJob.storeVersion} already.`;
   const hybrid = store.hybrid && hybridVersion(store.hybrid, startedAt, logId ?? ownLogId);
   const { maxMessageBytes } = store;
   const version = newVersion(store, push, { startedAt, maxMessageBytes, hybrid, copiedAgainFor: 0 });
   return (
     settingsProblem(push) ??
-    layoutProblem(store, push) ?? { ...store, versions: [...store.versions, version], lastStoreVersion: free }
+    layoutProblem(store, push) ?? { ...store, versions: [...store.versions, version], lastStoreVersion: nextNumber }
   );
 }
 
@@ -106,7 +110,7 @@ function rolledBack(store: StoreMetaValue, { rollbackCount, isMirrored, ...rollb
   return withVersions({ ...store, rollback, rollbackCount }, versions);
 }
 
-function copiedAgain(store: StoreMetaValue, again: CopyAgain): Result {
+function applyCopyAgain(store: StoreMetaValue, again: CopyAgain): Result {
   const { startedAt, maxMessageBytes, replaySince, sourceLogIds, rollbackCount } = again;
   const { logId, ...push } = again.push;
   const { storeVersion } = push;
@@ -129,7 +133,7 @@ function onPush(
   return typeof next === "string" ? next : withVersion(...withLayout(store, next));
 }
 
-function retired(store: StoreMetaValue, { storeVersion, topicDeleted }: RetireVersion): Result {
+function retireVersion(store: StoreMetaValue, { storeVersion, topicDeleted }: RetireVersion): Result {
   const version = versionOf(store, storeVersion);
   if (!version) return `There is no version ${storeVersion}.`;
   if (storeVersion === store.servingVersion) return `Version ${storeVersion} is serving.`;
@@ -138,16 +142,16 @@ function retired(store: StoreMetaValue, { storeVersion, topicDeleted }: RetireVe
   return withVersion(store, { ...version, status: "RETIRED", reports: [], taskResults: [] });
 }
 
-function extended(store: StoreMetaValue, extension: Extension, drafts: Drafts): Result {
+function applyExtension(store: StoreMetaValue, extension: Extension, lists: ListCache): Result {
   const { kind, optional, finishTask, measurePush, reportFault, rollBack, copyAgain, markRealTime } = extension;
   if (kind === "rollBack" && rollBack) return rolledBack(store, rollBack);
-  if (kind === "copyAgain" && copyAgain) return copiedAgain(store, copyAgain);
+  if (kind === "copyAgain" && copyAgain) return applyCopyAgain(store, copyAgain);
   if (kind === "markRealTime" && markRealTime) return withMark(store, markRealTime);
   if (kind === "reportFault" && reportFault) {
-    return onPush(store, reportFault, (version) => afterFault(version, reportFault, drafts));
+    return onPush(store, reportFault, (version) => afterFault(version, reportFault, lists));
   }
   if (kind === "finishTask" && finishTask) {
-    return onPush(store, finishTask, (version) => afterTask(version, finishTask.result, drafts));
+    return onPush(store, finishTask, (version) => afterTask(version, finishTask.result, lists));
   }
   if (kind === "measurePush" && measurePush) {
     return onPush(store, measurePush, (version) => afterMeasuring(version, measurePush.size));
@@ -165,34 +169,35 @@ export function applyOperation(
   store: StoreMetaValue | null,
   operation: AdminOperation,
   logId: string,
-  drafts: Drafts,
+  lists: ListCache,
 ): Result {
   const { storeName, issuedAt, change } = operation;
   if (change.type === "CreateStore") {
-    return store ? `The store ${store.storeName} exists already.` : created(operation, change.value);
+    return store ? `The store ${store.storeName} exists already.` : createStore(operation, change.value);
   }
   if (store?.storeName !== storeName) return `There is no store ${storeName}.`;
   switch (change.type) {
     case "UpdateStore":
-      return updated(store, change.value);
+      return updateStore(store, change.value);
     case "AddValueSchema": {
       const { valueSchema } = change.value;
-      const free = store.valueSchemas.length + 1;
-      if (valueSchema.version !== free) return `The next value schema is ${free}, not ${valueSchema.version}.`;
+      const nextNumber = store.valueSchemas.length + 1;
+      if (valueSchema.version !== nextNumber)
+        return `The next value schema is ${nextNumber}, not ${valueSchema.version}.`;
       return { ...store, valueSchemas: [...store.valueSchemas, valueSchema] };
     }
     case "BeginPush":
-      return begun(store, issuedAt, change.value, logId);
+      return beginPush(store, issuedAt, change.value, logId);
     case "CompletePush":
       return onPush(store, change.value, afterCompletion);
     case "AbortPush":
       return onPush(store, change.value, (version) => afterAbort(version, change.value.failure));
     case "ReportPartition":
       if (change.value.report.logId !== logId) return "The report is of another log.";
-      return onPush(store, change.value, (version) => afterReport(version, change.value.report, drafts));
+      return onPush(store, change.value, (version) => afterReport(version, change.value.report, lists));
     case "RetireVersion":
-      return retired(store, change.value);
+      return retireVersion(store, change.value);
     case "Extension":
-      return extended(store, change.value, drafts);
+      return applyExtension(store, change.value, lists);
   }
 }

@@ -51,18 +51,18 @@ export function withLayout(store: StoreMetaValue, version: StoreVersion): [Store
  * the latest before the start of each live version's replay.
  */
 export function withMark(store: StoreMetaValue, given: RealTimeMark): StoreMetaValue | string {
-  const marks = store.realTimeMarks.filter(({ logId }) => logId === given.logId);
-  const own = marks.filter(({ topicId }) => topicId === given.topicId);
-  if (own.some(({ ends }) => given.ends.every((end, at) => end <= (ends[at] ?? 0n))))
+  const sourceMarks = store.realTimeMarks.filter(({ logId }) => logId === given.logId);
+  const topicMarks = sourceMarks.filter(({ topicId }) => topicId === given.topicId);
+  if (topicMarks.some(({ ends }) => given.ends.every((end, at) => end <= (ends[at] ?? 0n))))
     return "The topic has not grown since its last mark.";
-  const previous = marks.findLast(({ topicId }) => topicId !== given.topicId);
+  const previous = sourceMarks.findLast(({ topicId }) => topicId !== given.topicId);
   // A slow clock must not date a new topic to before the old one.
-  const floor = own[0]?.seenAt ?? previous?.seenAt ?? given.seenAt;
+  const floor = topicMarks[0]?.seenAt ?? previous?.seenAt ?? given.seenAt;
   const mark = given.seenAt < floor ? { ...given, seenAt: floor } : given;
   const horizon = new Date(mark.seenAt.getTime() - Number(store.hybrid?.rewindMillis ?? 0));
   const replays = store.versions.flatMap((version) => (isLive(version) && version.hybrid?.replaySince) || []);
-  const anchors = [horizon, ...replays].map((time) => own.findLast(({ seenAt }) => seenAt <= time));
-  const kept = own.filter((each, index) => index === 0 || each.seenAt > horizon || anchors.includes(each));
+  const anchors = [horizon, ...replays].map((time) => topicMarks.findLast(({ seenAt }) => seenAt <= time));
+  const retained = topicMarks.filter((each, index) => index === 0 || each.seenAt > horizon || anchors.includes(each));
   const others = store.realTimeMarks.filter((each) => each.logId !== given.logId || each === previous);
-  return { ...store, realTimeMarks: [...others, ...kept, mark] };
+  return { ...store, realTimeMarks: [...others, ...retained, mark] };
 }

@@ -12,15 +12,15 @@ const MIN_PRODUCER_AGE_MILLIS = 2 * SEGMENT_MILLIS;
 
 type Settings = Partial<StoreSettings> & { readonly partitionCount: number | null; readonly taskCount?: number };
 
-function outside(
+function rangeProblem(
   what: string,
   value: number | bigint | null | undefined,
-  least: number,
-  most: number,
+  min: number,
+  max: number,
 ): string | undefined {
   if (value === undefined || value === null) return undefined;
-  if (Number.isInteger(Number(value)) && value >= least && value <= most) return undefined;
-  return `${what} is a whole number from ${least} to ${most}, not ${value}.`;
+  if (Number.isInteger(Number(value)) && value >= min && value <= max) return undefined;
+  return `${what} is a whole number from ${min} to ${max}, not ${value}.`;
 }
 
 function shrinkProblem(percent: number | null | undefined): string | undefined {
@@ -33,13 +33,18 @@ function shrinkProblem(percent: number | null | undefined): string | undefined {
 export function settingsProblem(settings: Settings): string | undefined {
   const { partitionCount, taskCount, retainedVersionCount, maxMessageBytes, producerMaxAgeMillis, hybrid } = settings;
   return (
-    outside("The number of partitions", partitionCount, 1, MAX_PARTITIONS) ??
-    outside("The number of tasks", taskCount, 1, MAX_TASKS) ??
-    outside("The number of retained versions", retainedVersionCount, 1, 2 ** 31 - 1) ??
-    outside("The size of the largest message", maxMessageBytes, MIN_MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES) ??
+    rangeProblem("The number of partitions", partitionCount, 1, MAX_PARTITIONS) ??
+    rangeProblem("The number of tasks", taskCount, 1, MAX_TASKS) ??
+    rangeProblem("The number of retained versions", retainedVersionCount, 1, 2 ** 31 - 1) ??
+    rangeProblem("The size of the largest message", maxMessageBytes, MIN_MAX_MESSAGE_BYTES, MAX_MESSAGE_BYTES) ??
     shrinkProblem(settings.maxShrinkPercent) ??
-    outside("The rewind time in ms", hybrid?.rewindMillis, 0, MAX_REWIND_MILLIS) ??
-    outside("The bytes between snapshots", hybrid?.snapshotIntervalBytes, 1, Number.MAX_SAFE_INTEGER) ??
-    outside("A producer's maximum age in ms", producerMaxAgeMillis, MIN_PRODUCER_AGE_MILLIS, Number.MAX_SAFE_INTEGER)
+    rangeProblem("The rewind time in ms", hybrid?.rewindMillis, 0, MAX_REWIND_MILLIS) ??
+    rangeProblem("The bytes between snapshots", hybrid?.snapshotIntervalBytes, 1, Number.MAX_SAFE_INTEGER) ??
+    rangeProblem(
+      "A producer's maximum age in ms",
+      producerMaxAgeMillis,
+      MIN_PRODUCER_AGE_MILLIS,
+      Number.MAX_SAFE_INTEGER,
+    )
   );
 }

@@ -1,7 +1,7 @@
 import { world } from "./machine/world.js";
 
 /** The odds of each fault at its worst: for a message, an append, a read, a transaction or a turn of the storm. */
-const WORST = {
+const MAX_ODDS = {
   "dropped message": 0.02,
   "dropped tail": 0.01,
   "corrupted message": 0.01,
@@ -20,26 +20,26 @@ const WORST = {
   "topic made again": 0.05,
 };
 
-export type Fault = keyof typeof WORST;
+export type Fault = keyof typeof MAX_ODDS;
 
 const LOSSES: Fault[] = ["dropped message", "dropped tail", "corrupted message", "retention", "topic made again"];
 
 /** Which faults a run has, and how often. Each run leaves some out, since one kind can hide another. */
-export class Weather {
-  isCalm = false;
+export class FaultInjector {
+  isDisabled = false;
   private readonly odds = new Map<string, number>();
 
   constructor() {
     const { random } = world;
     const isLossy = random.chance(0.5);
-    for (const [fault, worst] of Object.entries(WORST)) {
+    for (const [fault, worst] of Object.entries(MAX_ODDS)) {
       const isOn = LOSSES.includes(fault as Fault) ? isLossy && random.chance(0.4) : random.chance(0.7);
       if (isOn) this.odds.set(fault, worst / random.pick([1, 2, 5]));
     }
   }
 
-  brings(fault: Fault, detail = "") {
-    if (this.isCalm || !world.random.chance(this.odds.get(fault))) return false;
+  injects(fault: Fault, detail = "") {
+    if (this.isDisabled || !world.random.chance(this.odds.get(fault))) return false;
     world.count(fault, detail);
     return true;
   }
