@@ -1,4 +1,4 @@
-// Prometheus metrics, made from the events of writers, consumers, ingests and mirrors.
+// Makes Prometheus metrics from the events of writers, consumers, ingests and mirrors.
 import type { Gauge, Registry } from "prom-client";
 import { loadOptional } from "../optional.js";
 import type { EventListener, HealthEvent } from "./events.js";
@@ -28,7 +28,7 @@ function healthListener(gauge: MakeGauge): (event: HealthEvent) => void {
 
   return ({ store, replica, reportedAt, partitions }) => {
     if (reportedAt) reported.set({ store, replica }, reportedAt.getTime() / 1000);
-    // Otherwise a leader that has been replaced would keep its series.
+    // Remove the previous series first, or a leader that has been replaced would keep its own.
     for (const { partition, leader } of last.get(replica + store) ?? []) {
       for (const each of [writes, age]) each.remove({ store, partition });
       terms.remove({ store, partition, leader: leader ?? "" });
@@ -44,8 +44,8 @@ function healthListener(gauge: MakeGauge): (event: HealthEvent) => void {
 }
 
 /**
- * Gives an `onEvent` that keeps metrics in `registry`, by default prom-client's own. Any number of writers, consumers
- * and ingests may share one listener, and any number of listeners one registry.
+ * Returns an `onEvent` listener that keeps metrics in `registry`, which defaults to prom-client's own. Writers,
+ * consumers and ingests may share one listener, and several listeners may share one registry.
  */
 export async function prometheusListener(registry?: MetricsRegistry): Promise<EventListener> {
   const client = await loadOptional("prom-client", "Keeping metrics", () => import("prom-client"));
@@ -138,7 +138,7 @@ export async function prometheusListener(registry?: MetricsRegistry): Promise<Ev
         retries.inc({ store: event.store });
         return;
       case "dropped": {
-        // Each push has a topic of its own, so their series would pile up.
+        // Each push has its own topic, so the series of dropped versions would otherwise pile up.
         const topic = versionTopic(event.store, event.storeVersion);
         for (const partition of partitionsByTopic.get(topic) ?? []) {
           for (const each of Object.values(partitionMetrics)) each.remove({ topic, partition });
@@ -153,7 +153,7 @@ export async function prometheusListener(registry?: MetricsRegistry): Promise<Ev
         const { name, lagMessages, reachedSourceAt, completeAsOf } = event;
         mirrorMetrics.lag.set({ name }, lagMessages);
         mirrorMetrics.reached.set({ name }, reachedSourceAt.getTime() / 1000);
-        // Zero, so that an alert on its age fires for a mirror that never catches up.
+        // A mirror that has never caught up reports zero, so that an alert on the timestamp's age fires.
         mirrorMetrics.complete.set({ name }, (completeAsOf?.getTime() ?? 0) / 1000);
         return;
       }

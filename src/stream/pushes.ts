@@ -1,4 +1,4 @@
-// Pushes, as `avrolve/stream` offers them. Each call reads the admin topic afresh, so it may be in a process of its own.
+// The public functions for pushes. Each reads the admin topic afresh, so each may run in a different process.
 import { requireRecords } from "../data/source.js";
 import { requireLog } from "./arguments.js";
 import { LogError } from "./errors.js";
@@ -26,7 +26,7 @@ import { retireOldVersions } from "./store/retire.js";
 import { unfinishedTasks } from "./store/version-status.js";
 
 interface RetiringOptions extends AdminOptions {
-  /** Told where the push has succeeded, but the log failed as old versions were being retired. */
+  /** Called if the push has succeeded, but the log failed while old versions were being retired. */
   readonly onWarning?: ((warning: string) => void) | undefined;
 }
 
@@ -36,9 +36,9 @@ export interface WriteTaskOptions<T = unknown> extends AttemptOptions<T>, AdminO
 export interface FinishPushOptions extends FinishOptions, RetiringOptions {}
 
 export interface PushTaskOptions<T = unknown> extends PushOptions<T>, Pick<AttemptOptions, "attempt"> {
-  /** Names the push. Give all its tasks the same options, but for `task`. */
+  /** Names the push. Give all its tasks the same options, except for `task`. */
   readonly job: string;
-  /** From 0. */
+  /** The number of this task, from 0. */
   readonly task: number;
   readonly tasks: number;
 }
@@ -46,18 +46,21 @@ export interface PushTaskOptions<T = unknown> extends PushOptions<T>, Pick<Attem
 export interface PushTaskOutcome extends TaskOutcome {
   readonly ticket: PushTicket;
   readonly unfinishedTasks: readonly number[];
-  /** Null while tasks are unfinished. */
+  /** The push's report, or null while some tasks are unfinished. */
   readonly report: PushReport | null;
 }
 
-/** Values of the option `protocol`. Without one, they have every field of the push's schema, and nothing else. */
+/** The records are values of the option `protocol`. Without one, they have exactly the fields of the push's schema. */
 type Records<T = unknown> = Iterable<T> | AsyncIterable<T> | RecordFile;
 
 async function* batchesOfOne(records: AsyncIterable<unknown>): AsyncGenerator<RecordBatch> {
   for await (const record of records) yield { values: [record], isFromCode: true };
 }
 
-/** A file is checked against the store's schema before `work` begins, and brings its own value options. */
+/**
+ * Passes the records to `work` in batches. A file is first checked against the store's schema, and brings its own value
+ * options.
+ */
 function withBatches<T>(
   admin: Admin,
   storeName: string,
@@ -88,7 +91,9 @@ async function withTicket<T>(
   return withAdmin(log, options, work);
 }
 
-/** The push has succeeded whether or not this does, and the next push or replica tries again. */
+/**
+ * Retires old versions. A failure is only a warning: the push has succeeded, and the next push or replica tries again.
+ */
 async function retireOrWarn(admin: Admin, storeName: string, { onWarning }: RetiringOptions): Promise<void> {
   await retireOldVersions(admin, storeName).catch((error: unknown) => {
     if (!(error instanceof LogError)) throw error;
@@ -112,7 +117,7 @@ export function push<T = unknown>(
   });
 }
 
-/** Runs one task of a named job, with no one to lead it: the first task begins the push, and the last ends it. */
+/** Runs one task of a named job, without a coordinator. The first task begins the push, and the last one ends it. */
 export function pushTask<T = unknown>(
   log: Log,
   storeName: string,
@@ -137,7 +142,10 @@ export function beginPush(log: Log, storeName: string, options: BeginPushOptions
   return withAdmin(log, options, (admin) => begin(admin, storeName, options));
 }
 
-/** Writes one task's records; tasks count from 0. It may fail, and run again or twice: the first to finish counts. */
+/**
+ * Writes the records of one task. Tasks are numbered from 0. A task may be retried or run twice at once, and the first
+ * attempt to finish counts.
+ */
 export function writeTask<T = unknown>(
   log: Log,
   ticket: PushTicket,
@@ -162,21 +170,26 @@ export function finishPush(log: Log, ticket: PushTicket, options: FinishPushOpti
   });
 }
 
-/** Gives up a push that is not complete, so that its tasks and those who wait for it learn why. */
+/** Aborts a push that is not complete. Its tasks, and anyone who waits for it, fail with the reason. */
 export function abortPush(log: Log, ticket: PushTicket, reason: string, options: AdminOptions = {}): Promise<void> {
   return withTicket(log, ticket, options, (admin) => abort(admin, ticket, reason));
 }
 
 export interface WaitForPushOptions extends DestinationsOptions, RetiringOptions {
-  /** Logs that the store is mirrored to. The wait is then for each of these, and for `log` only if it is among them. */
+  /**
+   * The logs that the store is mirrored to. If given, the wait is for each of them, and for `log` only if it is listed.
+   */
   readonly destinations?: readonly (Log | Destination)[] | undefined;
-  /** Default false. With true, it then retires the versions that the push has made needless, as a replica would. */
+  /**
+   * Default false. With true, the versions that the push has replaced are retired after the wait, as a replica would
+   * do.
+   */
   readonly retire?: boolean | undefined;
 }
 
 /**
- * Resolves, with any warnings, once a replica has verified the push. Rejects with its failure or PUSH_TIMED_OUT, or,
- * given destinations, with a DestinationsError.
+ * Resolves with any warnings once a replica has verified the push. It rejects with the push's failure or with
+ * PUSH_TIMED_OUT. With `destinations`, it rejects with a DestinationsError.
  */
 export function waitForPush(log: Log, ticket: PushTicket, options: WaitForPushOptions = {}): Promise<string[]> {
   const destinations = [...new Set(options.destinations)].map((each): Destination => {

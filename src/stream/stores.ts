@@ -1,4 +1,4 @@
-// Stores, as `avrolve/stream` offers them.
+// The public functions for stores.
 import type { Finding } from "../compat/finding.js";
 import { requireWholeNumber } from "../data/container/limits.js";
 import { requireKnownOptions } from "./arguments.js";
@@ -15,7 +15,7 @@ export type UpdateStoreOptions = manage.StoreUpdate & AdminOptions;
 export type DeleteStoreOptions = deletion.DeleteOptions & AdminOptions;
 
 export interface RollbackStoreOptions extends AdminOptions {
-  /** Default: the ready version before the served one, less those that are rolled back. */
+  /** The version to serve. It defaults to the newest ready version before the served one that is not rolled back. */
   readonly to?: number | undefined;
 }
 
@@ -34,13 +34,13 @@ const OPTIONS: readonly (keyof UpdateStoreOptions)[] = [
 ];
 const HYBRID_OPTIONS = ["rewindMillis", "sourceLogIds", "snapshotsEnabled", "snapshotIntervalBytes"];
 
-/** A setting that is mistyped would be left at its default, in silence. */
+/** Refuses unknown options, since a mistyped setting would silently stay at its default. */
 function requireKnownSettings(options: UpdateStoreOptions, known = OPTIONS): void {
   requireKnownOptions(options, known);
   requireKnownOptions(options.hybrid ?? {}, HYBRID_OPTIONS);
 }
 
-/** Record counts are verified unless the options turn that off. */
+/** Creates a store. Record counts are verified unless the options turn that off. */
 export async function createStore(log: Log, name: string, options: CreateStoreOptions): Promise<StoreStatus> {
   requireKnownSettings(options);
   return withAdmin(log, options, async (admin) => {
@@ -49,18 +49,21 @@ export async function createStore(log: Log, name: string, options: CreateStoreOp
   });
 }
 
-/** Changes what is given, or nothing. Resolves with the checker's warnings on a new value schema. */
+/**
+ * Changes a store's settings or adds a value schema. If any change is refused, none is made. Resolves with the
+ * checker's warnings on a new value schema.
+ */
 export async function updateStore(log: Log, name: string, options: UpdateStoreOptions): Promise<Finding[]> {
   requireKnownSettings(options, [...OPTIONS, "acceptChanges"]);
   return withAdmin(log, options, (admin) => manage.updateStore(admin, name, options));
 }
 
-/** A store's settings, value schemas and versions, as they are now. */
+/** Reads a store's current settings, value schemas and versions. */
 export async function readStore(log: Log, name: string): Promise<StoreStatus> {
   return statusOf(await Admin.open(log), name);
 }
 
-/** Every store of the log, by name. */
+/** Reads every store of the log, sorted by name. */
 export async function listStores(log: Log): Promise<StoreStatus[]> {
   const admin = await Admin.open(log);
   const stores: StoreStatus[] = [];
@@ -81,7 +84,7 @@ export async function deleteStore(log: Log, name: string, options: DeleteStoreOp
   return withAdmin(log, options, (admin) => deletion.deleteStore(admin, name, options));
 }
 
-/** Finds what is wrong with the admin topic. With `skip`, every reader goes on without what is lost, for good. */
+/** Finds what is wrong with the admin topic. With `skip`, it also makes every reader skip what is lost, for good. */
 export async function repairStores(log: Log, options: { readonly skip?: boolean | undefined } = {}): Promise<Repair> {
   requireKnownOptions(options, ["skip"]);
   return repair(log, options.skip ?? false);

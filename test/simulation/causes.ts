@@ -1,11 +1,11 @@
-// Whether a report is true: its code, and the message that it names, must match something that really happened.
+// Checks that a report is true: its code, and the message that it names, must match something that really happened.
 import type { Fleet, Report } from "./fleet.js";
 import type { Topic } from "./log/cluster.js";
 import { DAMAGED } from "./log/faulty-wire.js";
 import { world } from "./machine/world.js";
 import type { Model } from "./model.js";
 
-/** One partition of one topic that the report may be about, since a name is the same in every cluster. */
+/** One partition that a report may be about. There can be several, since a topic has the same name in every cluster. */
 class SuspectPartition {
   private readonly fleet: Fleet;
   private readonly model: Model;
@@ -62,13 +62,13 @@ class SuspectPartition {
     );
   }
 
-  /** Whether retention took messages from the position on that the report gives, if it gives one. */
+  /** Says whether retention removed messages at or after the position that the report gives, if it gives one. */
   private wasCutAfter(message: string) {
     const position = Number(/(?:had reached offset|be read from) (\d+)/.exec(message)?.[1] ?? 0);
     return this.removals().some(({ before }) => before > position);
   }
 
-  /** Whether retention took a chunk of the value whose manifest is the named message. */
+  /** Says whether retention removed a chunk of the value whose manifest is the named message. */
   private hasCutChunks() {
     const start = Math.max(0, ...this.removals().map(({ before }) => before));
     const earlier = this.timeline().filter(
@@ -78,26 +78,26 @@ class SuspectPartition {
     return chunks.some(({ offset }) => offset < start);
   }
 
-  /** All that was sent to the partition, in any cluster. */
+  /** Lists all that was sent to the partition, in any cluster. */
   private sent() {
     return this.fleet.arrivals
       .filter(({ topic, partition }) => topic.name === this.topic.name && partition === this.partition)
       .map(({ message: { value } }) => this.model.open(DAMAGED.get(value) ?? value));
   }
 
-  /** What a reader that has come to the named offset cannot have seen, and is not merely out of order. */
+  /** Lists the messages that a reader at the named offset cannot have seen, and that do not merely come later. */
   private lost() {
     const start = Math.max(0, ...this.removals().map(({ before }) => before));
     const seen = this.timeline().filter(({ offset }) => offset >= start && offset < this.offset);
     const values = new Set(seen.map(({ value }) => value));
     const later = new Set(this.timeline().flatMap(({ value, offset }) => (offset >= this.offset ? [value] : [])));
-    // A mirror that resumes may send again, too late, what was dropped on its first way here.
+    // A resumed mirror may resend a message that was dropped on its way here, but that comes too late to count.
     for (const { topic, message, outcome } of this.fleet.arrivals)
       if (topic === this.topic && outcome !== "stored") later.delete(message.value);
     return this.sent().filter(({ value }) => !values.has(value) && !later.has(value));
   }
 
-  /** Whether the very message that the named one's producer sent before it is lost. */
+  /** Says whether the message that the same producer sent just before the named one is lost. */
   private followsLoss(lost) {
     const named = this.named();
     const earlier = this.sent().filter(({ producer, number }) => producer === named?.producer && number < named.number);
@@ -105,7 +105,10 @@ class SuspectPartition {
     return earlier.some((sent) => sent.number === previous && lost.includes(sent));
   }
 
-  /** A forgotten producer's repeat is reported, and so is a fault even where nothing was lost. */
+  /**
+   * Says whether the named message is a duplicate from an expired producer, which is reported although nothing was
+   * lost.
+   */
   private isLateRepeat() {
     const named = this.named();
     const isRepeat = this.timeline().some(({ value, offset }) => value === named?.value && offset < named.offset);

@@ -1,6 +1,6 @@
 import { world } from "./machine/world.js";
 
-/** The odds of each fault at its worst: for a message, an append, a read, a transaction or a turn of the storm. */
+/** The highest odds of each fault, for each message, append, read, transaction or turn of the storm. */
 const MAX_ODDS = {
   "dropped message": 0.02,
   "dropped tail": 0.01,
@@ -24,7 +24,7 @@ export type Fault = keyof typeof MAX_ODDS;
 
 const LOSSES: Fault[] = ["dropped message", "dropped tail", "corrupted message", "retention", "topic made again"];
 
-/** Which faults a run has, and how often. Each run leaves some out, since one kind can hide another. */
+/** Chooses which faults a run has, and how often. Each run leaves some out, since one kind can hide another. */
 export class FaultInjector {
   isDisabled = false;
   private readonly odds = new Map<string, number>();

@@ -1,4 +1,4 @@
-// The processes of a run: how they are started, struck and started again.
+// Starts, kills, stalls and restarts the processes of a run.
 import { LogError, StreamError } from "../../src/stream/errors.js";
 import type { Log } from "../../src/stream/log/log.js";
 import { FaultInjector } from "./fault-injector.js";
@@ -7,14 +7,14 @@ import { type Arrival, FaultyWire, LEASE_MILLIS } from "./log/faulty-wire.js";
 import { MemoryLog } from "./log/memory-log.js";
 import { Process, world } from "./machine/world.js";
 
-/** Leaps are shorter than a segment, so only several together make a producer expire. */
+/** A leap in time is shorter than a segment, so it takes several to make a producer expire. */
 const LEAP_MILLIS = 4 * 60_000;
 
-/** One life of a party. */
+/** One process of a party, from its start until it ends or is killed. */
 export interface Incarnation {
-  /** From 0. */
+  /** The number of the party's earlier processes. */
   readonly number: number;
-  /** Asks it to stop, as for an upgrade. */
+  /** Asks the process to stop, as for an upgrade. */
   readonly signal: AbortSignal;
   readonly connect: (cluster: Cluster) => Log;
 }
@@ -29,7 +29,7 @@ export class Fleet {
   readonly faults = new FaultInjector();
   readonly arrivals: Arrival[] = [];
   readonly reports: Report[] = [];
-  /** What operators and brokers have done to topics. */
+  /** These record the messages that retention has removed, and the topics that operators have deleted. */
   readonly removals: { topic: Topic; partition: number; before: number }[] = [];
   readonly deletions: Topic[] = [];
   /** How far each party's clock is off. Several processes may be one party. */
@@ -64,20 +64,20 @@ export class Fleet {
     });
   }
 
-  /** The most by which the clock of any party of one kind is ahead of that of any of another. */
+  /** Returns the most by which a clock of the `ahead` kind of party is ahead of one of the `behind` kind. */
   lead(ahead: string, behind: string) {
     const skews = (kind: string) => this.clocks.filter(({ party }) => party.startsWith(kind)).map(({ skew }) => skew);
     return Math.max(...skews(ahead)) - Math.min(...skews(behind));
   }
 
-  /** For setting up, which need not outlast faults. */
+  /** Runs set-up work with no faults injected. */
   async withoutFaults(work: (incarnation: Incarnation) => Promise<unknown>) {
     this.faults.isDisabled = true;
     await this.supervise("operator", work);
     this.faults.isDisabled = false;
   }
 
-  /** A fault as the product tells it. Any other error is a bug. */
+  /** Records a fault that the product reports. Any error other than a StreamError fails the run. */
   report(party: string, error: Omit<Report, "party">) {
     if (world.current.isDead) return;
     if (error instanceof Error && !(error instanceof StreamError)) world.fail(error);
@@ -85,7 +85,7 @@ export class Fleet {
     this.reports.push({ party, code: error.code, message: error.message });
   }
 
-  /** Strikes at random for a while, and then leaves the weather calm. */
+  /** Kills, stalls and restarts processes at random for a while, and then turns all faults off. */
   async storm(leastMillis: number) {
     const { random } = world;
     const end = world.now + random.between(leastMillis, 2 * leastMillis);
@@ -104,7 +104,7 @@ export class Fleet {
     world.note("The storm is over.");
   }
 
-  /** For as long as the storm lasts, cuts into a topic as retention does, or deletes it. `remake` makes it again. */
+  /** Trims a topic as retention does, or deletes it, until the storm ends. `remake` recreates a deleted topic. */
   async damageTopic(cluster: Cluster, name: string, remake?: () => void) {
     const { random } = world;
     while (!this.faults.isDisabled) {
@@ -125,7 +125,7 @@ export class Fleet {
     }
   }
 
-  /** True where the work finished, false where it reported a fault, and undefined where it must be started again. */
+  /** Resolves with true if the work finished, false if it reported a fault, and undefined if it must be restarted. */
   private async outcomeOf(
     party: string,
     work: (incarnation: Incarnation) => Promise<unknown>,
@@ -144,7 +144,7 @@ export class Fleet {
   }
 }
 
-/** Waits for `problem` to give none, and to keep giving none once all that was under way has had time to arrive. */
+/** Waits until `problem` returns nothing, and keeps doing so while everything in flight arrives. */
 export async function eventually(problem: () => Promise<string | undefined> | string | undefined) {
   const deadline = world.now + 20_000;
   for (let soundSince = world.now; world.now - soundSince < 600;) {

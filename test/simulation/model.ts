@@ -1,4 +1,4 @@
-// What a reader should end with, and what it may report, from what reached the clusters.
+// Works out what a reader should end with, and what it may report, from the messages that reached the clusters.
 import { KafkaMessageEnvelope, type Relay } from "../../src/generated/KafkaMessageEnvelope.js";
 import type { Message } from "../../src/stream/log/log.js";
 import type { Fleet } from "./fleet.js";
@@ -17,14 +17,14 @@ interface Sent {
   readonly value: Identity;
 }
 
-/** A message's value is one buffer on all its travels, and a damaged one is another. */
+/** A message is identified by its value's buffer, which is the same in every cluster. A damaged copy has another. */
 type Identity = Message["value"];
 
 export class Model {
   private readonly fleet: Fleet;
   readonly maxAgeMillis: number;
   private readonly opened = new Map<Identity, Sent>();
-  /** Under the message that completes each. */
+  /** The writes, keyed by the message that completes each. */
   readonly writes = new Map<Identity, Write>();
 
   constructor(fleet: Fleet, maxAgeMillis: number | undefined) {
@@ -33,9 +33,9 @@ export class Model {
   }
 
   /**
-   * The writes that a reader of a partition must have had, in order, unless it reports a fault. That is every write
-   * that reached a cluster, but for one that was dropped with all that its producer sent after it: no message
-   * is left that could tell of it.
+   * Lists the writes that a partition's reader must have, in order, unless it reports a fault. That is every write that
+   * reached a cluster, except one that was dropped with all that its producer sent later, since no message is left to
+   * reveal that loss.
    */
   writesOf(topic: Topic, partition: number, isUpstream = (other: Topic) => other === topic) {
     const stored = this.timeline(topic, partition);
@@ -70,13 +70,13 @@ export class Model {
     }
   }
 
-  /** How many producers a reader has met before this offset. */
+  /** Counts the producers that a reader has met before this offset. */
   producersBefore(topic: Topic, partition: number, position: bigint) {
     const read = this.timeline(topic, partition).filter(({ offset }) => offset < position);
     return new Set(read.map(({ producer }) => producer)).size;
   }
 
-  /** The partition's sound messages. */
+  /** Lists the partition's undamaged messages. */
   timeline(topic: Topic, partition: number) {
     return topic.partitions[partition].messages
       .filter(({ value }) => !DAMAGED.has(value))
@@ -95,7 +95,7 @@ export class Model {
   }
 }
 
-/** What is left after the writes, sorted by key. */
+/** Returns the records that remain after the writes, sorted by key. */
 export function contentsAfter(writes: readonly Write[]) {
   const last = new Map(writes.map((write) => [write.key, write]));
   return [...last.values()].filter(({ value }) => value).sort((a, b) => (a.key < b.key ? -1 : 1));

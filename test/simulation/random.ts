@@ -6,7 +6,7 @@ export class Random {
     this.state = mix(mix(seed) + 1);
   }
 
-  /** From 0 up to, but without, `limit`. */
+  /** Returns a whole number that is at least 0 and less than `limit`. */
   below(limit: number) {
     this.state = (this.state + 0x9e3779b9) | 0;
     return Math.floor((mix(this.state) / 2 ** 32) * limit);
@@ -25,7 +25,7 @@ export class Random {
   }
 }
 
-/** MurmurHash3's finalizer. */
+/** This is MurmurHash3's finalizer. */
 function mix(bits: number) {
   bits = Math.imul(bits ^ (bits >>> 16), 0x85ebca6b);
   bits = Math.imul(bits ^ (bits >>> 13), 0xc2b2ae35);

@@ -9,7 +9,7 @@ const schema = JSON.stringify({ type: "record", name: "Item", fields });
 
 export interface Item {
   readonly id: string;
-  /** Different for every write. */
+  /** This differs for every write. */
   readonly origin: string;
   readonly filler: string;
 }
@@ -25,13 +25,13 @@ export const Item = {
 };
 export const keys = compileCodec<string>('"string"');
 
-/** One in eight needs chunks. */
+/** Makes an item. One in eight is large enough to need chunks. */
 export function newItem(id: string, origin: string): Item {
   const length = world.random.chance(1 / 8) ? world.random.between(700, 2500) : world.random.below(40);
   return { id, origin, filler: origin.repeat(length / origin.length) };
 }
 
-/** A put, or with null a delete. */
+/** A put, or a delete if `value` is null. */
 export interface Write {
   readonly key: string;
   readonly value: Item | null;

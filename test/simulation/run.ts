@@ -1,4 +1,4 @@
-// Runs a range of seeds, as a program that scripts/simulation/bundle.ts builds. It stops at the first that fails.
+// Runs a range of seeds, and stops at the first that fails. scripts/simulation/program.ts bundles this program.
 import { createHash } from "node:crypto";
 import { newWorld, world } from "./machine/world.js";
 import { hybridScenario, storeScenario } from "./scenarios/store.js";
@@ -9,7 +9,7 @@ const SCENARIOS = [topicScenario, storeScenario, hybridScenario];
 const { first, count, trace: isTraced = false } = JSON.parse(process.argv[2]);
 process.on("unhandledRejection", (error: Error) => world.fail(error));
 
-/** In how many runs each thing happened. */
+/** Counts the runs in which each event happened. */
 const runsWith: Record<string, number> = {};
 const digests: string[] = [];
 let failure;

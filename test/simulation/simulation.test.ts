@@ -3,7 +3,7 @@ import { withSimulation } from "../../scripts/simulation/program.js";
 
 const SEEDS = 300;
 
-/** The least number of runs in which each must happen, or the seeds prove little. */
+/** Each event must happen in at least this many runs, or the seeds prove little. */
 const COVERAGE = {
   "dropped message": 10,
   "dropped tail": 10,

@@ -1,6 +1,6 @@
 import { isBytes } from "../../wire/values.js";
 
-/** A comparator, for offsets. Or "sent", for opaque tokens, which follow each other in the order of sending. */
+/** Orders tokens. Pass a comparator for offsets, or "sent" for opaque tokens, which count in the order of sending. */
 export type TokenOrder<T> = ((a: T, b: T) => number) | "sent";
 
 interface Send<T> {
@@ -11,12 +11,12 @@ interface Send<T> {
   isAcknowledged: boolean;
 }
 
-/** Bytes are copied on their way in and out, since the caller may write to them. A Buffer's own `slice` would not copy. */
+/** Copies a token that is bytes, since the caller may overwrite it. A Buffer's own `slice` would not copy. */
 export function copyToken<T>(token: T): T {
   return isBytes(token) ? (Uint8Array.prototype.slice.call(token) as T) : token;
 }
 
-/** Equal for equal tokens. The prefixes keep bytes and text apart. */
+/** Returns a Map key that is equal for equal tokens. The prefixes keep bytes and text apart. */
 function identityOf(token: unknown): unknown {
   if (typeof token === "string") return `s${token}`;
   if (!isBytes(token)) return token;
@@ -62,18 +62,21 @@ class Heap<T> {
 }
 
 /**
- * The sends of one source partition, and the checkpoint that they make safe. A send is held until it and all before it
- * are acknowledged. It does no I/O and reads no clock.
+ * Tracks the sends of one source partition, and works out the checkpoint that is safe to commit. A send is held until
+ * it and all earlier sends are acknowledged. The tracker does no I/O and reads no clock.
  */
 export class AckTracker<T> {
   inFlight = 0;
-  /** The size of all that is held, so with the acknowledgements that are stuck behind a gap. */
+  /** The total size of the held sends, including acknowledged ones that wait behind an unacknowledged one. */
   held = 0;
   private readonly order: TokenOrder<T>;
   private readonly sends: Heap<Send<T>>;
-  /** How many held sends have each opaque token. */
+  /** Counts the held sends of each opaque token. */
   private readonly holders = new Map<unknown, number>();
-  /** The last two checkpoints, newest first. A token that is sent again is not safe until that is acknowledged too. */
+  /**
+   * The last two checkpoints, newest first. The older one is needed because a token that is sent again is not safe
+   * until that send is acknowledged too.
+   */
   private released: T[];
   private nextSequence = 0;
 

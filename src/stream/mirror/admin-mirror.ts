@@ -1,4 +1,4 @@
-// Copies the admin operations that define a store. What its replicas have found is each log's own affair.
+// Copies the admin operations that define a store. Replicas' reports are not copied, since each log verifies its own.
 import { randomUUID } from "node:crypto";
 import type { AdminOperation } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
@@ -10,7 +10,10 @@ import { deleteLeftoverTopics } from "../store/delete.js";
 import type { Entry } from "../store/state/catalog.js";
 import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
 
-/** What an operation gives out. The destination can have none of these that the source lacks. */
+/**
+ * Describes what an operation claims: the store's name, a version number or a schema number. The destination must have
+ * no claim that the source lacks.
+ */
 function claimOf({ change }: AdminOperation): string | undefined {
   if (change.type === "BeginPush") return `its version ${change.value.storeVersion} was pushed`;
   if (change.type === "AddValueSchema") return `its value schema ${change.value.valueSchema.version} was added`;
@@ -28,12 +31,12 @@ function hasOperation({ store, updateIds }: Entry, { operationId, change }: Admi
   return change.type === "CreateStore" || updateIds.includes(operationId);
 }
 
-/** One store, as the admin topics of two logs have it. */
+/** Keeps one store's definition in the destination's admin topic in step with the source's. */
 export class AdminMirror {
   readonly source: Admin;
   readonly destination: Admin;
   private readonly storeName: string;
-  /** Updates that the destination's own settings made void. */
+  /** The ids of the updates that did not apply because of the destination's own settings. */
   private readonly refused = new Set<string>();
   private hadCopy = false;
 
@@ -61,7 +64,10 @@ export class AdminMirror {
     return this.destination.store(this.storeName);
   }
 
-  /** The destination first, so that whatever another mirror has copied there is then known of the source. */
+  /**
+   * Reads both admin topics, and throws if they have diverged. It reads the destination first, so that any operation
+   * that another mirror has copied there is then seen in the source too.
+   */
   async catchUp(): Promise<void> {
     const { source, destination, storeName } = this;
     await this.requireCopy();
@@ -80,7 +86,7 @@ export class AdminMirror {
     throw new LogError("LOG_REFUSED", `${problem}: ${claimOf(foreign)!} elsewhere than in ${from}. ${advice}`);
   }
 
-  /** Throws once the copy has been deleted, which a mirror that went on would undo. */
+  /** Throws if the copy has been deleted, since a mirror that continued would create it again. */
   async requireCopy(): Promise<void> {
     const { destination, storeName } = this;
     await destination.catchUp();
@@ -91,7 +97,10 @@ export class AdminMirror {
     throw new StreamError("NO_SUCH_STORE", `${problem} To copy it afresh, start the mirror again.`);
   }
 
-  /** Copies what `catchUp` has read. Operations keep their ids. How a push ends is not copied, but told anew. */
+  /**
+   * Copies the operations that `catchUp` has read, and keeps their ids. The end of a push is not copied: the mirror
+   * issues its own once the data has arrived.
+   */
   async copyOperations(): Promise<void> {
     const { destination, storeName } = this;
     for (let operations; (operations = this.uncopied()).length > 0;) {
@@ -123,12 +132,15 @@ export class AdminMirror {
       const claim = claimOf(operation);
       if (claim === undefined || isPlaceholder(operation)) return false;
       if (ids.has(claim) || change.type !== "BeginPush") return ids.get(claim) !== operationId;
-      // The source has forgotten the push, if it ever had it.
+      // The source no longer remembers this push, or never had it.
       return change.value.storeVersion > lastStoreVersion || (beganHere(operation) && !originals.some(beganHere));
     });
   }
 
-  /** All after the last one that the destination has, so that no update undoes a change that was made there since. */
+  /**
+   * Lists the operations after the last one that the destination has. Earlier ones are left out, so that an old update
+   * does not undo a change that was made at the destination since.
+   */
   private uncopied(): AdminOperation[] {
     const { definition } = this.source.entry(this.storeName);
     const entry = this.destination.entry(this.storeName);
@@ -140,7 +152,7 @@ export class AdminMirror {
       const operations: AdminOperation[] = [];
       for (; nextVersion <= change.value.storeVersion; nextVersion++) {
         const isKnown = nextVersion === change.value.storeVersion;
-        // A job's name is free again once the source has retired its version, which the destination may still hold.
+        // The job's name is dropped. The source frees it on retiring the version, which the destination may still hold.
         const value = {
           ...change.value,
           jobId: null,

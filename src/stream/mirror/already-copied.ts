@@ -1,17 +1,21 @@
-// Readers drop a repeat only while they remember its producer. A second's worth of copying can span days of an old
-// topic, so a mirror that resumes leaves out the envelopes that it finds have landed since its checkpoint.
+// Finds the envelopes that reached the destination after the mirror's last checkpoint, so that a resumed mirror does
+// not send them again. Readers drop a duplicate only while they remember its producer, and one second of copying can
+// span days of an old topic.
 import { createHash } from "node:crypto";
 import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { isIntact, looksLikeEnvelope } from "../envelope/checksum.js";
 import type { Log, Message } from "../log/log.js";
 import type { FoundTopic } from "../topics.js";
 
-/** Bounds the memory and the time that a start takes, as where others write to the same topic. */
+/** Bounds the memory and time of a start, for example when other clients write to the same topic. */
 const MAX_MESSAGES = 1_000_000;
-/** After this many other messages in a row, a partition is taken to hold no envelopes. */
+/** After this many messages in a row that are not envelopes, a partition is assumed to hold none. */
 const MAX_OTHERS = 10_000;
 
-/** An envelope has its producer's id and number. Two equal messages of any other kind may both be meant. */
+/**
+ * Identifies an envelope, which is unique because it has its producer's id and sequence number. Other messages have no
+ * identity, since two equal ones may both be intended.
+ */
 function identityOf({ key, value }: Message): string | undefined {
   if (!key || !value || !looksLikeEnvelope(value) || !isIntact(key, value)) return undefined;
   return createHash("sha256").update(key).update(value).digest("base64");
@@ -52,7 +56,7 @@ export class AlreadyCopied {
     return alreadyCopied;
   }
 
-  /** Of a partition's next messages, all from the first that has not landed. */
+  /** Skips the leading messages that the destination already has, and returns the rest. */
   missing(partition: number, messages: readonly Message[]): readonly Message[] {
     const identities = this.byPartition.get(partition);
     if (!identities) return messages;

@@ -1,4 +1,5 @@
-// A mirror's checkpoints lie in the destination, so that any machine resumes and a wiped destination starts again.
+// Stores a mirror's checkpoints in the destination, so that any machine can resume the mirror, and a wiped destination
+// is copied from the start.
 import { createHash } from "node:crypto";
 import { MirrorCheckpoint, type MirroredTopicIds, type MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { requireLog } from "../arguments.js";
@@ -7,14 +8,14 @@ import type { Log, LoggedMessage } from "../log/log.js";
 import { checksummedMessage, verifiedValue } from "../store/latest-value.js";
 import { createTopic, requireRetention } from "../topics.js";
 
-/** Only the last counts. The others serve a destination that has lost its newest messages. */
+/** Only the last checkpoint is read. The others are for a destination that has lost its newest messages. */
 export const RETAINED_CHECKPOINTS = 128;
 
 export function checkpointTopic(sourceLogId: string, subject: string): string {
   return `avrolve.mirror.${createHash("sha256").update(`${sourceLogId}\n${subject}`).digest("hex").slice(0, 32)}`;
 }
 
-/** A partition may end in a gap, so it looks ever further back. */
+/** Finds a topic's last message. The last offsets may hold no message, so it searches further back each time. */
 async function lastMessage(log: Log, topic: string): Promise<LoggedMessage | undefined> {
   const extent = (await log.extents(topic))?.[0];
   if (!extent) return undefined;
@@ -35,7 +36,7 @@ async function lastBetween(log: Log, topic: string, from: number, end: number): 
   throw new LogError("LOG_CLOSED", `${log.name} was closed during the mirror.`);
 }
 
-/** Undefined where the message is damaged or foreign. */
+/** Returns the source log's id from a checkpoint, or undefined if the message is damaged or is no checkpoint. */
 function sourceOf(last: LoggedMessage | undefined): string | undefined {
   try {
     return last?.value ? MirrorCheckpoint.deserialize(last.value).sourceLogId : undefined;
@@ -44,7 +45,7 @@ function sourceOf(last: LoggedMessage | undefined): string | undefined {
   }
 }
 
-/** The topics in which mirrors keep their positions in `subject`, from whichever source. */
+/** Lists the topics in which mirrors from any source keep their checkpoints for `subject`. */
 export async function checkpointTopicsOf(log: Log, subject: string): Promise<string[]> {
   const found: string[] = [];
   for (const topic of await log.topicsStartingWith("avrolve.mirror.")) {
@@ -54,7 +55,7 @@ export async function checkpointTopicsOf(log: Log, subject: string): Promise<str
   return found;
 }
 
-/** What comes back would arrive twice, and with a mirror each way it would go round for ever. */
+/** Refuses to mirror a copy back to its source. Messages would arrive twice, or loop for ever if both mirrors ran. */
 export async function requireOneWay(from: Log, to: Log, subject: string): Promise<void> {
   const reverse = checkpointTopic(await to.id(), subject);
   if (!(await from.extents(reverse))) return;
@@ -63,11 +64,11 @@ export async function requireOneWay(from: Log, to: Log, subject: string): Promis
   throw new LogError("LOG_REFUSED", `${problem} ${advice}`);
 }
 
-/** The positions in the topics of one store, or in one plain topic. */
+/** Holds a mirror's positions in the topics of one store, or in one plain topic. */
 export class Checkpoints {
-  /** The topic that holds them. */
+  /** The destination's topic that holds the checkpoints. */
   readonly topic: string;
-  /** What is mirrored. */
+  /** Names what is mirrored, as "store NAME" or "topic NAME". */
   readonly subject: string;
   private readonly to: Log;
   private readonly state: MirrorCheckpoint;
@@ -82,7 +83,7 @@ export class Checkpoints {
     this.state = state;
   }
 
-  /** Writes nothing. `subject` names what is mirrored. */
+  /** Reads the last checkpoint for `subject`, and writes nothing. */
   static async open(from: Log, to: Log, subject: string): Promise<Checkpoints> {
     const sourceLogId = await requireLog(from).id();
     if (sourceLogId === (await requireLog(to).id())) {
@@ -109,7 +110,7 @@ export class Checkpoints {
     return this.state.topics;
   }
 
-  /** Undefined where a build that knew no ids copied it. */
+  /** Returns undefined if the topic was copied by a build that did not record topic ids. */
   idsOf(topic: string): MirroredTopicIds | undefined {
     return this.state.topicIds.get(topic);
   }
@@ -129,7 +130,7 @@ export class Checkpoints {
     if (this.state.topics.delete(topic)) this.isDirty = true;
   }
 
-  /** Resolves once all that was set is durable. After one failure, every call rejects. */
+  /** Resolves once every change so far is durable. After one failure, every call rejects. */
   save(): Promise<void> {
     return (this.saved = this.saved.then(async () => {
       if (!this.isDirty) return;
@@ -145,7 +146,7 @@ export class Checkpoints {
     const { start = 0, end = 0 } = (await this.to.extents(this.topic))?.[0] ?? {};
     if (end - start <= RETAINED_CHECKPOINTS) return;
     await this.to.trim(this.topic, new Map([[0, end - RETAINED_CHECKPOINTS]])).catch((error: unknown) => {
-      // A mirror needs no permission to delete.
+      // Trimming is optional, so a mirror can run without the permission to delete records.
       if (!(error instanceof LogError && error.code === "LOG_REFUSED")) throw error;
     });
   }

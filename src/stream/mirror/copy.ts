@@ -10,22 +10,25 @@ import type { AlreadyCopied } from "./already-copied.js";
 import { FlushlessProducer } from "./flushless-producer.js";
 import { checksumOf, type CopySettings, resume, type Route, type Start } from "./resume.js";
 
-/** What a message costs beside its bytes, so that empty ones are bounded too. */
+/** This is added to each message's size, so that the number of empty messages in flight is bounded too. */
 const MESSAGE_OVERHEAD = 128;
 
 export interface MirrorOptions {
-  /** Default false: it resolves once it has caught up. With true it copies until `signal`, and outlasts a lost broker. */
+  /**
+   * Default false: the mirror resolves once it has caught up. With true it copies until `signal` aborts, and waits for
+   * a broker that is out of reach.
+   */
   readonly follow?: boolean | undefined;
-  /** Default 1,000: how often safe checkpoints are saved, and progress is told. */
+  /** Default 1,000. The interval at which checkpoints are saved and progress events are sent. */
   readonly checkpointMillis?: number | undefined;
-  /** Default 32 MiB for each topic, divided among its partitions. One that has its share in flight is paused. */
+  /** Default 32 MiB for each topic, divided among its partitions. A partition pauses once its share is in flight. */
   readonly maxInFlightBytes?: number | undefined;
-  /** Waits for what is in flight, saves a checkpoint, and resolves. */
+  /** Stops the mirror, which waits for the messages in flight, saves a checkpoint and resolves. */
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
-/** A batch's token: the position after it, and its first offset. */
+/** Identifies a batch to the producer, by the position after it and by its first offset. */
 interface Token {
   readonly position: MirrorPosition;
   readonly offset: number;
@@ -34,11 +37,11 @@ interface Token {
 interface Progress {
   readonly partition: number;
   sent: MirrorPosition;
-  /** The checkpoint as of the last event. */
+  /** The checkpoint that the last progress event reported. */
   reported: MirrorPosition;
-  /** The source's end, as last seen. */
+  /** The partition's end offset at the source, as last seen. */
   end: number;
-  /** How far to read. */
+  /** The offset at which reading stops. */
   readonly stopAt: number;
 }
 
@@ -132,7 +135,7 @@ class TopicCopy {
   private async read(): Promise<void> {
     const { signal } = this;
     for await (const batch of this.reader) {
-      // After a failed append, a later one that landed would follow a gap.
+      // Nothing more is sent after a failed append, since it would leave a gap at the destination.
       if (signal.aborted) return;
       const { partition, messages } = batch;
       const progress = this.partitions[partition]!;
@@ -152,7 +155,7 @@ class TopicCopy {
     if (!signal.aborted) throw new LogError("LOG_CLOSED", `${this.route.from.name} was closed during the mirror.`);
   }
 
-  /** Tells of progress even while an earlier save hangs, which is when it matters most. */
+  /** Reports progress and saves the checkpoint. It reports even while an earlier save hangs, when that matters most. */
   private async checkpoint(): Promise<void> {
     const moved = this.partitions.filter((progress) => this.advance(progress));
     const positions = this.partitions.map(({ reported }) => reported);
@@ -160,12 +163,12 @@ class TopicCopy {
     if (this.isSaving) return;
     this.isSaving = true;
     await this.route.checkpoints.save();
-    // An append names its topic, so it would go on into one that was made again.
+    // Appends go by the topic's name, so they would continue into a recreated topic unnoticed.
     await requireSameTopic(this.route.to, this.topic, this.copyId);
     this.isSaving = false;
   }
 
-  /** Takes the partition's safe checkpoint, and says whether that has moved. */
+  /** Moves the partition to its safe checkpoint, emits the progress event, and returns whether it has moved. */
   private advance(progress: Progress): boolean {
     const { partition, reported, sent, end } = progress;
     const { checkpoint, oldest } = this.producer.status(partition);
@@ -186,8 +189,9 @@ class TopicCopy {
 }
 
 /**
- * Copies from the checkpoint up to the source's extents, or on with `follow`. It settles only once nothing is in
- * flight, and gives true where the destination has acknowledged all up to them, or false where `signal` came first.
+ * Copies a topic from its checkpoint up to the source's given end offsets, or without end if `follow` is set. It
+ * settles only once nothing is in flight. The result is true if the destination has acknowledged everything up to those
+ * offsets, and false if `signal` aborted first.
  */
 export async function copyTopic(
   route: Route,

@@ -3,28 +3,31 @@ import { Bell } from "../waiting.js";
 import { copyToken, type TokenOrder, AckTracker } from "./ack-tracker.js";
 
 export interface FlushlessOptions<M, T, P = number> {
-  /** Resolves once the destination has acknowledged the message. Sends may settle in any order. */
+  /** Sends a message, and resolves once the destination has acknowledged it. Sends may settle in any order. */
   readonly send: (message: M, partition: P) => PromiseLike<unknown>;
   readonly order: TokenOrder<T>;
-  /** Default 5,000. A partition pauses once it holds this much, in flight or acknowledged behind a gap. */
+  /**
+   * Default 5,000. A partition pauses once it holds this much, as `sizeOf` measures it. A message is held until it and
+   * all earlier messages are acknowledged.
+   */
   readonly pauseAt?: number | undefined;
   /** Default: half of `pauseAt`. A paused partition resumes once it holds no more than this. */
   readonly resumeAt?: number | undefined;
-  /** What a message counts for, as a whole number: its bytes, for example. Default: 1. */
+  /** Returns a message's size as a whole number, such as its length in bytes. By default each message counts as 1. */
   readonly sizeOf?: ((message: M) => number) | undefined;
   readonly onPause?: ((partition: P) => void) | undefined;
   readonly onResume?: ((partition: P) => void) | undefined;
-  /** Told of a partition's first failure. It takes no more until it is rewound. */
+  /** Called on a partition's first failure. The partition then refuses sends until it is rewound. */
   readonly onFailure?: ((partition: P, error: unknown) => void) | undefined;
 }
 
 export interface FlushlessStatus<T> {
-  /** Sends that are not acknowledged, failed ones included. */
+  /** The number of sends that are not acknowledged, including failed ones. */
   readonly inFlight: number;
-  /** What counts towards `pauseAt`. */
+  /** The size of the held messages, which is compared with `pauseAt`. */
   readonly held: number;
   readonly paused: boolean;
-  /** All that was sent up to and with this token is acknowledged. */
+  /** The last safe token: every send up to and including it is acknowledged. */
   readonly checkpoint: T | undefined;
   /** The unacknowledged send that holds the checkpoint back. */
   readonly oldest: { readonly token: T; readonly ageMillis: number } | undefined;
@@ -55,7 +58,7 @@ export class FlushlessProducer<M, T, P = number> {
     this.pauseAt = requireWholeNumber("pauseAt", pauseAt, resumeAt + 1);
   }
 
-  /** `token` is the message's place in the source. Throws the partition's failure, if it has one. */
+  /** Sends a message. `token` is its position in the source. Throws if an earlier send of the partition has failed. */
   send(partition: P, token: T, message: M): void {
     const { send, sizeOf, onPause } = this.options;
     let state = this.partitions.get(partition);
@@ -81,7 +84,9 @@ export class FlushlessProducer<M, T, P = number> {
     onPause?.(partition);
   }
 
-  /** For a source that cannot pause: resolves once the partition is not paused. Rejects with its failure. */
+  /**
+   * Resolves once the partition is not paused, and rejects if it has failed. Use it with a source that cannot pause.
+   */
   async whenRoom(partition: P): Promise<void> {
     for (let state = this.partitions.get(partition); state; state = this.partitions.get(partition)) {
       if (state.failure) throw state.failure.error;
@@ -90,7 +95,7 @@ export class FlushlessProducer<M, T, P = number> {
     }
   }
 
-  /** Of each partition that has one. */
+  /** Returns the last safe token of each partition that has one. */
   checkpoints(): Map<P, T> {
     const safe = new Map<P, T>();
     for (const [partition, { tracker }] of this.partitions) {
@@ -107,7 +112,9 @@ export class FlushlessProducer<M, T, P = number> {
     return { inFlight, held, paused: state?.paused ?? false, checkpoint, oldest };
   }
 
-  /** Forgets the partition's failure and its sends, however they end. Gives the checkpoint to send again from after. */
+  /**
+   * Clears the partition's failure and forgets its outstanding sends. Returns the checkpoint after which to send again.
+   */
   rewind(partition: P): T | undefined {
     const old = this.partitions.get(partition);
     if (!old) return undefined;
@@ -118,7 +125,7 @@ export class FlushlessProducer<M, T, P = number> {
     return checkpoint;
   }
 
-  /** For the end of the work: waits until every send has settled, and then rejects if a partition has failed. */
+  /** Waits until every send has settled, and then rejects if a partition has failed. Call it when the source ends. */
   async drain(): Promise<void> {
     while ([...this.partitions.values()].some(({ unsettled }) => unsettled > 0)) await this.changed.wait();
     for (const { failure } of this.partitions.values()) if (failure) throw failure.error;
@@ -144,7 +151,7 @@ export class FlushlessProducer<M, T, P = number> {
     try {
       this.options.onFailure?.(partition, error);
     } catch (thrown) {
-      // Nobody awaits this call, so the next one reports it.
+      // Nobody awaits this call, so the listener's error is thrown by the partition's next call.
       state.failure = { error: thrown };
     }
   }

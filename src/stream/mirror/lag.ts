@@ -1,4 +1,4 @@
-// Measures how far a mirror is behind. It asks the source by itself, since a copy that is stuck learns of no new ends.
+// Measures how far a mirror is behind. The meter asks the source itself, since a stuck copy sees no new end offsets.
 import { LogError } from "../errors.js";
 import type { Extent, Log } from "../log/log.js";
 import { Bell } from "../waiting.js";
@@ -6,7 +6,7 @@ import type { Checkpoints } from "./checkpoints.js";
 import type { MirrorOptions } from "./copy.js";
 
 const REPORT_MILLIS = 5000;
-/** Beyond this many, every second one is dropped. */
+/** Beyond this many samples, every second one is dropped. */
 const MAX_SAMPLES = 64;
 
 interface Lag {
@@ -18,11 +18,11 @@ interface Lag {
 interface Watched {
   readonly checkpoints: Checkpoints;
   readonly topics: readonly string[];
-  /** When these were known to be all the topics. */
+  /** The time at which `topics` was known to be the whole list. */
   readonly asOf: Date | undefined;
 }
 
-/** All that the source had at a time lies within these extents. */
+/** The source's offsets at one time. A copy that has reached them is complete as of that time. */
 interface Sample {
   readonly at: Date;
   readonly extents: ReadonlyMap<string, readonly Extent[]>;
@@ -45,7 +45,7 @@ export class LagMeter {
   private readonly bell = new Bell();
   private watched: Watched | undefined;
   private publish: ((lag: Lag) => Promise<void>) | undefined;
-  /** Those that the copy has yet to reach, oldest first. */
+  /** The samples that the copy has yet to reach, oldest first. */
   private samples: Sample[] = [];
   private measured: Omit<Lag, "completeAsOf"> | undefined;
   private completeAsOf: Date | null = null;
@@ -59,7 +59,7 @@ export class LagMeter {
     this.options = options;
   }
 
-  /** Says what is being copied. A topic that is left out needs nothing more. */
+  /** Sets the topics to measure. A topic that is left out counts as wholly copied. */
   watch(checkpoints: Checkpoints, topics: readonly string[], asOf?: Date): void {
     if (this.failure) throw this.failure.error;
     if (!this.watched) this.bell.ring();
@@ -71,7 +71,7 @@ export class LagMeter {
     this.publish = publish;
   }
 
-  /** Neither log's silence holds up the word of it. */
+  /** Measures and reports until `stop`. It keeps reporting even while one of the logs does not answer. */
   async run(stop: AbortSignal): Promise<void> {
     for (;;) {
       await this.bell.wait(stop, REPORT_MILLIS);
@@ -85,7 +85,7 @@ export class LagMeter {
     await this.publishing;
   }
 
-  /** For a mirror that has copied all that there was when it began. */
+  /** Sends the last report of a mirror that has copied everything that the source had at `beganAt`. */
   async finish(beganAt: Date): Promise<void> {
     this.noteComplete(beganAt);
     await this.measuring;
@@ -106,7 +106,7 @@ export class LagMeter {
     try {
       for (const topic of topics) extents.set(topic, (await this.from.extents(topic)) ?? []);
     } catch (error) {
-      // The copying meets the same trouble, and tells of it.
+      // A log's error is left to the copying, which meets it too and reports it.
       if (!(error instanceof LogError)) this.failure ??= { error };
       return;
     }
@@ -116,7 +116,7 @@ export class LagMeter {
     if (reached >= 0) this.noteComplete(samples[reached]!.at);
     const ahead = samples.slice(reached + 1);
     this.samples = ahead.length > MAX_SAMPLES ? ahead.filter((_, index) => index % 2 === 0) : ahead;
-    // Without a topic, nothing was asked.
+    // With no topics the source was not asked, so it was last reached when they were listed.
     this.measured = { reachedSourceAt: topics.length > 0 ? new Date() : at, lagMessages: lagOf(sample, this.watched) };
   }
 
@@ -141,7 +141,7 @@ export class LagMeter {
 
 const RETRY_MILLIS = 1000;
 
-/** A mirror that follows starts again from its checkpoint where a log could not be reached. */
+/** Runs `work`. With `follow`, it runs it again whenever it fails because a log is out of reach. */
 async function retryDuringOutages(
   name: string,
   { follow, signal, onEvent }: MirrorOptions,
@@ -159,7 +159,7 @@ async function retryDuringOutages(
   }
 }
 
-/** Runs a mirror, through any outages if it follows, with a meter that outlasts them too. */
+/** Runs a mirror with a lag meter. With `follow`, both keep going through outages. */
 export async function runWithLagMeter(
   from: Log,
   name: string,

@@ -1,20 +1,23 @@
-// What the fate of a version at a mirror's source means for its copy. It does no I/O.
+// Decides what happens to the copy of a version that the source has failed, retired or rolled back. It does no I/O.
 import type { Failure } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import type { AdminChange } from "../store/admin/admin.js";
 import { isLive, versionOf } from "../store/store-version.js";
 import { VERSION_RETIRED } from "../store/version-status.js";
 
-/** In place of a replica's id, where a mirror reports that a version has failed at its source. */
+/** A mirror uses this as its replica id when it reports that a version has failed at the source. */
 const MIRROR = "mirror";
 
-/** The source's version, if it is the same push. */
+/** Returns the source's version of the same number, if it is the same push. */
 export function originOf(source: StoreMetaValue, { storeVersion, pushId }: StoreVersion): StoreVersion | undefined {
   const origin = versionOf(source, storeVersion);
   return origin?.pushId === pushId ? origin : undefined;
 }
 
-/** The version that the last rollback named, where a copy needs it and has it no more. A failed one gets one more try. */
+/**
+ * Returns the number of the last rollback's target if the copy needs it and no longer has it. A version that failed at
+ * the destination is copied once more for each rollback.
+ */
 export function missingRollbackTarget(copy: StoreMetaValue): number | undefined {
   const number = copy.rollback?.storeVersion;
   if (number === undefined || number <= (copy.servingVersion ?? 0)) return undefined;
@@ -41,7 +44,10 @@ interface BothStores {
   readonly copyLogId: string;
 }
 
-/** What to tell the destination of versions to which nothing more will come, so that nobody waits or is misled. */
+/**
+ * Lists the operations that tell the destination which versions will get no more data, so that nobody there waits for
+ * them or takes them for current.
+ */
 export function lostVersionChanges({ source, sourceName, isSourceCopy, copy, copyLogId }: BothStores): AdminChange[] {
   const atSource = ({ code, message }: Failure): Failure => ({
     code,
@@ -63,7 +69,7 @@ export function lostVersionChanges({ source, sourceName, isSourceCopy, copy, cop
         ? abort({ code: "PUSH_ROLLED_BACK", message: "It was rolled back before it was complete." })
         : [];
     }
-    // A source that is itself a copy is about to have that one again, unless its own source has lost it too.
+    // A source that is itself a copy is about to get this version again, unless its own source has lost it too.
     const isLostUpstream = origin?.reports.some(({ replicaId }) => replicaId === MIRROR);
     if (!hybrid || (isSourceCopy && !isLostUpstream && missingRollbackTarget(source) === storeVersion)) return [];
     if (status === "PUSHED" && !isLive(origin)) {

@@ -1,23 +1,23 @@
-// A mirror's reports lie in a topic of their own, which is trimmed, since the admin topic keeps all for ever.
+// Stores a mirror's reports in a topic of their own, which is trimmed. The admin topic would keep them for ever.
 import { MirrorReport } from "../../generated/MirrorReport.js";
 import type { Log } from "../log/log.js";
 import { checksummedMessage, readLatest, verifiedValue, writeLatest } from "../store/latest-value.js";
 import { mirrorReportTopic } from "../store/names.js";
 
-/** A mirror's last word. The times are by its clock. */
+/** A mirror's latest report. Its times are by the mirror's clock. */
 export interface MirrorStatus {
-  /** The name of the log that it copies from. */
+  /** The name of the log that the mirror copies from. */
   readonly source: string;
   /** A mirror that follows reports every five seconds, so an older time means that none is running. */
   readonly reportedAt: Date;
   readonly reachedSourceAt: Date;
-  /** What it had yet to copy then. */
+  /** The number of messages that were still to be copied at `reachedSourceAt`. */
   readonly lagMessages: number;
   /** The copy has all that the source had at this time. */
   readonly completeAsOf: Date;
 }
 
-/** Enough that a reader is not overtaken by the trimming. */
+/** A few reports are retained, so that trimming does not remove the one that a reader is about to read. */
 const RETAINED_MESSAGES = 3;
 
 export async function readMirrorReport(log: Log, storeName: string): Promise<MirrorStatus | null> {

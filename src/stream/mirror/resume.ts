@@ -1,4 +1,4 @@
-// Where the copy of a topic starts, once both ends are known to be what its checkpoint was taken on.
+// Finds where to resume copying a topic, after checking that both topics are the ones that the checkpoint was taken on.
 import { crc32 } from "node:zlib";
 import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { LogError } from "../errors.js";
@@ -16,15 +16,15 @@ export interface Route {
 
 export interface CopySettings {
   readonly maxMessageBytes: number;
-  /** Whether replicas judge the copy. A loss is then theirs to report, and must not hold up the pushes after it. */
+  /** True if replicas verify the copy. They then report any loss, and the mirror goes on to the later pushes. */
   readonly isVerified?: boolean;
 }
 
 export interface Start {
-  /** One for each partition. */
+  /** The position to resume from in each partition. */
   readonly positions: readonly MirrorPosition[];
   readonly alreadyCopied: AlreadyCopied;
-  /** Of the topic at the destination. */
+  /** The id of the topic at the destination. */
   readonly copyId: string;
 }
 
@@ -33,8 +33,8 @@ export function checksumOf({ key, value }: Message): bigint {
 }
 
 /**
- * A restored topic keeps its id. This tells whether each partition still has the message that was copied last, where
- * retention and compaction have left it.
+ * Checks that each partition still has the message that was copied last, unless retention or compaction has removed it.
+ * This detects a topic that was restored from a backup, which keeps its id.
  */
 async function hasLastCopied(
   from: Log,
@@ -63,7 +63,7 @@ async function hasLastCopied(
   return true;
 }
 
-/** Makes the topic at the destination where it is missing. */
+/** Returns the positions to resume from, and creates the destination's topic if it is missing. */
 export async function resume(
   { from, to, checkpoints }: Route,
   topic: string,
@@ -79,7 +79,7 @@ export async function resume(
     const problem = `The number of partitions of ${topic} is ${extents.length} in ${from.name}, but ${length} in ${to.name}.`;
     refuse(problem, "A mirror keeps each message in its partition, so the two must be equal.");
   };
-  // Again, since a mirror the other way may have begun after this one did.
+  // This is checked again, since a mirror in the other direction may have started after this one.
   await requireOneWay(from, to, checkpoints.subject);
   const copy = await findTopic(to, topic);
   const copies = copy?.extents;
@@ -108,7 +108,8 @@ export async function resume(
     const advice = `To copy it afresh, delete it there. To copy all again after what it holds, delete ${checkpoints.topic}.`;
     refuse(`The topic ${topic} in ${to.name} is not the one that was mirrored to: it was made again.`, advice);
   }
-  // First, so that no older checkpoint outlives its topic, and no topic is made that a later run would not know of.
+  // Save before creating the topic, so that no old checkpoint applies to a new topic, and a later run knows of every
+  // topic that was created.
   checkpoints.set(topic, positions);
   checkpoints.setIds(topic, { source: source.id, destination: copy?.id ?? null });
   await checkpoints.save();

@@ -1,4 +1,4 @@
-// Keeps a destination's store in step with its source: which versions to copy, and what to tell of their end.
+// Keeps a destination's store in step with its source. It chooses the versions to copy, and records how each one ends.
 import type { Failure } from "../../generated/AdminOperation.js";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
@@ -17,7 +17,10 @@ import { copyAgain, lostVersionChanges, missingRollbackTarget, originOf } from "
 import { readMirrorReport, writeMirrorReport } from "./report.js";
 import type { Route } from "./resume.js";
 
-/** "finish": copy a push that is complete at the source, and then say so. "trail": copy a topic that may still grow. */
+/**
+ * "finish" copies a push that is complete at the source, and then marks it complete at the destination. "trail" copies
+ * a topic that may still grow.
+ */
 type CopyMode = "finish" | "trail";
 
 interface Job {
@@ -33,15 +36,18 @@ class StoreMirror {
   private readonly storeName: string;
   private readonly options: MirrorOptions;
   private readonly meter: LagMeter;
-  /** By version. */
+  /** The running copies, by version number. */
   private readonly jobs = new Map<number, Job>();
-  /** Without `follow`, a topic that grows is copied only as far as it had come when it was first seen. */
+  /**
+   * The versions that are trailed no further. Without `follow`, a growing topic is copied only up to where it ended
+   * when it was first seen.
+   */
   private readonly doneTrailing = new Set<number>();
   private readonly underWay = new Set<number>();
-  /** The `copiedAgainFor` of each version at the source, when its copy was last begun from the start. */
+  /** Maps a version to its `copiedAgainFor` at the source when its copy was last restarted from the beginning. */
   private readonly rewound = new Map<number, number>();
   private readonly jobEnded = new Bell();
-  /** By version: why its copy can get no more writes. */
+  /** Maps a version to the reason why its copy can get no more writes. */
   private readonly lost = new Map<number, LogError>();
 
   constructor(route: Route, admins: AdminMirror, storeName: string, options: MirrorOptions, meter: LagMeter) {
@@ -56,7 +62,7 @@ class StoreMirror {
     const { follow, signal } = this.options;
     try {
       for (let isFirst = true; !signal?.aborted; isFirst = false) {
-        // Taken before the admin topics are read, which then show any retirement that made one of them fail.
+        // Collect the ended jobs before reading the admin topics, which then show any retirement that made one fail.
         const ended = new Set([...this.jobs.values()].filter(({ outcome }) => outcome));
         const checkedAt = new Date();
         await this.admins.catchUp();
@@ -89,12 +95,15 @@ class StoreMirror {
     if (this.loss) throw this.loss;
   }
 
-  /** As the destination has them. */
+  /** The destination's versions. */
   private get versions(): readonly StoreVersion[] {
     return this.admins.copy.versions;
   }
 
-  /** It is thrown once the complete pushes are copied, as one may replace the version. */
+  /**
+   * The error of a lost version that nothing replaces. It is thrown only after the complete pushes are copied, since
+   * one of them may replace it.
+   */
   private get loss(): LogError | undefined {
     return [...this.lost].find(([number]) => !this.isReplaced(number))?.[1];
   }
@@ -109,7 +118,7 @@ class StoreMirror {
     this.lost.set(number, error);
   }
 
-  /** Whether the error says that the source's topic was deleted, made again or cut. */
+  /** Says whether the error means that the source's topic was deleted, recreated or trimmed. */
   private async isLoss(number: number, { code }: LogError): Promise<boolean> {
     if (code !== "LOG_REFUSED") return code === "NO_SUCH_TOPIC" || code === "OFFSET_OUT_OF_RANGE";
     const topic = versionTopic(this.storeName, number);
@@ -121,13 +130,13 @@ class StoreMirror {
     const { admins, route, storeName } = this;
     const { completeAsOf = admins.copy.createdAt } = (await readMirrorReport(route.to, storeName)) ?? {};
     this.meter.reportTo(completeAsOf, async (lag) => {
-      // A report would make the topic of a deleted copy again.
+      // Writing a report would recreate a topic of a copy that has been deleted.
       if (!admins.destination.stores.has(storeName)) return;
       await writeMirrorReport(route.to, storeName, { ...lag, source: route.from.name, reportedAt: new Date() });
     });
   }
 
-  /** Those of the source from which the destination needs more, now or once they grow. */
+  /** Lists the source's topics from which the destination needs more messages, now or when they grow. */
   private outstandingTopics(): string[] {
     const { origin: source, copy } = this.admins;
     const isOutstanding = (origin: StoreVersion): boolean => {
@@ -155,13 +164,16 @@ class StoreMirror {
     return mayGrow && !this.doneTrailing.has(number) ? "trail" : undefined;
   }
 
-  /** A version is retired before its topic is deleted, so only a look taken after a topic is missed tells why it is. */
+  /**
+   * Reads the admin topics again after a topic was found missing. A version is retired before its topic is deleted, so
+   * only that later read shows whether retirement was the cause.
+   */
   private async isStillNeeded(number: number): Promise<boolean> {
     await this.admins.catchUp();
     return this.modeOf(number) !== undefined;
   }
 
-  /** Ends pushes at the destination: as complete, or with a failure. */
+  /** Completes pushes at the destination, or aborts those that are given a failure. */
   private async endPushes(
     ends: readonly { readonly version: StoreVersion; readonly failure?: Failure }[],
   ): Promise<void> {
@@ -173,7 +185,10 @@ class StoreMirror {
     await this.admins.destination.issueAll(this.storeName, changes);
   }
 
-  /** A replica of the destination may settle a push before the mirror has ended it. */
+  /**
+   * Emits an event for each push that has ended. It goes by status, since a replica at the destination may verify or
+   * fail a push before the mirror ends it.
+   */
   private emitFinishedPushes(): void {
     for (const { storeVersion, status, failure } of this.versions) {
       if (status === "PUSHING") this.underWay.add(storeVersion);
@@ -201,7 +216,7 @@ class StoreMirror {
     if (changes.length > 0) await destination.issueAll(this.storeName, changes);
   }
 
-  /** Begins anew, in a new topic, the version that a rollback needs and that the destination has dropped or failed. */
+  /** Starts to copy a rollback's target again, into a new topic, if the destination has retired or failed it. */
   private async recopyRollbackTarget(): Promise<void> {
     const { origin: source, copy, destination } = this.admins;
     const number = missingRollbackTarget(copy);
@@ -214,8 +229,8 @@ class StoreMirror {
   }
 
   /**
-   * A source that is itself a copy may have made the version's topic again. It has the same messages at other offsets,
-   * so the copy starts from the beginning, and readers drop the repeats.
+   * Restarts a version's copy from the beginning if the source, itself a copy, has copied that version again. Its new
+   * topic has the same messages at other offsets, and readers drop the duplicates. Returns whether it restarted.
    */
   private async rewind(number: number, { code }: LogError): Promise<boolean> {
     await this.admins.catchUp();
@@ -232,7 +247,7 @@ class StoreMirror {
     this.jobs.delete(number);
     const { mode, outcome } = job;
     if (typeof outcome === "object") {
-      // What is still needed of the version is tried anew, and fails again if the trouble lasts.
+      // If the version now needs another kind of copy, that is tried, and it fails in turn if the error persists.
       if (!(outcome.error instanceof LogError)) throw outcome.error;
       if (mode !== this.modeOf(number) || (await this.rewind(number, outcome.error))) return;
       if (mode !== this.modeOf(number)) return;
@@ -245,7 +260,10 @@ class StoreMirror {
     }
   }
 
-  /** The one to be served first. Complete pushes go one at a time, since a replica that gets it retires the others. */
+  /**
+   * Starts the copies, beginning with the version that is to be served. Complete pushes are copied one at a time, since
+   * a replica that serves one retires the older ones.
+   */
   private async startJobs(): Promise<void> {
     let isFinishing = false;
     for (const version of this.versions.toReversed().sort((a, b) => Number(a.rolledBack) - Number(b.rolledBack))) {
@@ -259,11 +277,11 @@ class StoreMirror {
   private async start(version: StoreVersion, mode: CopyMode): Promise<void> {
     const { maxMessageBytes, storeVersion, status } = this.originOf(version.storeVersion)!;
     const topic = versionTopic(this.storeName, storeVersion);
-    // Asked after the source called the push complete, so they hold all of it.
+    // The offsets are read after the push's status, so they cover all of a push that is complete.
     const source = await findTopic(this.route.from, topic);
     const hasEnded = status !== "PUSHING";
     if (!source || (hasEnded && source.extents.every(({ end }) => end === 0))) {
-      // A push makes its topic after it has begun.
+      // A push that has just begun may not have created its topic yet.
       if (!hasEnded && !this.route.checkpoints.topics.has(topic)) return;
       if (!(await this.isStillNeeded(storeVersion))) return this.reportLostVersions();
       const message = `At the source, ${this.route.from.name}: ${topic} was deleted${source ? " and made again" : ""}.`;
@@ -291,7 +309,7 @@ class StoreMirror {
     this.jobs.set(storeVersion, job);
   }
 
-  /** Every checkpoint lists each topic, but needs no positions in one that is never copied again. */
+  /** Keeps checkpoints small by dropping the positions of topics that will never be copied again. */
   private dropPositions(): void {
     const { checkpoints } = this.route;
     for (const { storeVersion, status } of this.versions) {
@@ -301,7 +319,9 @@ class StoreMirror {
     }
   }
 
-  /** The destination may have retired a version just before the mirror made its topic. */
+  /**
+   * Deletes the topics of retired versions. The destination may retire one just before the mirror creates its topic.
+   */
   private async deleteRetiredTopics(): Promise<void> {
     const { to, checkpoints } = this.route;
     const unretired = this.versions
@@ -319,7 +339,10 @@ class StoreMirror {
 
 export interface StoreMirrorOptions extends MirrorOptions, AdminOptions {}
 
-/** Copies a store's settings, schemas and versions. The destination's own replicas verify each push, and retire it. */
+/**
+ * Copies a store's settings, schemas and versions to another log. The destination's own replicas verify each push, and
+ * retire old versions.
+ */
 export function mirrorStore(from: Log, to: Log, storeName: string, options: StoreMirrorOptions = {}): Promise<void> {
   return runWithLagMeter(from, storeName, options, async (meter) => {
     const checkpoints = await Checkpoints.open(from, to, `store ${storeName}`);
@@ -327,7 +350,7 @@ export function mirrorStore(from: Log, to: Log, storeName: string, options: Stor
     try {
       await new StoreMirror({ from, to, checkpoints }, admins, storeName, options, meter).run();
     } catch (error) {
-      // A deletion at either end says more than the topic that it took away.
+      // If the store was deleted at either end, that error explains more than the missing topic does.
       if (error instanceof LogError && error.code === "NO_SUCH_TOPIC") await admins.catchUp();
       throw error;
     } finally {

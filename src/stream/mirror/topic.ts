@@ -11,7 +11,10 @@ import { type LagMeter, runWithLagMeter } from "./lag.js";
 const WATCH_MILLIS = 10_000;
 
 export interface TopicMirrorOptions extends MirrorOptions {
-  /** For a topic that the mirror makes. Default 64 MiB, the most that a log takes, as a source does not tell its own. */
+  /**
+   * The message size limit of a topic that the mirror creates. The default is 64 MiB, the most that a log allows, since
+   * the source's limit cannot be read.
+   */
   readonly maxMessageBytes?: number | undefined;
 }
 

@@ -1,4 +1,4 @@
-// One run of one task: records in, acknowledged counts out.
+// Runs one attempt of one task: it writes the records, and returns the counts that the log has acknowledged.
 import { compileCodec } from "../../codec/compile.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import type { TaskResult } from "../../generated/StoreMetaValue.js";
@@ -27,9 +27,13 @@ const RECORD_ERROR_CODES = ["KEY_TOO_LARGE", "VALUE_TOO_LARGE", BAD_RECORD];
 
 export interface RecordBatch {
   readonly values: Iterable<unknown>;
-  /** Where the value at an index came from. Default: its number among all the records. */
+  /**
+   * Describes where the value at an index came from, for errors. By default that is its number among all the records.
+   */
   readonly placeOf?: (index: number) => string;
-  /** The values are a program's own. Those that were read with the push's schema have its fields and no others. */
+  /**
+   * True if a program made the values, which may then have unknown fields. Values that were read from a file cannot.
+   */
   readonly isFromCode?: boolean;
 }
 
@@ -38,11 +42,11 @@ export type RecordBatches = AsyncIterable<RecordBatch> | Iterable<RecordBatch>;
 export interface AttemptOptions<T = never> {
   /** The generated protocol of the records. The store must have its schema. */
   readonly protocol?: RecordProtocol<T> | undefined;
-  /** From 0, and only for diagnosis. Default 0. */
+  /** Default 0. The number of this attempt of the task, which is used only for diagnosis. */
   readonly attempt?: number | undefined;
-  /** Without a protocol: how the records represent longs, maps and logical types. */
+  /** Says how the records represent longs, maps and logical types. It applies only without a protocol. */
   readonly valueOptions?: ValueOptions | undefined;
-  /** Stops the writing, even while the records' source is silent. */
+  /** Stops the writing, even while it waits for the next record. */
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: EventListener | undefined;
 }
@@ -74,7 +78,7 @@ function makePut(
     (value) => {
       const bytes = encodeValue(value as never);
       const key = keyOf(value);
-      // All such records would become one.
+      // All the records with a null key would overwrite each other.
       if (key === null || key === undefined) throw new StreamError(BAD_RECORD, `the key, ${field.name}, is null.`);
       const keyBytes = encodeKey(key);
       producer.put(keyBytes, valueSchemaVersion, bytes);
@@ -86,7 +90,10 @@ function makePut(
   return ({ isFromCode }) => (isFromCode ? strict : plain);
 }
 
-/** A record names its value schema, so tasks may differ in that. Keys name none. */
+/**
+ * Requires the task's key type to be the push's. Each record names its value schema, so tasks may differ in that, but a
+ * key names no schema.
+ */
 function requireKeySchema(ticket: PushTicket, keySchema: string, { key }: Layout): void {
   const [begun, given] = [canonicalForm(parseSchema(keySchema)), canonicalForm(key.type)];
   if (begun === given) return;
@@ -151,7 +158,7 @@ export async function writeAttempt(
       putAll(producer, batches, makePut(producer, tally, storeName, layout, given)).then(resolve, reject);
     });
   } finally {
-    // What is still queued must not be sent behind the caller's back.
+    // Discard what is still queued, so that nothing is sent after the call has failed.
     stop.abort();
   }
   return {

@@ -15,19 +15,22 @@ import { writeStartOfPush } from "./markers.js";
 import { liveVersion, type PushTicket, TICKET_FORMAT } from "./ticket.js";
 
 export interface BeginOptions {
-  /** The field of the value that is its key. */
+  /** The name of the value's field that is the key. */
   readonly key: string;
   /** The generated protocol of the records. The store must have its schema. */
   readonly protocol?: RecordProtocol<never> | undefined;
-  /** Without a protocol: the number of the store's schema that the records are of. Default: its newest. */
+  /**
+   * The number of the store's value schema that the records follow. It applies only without a protocol, and defaults to
+   * the newest.
+   */
   readonly valueSchemaVersion?: number | undefined;
-  /** Default 1. */
+  /** Default 1. The number of tasks that share the push. */
   readonly tasks?: number | undefined;
-  /** All callers that give the same name get the same push, so tasks need no one to hand them a ticket. */
+  /** Names the push. All callers that give the same name join the same push, so nobody has to hand them a ticket. */
   readonly job?: string | undefined;
-  /** Default false: a key of another field or type than the store's current version has is refused. */
+  /** Default false: the push is refused if its key's field or type differs from the current version's. */
   readonly newKey?: boolean | undefined;
-  /** Default false: a mirror's copy of a store is refused. With true it becomes a store of its own, for good. */
+  /** Default false: a push to a mirror's copy is refused. With true the copy becomes an independent store, for good. */
   readonly takeOver?: boolean | undefined;
 }
 
@@ -40,7 +43,10 @@ function checkSameJob(version: StoreVersion, settings: JobSettings): void {
   throw new StreamError("JOB_MISMATCH", `${problem} Give all its tasks the same options, or name another job.`);
 }
 
-/** Of two rivals for a number, the later in the log takes the next one, or joins the other if they are one job. */
+/**
+ * Claims the next version number. If two pushes race for it, the later one in the log takes the number after, or joins
+ * the first if they have the same job name.
+ */
 async function claim(
   admin: Admin,
   storeName: string,
@@ -56,7 +62,7 @@ async function claim(
     const existing = versions.find(({ jobId }) => jobId !== null && jobId === settings.jobId);
     if (existing) {
       checkSameJob(existing, settings);
-      // Any task may be the one to end the push, and is then asked again.
+      // Any task may be the one that ends the push, where its key is checked, so check it before it writes.
       if (existing.status === "PUSHING") checkKey(existing.storeVersion);
       return existing;
     }
@@ -98,7 +104,10 @@ export async function claimVersion(admin: Admin, storeName: string, options: Beg
   };
 }
 
-/** Every task of a job does this, since the one that claimed the version may have died just after. */
+/**
+ * Creates the version's topic and writes the start of the push. Every task of a job does this, since the one that
+ * claimed the version may have died just after.
+ */
 export async function openTopic(admin: Admin, ticket: PushTicket): Promise<void> {
   const { storeName, storeVersion } = ticket;
   const version = liveVersion(admin, ticket);
@@ -111,7 +120,7 @@ export async function openTopic(admin: Admin, ticket: PushTicket): Promise<void>
   }
   await writeStartOfPush(admin.log, storeName, version);
   await admin.catchUp();
-  // Whoever retired the version meanwhile may have found no topic to delete.
+  // If the version was retired meanwhile, that may have been before the topic existed, so delete the topic here.
   const status = versionOf(admin.store(storeName), storeVersion)?.status ?? "RETIRED";
   if (status === "RETIRED") await admin.log.deleteTopic(topic);
 }

@@ -1,4 +1,4 @@
-// Waits for a push in the logs that its store is mirrored to. Each is judged by its own replicas.
+// Waits for a push in the logs that its store is mirrored to. Each log's own replicas verify the push there.
 import { setMaxListeners } from "node:events";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
@@ -9,24 +9,24 @@ import { Bell } from "../waiting.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 import { DEFAULT_TIMEOUT_MILLIS, timedOut, type WaitOptions } from "./wait.js";
 
-/** How long past the timeout a log may take to answer its last question. */
+/** A log has this long after the timeout to answer its last request. */
 const GRACE_MILLIS = 2000;
 
-/** A log that may not be there yet. */
+/** A log to wait for, which may not exist or be reachable yet. */
 export interface Destination {
   readonly name: string;
-  /** Is called again while it fails with LOG_UNAVAILABLE. */
+  /** Opens the log. It is called again for as long as it fails with LOG_UNAVAILABLE. */
   readonly open: () => Promise<Log>;
 }
 
 export interface DestinationFailure {
-  /** The log's name. */
+  /** The name of the destination's log. */
   readonly destination: string;
   readonly code: string;
   readonly message: string;
 }
 
-/** Some destinations have not verified a push. */
+/** Thrown when some destinations have not verified a push. `failures` has the reason for each. */
 export class DestinationsError extends StreamError {
   override readonly name = "DestinationsError";
   readonly failures: readonly DestinationFailure[];
@@ -42,14 +42,14 @@ export class DestinationsError extends StreamError {
 }
 
 export interface DestinationsOptions extends WaitOptions {
-  /** Told of each destination as soon as its fate is known. */
+  /** Called for each destination as soon as it has verified the push, failed it or timed out. */
   readonly onSettled?: ((destination: string, failure: DestinationFailure | undefined) => void) | undefined;
 }
 
 class DestinationPoller {
-  /** Why the destination has not verified, should the time run out now. */
+  /** The error to report if the time runs out now. */
   timeoutError: StreamError;
-  /** What to say of a log that is asked and does not answer. */
+  /** The error to report if the log does not answer a request. */
   private outage: LogError;
   private readonly source: Admin;
   private readonly ticket: PushTicket;
@@ -68,7 +68,10 @@ class DestinationPoller {
     );
   }
 
-  /** Gives the warnings once it has verified, and throws once it never will. `seen` has the other watches' logs. */
+  /**
+   * Checks the destination once. Returns the warnings if it has verified the push, and throws if it never will. `seen`
+   * maps log ids to their pollers, to detect a log that was named twice.
+   */
   async poll(seen: Map<string, DestinationPoller>): Promise<string[] | undefined> {
     this.timeoutError = this.outage;
     try {
@@ -105,7 +108,7 @@ class DestinationPoller {
       this.timeoutError = timedOut(admin, ticket, version, timeoutMillis);
       return undefined;
     }
-    // No mirror completes a push that is lost at the source.
+    // This throws if the push has failed at the source, since no mirror will then complete it.
     const origin = liveVersion(source, ticket);
     const problem = `${nameOfPush(ticket)} has not ${version ? "wholly " : ""}arrived after ${timeoutMillis / 1000} s.`;
     this.timeoutError =
@@ -116,7 +119,7 @@ class DestinationPoller {
   }
 }
 
-/** The source's news only shortens the wait, so its trouble does not end it. */
+/** Keeps the source's state current. That only lets the wait end early, so its errors are ignored. */
 async function pollSource(source: Admin, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
     await source.catchUp().catch(() => undefined);
@@ -124,7 +127,10 @@ async function pollSource(source: Admin, stop: AbortSignal): Promise<void> {
   }
 }
 
-/** Resolves, with any warnings, once each destination has verified. It waits for all, so as to name all that fail. */
+/**
+ * Resolves with any warnings once every destination has verified the push. It waits for all of them, so that its error
+ * can name each one that failed.
+ */
 export async function waitForDestinations(
   source: Admin,
   ticket: PushTicket,
@@ -144,7 +150,7 @@ export async function waitForDestinations(
       await new Bell().wait(stop, POLL_MS);
     }
   };
-  // A client may retry a lost broker for much longer than the wait.
+  // This ends the wait by itself, since a client may retry a lost broker for much longer than the timeout.
   const overdue = (async (): Promise<undefined> => {
     while (!stop.aborted && performance.now() < deadline + GRACE_MILLIS) await new Bell().wait(stop, POLL_MS);
     return undefined;

@@ -1,16 +1,19 @@
-// Counts distinct keys in flat memory: exactly while they are few enough, and with a HyperLogLog beyond.
+// Counts distinct keys in bounded memory. The count is exact up to a limit, and a HyperLogLog estimate beyond it.
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { TaskTally } from "../../generated/StoreMetaValue.js";
 
-/** Their table takes 16 MiB. */
+/** The hash table for this many keys takes 16 MiB. */
 export const MAX_EXACT_KEYS = 2 ** 20;
-/** What a task tells the admin topic is then at most 8 KiB. */
+/** A task lists its keys' hashes only up to this many, which keeps its admin operation within 8 KiB. */
 export const MAX_LISTED_KEYS = 1024;
 /** 8,192 registers give a standard error of 1.15%. */
 const REGISTER_BITS = 13;
 const REGISTERS = 2 ** REGISTER_BITS;
 const HASH_BYTES = 8;
-/** The table is far larger than the processor's cache, and look-ups in a row wait for memory together. */
+/**
+ * Hashes are inserted in batches. The table is far larger than the processor's cache, and consecutive look-ups overlap
+ * their waits for memory.
+ */
 const PENDING_HASHES = 1024;
 
 type KeySketch = Pick<TaskTally, "keyCount" | "keyHashes" | "keyRegisters">;
@@ -27,7 +30,7 @@ function mixBits(word: number): number {
   return word ^ (word >>> 16);
 }
 
-/** Ertl's estimator, which needs no table of corrections. */
+/** Estimates the count by Ertl's method, which needs no table of corrections. */
 function estimate(registers: Uint8Array): number {
   let [sum, empty] = [0, 0];
   for (const rank of registers) {
@@ -42,13 +45,16 @@ function estimate(registers: Uint8Array): number {
 
 export class DistinctKeys {
   private readonly registers = new Uint8Array(REGISTERS);
-  /** An open hash table of pairs of words. The second is odd, and 0 in a free slot. Dropped once there are too many. */
+  /**
+   * An open-addressing table of hashes, each a pair of words. The second word is odd, or 0 in a free slot. The table is
+   * dropped once it has too many keys.
+   */
   private table: Int32Array | undefined = new Int32Array(2 * 1024);
   private size = 0;
   private readonly pending = new Int32Array(2 * PENDING_HASHES);
   private pendingWords = 0;
 
-  /** Of all the keys that any of them has. */
+  /** Counts the keys that are in at least one of the sketches. */
   static union(sketches: readonly KeySketch[]): KeyCount {
     const nonEmpty = sketches.filter(({ keyCount }) => keyCount !== 0n);
     if (nonEmpty.length === 1 && nonEmpty[0]!.keyCount !== null)
@@ -58,7 +64,7 @@ export class DistinctKeys {
     return { count: all.table ? all.size : estimate(all.registers), isExact: all.table !== undefined };
   }
 
-  /** Tasks merge their hashes, so this never changes. */
+  /** Adds a key. The hash function must never change, since tasks of different builds merge their hashes. */
   add(key: Uint8Array): void {
     let high = key.length;
     let low = 0x9e3779b9 | 0;
@@ -113,7 +119,7 @@ export class DistinctKeys {
   }
 }
 
-/** Whether the hash is new. */
+/** Inserts a hash, and returns whether it was new. */
 function insert(table: Int32Array, high: number, low: number): boolean {
   const mask = table.length - 1;
   for (let slot = (high << 1) & mask; ; slot = (slot + 2) & mask) {

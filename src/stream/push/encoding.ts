@@ -1,4 +1,4 @@
-// Which of a store's value schemas a push's records are of, and how they become bytes.
+// Chooses the value schema and the key for a push's records, and encodes them.
 import { compileCodec, compileWrite, targetOf } from "../../codec/compile.js";
 import { sourceFields } from "../../codec/counterparts.js";
 import { scratchEncoder } from "../../codec/scratch.js";
@@ -15,20 +15,22 @@ import { StreamError } from "../errors.js";
 import { shortSchema } from "../versions.js";
 import { unknownFieldCheck } from "./unknown-fields.js";
 
-/** How a push's records become keys and values. */
+/** The value schema and the key field with which a push's records are encoded. */
 export interface Layout {
   readonly valueSchemaVersion: number;
   readonly schema: Schema;
   readonly key: Field;
 }
 
-/** `field` is changed, and so must be of a schema that nothing else holds. */
+/**
+ * Checks that a field can be a key, and removes its default. The field is mutated, so its schema must not be shared.
+ */
 function asKey(field: Field): Field {
   if (holdsMap(field.type, new Set())) {
     const problem = `${field.name} holds a map, whose bytes depend on the order of its entries. Choose another key.`;
     throw new StreamError("BAD_KEY_FIELD", problem);
   }
-  // With a default, all the records that lack the key would become one.
+  // With a default, all the records that lack the key would overwrite each other.
   return Object.assign(field, { default: undefined });
 }
 
@@ -37,7 +39,7 @@ function holdsMap(schema: Schema, seen: Set<Schema>): boolean {
   return schema.type === "map" || childrenOf(schema).some((child) => holdsMap(child, seen.add(schema)));
 }
 
-/** Without a version, the store's newest value schema. */
+/** Finds the key field in one of the store's value schemas, by default the newest. */
 export function layoutOf({ storeName, valueSchemas }: StoreMetaValue, keyField: string, version?: number): Layout {
   const valueSchemaVersion = version ?? valueSchemas.length;
   if (typeof keyField !== "string") throw new TypeError("A push needs the option `key`: the name of a field.");
@@ -70,7 +72,7 @@ interface SchemaChoice {
   readonly valueOptions?: ValueOptions | undefined;
 }
 
-/** The store's number for a protocol's schema, which need not be the protocol's own. */
+/** Returns the store's number for a protocol's schema, which may differ from the protocol's own version. */
 function versionOfProtocol({ storeName, valueSchemas }: StoreMetaValue, protocol: RecordProtocol<never>): number {
   const known = valueSchemas.findLast((each) => shortSchema(each) === shortSchema(protocol));
   if (known) return known.version;
@@ -78,7 +80,7 @@ function versionOfProtocol({ storeName, valueSchemas }: StoreMetaValue, protocol
   throw new StreamError("NO_SUCH_SCHEMA", `${problem} Add it: avrolve store update ${storeName} --schema FILE`);
 }
 
-/** Undefined where the options leave it open. */
+/** Returns the number of the value schema that the options choose, or undefined if they choose none. */
 export function chosenVersion(store: StoreMetaValue, options: SchemaChoice): number | undefined {
   const { protocol } = options;
   if (protocol === undefined) return options.valueSchemaVersion;
@@ -89,8 +91,8 @@ export function chosenVersion(store: StoreMetaValue, options: SchemaChoice): num
 }
 
 /**
- * Takes a record's key from it, as a value of the key field's type in the store. A protocol's values may be of a later
- * version, in which that field has another type or name.
+ * Makes a function that takes the key from a record, as the type that the key field has in the store. A protocol's
+ * values may be of a later version, in which that field has another type or name.
  */
 export function keyPicker(keyField: string, protocol: RecordProtocol<never> | undefined): (value: unknown) => unknown {
   const picker = (name: string) => (value: unknown) => (value as Record<string, unknown> | null | undefined)?.[name];
@@ -111,7 +113,10 @@ export function keyPicker(keyField: string, protocol: RecordProtocol<never> | un
   };
 }
 
-/** For a program's records, of which nothing says that they were made for this schema. A call overwrites the last's bytes. */
+/**
+ * Makes an encoder that refuses unknown fields, for a program's records that no protocol ties to the schema. Each call
+ * overwrites the bytes of the previous one.
+ */
 export function strictEncoder(
   storeName: string,
   { schema, valueSchemaVersion }: Layout,

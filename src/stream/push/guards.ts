@@ -1,4 +1,4 @@
-// What a push is held to before it may replace another: its key, and its size. It does no I/O.
+// Checks a push's key and size before it may replace another version. It does no I/O.
 import type {
   PushSize as StoredSize,
   StoreMetaValue,
@@ -13,11 +13,11 @@ import { describeKey, isServable } from "../store/store-version.js";
 import { type PushSize, sizeOf } from "../store/version-status.js";
 import { DistinctKeys } from "./distinct-keys.js";
 
-/** A push's size, beside that of the version that it replaces. */
+/** The size of a push, and of the version that it replaces. */
 export interface PushReport {
-  /** Null only where another process ended the push, and recorded none. */
+  /** The push's size. It is null only if another process ended the push and recorded no size. */
   readonly size: PushSize | null;
-  /** The served version or, in a log where none is served, the last complete one. */
+  /** The version that the push replaces: the served one or, if the log serves none, the last complete one. */
   readonly replaces: { readonly storeVersion: number; readonly size: PushSize | null } | null;
 }
 
@@ -51,8 +51,8 @@ export function reportOf({ versions }: StoreMetaValue, version: StoreVersion): P
 }
 
 /**
- * A push keeps the key of the last complete one, and of any that is ending or has overtaken it. Each push records its
- * size and then looks, so of two that end at once, at least one sees the other.
+ * Returns an error unless the push has the same key as the last complete push, and as any that is ending or has
+ * overtaken it. Each push records its size before this check, so if two end at once, at least one sees the other.
  */
 export function keyProblem(store: StoreMetaValue, push: Keyed, newKey = false): StreamError | undefined {
   const others = store.versions.filter((other) => {
@@ -86,7 +86,9 @@ function describeKeyCount({ keyCount, isKeyCountExact, recordCount }: PushSize):
   return `${isKeyCountExact ? "" : "about "}${count(keyCount, "distinct key")}`;
 }
 
-/** Where keys were not counted, records stand in for them. */
+/**
+ * Returns an error if the push shrinks the store by more than it allows. Records are compared if keys were not counted.
+ */
 export function shrinkProblem(store: StoreMetaValue, { size, replaces }: PushReport): StreamError | undefined {
   const { storeName, maxShrinkPercent: limit } = store;
   if (limit === null || !size || !replaces?.size) return undefined;

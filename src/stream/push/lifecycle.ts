@@ -1,4 +1,4 @@
-// The course of a push, whole or in tasks.
+// Takes a push from its beginning to its completion or abort, in one process or in tasks.
 import type { TaskResult } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Admin, AdminChange, AdminOptions } from "../store/admin/admin.js";
@@ -15,7 +15,7 @@ import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 const MAX_FAILURE_LENGTH = 2000;
 
 export interface FinishOptions extends AdminOptions {
-  /** Default false: a push without records does not replace one that was complete, as it is most often a mistake. */
+  /** Default false: a push with no records may not replace a complete version, since that is usually a mistake. */
   readonly allowEmpty?: boolean | undefined;
   /** Default false: a push is refused if it shrinks the store by more than its `maxShrinkPercent`. */
   readonly allowShrink?: boolean | undefined;
@@ -26,13 +26,13 @@ export type SingleProcessOptions<T = never> = Omit<BeginOptions, "tasks" | "job"
   FinishOptions;
 
 export interface TaskOutcome {
-  /** False where another attempt had finished the task. */
+  /** False if another attempt finished the task first, in which case this attempt's records are not served. */
   readonly won: boolean;
-  /** What this attempt wrote. */
+  /** The number of records that this attempt wrote. */
   readonly recordCount: number;
 }
 
-/** Does nothing to a push that is complete, or has failed already. */
+/** Marks a push as failed. It does nothing to a push that is complete or has failed already. */
 export async function abort(
   admin: Admin,
   { storeName, storeVersion, pushId }: PushTicket,
@@ -40,18 +40,21 @@ export async function abort(
 ): Promise<void> {
   const code = cause instanceof StreamError ? cause.code : "PUSH_ABORTED";
   const text = (cause instanceof Error ? cause.message : String(cause)).slice(0, MAX_FAILURE_LENGTH);
-  // The cut may have split a surrogate pair, which could not be encoded.
+  // Truncating may have split a surrogate pair, which could not be encoded. The round trip through Buffer replaces it.
   const failure = { code, message: Buffer.from(/[.?!]$/.test(text) ? text : `${text}.`).toString() };
   await admin.issue(storeName, { type: "AbortPush", value: { storeVersion, pushId, failure } });
 }
 
-/** Where the log is what failed, the abort may fail too. The push is then abandoned, which blocks nothing. */
+/**
+ * Aborts the push and throws the error. If the log is down, the abort fails too, which leaves an abandoned push that
+ * blocks nothing.
+ */
 async function abortAndThrow(admin: Admin, ticket: PushTicket, error: unknown): Promise<never> {
   await abort(admin, ticket, error).catch(() => undefined);
   throw error;
 }
 
-/** A topic that vanishes under a push was most likely retired, which says more. */
+/** If the topic vanishes during `work`, this throws the reason from the admin topic, which is usually a retirement. */
 async function explainMissingTopic<T>(admin: Admin, ticket: PushTicket, work: Promise<T>): Promise<T> {
   try {
     return await work;
@@ -64,7 +67,9 @@ async function explainMissingTopic<T>(admin: Admin, ticket: PushTicket, work: Pr
   }
 }
 
-/** A push that is refused here has no end in its topic, so no replica can serve it. */
+/**
+ * Checks the push, and then writes its end and completes it. A refused push gets no end, so no replica can serve it.
+ */
 async function complete(
   admin: Admin,
   ticket: PushTicket,
@@ -80,7 +85,7 @@ async function complete(
   const [store, version] = [admin.store(storeName), liveVersion(admin, ticket)];
   const report = reportOf(store, { ...version, size });
   if (version.status !== "PUSHING") return report;
-  // First, since --new-key would be no way past it.
+  // The layout is checked before the key, since the key's error advises --new-key, which would not help.
   const mismatch = version.hybrid ? layoutProblem(store, version) : undefined;
   const problem =
     (mismatch === undefined ? undefined : new StreamError("HYBRID_LAYOUT", mismatch)) ??
@@ -99,14 +104,17 @@ export async function begin(admin: Admin, storeName: string, options: BeginOptio
   try {
     await explainMissingTopic(admin, ticket, openTopic(admin, ticket));
   } catch (error) {
-    // Every other task would meet it too.
+    // Every other task would find the same foreign data, so the whole push is aborted.
     if (error instanceof StreamError && error.code === "FOREIGN_PUSH") await abortAndThrow(admin, ticket, error);
     throw error;
   }
   return ticket;
 }
 
-/** Only a bad record aborts the push: a retry would meet it again. After any other failure, run the task again. */
+/**
+ * Runs one task. Only a bad record aborts the push, since a retry would meet it again. After any other failure the task
+ * can be run again.
+ */
 export async function runTask(
   admin: Admin,
   ticket: PushTicket,
@@ -142,7 +150,7 @@ export async function runTask(
   }
 }
 
-/** Ends a push whose tasks have all reported. Any number of callers may, at once or after one that was killed. */
+/** Ends a push whose tasks have all finished. Several callers may do so at once, or after one that was killed. */
 export async function finish(admin: Admin, ticket: PushTicket, options: FinishOptions): Promise<PushReport> {
   const version = liveVersion(admin, ticket);
   if (version.status !== "PUSHING") return reportOf(admin.store(ticket.storeName), version);
@@ -153,7 +161,9 @@ export async function finish(admin: Admin, ticket: PushTicket, options: FinishOp
   return complete(admin, ticket, version.taskResults, options);
 }
 
-/** A push in one process. Its counts need not pass through the admin topic, so every admin version can carry it. */
+/**
+ * Runs a whole push in this process. Its counts do not go through the admin topic, so it works at every admin version.
+ */
 export async function pushInOneProcess(
   admin: Admin,
   storeName: string,

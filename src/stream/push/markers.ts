@@ -1,4 +1,4 @@
-// The control messages that open and close a push in each partition.
+// Writes the control messages that open and close a push in each partition.
 import type { StoreVersion, TaskResult } from "../../generated/StoreMetaValue.js";
 import { recordCountHeader } from "../envelope/headers.js";
 import type { Log } from "../log/log.js";
@@ -6,7 +6,10 @@ import { versionTopic } from "../store/names.js";
 import { createTopic } from "../topics.js";
 import { Producer } from "../write/producer.js";
 
-/** Each call is a new producer, so a repeat leaves no gap in anyone's numbering. Replicas heed the first marker. */
+/**
+ * Creates the topic and writes the start marker. A repeat is harmless: each call is a new producer, which leaves no gap
+ * in sequence numbers, and replicas use the first marker.
+ */
 export async function writeStartOfPush(log: Log, storeName: string, version: StoreVersion): Promise<void> {
   const { storeVersion, pushId, partitionCount, maxMessageBytes } = version;
   const topic = versionTopic(storeName, storeVersion);
@@ -18,7 +21,7 @@ export async function writeStartOfPush(log: Log, storeName: string, version: Sto
   await producer.close();
 }
 
-/** `winners` holds one attempt of every task. */
+/** Writes the end marker, with each task's record count. `winners` has the winning attempt of every task. */
 export async function writeEndOfPush(
   log: Log,
   storeName: string,

@@ -1,4 +1,4 @@
-// Records for a store from JSON or an Avro container, told apart by their first bytes.
+// Reads records for a store from JSON or from an Avro container. The first bytes tell which it is.
 import { setTimeout } from "node:timers/promises";
 import { isContainer } from "../../data/container/header.js";
 import { openContainer } from "../../data/container/read.js";
@@ -21,21 +21,25 @@ const MAGIC_BYTES = 4;
 const MAX_REPORTED_FIELDS = 100;
 
 export interface RecordFileOptions {
-  /** What errors call the input. Default: its path. */
+  /** The input's name in error messages. It defaults to the input's path. */
   readonly name?: string | undefined;
   /** Default "plain". "avro" is the JSON encoding of Avro's specification. */
   readonly json?: "plain" | "avro" | undefined;
   /** Default "convert". With "raw", every logical type is its underlying type. */
   readonly logicalTypes?: "convert" | "raw" | undefined;
-  /** Default 64 MiB: the most that a container's block may inflate to. */
+  /** Default 64 MiB. The largest size that a container's block may decompress to. */
   readonly maxBlockBytes?: number | undefined;
-  /** Default 256 MiB: the most that one record's values may take. */
+  /** Default 256 MiB. The most memory that one decoded record may take. */
   readonly maxDecodedBytes?: number | undefined;
-  /** Default false: input whose values the store's schema would alter or drop is refused with INPUT_WOULD_CHANGE. */
+  /**
+   * Default false: the input is refused with INPUT_WOULD_CHANGE if the store's schema would alter or drop its values.
+   */
   readonly acceptChanges?: boolean | undefined;
-  /** Told of the changes that are accepted, a sentence for each: a container's at once, and JSON's as they are met. */
+  /**
+   * Called with a sentence for each accepted change. A container's changes come at once, and JSON's as they are met.
+   */
   readonly onChanges?: ((changes: readonly string[]) => void) | undefined;
-  /** Words an error for a caller that has no such options. @internal */
+  /** Formats an error for a caller, such as the command line, whose options have other names. @internal */
   readonly explain?: ((error: DataError) => string) | undefined;
 }
 
@@ -52,7 +56,7 @@ const OPTIONS: readonly (keyof RecordFileOptions)[] = [
 
 type Batches = AsyncGenerator<RecordBatch, void>;
 
-/** The same items, after the first has been awaited. */
+/** Awaits the first item, so that its error is thrown now, and returns all the items. */
 async function prefetchFirst<T>(items: AsyncGenerator<T, void>): Promise<AsyncGenerator<T, void>> {
   const first = await items.next();
   return (async function* () {
@@ -66,8 +70,9 @@ const COALESCE_BYTES = 2 * 2 ** 20;
 const MAX_HOLD_MS = 100;
 
 /**
- * Gives the same chunks, held back so that many follow each other within one turn of the event loop. A producer sends
- * what it has after each turn, and a durable write for every small read of a file or pipe would halve a push's speed.
+ * Yields the same chunks, but holds them back so that many follow each other within one turn of the event loop. A
+ * producer sends what it has after each turn, and a durable write for every small read of a file or pipe would halve a
+ * push's speed.
  */
 async function* coalesceChunks(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8Array, void> {
   const iterator = chunks[Symbol.asyncIterator]();
@@ -80,7 +85,7 @@ async function* coalesceChunks(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
       held.push(result.value);
       bytes += result.value.length;
       next = iterator.next();
-      // A failed read is thrown where it is awaited, which may be much later.
+      // A failed read is thrown when it is awaited, which may be much later. Until then it must not count as unhandled.
       next.catch(() => undefined);
       result = bytes < COALESCE_BYTES ? await Promise.race([next, timeUp]) : undefined;
     }
@@ -89,7 +94,7 @@ async function* coalesceChunks(chunks: AsyncIterable<Uint8Array>): AsyncGenerato
   }
 }
 
-/** The same bytes, with the first chunk long enough to tell a container by. */
+/** Returns enough of the first bytes to recognise a container, together with the whole input. */
 async function peek(source: AsyncIterable<Uint8Array>): Promise<[Uint8Array, AsyncIterable<Uint8Array>]> {
   const chunks = coalesceChunks(source);
   let start = Buffer.alloc(0);
@@ -105,7 +110,7 @@ async function peek(source: AsyncIterable<Uint8Array>): Promise<[Uint8Array, Asy
   return [start, whole()];
 }
 
-/** JSON records or an Avro container, for `push`, `pushTask`, `writeTask` or `writeRecords` to read once. */
+/** A file of JSON records or an Avro container, which `push`, `pushTask`, `writeTask` or `writeRecords` reads once. */
 export class RecordFile {
   /** @internal */
   readonly valueOptions: ValueOptions;
@@ -127,8 +132,8 @@ export class RecordFile {
   }
 
   /**
-   * Gives `work` the records as values of the layout's schema, once the input is known not to change by that. Whatever
-   * is wrong with a record is a BAD_RECORD that says where. @internal
+   * Checks that the layout's schema does not change the input, and passes the records to `work` as values of that
+   * schema. Any fault in a record is thrown as a BAD_RECORD that says where it is. @internal
    */
   async read<T>(
     store: StoreMetaValue,
@@ -163,7 +168,8 @@ export class RecordFile {
     });
     const written = named(layout.valueSchemaVersion, layout.schema);
     const newest = named(valueSchemas.length, parseSchema(valueSchemas.at(-1)!.schema));
-    // Records are served as the newest schema has them. A field that it lacks stays stored, for older readers.
+    // Records are served in the newest schema, so its changes count too. A field that it lacks is still stored for
+    // older readers, and so is not dropped.
     const later = newest.name === written.name ? [] : changesBetween(newest, written).altered;
     const [start, chunks] = await peek(source);
     if (!isContainer(start)) {
@@ -177,7 +183,8 @@ export class RecordFile {
         yield { values: records, placeOf: (index) => `${name}, record ${first + index + 1}` };
       }
     }
-    // Records that avoid a break are read. Where none can, the first block shows that before a version is claimed.
+    // With an incompatible schema, only records that avoid the incompatible part can be read. Reading the first block
+    // now refuses a wholly unreadable file before a version is claimed.
     const batches = hasBreak ? await prefetchFirst(blocks()) : blocks();
     this.checkChanges(storeName, { altered: [...altered, ...later], dropped });
     return batches;

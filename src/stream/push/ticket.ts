@@ -7,7 +7,7 @@ import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
 
 export const TICKET_FORMAT = 1;
 
-/** All that a task needs to take part in a push. It is plain JSON, and holds no secret. Pass it on whole. */
+/** Holds all that a task needs to take part in a push. It is plain JSON with no secret in it. Pass it on unchanged. */
 export interface PushTicket {
   readonly format: typeof TICKET_FORMAT;
   readonly storeName: string;
@@ -28,7 +28,7 @@ export function nameOfPush({ storeName, storeVersion }: Pick<PushTicket, "storeN
   return `${storeName} v${storeVersion}`;
 }
 
-/** The first line of defence against a task that is set up for another cluster. */
+/** Refuses a malformed ticket, or one from another log, as when a task is configured for the wrong cluster. */
 export async function checkTicket(log: Log, ticket: PushTicket): Promise<void> {
   const format = (ticket as { format?: unknown } | null | undefined)?.format;
   if (typeof format === "number" && format > TICKET_FORMAT) {
@@ -41,7 +41,7 @@ export async function checkTicket(log: Log, ticket: PushTicket): Promise<void> {
   throw new StreamError("WRONG_LOG", `${problem} Nothing was written. Check the connection settings.`);
 }
 
-/** The ticket's version as last read. Throws where it will never be served. */
+/** Returns the ticket's version as last read, and throws if that version will never be served. */
 export function liveVersion(admin: Admin, ticket: PushTicket): StoreVersion {
   const store = admin.store(ticket.storeName);
   const version = versionOf(store, ticket.storeVersion);

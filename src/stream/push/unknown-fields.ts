@@ -1,4 +1,5 @@
-// Encoding ignores a property that is not a field, so a push that has no protocol to go by looks for those itself.
+// Finds the properties of a value that are not fields of its schema. Encoding would drop them silently, so a push
+// without a protocol checks for them.
 import { checkedOptions, isConverted } from "../../codec/options.js";
 import { shapeOf, unwrapped } from "../../codec/unions.js";
 import { childrenOf, type RecordSchema, type Schema, type UnionSchema } from "../../schema/model.js";
@@ -8,7 +9,7 @@ import { describe, Fault, within, withinKey } from "../../wire/fault.js";
 import { type Fields, own } from "../../wire/values.js";
 
 type Check = (value: unknown) => void;
-/** Undefined for a type that holds no record. */
+/** Returns the check for a type, or undefined if the type holds no record. */
 type CheckOf = (schema: Schema) => Check | undefined;
 
 function holdsRecord(schema: Schema): boolean {
@@ -87,7 +88,9 @@ function unionCheck(union: UnionSchema, checkOf: CheckOf, options: ValueOptions)
   };
 }
 
-/** Takes a value that has been encoded, and throws a Fault at a property, at any depth, that was left out. */
+/**
+ * Makes a check that throws a Fault for an unknown property at any depth. It assumes that the value has been encoded.
+ */
 export function unknownFieldCheck(root: Schema, given: ValueOptions): Check {
   const options = checkedOptions(given);
   const known = new Map<Schema, Check | undefined>();

@@ -8,7 +8,7 @@ import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 export const DEFAULT_TIMEOUT_MILLIS = 10 * 60_000;
 
 export interface WaitOptions {
-  /** Default: 10 minutes. It ends the wait, and not the push. */
+  /** Default 10 minutes. The timeout ends the wait, but the push goes on. */
   readonly timeoutMillis?: number | undefined;
   /** Ends the wait, which rejects with the signal's reason. */
   readonly signal?: AbortSignal | undefined;

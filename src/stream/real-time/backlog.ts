@@ -1,4 +1,4 @@
-// The real-time writes that no leader has relayed yet.
+// Counts the real-time writes that no leader has relayed yet.
 import type { RealTimeSource } from "../../generated/PartitionState.js";
 import { RECORD } from "../envelope/keys.js";
 import { scan } from "../log/scan.js";
@@ -7,9 +7,9 @@ import { sentAtOf } from "./rewind.js";
 import type { RealTimeTopic } from "./topic.js";
 
 export interface Unrelayed {
-  /** In a long backlog, the messages that have not been read yet all count as writes. */
+  /** The number of writes that wait. In a long backlog, every message that has not been read yet counts as a write. */
   readonly unrelayedWrites: number;
-  /** When the first was sent, by its writer's clock. */
+  /** The time at which the oldest of them was sent, by its writer's clock. */
   readonly oldestUnrelayedAt: Date | null;
 }
 
@@ -29,11 +29,14 @@ export function sumOf(parts: readonly Unrelayed[]): Unrelayed {
   };
 }
 
-/** Of one source. While a partition's leader stands still, each call goes on counting where the last one stopped. */
+/**
+ * Measures the backlog of one source. While a leader makes no progress, each call counts on from where the last
+ * stopped.
+ */
 export class Backlog {
   private counts = new Map<number, Count>();
 
-  /** `relayed` has each partition's position in this source. */
+  /** Measures each partition's backlog. `relayed` has the position up to which it has been relayed from this source. */
   async measure(
     { log, name, id: topicId, extents }: RealTimeTopic,
     relayed: ReadonlyMap<number, Pick<RealTimeSource, "position" | "topicId">>,

@@ -1,5 +1,5 @@
-// A message that is gone cannot say when it was written. Marks in the admin topic can: each notes how far a real-time
-// topic had come at some time. So a replay can tell old writes that were removed from ones that it needs.
+// A mark is an admin operation that records a real-time topic's end offsets at some time. Marks date the messages that
+// retention has removed, so a replay can tell whether it needed any of them.
 import type { RealTimeMark, StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
 import { isSameTopic } from "../log/rules.js";
@@ -10,7 +10,7 @@ import type { RealTimeTopic } from "./topic.js";
 const FIRST_VERSION_WITH_MARKS = 4;
 const MARKS_PER_REWIND = 4;
 
-/** Stands for the id of a real-time topic that was gone before anybody noted its id. */
+/** This is used as the id of a real-time topic that was deleted before anyone recorded its id. */
 export const EARLIER_TOPIC = "earlier";
 
 function isRecreated({ realTimeMarks }: StoreMetaValue, topic: RealTimeTopic): boolean {
@@ -31,7 +31,7 @@ export async function markIfDue(admin: Admin, storeName: string, topic: RealTime
   await admin.issue(storeName, { type: "Extension", value: { kind: "markRealTime", optional: true, markRealTime } });
 }
 
-/** Notes that the source had another topic before this one, so that later replays know it too. */
+/** Records that the source had another real-time topic before this one, so that later replays know it too. */
 export async function markEarlierTopic(admin: Admin, topic: RealTimeTopic): Promise<void> {
   const { storeName, logId } = topic;
   if (admin.version < FIRST_VERSION_WITH_MARKS || isRecreated(admin.store(storeName), topic)) return;
@@ -40,27 +40,33 @@ export async function markEarlierTopic(admin: Admin, topic: RealTimeTopic): Prom
   await markIfDue(admin, storeName, topic);
 }
 
-/** For a writer: otherwise a topic that is deleted before any leader has seen it would leave no trace. */
+/**
+ * Writes a topic's first mark. Writers call it, since a topic that is deleted before any leader has seen it would
+ * otherwise leave no trace.
+ */
 export async function markIfNew(admin: Admin, storeName: string, topic: RealTimeTopic): Promise<void> {
   if (admin.store(storeName).realTimeMarks.some(({ topicId }) => topicId === topic.id)) return;
   try {
     await markIfDue(admin, storeName, topic);
   } catch (error) {
-    // A writer needs no permission to write to the admin topic.
+    // The mark is optional, so a writer can run without the permission to write to the admin topic.
     if (!(error instanceof LogError && error.code === "LOG_REFUSED")) throw error;
   } finally {
     await admin.close();
   }
 }
 
-/** Why a partition may lack writes that a replay needs. */
+/** Describes why a partition may lack writes that a replay needs. */
 export interface Gap {
   readonly problem: string;
-  /** A message that was sent since then, and before the rewind time, shows that all is well. Infinity where none can. */
+  /**
+   * A message that was sent between this time and the start of the rewind time rules the gap out. It is Infinity if no
+   * message can.
+   */
   readonly ruledOutFrom: number;
 }
 
-/** What the marks say of one look at a topic. */
+/** Answers questions about the age of a real-time topic's offsets, from the store's marks. */
 export class Marks {
   private readonly storeName: string;
   private readonly createdAt: Date;
@@ -68,7 +74,7 @@ export class Marks {
   private readonly marks: readonly RealTimeMark[];
   private readonly isRecreated: boolean;
 
-  /** With `hadEarlierTopic`, the topic is known to have been made again, whatever the marks say. */
+  /** `hadEarlierTopic` says that the topic is known to have been recreated, whatever the marks say. */
   constructor(store: StoreMetaValue, topic: RealTimeTopic, hadEarlierTopic = false) {
     const { storeName, createdAt, realTimeMarks } = store;
     this.storeName = storeName;
@@ -78,18 +84,21 @@ export class Marks {
     this.isRecreated = hadEarlierTopic || isRecreated(store, topic);
   }
 
-  /** Whether they settle if the topic was made again after `since`. The first release made no marks. */
+  /** Says whether the marks can tell if the topic was recreated after `since`. The first release wrote no marks. */
   reachBackTo(since: Date): boolean {
     return this.isRecreated || this.marks.some(({ seenAt }) => seenAt <= since);
   }
 
-  /** The least offset that is known to have been written after `time`. */
+  /** Returns the lowest offset that is known to have been written after `time`. */
   firstAfter(partition: number, time: number): number {
     const later = this.marks.filter(({ seenAt }) => seenAt.getTime() > time);
     return Math.min(...later.map((mark) => endOf(mark, partition)));
   }
 
-  /** How far a search for `since` may go, so that writers with slow clocks cannot lead it past others' writes. */
+  /**
+   * Returns the highest offset that a search for `since` may reach, so that writers with slow clocks cannot lead it
+   * past other writers' recent writes.
+   */
   searchLimit(partition: number, since: Date): number {
     const before = this.marks.findLast(({ seenAt }) => seenAt <= since);
     return before ? endOf(before, partition) : this.firstAfter(partition, since.getTime());
@@ -98,15 +107,15 @@ export class Marks {
   gapSince(partition: number, since: Date, rewindMillis: number): Gap | undefined {
     const { start } = this.topic.extents[partition]!;
     if (start === 0 && !this.isRecreated) return undefined;
-    // What is gone was written after each of these times. One that has yet to come, by this clock and by the pusher's,
-    // is by a wrong clock.
+    // The last removed message was written after each time in `before`. A time that is still in the future, by this
+    // clock and by the pusher's, comes from a wrong clock and is ignored.
     const now = Math.max(Date.now(), since.getTime() + rewindMillis);
     const before = [
       this.createdAt,
       ...this.marks.flatMap((mark) => (endOf(mark, partition) < start ? mark.seenAt : [])),
     ];
     const times = before.map((time) => time.getTime()).filter((time) => time <= now);
-    // So is one that comes after them, and yet is earlier by more than a rewind.
+    // A later mark whose time is earlier than those by more than the rewind time also comes from a wrong clock.
     const credibleFrom =
       Math.max(...times.filter((time) => time <= since.getTime())) - rewindMillis - JOIN_GRACE_MILLIS;
     const covering = this.marks.filter(

@@ -13,7 +13,7 @@ import { realTimeVersion } from "./route.js";
 import { type StoreWriter, type StoreWriterOptions, writerFor } from "./writer.js";
 
 export interface WriteRecordsOptions extends Omit<StoreWriterOptions, "valueOptions" | "signal"> {
-  /** Stops the reading. What was read is still written, and the call rejects with WRITE_INTERRUPTED. */
+  /** Stops the reading. The records that were read are still written, and the call rejects with WRITE_INTERRUPTED. */
   readonly signal?: AbortSignal | undefined;
 }
 
@@ -23,7 +23,7 @@ function interruptionError(cause: unknown, isBad: boolean, written: number, plac
   return new StreamError(isBad ? BAD_RECORD : "WRITE_INTERRUPTED", `${problem}\n${progress}`, { cause });
 }
 
-/** What came before a bad record or a signal is written, since a stream cannot be taken back. */
+/** Writes every record. Those before a bad record or a signal are still flushed, since writes cannot be taken back. */
 async function putAll(
   writer: StoreWriter<unknown>,
   batches: AsyncIterable<RecordBatch>,
@@ -57,7 +57,10 @@ async function putAll(
   return written;
 }
 
-/** Resolves with the number of records once the log has them all. An error says how many went through. */
+/**
+ * Writes a file's records to a hybrid store, and resolves with their number once the log has acknowledged them all. An
+ * error says how many were written.
+ */
 export async function writeRecords(
   log: Log,
   storeName: string,

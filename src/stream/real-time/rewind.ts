@@ -1,4 +1,4 @@
-// Finds times in a real-time topic: where a replay starts to read, and how much of the topic no replay needs.
+// Searches a real-time topic by time, to find where a replay starts and how much of the topic can be trimmed.
 import type { KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.js";
 import { toHex } from "../../wire/hex.js";
 import { MessageError } from "../errors.js";
@@ -12,7 +12,7 @@ import type { RealTimeTopic } from "./topic.js";
 /** Reading this many messages costs less than another probe. */
 const MIN_STEP = 1024;
 
-/** Undefined where the message cannot be read. */
+/** Opens a message's envelope, or returns undefined if the message cannot be read. */
 function envelopeOf(envelopes: Envelopes, message: LoggedMessage): KafkaMessageEnvelope | undefined {
   try {
     const envelope = envelopes.open(message);
@@ -23,7 +23,7 @@ function envelopeOf(envelopes: Envelopes, message: LoggedMessage): KafkaMessageE
   }
 }
 
-/** Visits the messages in each partition's span, but for those that cannot be read. */
+/** Visits the messages in each partition's span of offsets, and skips those that cannot be read. */
 export function scanEnvelopes(
   log: Log,
   topic: string,
@@ -48,8 +48,8 @@ export function sentAtOf(envelopes: Envelopes, message: LoggedMessage): number |
 }
 
 /**
- * For each partition, an offset in its span far enough before `since` that a validator which starts there excuses
- * nothing from `since` on. Steps are powers of two, so each leader of a version probes the same offsets.
+ * Finds an offset in each partition's span that is well before `since`, so that integrity checks which start there are
+ * fully strict from `since` on. The steps are powers of two, so each leader of a version probes the same offsets.
  */
 export async function offsetsBefore(
   { log, name, id: topicId }: RealTimeTopic,
@@ -74,11 +74,11 @@ export async function offsetsBefore(
   return found;
 }
 
-/** Finds where to cut one partition, as its old messages go by. */
+/** Finds the offset at which to trim one partition, given its old messages in order. */
 class TrimPoint {
-  /** It stays, to show a replay that nothing recent is missing. */
+  /** The last old message is retained, since it shows a replay that nothing recent is missing. */
   private last = { offset: 0, sentAt: 0 };
-  /** By producer. A leader checks a segment's later messages against its start. */
+  /** The start of each producer's open segment. It is retained, since a leader checks later messages against it. */
   private readonly openSegments = new Map<string, TrimPoint["last"]>();
 
   visit(offset: number, { payload, producerId, sentAt }: KafkaMessageEnvelope): void {
@@ -95,7 +95,10 @@ class TrimPoint {
   }
 }
 
-/** Removes each partition's messages that were sent before `cutoff`, but for a last few, and none from its `limit` on. */
+/**
+ * Removes the messages that were sent before `cutoff`, except for the last few. It removes none at or after a
+ * partition's offset in `limits`.
+ */
 export async function trimBefore(
   { log, name, id: topicId, extents }: RealTimeTopic,
   limits: ReadonlyMap<number, number>,

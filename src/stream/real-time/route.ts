@@ -1,4 +1,4 @@
-// Whether any leader will relay what is written to a source. The answer can change under a writer that runs for long.
+// Checks that a leader will relay what is written to a source. That can change while a writer is open.
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Message } from "../log/log.js";
@@ -7,7 +7,7 @@ import { isLive, isPending, isSameStore, isServable } from "../store/store-versi
 import type { RealTimeTopic } from "./topic.js";
 
 const CHECK_EVERY_MILLIS = 1000;
-/** Less than it takes to delete a store, and to make and push another of its name. */
+/** A check of the topic's id is trusted this long, which is less than it takes to delete, recreate and push a store. */
 const TOPIC_TRUSTED_MILLIS = 100;
 const REOPEN_ADVICE = "Open a new writer, and write again what was not flushed.";
 
@@ -16,14 +16,17 @@ interface Source {
   readonly name: string;
 }
 
-/** The first write after a flush began: its number and its date, and the last version that the writer knew of. */
+/** The first write after a flush began. It has its sequence number, its time, and the last version then known. */
 interface FirstWrite {
   readonly number: number;
   readonly at: number;
   readonly lastVersion: number;
 }
 
-/** The newest complete push that is not rolled back decides, since it is the one that will be served. */
+/**
+ * Returns the version that takes real-time writes, or throws NOT_HYBRID. That is the newest complete push that is not
+ * rolled back, since it is the one that will be served.
+ */
 export function realTimeVersion(store: StoreMetaValue): StoreVersion {
   const version = store.versions.findLast(isServable);
   if (version?.hybrid) return version;
@@ -51,7 +54,8 @@ export function requireRoute(admin: Admin, storeName: string, source: Source): v
         : "Write to a source, or add this one (store update --source) and push again.";
     throw new StreamError("NOT_A_SOURCE", `${problem} ${advice}`);
   }
-  // Its input cannot have these writes. Restoring the setting is the way past such a push that was abandoned.
+  // A pending push that does not read this source would lose these writes. If such a push was abandoned, restoring the
+  // store's setting lets writers continue.
   const excluding = store.versions.find(
     (version) =>
       version.storeVersion > storeVersion &&
@@ -66,26 +70,26 @@ export function requireRoute(admin: Admin, storeName: string, source: Source): v
   throw new StreamError(excluding.hybrid ? "NOT_A_SOURCE" : "NOT_HYBRID", `${problem} ${advice}`);
 }
 
-/** Looks at the store again while a writer is in use. It keeps no timer, so an idle writer costs nothing. */
+/** Checks the store again and again while a writer is in use. It has no timer, so an idle writer costs nothing. */
 export class RouteGuard {
   private readonly admin: Admin;
   private readonly store: StoreMetaValue;
   private readonly topic: RealTimeTopic;
   private checkedAt = performance.now();
   private checking: Promise<void> | undefined;
-  /** The look after the one under way, which all who ask meanwhile share. */
+  /** The check that will follow the running one. All callers that ask meanwhile share it. */
   private queued: Promise<void> | undefined;
   private failure: StreamError | undefined;
-  /** Writes so far, and how many of them a `confirm` has covered. */
+  /** These count the writes so far, and those that a `confirm` has covered. */
   private writes = 0;
   private confirmed = 0;
-  /** Those that no `confirm` has covered, oldest first. */
+  /** The first writes that no `confirm` has covered yet, oldest first. */
   private firstWrites: FirstWrite[] = [];
   private isNextFirst = true;
-  /** The latest time from which a push has yet to replay. */
+  /** The latest start of a replay that a pending push has yet to make. */
   private replaySince: number;
   private lastVersion: number;
-  /** The last check that the topic is still the same one. Appends wait for it, in order. */
+  /** The last check that the topic has not been recreated. Appends wait for it in order. */
   private topicCheck = { at: -Infinity, done: Promise.resolve() };
   private failedAppend: Promise<void> | undefined;
 
@@ -97,10 +101,10 @@ export class RouteGuard {
     this.lastVersion = store.lastStoreVersion;
   }
 
-  /** The time for a write. A slow clock must not date it to before the replay of a push that has begun. */
+  /** Returns the time for a write. It is never before a pending push's replay, even if this machine's clock is slow. */
   readonly now = (): number => Math.max(Date.now(), this.replaySince);
 
-  /** Before each write: throws what an earlier look found, and starts another if one is due. */
+  /** Throws any failure that an earlier check found, and starts another check if one is due. */
   beforeWrite(): void {
     if (this.failure) throw this.failure;
     this.writes++;
@@ -110,7 +114,7 @@ export class RouteGuard {
     if (!this.checking && performance.now() - this.checkedAt >= CHECK_EVERY_MILLIS) this.check().catch(() => undefined);
   }
 
-  /** A topic of the same name may be another store's by now, which must get none of these writes. */
+  /** Appends after checking the topic's id, since a topic of the same name may belong to another store by now. */
   async append(name: string, partition: number, messages: readonly Message[]): Promise<void> {
     const { log, id } = this.topic;
     if (performance.now() - this.topicCheck.at >= TOPIC_TRUSTED_MILLIS) {
@@ -122,7 +126,7 @@ export class RouteGuard {
       this.topicCheck = { at: performance.now(), done: this.topicCheck.done.then(check) };
     }
     await this.topicCheck.done;
-    // The log fails only the appends that it has been given, and this one would follow their gap.
+    // The log fails only the appends that it already has, so this one would leave a gap after a failed one.
     if (this.failedAppend) return this.failedAppend;
     const appended = log.append(name, partition, messages);
     await appended.catch(() => (this.failedAppend ??= appended));
@@ -141,7 +145,9 @@ export class RouteGuard {
     if (oldest) this.requireReplayed(oldest);
   }
 
-  /** This fails only the flush, since later writes are as good as ever. */
+  /**
+   * Throws if a new push's replay starts after the write. Only this flush fails, since later writes are not affected.
+   */
   private requireReplayed({ at, lastVersion }: FirstWrite): void {
     const { storeName, versions } = this.admin.store(this.store.storeName);
     const later = versions.filter((each) => each.storeVersion > lastVersion && isLive(each) && !each.rolledBack);

@@ -4,7 +4,7 @@ import type { Extent, Log } from "../log/log.js";
 import { realTimeTopic } from "../store/names.js";
 import { createTopic } from "../topics.js";
 
-/** One look at a store's real-time topic in one source. */
+/** A store's real-time topic in one source, with its id and offsets at one moment. */
 export interface RealTimeTopic {
   readonly log: Log;
   readonly logId: string;
@@ -19,12 +19,12 @@ export async function findRealTimeTopic(log: Log, storeName: string): Promise<Re
   const id = await log.topicId(name);
   const extents = id === undefined ? undefined : await log.extents(name);
   if (!extents) return undefined;
-  // The extents may be of a topic that was made again in between.
+  // If the topic was recreated between the two requests, the offsets may belong to another id.
   if ((await log.topicId(name)) !== id) return findRealTimeTopic(log, storeName);
   return { log, logId: await log.id(), storeName, name, id: id!, extents };
 }
 
-/** Whichever comes first, a writer or a leader, makes it. */
+/** Finds the real-time topic, or creates it. A writer or a leader may be the first to need it. */
 export async function openRealTimeTopic(
   log: Log,
   { storeName }: StoreMetaValue,

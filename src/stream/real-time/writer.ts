@@ -24,13 +24,16 @@ import { openRealTimeTopic } from "./topic.js";
 export interface StoreWriterOptions extends Pick<WriterOptions<never>, "maxBufferedBytes" | "signal" | "onEvent"> {
   /** The log to write to, which must be one of the store's sources. Default: the log that holds the store. */
   readonly source?: Log | undefined;
-  /** Without a protocol: the number of the store's schema that the records are of. Default: its newest. */
+  /**
+   * The number of the store's value schema that the records follow. It applies only without a protocol, and defaults to
+   * the newest.
+   */
   readonly valueSchemaVersion?: number | undefined;
-  /** Without a protocol: how the records and keys represent longs, maps and logical types. */
+  /** Says how the records and keys represent longs, maps and logical types. It applies only without a protocol. */
   readonly valueOptions?: ValueOptions | undefined;
 }
 
-/** As a Writer, but a value's key is its field that the store's pushes take as the key. */
+/** A Writer for a hybrid store. `put` takes the key from the value, using the same key field as the store's pushes. */
 export interface StoreWriter<T, K = unknown> extends Omit<Writer<T, K>, "put"> {
   put(value: T): Promise<void>;
   /** @internal */
@@ -66,7 +69,7 @@ export async function writerFor<T, K>(
   const producer = new Producer(guard, topic.name, {
     now: guard.now,
     partitionCount,
-    // The topic outlives each version and its limit.
+    // The real-time topic outlives each version, so it cannot rely on a version's higher limit.
     maxMessageBytes: Math.min(maxMessageBytes, DEFAULT_MAX_MESSAGE_BYTES),
     maxBufferedBytes,
     signal,
@@ -97,7 +100,10 @@ export async function writerFor<T, K>(
   };
 }
 
-/** Writes a generated protocol's values to a hybrid store, which must have that very schema. With null, as `push` does without one. */
+/**
+ * Opens a writer of real-time writes to a hybrid store. The store must have the protocol's exact schema. With null for
+ * the protocol, values must have exactly the fields of the store's schema, as in `push`.
+ */
 export async function openStoreWriter<T, K = unknown>(
   log: Log,
   storeName: string,

@@ -1,4 +1,4 @@
-// Carries out what `decide` asks for. Nothing here decides, or tries again.
+// Carries out the steps and jobs that `decide` asks for. It makes no decisions and retries nothing.
 import { setImmediate } from "node:timers/promises";
 import { LogError } from "../errors.js";
 import type { Log } from "../log/log.js";
@@ -14,7 +14,7 @@ import { reportOf } from "./partition/verdict.js";
 import { stageOf } from "./stage.js";
 import type { ReplicaFolder } from "./storage/folder.js";
 
-/** No `--group` can have this name. */
+/** The name of the leaders' consumer group. It has a dot, so no `--group` can have it. */
 const LEADERS = "avrolve.leaders";
 
 export class Actions {
@@ -38,7 +38,7 @@ export class Actions {
     this.outcome = outcome;
   }
 
-  /** Resolves with whether it has changed anything that the next decision rests on. */
+  /** Takes a step, and resolves with whether that changed anything that the next decision depends on. */
   async take(step: Step, open: OpenVersion, { store, served, replicaId }: Situation): Promise<boolean> {
     const { admin, folder } = this;
     const { version } = step;
@@ -81,7 +81,7 @@ export class Actions {
     }
   }
 
-  /** `wake` asks for a new decision. */
+  /** Runs a job until it is done or `signal` aborts. It calls `wake` when a new decision is needed. */
   async run(job: Job, open: OpenVersion, signal: AbortSignal, wake: () => void): Promise<void> {
     const { context, data, leader, isStandby } = open;
     const { log, currentStore } = context.parts;

@@ -1,39 +1,41 @@
-// What an ingest does next. It does no I/O and reads no clock: ingest.ts looks, asks, and acts.
+// Decides what an ingest does next. It does no I/O and reads no clock: ingest.ts gathers the state and acts.
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { retainedVersions } from "../store/retire.js";
 import { copyIdOf, isComplete, isLive, isPending, type VersionCopy } from "../store/store-version.js";
 import { isFinal, isLoaded, type Stage } from "./stage.js";
 
 /**
- * "served": the folder serves it. "next": the folder will, once it is whole. "standby": the store retains this hybrid
- * version, so it needs leaders, but the folder keeps none of its records.
+ * The folder serves the "served" version, and will serve a "next" one once it is loaded. A "standby" version is a
+ * retained hybrid one: it needs leaders, but the folder keeps none of its records.
  */
 export type Role = "served" | "next" | "standby";
 
-/** What holds for the whole run. */
+/** The facts that stay the same for a whole ingest. */
 export interface Settings {
   readonly follow: boolean;
   readonly isGrouped: boolean;
-  /** What the admin topic calls this replica. */
+  /** The replica's id in its reports to the admin topic. */
   readonly replicaId: string;
   readonly logId: string;
-  /** The logs that this process can lead from. Empty where it is not to lead. */
+  /** The ids of the logs that this process can relay from. The set is empty if the process must not lead. */
   readonly sourceIds: ReadonlySet<string>;
 }
 
 export interface Situation extends Settings {
   readonly store: StoreMetaValue;
-  /** As the folder has it. */
+  /** The version that the folder serves. */
   readonly served: VersionCopy | undefined;
-  /** By copy id: the versions that this folder has found unsound. */
+  /** The copy ids of the versions that failed this folder's checks. */
   readonly rejected: ReadonlySet<string>;
-  /** By copy id: the versions that are left alone for now: standby ones after an error, and any that has lost its topic. */
+  /**
+   * The copy ids of the versions that are left alone for now: standby ones after an error, and any whose topic is lost.
+   */
   readonly suspended: ReadonlySet<string>;
 }
 
 export interface PartitionView {
   readonly stage: Stage;
-  /** Whether it has read all that a push under way has written so far. */
+  /** True if the push is still under way, and the partition has read all that it has written so far. */
   readonly isAtEnd: boolean;
   readonly hasFault: boolean;
 }
@@ -43,18 +45,20 @@ export interface VersionView {
   readonly role: Role;
   readonly hasTopic: boolean;
   readonly own: readonly PartitionView[];
-  /** The furthest that any member of the group has come. Empty without a group. */
+  /** Each partition's furthest progress among the group's members. It is empty without a group. */
   readonly group: readonly PartitionView[];
-  /** The partitions to load. Undefined until the group has dealt them. */
+  /** The partitions to load. It is undefined until the group has assigned them. */
   readonly share: readonly number[] | undefined;
-  /** Whether some share of this process has been ready in full. */
+  /** True once every partition of some share of this process has been ready. */
   readonly hasLoadedShare: boolean;
-  /** The partitions that this process is nominated to lead, and those whose term it holds. */
+  /** The partitions that the group has nominated this process to lead. `led` has those whose term it holds. */
   readonly nominated: readonly number[];
   readonly led: readonly number[];
-  /** Without `follow`: where the real-time writes lie that existed at first, and that the folder still lacks. */
+  /**
+   * Without `follow`, this says where the folder still has to get real-time writes that existed when the ingest began.
+   */
   readonly backlog: "none" | "version topic" | "sources";
-  /** After a rollback: whether it lacks real-time writes that the version rolled back from has. */
+  /** True if this is a rollback's target, and it may lack real-time writes that a rolled-back version has. */
   readonly lacksLaterWrites: boolean;
 }
 
@@ -66,13 +70,15 @@ interface OnPartitions extends On {
   readonly partitions: readonly number[];
 }
 
-/** Done at once, and in order. */
+/** A step is taken at once. The steps of a decision are taken in order. */
 export type Step =
   | (On & { readonly type: "serve" })
   | (On & { readonly type: "reject"; readonly partition: number })
   | (OnPartitions & { readonly type: "report" | "reportFaults" | "tellGroup" | "wait" | "resign" });
 
-/** Runs in the background for as long as every decision has a job with its key. If it ends, it is started again. */
+/**
+ * A job runs in the background for as long as every decision has a job with its key. If it ends, it is started again.
+ */
 export type Job = { readonly key: string } & (
   | (On & { readonly type: "joinLoaders" | "joinLeaders" })
   | (OnPartitions & { readonly type: "load" | "follow" | "claim" | "watch" })
@@ -82,11 +88,14 @@ export type Job = { readonly key: string } & (
 interface Decision {
   readonly steps: Step[];
   readonly jobs: Job[];
-  /** Whether a run without `follow` may end. */
+  /** True if an ingest without `follow` may end. */
   isCaughtUp: boolean;
 }
 
-/** The versions that the folder may yet serve, oldest first. It goes back only where the store has been rolled back. */
+/**
+ * Lists the versions that the folder may yet serve, oldest first. Versions before the served one count only if that one
+ * is rolled back, failed or retired.
+ */
 export function candidatesOf({ store, served, rejected }: Situation): StoreVersion[] {
   const current = store.versions.find((version) => copyIdOf(version) === copyIdOf(served));
   const floor = current && isLive(current) && !current.rolledBack ? current.storeVersion : 0;
@@ -100,7 +109,9 @@ export function candidatesOf({ store, served, rejected }: Situation): StoreVersi
   );
 }
 
-/** The sources of a hybrid version that this process lacks. Undefined where it is not for this process to lead. */
+/**
+ * Lists the sources of a hybrid version that this process was not given. Returns undefined if it is not meant to lead.
+ */
 export function missingSources({ logId, sourceIds }: Settings, { hybrid }: StoreVersion): string[] | undefined {
   if (hybrid?.leaderLogId !== logId || sourceIds.size === 0) return undefined;
   return hybrid.sourceLogIds.filter((id) => !sourceIds.has(id));
@@ -111,8 +122,9 @@ export function canLead(settings: Settings, version: StoreVersion): boolean {
 }
 
 /**
- * The versions to have open, in the order of loading: the newest complete one, and then those still being pushed. A
- * hybrid one that waits for another process's leader may wait for ever, so the ready one before it comes first.
+ * Chooses the versions to have open, in the order of loading: the newest complete one, and then those still being
+ * pushed. A hybrid version that needs another process's leader may wait for ever, so the ready version before it comes
+ * first.
  */
 export function rolesOf(situation: Situation): Map<StoreVersion, Role> {
   const { store, served, suspended } = situation;
@@ -133,7 +145,7 @@ export function rolesOf(situation: Situation): Map<StoreVersion, Role> {
   return roles;
 }
 
-/** A standby version is followed from its first message, since it has no records to load. */
+/** Says whether real-time writes are applied. A standby version loads no records, so it is followed from the start. */
 export function isFollowed(role: Role, stage: Stage): boolean {
   return role === "standby" ? stage !== "failed" : isLoaded(stage);
 }
@@ -147,14 +159,14 @@ function hasNothingToLoad(view: PartitionView | undefined): boolean {
   return view.stage === "loading" ? view.isAtEnd : view.stage !== "settling";
 }
 
-/** Takes a version from its first message to being served or rejected. Says whether it has partitions to load. */
+/** Takes a version from its first message to being served or rejected. Returns whether it has partitions to load. */
 function decideLoad(situation: Situation, view: VersionView, decision: Decision): boolean {
   const { isGrouped, replicaId, follow } = situation;
   const { version, own, group, share } = view;
   const { steps, jobs } = decision;
   const failed = where(own, ({ stage }, at) => stage === "failed" || group[at]?.stage === "failed");
   const behind = failed.length > 0 || !view.hasTopic ? [] : (share ?? []).filter((at) => !hasNothingToLoad(own[at]));
-  // A folder that has done no share would serve nothing, so it waits to be dealt one.
+  // A folder that has loaded no share would serve nothing, so it waits until it is assigned one.
   const isWhole = own.every(
     ({ stage }, at) => stage === "ready" || (view.hasLoadedShare && group[at]?.stage === "ready"),
   );
@@ -186,7 +198,7 @@ function decideLoad(situation: Situation, view: VersionView, decision: Decision)
     decision.isCaughtUp = false;
   } else if (isWhole) {
     if (view.role === "served" || view.lacksLaterWrites) return false;
-    // The admin topic has the last word: a push may have been aborted, or failed elsewhere, after it verified here.
+    // The store's status decides, since a push may have been aborted, or failed elsewhere, after it verified here.
     if (version.status === "READY") steps.push({ type: "serve", version });
     decision.isCaughtUp = false;
   } else if (view.hasTopic) {
@@ -198,7 +210,7 @@ function decideLoad(situation: Situation, view: VersionView, decision: Decision)
   return false;
 }
 
-/** Applies a hybrid version's real-time writes, and leads the partitions that fall to this process. */
+/** Applies a hybrid version's real-time writes, and leads the partitions that are assigned to this process. */
 function decideRealTime(situation: Situation, view: VersionView, decision: Decision): void {
   const { version, role, own, backlog } = view;
   const { steps, jobs } = decision;
@@ -214,7 +226,7 @@ function decideRealTime(situation: Situation, view: VersionView, decision: Decis
   const mayLead = canLead(situation, version);
   const awaitsReplay = role === "next" && mayLead;
   if (backlog === "version topic" || (mayLead && backlog === "sources") || awaitsReplay) decision.isCaughtUp = false;
-  // Joining makes the group deal again, so a run that lacks nothing stays out of it.
+  // Joining causes a rebalance, so an ingest without `follow` joins only if it has writes to relay.
   const leads = mayLead && followed.length > 0 && (situation.follow || backlog === "sources");
   if (leads) jobs.push({ type: "joinLeaders", version, key: "" });
   const [nominated, held] = [new Set(leads ? view.nominated : []), new Set(view.led)];
@@ -226,22 +238,22 @@ function decideRealTime(situation: Situation, view: VersionView, decision: Decis
   );
   const led = view.led.filter((at) => nominated.has(at));
   add("watch", led);
-  // A job for each source, so that one that is out of reach holds up no other.
+  // Each source has its own job, so that one that is out of reach does not hold up the others.
   for (const logId of led.length > 0 ? version.hybrid!.sourceLogIds : [])
     jobs.push({ type: "relay", version, logId, partitions: led, key: `${logId} ${led.join()}` });
 }
 
-/** `views` has one for each of `rolesOf(situation)`, in that order. */
+/** Decides the next steps and jobs. `views` has an entry for each version of `rolesOf(situation)`, in that order. */
 export function decide(situation: Situation, views: readonly VersionView[]): Decision {
   const decision: Decision = { steps: [], jobs: [], isCaughtUp: true };
   const isReplaced = views.some(({ role, version }) => role === "next" && isComplete(version));
   for (const view of views) {
     const { version, role } = view;
-    // A group may have left partitions of the served version out, which an ingest without one fills in.
+    // A group may have left out partitions of the served version. An ingest without a group fills them in.
     const fillsIn =
       role === "served" && !situation.isGrouped && !isReplaced && !situation.rejected.has(copyIdOf(version));
     const isLoading = (role === "next" || fillsIn) && decideLoad(situation, view, decision);
-    // A new replica has a version to serve before it reads a standby one.
+    // A new replica loads a version to serve before it reads a standby one.
     const comesLater = role === "standby" && !situation.served && decision.jobs.some(({ type }) => type === "load");
     if (version.hybrid && isComplete(version) && !comesLater && !(isLoading && role === "next"))
       decideRealTime(situation, view, decision);

@@ -4,12 +4,12 @@ import type { ValueOptions } from "../../wire/codec.js";
 
 export type Decode<T> = (bytes: Uint8Array) => T;
 
-/** Reads `writer`'s bytes as `reader`, with its options if it is a generated protocol. */
+/** Makes a decoder that reads `writer`'s bytes as `reader`. A generated protocol as `reader` brings its own options. */
 export function decoder<T>(reader: SchemaSource, writer: string, options?: ValueOptions): Decode<T> {
   return compileCodec<T>(reader as string, { ...options, writer: schemaOf(writer, "writer") }).decode;
 }
 
-/** A decoder for each of a store's value schemas, compiled when it is first needed. */
+/** Holds a decoder for each of a store's value schemas, and compiles each when it is first needed. */
 export class ValueDecoders<T = unknown> {
   private readonly compiled = new Map<number, Decode<T>>();
   private readonly schemas: readonly ValueSchema[];

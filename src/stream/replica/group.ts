@@ -1,5 +1,5 @@
-// Processes that divide a store's partitions. The log deals out the shares, and a topic of the group's own tells each
-// member how far the others have come, since they may write to other folders.
+// Coordinates the processes that divide a store's partitions. The log assigns their shares. Members may write to
+// different folders, so they publish their progress in a topic of the group's own.
 import { PartitionState } from "../../generated/PartitionState.js";
 import type { Log } from "../log/log.js";
 import { type Consumer, openConsumer } from "../read/consumer.js";
@@ -10,7 +10,7 @@ export class Group {
   readonly name: string;
   private readonly log: Log;
   private readonly topic: string;
-  /** By push, then partition. */
+  /** The furthest published state, by copy id and then by partition. */
   private readonly published = new Map<string, (PartitionState | undefined)[]>();
   private writer: Writer<PartitionState> | undefined;
   private consumer: Consumer<PartitionState> | undefined;
@@ -21,18 +21,18 @@ export class Group {
     this.topic = `avrolve.${storeName}.group.${name}`;
   }
 
-  /** The furthest state of each partition that any member has told. */
+  /** Returns the furthest state of each partition that any member has published. */
   async progress(copyId: string): Promise<readonly (PartitionState | undefined)[]> {
     await this.read();
     return this.published.get(copyId) ?? [];
   }
 
-  /** Tells the others what is news to them, and says whether there was any. */
+  /** Publishes the states that are further than the known ones, and returns whether there were any. */
   async publish(copyId: string, own: readonly PartitionState[]): Promise<boolean> {
     const news = own.filter((state) => isFurther(state, this.published.get(copyId)?.[state.partition]));
     if (news.length === 0) return false;
     const writer = this.writer ?? (await openWriter(this.log, this.topic, PartitionState, { partitions: 1 }));
-    // One that has failed is not used again.
+    // The writer is put back only after success, since a failed one cannot be used again.
     this.writer = undefined;
     for (const { storeName, storeVersion, partition, position, phase, failure, replaying } of news) {
       await writer.put(

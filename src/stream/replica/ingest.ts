@@ -1,4 +1,4 @@
-// The replica's one loop: look at the store and the folder, decide, and act. Every retry is here.
+// The replica's only loop. Each pass reads the store and the folder, decides, and acts. Every retry is made here.
 import { existsSync } from "node:fs";
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { logsById } from "../arguments.js";
@@ -33,34 +33,40 @@ import { ReplicaFolder } from "./storage/folder.js";
 import { CheckpointMoved } from "./storage/storage.js";
 
 const POLL_MILLIS = 100;
-/** Once so many passes in a row have found nothing to do, it looks less often. Real-time writes do not wait for it. */
+/** After this many idle passes in a row, the loop polls less often. Real-time writes do not wait for the loop. */
 const IDLE_PASSES = 20;
 const IDLE_POLL_MILLIS = 500;
 const RETRY_MILLIS = 1000;
 const MAINTENANCE_MILLIS = 2000;
-/** For a standby version or a chore whose trouble is no outage, such as a missing permission. */
+/** A standby version or a maintenance task pauses this long after an error other than an outage, such as a refusal. */
 const SUSPEND_MILLIS = 60_000;
 
 export interface IngestOptions {
-  /** Default false: it resolves once it has caught up. With true it takes new pushes until `signal`. */
+  /** Default false: the ingest resolves once it has caught up. With true it takes new pushes until `signal` aborts. */
   readonly follow?: boolean | undefined;
-  /** Default: this process takes every partition. Processes that name the same group divide them. */
+  /** Processes that name the same group divide the partitions. By default this process takes them all. */
   readonly group?: string | undefined;
-  /** The logs, beside its own, that a hybrid store takes real-time writes from. Without them all, it cannot lead. */
+  /**
+   * The logs, besides its own, that a hybrid store takes real-time writes from. The ingest can lead only if it has all.
+   */
   readonly sources?: readonly Log[] | undefined;
-  /** Default true. With false, it never leads a hybrid store's partitions, and applies only what others have relayed. */
+  /**
+   * Default true. With false, the ingest never leads a hybrid store, and applies only what other leaders have relayed.
+   */
   readonly lead?: boolean | undefined;
-  /** The version of AdminOperation to report in, for a fleet not yet upgraded. Default: the current one. */
+  /**
+   * The version of AdminOperation to write reports in, for a fleet that is not yet upgraded. Default: the current one.
+   */
   readonly adminVersion?: number | undefined;
-  /** Commits what has been read, and resolves. */
+  /** Stops the ingest, which commits what it has read and resolves. */
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
-/** An error of one version's work. It is judged after the next look, which may show that the version has gone. */
+/** An error that is handled only in the next pass, which may show that its version is no longer needed. */
 interface PendingError {
   readonly error: unknown;
-  /** Absent for a chore. */
+  /** The version whose work failed. It is absent for a maintenance task. */
   readonly version?: StoreVersion;
   readonly isStandby?: boolean;
   readonly job?: Job["type"];
@@ -70,7 +76,9 @@ function isOutage(error: unknown): error is LogError {
   return error instanceof LogError && error.code === "LOG_UNAVAILABLE";
 }
 
-/** Whether the version's topic was deleted, made again or cut. A leader deals with that of a real-time topic itself. */
+/**
+ * Says whether the version's topic was deleted, recreated or trimmed. Leaders handle a lost real-time topic themselves.
+ */
 function isTopicLost({ code }: LogError): boolean {
   return code === "NO_SUCH_TOPIC" || code === "OFFSET_OUT_OF_RANGE";
 }
@@ -79,11 +87,14 @@ function keyOf({ version, type, key }: Job): string {
   return `${copyIdOf(version)} ${type} ${key}`;
 }
 
-/** Work in the background, by key. */
+/** Runs background work, at most one piece for each key. */
 class Jobs {
   private readonly running = new Map<string, { readonly stop: AbortController; readonly ended: Promise<void> }>();
 
-  /** Does nothing while the key's last work runs or pauses. `work` never rejects, and gives the pause that follows it. */
+  /**
+   * Starts `work`, unless the key's last work is still running or pausing. `work` must not reject, and resolves with
+   * the milliseconds to pause after it.
+   */
   start(key: string, work: (signal: AbortSignal) => Promise<number>): void {
     if (this.running.has(key)) return;
     const stop = new AbortController();
@@ -93,7 +104,7 @@ class Jobs {
     this.running.set(key, { stop, ended });
   }
 
-  /** Stops those whose keys pass the test, and waits for them. */
+  /** Stops the jobs whose keys pass the test, and waits for them to end. */
   async stop(isOver: (key: string) => boolean): Promise<void> {
     const over = [...this.running].flatMap(([key, job]) => (isOver(key) ? job : []));
     for (const { stop } of over) stop.abort();
@@ -112,7 +123,7 @@ class Ingestion {
   private readonly outcome: Outcome;
   private readonly actions: Actions;
   private readonly maintenance: Maintenance;
-  /** By copy id, as is `suspendedUntil`. */
+  /** This map and `suspendedUntil` are keyed by copy id. */
   private readonly open = new Map<string, OpenVersion>();
   private readonly suspendedUntil = new Map<string, number>();
   private readonly jobs = new Jobs();
@@ -181,7 +192,10 @@ class Ingestion {
     if (!signal.aborted) this.outcome.requireSuccess();
   }
 
-  /** Each pass starts from what is stored, so a restart is a pass like any other. Resolves with whether it has caught up. */
+  /**
+   * Runs one pass, and resolves with whether the ingest has caught up. Each pass starts from what is stored, so a
+   * restart needs no special handling.
+   */
   private async pass(): Promise<boolean> {
     const { folder, jobs, signal } = this;
     const pendingErrors = this.pendingErrors.splice(0);
@@ -189,13 +203,13 @@ class Ingestion {
     for (const pending of pendingErrors) this.handleError(pending, seen);
     const situation = { ...seen, suspended: this.suspended() };
     const roles = rolesOf(situation);
-    // A rollback may want a version that was shelved on standby.
+    // A rollback may need a version that was suspended while on standby.
     for (const version of roles.keys()) this.suspendedUntil.delete(copyIdOf(version));
     await this.closeAllBut(roles);
     const views = await this.viewsOf(roles, situation);
     const held = [...roles].flatMap(([version, role]) => (role !== "standby" && isComplete(version) ? version : []));
     this.outcome.note(situation, held, folder);
-    // An older version that is passed over stays while it could be fallen back on, or another process may be at it.
+    // A skipped older version stays on disk while it is a fallback, or while another process may be loading it.
     for (const storeVersion of await folder.sweep(situation.store, candidatesOf(situation)))
       this.outcome.onEvent({ type: "dropped", store: this.storeName, storeVersion });
     await this.maintenance.retire(situation).catch(this.tolerateLogError);
@@ -215,7 +229,7 @@ class Ingestion {
         return false;
       }
     }
-    // What is started now should rest on what is true now.
+    // If a step has changed anything, decide again first, so that no job starts on an outdated decision.
     if (hasMoved) this.wake();
     else if (!signal.aborted) for (const job of decision.jobs) jobs.start(keyOf(job), (stop) => this.runJob(job, stop));
     const isCaughtUp = decision.isCaughtUp && !this.hasChanged && this.pendingErrors.length === 0;
@@ -223,7 +237,10 @@ class Ingestion {
     return isCaughtUp;
   }
 
-  /** The folder first, so that the store is at least as new as whatever another process has served. */
+  /**
+   * Reads the folder and then the store. In that order, the store is at least as new as whatever another process has
+   * served.
+   */
   private async observe(): Promise<Situation> {
     const { admin, folder, storeName } = this;
     const known = folder.store(storeName);
@@ -251,7 +268,7 @@ class Ingestion {
     return { ...this.settings, store, served, rejected: new Set(rejected), suspended: this.suspended() };
   }
 
-  /** The store as last read, unless it has been deleted since. */
+  /** Returns the store as last read, and throws if it has been deleted since. */
   private latest(known: StoreMetaValue): StoreMetaValue {
     const store = this.admin.stores.get(this.storeName);
     if (!store || !isSameStore(store, known)) throw new LogError("NO_SUCH_TOPIC", `${this.storeName} was deleted.`);
@@ -260,7 +277,7 @@ class Ingestion {
     return store;
   }
 
-  /** Undefined where a version could not be looked at. */
+  /** Opens and observes each version. Returns undefined if one of them could not be read. */
   private async viewsOf(
     roles: ReadonlyMap<StoreVersion, Role>,
     situation: Situation,
@@ -315,7 +332,7 @@ class Ingestion {
       await this.actions.run(job, open, signal, this.wake);
       this.wake();
     } catch (error) {
-      // Whatever a stopped job had not finished is done again from a checkpoint, as after another process's commit.
+      // A job that was stopped, or overtaken by another process's commit, simply resumes from its checkpoint.
       if (signal.aborted || error instanceof CheckpointMoved) return POLL_MILLIS;
       this.deferError({ error, version: job.version, isStandby: open.isStandby, job: job.type });
       return RETRY_MILLIS;
@@ -323,14 +340,16 @@ class Ingestion {
     return POLL_MILLIS;
   }
 
-  /** A run without `follow` waits for them once it has caught up. */
+  /**
+   * Starts the maintenance tasks. Without `follow` it waits for them, and is called only once the ingest has caught up.
+   */
   private async runMaintenance(situation: Situation): Promise<void> {
     for (const [name, task] of this.maintenance.maintenanceTasks(situation, this.open)) {
       const run = (signal: AbortSignal): Promise<number> =>
         task(signal).then(
           () => MAINTENANCE_MILLIS,
           (error: unknown) => {
-            // The loop itself tells of an outage.
+            // An outage is reported by the main loop.
             if (signal.aborted || isOutage(error)) return MAINTENANCE_MILLIS;
             this.deferError({ error });
             return SUSPEND_MILLIS;
@@ -341,7 +360,7 @@ class Ingestion {
     }
   }
 
-  /** For upkeep, which the replica can do without. */
+  /** Reports a log's error without failing. It is for maintenance, which the replica can do without. */
   private readonly tolerateLogError = (error: unknown): void => {
     if (!(error instanceof LogError)) throw error;
     this.emitRetry(error);
@@ -360,18 +379,18 @@ class Ingestion {
     }
     const { follow } = this.settings;
     const [, role] = [...rolesOf(situation)].find(([each]) => copyIdOf(each) === copyIdOf(version)) ?? [];
-    // Its topic or its database has gone because the store, or another process, has moved on.
+    // The version's topic or database has gone because the store, or another process, no longer needs it.
     if (role === undefined || (role === "standby") !== isStandby) return;
     const isReplaced = candidatesOf(situation).some(
       (each) => isComplete(each) && each.storeVersion > version.storeVersion,
     );
-    // Only a later push mends this, so it must not keep the ingest from loading one.
+    // Only a later push replaces a lost topic, so the loss must not keep the ingest from loading one.
     if (isTopicLost(error) && version.hybrid && (role !== "next" || isReplaced)) {
       this.outcome.noteLoss(version, error, role, follow && !isReplaced);
       this.suspendedUntil.set(copyIdOf(version), follow ? performance.now() + SUSPEND_MILLIS : Infinity);
       return;
     }
-    // A source that is out of reach ends no term.
+    // If only a source is out of reach, the leader keeps its terms and retries that source.
     const isOnlySource = follow && job === "relay" && isOutage(error);
     if (!isOnlySource && !isStandby) throw error;
     this.emitRetry(error);
@@ -396,16 +415,16 @@ class Ingestion {
 }
 
 /**
- * Loads a store's pushes into the replica in `folder`, which it makes where there is none. Without `follow`, it
- * rejects with a PushRejectedError where the newest push failed a replica's checks; an older one may be served. It
- * also rejects, once it has caught up, where it met a fault in real-time writes or lacked a source log.
+ * Loads a store's pushes into the replica in `folder`, and creates the folder if needed. Without `follow`, it rejects
+ * with a PushRejectedError if the newest push failed a replica's checks, in which case an older one may be served.
+ * After catching up, it also rejects if it met a fault in real-time writes or lacked a source log.
  */
 export async function ingest(log: Log, storeName: string, folder: string, options: IngestOptions = {}): Promise<void> {
   // A group's name becomes part of a topic's name, as a store's name does.
   const problem = options.group === undefined ? undefined : storeNameProblem(options.group, "group");
   if (problem !== undefined) throw Object.assign(new TypeError(problem), { option: "group" });
   await withAdmin(log, options, async (admin) => {
-    // The first pass removes a deleted store from the folder, and then throws the same.
+    // If the folder may hold the deleted store, the first pass removes it and then throws NO_SUCH_STORE itself.
     const mayHoldDeleted = admin.entry(storeName).deletions.length > 0 && existsSync(folder);
     if (admin.stores.has(storeName) || !mayHoldDeleted) admin.store(storeName);
     const sources = await logsById([log, ...(options.sources ?? [])]);

@@ -1,4 +1,5 @@
-// What an ingest does for the store beside serving it. A replica that may not do any of it serves all the same.
+// Does an ingest's work for the store besides serving it: retiring, reporting, marking and trimming. A replica that
+// lacks the permissions for this still serves.
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import type { EventListener } from "../events.js";
 import type { Log } from "../log/log.js";
@@ -21,7 +22,7 @@ export class Maintenance {
   private readonly onEvent: EventListener;
   private lastRetiredFor: StoreMetaValue | undefined;
   private served: { readonly pushId: string | undefined } | undefined;
-  /** What may be trimmed changes only with the versions. By source. */
+  /** The ids of the sources that are due for trimming, which they become when another version is served. */
   private readonly untrimmed = new Set<string>();
 
   constructor(admin: Admin, sources: ReadonlyMap<string, Log>, heartbeat: Heartbeat, onEvent: EventListener) {
@@ -31,7 +32,7 @@ export class Maintenance {
     this.onEvent = onEvent;
   }
 
-  /** At every pass. */
+  /** Retires old versions if the store has changed. It is called on every pass. */
   async retire({ store, served }: Situation): Promise<void> {
     if (this.served && this.served.pushId !== served?.pushId)
       for (const logId of this.sources.keys()) this.untrimmed.add(logId);
@@ -41,7 +42,7 @@ export class Maintenance {
     await retireOldVersions(this.admin, store.storeName);
   }
 
-  /** By name: the work to do every few seconds, or once a run without `follow` has caught up. */
+  /** Returns the named tasks to run every few seconds, or once an ingest without `follow` has caught up. */
   maintenanceTasks(situation: Situation, open: ReadonlyMap<string, OpenVersion>): Map<string, MaintenanceTask> {
     const { heartbeat } = this;
     const served = open.get(copyIdOf(situation.served) ?? "");

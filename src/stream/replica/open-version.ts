@@ -1,4 +1,4 @@
-// A version that an ingest has open: its database, its leader, and what `decide` is shown of them.
+// Holds an open version's database and leader, and describes their state to `decide`.
 import type { PartitionState } from "../../generated/PartitionState.js";
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
@@ -17,7 +17,7 @@ import { requireSameHistory } from "./partition/topic-check.js";
 import { isLoaded, stageOf } from "./stage.js";
 import type { VersionData } from "./storage/version-data.js";
 
-/** A running ingest looks this seldom at a version that has nothing to load, so that an idle one costs little. */
+/** With `follow`, a version with nothing to load is read only this often, so that an idle ingest costs little. */
 const STEADY_MILLIS = 1000;
 
 type States = readonly (PartitionState | undefined)[];
@@ -25,13 +25,13 @@ type States = readonly (PartitionState | undefined)[];
 interface OpenVersionOptions {
   readonly follow: boolean;
   readonly group: Group | undefined;
-  /** By id: the version's sources, where this process can lead it. */
+  /** The version's sources by log id. The map is empty unless this process can lead the version. */
   readonly sources: ReadonlyMap<string, Log>;
   /** Says whether the store is a mirror's copy. */
   readonly isCopy: () => boolean;
 }
 
-/** Each source's topic at one moment, and the checkpoints just before it. */
+/** The goal of an ingest without `follow`: each source's topic at one moment, and the checkpoints just before it. */
 interface Targets {
   readonly states: States;
   readonly followed: number;
@@ -42,15 +42,15 @@ function sourceIn(state: PartitionState | undefined, logId: string): PartitionSt
   return state?.sources.find((source) => source.logId === logId);
 }
 
-/** `mayLead` is false once the partition has been dealt to another process. */
+/** Says whether a partition is short of its targets. `mayLead` is false once it is assigned to another process. */
 function lacksWrites(state: PartitionState, { states, topics }: Targets, mayLead: boolean): boolean {
   if (state.endOfReplayOffset === null) return true;
   return [...topics].some(([logId, topic]) => {
     const { position = 0n, topicId = null } = sourceIn(state, logId) ?? {};
     const first = sourceIn(states[state.partition], logId);
-    // Only a leader can give a position its topic's id, and another process may be of a release that never does.
+    // Only a leader can add a topic id to a position, and another process may be of a release that never does.
     if (topicId === EARLIER_TOPIC || (topicId === null && position > 0n && mayLead)) return true;
-    // A topic that was made again, or has gone backward, is a leader's to report. That moves the position.
+    // If the topic was recreated or has shrunk, wait for a leader to report that, which moves the position.
     if (topicId !== null && topicId !== topic?.id) return topicId === first?.topicId;
     const end = topic?.extents[state.partition]?.end ?? 0;
     return position < end || (position > end && position === first?.position);
@@ -62,10 +62,10 @@ export class OpenVersion {
   readonly data: VersionData;
   readonly leader: Leader;
   readonly isStandby: boolean;
-  /** The last shares that the log has dealt: to load, and to lead. */
+  /** The partitions that the log last assigned for loading. `nominated` has those that it assigned for leading. */
   share: readonly number[] | undefined;
   nominated: readonly number[] | undefined;
-  /** As of the last look, as are `groupStates`, which is the group's, and `extents`. */
+  /** The folder's checkpoints. They, `groupStates` and `extents` are as of the last `observe`. */
   states: States = [];
   groupStates: States = [];
   extents: readonly Extent[] | undefined;
@@ -76,7 +76,9 @@ export class OpenVersion {
   private hasFinalExtents = false;
   private targets: Targets | undefined;
   private initialServedStates: States | undefined;
-  /** By the copy id of a version that was rolled back, and a source: each partition's last relayed offset, at first. */
+  /**
+   * Each partition's last relayed offset when it was first read, keyed by a rolled-back version's copy id and a source.
+   */
   private readonly lastRolledBackOffsets = new Map<string, ReadonlyMap<number, number>>();
 
   constructor(
@@ -94,7 +96,7 @@ export class OpenVersion {
     if (!options.group) this.share = Array.from({ length: data.partitionCount }, (_, partition) => partition);
   }
 
-  /** `replaced` has the checkpoints of the served version, where the store was rolled back from it. */
+  /** Reads the version's state. If the served version has been rolled back, `replaced` has its checkpoints. */
   async observe(version: StoreVersion, role: Role, replaced: States | undefined): Promise<VersionView> {
     const { follow, group } = this.options;
     const lacksRecords = (): boolean => role !== "standby" && !this.states.every((state) => isLoaded(stageOf(state)));
@@ -137,7 +139,10 @@ export class OpenVersion {
     this.data.close();
   }
 
-  /** Without `follow`, a push under way is read only as far as it had come when it was first seen. */
+  /**
+   * Reads the topic's offsets. Without `follow`, a push under way is loaded only up to the offsets that were first
+   * seen.
+   */
   private async readExtents(version: StoreVersion): Promise<void> {
     const { topic, parts } = this.context;
     if (this.hasFinalExtents) return;
@@ -161,7 +166,7 @@ export class OpenVersion {
         topics.set(logId, await findRealTimeTopic(log, this.context.store.storeName));
       this.targets = { states, followed: followed.length, topics };
     }
-    // A partition without the end of its push can have no leader.
+    // A partition cannot have a leader until it has the end of its push.
     const lacking = followed
       .flatMap((partition) => states[partition] ?? [])
       .filter((state) => stageOf(state) !== "loading");
@@ -170,14 +175,17 @@ export class OpenVersion {
     return lacking.some((state) => lacksWrites(state, this.targets!, mayLead(state))) ? "sources" : "none";
   }
 
-  /** For a folder without those checkpoints. A version that no leader kept up to date lacks what the later ones took. */
+  /**
+   * Says whether a rolled-back version's topic may have writes that this version lacks, as it does if no leader kept
+   * this one up to date. It is for a folder that has no checkpoints of the rolled-back version.
+   */
   private async lagsRolledBackTopics({ storeVersion, hybrid }: StoreVersion): Promise<boolean> {
     const { store, parts } = this.context;
     if (!hybrid || !this.states.some((state) => stageOf(state) === "ready")) return false;
     const partitions = this.states.map((_, partition) => partition);
     for (const later of store.versions) {
       if (!later.rolledBack || later.storeVersion <= storeVersion) continue;
-      // Which writes it has is not known until the mirror has copied it. The mirror aborts one that was abandoned.
+      // Its writes are not known until the mirror has copied it. The mirror aborts one that was abandoned.
       if (later.status === "PUSHING" && later.hybrid && this.options.isCopy()) return true;
       if (!isComplete(later)) continue;
       for (const logId of later.hybrid?.sourceLogIds.filter((id) => hybrid.sourceLogIds.includes(id)) ?? []) {
@@ -204,7 +212,10 @@ export class OpenVersion {
     return false;
   }
 
-  /** Only as far as the served version had come at first, since both go on taking writes. */
+  /**
+   * Says whether this version lacks writes that the served one had when first compared. Later writes do not count,
+   * since both versions go on taking them.
+   */
   private lagsServed(served: States): boolean {
     const first = (this.initialServedStates ??= served);
     return this.states.some((state, partition) =>

@@ -1,4 +1,4 @@
-// What an ingest tells its caller of versions that come and go, and whether its run has succeeded.
+// Sends an ingest's events about versions to its caller, and decides whether the ingest has succeeded.
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError, type StreamErrorCode } from "../errors.js";
 import type { EventListener, FailedEvent, FaultEvent, LeaderlessEvent, SourcesMissingEvent } from "../events.js";
@@ -7,10 +7,10 @@ import { leaderAdvice, VERSION_RETIRED } from "../store/version-status.js";
 import { missingSources, type Role, type Situation } from "./decide.js";
 import type { ReplicaFolder } from "./storage/folder.js";
 
-/** A version that has a leader trails for less than this. */
+/** A rollback's target that has a leader catches up within this time, so a longer wait gets a warning. */
 const LAG_WARNING_MILLIS = 3000;
 
-/** The newest push is not whole or not sound, and will never be served. `code` says why. */
+/** Thrown when the newest push is incomplete or damaged, and so will never be served. `code` says why. */
 export class PushRejectedError extends StreamError {
   override readonly name = "PushRejectedError";
   readonly storeVersion: number;
@@ -30,11 +30,11 @@ function describeMissing(name: string, logIds: readonly string[]): string {
 export class Outcome {
   private readonly storeName: string;
   private readonly listener: EventListener | undefined;
-  /** By copy id, as is `awaited`. */
+  /** This map and `awaited` are keyed by copy id. */
   private readonly failures = new Map<string, FailedEvent>();
   private readonly awaited = new Map<string, string>();
   private missing = new Map<string, SourcesMissingEvent>();
-  /** By push id, as is `served`: why a version can take no more writes. */
+  /** Maps a push id to the reason why its version can take no more writes. `served` is a push id too. */
   private readonly losses = new Map<string | undefined, LogError>();
   private served: string | undefined;
   private rejection: FailedEvent | undefined;
@@ -53,14 +53,14 @@ export class Outcome {
     this.listener?.(event);
   };
 
-  /** `held` are the complete versions that the folder serves or loads. */
+  /** Sends the events for one pass. `held` has the complete versions that the folder serves or loads. */
   note(situation: Situation, held: readonly StoreVersion[], folder: ReplicaFolder): void {
     const { storeName: store, onEvent } = this;
     const { served, store: meta } = situation;
     if (served && served.pushId !== this.served) onEvent({ type: "serving", store, storeVersion: served.storeVersion });
     this.served = served?.pushId;
 
-    // After a rollback, the version that is wanted is an older one.
+    // After a rollback an older version is wanted, so older versions' failures matter too.
     const isRolledBack = meta.versions.some(({ pushId, rolledBack }) => rolledBack && pushId === served?.pushId);
     const oldestRelevant = isRolledBack ? 0 : (served?.storeVersion ?? 0);
     for (const version of meta.versions) {
@@ -81,7 +81,7 @@ export class Outcome {
     const message = unready && `The newest push of ${store} is not ready. ${leaderAdvice(unready, situation.logId)}`;
     this.leaderless = unready && { type: "leaderless", store, storeVersion: unready.storeVersion, message: message! };
 
-    // No message in the version topic tells of this, and it ends with the next version that is served.
+    // A source's retirement of the served version shows only in the admin topic. It matters until the next is served.
     const last = held.length === 1 && copyIdOf(held[0]) === copyIdOf(served) ? held[0] : undefined;
     const cut = last?.faults.find(({ failure }) => failure.code === VERSION_RETIRED);
     const wasCutOff = this.cutOff?.storeVersion === last?.storeVersion;
@@ -101,7 +101,7 @@ export class Outcome {
     }
   }
 
-  /** `version` is the one that a rollback names, while it lacks writes that a later one has. */
+  /** Warns if a rollback waits too long. `version` is its target, while that lacks writes that a later version has. */
   noteLaggingRollback({ follow, logId }: Situation, version: StoreVersion | undefined): void {
     if (version?.storeVersion !== this.laggingRollback?.event.storeVersion) this.laggingRollback = undefined;
     if (!version) return;
@@ -118,7 +118,10 @@ export class Outcome {
     this.onEvent(this.laggingRollback.event);
   }
 
-  /** The version's topic is lost. Unless it `warns`, that is told only if the run ends with the version served. */
+  /**
+   * Notes that a version's topic is lost. The error is thrown if the ingest ends with that version served. It is also
+   * sent as an event now if `warns` is set or the version is on standby.
+   */
   noteLoss({ storeVersion, pushId }: StoreVersion, cause: LogError, role: Role, warns: boolean): void {
     const { storeName: store } = this;
     const advice = /push again/i.test(cause.message) ? "" : ` v${storeVersion} gets no more writes, so push again.`;
@@ -138,7 +141,7 @@ export class Outcome {
     this.awaited.set(id, partitions.join());
   }
 
-  /** For a run that has caught up: throws whatever keeps it from saying that the folder has everything. */
+  /** Throws if an ingest that has caught up still cannot say that the folder has everything. */
   requireSuccess(): void {
     if (this.rejection && !this.rejection.aborted) throw new PushRejectedError(this.rejection);
     const loss = this.losses.get(this.served);

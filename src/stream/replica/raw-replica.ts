@@ -16,22 +16,27 @@ export interface ReplicaSnapshot {
   readonly storeName: string;
   readonly storeVersion: number;
   readonly keySchema: string;
-  /** The store's newest. */
+  /** The store's newest value schema. */
   readonly valueSchema: string;
-  /** Undefined where the key is absent. It throws where the key's partition is elsewhere. */
+  /** Returns a key's record, or undefined if the key is absent. It throws if the folder lacks the key's partition. */
   get(key: Uint8Array): StoredRecord | undefined;
-  /** In no useful order. Where the folder holds only a share, it needs `partial`. */
+  /** Yields every record, in no particular order. If the folder holds only some partitions, it needs `partial`. */
   records(options?: { readonly partial?: boolean | undefined }): Iterable<StoredRecord>;
-  /** Reads values as `reader`, by default `valueSchema`, whichever schema wrote them. */
+  /** Makes a decoder that reads values as `reader`, whichever schema wrote them. `reader` defaults to `valueSchema`. */
   valueDecoder(reader?: SchemaSource, options?: ValueOptions): (record: StoredRecord) => unknown;
 }
 
 export interface RawReplica {
-  /** The store version that is served now, if any. */
+  /** Returns the store version that is served now, if any. */
   storeVersion(): number | undefined;
-  /** For look-ups. `look` is synchronous, and runs again if another version was served meanwhile. */
+  /**
+   * Runs look-ups on the served version. `look` must be synchronous, and runs again if the version changes meanwhile.
+   */
   read<T>(look: (snapshot: ReplicaSnapshot) => T): Promise<T>;
-  /** For scans. Checks that no record is hidden by damage, and keeps the version on disk until `release` is called. */
+  /**
+   * Opens the served version for a scan. It checks that damage hides no record, and keeps the version on disk until
+   * `release` is called.
+   */
   pin(): Promise<{ readonly snapshot: ReplicaSnapshot; readonly release: () => void }>;
   close(): Promise<void>;
 }
@@ -134,8 +139,8 @@ export class ReplicaReader implements RawReplica {
   }
 
   /**
-   * A version is deleted only once another is served, so `look` is right if the same one is served after it. `prepare`
-   * is told the version that `look` will see, the first time before any wait.
+   * A version is deleted only once another is served, so the result of `look` is valid if the same version is still
+   * served afterwards. `prepare` is given the version that `look` will see, and its first call comes before any await.
    */
   async read<T>(look: (snapshot: ReplicaSnapshot) => T, prepare?: (version: StoreVersion) => void): Promise<T> {
     for (;;) {
@@ -205,7 +210,7 @@ export class ReplicaReader implements RawReplica {
   }
 }
 
-/** Reads what a folder serves as bytes and schemas, for tools that have no generated protocol. */
+/** Opens a replica as bytes and schemas, for tools that have no generated protocol. */
 export function openRawReplica(folder: string, storeName: string): Promise<RawReplica> {
   return ReplicaReader.open(folder, storeName);
 }

@@ -5,19 +5,27 @@ import type { StoredRecord } from "./storage/storage.js";
 
 /** Reads what a folder serves. `K` is the type of the key field. It needs no log, and sees each new version as soon as an ingest serves it. */
 export interface Replica<T, K = unknown> {
-  /** The store version that is served now, if any. */
+  /** Returns the store version that is served now, if any. */
   storeVersion(): number | undefined;
-  /** Undefined where the key is absent. It rejects where that cannot be known: nothing is served, or the partition is elsewhere. */
+  /**
+   * Resolves with a key's value, or undefined if the key is absent. It rejects if the folder cannot know, because it
+   * serves nothing or lacks the key's partition.
+   */
   get(key: K): Promise<T | undefined>;
-  /** Every record of one version, in no useful order. Where the folder holds only a share, it needs `partial`. */
+  /**
+   * Yields every record of one version, in no particular order. If the folder holds only some partitions, it needs
+   * `partial`.
+   */
   entries(options?: { readonly partial?: boolean | undefined }): AsyncIterable<[K, T]>;
   close(): Promise<void>;
 }
 
-/** Rows hold other records too, and may lie in memory that LMDB or Node uses again. */
+/** Decoded bytes are copied, since a row's buffer may hold other records, and LMDB or Node may reuse it. */
 const COPYING = { copyBytes: true };
 
-/** Reads a store's values as a generated protocol's value type, whichever of the store's schemas wrote them. */
+/**
+ * Opens a replica, which reads values as the generated protocol's type, whichever of the store's schemas wrote them.
+ */
 export async function openReplica<T, K = unknown>(
   folder: string,
   storeName: string,
@@ -47,7 +55,7 @@ export async function openReplica<T, K = unknown>(
         },
         (version) => {
           const keys = keysOf(version);
-          // Before any wait, and once, as the caller may go on to change the key.
+          // The key is encoded once and before any await, since the caller may go on to mutate it.
           if (encoded?.keys !== keys) encoded = { keys, bytes: keys.encode(key) };
         },
       );

@@ -1,9 +1,9 @@
-// A partition's stage on a replica. This is the only file that knows how a checkpoint spells it.
+// Defines a partition's stage on a replica. Only this file knows which fields of a checkpoint encode it.
 import type { PartitionState } from "../../generated/PartitionState.js";
 
 /**
- * loading -> settling -> replaying -> ready. A version that is not hybrid skips replaying. A partition can fail while
- * it loads or replays. docs/stores.md has the diagram.
+ * A partition goes through loading, settling, replaying and ready, and skips replaying unless it is hybrid. It can fail
+ * while it loads or replays. docs/stores.md has the diagram.
  */
 export type Stage = "loading" | "settling" | "replaying" | "ready" | "failed";
 
@@ -16,13 +16,13 @@ export function stageOf(state: Stored | undefined): Stage {
   return (state?.endOfPushOffset ?? null) === null ? "loading" : "settling";
 }
 
-/** The fields that put a checkpoint at a stage. It is settling as soon as it has the end of the push. */
+/** Returns the fields that put a checkpoint at a stage. Settling needs none: it begins with the end of the push. */
 export function atStage(stage: "replaying" | "ready" | "failed"): Pick<Stored, "phase" | "replaying"> {
   const phases = { replaying: "LOADING", ready: "READY", failed: "FAILED" } as const;
   return { phase: phases[stage], replaying: stage === "replaying" };
 }
 
-/** Whether the push's records are in place, so that real-time writes can be applied over them. */
+/** Says whether the push's records are in place, so that real-time writes can be applied over them. */
 export function isLoaded(stage: Stage): boolean {
   return stage === "replaying" || stage === "ready";
 }

@@ -8,13 +8,13 @@ import { realTimeTopic, storeOfTopic } from "./names.js";
 import { unfinishedDeletion } from "./state/catalog.js";
 
 export interface DeleteOptions {
-  /** The other logs that have taken the store's real-time writes. Each has a topic of the store. */
+  /** The other logs that have taken the store's real-time writes. Each has a topic of the store to delete. */
   readonly sources?: readonly Log[] | undefined;
-  /** The ids of those that are gone for good. */
+  /** The log ids of the sources that are gone for good, and whose topics therefore cannot be deleted. */
   readonly lostSourceLogIds?: readonly string[] | undefined;
 }
 
-/** Deletes this log's topics under a name that no store has. It stops once a new store takes the name. */
+/** Deletes this log's topics of a deleted store. It stops if a new store takes the name. */
 async function deleteTopics(admin: Admin, storeName: string): Promise<void> {
   const { log } = admin;
   const own = (await log.topicsStartingWith(`avrolve.${storeName}.`)).filter(
@@ -28,7 +28,7 @@ async function deleteTopics(admin: Admin, storeName: string): Promise<void> {
   }
 }
 
-/** A process of the old store may have made a topic just after the deletion. */
+/** Clears a name for reuse, since a process of the deleted store may have created a topic just after the deletion. */
 export async function deleteLeftoverTopics(admin: Admin, storeName: string): Promise<void> {
   const entry = admin.entry(storeName);
   if (!entry.store && entry.deletions.length > 0 && !unfinishedDeletion(entry)) await deleteTopics(admin, storeName);

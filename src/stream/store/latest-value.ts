@@ -1,11 +1,14 @@
-// Topics of one partition in which only the last few messages count.
+// Reads and writes single-partition topics in which only the latest message matters.
 import { copyOf } from "../../wire/native.js";
 import { crc32 } from "../bytes.js";
 import type { Log, Message } from "../log/log.js";
 import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { createTopic } from "../topics.js";
 
-/** What `parse` makes of the newest message that it neither refuses nor throws on, among the last `retained`. */
+/**
+ * Parses the last `retained` messages, newest first, and returns the first result. A message is skipped if `parse`
+ * returns undefined or throws.
+ */
 export async function readLatest<T>(
   log: Log,
   topic: string,
@@ -19,7 +22,7 @@ export async function readLatest<T>(
         const parsed = messages[0] && parse(messages[0]);
         if (parsed !== undefined) return parsed;
       } catch {
-        // It is damaged or foreign, and the one before may not be.
+        // The message is damaged or foreign, so try the one before.
       }
       break;
     }

@@ -26,23 +26,28 @@ type Optional<T> = { readonly [Name in keyof T]?: T[Name] | undefined };
 
 const DEFAULT_SNAPSHOT_BYTES = 32n * 2n ** 20n;
 
-/** What is left out stays as it is, or at its default. */
+/** A store's settings. A setting that is left out keeps its current value, or its default in a new store. */
 interface StoreChanges extends SourceOptions {
-  /** Default true. With false, a push that arrives short is served, with a warning. */
+  /** Default true. With false, a push that has lost records is served with a warning. */
   readonly batchPushRecordCountVerificationEnabled?: boolean | undefined;
-  /** Default 2: how many ready versions to keep, the serving one included. */
+  /** Default 2. The number of ready versions to keep, including the served one. */
   readonly retainedVersionCount?: number | undefined;
-  /** Default 1,000,000. For later pushes. A larger value is sent in chunks. */
+  /** Default 1,000,000. The largest message of later pushes. A larger value is sent in chunks. */
   readonly maxMessageBytes?: number | undefined;
-  /** Default null, for ever: how long readers remember a silent producer. */
+  /** The time for which readers remember an idle producer. The default is null, which means for ever. */
   readonly producerMaxAgeMillis?: number | null | undefined;
-  /** Default null, no limit: a push with more than this percentage fewer keys than the served one is refused. */
+  /**
+   * A push is refused if it has more than this percentage fewer keys than the served version. Default null: no limit.
+   */
   readonly maxShrinkPercent?: number | null | undefined;
-  /** For later pushes, but for the snapshots. A store's first needs `rewindMillis`. Null: it takes pushes only. */
+  /**
+   * The settings for real-time writes, or null for a store that takes only pushes. `rewindMillis` is required at first.
+   * The snapshot settings apply at once, and the others from the next push.
+   */
   readonly hybrid?: Optional<HybridOptions> | null | undefined;
-  /** For later pushes. */
+  /** The number of partitions of later pushes. */
   readonly partitions?: number | undefined;
-  /** Of the values: a record. */
+  /** The value schema, which must be a record. */
   readonly schema?: SchemaSource | undefined;
 }
 
@@ -56,7 +61,7 @@ export interface StoreUpdate extends StoreChanges {
 
 export type NewStore = StoreChanges & { readonly partitions: number; readonly schema: SchemaSource };
 
-/** A value schema does not pass the checker against the store's earlier ones. */
+/** Thrown when a new value schema is not compatible with the store's earlier ones. */
 class IncompatibleSchemaError extends StreamError {
   override readonly name = "IncompatibleSchemaError";
   readonly findings: readonly Finding[];
@@ -99,7 +104,10 @@ function hybridIn({ hybrid }: StoreChanges, before: HybridSettings | null): Hybr
   throw new StreamError("BAD_SETTING", "Sources and snapshots are for a hybrid store. Give it a rewind time too.");
 }
 
-/** A store names its sources by id, since each process may reach a log by another path. */
+/**
+ * Adds the ids of `sources` to the settings. A store names logs by id, since each process may reach one by another
+ * path.
+ */
 async function withSourceIds(admin: Admin, changes: StoreChanges): Promise<StoreChanges> {
   const { hybrid, sources } = changes;
   if (!sources) return changes;
@@ -123,7 +131,7 @@ function settingsIn(changes: StoreChanges, hybridBefore: HybridSettings | null =
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
-/** Record counts are verified unless `store` turns that off. */
+/** Creates a store. Record counts are verified unless `store` turns that off. */
 export async function createStore(admin: Admin, name: string, store: NewStore): Promise<StoreMetaValue> {
   refuse("BAD_STORE_NAME", storeNameProblem(name));
   const partitionCount = store.partitions;
@@ -155,7 +163,9 @@ function meaningChanged(storeName: string, altered: readonly string[]): StreamEr
   );
 }
 
-/** Gives the checker's findings. Where a rival adds a schema first, this one is checked against that too. */
+/**
+ * Adds a value schema, and returns the checker's findings. If another is added first, it is checked against that too.
+ */
 async function addValueSchema(admin: Admin, name: string, schema: Schema, acceptChanges = false): Promise<Finding[]> {
   const text = schemaText(schema);
   for (;;) {
@@ -164,9 +174,9 @@ async function addValueSchema(admin: Admin, name: string, schema: Schema, accept
     admin.refuseCopy(name, "Add the schema at the source. If that is lost, first push here with --take-over.");
     const version = valueSchemas.length + 1;
     const earlier = valueSchemas.map((known) => ({ version: known.version, schema: parseSchema(known.schema) }));
-    // Services with older generated code read newer values, and the other way round.
+    // Services with older generated code read newer values, and the other way round, so the level is fixed.
     const all = checkHistory(name, [...earlier, { version, schema }], "FULL_TRANSITIVE");
-    // A store takes its schemas from producers, and has no waivers.
+    // A store takes its producers' schemas as they are and has no waivers, so the tolerated rules only warn.
     const findings = all
       .filter((finding) => finding.version === version)
       .map((finding) => (TOLERATED_RULES.includes(finding.rule) ? amend(finding, { severity: "warning" }) : finding));
@@ -178,7 +188,7 @@ async function addValueSchema(admin: Admin, name: string, schema: Schema, accept
   }
 }
 
-/** Checks every change before it makes any. Gives the warnings and notes on a new value schema. */
+/** Checks every change before it makes any. Returns the warnings and notes on a new value schema. */
 export async function updateStore(admin: Admin, name: string, changes: StoreUpdate): Promise<Finding[]> {
   await admin.catchUp();
   const store = admin.store(name);

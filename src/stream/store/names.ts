@@ -1,6 +1,6 @@
-// Every topic of ours starts with "avrolve.", so that retiring a version can never delete a topic of the user's.
+// Names the topics of stores. All start with "avrolve.", so that retiring a version never deletes a user's topic.
 
-/** One partition, so that all readers see one order. */
+/** The admin topic has one partition, so that all readers see the same order. */
 export const ADMIN_TOPIC = "avrolve.admin";
 /** No store's topic has this name, since each of those has a second dot. */
 export const SNAPSHOT_TOPIC = "avrolve.admin-snapshots";
@@ -13,17 +13,21 @@ export function realTimeTopic(storeName: string): string {
   return `avrolve.${storeName}.rt`;
 }
 
-/** At a destination: how far the mirror is behind. */
+/** Names the topic at a mirror's destination that holds the mirror's lag reports. */
 export function mirrorReportTopic(storeName: string): string {
   return `avrolve.${storeName}.mirror`;
 }
 
-/** A store may be named "mirror", but the checkpoints of mirrors are not its topics. */
+/**
+ * Returns the store that a topic belongs to. Mirrors' checkpoint topics belong to none, even a store named "mirror".
+ */
 export function storeOfTopic(topic: string): string | undefined {
   return /^avrolve\.(?!mirror\.[\da-f]{32}$)([^.]+)\./.exec(topic)?.[1];
 }
 
-/** A store's name becomes part of topic and file names. Kafka takes a dot for an underscore, so it has none. */
+/**
+ * Checks a name that becomes part of topic and file names. It may have no dot, which Kafka confuses with an underscore.
+ */
 export function storeNameProblem(name: string, what = "store"): string | undefined {
   if (/^[a-z\d][\w-]{0,99}$/i.test(name)) return undefined;
   const rule = "up to 100 ASCII letters, digits, dashes and underscores, and starts with a letter or a digit";

@@ -3,12 +3,12 @@ import type { Admin, AdminChange } from "./admin/admin.js";
 import { versionTopic } from "./names.js";
 import { versionOf } from "./store-version.js";
 
-/** A job that fails every night must not leave a topic for each. */
+/** Failed pushes are limited, so that a job that fails every night does not leave a topic each time. */
 const RETAINED_FAILURES = 10;
 
 /**
- * The served version, those that a rollback could serve, and those that it could go forward to again. Where there is
- * room, hybrid pushes that were overtaken before they were ready stay too, since a mirror's replica may be serving one.
+ * Lists the served version, and those that a rollback could go back or forward to. If there is room, it includes hybrid
+ * pushes that were overtaken before they were ready, since a replica behind a mirror may be serving one.
  */
 export function retainedVersions({ versions, servingVersion, retainedVersionCount }: StoreMetaValue): StoreVersion[] {
   if (servingVersion === null) return [];
@@ -20,14 +20,14 @@ export function retainedVersions({ versions, servingVersion, retainedVersionCoun
   );
 }
 
-/** Whatever is newer than the serving version stays: it may be live, and the latest failures are still news. */
+/** Lists the versions to retire. Versions newer than the served one stay, except for all but the latest failures. */
 function obsoleteVersions(store: StoreMetaValue, isCopy: boolean): number[] {
-  // What a mirror is still copying may be complete at the source, and a replica here may need to fall back on it.
+  // A version that a mirror is still copying may be complete at the source, and a replica here may fall back on it.
   const versions = store.versions.map((version): StoreVersion => {
     return isCopy && version.status === "PUSHING" ? { ...version, status: "PUSHED" } : version;
   });
   const retained = retainedVersions({ ...store, versions });
-  // A mirror would copy the version that a rollback names again and again.
+  // A rollback's failed target stays, or a mirror would copy it again and again.
   const failed = versions.filter((each) => each.status === "FAILED" && each.pushId !== store.rollback?.pushId);
   const stale = failed.slice(0, -RETAINED_FAILURES);
   return versions
@@ -38,8 +38,8 @@ function obsoleteVersions(store: StoreMetaValue, isCopy: boolean): number[] {
 }
 
 /**
- * Retires these versions, deletes the topics of all that are retired, and gives their numbers. The store remembers a
- * version until its topic is gone, so the next call finishes the work of one that was killed.
+ * Retires the given versions, deletes the topics of all retired versions, and returns their numbers. The store
+ * remembers a version until its topic is gone, so the next call finishes the work of one that was killed.
  */
 export async function retireVersions(admin: Admin, storeName: string, numbers: readonly number[]): Promise<number[]> {
   const retire = (some: readonly number[], topicDeleted: boolean): Promise<unknown> => {
@@ -52,7 +52,7 @@ export async function retireVersions(admin: Admin, storeName: string, numbers: r
   const { versions } = admin.store(storeName);
   const retired = versions.filter(({ status }) => status === "RETIRED").map(({ storeVersion }) => storeVersion);
   for (const storeVersion of retired) {
-    // A rival may have finished, and the topic be that of a new copy or a new store.
+    // Another process may have finished, and the topic may now belong to a new copy or a new store.
     await admin.catchUp();
     if (versionOf(admin.store(storeName), storeVersion)?.status !== "RETIRED") continue;
     await admin.log.deleteTopic(versionTopic(storeName, storeVersion));

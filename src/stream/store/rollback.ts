@@ -6,13 +6,15 @@ import { describeKey, isPending, versionOf } from "./store-version.js";
 import { listOf } from "./version-status.js";
 import { topicProblem } from "./version-topic.js";
 
-/** The versions of earlier rollbacks are soon retired, and matter only to a mirror that has not run since. */
+/**
+ * The list of rolled-back versions is limited. Old ones are soon retired, and matter only to a mirror that is behind.
+ */
 const REMEMBERED_VERSIONS = 16;
 
 export interface Rollback {
-  /** The version that was served. */
+  /** The version that was served before the rollback. */
   readonly from: number | null;
-  /** The version that is served now. In a log without replicas of its own, the one that its mirrors are to serve. */
+  /** The version that is served now. In a log without replicas, it is the version that its mirrors are to serve. */
   readonly to: number;
   readonly warnings: readonly string[];
 }
@@ -24,7 +26,7 @@ function targetOf(store: StoreMetaValue, to: number | undefined): StoreVersion {
     to === undefined
       ? ready.findLast(({ storeVersion, rolledBack }) => storeVersion < (servingVersion ?? 0) && !rolledBack)
       : versionOf(store, to);
-  // Where only the mirrors have replicas, nothing is ever ready here.
+  // If only the mirrors have replicas, no version is ever ready here, so a complete one is accepted.
   if (target && (target.status === "READY" || (target.status === "PUSHED" && ready.length === 0))) return target;
   const others = ready.map(({ storeVersion }) => storeVersion).filter((number) => number !== servingVersion);
   let problem = `${storeName} has no ready version before v${servingVersion}.`;
@@ -43,8 +45,9 @@ function targetOf(store: StoreMetaValue, to: number | undefined): StoreVersion {
 }
 
 /**
- * A push under way that is newer than every ready version is left alone, and served once it is ready. A failed or
- * retired one counts, since a mirror's destination may be serving it.
+ * Lists the versions that are rolled back once the target is served. A pending push that is newer than every ready
+ * version is left out, and is served once it is ready. Failed and retired versions are included, since a mirror's
+ * destination may be serving one.
  */
 function rolledBackVersions(store: StoreMetaValue, { storeVersion: target }: StoreVersion): number[] {
   const isSettled = ({ status }: StoreVersion): boolean =>
@@ -80,7 +83,7 @@ function warningsOf(store: StoreMetaValue, from: StoreVersion | undefined, to: S
   return warnings;
 }
 
-/** Of two that begin at once, the second does not go back a further version. */
+/** Rolls a store back. Two rollbacks that start at once go back one version, not two. */
 export async function rollBack(admin: Admin, storeName: string, to?: number): Promise<Rollback> {
   await admin.catchUp();
   const before = admin.store(storeName);

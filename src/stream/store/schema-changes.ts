@@ -1,4 +1,4 @@
-// What reading one schema's records as another's would alter or lose, in the checker's words.
+// Describes what would be altered or lost if one schema's records were read with another schema.
 import { PairChecker } from "../../compat/pair.js";
 import { droppedFields, recordPlans } from "../../compat/value-type.js";
 import { findingOf, isBreak } from "../../compat/wording.js";
@@ -9,9 +9,9 @@ import type { Schema } from "../../schema/model.js";
 import type { Plan, ScalarPlan } from "../../schema/plan.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 
-/** Hazards to other code or libraries, by which every value still arrives as it was. */
+/** These rules warn of hazards to other code or libraries, but every value still arrives unchanged. */
 const HARMLESS_RULES = ["decimal-widened", "default-changed", "union-tag-changed", "ambiguous-alias"];
-/** Each of these explains a dropped field, which is named as such. */
+/** These rules explain a dropped field, which `dropped` already lists. */
 const RENAME_RULES = ["rename-without-alias", "field-replaced", "writer-alias-ignored"];
 
 export interface NamedSchema {
@@ -23,11 +23,11 @@ export interface Changes {
   /** A sentence for each way in which a value would be altered. */
   readonly altered: string[];
   readonly dropped: string[];
-  /** Whether some records, or all, could not be read. */
+  /** True if some or all records could not be read. */
   readonly hasBreak: boolean;
 }
 
-/** Short of any record within. */
+/** Lists the scalars of a type, without descending into records. */
 function scalarsOf(plan: Plan): ScalarPlan[] {
   if (plan.kind === "array" || plan.kind === "map") return scalarsOf(plan.items);
   if (plan.kind === "branch") return scalarsOf(plan.plan);
@@ -35,7 +35,10 @@ function scalarsOf(plan: Plan): ScalarPlan[] {
   return plan.kind === "scalar" ? [plan] : [];
 }
 
-/** The checker passes over a logical type that code sees as a plain number. But a store serves it in its unit. */
+/**
+ * Describes the gain or loss of a logical type that the checker ignores, because code sees a plain number either way.
+ * It matters here, since a store serves the number in that type's unit.
+ */
 function unitEffect({ reader, writer }: ScalarPlan): string | undefined {
   const [read, written] = [definitionOf(reader), definitionOf(writer)];
   const only = read && written ? undefined : (read ?? written);

@@ -1,5 +1,6 @@
-// A real-time topic is known by its store's name alone. So one that has writes when a store first takes its log as a
-// source is another store's: a deleted one's that was out of reach, or that of a namesake in another log.
+// Checks a store's new sources for old writes. A real-time topic is identified by its store's name alone. So if it has
+// writes when a store first takes its log as a source, they are another store's: a deleted one whose source was out of
+// reach, or one of the same name in another log.
 import type { HybridSettings } from "../../generated/AdminOperation.js";
 import { logsById } from "../arguments.js";
 import { StreamError } from "../errors.js";
@@ -8,9 +9,11 @@ import { Admin } from "./admin/admin.js";
 import { realTimeTopic } from "./names.js";
 
 export interface SourceOptions {
-  /** The further logs that take real-time writes. The store's own log is one too, unless `sourceLogIds` omits it. */
+  /** The other logs that take real-time writes. The store's own log is a source too, unless `sourceLogIds` omits it. */
   readonly sources?: readonly Log[] | undefined;
-  /** Default false: a new source that holds an earlier store's writes is refused. With true they are deleted. */
+  /**
+   * Default false: a new source that holds an earlier store's writes is refused. With true those writes are deleted.
+   */
   readonly discardOldWrites?: boolean | undefined;
 }
 
@@ -19,7 +22,7 @@ function sourcesOf(admin: Admin, hybrid: HybridSettings | null | undefined): rea
   return hybrid.sourceLogIds.length > 0 ? hybrid.sourceLogIds : [admin.logId];
 }
 
-/** Those of these sources in which the store of that name, if there is one, can have no writes of its own. */
+/** Lists the sources that the store has never used, so that any writes in them cannot be its own. */
 function newSources(admin: Admin, name: string, hybrid: HybridSettings | null | undefined): string[] {
   const { store, realTimeLogIds, lendsRealTime } = admin.entry(name);
   const used = store && [
@@ -37,7 +40,7 @@ async function isInUse(log: Log, name: string): Promise<boolean> {
   return store !== null && (lendsRealTime || realTimeLogIds.includes(there.logId));
 }
 
-/** Throws where a source that is new to the store has writes. Where those may go, it gives the step that deletes them. */
+/** Throws if a new source has writes that may not be discarded. Returns a function that deletes those that may. */
 export async function checkSources(
   admin: Admin,
   name: string,
@@ -60,7 +63,7 @@ export async function checkSources(
   }
   const stillStale = async (): Promise<Log[]> => {
     if (stale.size === 0) return [];
-    // A rival may have made the same change, and the writes be its store's.
+    // Another process may have made the same change, in which case the writes now belong to this store.
     await admin.catchUp();
     return newSources(admin, name, hybrid).flatMap((id) => stale.get(id) ?? []);
   };

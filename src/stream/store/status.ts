@@ -1,4 +1,4 @@
-// A store as users see it, from `readStore` and from `store status --format json`.
+// Describes a store to users, for `readStore` and `store status --format json`.
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
 import { type MirrorStatus, readMirrorReport } from "../mirror/report.js";
@@ -20,9 +20,9 @@ interface Failure {
 }
 
 export interface HybridOptions {
-  /** How much of the real-time writes each push replays. */
+  /** Each push replays the real-time writes from this long before it began. */
   readonly rewindMillis: number;
-  /** The `id()` of each log that takes writes. Empty: the store's own. */
+  /** The `id()` of each log that takes real-time writes. If the list is empty, only the store's own log does. */
   readonly sourceLogIds: readonly string[];
   readonly snapshotsEnabled: boolean;
   readonly snapshotIntervalBytes: number;
@@ -30,12 +30,12 @@ export interface HybridOptions {
 
 export interface StoreVersionStatus {
   readonly version: number;
-  /** UNKNOWN is a status of a later release. */
+  /** UNKNOWN stands for a status that a later release has added. */
   readonly status: "PUSHING" | "PUSHED" | "READY" | "FAILED" | "RETIRED" | "UNKNOWN";
-  /** It is then served only after a rollback that names it. */
+  /** A version that is rolled back is served again only after a rollback that names it. */
   readonly rolledBack: boolean;
   readonly startedAt: Date;
-  /** The field that is the key. */
+  /** The name of the field that is the key. */
   readonly key: string;
   readonly partitions: number;
   readonly job: string | null;
@@ -45,15 +45,15 @@ export interface StoreVersionStatus {
     readonly leaderLogId: string;
     readonly sourceLogIds: readonly string[];
   } | null;
-  /** Null until it is ready, and where its replica reported none. */
+  /** The number of records that a replica counted. It is null until the version is ready, or if none was reported. */
   readonly recordCount: number | null;
-  /** Null until all its records are written. */
+  /** The size of the push, or null until all its records are written. */
   readonly size: PushSize | null;
   readonly unfinishedTasks: readonly number[];
-  /** Those that no replica has reported yet. */
+  /** The partitions that the most advanced replica has not reported yet. */
   readonly silentPartitions: readonly number[];
   readonly failure: Failure | null;
-  /** The first in each partition's real-time writes. */
+  /** The first fault in each partition's real-time writes. */
   readonly faults: readonly { readonly partition: number; readonly failure: Failure }[];
   readonly warnings: readonly string[];
 }
@@ -69,16 +69,16 @@ export interface StoreStatus {
   readonly maxShrinkPercent: number | null;
   readonly hybrid: HybridOptions | null;
   readonly valueSchemas: readonly { readonly version: number; readonly schema: string }[];
-  /** Oldest first. */
+  /** The store's versions, oldest first. */
   readonly versions: readonly StoreVersionStatus[];
-  /** Null unless a mirror brings the store to this log, and has reported. */
+  /** The last report of the mirror that copies the store to this log, or null if there is none. */
   readonly mirror: MirrorStatus | null;
 }
 
 async function topicWarnings(admin: Admin, name: string, version: StoreVersion): Promise<string[]> {
   if (!isComplete(version)) return [];
   const problem = await topicProblem(admin.log, name, version).catch((error: unknown) => {
-    // The status needs no right to read the store's data, and a version may be retired meanwhile.
+    // The status must work without the permission to read the data, and the version may have been retired meanwhile.
     if (error instanceof LogError && ["LOG_REFUSED", "NO_SUCH_TOPIC"].includes(error.code)) return undefined;
     throw error;
   });

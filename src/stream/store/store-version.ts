@@ -3,10 +3,12 @@ import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValu
 import { canonicalForm } from "../../schema/fingerprint.js";
 import { parseSchema } from "../../schema/parse.js";
 
-/** The id with which a mirror uses up the number of a push that its source has forgotten. */
+/** A mirror uses this push id to fill the number of a version that its source has forgotten. */
 export const UNKNOWN_PUSH = "00000000-0000-0000-0000-000000000000";
 
-/** A store that is deleted and created again keeps its name, but is another one. */
+/**
+ * Compares stores by creation time. A store that is deleted and created again has the same name, but is another store.
+ */
 export function isSameStore(one: StoreMetaValue, other: StoreMetaValue): boolean {
   return one.createdAt.getTime() === other.createdAt.getTime();
 }
@@ -15,17 +17,17 @@ export function versionOf(store: StoreMetaValue, storeVersion: number | null): S
   return store.versions.find((version) => version.storeVersion === storeVersion);
 }
 
-/** Whether replicas have yet to settle its fate. */
+/** Says whether the version is still waiting for its replicas' verdict. */
 export function isPending({ status }: StoreVersion): boolean {
   return status === "PUSHING" || status === "PUSHED";
 }
 
-/** Whether the log has all of its push. */
+/** Says whether the log has all of the version's push. */
 export function isComplete({ status }: StoreVersion): boolean {
   return status === "PUSHED" || status === "READY";
 }
 
-/** Whether it has neither failed nor been retired. */
+/** Says whether the version exists, and has neither failed nor been retired. */
 export function isLive(
   version: StoreVersion | undefined,
 ): version is StoreVersion & { status: "PUSHING" | "PUSHED" | "READY" } {
@@ -40,7 +42,10 @@ export function isServable(version: StoreVersion): boolean {
 
 export type VersionCopy = Pick<StoreVersion, "storeVersion" | "pushId" | "copiedAgainFor">;
 
-/** What a replica knows a version by. One that a mirror copies again has other offsets, so it counts as another. */
+/**
+ * Returns the id by which a replica knows a version. A version that a mirror copies again has other offsets, so it gets
+ * another id.
+ */
 export function copyIdOf(version: VersionCopy): string;
 export function copyIdOf(version: VersionCopy | undefined): string | undefined;
 export function copyIdOf(version: VersionCopy | undefined): string | undefined {

@@ -1,12 +1,12 @@
-// What a version's reports amount to.
+// Derives a version's warnings, size and progress from what its tasks and replicas have reported.
 import type { PartitionReport, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { describeVersions } from "../../tree/load/layout.js";
 import { isPending } from "./store-version.js";
 
-/** The fault that a mirror gives its copy of a hybrid version, once the source relays no more writes into it. */
+/** A mirror reports this fault on its copy of a hybrid version, once the source relays no more writes into it. */
 export const VERSION_RETIRED = "VERSION_RETIRED";
 
-/** Those that the replica which has come furthest has yet to report. */
+/** Lists the partitions that the most advanced replica has not reported yet. */
 export function silentPartitions(version: StoreVersion): number[] {
   if (!isPending(version)) return [];
   const reportedByReplica = new Map<string, Set<number>>();
@@ -28,7 +28,7 @@ function warningOf({ phase, partition, replicaId, failure, countVerdict, ...coun
   return [`RECORD_COUNT_DEFICIT: ${failure?.message ?? plain} It is served, since the store does not verify counts.`];
 }
 
-/** What is amiss with a version that is served all the same. */
+/** Lists the problems of a version that is ready in spite of them. */
 export function warningsOf({ status, reports, faults }: StoreVersion): string[] {
   if (status !== "READY") return [];
   const unverified = reports
@@ -58,31 +58,35 @@ export function unfinishedTasks({ status, taskCount, taskResults }: StoreVersion
   return Array.from({ length: taskCount }, (_, task) => task).filter((task) => !finished.has(task));
 }
 
-/** What the replica that made the version ready counted; null before that, and from an older replica. */
+/**
+ * Returns the count of the replica that made the version ready. It is null before that, or if the replica gave none.
+ */
 export function recordCountOf({ status, reports }: StoreVersion): number | null {
   const counts = reports.filter(({ phase }) => phase === "READY").map(({ recordCount }) => recordCount);
   return status === "READY" && !counts.includes(null) ? counts.reduce((sum, count) => sum + Number(count), 0) : null;
 }
 
-/** A replica alone cannot make a hybrid push ready. Empty for any other. */
+/** Explains that a hybrid version needs a leader to become ready. Returns an empty string for any other version. */
 export function leaderAdvice({ hybrid, storeVersion }: StoreVersion, logId: string): string {
   if (!hybrid) return "";
   const where = hybrid.leaderLogId === logId ? "this log" : "the log where it was pushed, and then a mirror";
   return `Since v${storeVersion} is hybrid, it needs a leader: an ingest, with every source and without --no-lead, on ${where}.`;
 }
 
-/** What a push holds. Real-time writes play no part. */
+/** The size of a push. Real-time writes are not counted. */
 export interface PushSize {
   readonly recordCount: number;
-  /** Distinct keys. Null where an older pusher or admin version left them uncounted, as is `byteCount`. */
+  /**
+   * The number of distinct keys. It and `byteCount` are null if an older pusher or admin version did not count them.
+   */
   readonly keyCount: number | null;
-  /** An estimate is within 3% in 99 cases of 100. */
+  /** False if `keyCount` is an estimate, which is within 3% in 99 cases of 100. */
   readonly isKeyCountExact: boolean;
-  /** Of the encoded keys and values. */
+  /** The total size of the encoded keys and values. */
   readonly byteCount: number | null;
 }
 
-/** As its pusher measured it, or else as far as its replica counted. */
+/** Returns the size that the pusher measured, or else the record count of a replica. */
 export function sizeOf(version: StoreVersion): PushSize | null {
   const { size } = version;
   if (!size) {
@@ -97,7 +101,7 @@ export function sizeOf(version: StoreVersion): PushSize | null {
   };
 }
 
-/** As in "partition 3" and "partitions 0, 1, 4 to 7". The numbers rise. */
+/** Formats ascending numbers, as in "partition 3" or "partitions 0, 1, 4 to 7". */
 export function listOf(noun: string, numbers: readonly number[]): string {
   return `${noun}${numbers.length === 1 ? "" : "s"} ${describeVersions(numbers, "")}`;
 }

@@ -1,4 +1,4 @@
-// Whether a version's topic is what the admin topic says. Anyone with the right can delete, trim or remake one.
+// Checks a version's topic against the admin topic, since anyone with the permission can delete, trim or recreate it.
 import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { CorruptDataError } from "../errors.js";
 import type { Log } from "../log/log.js";
@@ -8,7 +8,7 @@ import { versionTopic } from "./names.js";
 
 const MAX_UNREADABLE = 16;
 
-/** A push writes its start into every partition before all else, so one partition tells whose the topic is. */
+/** Says whether the topic holds another push. A push first writes its start into every partition, so one is enough. */
 async function startsWithOtherPush(log: Log, topic: string, partition: number, pushId: string): Promise<boolean> {
   const envelopes = new Envelopes(topic, partition, []);
   let [readable, unreadable, isOtherPush] = [0, 0, false];
@@ -27,11 +27,11 @@ async function startsWithOtherPush(log: Log, topic: string, partition: number, p
     }
     return next >= end;
   });
-  // A start that is only lost or damaged is the replicas' to report, and no reason to delete a store.
+  // A start that is only lost or damaged is left for the replicas to report, and is no reason to delete a store.
   return isOtherPush || (unreadable > 0 && readable === 0);
 }
 
-/** For a push that is about to write. Other tasks of its job may have begun. */
+/** Says whether a push would write after foreign data. Data from other tasks of the same push is not foreign. */
 export async function holdsOtherData(log: Log, topic: string, pushId: string): Promise<boolean> {
   const extents = (await log.extents(topic)) ?? [];
   if (extents.some(({ start }) => start > 0)) return true;
@@ -51,7 +51,7 @@ async function lossOf(log: Log, topic: string, version: StoreVersion): Promise<s
   return (await startsWithOtherPush(log, topic, 0, version.pushId)) ? "holds other data" : undefined;
 }
 
-/** Why no replica could load a version whose push is complete, if the topic shows that. */
+/** Returns the reason why no replica could load a complete version, if its topic shows one. */
 export async function topicProblem(log: Log, storeName: string, version: StoreVersion): Promise<string | undefined> {
   const loss = await lossOf(log, versionTopic(storeName, version.storeVersion), version);
   return loss && `The topic of ${storeName} v${version.storeVersion} ${loss}, so no replica could load it.`;

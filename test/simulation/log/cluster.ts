@@ -1,15 +1,15 @@
-// What a log's connections share: topics and groups, in memory.
+// Holds a cluster's topics and groups in memory, for all its connections.
 import type { LoggedMessage, Message, TopicSettings } from "../../../src/stream/log/log.js";
 import * as rules from "../../../src/stream/log/rules.js";
 
 export interface Partition {
-  /** Those below `start` too, for the model. */
+  /** Every message, including those below `start`, which the model needs. */
   readonly messages: LoggedMessage[];
   start: number;
   end: number;
 }
 
-/** Is told its share whenever the group changes. */
+/** A member is called with its share whenever the group changes. */
 export type Member = (share: number[]) => void;
 
 export class Topic {
@@ -59,7 +59,7 @@ export class Topic {
 export class Cluster {
   readonly name: string;
   readonly topics = new Map<string, Topic>();
-  /** Deleted ones too, in order. */
+  /** Every topic that was ever created, in order, including deleted ones. */
   readonly everMade: Topic[] = [];
 
   constructor(name: string) {
@@ -92,7 +92,7 @@ export class Cluster {
     for (const [partition, offset] of before) topic.trim(partition, offset);
   }
 
-  /** With `id`, it must still be that topic. */
+  /** Returns a topic, and throws if it is missing or does not have the given `id`. */
   topic(name: string, id?: string) {
     const topic = this.topics.get(name);
     rules.checkTopicId(this.name, name, topic?.id, id);

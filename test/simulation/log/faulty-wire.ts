@@ -5,7 +5,7 @@ import { type Process, world } from "../machine/world.js";
 import type { Partition, Topic } from "./cluster.js";
 import type { Wire } from "./memory-log.js";
 
-/** How long a silent member of a group keeps its share. */
+/** A silent member of a group keeps its share for this long. */
 export const LEASE_MILLIS = 150;
 
 /** A message as it first reached the cluster. */
@@ -19,7 +19,7 @@ export interface Arrival {
 /** Damage to the admin topic stops every command, which leaves nothing to simulate. */
 const holdsRecords = ({ name }: Topic) => /\.(v\d+|rt|plain)$/.test(name);
 
-/** The value of each corrupted message, which is a copy even where the damage is in the key, and its original. */
+/** Maps a corrupted message's value to the original. The value is a copy even if the damage is in the key. */
 export const DAMAGED = new WeakMap<Uint8Array, Uint8Array>();
 
 function corrupted({ key, value, headers }: Message): Message {
@@ -34,9 +34,9 @@ export class FaultyWire implements Wire {
   private readonly process: Process;
   private readonly faults: FaultInjector;
   private readonly arrivals: Arrival[];
-  /** When the last of each lane arrives. */
+  /** The time at which each lane's last delivery arrives. */
   private readonly lanes = new Map<string, number>();
-  /** The partitions to which all that it sends is acknowledged and lost, as by a wrong route. */
+  /** The partitions where everything that this process sends is acknowledged and lost, as with a wrong route. */
   private readonly cut = new Set<Partition>();
   private readonly largestFetch = world.random.pick([5, 30, 300, 300]);
 
@@ -48,7 +48,7 @@ export class FaultyWire implements Wire {
 
   send(arrive: () => void, lane = "") {
     if (this.process.isDead) return;
-    // Long enough for its sender to be replaced.
+    // An append may be held up long enough for its sender to be replaced.
     const extra = lane && this.faults.injects("held-up append", lane) ? world.random.between(200, 600) : 0;
     world.after(this.latency(`to ${lane}`, extra), arrive, world.outside);
   }
@@ -80,7 +80,7 @@ export class FaultyWire implements Wire {
 
   watch(timedOut: () => void, back: () => void) {
     const { process } = this;
-    // It must not overtake the member's own request to join.
+    // The expiry must not overtake the member's own request to join.
     const expire = () => world.after(LEASE_MILLIS, () => world.after(this.latency("to "), timedOut), world.outside);
     process.onKill.push(expire);
     process.onStall.push(() => {
@@ -100,7 +100,7 @@ export class FaultyWire implements Wire {
     return isDropped ? [] : [outcome === "stored" ? message : corrupted(message)];
   }
 
-  /** Without a lane, as for acknowledgements, one may overtake another. */
+  /** Chooses a delay. Deliveries without a lane, such as acknowledgements, may overtake each other. */
   private latency(lane?: string, extra = 0) {
     const millis = this.faults.injects("delay") ? world.random.between(10, 200) : world.random.below(4);
     if (lane === undefined) return millis;

@@ -1,4 +1,4 @@
-// One process's connection to a cluster. All that takes time, or may go wrong, is up to its Wire.
+// One process's connection to a cluster. Its Wire decides every delay and every fault.
 import { Cursor } from "../../../src/stream/log/cursor.js";
 import type { Log, Message, TopicSettings } from "../../../src/stream/log/log.js";
 import * as rules from "../../../src/stream/log/rules.js";
@@ -7,13 +7,13 @@ import { Shares } from "../../../src/stream/log/shares.js";
 import type { Cluster, Topic } from "./cluster.js";
 
 export interface Wire {
-  /** Runs `arrive` at the cluster, later. Those of one lane keep their order. */
+  /** Runs `arrive` later, at the cluster. Deliveries in one lane keep their order. */
   send(arrive: () => void, lane?: string): void;
-  /** Runs `arrive` in the process, later. Those of one lane keep their order. */
+  /** Runs `arrive` later, in the process. Deliveries in one lane keep their order. */
   reply(arrive: () => void, lane?: string): void;
-  /** Stores an append. It may throw, with any first part stored. */
+  /** Stores an append. It may store only the first messages and throw. */
   store(topic: Topic, partition: number, messages: readonly Message[]): void;
-  /** How many messages a read gives at most. It may throw. */
+  /** Returns the most messages that a read may give. It may throw. */
   fetchSize(): number;
   /** Calls `timedOut` at the cluster when the process has been silent for too long, and `back` if it returns. */
   watch(timedOut: () => void, back: () => void): void;
@@ -117,7 +117,7 @@ export class MemoryLog implements Log {
     await Promise.allSettled([this.sessions.close(), ...this.unsettled]);
   }
 
-  /** The answer is as of the call, and stale by the time it comes. */
+  /** Answers with the state at the time of the call, which may be stale when the answer arrives. */
   private async ask<T>(work: () => T) {
     this.sessions.checkOpen();
     const result = work();

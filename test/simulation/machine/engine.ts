@@ -1,4 +1,4 @@
-// Stands in for src/stream/log/engine.ts: the same transactions, in memory, with a chance to die before each.
+// Stands in for src/stream/log/engine.ts. Its transactions are in memory, and a process may die before each.
 import { LogError } from "../../../src/stream/errors.js";
 import { world } from "./world.js";
 

@@ -31,7 +31,7 @@ export { clearTimeout as clearImmediate, clearTimeout as clearInterval };
 
 export const performance = { now: () => world.now };
 
-/** Node's would build an error with a stack at each abort, which is a twentieth of a run. */
+/** Node's own builds an error with a stack on each abort, which would take a twentieth of a run's time. */
 export class AbortController extends globalThis.AbortController {
   override abort(reason: unknown = ABORTED) {
     super.abort(reason);

@@ -1,14 +1,14 @@
-// Virtual time and processes. One event runs at a time, and all that its promises set off belongs to its process.
+// Simulates time and processes. One event runs at a time, and the promises that it sets off belong to its process.
 import { setImmediate as promisesSettled } from "node:timers/promises";
 import { Random } from "../random.js";
 
 export class Process {
   readonly name: string;
-  /** What its clock shows beyond the world's. */
+  /** The process's clock is this far ahead of the world's. */
   readonly skew: number;
   isDead = false;
   stalledUntil = 0;
-  /** Is called before each of its transactions, and may kill it. */
+  /** Called before each of the process's transactions, and may kill it. */
   beforeCommit: (() => void) | undefined;
   readonly onKill: (() => void)[] = [];
   readonly onStall: (() => void)[] = [];
@@ -23,7 +23,7 @@ export class Process {
     for (const notice of this.onKill) notice();
   }
 
-  /** Nothing of it runs meanwhile, though what it has sent still travels. */
+  /** Suspends the process. What it has already sent still arrives. */
   stall(millis: number) {
     this.stalledUntil = world.now + millis;
     for (const notice of this.onStall) notice();
@@ -38,18 +38,18 @@ export interface Task {
 
 export class World {
   readonly random: Random;
-  /** What never fails: the brokers, and the simulation's own work. */
+  /** The brokers and the simulation's own work run in this process, which never fails. */
   readonly outside = new Process("world");
   /** Each folder's rows, under their keys as Latin-1. */
   readonly disk = new Map<string, Map<string, Buffer>>();
   readonly counts: Record<string, number> = {};
   readonly trace: string[] | undefined;
-  /** What timers go by. The calendar also leaps, so that hours pass without hours of polling. */
+  /** The time that timers use. `calendar` can also leap, so that hours pass without hours of polling. */
   now = 0;
   calendar = Date.UTC(2031, 4, 4);
   current = this.outside;
   failure: Error | undefined;
-  /** The latest first. */
+  /** The scheduled tasks, with the latest first. */
   private readonly tasks: Task[] = [];
 
   constructor(seed: number, isTraced: boolean) {
@@ -69,13 +69,13 @@ export class World {
     this.trace?.push(`${String(this.now).padStart(6)} ${this.current.name.padEnd(14)} ${text}`);
   }
 
-  /** Notes something that a run must not be too tame to meet. */
+  /** Counts an event, so that the test can check that enough runs meet it. */
   count(what: string, detail = "") {
     this.counts[what] = (this.counts[what] ?? 0) + 1;
     this.note(`${what} ${detail}`);
   }
 
-  /** Ends the run. What a process does after it was killed never happened. */
+  /** Fails the run, unless the current process is dead, in which case nothing that it does counts. */
   fail(error: Error) {
     if (!this.current.isDead) this.failure ??= error;
   }

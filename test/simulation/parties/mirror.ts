@@ -6,7 +6,7 @@ import { world } from "../machine/world.js";
 
 const MIRRORS = { store: mirrorStore, topic: mirrorTopic };
 
-/** Follows for the rest of the run. It checkpoints often, and is often paused. */
+/** Starts a mirror that follows for the rest of the run. It checkpoints often, and is often paused. */
 export function runMirror(fleet: Fleet, kind: keyof typeof MIRRORS, from: Cluster, to: Cluster, subject: string) {
   const checkpointMillis = world.random.pick([20, 100, 500]);
   const maxInFlightBytes = world.random.pick([1000, 20_000, 2 ** 20]);

@@ -1,4 +1,4 @@
-// A push in tasks. Each attempt has other records, so serving any of a loser's shows.
+// Runs a push in tasks. Each attempt has different records, so serving a losing attempt's records is detected.
 import { beginPush, finishPush, writeTask } from "../../../src/stream/pushes.js";
 import type { PushTicket } from "../../../src/stream/push/ticket.js";
 import type { Fleet, Incarnation } from "../fleet.js";
@@ -10,7 +10,7 @@ import { metaOf } from "../../stream/meta.js";
 export interface Pushed {
   readonly storeVersion: number;
   readonly startedAt: number;
-  /** Of the winning attempts. */
+  /** The writes of the winning attempts. */
   readonly writes: readonly Write[];
 }
 

@@ -1,4 +1,4 @@
-// A replica's folder, and the ingests that fill it. In a hybrid store they are its followers and its leaders.
+// Simulates a replica's folder and the ingests that fill it. In a hybrid store they are its followers and leaders.
 import type { StreamEvent } from "../../../src/stream/events.js";
 import type { Log } from "../../../src/stream/log/log.js";
 import { ingest } from "../../../src/stream/replica/ingest.js";
@@ -11,7 +11,10 @@ import { world } from "../machine/world.js";
 import { contentsAfter } from "../model.js";
 import { Item, keys, STORE } from "../records.js";
 
-/** A leader without a snapshot reads so short a topic from its start, and before that reads no chunk again. */
+/**
+ * Counts a leader's first read as a restored snapshot if it starts above offset 0. Without a snapshot, a leader reads a
+ * topic this short from its start, and it rereads no chunk before that.
+ */
 function countRestores(log: Log, newTerms: Set<string>) {
   const read = log.read.bind(log);
   log.read = (topic, from, signal) => {
@@ -26,10 +29,10 @@ function countRestores(log: Log, newTerms: Set<string>) {
 export class Replica {
   readonly name: string;
   readonly cluster: Cluster;
-  /** The versions that it has said it will not serve. */
+  /** The versions that the replica has reported as failed. */
   readonly rejected = new Set<number>();
   readonly everServed = new Set<number>();
-  /** The partitions, as "v1/0", in which it has told of lost real-time writes. */
+  /** The partitions, written as "v1/0", in which the replica has reported lost real-time writes. */
   readonly faulted = new Set<string>();
   private readonly fleet: Fleet;
   private readonly sources: readonly Cluster[];
@@ -44,13 +47,13 @@ export class Replica {
     this.folder = `/replicas/${name}`;
   }
 
-  /** Follows for the rest of the run. Several processes may share the folder. */
+  /** Starts an ingest that follows for the rest of the run. Several may share the folder. */
   start(skew: number) {
     void this.fleet.supervise(this.name, (incarnation) => this.follow(incarnation), skew);
     return this;
   }
 
-  /** Undefined until it serves a version. */
+  /** Reads what the replica serves, or returns undefined if it serves nothing yet. */
   async served() {
     let served: ReplicaReader | undefined;
     try {
@@ -98,7 +101,7 @@ export class Replica {
       world.fail(new Error(`${this.name} counts ${event.records} records, where ${event.expectedRecords} were sent.`));
     }
     if (event.type === "serving") this.everServed.add(event.storeVersion);
-    // A mirror has copied it again.
+    // A rejected version can be served after a mirror has copied it again.
     if (event.type === "serving") this.rejected.delete(event.storeVersion);
     if (event.type === "failed") this.rejected.add(event.storeVersion);
     if (event.type === "fault") this.faulted.add(`v${event.storeVersion}/${event.partition}`);

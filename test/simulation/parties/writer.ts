@@ -1,4 +1,4 @@
-// A service that puts and deletes records, a few at a time.
+// Simulates a service that puts and deletes records, a few at a time.
 import type { Log } from "../../../src/stream/log/log.js";
 import type { Writer } from "../../../src/stream/write/writer.js";
 import type { Fleet } from "../fleet.js";
@@ -15,7 +15,7 @@ interface Service {
   readonly script: readonly string[];
 }
 
-/** Tells the model which message completes which write. Those of one key leave in order. */
+/** Tells the model which message completes which write. The writes of one key are sent in order. */
 function observe(log: Log, model: Model, unsent: Write[]) {
   const append = log.append.bind(log);
   log.append = (topic, partition, messages) => {
@@ -32,7 +32,9 @@ function observe(log: Log, model: Model, unsent: Write[]) {
   return log;
 }
 
-/** After a crash it goes on as a new producer, and what it had not flushed may or may not have arrived. */
+/**
+ * Runs a service. After a crash it continues as a new producer, and its unflushed writes may or may not have arrived.
+ */
 export function runWriter(fleet: Fleet, model: Model, { name, skew, open, script }: Service) {
   const { random } = world;
   // Many short-lived producers make large snapshots, and expire.

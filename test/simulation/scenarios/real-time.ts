@@ -1,4 +1,4 @@
-// The real-time side of a hybrid store: its settings, its writers, and what they do to a version.
+// Simulates a hybrid store's real-time writers, and checks what their writes do to a version.
 import { partitionOf } from "../../../src/stream/envelope/keys.js";
 import { openStoreWriter } from "../../../src/stream/real-time/writer.js";
 import { realTimeTopic } from "../../../src/stream/store/names.js";
@@ -27,9 +27,9 @@ export class RealTime {
   private readonly fleet: Fleet;
   private readonly model: Model;
   private readonly lanes: readonly Lane[];
-  /** How far the writers' clocks are from the leaders'. */
+  /** The writers' clocks are this far from the leaders'. */
   private readonly skew = anySkew();
-  /** By version, then lane: how many writes there were before the push ended. */
+  /** The number of writes before the push ended, by version and then by lane. */
   private readonly writesBeforePushEnd = new Map<number, number[]>();
 
   constructor(fleet: Fleet, model: Model, home: Cluster, partitions: number) {
@@ -60,7 +60,7 @@ export class RealTime {
     const services = Array.from({ length: random.between(1, 3) }, (_, index) => {
       const source = this.sources[index % this.sources.length];
       const own = this.lanes.filter((lane) => lane.source === source).flatMap((lane) => lane.keys);
-      // Few keys show a write that comes out of turn, and many show one that is missing.
+      // A few keys reveal a write that is out of order, and many keys reveal one that is missing.
       const used = own.slice(0, random.pick([3, own.length]));
       const script = Array.from({ length: random.between(5, 25) }, () => random.pick(used));
       return this.service(`writer${index}`, source, script);
@@ -68,7 +68,7 @@ export class RealTime {
     await Promise.all([...services, ...this.sources.map((source) => this.fleet.damageTopic(source, TOPIC))]);
   }
 
-  /** One more write in each lane, once nothing is lost any more. So the loss of a leader's last messages has no excuse. */
+  /** Writes once more in each lane after the storm, which must reveal any loss of a leader's last messages. */
   async writeLast() {
     for (const { source, keys } of this.lanes) await this.service("writerZ", source, keys.slice(-1));
   }
@@ -79,8 +79,9 @@ export class RealTime {
   }
 
   /**
-   * Each lane must show the push and then an unbroken run of its writes. The run starts no later than the first write
-   * within the rewind time. It holds all from before the push ended, and in the end all.
+   * Checks that each lane shows the push and then an unbroken run of its writes. The run must start no later than the
+   * first write within the rewind time. It must hold every write from before the push ended, and with `isFinal` every
+   * write.
    */
   difference(pushed: Pushed, contents: readonly Write[], isFinal: boolean, isExcused: (partition: number) => boolean) {
     const since = pushed.startedAt - Number(this.settings.rewindMillis);

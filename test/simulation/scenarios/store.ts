@@ -1,4 +1,4 @@
-// Pushes to a store, which may be mirrored or hybrid, and replicas that must serve each exactly or say why not.
+// Pushes to a store that may be mirrored or hybrid. Its replicas must serve each push exactly, or report why not.
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { createStore, rollbackStore } from "../../../src/stream/stores.js";
 import { metaOf } from "../../stream/meta.js";
@@ -55,7 +55,7 @@ class StoreScenario {
     world.count(`${realTime ? "hybrid store" : "store"} ends ${ending}`);
   }
 
-  /** Reports that tell of no lost message, but of what pushers and operators have done. */
+  /** Says whether a report is explained by what pushers and operators did, with no message lost. */
   private followsFromPushes({ party, code, message }: Report) {
     const { fleet, realTime } = this;
     if (code === "CLOCK_SKEW") return fleet.lead("pusher", party) > realTime.settings.rewindMillis;
@@ -67,7 +67,9 @@ class StoreScenario {
     return code === "PUSH_SUPERSEDED" && atHome.some(({ everServed }) => everServed.has(2));
   }
 
-  /** Whether a write was sent between the flush's first and the start of the replay, which the message names. */
+  /**
+   * Says whether a write was sent between the two times in the message: the flush's first write and the replay's start.
+   */
   private hasWriteBeforeReplay(message: string) {
     const { fleet, model } = this;
     const [since, first] = message.match(/\d{4}-\S+Z/g).map((time) => new Date(time).getTime());
@@ -118,7 +120,7 @@ class StoreScenario {
           const { from } = await rollbackStore(connect(home), STORE, { to });
           if (from !== to) world.count("rollback", `to v${to}`);
         } catch (error) {
-          // It was never ready, or has failed.
+          // The version was never ready, or has failed.
           if (error.code !== "NO_SUCH_VERSION" && !/is FAILED/.test(error.message)) throw error;
         }
         this.rolledBack = (await metaOf(connect(home), STORE)).rollback?.rolledBackVersions ?? [];

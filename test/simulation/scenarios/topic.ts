@@ -1,4 +1,4 @@
-// Writers, a mirror and a consumer on a plain topic. The consumer must have each record once, in order.
+// Runs writers, a mirror and a consumer on a plain topic. The consumer must get each record once, in order.
 import { openConsumer } from "../../../src/stream/read/consumer.js";
 import { openWriter } from "../../../src/stream/write/writer.js";
 import { requireCause } from "../causes.js";
@@ -13,7 +13,7 @@ import { anySkew, someMaxAge, writerSkew } from "./settings.js";
 
 const TOPIC = "items.plain";
 
-/** Stores what it has read in one transaction with its checkpoint, now and then. */
+/** Starts a consumer that now and then stores what it has read, in one transaction with its checkpoint. */
 function runConsumer(fleet: Fleet, cluster: Cluster, producerMaxAgeMillis: number | undefined) {
   const maxChunkBytes = world.random.pick([0, 2 ** 20]);
   const state = { checkpoint: undefined, committed: 0, changes: [] as (Write & { partition: number })[] };
@@ -53,7 +53,7 @@ export async function topicScenario() {
   );
   runMirror(fleet, "topic", home, remote, TOPIC);
   const changes = runConsumer(fleet, remote, maxAge);
-  // A mirror owes nothing that was gone before it began.
+  // Damage waits for the mirror to begin, since it cannot be blamed for what was gone before that.
   const damageTopic = async () => {
     while (!remote.topics.has(TOPIC) && !fleet.faults.isDisabled) await world.sleep(50);
     await fleet.damageTopic(home, TOPIC, create);

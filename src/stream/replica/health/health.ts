@@ -1,4 +1,4 @@
-// What a pager needs of a store: who leads, what waits to be relayed, and when each replica was last heard.
+// Reports a store's health for monitoring: who leads, which writes wait, and when each replica last reported.
 import { PartitionState } from "../../../generated/PartitionState.js";
 import type { PartitionProgress, ReplicaReport } from "../../../generated/ReplicaReport.js";
 import type { StoreMetaValue, StoreVersion } from "../../../generated/StoreMetaValue.js";
@@ -20,13 +20,13 @@ import { Follower } from "../partition/follower.js";
 import { lastReports } from "./reports.js";
 
 export interface ReplicaStatus {
-  /** The folder's own id. */
+  /** The id of the replica's folder. */
   readonly id: string;
-  /** The host and the process, and the folder's path there. */
+  /** The host and process of the ingest. `folder` is the replica's path on that host. */
   readonly process: string;
   readonly folder: string;
   readonly group: string | null;
-  /** An ingest that follows reports at least every 15 seconds. Any other reports once, when it has caught up. */
+  /** An ingest with `follow` reports at least every 15 seconds. Any other reports once, when it has caught up. */
   readonly reportedAt: Date;
   readonly follows: boolean;
   readonly servingVersion: number | null;
@@ -40,20 +40,20 @@ export interface RealTimeStatus extends Pick<PartitionHealth, "unrelayedWrites" 
 }
 
 export interface StoreHealth {
-  /** Those heard within the last week or so, the latest first. */
+  /** The replicas that have reported within about the last week, the latest first. */
   readonly replicas: readonly ReplicaStatus[];
-  /** Of the served version. Null unless that is hybrid. */
+  /** The leaders and backlog of the served version, or null if that version is not hybrid. */
   readonly realTime: RealTimeStatus | null;
-  /** What could not be looked at, or looks wrong and has no leader's report yet. */
+  /** Describes anything that could not be read, or that looks wrong and has not been reported by a leader yet. */
   readonly warnings: readonly string[];
 }
 
 export interface StoreHealthOptions {
-  /** The logs, beside the store's own, whose real-time writes are to be counted. */
+  /** The logs, besides the store's own, whose real-time writes are to be counted. */
   readonly sources?: readonly Log[] | undefined;
 }
 
-/** Measures a version's backlog in each source that it has. */
+/** Measures a version's backlog in each of the sources that it was given. */
 export class RealTimeGauge {
   private readonly sources: ReadonlyMap<string, Log>;
   private readonly backlogs = new Map<string, Backlog>();
@@ -88,7 +88,7 @@ export class RealTimeGauge {
     const unseenSourceLogIds = hybrid!.sourceLogIds.filter((id) => !this.sources.has(id));
     const totalOf = (parts: readonly Unrelayed[]): Pick<RealTimeStatus, keyof Unrelayed> => {
       const sum = sumOf(parts);
-      // A count of some sources can show that writes wait, but not that none do.
+      // With a source missing, the count can show that writes wait, but not that none do.
       return sum.unrelayedWrites === 0 && unseenSourceLogIds.length > 0 ? { ...sum, unrelayedWrites: null } : sum;
     };
     const partitions = progress.map(({ partition, leaderId, leaderTerm }) => ({
@@ -106,7 +106,7 @@ export class RealTimeGauge {
   }
 }
 
-/** Reads the version topic to its end, from the furthest that any replica has reported. */
+/** Reads the version topic to its end, starting from the furthest position that any replica has reported. */
 async function progressOf(
   admin: Admin,
   store: StoreMetaValue,
@@ -137,7 +137,7 @@ async function progressOf(
   return followers.map((follower) => follower.state());
 }
 
-/** Gives the positions that name no topic the id of an earlier one, where a leader would. */
+/** Marks positions without a topic id as being in an earlier real-time topic, whenever a leader would do the same. */
 async function markAsEarlierTopic(
   log: Log,
   source: Log,
@@ -157,7 +157,7 @@ async function markAsEarlierTopic(
   for (const [, each] of withoutTopicId) each.topicId = EARLIER_TOPIC;
 }
 
-/** A topic that cannot be read gives a warning, so that the rest is still there. */
+/** Reads a store's replicas, leaders and waiting writes. A topic that cannot be read gives a warning, not an error. */
 export async function readStoreHealth(
   log: Log,
   storeName: string,

@@ -1,4 +1,4 @@
-// How an ingest says that it is alive: in the store's log, and to its own caller.
+// Reports that an ingest is alive, both to the store's log and to the ingest's caller.
 import type { PartitionState } from "../../../generated/PartitionState.js";
 import type { ReplicaReport } from "../../../generated/ReplicaReport.js";
 import type { HealthEvent, PartitionHealth } from "../../events.js";
@@ -32,7 +32,7 @@ export class Heartbeat {
     this.gauge = new RealTimeGauge(sources);
   }
 
-  /** Does nothing where it has reported the same versions a moment ago. */
+  /** Sends a report, unless it has recently reported the same versions. */
   async report(situation: Situation, served: OpenVersion | undefined): Promise<void> {
     const { store, follow: follows } = situation;
     const servingVersion = situation.served?.storeVersion ?? null;

@@ -1,11 +1,11 @@
-// The topic in which each ingest says now and then that it is alive, and how far it has come.
+// Reads and writes the topic in which each ingest periodically reports that it is alive, and its progress.
 import { ReplicaReport } from "../../../generated/ReplicaReport.js";
 import type { StoreMetaValue } from "../../../generated/StoreMetaValue.js";
 import type { Log } from "../../log/log.js";
 import { openConsumer } from "../../read/consumer.js";
 import { openWriter, type Writer } from "../../write/writer.js";
 
-/** Once the topic has this many messages more than it needs, it is cut down to each replica's last report. */
+/** Once the topic has this many more messages than it needs, it is trimmed to each replica's last report. */
 const SPARE_MESSAGES = 64;
 const FORGET_AFTER_MILLIS = 7 * 86_400_000;
 
@@ -13,15 +13,15 @@ function topicOf({ storeName }: StoreMetaValue): string {
   return `avrolve.${storeName}.replicas`;
 }
 
-/** The last of each replica, newest first. */
+/** Reads the last report of each replica, newest first. */
 export async function lastReports(log: Log, store: StoreMetaValue): Promise<ReplicaReport[]> {
   if (!(await log.extents(topicOf(store)))) return [];
   const last = new Map<string, ReplicaReport>();
-  // A lost report is soon replaced, and trimming cuts into writers' runs of messages.
+  // Faults are ignored: a lost report is soon replaced, and trimming leaves gaps in writers' sequence numbers.
   const options = { follow: false, onFault: () => undefined };
   for await (const { key, value: report } of await openConsumer(log, topicOf(store), ReplicaReport, options)) {
     if (report?.storeCreatedAt.getTime() !== store.createdAt.getTime()) continue;
-    // Another replica may have carried an older one forward.
+    // Reports may be out of order, since a replica that trims the topic writes the others' reports again.
     if (report.reportedAt >= (last.get(key)?.reportedAt ?? 0)) last.set(key, report);
   }
   return [...last.values()].sort((a, b) => b.reportedAt.getTime() - a.reportedAt.getTime());
@@ -41,7 +41,7 @@ export class Reporter {
     const topic = topicOf(store);
     const [extent] = (await log.extents(topic)) ?? [];
     const writer = (extent && this.writer) ?? (await openWriter(log, topic, ReplicaReport, { partitions: 1 }));
-    // One that has failed is not used again.
+    // The writer is put back only after success, since a failed one cannot be used again.
     this.writer = undefined;
     const isLong = extent !== undefined && extent.end - extent.start > SPARE_MESSAGES + 2 * this.replicas;
     const others = (isLong ? await lastReports(log, store) : []).filter(
@@ -52,7 +52,7 @@ export class Reporter {
     await writer.flush();
     this.writer = writer;
     if (!isLong) return;
-    // Where it may not trim, it tries again only once the topic has doubled.
+    // If trimming is refused, this count stays, so the next try comes only once the topic has doubled.
     this.replicas = extent.end - extent.start;
     await log.trim(topic, new Map([[0, extent.end]]));
     this.replicas = others.length;

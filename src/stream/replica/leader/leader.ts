@@ -1,5 +1,5 @@
-// The partitions of one version that a process leads. They share one producer and one reader on each topic, so the
-// cost is linear in their number. Two leaders of a partition at once are safe: the version topic settles who leads.
+// Leads the partitions of one version. They share one producer and one reader on each topic, so the cost is linear in
+// their number. Two leaders of a partition at once are safe, because the version topic decides who leads.
 import { hostname } from "node:os";
 import type { PartitionState } from "../../../generated/PartitionState.js";
 import { toHex } from "../../../wire/hex.js";
@@ -17,7 +17,7 @@ import { PartitionRelay } from "./relay.js";
 import { relaySource } from "./source.js";
 import { Term } from "./term.js";
 
-/** Time for a deposed leader to hear from its group before it claims again. */
+/** A deposed leader waits this long before it claims again, so that it can hear of a rebalance. */
 const RECLAIM_MILLIS = 1000;
 
 export function processName(): string {
@@ -26,9 +26,9 @@ export function processName(): string {
 
 interface Leadership {
   readonly term: Term;
-  /** As of the claim. */
+  /** The partition's state when the term was claimed. */
   readonly state: PartitionState;
-  /** By source. */
+  /** The relay of each source, by the source's log id. */
   readonly relays: ReadonlyMap<string, PartitionRelay>;
 }
 
@@ -40,7 +40,7 @@ interface Candidacy {
   leadership?: Leadership;
 }
 
-/** A follower's, which saves reading the version topic from its start. Nothing is written to it. */
+/** A follower's stored checkpoints, which save reading the version topic from its start. The leader only reads them. */
 type Checkpoints = Pick<FollowerStorage, "checkpoint" | "snapshot">;
 
 export class Leader {
@@ -65,7 +65,7 @@ export class Leader {
     });
   }
 
-  /** The partitions whose term it holds, in order. */
+  /** Lists the partitions whose term this process holds, in order. */
   led(): number[] {
     return [...this.leaderships(this.candidacies.keys()).keys()].sort((a, b) => a - b);
   }
@@ -92,7 +92,10 @@ export class Leader {
     for (const term of signal.aborted ? [] : terms) this.becomeLeader(candidacies.get(term.partition)!, term);
   }
 
-  /** Ends the terms that a rival has taken, until `stop`. It rejects once the log has refused a message. */
+  /**
+   * Watches the version topic until `stop`, and ends each term that another leader takes over. It rejects once the log
+   * has refused one of this leader's messages.
+   */
   async watch(partitions: readonly number[], stop: AbortSignal): Promise<void> {
     const { log } = this.context.parts;
     const leaderships = this.leaderships(partitions);
@@ -101,7 +104,7 @@ export class Leader {
     await scan(log, this.context.topic, from, { signal }, async (batch) => {
       const { term, state: first } = leaderships.get(batch.partition)!;
       const state = await this.take(batch);
-      // A fault ends the term too, since the next one writes again any marker that was lost.
+      // A fault ends the term too, so that the next term writes again any marker that was lost.
       if (!this.holds(state, term) || state.faultCount > first.faultCount) term.isOver = true;
       return term.isOver;
     });
@@ -118,7 +121,7 @@ export class Leader {
     for (const partition of partitions) this.candidacies.delete(partition);
   }
 
-  /** The next leader relays again whatever does not land. */
+  /** Closes the producer and ignores its errors, since the next leader relays again whatever was not written. */
   async close(): Promise<void> {
     await this.producer.close().catch(() => undefined);
   }
@@ -132,7 +135,10 @@ export class Leader {
     );
   }
 
-  /** The folder's follower may have come further since this process last stood. */
+  /**
+   * Returns the partition's candidacy, or starts a new one if the folder's follower has read further since the last
+   * claim.
+   */
   private candidacyFor(partition: number, checkpoints: Checkpoints | undefined): Candidacy {
     const known = this.candidacies.get(partition);
     const saved = checkpoints?.checkpoint(partition)?.state;

@@ -1,4 +1,4 @@
-// One partition of one real-time topic, on its way into the version topic.
+// Relays one partition of one real-time topic into the version topic.
 import type { GlobalRtDivState } from "../../../generated/GlobalRtDivState.js";
 import { type Failure, PartitionState, type RealTimeSource } from "../../../generated/PartitionState.js";
 import { MessageError, StreamError } from "../../errors.js";
@@ -17,32 +17,38 @@ interface RelayOptions {
   readonly context: VersionContext;
   readonly term: Term;
   readonly logId: string;
-  /** As the version topic had them before this term. Without `relayed`, the replay has yet to begin. */
+  /**
+   * This and `snapshot` are what the version topic held before this term. It is undefined until the replay has begun.
+   */
   readonly relayed: RealTimeSource | undefined;
   readonly snapshot: GlobalRtDivState | undefined;
   readonly onEvent?: EventListener | undefined;
 }
 
-/** Lasts for a term. Each time that the source is read, call `resume`, then `start`, and then `take` for each batch. */
+/**
+ * A relay lasts for one term. Each time the source is read, call `resume`, then `start`, then `take` for each batch.
+ */
 export class PartitionRelay {
   readonly partition: number;
   private readonly options: RelayOptions;
   private readonly since: Date;
   private readonly rewindMillis: number;
-  /** As of the last `resume`. */
+  /** The real-time topic as of the last `resume`. */
   private topic!: RealTimeTopic;
   private reader: PartitionReader | undefined;
   private snapshot: GlobalRtDivState | undefined;
-  /** What followers have been told. Messages before it only bring the validator up to date. */
+  /**
+   * The source position that followers know of. Earlier messages are read only to restore the integrity checks' state.
+   */
   private position: number | undefined;
   private topicId: string | undefined;
   private hasResumed = false;
   private bytesSinceSnapshot = 0;
   private readonly faults: Failure[] = [];
-  /** Damage just before the replay's start, which may have been its first write. */
+  /** A corrupt message just before the replay's start, which may have been the replay's first write. */
   private suspectedFault: Failure | undefined;
   private gap: Gap | undefined;
-  /** Whether the validator began where retention had cut, and no fault has told of that. */
+  /** True if reading began at a log start that retention had moved, and no fault has reported that. */
   private beganAtLogStart = false;
   private reportedLogStart: number | undefined;
 
@@ -61,17 +67,20 @@ export class PartitionRelay {
     return this.position !== undefined;
   }
 
-  /** The position, where nothing says which topic it is in. */
+  /** The position, if nothing says which real-time topic it is in. */
   get positionWithoutTopicId(): number | undefined {
     return this.topicId === undefined ? this.position : undefined;
   }
 
-  /** Before `resume`: that position is in a topic that is gone. */
+  /** Records that the position is in a real-time topic that no longer exists. Call it before `resume`. */
   markAsEarlierTopic(): void {
     this.topicId = EARLIER_TOPIC;
   }
 
-  /** Reports what the topic has lost. Gives the span in which to look for the rewind time, if it must start there. */
+  /**
+   * Reports anything that the topic has lost. If reading must start from the rewind time, it returns the span of
+   * offsets to search for that.
+   */
   resume(topic: RealTimeTopic, marks: Marks): Extent[] {
     const { term, logId } = this.options;
     const { position, topicId = topic.id } = this;
@@ -96,7 +105,7 @@ export class PartitionRelay {
     return [{ start, end: Math.min(this.position ?? end, marks.searchLimit(this.partition, this.since)) }];
   }
 
-  /** `found` is the result of the search that `resume` asked for. Gives the offset to read from. */
+  /** Returns the offset to read from. `found` is the result of the search that `resume` asked for, if any. */
   start(found: number | undefined): number {
     if (found !== undefined) {
       this.openReader({ position: BigInt(found), joinedLate: found > 0 });
@@ -107,7 +116,7 @@ export class PartitionRelay {
     return this.reader!.position;
   }
 
-  /** Resolves with whether the term is over. */
+  /** Relays a batch, and resolves with whether the term is over. */
   async take(batch: Batch): Promise<boolean> {
     const { context, term, onEvent } = this.options;
     const reader = this.reader!;
@@ -173,7 +182,7 @@ export class PartitionRelay {
     const problem = isRecreated
       ? `relaying had reached offset ${position}, and then the topic was made again. Any later writes to the old one are lost.`
       : `relaying had reached offset ${position}, but the log now has offsets ${start} to ${end}. Writes were removed, or the topic was made again.`;
-    // The last snapshot is of other messages, and a blank one replaces it.
+    // The last snapshot describes messages that are gone, so an empty one replaces it.
     if (isRecreated || position > end) term.snapshot({ sourceLogId: logId, position: 0n });
     this.reader = this.snapshot = undefined;
     this.reportedLogStart = start;
@@ -181,7 +190,7 @@ export class PartitionRelay {
     else this.failReplay(start, `${problem} Push again.`);
   }
 
-  /** A version that is not served yet can still be refused, and the one that is served has these writes. */
+  /** Fails the version. It is not served yet, so replicas can stay on the served one, which has the missing writes. */
   private failReplay(position: number, problem: string): void {
     this.writePosition(position, this.failure("REPLAY_INCOMPLETE", problem));
     this.options.term.isOver = true;
@@ -191,17 +200,22 @@ export class PartitionRelay {
     return { code, message: `${this.topic.name}, partition ${this.partition}: ${problem}` };
   }
 
-  /** The replay begins at the first such message, and takes all that follow it, whatever their times. */
+  /**
+   * Says whether a message is within the rewind time. The replay takes the first such message and all that follow it.
+   */
   private isRecent(entry: Entry): boolean {
     return "envelope" in entry && entry.envelope.sentAt >= this.since;
   }
 
-  /** What a message from before the rewind time shows: that nothing later is gone, or that the pusher's clock is ahead. */
+  /**
+   * Takes note of a message from before the rewind time. It may show that no later write is gone, or that the pusher's
+   * clock is ahead.
+   */
   private skipOldMessage(sentAt: number): void {
     if (this.gap && sentAt >= this.gap.ruledOutFrom) this.gap = undefined;
     const { startedAt } = this.options.context.parts.version;
     const now = Date.now();
-    // Its writer and this leader must agree against the pusher.
+    // The pusher's clock is blamed only if the writer's clock agrees with this leader's.
     const isRecentHere = Math.abs(now - sentAt) <= this.rewindMillis + JOIN_GRACE_MILLIS;
     if (this.gap || !isRecentHere || startedAt.getTime() <= now + JOIN_GRACE_MILLIS) return;
     const problem =
@@ -228,7 +242,7 @@ export class PartitionRelay {
     if (isNew) this.snapshotIfDue(reader);
   }
 
-  /** Gives the reason where the record cannot be relayed. */
+  /** Relays a record, or returns the reason why it cannot be relayed. */
   private relay(entry: Extract<Entry, { type: "put" | "delete" }>): string | undefined {
     const { context, term, logId } = this.options;
     const problem = context.problemWith(entry, term.partition);
@@ -243,7 +257,10 @@ export class PartitionRelay {
     return undefined;
   }
 
-  /** Bytes are counted, and the count is reset, as they are consumed. How far the log or storage lags plays no part. */
+  /**
+   * Writes a snapshot once enough bytes have been consumed. The count does not depend on how far the log or storage
+   * lags.
+   */
   private snapshotIfDue(reader: PartitionReader): void {
     const { context, term, logId } = this.options;
     const { hybrid } = context.store;

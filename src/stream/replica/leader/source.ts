@@ -1,4 +1,4 @@
-// One real-time topic, read for all the partitions that a process leads.
+// Reads one real-time topic for all the partitions that a process leads.
 import { LogError } from "../../errors.js";
 import type { Log } from "../../log/log.js";
 import { scan } from "../../log/scan.js";
@@ -12,7 +12,7 @@ import type { VersionContext } from "../partition/context.js";
 import type { PartitionRelay } from "./relay.js";
 import { isDifferentTopic, readTails } from "./tails.js";
 
-/** Judges the positions that name no topic. Resolves with whether they are of an earlier one. */
+/** Resolves with whether the positions that have no topic id belong to an earlier real-time topic. */
 async function checkPositions(
   { topic: own, parts: { log, version } }: VersionContext,
   topic: RealTimeTopic,
@@ -26,7 +26,10 @@ async function checkPositions(
   return isDifferentTopic(topic, tails, signal, { positions, since: version.hybrid!.replaySince });
 }
 
-/** For a replay that the marks cannot vouch for: whether another version's writes came from an earlier topic. */
+/**
+ * Resolves with whether another version's writes came from an earlier real-time topic. It looks only if the marks do
+ * not reach back to the start of this version's replay.
+ */
 async function checkOtherVersions(
   { store, parts: { log, version } }: VersionContext,
   topic: RealTimeTopic,
@@ -44,7 +47,9 @@ async function checkOtherVersions(
   return false;
 }
 
-/** Relays until `signal`. It also resolves once the topic has lost what it was reading, which the next call reports. */
+/**
+ * Relays until `signal` aborts. It also resolves if the topic loses what it was reading, which the next call reports.
+ */
 export async function relaySource(
   admin: Admin,
   context: VersionContext,
@@ -54,15 +59,15 @@ export async function relaySource(
 ): Promise<void> {
   const { version } = context.parts;
   const topic = await openRealTimeTopic(source, context.store, version.partitionCount);
-  // The writes that are there are to be served all the same.
+  // Too short a retention is only a warning here, since the writes that are there should still be served.
   await source.checkRetention?.(topic.name, Number(context.store.hybrid?.rewindMillis ?? 0), true);
   try {
     const isOfEarlierTopic = await checkPositions(context, topic, relays, signal);
     const hadEarlier = isOfEarlierTopic || (await checkOtherVersions(context, topic, relays, signal));
     if (signal.aborted) return;
-    // Before any relaying, which would hide the evidence from another version's leader.
+    // Mark it before relaying anything, which would hide the evidence from another version's leader.
     if (hadEarlier) await markEarlierTopic(admin, topic);
-    // After the look at the topics, so that the marks are at least as new.
+    // The store is read after the topics, so that its marks are at least as new as they are.
     const marks = new Marks(await context.refresh(), topic, hadEarlier);
     for (const relay of relays)
       if (isOfEarlierTopic && relay.positionWithoutTopicId !== undefined) relay.markAsEarlierTopic();

@@ -1,5 +1,5 @@
-// The last writes that were relayed into a version topic. They say how far it has come, and which real-time topic they
-// came from, where no position names that topic: the first release wrote no ids, and some clusters have none.
+// Reads the last writes that were relayed into a version topic. They show how far it has come. They also identify the
+// real-time topic when no position has its id: the first release wrote no ids, and some clusters have none.
 import type { KafkaMessageEnvelope } from "../../../generated/KafkaMessageEnvelope.js";
 import { crc32 } from "../../bytes.js";
 import { RECORD } from "../../envelope/keys.js";
@@ -10,16 +10,16 @@ import { missingTopic } from "../../topics.js";
 
 const TAIL_MESSAGES = 64;
 
-/** The two topics may chunk a value differently, so a chunked one has only its size. */
+/** Identifies a write in both topics. They may chunk a value differently, so a chunked value has no checksum. */
 interface Write {
   readonly summary: string;
   readonly checksum?: number;
 }
 
 interface Tail {
-  /** By their offsets in the source. */
+  /** The writes, by their offsets in the source. */
   readonly writes: Map<number, Write>;
-  /** Whether no leader has relayed a write, or reported a fault. */
+  /** True if no leader has relayed a write or reported a fault. */
   isUntouched: boolean;
 }
 
@@ -36,7 +36,9 @@ function isSameWrite(one: Write, other: Write | undefined): boolean {
   return one.checksum === undefined || other.checksum === undefined || one.checksum === other.checksum;
 }
 
-/** For each partition, the last writes from one source since its last fault. Empty where the topic is gone. */
+/**
+ * Reads each partition's last writes from one source, since its last fault. The result is empty if the topic is gone.
+ */
 export async function readTails(
   log: Log,
   topic: string,
@@ -79,13 +81,13 @@ export async function readTails(
   return tails;
 }
 
-/** A version's own positions, and the start of its replay. */
+/** A version's positions in a source, and the time at which its replay starts. */
 interface RelayedPositions {
   readonly positions: ReadonlyMap<number, number>;
   readonly since: Date;
 }
 
-/** Whether `topic` is shown to be another than the one that these partitions of a version were relayed from. */
+/** Says whether the tails prove that they were relayed from another real-time topic than `topic`. */
 export async function isDifferentTopic(
   topic: RealTimeTopic,
   tails: ReadonlyMap<number, Tail>,
@@ -111,7 +113,7 @@ export async function isDifferentTopic(
   await scanEnvelopes(topic.log, topic.name, spans, { signal, topicId: topic.id }, (partition, message, envelope) => {
     const { writes, isUntouched } = tails.get(partition)!;
     const [relayed, found] = [writes.get(message.offset), writeOf(message, envelope)];
-    // A replay passes over old writes only.
+    // A replay skips only old writes, so a recent write that was never relayed must be in another topic.
     const wasMissed = isUntouched && found !== undefined && reached !== undefined && envelope.sentAt >= reached.since;
     isOther ||= relayed ? !isSameWrite(relayed, found) : wasMissed;
   });

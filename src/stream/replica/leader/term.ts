@@ -9,12 +9,12 @@ import type { VersionContext } from "../partition/context.js";
 
 const NO_CONTENT = { optional: false, startOfTerm: null, sourcePosition: null, endOfReplay: null };
 
-/** All that a leader writes to one partition in one term. One producer sends it, so it lands in this order. */
+/** Writes all that a leader sends to one partition in one term. One producer sends it, so the order is kept. */
 export class Term {
   readonly partition: number;
   readonly number: bigint;
   readonly producer: Producer;
-  /** In this term or an earlier one. */
+  /** True if the replay has ended, in this term or an earlier one. */
   hasEndedReplay = false;
   isOver = false;
   private readonly context: VersionContext;
@@ -35,7 +35,10 @@ export class Term {
     this.control({ ...NO_CONTENT, kind: "sourcePosition", sourcePosition }, [sourceTopicHeader(topicId)]);
   }
 
-  /** The replay ends once this holds for every source. Each term says so again, in case the message was lost. */
+  /**
+   * Notes that a source has been read to its end, and ends the replay once all have. Each term writes that marker
+   * again, in case it was lost.
+   */
   noteCaughtUp(logId: string): void {
     if (this.isOver || this.caughtUp.has(logId)) return;
     if (this.caughtUp.add(logId).size < this.context.parts.version.hybrid!.sourceLogIds.length) return;

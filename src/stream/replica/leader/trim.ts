@@ -1,4 +1,4 @@
-// Which real-time writes no version and no rewind can need any more.
+// Trims the real-time writes that no version and no replay can need any more.
 import type { PartitionState } from "../../../generated/PartitionState.js";
 import type { StoreMetaValue } from "../../../generated/StoreMetaValue.js";
 import { JOIN_GRACE_MILLIS } from "../../read/integrity.js";
@@ -8,8 +8,9 @@ import type { RealTimeTopic } from "../../real-time/topic.js";
 import { copyIdOf, isComplete, isLive } from "../../store/store-version.js";
 
 /**
- * A write stays while it lies within the rewind time of a live version or of the next push, or while a complete version
- * has yet to relay it. `checkpoints` are by copy id, and a partition for which one is unknown is left alone.
+ * Trims one source's real-time topic. A write stays while it is within the rewind time of a live version or of the next
+ * push, or while a complete version has yet to relay it. `checkpoints` is keyed by copy id, and a partition whose
+ * checkpoint is unknown is not trimmed.
  */
 export async function trimRealTime(
   store: StoreMetaValue,
@@ -23,7 +24,7 @@ export async function trimRealTime(
   if (readers.length === 0) return;
   const rewinds = readers.map(({ startedAt, hybrid }) => startedAt.getTime() - hybrid!.replaySince.getTime());
   const rewind = Math.max(Number(store.hybrid?.rewindMillis ?? 0), ...rewinds);
-  // Both the pushers' clocks and this one must say so, and the margin is for a later pusher's.
+  // A write must be old by the pushers' clocks and by this one. The cutoff adds a margin for a later pusher's clock.
   const since = Math.min(Date.now() - rewind, ...readers.map(({ hybrid }) => hybrid!.replaySince.getTime()));
   const relayedIn = (partition: number): number[] =>
     readers.filter(isComplete).map((version) => {
@@ -33,7 +34,7 @@ export async function trimRealTime(
       return source?.topicId === topic.id ? Number(source.position) : 0;
     });
   const cutoff = since - Math.min(rewind, JOIN_GRACE_MILLIS);
-  // Whatever seems older than the store is by a slow clock.
+  // A write that seems older than the store was dated by a slow clock, so it is not trimmed.
   if (cutoff < store.createdAt.getTime() && store.createdAt.getTime() <= Date.now()) return;
   const marks = new Marks(store, topic);
   const limits = topic.extents.map(({ end }, at) => Math.min(end, marks.firstAfter(at, cutoff), ...relayedIn(at)));

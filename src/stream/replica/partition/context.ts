@@ -10,14 +10,14 @@ import { versionTopic } from "../../store/names.js";
 import { type Decode, decoder, ValueDecoders } from "../decoders.js";
 import type { StoredRecord, VersionStorage } from "../storage/storage.js";
 
-/** A replica holds any valid Avro, such as a time that no Date can. What to convert is for each reader to say. */
+/** A replica holds any valid Avro, even a time that no Date can hold. Conversions are left to each reader. */
 const UNCONVERTED = { logicalTypes: "raw", copyBytes: false } as const;
 
 interface VersionParts {
   readonly log: Log;
   readonly store: StoreMetaValue;
   readonly version: StoreVersion;
-  /** The store with every admin operation so far. */
+  /** Reads the admin topic to its end, and returns the store. */
   readonly currentStore: () => Promise<StoreMetaValue>;
 }
 
@@ -25,12 +25,12 @@ export interface LoadParts extends VersionParts {
   readonly storage: VersionStorage;
 }
 
-/** What the partitions of one version share. The default parts are those of leaders and followers. */
+/** Holds what the partitions of one version share. The default `Parts` are what leaders and followers need. */
 export class VersionContext<Parts extends VersionParts = VersionParts & { readonly logId: string }> {
   readonly topic: string;
   readonly chunks = new ChunkCache();
   readonly parts: Parts;
-  /** As of the last `update`. */
+  /** The store as of the last `update`. */
   store: StoreMetaValue;
   private readonly decodeKey: Decode<unknown>;
   private values: ValueDecoders;
@@ -62,7 +62,7 @@ export class VersionContext<Parts extends VersionParts = VersionParts & { readon
     return this.update(await this.parts.currentStore());
   }
 
-  /** Whatever would keep `get` from giving the record back. */
+  /** Returns the reason why `get` could not read the record back, if there is one. */
   problemWith(entry: Extract<Entry, { type: "put" | "delete" }>, partition: number): string | undefined {
     const home = partitionOf(entry.key, this.parts.version.partitionCount);
     if (home !== partition) return `the key belongs in partition ${home}.`;
@@ -80,7 +80,10 @@ export class VersionContext<Parts extends VersionParts = VersionParts & { readon
     }
   }
 
-  /** How much memory a record may take is for each reader to say too. So one that takes too much is only measured. */
+  /**
+   * Checks that a value decodes. Memory limits are left to each reader, so a value that is too large to decode here is
+   * only checked to end where its bytes do.
+   */
   private checkValue(
     decode: Decode<unknown>,
     { valueVersion, value }: Pick<StoredRecord, "valueVersion" | "value">,
@@ -91,7 +94,7 @@ export class VersionContext<Parts extends VersionParts = VersionParts & { readon
       if (!(error instanceof DecodeError && error.option === "maxDecodedBytes")) throw error;
       const { schema } = this.store.valueSchemas[valueVersion - 1]!;
       const name = (parseSchema(schema) as RecordSchema).fullName;
-      // A reader without fields passes over each of the writer's.
+      // A reader schema with no fields skips each of the writer's fields.
       decoder(JSON.stringify({ type: "record", name, fields: [] }), schema)(value);
     }
   }

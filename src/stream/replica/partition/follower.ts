@@ -1,4 +1,4 @@
-// A version topic after the end of its push. It reads no clock, and is handed all its I/O.
+// Follows a version topic after the end of its push. It reads no clock, and all its I/O is passed in.
 import { GlobalRtDivState } from "../../../generated/GlobalRtDivState.js";
 import type { Relay, SourcePosition } from "../../../generated/KafkaMessageEnvelope.js";
 import { type Failure, PartitionState, type RealTimeSource } from "../../../generated/PartitionState.js";
@@ -26,7 +26,7 @@ function noEffects(): BatchEffects {
   return { records: [], snapshots: new Map(), faults: [] };
 }
 
-/** Undefined where this build cannot read it, which only costs the next leader a longer read. */
+/** Returns undefined if this build cannot read the snapshot, which only makes the next leader read further back. */
 export function parseSnapshot(bytes: Uint8Array): GlobalRtDivState | undefined {
   try {
     return GlobalRtDivState.deserialize(bytes);
@@ -36,17 +36,20 @@ export function parseSnapshot(bytes: Uint8Array): GlobalRtDivState | undefined {
   }
 }
 
-/** Settles who leads one partition, and passes on what that leader wrote. */
+/** Decides who leads one partition, and passes on only what that leader wrote. */
 export class Follower {
   private readonly context: VersionContext;
   private readonly reader: PartitionReader;
-  /** All but what the reader keeps. */
+  /** The part of the partition's state that the reader does not track. */
   private readonly base: PartitionState;
   private effects = noEffects();
-  /** A replica that comes late must not serve the version as it stood when the replay ended. */
+  /**
+   * The end offset at the first read. A replica that starts late must reach it before it serves, or it would serve the
+   * version as it was when the replay ended.
+   */
   private firstEnd: number | undefined;
 
-  /** Without a checkpoint, it starts at the topic's first message, and passes over the push. */
+  /** Without a checkpoint, the follower starts at the topic's first message and skips the push's records. */
   constructor(context: VersionContext, partition: number, checkpoint: PartitionState | undefined) {
     const { log, logId, store, version } = context.parts;
     const state =
@@ -73,12 +76,12 @@ export class Follower {
     return stageOf(this.base);
   }
 
-  /** A copy, which later messages do not change. */
+  /** Returns a copy of the state, which later messages do not change. */
   state(): PartitionState {
     return { ...this.base, ...this.reader.progress(), sources: this.base.sources.map((source) => ({ ...source })) };
   }
 
-  /** What this throws is the replica's own trouble: start again from the last checkpoint. */
+  /** Processes a batch. An error is the replica's own and not the data's, so start again from the last checkpoint. */
   async take(batch: Batch): Promise<BatchResult> {
     const { reader, base, context } = this;
     for (const message of batch.messages) {
@@ -108,7 +111,10 @@ export class Follower {
     this.base.firstFault ??= { code, message };
   };
 
-  /** Only a term's holder writes more than a claim, so where its claim was lost, its next message stands in for it. */
+  /**
+   * Updates who leads, and says whether the message is from that leader. Only a term's holder writes more than a claim,
+   * so if its claim was lost, its next message counts as the claim.
+   */
   private isFromLeader({ producer, afterFault, envelope: { payload } }: Checked, { term }: Relay): boolean {
     const { base } = this;
     const claim = payload.type === "Extension" ? payload.value.startOfTerm : null;
@@ -120,7 +126,9 @@ export class Follower {
     return term === base.leaderTerm && producer === base.leaderProducer;
   }
 
-  /** The leader knew the schema, so only a mirror that has yet to copy it can lack it. */
+  /**
+   * Looks for an unknown value schema. The leader knew it, so it can be missing only if a mirror has yet to copy it.
+   */
   private async awaitSchema(valueVersion: number): Promise<void> {
     const { context } = this;
     await context.refresh();
@@ -145,13 +153,13 @@ export class Follower {
   private keepSnapshot(bytes: Uint8Array): void {
     const snapshot = parseSnapshot(bytes);
     if (snapshot?.logId !== this.context.parts.logId || snapshot.topic !== this.context.topic) return;
-    // A view would keep its whole batch alive.
+    // The bytes are copied, since a view would keep the whole batch in memory.
     this.effects.snapshots.set(snapshot.sourceLogId, new Uint8Array(bytes));
   }
 
   private applySourcePosition(entry: Checked, { logId, position, resumed, fault }: SourcePosition): void {
     const source = this.source(logId);
-    // No later message of a dead leader shows that its last ones were lost.
+    // A dead leader sends nothing that would reveal the loss of its last messages. Only its successor's position does.
     if (resumed && source.position < position) {
       const problem = `the last leader's writes from offsets ${source.position} to ${position - 1n} of the log ${logId} are missing.`;
       this.report(new MissingDataError(this.reader.placeOf(entry), problem));
@@ -183,11 +191,11 @@ interface FollowOptions {
   /** With false, only checkpoints and snapshots are stored, as for a standby version. */
   readonly keepsRecords: boolean;
   readonly signal: AbortSignal;
-  /** Hears only of what has been stored. */
+  /** Events are sent only after their batch has been stored. */
   readonly onEvent?: EventListener | undefined;
 }
 
-/** Applies what leaders relay, until `signal`. */
+/** Applies the writes that leaders relay, until `signal` aborts. */
 export async function followPartitions(options: FollowOptions): Promise<void> {
   const { context, storage, partitions, keepsRecords, signal, onEvent } = options;
   const followers = new Map(

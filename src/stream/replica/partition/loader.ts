@@ -1,4 +1,5 @@
-// One partition of one push, from its first message to its verdict. It reads no clock, and is handed all its I/O.
+// Loads the partitions of a push, from their first messages to their verdicts. It reads no clock, and all its I/O is
+// passed in.
 import type { EndOfPush } from "../../../generated/KafkaMessageEnvelope.js";
 import { type Failure, PartitionState } from "../../../generated/PartitionState.js";
 import { fromHex, toHex } from "../../../wire/hex.js";
@@ -17,7 +18,7 @@ const FIRST_VERSION_WITH_COUNTS = 3;
 
 function startingState({ store, version, storage }: LoadParts, partition: number): PartitionState {
   const saved = storage.checkpoint(partition);
-  // A checkpoint without counts is read again from the start. Staging a record twice does no harm.
+  // An old checkpoint without counts is ignored, and the partition is read again. Staging a record twice does no harm.
   if (saved && (saved.writtenAt >= FIRST_VERSION_WITH_COUNTS || isFinal(stageOf(saved.state)))) return saved.state;
   return PartitionState.create({ storeName: store.storeName, storeVersion: version.storeVersion, partition });
 }
@@ -34,7 +35,7 @@ export class PartitionLoad {
   private readonly context: VersionContext<LoadParts>;
   private readonly reader: PartitionReader;
   private readonly tallies = new Map<string, Tally>();
-  /** All but what the reader and the tallies keep. */
+  /** The part of the partition's state that neither the reader nor the tallies track. */
   private readonly base: PartitionState;
 
   constructor(context: VersionContext<LoadParts>, partition: number) {
@@ -63,7 +64,7 @@ export class PartitionLoad {
     return stageOf(this.base);
   }
 
-  /** Covers exactly what has been staged. */
+  /** Returns a checkpoint that covers exactly the records that have been staged. */
   state(): PartitionState {
     const producerRecordCounts = Array.from(this.tallies.values(), ({ producerId, records, lost }) => ({
       producerId,
@@ -74,7 +75,10 @@ export class PartitionLoad {
     return { ...this.base, ...this.reader.progress(), producerRecordCounts, batchPushRecordCount };
   }
 
-  /** A fault in the push fails the partition. What this throws is the replica's own trouble: commit nothing after it. */
+  /**
+   * Stages a batch. A fault in the push fails the partition. An error that is thrown is the replica's own, and nothing
+   * may be committed after it.
+   */
   async take(batch: Batch): Promise<ReadEvent> {
     const { reader, context } = this;
     for (const message of batch.messages) {
@@ -159,9 +163,9 @@ export class PartitionLoad {
 
 export interface LoadOptions extends LoadParts {
   readonly partitions: readonly number[];
-  /** How far to read. Taken after `version`, so that they hold the whole of a push that it calls complete. */
+  /** The offsets to read up to. They must be read after `version`, so that they cover all of a complete push. */
   readonly extents: readonly Extent[];
-  /** Commits what has been read, and returns. */
+  /** Stops the load, which commits what it has read and returns. */
   readonly signal?: AbortSignal | undefined;
   readonly onEvent?: EventListener | undefined;
   /** Called after each transaction that settles records, to let other work run. */
@@ -221,8 +225,8 @@ async function read(loads: readonly PartitionLoad[], topic: string, options: Loa
 }
 
 /**
- * Brings partitions of a version as far as the log allows, from their checkpoints. It stops at the first that fails,
- * since the version can then never be served.
+ * Loads partitions from their checkpoints, as far as the log allows. It stops at the first partition that fails, since
+ * the version can then never be served.
  */
 export async function loadPartitions(options: LoadOptions): Promise<void> {
   const { version, storage, signal, onEvent, yieldToOthers } = options;

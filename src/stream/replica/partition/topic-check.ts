@@ -1,5 +1,5 @@
-// Whether a hybrid version's topic is still the one that a folder's checkpoints were taken in. A log that was restored
-// from a copy keeps every id, but gives out the same offsets again.
+// Checks that a hybrid version's topic is still the one that a folder's checkpoints were taken in. A log that was
+// restored from a backup keeps every id, but gives out the same offsets again.
 import type { KafkaMessageEnvelope } from "../../../generated/KafkaMessageEnvelope.js";
 import type { PartitionState } from "../../../generated/PartitionState.js";
 import { toHex } from "../../../wire/hex.js";
@@ -20,7 +20,7 @@ function hasRead(state: PartitionState, envelope: KafkaMessageEnvelope, expiresP
   return last ? isAtOrBefore(envelope, last) : expiresProducers && envelope.sentAt <= (state.newestSentAt ?? 0);
 }
 
-/** `states` must have been read before the call. */
+/** Throws if the topic lacks a message that a checkpoint has read. `states` must have been read before the call. */
 export async function requireSameHistory(
   { topic, parts: { log, version }, producerMaxAgeMillis }: VersionContext,
   states: readonly (PartitionState | undefined)[],

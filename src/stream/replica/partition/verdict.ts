@@ -1,4 +1,4 @@
-// Compares what a partition received with what the end of its push says was sent.
+// Compares a partition's records with the counts at the end of its push, and turns the verdict into a report or event.
 import type { PartitionReport } from "../../../generated/AdminOperation.js";
 import type { TaskCount } from "../../../generated/KafkaMessageEnvelope.js";
 import type { CountVerdict, PartitionState, ProducerRecordCount } from "../../../generated/PartitionState.js";
@@ -9,16 +9,16 @@ import { stageOf } from "../stage.js";
 export interface Comparison {
   readonly producerRecordCounts: ProducerRecordCount[];
   readonly countVerdict: CountVerdict;
-  /** Set with DEFICIT. */
+  /** Describes the missing records if the verdict is DEFICIT. */
   readonly deficit?: string;
 }
 
-/** The records that would be served. */
+/** Counts the records of the winning attempts, which are the ones that would be served. */
 export function servedRecordCount({ producerRecordCounts }: Pick<PartitionState, "producerRecordCounts">): bigint {
   return producerRecordCounts.reduce((sum, { lost, recordCount }) => (lost ? sum : sum + recordCount), 0n);
 }
 
-/** Where the end of the push names no task, as from an older writer, every producer counts. */
+/** Compares the counts. If the end of the push names no task, as an older writer's does, every producer counts. */
 export function compareCounts(
   received: readonly ProducerRecordCount[],
   tasks: readonly TaskCount[],
@@ -46,7 +46,7 @@ export function compareCounts(
 export function reportOf(state: PartitionState, replicaId: string): Omit<PartitionReport, "logId"> {
   const { partition, phase, failure, expectedRecordCount, countVerdict } = state;
   const report = { replicaId, partition, phase, failure, expectedRecordCount };
-  // It became ready before counts existed.
+  // The partition became ready under a release that did not count records.
   if (stageOf(state) === "ready" && countVerdict === null)
     return { ...report, recordCount: null, countVerdict: "UNVERIFIED" };
   return { ...report, recordCount: servedRecordCount(state), countVerdict };

@@ -1,4 +1,4 @@
-// A replica's folder: a catalog of what it serves, and beside that a database for each version.
+// Manages a replica's folder, which has a catalog of what it serves and a database for each version.
 import { randomUUID } from "node:crypto";
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { rm } from "node:fs/promises";
@@ -21,7 +21,7 @@ import { VersionedRows } from "./versioned-rows.js";
 
 const KIND = "replica";
 const VERSIONS = "versions";
-/** Checkpoints of the hybrid versions that the store retains and the folder does not serve. */
+/** This subfolder has the checkpoints of the hybrid versions that the store retains and the folder does not serve. */
 const STANDBY = "standby";
 const TRASH = "trash.";
 
@@ -29,7 +29,7 @@ function folderName(storeName: string, version: VersionCopy): string {
   return `${storeName}.v${version.storeVersion}.${encodeURIComponent(copyIdOf(version))}`;
 }
 
-/** NaN for a folder that is not of this store. */
+/** Returns the version number in a subfolder's name, or NaN if the subfolder belongs to another store. */
 function numberIn(name: string, storeName: string): number {
   return name.startsWith(`${storeName}.v`) ? parseInt(name.slice(storeName.length + 2)) : NaN;
 }
@@ -60,7 +60,7 @@ export class ReplicaFolder {
     return new ReplicaFolder(resolve(path), engine);
   }
 
-  /** Ties the folder to the first log that it follows, and gives the replica's own id. */
+  /** Ties the folder to the first log that it follows, and returns the replica's id. */
   follow(logId: string, logName: string): string {
     return this.engine.write((rows) => {
       if ((textAt(rows, "log") ?? logId) !== logId) {
@@ -79,7 +79,10 @@ export class ReplicaFolder {
     return this.engine.read((rows) => Array.from(rows.getKeys(under("store/")), (key) => key.toString().slice(6)));
   }
 
-  /** Its `versions` hold only the one that this folder serves. It is the same object until something changes. */
+  /**
+   * Returns the stored copy of a store, whose `versions` has only the served one. It is the same object until it
+   * changes.
+   */
   store(name: string): StoreMetaValue | undefined {
     if (storeNameProblem(name) !== undefined) return undefined;
     return this.engine.read((rows) => {
@@ -94,7 +97,7 @@ export class ReplicaFolder {
     return this.store(storeName)?.versions[0];
   }
 
-  /** Takes new value schemas and rollbacks. A process that lags never undoes either. */
+  /** Stores any new value schemas and rollbacks. A process with an older view of the store never undoes either. */
   record(store: StoreMetaValue): void {
     const isNewer = (known: StoreMetaValue | undefined): boolean =>
       !known ||
@@ -107,7 +110,10 @@ export class ReplicaFolder {
     });
   }
 
-  /** Does nothing where another process has served a version, or seen a rollback, since `store` and `replaced` were read. */
+  /**
+   * Switches to serving `version`. It does nothing if another process has served a version, or seen a rollback, since
+   * `store` and `replaced` were read.
+   */
   serve(store: StoreMetaValue, version: StoreVersion, data: VersionData, replaced: VersionCopy | undefined): void {
     this.engine.write((rows) => {
       if (!this.isCurrent(store) || copyIdOf(this.served(store.storeName)) !== copyIdOf(replaced)) return;
@@ -116,7 +122,7 @@ export class ReplicaFolder {
     });
   }
 
-  /** The partition for which this replica gave a version up. It outlives the version's data. */
+  /** Returns the state of the partition that made this replica reject a version. It outlives the version's data. */
   failure(storeName: string, version: VersionCopy): PartitionState | undefined {
     return this.engine.read((rows) => {
       const bytes = rows.get(Buffer.from(`failed/${folderName(storeName, version)}`));
@@ -133,7 +139,10 @@ export class ReplicaFolder {
     return VersionData.open(path, version.partitionCount, create);
   }
 
-  /** It starts from the version's own checkpoints where the folder still has them, and not from the topic's start. */
+  /**
+   * Opens a standby version. It copies the version's checkpoints if the folder still has them, to avoid rereading the
+   * topic.
+   */
   async openStandby(storeName: string, version: StoreVersion): Promise<VersionData> {
     const name = folderName(storeName, version);
     const standby = await VersionData.open(join(this.path, STANDBY, name), version.partitionCount, true);
@@ -151,7 +160,7 @@ export class ReplicaFolder {
         to.apply({ state, records: [], snapshots: new Map(snapshots) });
       }
     } catch (error) {
-      // Another process is at the same, or has deleted the version. What is not copied is read from the log.
+      // Another process is copying them too, or has deleted the version. Whatever is not copied is read from the log.
       if (!(error instanceof CheckpointMoved || error instanceof LogError)) throw error;
     } finally {
       data?.close();
@@ -159,16 +168,16 @@ export class ReplicaFolder {
     return standby;
   }
 
-  /** Keeps a version on disk until the result is called. Undefined where another is served by now. */
+  /** Keeps a version on disk until the returned function is called. Returns undefined if another is served by now. */
   pinServed(storeName: string, version: VersionCopy): (() => void) | undefined {
     const isServed = (): boolean => copyIdOf(this.served(storeName)) === copyIdOf(version);
     return pin(this.engine, folderName(storeName, version), isServed);
   }
 
-  /** Deletes the store's versions that are neither served, `wanted` nor being read, and gives their numbers. */
+  /** Deletes the store's versions that are not served, `wanted` or being read, and returns their numbers. */
   async sweep(store: StoreMetaValue, wanted: readonly StoreVersion[]): Promise<number[]> {
     const { storeName } = store;
-    // A version that is newer than `store` is another process's business.
+    // A version that is newer than `store` belongs to another process, and is left alone.
     const isObsolete = (name: string, retained: readonly StoreVersion[]): boolean =>
       this.isCurrent(store) &&
       numberIn(name, storeName) <= store.lastStoreVersion &&
@@ -182,7 +191,10 @@ export class ReplicaFolder {
     return names.map((name) => numberIn(name, storeName));
   }
 
-  /** Removes a deleted store, and gives the numbers of its versions. Its row goes last, so that a kill leaves no data. */
+  /**
+   * Removes a deleted store, and returns its version numbers. Its row is removed last, so that a kill leaves no
+   * orphans.
+   */
   async forget(store: StoreMetaValue): Promise<number[]> {
     const { storeName } = store;
     const isHeld = (): boolean => this.store(storeName)?.createdAt.getTime() === store.createdAt.getTime();
@@ -199,7 +211,7 @@ export class ReplicaFolder {
     return names.map((name) => numberIn(name, storeName));
   }
 
-  /** Throws where the folder was deleted. */
+  /** Throws if the folder was deleted. */
   requirePresent(): void {
     this.engine.write(() => undefined);
   }
@@ -208,7 +220,7 @@ export class ReplicaFolder {
     this.engine.close();
   }
 
-  /** Whether the folder knows of no rollback that `store` lacks. */
+  /** Says whether `store` has every rollback that the folder knows of. */
   private isCurrent(store: StoreMetaValue): boolean {
     const known = this.store(store.storeName);
     return known !== undefined && isSameStore(known, store) && known.rollbackCount <= store.rollbackCount;
@@ -226,12 +238,12 @@ export class ReplicaFolder {
     });
   }
 
-  /** Deletes the databases under `kind` that pass the test, and gives their names. */
+  /** Deletes the databases in the subfolder `kind` that pass the test, and returns their names. */
   private async discard(kind: string, test: (name: string, rows: Rows<Buffer>) => boolean): Promise<string[]> {
     const parent = join(this.path, kind);
     const list = (): string[] => (existsSync(parent) ? readdirSync(parent) : []);
     const obsolete = (rows: Rows<Buffer>): string[] => list().filter((name) => test(name, rows));
-    // Renamed under the lock, so that none is served or pinned meanwhile, and none is ever seen half deleted.
+    // They are renamed under the write lock, so that none is served or pinned meanwhile, or ever seen half deleted.
     const rename = (rows: Rows<Buffer>): string[] => {
       const names = obsolete(rows);
       for (const name of names) renameSync(join(parent, name), join(parent, TRASH + randomUUID()));

@@ -1,4 +1,4 @@
-// VersionStorage and FollowerStorage on LMDB.
+// Implements VersionStorage and FollowerStorage on LMDB.
 import { PartitionState } from "../../../generated/PartitionState.js";
 import { sameBytes } from "../../bytes.js";
 import type { Engine, Rows } from "../../log/engine.js";
@@ -15,12 +15,12 @@ import { VersionedRows } from "./versioned-rows.js";
 
 /** The size of a transaction, which bounds memory and how long the write lock is held. */
 const COMMIT_BYTES = 8 * 2 ** 20;
-/** Settling stops between buckets once it has done this much, and within one only at the maximum. */
+/** A settling transaction ends at the first bucket boundary after this many bytes, or mid-bucket at the maximum. */
 const SETTLE_BYTES = 2 * 2 ** 20;
 const MAX_SETTLE_BYTES = 32 * 2 ** 20;
 /** A bucket's buffer is used again after a commit unless it has grown past this. */
 const MAX_IDLE_BYTES = 64 * 1024;
-/** Before each staged record: its producer, and the lengths of its row's key and value. A delete has no value. */
+/** A staged record's header has its producer and the lengths of its row's key and value. A delete has no value. */
 const HEADER_BYTES = 10;
 
 interface Bucket {
@@ -67,7 +67,7 @@ export class LmdbStorage implements VersionStorage, FollowerStorage {
   private readonly partitionCount: number;
   private readonly states: VersionedRows<PartitionState>;
   private readonly seen = new Map<number, Uint8Array | undefined>();
-  /** By partition, then bucket. */
+  /** The staged records, by partition and then by bucket. */
   private readonly buckets: (Bucket | undefined)[][];
   private stagedBytes = 0;
 

@@ -4,7 +4,7 @@ import { LogError } from "../../errors.js";
 import type { Engine, Rows } from "../../log/engine.js";
 import { under } from "./rows.js";
 
-/** For the pin of a dead process whose id has been taken by another. */
+/** A pin expires after this time, in case its process is dead and another has taken the process id. */
 const MAX_AGE_MILLIS = 24 * 60 * 60_000;
 
 function isLive(row: Uint8Array): boolean {
@@ -21,14 +21,17 @@ export function isPinned(rows: Rows<Buffer>, name: string): boolean {
   return [...rows.getRange(under(`pin/${name}/`))].some(({ value }) => isLive(value));
 }
 
-/** Gives the function that releases the pin, or undefined unless `isStillThere`, which is asked under the lock. */
+/**
+ * Places a pin, and returns the function that releases it. Returns undefined if `isStillThere`, which is called under
+ * the write lock, is false.
+ */
 export function pin(engine: Engine<Buffer>, name: string, isStillThere: () => boolean): (() => void) | undefined {
   const key = Buffer.from(`pin/${name}/${randomUUID()}`);
   const write = (change: (rows: Rows<Buffer>) => boolean): boolean => {
     try {
       return engine.writeInAnyFormat(change);
     } catch (error) {
-      // A full disk should not stop reading. Without a pin, the worst is an error part of the way through.
+      // A full disk should not stop reading. Without a pin, the worst result is an error partway through the scan.
       if (error instanceof LogError && (error.code === "LOG_FULL" || error.code === "LOG_CLOSED")) return true;
       throw error;
     }

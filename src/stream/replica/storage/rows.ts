@@ -1,4 +1,4 @@
-// The rows of a version's database. test/stored/README.md lists them.
+// Lays out the rows of a version's database. test/stored/README.md lists them.
 import { createHash } from "node:crypto";
 import { partitionOf } from "../../envelope/keys.js";
 import type { StoredRecord } from "./storage.js";
@@ -14,9 +14,9 @@ const SNAPSHOT = 3;
  * putting each in its place at once would touch a page of the file apiece. They are settled a bucket at a time instead.
  */
 const BUCKETS = 256;
-/** A tag, the partition and the bucket. */
+/** A row's key starts with a tag, the partition and the bucket. */
 const PREFIX_BYTES = 4;
-/** A longer key is stored under its SHA-256. LMDB takes 511 bytes at the least. */
+/** A longer key is stored under its SHA-256, since LMDB guarantees only 511 bytes for a key. */
 const MAX_PLAIN_KEY_BYTES = 500;
 const PLAIN = 0;
 const HASHED = 1;
@@ -55,7 +55,7 @@ export function stagedRange(partition: number): Range {
   return { start: prefix(STAGED, partition), end: prefix(STAGED, partition + 1) };
 }
 
-/** `position` is where the checkpoint stood once the row's records were read, so a bucket's rows are in order. */
+/** Makes a staged row's key. `position` is the checkpoint after its records, which keeps a bucket's rows in order. */
 export function stagedKey(partition: number, bucket: number, position: bigint): Buffer {
   const key = Buffer.concat([prefix(STAGED, partition)], PREFIX_BYTES + 8);
   key[PREFIX_BYTES - 1] = bucket;
@@ -121,7 +121,7 @@ export function readRecord(rowKey: Buffer, row: Buffer): StoredRecord {
   return { key: row.subarray(8, keyEnd), valueVersion, value: row.subarray(keyEnd) };
 }
 
-/** The catalog's keys are ASCII. */
+/** Returns the range of the catalog's keys that start with `text`. Those keys are ASCII. */
 export function under(text: string): Range {
   return { start: Buffer.from(text), end: Buffer.from(`${text}\x7f`) };
 }

@@ -23,7 +23,7 @@ interface Checkpoints {
   readonly states: readonly (PartitionState | undefined)[];
 }
 
-/** One version's records and checkpoints, in a database of their own, so that deleting a folder gives all back. */
+/** Holds one version's records and checkpoints. It has its own database, so deleting its folder frees all its space. */
 export class VersionData {
   readonly partitionCount: number;
   private readonly engine: Engine<Buffer>;
@@ -38,7 +38,7 @@ export class VersionData {
   static async open(path: string, partitionCount: number, create: boolean): Promise<VersionData> {
     const engine = await Engine.open<Buffer>(path, { kind: "version", format: FORMAT, create, binaryKeys: true });
     try {
-      // An ingest may never write to a version that it serves.
+      // Upgrade the format now, since an ingest might never write to a version that it serves.
       if (create) engine.upgrade();
     } catch (error) {
       engine.close();
@@ -47,7 +47,7 @@ export class VersionData {
     return new VersionData(engine, partitionCount);
   }
 
-  /** For one attempt to load or to follow. */
+  /** Makes the storage for one attempt to load or to follow. */
   storage(): VersionStorage & FollowerStorage {
     return new LmdbStorage(this.engine, this.partitionCount, this.checkpoints);
   }
@@ -59,7 +59,7 @@ export class VersionData {
     });
   }
 
-  /** One for each partition, and the same object until its checkpoint changes. */
+  /** Returns each partition's checkpoint. A checkpoint is the same object for as long as it does not change. */
   states(): readonly (PartitionState | undefined)[] {
     return this.engine.read((rows) => {
       const commits = rows.commits();
@@ -83,7 +83,7 @@ export class VersionData {
     return row && readRecord(rowKey, row as Buffer);
   }
 
-  /** A page at a time, so that no snapshot is kept and memory stays bounded. */
+  /** Yields a partition's records a page at a time, so that no read transaction stays open and memory stays bounded. */
   *records(partition: number): Generator<StoredRecord, void> {
     const { end, start: first } = recordRange(partition);
     for (let start: Buffer | undefined = first; start;) {
@@ -102,12 +102,12 @@ export class VersionData {
     }
   }
 
-  /** Throws where damage hides rows from `records`. */
+  /** Throws if damage hides rows from `records`. */
   audit(): Promise<void> {
     return this.engine.audit();
   }
 
-  /** Throws where the folder was deleted. */
+  /** Throws if the folder was deleted. */
   requirePresent(): void {
     this.engine.write(() => undefined);
   }

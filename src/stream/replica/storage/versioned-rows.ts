@@ -2,7 +2,7 @@ import type { FramedProtocol } from "../../../wire/protocol.js";
 import type { Rows } from "../../log/engine.js";
 import { shortSchema, Versions } from "../../versions.js";
 
-/** Stores a protocol's values with their schema, so that an older build reads them after a rollback. */
+/** Stores a protocol's values together with their schema, so that an older build can read them after a downgrade. */
 export class VersionedRows<T> {
   private readonly protocol: FramedProtocol<T, never>;
   private readonly versions: Versions<T>;
@@ -28,7 +28,7 @@ export class VersionedRows<T> {
   }
 }
 
-/** By the magic byte and the version of a serialized value. */
+/** Returns the key of the row that holds a serialized value's schema, from the value's magic byte and version. */
 export function schemaKey(bytes: Uint8Array): Buffer {
   return Buffer.from(`schema/${bytes[0]!}/${bytes[1]!}`);
 }

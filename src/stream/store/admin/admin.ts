@@ -17,13 +17,13 @@ import { adminOperationAt } from "./protocol-version.js";
 import { AdminReader } from "./reader.js";
 
 export const POLL_MS = 100;
-/** The operations of one command make one snapshot. */
+/** A snapshot is delayed this long, so that the operations of one command make only one. */
 const SNAPSHOT_DELAY_MILLIS = 10_000;
 const FIRST_VERSION_WITH_COUNTS = 3;
 const FIRST_VERSION_WITH_DELETION = 4;
 
 export interface AdminOptions {
-  /** The version of AdminOperation to write, for a fleet not yet upgraded. Default: the current one. */
+  /** The version of AdminOperation to write, for a fleet that is not yet upgraded. Default: the current one. */
   readonly adminVersion?: number | undefined;
 }
 
@@ -35,23 +35,26 @@ function outcomeOf(reason: string | undefined): Outcome {
   return reason === undefined ? { applied: true } : { applied: false, reason };
 }
 
-/** A snapshot holds every task's result, so one for each task would be quadratic. */
+/** A snapshot holds every task's result, so writing one after each task would cost quadratic time. */
 function isWorthSnapshot({ change }: AdminOperation): boolean {
   return change.type !== "Extension" || change.value.kind !== "finishTask";
 }
 
-/** A log's stores, folded from its admin topic. Calls may overlap. A StoreMetaValue that it gives never changes. */
+/**
+ * Reads a log's stores from its admin topic, and writes operations to it. Calls may overlap. A StoreMetaValue that it
+ * returns never changes.
+ */
 export class Admin {
   readonly log: Log;
   readonly logId: string;
   private readonly protocol: Writable<AdminOperation>;
   private readonly reader: AdminReader;
-  /** The `createdAt` of each store that `store` has given. */
+  /** The `createdAt` of each store that `store` has returned, which identifies the store that the caller means. */
   private readonly createdAtByName = new Map<string, Date>();
   private writer: Writer<AdminOperation> | undefined;
-  /** Whoever writes leaves a snapshot, so that the stores outlast a loss of the admin topic's messages. */
+  /** Every writer leaves a snapshot, so that the stores survive a loss of the admin topic's messages. */
   private snapshotDueAt = Infinity;
-  /** Resolves with whether the last work failed. */
+  /** The queue of calls. It resolves with whether the last one failed. */
   private queue = Promise.resolve(false);
 
   private constructor(log: Log, logId: string, protocol: Writable<AdminOperation>) {
@@ -61,14 +64,14 @@ export class Admin {
     this.reader = new AdminReader(log, logId);
   }
 
-  /** Resolves once it has caught up. It writes nothing to the admin topic until an operation is issued. */
+  /** Opens an Admin and reads the admin topic to its end. It writes nothing there until an operation is issued. */
   static async open(log: Log, { adminVersion = AdminOperation.version }: AdminOptions = {}): Promise<Admin> {
     const admin = new Admin(log, await requireLog(log).id(), adminOperationAt(adminVersion));
     await admin.catchUp();
     return admin;
   }
 
-  /** The version of AdminOperation that it writes. */
+  /** The version of AdminOperation that this Admin writes. */
   get version(): number {
     return this.protocol.version;
   }
@@ -82,8 +85,8 @@ export class Admin {
   }
 
   /**
-   * As of the last operation read. It holds to the first store that it gave: once that is deleted it throws, even if
-   * another has taken the name, so that no work goes on from one store into the next.
+   * Returns a store as of the last operation read. Once that store is deleted this throws, even if another has taken
+   * the name, so that work on one store never continues in its successor.
    */
   store(name: string): StoreMetaValue {
     const store = this.stores.get(name);
@@ -103,7 +106,10 @@ export class Admin {
     throw new StreamError("NO_SUCH_STORE", `${logName} has no store ${JSON.stringify(name)}. ${advice}`);
   }
 
-  /** False for a mirror's copy that was deleted and has been mirrored again, since that is the same store. */
+  /**
+   * Says whether a store was deleted. A mirror's copy that has been mirrored again is the same store, and does not
+   * count.
+   */
   wasDeleted(name: string, createdAt: Date): boolean {
     const isThatStore = (store: { storeName: string; createdAt: Date | null } | null): boolean =>
       store?.storeName === name && store.createdAt?.getTime() === createdAt.getTime();
@@ -111,13 +117,15 @@ export class Admin {
     return !isThatStore(store) && deletions.some(isThatStore);
   }
 
-  /** Whether a mirror brought the store's last push here. */
+  /** Says whether the store is a mirror's copy, which it is if its last push began in another log. */
   isCopy(name: string): boolean {
     const { change } = this.entry(name).definition.findLast((each) => each.change.type === "BeginPush") ?? {};
     return change?.type === "BeginPush" && (change.value.logId ?? this.logId) !== this.logId;
   }
 
-  /** A mirror refuses a destination that has a push or a schema of its own, and that cannot be undone. */
+  /**
+   * Throws if the store is a mirror's copy. A push or a schema of its own would cut it off from its source for good.
+   */
   refuseCopy(name: string, advice: string): void {
     if (!this.isCopy(name)) return;
     const problem = `${name} in ${this.log.name} is a mirror's copy, which this would cut off from its source for good.`;
@@ -134,28 +142,35 @@ export class Admin {
     });
   }
 
-  /** Resolves once the operation has been read back, so the store shows it. One that is void already is not written. */
+  /**
+   * Writes an operation, and resolves once it has been read back, so that the store shows it. An operation that is
+   * already known not to apply is not written.
+   */
   async issue(storeName: string, change: AdminChange): Promise<Outcome> {
     return (await this.issueAll(storeName, [change]))[0]!;
   }
 
-  /** All are checked against the admin version before any is written. Each is then applied, or void, by itself. */
+  /**
+   * Issues several operations. All are checked against the admin version before any is written, but each then applies
+   * or fails by itself.
+   */
   issueAll(storeName: string, changes: readonly AdminChange[]): Promise<Outcome[]> {
     return this.submit(changes.map((change) => this.operationOf(storeName, change)));
   }
 
-  /** Throws as `issue` would where the admin version cannot carry the change. */
+  /** Throws as `issue` would if the admin version cannot carry the change. */
   checkWritable(storeName: string, change: AdminChange): void {
     this.protocol.encode(this.forProtocolVersion(this.operationOf(storeName, change)));
   }
 
-  /** Tells of partitions that a replica of this log has settled. Saying the same again writes nothing. */
+  /** Reports a replica's verdicts on partitions. Repeating a report writes nothing. */
   report(
     storeName: string,
     { storeVersion, pushId }: Pick<StoreVersion, "storeVersion" | "pushId">,
     reports: readonly Omit<PartitionReportInit, "logId">[],
   ): Promise<Outcome[]> {
-    // Refusing a report for its counts would stall every push to an older fleet. Its failure names them too.
+    // The counts are left out at an older admin version, since refusing the report would stall every push. A failure's
+    // message has the counts anyway.
     const isOlder = this.protocol.version < FIRST_VERSION_WITH_COUNTS;
     const unset = isOlder ? { recordCount: null, expectedRecordCount: null, countVerdict: null } : {};
     const changes = reports.map((report): AdminChange => ({
@@ -165,7 +180,7 @@ export class Admin {
     return this.issueAll(storeName, changes);
   }
 
-  /** As `issueAll`, for operations that have their ids already. */
+  /** Does what `issueAll` does, for operations that have their ids already. */
   submit(operations: readonly AdminOperation[]): Promise<Outcome[]> {
     return this.enqueue(async () => {
       for (const operation of operations) this.protocol.encode(this.forProtocolVersion(operation));
@@ -188,14 +203,14 @@ export class Admin {
     });
   }
 
-  /** Leaves the log open. Every operation is acknowledged by now, so it never fails. */
+  /** Closes the writer and leaves the log open. Every operation is acknowledged by now, so it never fails. */
   async close(): Promise<void> {
     const wasFailing = await this.queue;
     await this.enqueue(async () => {
       await this.writer?.close().catch(() => undefined);
       this.writer = undefined;
     });
-    // A log that is out of reach is not waited for a second time.
+    // After a failure the snapshot is skipped, so as not to wait again for a log that is out of reach.
     if (wasFailing || this.snapshotDueAt === Infinity) return;
     this.snapshotDueAt = 0;
     await this.catchUp().catch(() => undefined);
@@ -222,20 +237,20 @@ export class Admin {
   private operationOf(storeName: string, change: AdminChange): AdminOperation {
     let issuedAt = new Date();
     if (change.type === "CreateStore") {
-      // It becomes the store's identity, whatever the clock says.
+      // The time identifies the store, so it must differ from that of any deleted store of the name.
       while (this.wasDeleted(storeName, issuedAt)) issuedAt = new Date(issuedAt.getTime() + 1);
     }
     const storeCreatedAt = this.createdAtByName.get(storeName) ?? null;
     return AdminOperation.create({ operationId: randomUUID(), issuedAt, storeName, change, storeCreatedAt });
   }
 
-  /** A fleet that cannot read a deletion has had none, so it needs no word of which store is meant. */
+  /** Leaves out `storeCreatedAt` at admin versions without deletions, where a name always means the same store. */
   private forProtocolVersion(operation: AdminOperation): AdminOperation {
     return this.protocol.version < FIRST_VERSION_WITH_DELETION ? { ...operation, storeCreatedAt: null } : operation;
   }
 }
 
-/** Opens an Admin for the length of some work. */
+/** Opens an Admin, runs `work` with it, and closes it. */
 export async function withAdmin<T>(log: Log, options: AdminOptions, work: (admin: Admin) => Promise<T>): Promise<T> {
   const admin = await Admin.open(log, options);
   try {

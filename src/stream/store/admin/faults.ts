@@ -1,5 +1,5 @@
-// A fault in the admin topic stops every reader, until someone decides that all are to go on without the message.
-// That decision is a delete in the topic itself, whose key names the offset.
+// A fault in the admin topic stops every reader, until an operator decides to skip the message. That decision is stored
+// in the topic itself, as a delete whose key names the offset.
 import { AdminOperation } from "../../../generated/AdminOperation.js";
 import { MessageError } from "../../errors.js";
 import type { Log } from "../../log/log.js";
@@ -7,19 +7,19 @@ import { openConsumer } from "../../read/consumer.js";
 import { openWriter } from "../../write/writer.js";
 import { ADMIN_TOPIC } from "../names.js";
 
-/** No store's name has a slash. */
+/** This prefix cannot clash with a store's name, which has no slash. */
 const SKIP = "skip/";
 
-/** The faults that a reader has met, less those that it has since been told to skip. */
+/** Collects the faults that a reader has met, and drops those that a later message says to skip. */
 export class AdminFaults {
-  /** By the key that skips each. */
+  /** The faults, by the key of the delete that would skip each. */
   private readonly unskipped = new Map<string, MessageError>();
 
   get faults(): MessageError[] {
     return [...this.unskipped.values()];
   }
 
-  /** A sound message that this build cannot read is no damage. */
+  /** An intact message that this build cannot read is not damage, so it is thrown and cannot be skipped. */
   readonly onFault = (fault: MessageError): void => {
     if (fault.code === "UNREADABLE_RECORD") throw fault;
     this.unskipped.set(`${SKIP}${fault.offset}`, fault);

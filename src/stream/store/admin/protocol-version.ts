@@ -7,7 +7,7 @@ import { EncodeError } from "../../../wire/errors.js";
 import { StreamError } from "../../errors.js";
 import type { Writable } from "../../write/writer.js";
 
-/** The admin version that was asked for has no place for a part of the operation. */
+/** Thrown when the chosen admin version has no field for a part of the operation. */
 class AdminVersionError extends StreamError {
   readonly version: number;
   readonly setting: string;
@@ -27,7 +27,7 @@ function settingsIn(schema: string): string[] {
 
 const FIRST_VERSION_WITH_SIZES = 4;
 
-/** A push's size only informs, so an older version goes without it. */
+/** Says whether the admin version has a push's size. The size is only informative, so older versions leave it out. */
 export function supportsSizes({ adminVersion }: { readonly adminVersion?: number | undefined }): boolean {
   return adminVersion === undefined || adminVersion >= FIRST_VERSION_WITH_SIZES;
 }
@@ -39,10 +39,10 @@ function withoutTally(operation: AdminOperation): AdminOperation {
   return { ...operation, change: { type: "Extension", value: { ...change.value, finishTask } } };
 }
 
-/** A writer prints a protocol's schema once for each object, which costs more than the rest of an operation. */
+/** The protocols are cached, since a writer prints each new object's schema, which costs more than an operation. */
 const protocols = new Map<number, Writable<AdminOperation>>();
 
-/** Its `encode` throws rather than drop anything that is set. */
+/** Returns the protocol for an admin version. Its `encode` throws rather than drop any field that is set. */
 export function adminOperationAt(version: number): Writable<AdminOperation> {
   if (!protocols.has(version)) protocols.set(version, protocolAt(version));
   return protocols.get(version)!;
@@ -58,7 +58,7 @@ function protocolAt(version: number): Writable<AdminOperation> {
     throw new AdminVersionError(version, setting, "Leave that unset", cause);
   };
   const encode: Writable<AdminOperation>["encode"] = (operation) => {
-    // A setting that goes back to its default passes the encoder, and its name alone would do nothing.
+    // The encoder accepts an unknown setting at its default value, but older readers would ignore the change.
     if (operation.change.type === "UpdateStore") {
       const known = settingsIn(schema);
       for (const name of operation.change.value.changedSettings) if (!known.includes(name)) refuse(name);
@@ -69,7 +69,7 @@ function protocolAt(version: number): Writable<AdminOperation> {
         version,
       );
     } catch (error) {
-      // What the current version refuses too is no matter of age.
+      // If the current version refuses the operation too, this throws that error, since the version is not the cause.
       AdminOperationHistory.encode(operation, versions.at(-1)!);
       if (error instanceof EncodeError) refuse(error.path.split(".").at(-1)!, error);
       throw error;

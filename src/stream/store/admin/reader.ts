@@ -1,4 +1,4 @@
-// Reads the admin topic into a catalog: from a snapshot where there is one, and only while the topic is whole.
+// Reads the admin topic into a catalog. It starts from a snapshot if there is one, and refuses a topic with losses.
 import { AdminOperation, type Restart } from "../../../generated/AdminOperation.js";
 import { MessageError, StreamError } from "../../errors.js";
 import type { Log } from "../../log/log.js";
@@ -12,29 +12,29 @@ import { loadAnySnapshot, loadSnapshot, saveSnapshot, type Snapshot, unpackSnaps
 
 /** Whoever has read this many operations since the last snapshot writes the next. */
 export const SNAPSHOT_EVERY = 128;
-/** Each command is a producer, and a snapshot cannot list them all. */
+/** Each command is a new producer, so a snapshot keeps only the most recent ones. */
 const REMEMBERED_PRODUCERS = 100;
 const RESTORE_ADVICE =
   "It held the stores, so this process goes no further. Restore the log if you have a copy, check avrolve store status, and start the process again.";
 
-/** Told of each operation that is read, with the reason where it is void. */
+/** Called for each operation that is read, with the reason if the operation did not apply. */
 type Listener = (operation: AdminOperation, reason: string | undefined) => void;
 
 export class AdminReader {
   catalog: Catalog;
   faultTracker = new AdminFaults();
-  /** Where the topic began when that was last asked. */
+  /** The topic's start offset when it was last checked. */
   start = 0;
-  /** Whether the catalog has every operation, even those that the topic has lost. */
+  /** True if reading began at a snapshot, so the catalog has even the operations that the topic has lost. */
   isFromSnapshot = false;
-  /** Whether it began from a snapshot that ends before the topic now begins. Only a repair may rely on that. */
+  /** True if the snapshot ends before the topic now starts. Only a repair may use such a catalog. */
   hasGap = false;
-  /** The last snapshot's stores that the topic knows nothing of, as when it was deleted. */
+  /** The last snapshot's stores that the topic knows nothing of, for example because the topic was deleted. */
   missingStores = new Map<string, Entry>();
   private readonly log: Log;
   private readonly logId: string;
   private topicId: string | undefined;
-  /** A restart stands for all that lies below this offset. */
+  /** A repair's restart operation replaces everything below this offset. */
   private wholeFrom = 0;
   private consumer: Consumer<AdminOperation> | undefined;
   private unsaved = 0;
@@ -54,7 +54,9 @@ export class AdminReader {
     return this.start > this.wholeFrom || this.missingStores.size > 0;
   }
 
-  /** `isStrict` costs a request, and notices a loss even of what this reader has read already. */
+  /**
+   * Reads to the end of the topic. `isStrict` costs one more request, and also detects a loss of what was already read.
+   */
   async read(isStrict: boolean, listener?: Listener): Promise<void> {
     await this.readDespiteLoss(isStrict, listener);
     if (this.hasLostHistory) throw this.historyLostError();
@@ -62,14 +64,14 @@ export class AdminReader {
     if (this.unsaved >= SNAPSHOT_EVERY) await this.save();
   }
 
-  /** Only after a `read` that has succeeded. */
+  /** Saves a snapshot. Call it only after a `read` that has succeeded. */
   async save(): Promise<void> {
     if (this.unsaved === 0) return;
     this.unsaved = 0;
     await saveSnapshot(this.log, this.snapshot());
   }
 
-  /** Folds what there is, and leaves it to the caller to look at `hasLostHistory` and `faultTracker`. */
+  /** Applies the operations that are there. The caller must check `hasLostHistory` and `faultTracker`. */
   async readDespiteLoss(isStrict: boolean, listener?: Listener): Promise<void> {
     if (this.topicId === undefined && !(await this.findTopic())) return;
     try {
@@ -82,10 +84,10 @@ export class AdminReader {
       if (error.code !== "OFFSET_OUT_OF_RANGE") throw error;
       if (this.start <= this.position)
         throw this.historyLost("has lost operations that this process read", RESTORE_ADVICE);
-      // A restart may lie ahead.
+      // The messages that remain may include a repair's restart operation.
       return this.readFromStart(listener);
     }
-    // A snapshot forgets old producers, so only the topic itself can say that it is damaged.
+    // A snapshot forgets old producers, which can look like a fault, so confirm it from the topic's start.
     if (this.isFromSnapshot && this.faultTracker.faults.length > 0 && !this.hasLostHistory)
       await this.readFromStart(listener);
   }
@@ -95,7 +97,9 @@ export class AdminReader {
     return { topicId: this.topicId!, checkpoint, wholeFrom: this.wholeFrom, catalog: this.catalog };
   }
 
-  /** Those who look meanwhile see the old catalog, and never half of the new one. */
+  /**
+   * Reads the topic again without snapshots. Until it is done, callers see the old catalog, never half of the new one.
+   */
   private async readFromStart(listener?: Listener): Promise<void> {
     const fresh = new AdminReader(this.log, this.logId);
     fresh.trustsSnapshots = false;
@@ -107,18 +111,18 @@ export class AdminReader {
   private async findTopic(): Promise<boolean> {
     this.topicId = await this.log.topicId(ADMIN_TOPIC);
     const last = this.topicId === undefined ? await loadAnySnapshot(this.log, this.logId) : undefined;
-    // The log's first store may have been made in between.
+    // The log's first store may have been created between the two requests.
     if (last) this.topicId = await this.log.topicId(ADMIN_TOPIC);
     this.markStoresMissing(this.topicId === undefined ? last : undefined);
     return this.topicId !== undefined;
   }
 
-  /** Takes the snapshot's stores for forgotten, until the topic shows otherwise. */
+  /** Counts the snapshot's stores as missing, until the topic shows their creation. */
   private markStoresMissing(snapshot: Snapshot | undefined): void {
     this.missingStores = new Map([...(snapshot?.catalog.all ?? [])].filter(([, { store }]) => store));
   }
 
-  /** A topic that has a store's creation has its history, even if it is a copy with another id. */
+  /** Counts a store as found. A topic that has its creation has its history, even if it is a copy with another id. */
   private markStoreFound({ storeName, issuedAt }: AdminOperation): void {
     const key = storeName.toLowerCase();
     if (this.missingStores.get(key)?.store?.createdAt.getTime() === issuedAt.getTime()) this.missingStores.delete(key);
@@ -148,7 +152,7 @@ export class AdminReader {
     const resumed = snapshot && (await resume(snapshot).catch(() => undefined));
     if (!snapshot || !resumed) {
       const last = this.trustsSnapshots && !this.hasGap ? await loadAnySnapshot(log, logId) : undefined;
-      // What this very topic has lost with its beginning may have been deleted since.
+      // If this same topic has lost its start, an old snapshot's stores may have been deleted in the lost part.
       this.markStoresMissing(
         last && (this.start === 0 || !isSameTopic(last.topicId, this.topicId!)) ? last : undefined,
       );
@@ -196,7 +200,7 @@ export class AdminReader {
     return undefined;
   }
 
-  /** A repair is told what happened, and needs no advice to repair. */
+  /** Makes the error for lost history. A repair asks for it without the advice to run a repair. */
   historyLostError({ withAdvice = true } = {}): StreamError {
     const isTrimmed = this.start > this.wholeFrom;
     const what = isTrimmed

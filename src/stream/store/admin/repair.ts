@@ -1,4 +1,4 @@
-// Finds what stops the readers of the admin topic, and has them go on.
+// Finds the faults that stop readers of the admin topic, and lets the readers continue past them.
 import { randomUUID } from "node:crypto";
 import { AdminOperation } from "../../../generated/AdminOperation.js";
 import { requireLog } from "../../arguments.js";
@@ -14,18 +14,21 @@ import { AdminReader } from "./reader.js";
 import { loadAnySnapshot, packSnapshot } from "./snapshots.js";
 
 export interface Repair {
-  /** Damaged messages, and ADMIN_HISTORY_LOST where the topic or its beginning is gone. */
+  /** An error for each damaged message, and ADMIN_HISTORY_LOST if the topic or its beginning is gone. */
   readonly faults: readonly StreamError[];
-  /** With either gone: the stores that are known whole, as of an earlier time, or not at all. */
+  /**
+   * If history is lost, this names the stores that are fully known (`kept`), known as of an earlier time (`outdated`),
+   * or not known at all (`lost`). Otherwise it is null.
+   */
   readonly stores: Readonly<Record<"kept" | "outdated" | "lost", readonly string[]>> | null;
 }
 
-/** A lost store's name stays taken until `store delete` has removed its topics, which a new store would stumble on. */
+/** Keeps a lost store's name taken until `store delete` has removed its topics, which a new store must not inherit. */
 function lostEntry(storeName: string): [string, Entry] {
   return [storeName.toLowerCase(), { ...NO_ENTRY, deletions: [{ storeName, createdAt: null, topicsDeleted: false }] }];
 }
 
-/** Where a topic shows a later push, no version is kept, so that replicas stay at theirs until the next push. */
+/** Drops all of a store's versions if a topic shows a later push, so that replicas keep theirs until the next push. */
 function withoutOutdatedVersions(entry: Entry, topics: readonly string[]): Entry {
   const { store } = entry;
   const own = topics.filter((topic) => storeOfTopic(topic) === store?.storeName);
@@ -45,12 +48,12 @@ export async function repair(log: Log, skip: boolean): Promise<Repair> {
 
   const topics = await log.topicsStartingWith("avrolve.");
   for (const topic of topics) named.add(storeOfTopic(topic) ?? "");
-  // Where a name was taken again meanwhile, the later store keeps it.
+  // If a name has been taken again meanwhile, the later store keeps it.
   const restored = [...reader.missingStores].filter(([key]) => !reader.catalog.all.has(key));
   const known = new Map([...reader.catalog.all, ...restored]);
   // A snapshot from before the loss knows every store.
   const lost = reader.isFromSnapshot ? [] : [...named].filter((name) => name && !known.has(name.toLowerCase())).sort();
-  // Nothing is left of a deleted topic to show that the snapshot was its last word, or that a copy of it is whole.
+  // With the topic deleted, nothing shows that the snapshot was up to date, or that a restored copy is complete.
   const earlier = reader.missingStores.size > 0 ? await loadAnySnapshot(log, logId) : undefined;
   const stores = { kept: [] as string[], outdated: [] as string[], lost };
   for (const { store } of known.values()) {
@@ -69,7 +72,7 @@ export async function repair(log: Log, skip: boolean): Promise<Repair> {
     const entries = Array.from(known, ([key, entry]) => [key, withoutOutdatedVersions(entry, topics)] as const);
     const catalog = new Catalog(logId, [...entries, ...lost.map(lostEntry)]);
     const snapshot = packSnapshot({ ...reader.snapshot(), catalog });
-    // A restart at 0 would be void. In a new topic, offset 0 takes the start of this writer's segment.
+    // A restart at offset 0 would not apply. In a new topic, offset 0 holds the start of this writer's segment.
     const restart = { start: BigInt(reader.start || 1), end: BigInt(reader.position || 1), snapshot };
     const change = { type: "Extension", value: { kind: "restart", restart } } as const;
     const writer = await openWriter(log, ADMIN_TOPIC, AdminOperation);

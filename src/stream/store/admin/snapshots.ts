@@ -1,5 +1,5 @@
-// Snapshots spare a command the reading of the whole admin topic, and are what a repair restores the stores from.
-// Any that is in doubt is passed over.
+// A snapshot saves a command from reading the whole admin topic, and a repair restores the stores from one. A snapshot
+// that cannot be trusted is skipped.
 import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { AdminOperation } from "../../../generated/AdminOperation.js";
@@ -12,13 +12,13 @@ import { readLatest, writeLatest } from "../latest-value.js";
 import { SNAPSHOT_TOPIC } from "../names.js";
 import { Catalog, type Entry } from "../state/catalog.js";
 
-/** Raise it when the same operations come to fold to something else. */
+/** Raise this number whenever the same operations come to produce a different catalog. */
 const FOLD_REVISION = 1;
-/** So that the builds of a mixed fleet each find one of their own. */
+/** Several snapshots are retained, so that each build in a mixed fleet finds one of its own. */
 const RETAINED_MESSAGES = 3;
 
 export interface Snapshot {
-  /** Of the admin topic. */
+  /** The id of the admin topic. */
   readonly topicId: string;
   readonly checkpoint: Uint8Array;
   readonly wholeFrom: number;
@@ -27,13 +27,13 @@ export interface Snapshot {
 
 let foldKey: Uint8Array | undefined;
 
-/** A build with other protocols, older or newer, may have skipped what this one heeds, or the other way round. */
+/** Identifies this build's snapshots. A build with other protocols may have applied other operations or fields. */
 function keyOfFold(): Uint8Array {
   const parts = [FOLD_REVISION, AdminOperation.schema, StoreMetaValue.schema, AdminSnapshot.schema];
   return (foldKey ??= copyOf(createHash("sha256").update(parts.join("\n")).digest()));
 }
 
-/** Gzip brings a checksum, too. */
+/** Serializes a snapshot. Gzip also gives it a checksum. */
 export function packSnapshot({ topicId, checkpoint, wholeFrom, catalog }: Snapshot): Uint8Array {
   const entries = Array.from(catalog.all, ([key, entry]) => ({
     key,
@@ -60,7 +60,7 @@ export function unpackSnapshot(bytes: Uint8Array, logId: string): Snapshot {
   return { topicId, checkpoint, wholeFrom: Number(wholeFrom), catalog: new Catalog(logId, opened) };
 }
 
-/** The newest sound one that this fold made of this very admin topic. */
+/** Loads the newest intact snapshot that a build like this one made of this same admin topic. */
 export function loadSnapshot(log: Log, logId: string, topicId: string): Promise<Snapshot | undefined> {
   return readLatest(log, SNAPSHOT_TOPIC, RETAINED_MESSAGES, ({ key, value }) => {
     if (!key || !value || Buffer.compare(key, keyOfFold()) !== 0) return undefined;
@@ -69,22 +69,22 @@ export function loadSnapshot(log: Log, logId: string, topicId: string): Promise<
   }).catch(() => undefined);
 }
 
-/** The newest sound one, by whichever build and of whichever admin topic. */
+/** Loads the newest intact snapshot, from any build and of any admin topic. */
 export function loadAnySnapshot(log: Log, logId: string): Promise<Snapshot | undefined> {
   return readLatest(log, SNAPSHOT_TOPIC, RETAINED_MESSAGES, ({ value }) =>
     value ? unpackSnapshot(value, logId) : undefined,
   ).catch((error: unknown) => {
-    // An outage must not pass for a log that never had stores.
+    // An outage must not be mistaken for a log that never had stores.
     if (error instanceof LogError && error.code === "LOG_UNAVAILABLE") throw error;
     return undefined;
   });
 }
 
-/** Does nothing where the log refuses, as it does a reader without the right to write. */
+/** Saves a snapshot. It ignores errors, since a reader may lack the permission to write. */
 export async function saveSnapshot(log: Log, snapshot: Snapshot): Promise<void> {
   const message = { key: keyOfFold(), value: packSnapshot(snapshot), headers: [] };
   await writeLatest(log, SNAPSHOT_TOPIC, RETAINED_MESSAGES, message)
-    // Only a warning, since a snapshot that expires is better than none.
+    // Too short a retention is only a warning, since a snapshot that expires is better than none.
     .then(() => log.checkRetention?.(SNAPSHOT_TOPIC, Infinity, true))
     .catch(() => undefined);
 }

@@ -1,4 +1,4 @@
-// All that the admin topic amounts to: the stores, and what must be remembered beside them. It does no I/O.
+// Holds the state that the admin topic builds up: the stores, and what is remembered about each name. It does no I/O.
 import type { AdminOperation, UpdateStore } from "../../../generated/AdminOperation.js";
 import type { Deletion } from "../../../generated/AdminSnapshot.js";
 import type { StoreMetaValue } from "../../../generated/StoreMetaValue.js";
@@ -6,22 +6,30 @@ import { versionOf } from "../store-version.js";
 import { ListCache } from "./fold-version.js";
 import { applyOperation } from "./fold.js";
 
-/** A repeat comes of two mirrors that copy at once, so it follows closely. */
+/** Duplicate updates come from two mirrors that copy at once, so only the recent ids need to be remembered. */
 const REMEMBERED_UPDATES = 256;
-/** Of one name, and of names that are free. A replica or a mirror of a store that is forgotten still stops, but cannot say why. */
+/**
+ * These limit the deletions remembered for one name, and the deleted names. A replica or a mirror of a forgotten store
+ * still stops, but cannot say why.
+ */
 const REMEMBERED_DELETIONS = 16;
 const REMEMBERED_NAMES = 1000;
 
-/** What is known under one name. Some file systems ignore case, so names that differ only in that share an entry. */
+/**
+ * The state under one store name. Names that differ only in case share an entry, since some file systems ignore case.
+ */
 export interface Entry {
   readonly store: StoreMetaValue | null;
-  /** The operations from which a mirror makes the store, less those that no longer bear on it. */
+  /** The operations from which a mirror recreates the store, without those that no longer affect it. */
   readonly definition: readonly AdminOperation[];
-  /** An update is the only operation whose repeat could undo a later one. */
+  /** The ids of recent updates. An update is the only operation whose duplicate could undo a later one. */
   readonly updateIds: readonly string[];
-  /** The logs where the store may have a real-time topic. They are kept until it is wholly deleted. */
+  /** The logs in which the store may have a real-time topic. They are remembered until the deletion is finished. */
   readonly realTimeLogIds: readonly string[];
-  /** This log is a source of the store that it has a copy of, so the real-time topic is not the copy's. */
+  /**
+   * True if this log holds a copy of the store and is also one of its sources. Its real-time topic is then the
+   * original's.
+   */
   readonly lendsRealTime: boolean;
   readonly deletions: readonly Deletion[];
 }
@@ -35,7 +43,7 @@ export const NO_ENTRY: Entry = {
   deletions: [],
 };
 
-/** The store that is gone, but whose topics may not be. */
+/** Returns the deletion of a store whose topics may still exist. */
 export function unfinishedDeletion({ deletions }: Entry): Deletion | undefined {
   const last = deletions.at(-1);
   return last?.topicsDeleted === false ? last : undefined;
@@ -57,7 +65,8 @@ function compacted(definition: readonly AdminOperation[], store: StoreMetaValue)
       next = [];
     } else if (change.type === "UpdateStore") {
       const names = namesIn(change.value);
-      // These two decide whether an update between them and their successor is void.
+      // These two settings decide whether the updates after them apply, so only the very next update can overwrite
+      // them.
       const isOverwritten = (name: string): boolean =>
         name === "hybrid" || name === "partitionCount" ? next.includes(name) : overwritten.has(name);
       if (names.every(isOverwritten)) return false;
@@ -95,7 +104,7 @@ function afterTopicsDeleted(entry: Entry, { storeName }: AdminOperation): Entry 
 }
 
 export class Catalog {
-  /** By the name in lower case. */
+  /** The entries, by the name in lower case. */
   private readonly entries: Map<string, Entry>;
   private readonly byName = new Map<string, StoreMetaValue>();
   private readonly logId: string;
@@ -121,7 +130,7 @@ export class Catalog {
     return this.all.get(name.toLowerCase()) ?? NO_ENTRY;
   }
 
-  /** A catalog of these names alone, on which to try operations. */
+  /** Makes a catalog of only these names, on which operations can be tried out. */
   subset(names: readonly string[]): Catalog {
     return new Catalog(
       this.logId,
@@ -129,7 +138,7 @@ export class Catalog {
     );
   }
 
-  /** Gives the reason where the operation is void. */
+  /** Applies an operation, or returns the reason why it does not apply. */
   apply(operation: AdminOperation): string | undefined {
     const { storeName } = operation;
     const key = storeName.toLowerCase();
@@ -143,14 +152,14 @@ export class Catalog {
 
   private recordDeletion(storeName: string, entry: Entry): void {
     this.byName.delete(storeName);
-    // The order of the entries is then that of the deletions.
+    // Reinserting keeps the entries in the order of deletion, so that the oldest are forgotten first.
     this.entries.delete(storeName.toLowerCase());
     this.entries.set(storeName.toLowerCase(), entry);
     const free = [...this.entries].filter(([, each]) => !each.store && !unfinishedDeletion(each));
     for (const [key] of free.slice(0, -REMEMBERED_NAMES)) this.entries.delete(key);
   }
 
-  /** What someone has seen never changes. */
+  /** Stops the current lists from growing in place, since a value that a caller has seen must never change. */
   private freeze(): void {
     this.lists = new ListCache();
   }

@@ -1,4 +1,4 @@
-// What each operation on one push does to its version. A string is the reason why the operation is void.
+// Applies the operations on one push to its version. A string result is the reason why an operation does not apply.
 import type { Failure, PartitionReport, TaskResult } from "../../../generated/AdminOperation.js";
 import type { PartitionFault, PushSize, StoreVersion } from "../../../generated/StoreMetaValue.js";
 import { isPending } from "../store-version.js";
@@ -24,7 +24,9 @@ export class IndexedList<T> {
   }
 }
 
-/** The lists that a fold has made and nobody has seen yet. They grow in place, as a copy for each item is quadratic. */
+/**
+ * Holds the lists that no caller has seen yet. They grow in place, since a copy for each new item would be quadratic.
+ */
 export class ListCache {
   private readonly byList = new WeakMap<readonly unknown[], unknown>();
 
@@ -33,7 +35,7 @@ export class ListCache {
     if (known) return known;
     const indexed = new IndexedList(keysOf);
     for (const item of list) indexed.add(item);
-    // The list itself stays as it is, but a void operation must not cost a copy each time.
+    // The original list is cached too, so that an operation that does not apply costs no copy each time.
     this.byList.set(list, indexed).set(indexed.items, indexed);
     return indexed;
   }
@@ -50,7 +52,7 @@ export function afterTask(version: StoreVersion, result: TaskResult, lists: List
   if (result.recordCounts.length !== partitionCount) return `Version ${storeVersion} has ${partitionCount} partitions.`;
   const results = lists.of(taskResults, ({ task }) => [String(task)]);
   if (results.count(String(result.task)) > 0) return `Another attempt has finished task ${result.task}.`;
-  // Bytes are views of the log's buffer, which they would keep alive.
+  // The bytes are copied, since views would keep the log's whole buffer in memory.
   const copyBytes = (bytes: Uint8Array | null): Uint8Array | null => bytes && new Uint8Array(bytes);
   const { producerId, tally: given } = result;
   const tally = given && {
@@ -87,7 +89,7 @@ function keysOf({ partition, phase, replicaId }: PartitionReport): [string, stri
   return [`${phase} ${partition}`, `${phase} ${partition} ${replicaId}`, `by ${replicaId}`];
 }
 
-/** A pusher may die just before CompletePush, so reports settle a version that is still PUSHING, too. */
+/** Applies a replica's report. It counts even while PUSHING, since a pusher may die just before CompletePush. */
 export function afterReport(version: StoreVersion, report: PartitionReport, lists: ListCache): StoreVersion | string {
   const { partition, replicaId, phase } = report;
   if (partition < 0 || partition >= version.partitionCount) {
@@ -98,7 +100,7 @@ export function afterReport(version: StoreVersion, report: PartitionReport, list
   const indexed = lists.of(version.reports, keysOf);
   const [byAnyone, byThisReplica, ofThisReplica] = keysOf(report);
   if (!isPending(version)) {
-    // One replica's fault does not take a version from the others, but it is kept for people to see.
+    // One replica's failure does not take a ready version from the others, but it is recorded for the status.
     return indexed.count(byAnyone) === 0 ? { ...version, reports: indexed.add(report) } : tooLate(version);
   }
   if (phase === "FAILED") {

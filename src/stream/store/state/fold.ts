@@ -28,7 +28,7 @@ import { settingsProblem } from "./settings.js";
 
 export type Stores = ReadonlyMap<string, StoreMetaValue>;
 
-/** A new value of the store, or the reason why the operation is void. */
+/** The store's new value, or the reason why the operation does not apply. */
 type Result = StoreMetaValue | string;
 
 function createStore({ storeName, issuedAt }: AdminOperation, change: CreateStore): Result {
@@ -95,7 +95,7 @@ function withVersion(store: StoreMetaValue, next: StoreVersion): StoreMetaValue 
   );
 }
 
-/** It states the whole outcome and its own number, so neither a repeat nor a gap can matter. */
+/** Applies a rollback. It states its whole outcome and its own number, so duplicates and gaps do no harm. */
 function rolledBack(store: StoreMetaValue, { rollbackCount, isMirrored, ...rollback }: RollBack): Result {
   const { storeVersion, pushId } = rollback;
   if (rollbackCount <= store.rollbackCount) return "Another rollback came first.";
@@ -162,8 +162,8 @@ function applyExtension(store: StoreMetaValue, extension: Extension, lists: List
 }
 
 /**
- * The store as the operation leaves it, or why the operation is void. `store` is the one that has the operation's name,
- * in whatever case, and `logId` is of the log that holds it.
+ * Returns the store after an operation, or the reason why the operation does not apply. `store` is the one with the
+ * operation's name, ignoring case, and `logId` is the id of the log that holds it.
  */
 export function applyOperation(
   store: StoreMetaValue | null,

@@ -1,4 +1,4 @@
-// What real-time writes ask of a store's versions. All of them read one topic, so they share its keys and partitions.
+// The rules for a hybrid store's state. All its versions read one real-time topic, so they share a key and partitions.
 import type {
   HybridSettings,
   HybridVersion,
@@ -31,12 +31,12 @@ function mismatch({ storeName, realTimeLayout: fixed }: StoreMetaValue, wanted: 
   return `The real-time topic of ${storeName} has ${has}, not ${asked}. Keep to that, or make another store.`;
 }
 
-/** Why the store's next push cannot have this layout. */
+/** Returns the reason why the store's next push cannot have this layout, if there is one. */
 export function layoutProblem(store: StoreMetaValue, wanted: Layout): string | undefined {
   return store.hybrid ? mismatch(store, wanted) : undefined;
 }
 
-/** The first hybrid push to complete fixes the layout. One that began beside it with another layout fails. */
+/** Fixes the layout when the first hybrid push completes. A concurrent push with another layout fails. */
 export function withLayout(store: StoreMetaValue, version: StoreVersion): [StoreMetaValue, StoreVersion] {
   if (!version.hybrid || version.status !== "PUSHED") return [store, version];
   const message = mismatch(store, version);
@@ -47,8 +47,8 @@ export function withLayout(store: StoreMetaValue, version: StoreVersion): [Store
 }
 
 /**
- * A source keeps the last mark of its previous topic, the first of the present one, those within the rewind time, and
- * the latest before the start of each live version's replay.
+ * Adds a mark and drops those that are not needed. Each source keeps the last mark of its previous topic, the first of
+ * its present one, those within the rewind time, and the latest before the start of each live version's replay.
  */
 export function withMark(store: StoreMetaValue, given: RealTimeMark): StoreMetaValue | string {
   const sourceMarks = store.realTimeMarks.filter(({ logId }) => logId === given.logId);

@@ -3,7 +3,7 @@ import { MIN_MAX_MESSAGE_BYTES } from "../../arguments.js";
 import { MAX_MESSAGE_BYTES } from "../../log/rules.js";
 import { SEGMENT_MILLIS } from "../../write/producer.js";
 
-/** Each partition is reported on in the admin topic, which every command reads. */
+/** Partitions are limited because each gets a report in the admin topic, which every command reads. */
 const MAX_PARTITIONS = 1024;
 const MAX_TASKS = 4096;
 const MAX_REWIND_MILLIS = 36_500 * 86_400_000;
@@ -29,7 +29,7 @@ function shrinkProblem(percent: number | null | undefined): string | undefined {
   return `The greatest shrink is a percentage from 0 to below 100, not ${percent}.`;
 }
 
-/** Of a store or a push. Those that are absent pass. */
+/** Returns the first problem with a store's or a push's settings. A setting that is absent is not checked. */
 export function settingsProblem(settings: Settings): string | undefined {
   const { partitionCount, taskCount, retainedVersionCount, maxMessageBytes, producerMaxAgeMillis, hybrid } = settings;
   return (
