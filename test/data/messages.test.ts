@@ -5,6 +5,7 @@ import { messageDecoder, messageEncoder } from "../../src/data/index.js";
 import { MessageReader } from "../../src/data/messages/read.js";
 import { LogTopic } from "../../src/generated/index.js";
 import { fingerprint, parseSchema } from "../../src/index.js";
+import { Fault } from "../../src/wire/fault.js";
 import { arrayOf, fromHex, mapOf, record, toHex, withDefault } from "../support/schemas.js";
 
 const V1 = JSON.stringify(record("Note", { id: "int", words: arrayOf("string") }));
@@ -182,4 +183,21 @@ test("a batch ends early where few bytes stand for many items", async () => {
   const messages = new MessageReader("bare", () => ({ writer: schema, reader: targetOf(schema, {}), name: "nulls" }));
   const { values, end, fault } = await messages.batch(Buffer.concat(Array(20).fill(message)));
   expect([values.length, end, fault]).toEqual([1, message.length, undefined]);
+});
+
+test("a message that is cut short is not completed with bytes of the next one", async () => {
+  const schema = JSON.stringify(record("Text", { text: "string" }));
+  const encode = messageEncoder(schema, { framing: "confluent", schemaId: 7 });
+  const [first, second, third] = ["first", "second message", "third message"].map((text) => encode({ text }));
+  const reading = { writer: parseSchema(schema), reader: targetOf(schema, {}), name: "Text" };
+  const find = ({ schemaId }) => (schemaId === 7 ? reading : Promise.reject(new Fault("unknown id", 0)));
+  for (let lost = 1; lost < 14; lost++) {
+    const dump = Buffer.concat([first, second.subarray(0, -lost), third]);
+    const { values: batches } = await drain(new MessageReader("confluent", find).batches(dump, 10, true));
+    expect(batches.flatMap(({ values, fault }) => (fault ? "fault" : values.map(({ text }) => text)))).toEqual([
+      "first",
+      "fault",
+      "third message",
+    ]);
+  }
 });

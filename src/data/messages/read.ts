@@ -1,4 +1,4 @@
-// Messages that follow one another. Nothing states a message's length: it ends where its value does.
+// Reads messages that follow one another. Nothing states a message's length, so it ends where its value does.
 import { compileRead, type Target } from "../../codec/compile.js";
 import type { Schema } from "../../schema/model.js";
 import { decodeError, type Read } from "../../wire/codec.js";
@@ -37,7 +37,7 @@ interface MessageRun extends Run<unknown> {
 /** Messages with the same header. After the last of them, `fault` is what stopped the reading. */
 export interface MessageBatch extends MessageRun {
   readonly reading: Prepared | undefined;
-  /** From the first message's header on; `end` and the fault count from there. */
+  /** The input from the first message's header on. `end` and the fault's offset count from there. */
   readonly bytes: Uint8Array;
   /** Where `bytes` start in the input, and how many messages come before. */
   readonly offset: number;
@@ -50,7 +50,7 @@ function startsWith(bytes: Uint8Array, start: number, header: Uint8Array): boole
   return true;
 }
 
-/** Not an error: it ends a run before a message that another reading is for. */
+/** This is no error. It ends a run of messages before one that has another header. */
 const OTHER_HEADER = new Fault("another header follows", 0);
 
 /** One run reads them all, since each new Reader copies a window of the input. */
@@ -124,8 +124,8 @@ export class MessageReader {
   }
 
   /**
-   * How far the first sound message is from the start of `bytes`, which begin amid a bad one. It must be whole, and be
-   * followed by a line's end, another header or the end. With `isCut`, more bytes are needed from there on.
+   * Finds the first sound message in `bytes`, which start within a bad one. It must be whole, and be followed by a line
+   * end, another header or the end of the input. `isCut` means that more input is needed from `at` on.
    */
   private async seek(bytes: Uint8Array, isLast: boolean): Promise<{ at: number; isCut: boolean }> {
     for (let at = 1; at < bytes.length; at++) {
@@ -142,7 +142,30 @@ export class MessageReader {
     return { at: isLast ? bytes.length : bytes.length - 1, isCut: !isLast };
   }
 
-  /** Ends after a batch that has a fault. With `keepGoing`, it looks for the next message by its header. */
+  /**
+   * A message that is cut short may still decode, by taking bytes from the next one. Then no message follows it, and a
+   * sound one starts within it. This takes such a message off the end of a batch.
+   */
+  private async withoutOverrun(batch: MessageBatch, isLast: boolean): Promise<MessageBatch> {
+    const { bytes, values, ends, end, reading } = batch;
+    if (!reading || values.length === 0 || this.framing === "bare") return batch;
+    const [start, next] = [ends.at(-2) ?? 0, bytes.subarray(end)];
+    const isFollowed = [...this.known.values()].some(({ header }) => startsWith(next, 0, header));
+    if (isFollowed || next.length === 0 || next[0] === LINE_FEED) return batch;
+    const last = Buffer.from(bytes.subarray(start + 1, end + reading.header.length - 1));
+    if (![...this.known.values()].some(({ header }) => last.includes(Buffer.from(header)))) return batch;
+    const { fault } = await this.batch(next, 1);
+    if (!fault || (fault.code === "TRUNCATED" && !isLast)) return batch;
+    const { at, isCut } = await this.seek(bytes.subarray(start), isLast);
+    if (isCut || start + at >= end) return batch;
+    const overrun = new Fault("the message is cut short: the next one starts within it", start + at);
+    return { ...batch, values: values.slice(0, -1), ends: ends.slice(0, -1), end: start, fault: overrun };
+  }
+
+  /**
+   * Reads all messages, and ends after a batch that has a fault. With `keepGoing`, it goes on at the next sound message
+   * instead.
+   */
   async *batches(source: ByteSource, most = MAX_BATCH, keepGoing = false): AsyncGenerator<MessageBatch, void> {
     let pieces: Uint8Array[] = [];
     let [size, wanted, offset, index] = [0, 0, 0, 0];
@@ -160,7 +183,10 @@ export class MessageReader {
           ({ at: end, isCut: isLost } = await this.seek(bytes, chunk === undefined));
           if (end === 0) break;
         } else if (!this.isLineEnd(bytes[0], last)) {
-          const batch = await this.batch(bytes, most, { offset, index });
+          const batch = await this.withoutOverrun(
+            await this.batch(bytes, most, { offset, index }),
+            chunk === undefined,
+          );
           const { fault, values } = batch;
           if (fault && values.length === 0) {
             const mayGoOn = chunk !== undefined && fault.code === "TRUNCATED";
@@ -183,7 +209,7 @@ export class MessageReader {
   }
 }
 
-/** `input` is the name of what holds many messages. */
+/** Throws a DecodeError if the batch has a fault. `input` names the file or stream, if it holds many messages. */
 export function requireWhole({ fault, reading, offset, index }: MessageBatch, input?: string): void {
   if (!fault) return;
   const schema = reading ? ` as ${reading.name}` : "";
