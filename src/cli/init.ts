@@ -4,7 +4,7 @@ import { count } from "../report/terminal.js";
 import { addSettings, addSources, addWaivers, newConfig } from "../tree/config/edit.js";
 import { pathFrom } from "../tree/files/disk.js";
 import { Transaction } from "../tree/files/transaction.js";
-import { shellWord } from "../tree/gate/support.js";
+import { shellWord } from "../tree/gate/findings.js";
 import { usableName } from "../tree/load/layout.js";
 import { loadTree, locateTree } from "../tree/load/load.js";
 import { requireProtocols } from "../tree/lookup.js";

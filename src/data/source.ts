@@ -7,14 +7,14 @@ import { isBytes } from "../wire/values.js";
 /** A file's path or URL, bytes, or bytes in pieces, such as `process.stdin`. */
 export type ByteSource = string | URL | Uint8Array | AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
-/** Small enough that a chunk's records die young. */
+/** Chunks are small, so that their records can be collected before they leave V8's young generation. */
 const CHUNK_SIZE = 64 * 1024;
 
 export function pathOfSource(source: ByteSource): string | undefined {
   return typeof source === "string" ? source : source instanceof URL ? fileURLToPath(source) : undefined;
 }
 
-/** For a user's source that is read after the call has returned, by when the user may have used its bytes again. */
+/** Copies a source of plain bytes that is read after the call returns, by when the user may have reused the buffer. */
 export function ownSource<Source>(source: Source): Source | Uint8Array {
   return isBytes(source) ? copyOf(source) : source;
 }
@@ -34,13 +34,16 @@ export async function* chunksOf(source: ByteSource): AsyncGenerator<Uint8Array, 
   }
 }
 
-/** For a loop that has something to do at the end. */
+/** Yields the items and then undefined, for a loop that has something to do at the end. */
 export async function* thenUndefined<T>(items: AsyncIterable<T>): AsyncGenerator<T | undefined, void> {
   yield* items;
   yield undefined;
 }
 
-/** When to read an unfinished record again: a long one only once it has doubled, which keeps the work linear. */
+/**
+ * Gives the length at which to parse an unfinished record again. A long one waits until it has doubled, which keeps the
+ * work linear.
+ */
 export function retryLength(length: number, limit: number): number {
   return length < 4 * CHUNK_SIZE ? 0 : Math.min(2 * length, limit + 1);
 }
@@ -63,7 +66,7 @@ export async function* abortable<T>(source: AsyncIterable<T>, signal: AbortSigna
     }
   } finally {
     signal.removeEventListener("abort", onAbort);
-    // A silent source would not answer.
+    // This is not awaited, since a stalled source would never finish.
     void items.return?.().catch(() => undefined);
   }
 }

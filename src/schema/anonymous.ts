@@ -10,21 +10,23 @@ const ROOT = "Anonymous";
 /** A name repeats its parent's, so without a bound the names of a deep schema would take quadratic room. */
 const MAX_LENGTH = 100;
 const HASH_LENGTH = 12;
-/** For the dot after the namespace, and a number. */
+/** Room for the dot after the namespace, and for a number at the end. */
 const SPARE_LENGTH = 12;
 
 /** In a name, a capital starts a step of the path, and `_` before it says that it does not: `BillAddr`, `Bill_Addr`. */
 const PLAIN_FIELD = /^(?!(?:element|entry|enum|fixed)$|.*_(?![a-z\d]))[a-z]\w*$/;
 const PLAIN_TYPE = /^(?!.*_(?![a-z\d]))[A-Z]\w*$/;
 
-/** Worked out only for a type that needs it, and only once. */
+/** Gives the name for a path. It is computed only for a type that needs it, and only once. */
 type Path = () => string;
 
 function spelled(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1).replace(/[A-Z]/g, "_$&");
 }
 
-/** Two paths never give one name: a step that cannot be spelled unmistakably, or does not fit, brings a hash. */
+/**
+ * Extends a path by one step. A step that is ambiguous or too long adds a hash, so that two paths never give one name.
+ */
 function extended(parent: Path, step: string, namespace: string, plain?: RegExp): Path {
   const extend = (stem: string): string => {
     const room = Math.min(MAX_LENGTH, MAX_NAME_LENGTH - SPARE_LENGTH - namespace.length);

@@ -39,16 +39,16 @@ export function scalarAttributes(
   return unknownAttributes(json, known);
 }
 
-/** Where the attribute is missing, the error points at a key that looks like a slip for it. */
+/** Gives a required attribute. If it is missing, the error points at any key that looks like a misspelling of it. */
 export function requireMember(json: Json, key: string, owner: string): Json {
   const value = member(json, key);
   if (value) return value;
   const members = json.kind === "object" ? json.members : undefined;
-  const slip = members?.get(closest(key, members.keys()) ?? key);
+  const misspelt = members?.get(closest(key, members.keys()) ?? key);
   throw invalid(
-    slip ?? json,
+    misspelt ?? json,
     `${owner} needs "${key}".`,
-    slip ? `Did you mean "${key}" for "${slip.key}"?` : "Add it.",
+    misspelt ? `Did you mean "${key}" for "${misspelt.key}"?` : "Add it.",
   );
 }
 

@@ -17,7 +17,10 @@ export const VARIABLE_SCALE_DECIMAL = "io.debezium.data.VariableScaleDecimal";
 /** These describe the source's column, a value's bounds or the converter's own bookkeeping. */
 const DESCRIPTIVE = /^(__debezium\.|io\.confluent\.|connect\.|(allowed|length|precision|isset)$)/;
 
-/** Only of a primitive or a fixed: on a record or an enum, `connect.name` repeats the type's own name. */
+/**
+ * Gives the Connect type of a primitive or a fixed. On a record or an enum, `connect.name` only repeats the type's own
+ * name.
+ */
 export function connectTypeOf(schema: Schema): ConnectType | undefined {
   if (schema.json.kind !== "object" || !(isPrimitive(schema) || schema.type === "fixed")) return undefined;
   const declared = stringMember(schema.json, "connect.name");
@@ -29,13 +32,13 @@ export function connectTypeOf(schema: Schema): ConnectType | undefined {
   return name === undefined && parameters.length === 0 ? undefined : { name, parameters: new Map(parameters) };
 }
 
-/** Equal for equal Connect types, and empty where there is none. */
+/** Gives a text that is equal for equal Connect types, and empty where there is none. */
 export function connectText(schema: Schema): string {
   const type = connectTypeOf(schema);
   return type ? JSON.stringify([type.name, ...type.parameters]) : "";
 }
 
-/** The same time or timestamp, with its plain text as its value. Every count has one, so nothing is lost. */
+/** Defines a time or timestamp whose values are text. Every count has a text, so nothing is lost. */
 function asText(
   counted: LogicalDefinition,
   conversion: Omit<Conversion, "type" | "kind">,

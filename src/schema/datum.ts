@@ -1,43 +1,7 @@
 import { copyOf } from "../wire/native.js";
 import { writeBytes, writeDouble, writeFixed, writeFloat } from "../wire/scalars.js";
 import { Writer } from "../wire/writer.js";
-import {
-  type ArraySchema,
-  type EnumSchema,
-  type FixedSchema,
-  type MapSchema,
-  type PrimitiveSchema,
-  type RecordSchema,
-  symbolIndexesOf,
-  type UnionSchema,
-} from "./model.js";
-
-export type Scalar = null | boolean | number | bigint | string | Uint8Array;
-
-interface Extent {
-  /** The number of values in it, written out. Children may be shared, so this can be far more than it takes to hold. */
-  readonly size: number;
-  readonly height: number;
-}
-
-export interface ScalarDatum extends Extent {
-  readonly kind: "scalar";
-  readonly schema: PrimitiveSchema | EnumSchema | FixedSchema;
-  /** Of the underlying type: logical types play no part. */
-  readonly value: Scalar;
-}
-
-export interface CompoundDatum extends Extent {
-  readonly kind: "compound";
-  readonly schema: RecordSchema | ArraySchema | MapSchema | UnionSchema;
-  /** A record's fields in order, a collection's items, or a union's one value. */
-  readonly children: readonly Datum[];
-  /** For a map. */
-  readonly keys: readonly string[];
-}
-
-/** An exact Avro value that knows its schema: a field's default, or a witness. */
-export type Datum = ScalarDatum | CompoundDatum;
+import { type CompoundDatum, type Datum, type Scalar, type ScalarDatum, symbolIndexesOf } from "./model.js";
 
 /** A datum larger than this is never written out. */
 export const MAX_DATUM_SIZE = 1_000_000;
@@ -94,3 +58,5 @@ function writeScalar(w: Writer, p: number, { schema, value }: ScalarDatum): numb
       return w[schema.type](p, value);
   }
 }
+
+export type { CompoundDatum, Datum, Scalar, ScalarDatum };

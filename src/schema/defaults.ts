@@ -9,8 +9,8 @@ import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type Union
 import { didYouMean } from "./suggest.js";
 
 /** Why a piece of JSON is no value of a type. */
-interface Misfit {
-  readonly kind: "misfit";
+interface Mismatch {
+  readonly kind: "mismatch";
   readonly json: Json;
   readonly schema: Schema;
   readonly missingField?: string;
@@ -19,12 +19,12 @@ interface Misfit {
 }
 
 /**
- * What is let through: the specification's values; those too that Avro Java makes a value of; or all that Java parses,
- * which is any string for an enum.
+ * Which defaults are accepted: "specified" takes those that the specification allows, "repaired" also those that Avro
+ * Java makes a value of, and "parsed" all that Java's parser takes, such as any string for an enum.
  */
 type Tolerance = "specified" | "repaired" | "parsed";
 
-/** A field's default as it counts, and what is wrong with the one declared. */
+/** A field's effective default, and what is wrong with the declared one. */
 export interface Default {
   readonly value: Datum | undefined;
   readonly flaw?: Flaw;
@@ -80,7 +80,7 @@ function quotedNumber({ type }: Field, json: Json): Datum | undefined {
   return value === undefined ? undefined : scalarDatum(type, type.type === "float" ? Math.fround(value) : value);
 }
 
-function repairOf({ json, schema }: Misfit, value: Datum): string {
+function repairOf({ json, schema }: Mismatch, value: Datum): string {
   if (value.kind === "scalar" && typeof value.value === "number") return `it is read as ${value.value}`;
   if (json.kind !== "string") return "it is read as the nearest value";
   if (schema.type === "union") return "it is read as the first branch that takes a string";
@@ -88,7 +88,7 @@ function repairOf({ json, schema }: Misfit, value: Datum): string {
   return json.text.length < schema.size ? "it is filled up with zeros" : "it is cut to that size";
 }
 
-function adviceFor({ json, schema, missingField, isCircular }: Misfit): string {
+function adviceFor({ json, schema, missingField, isCircular }: Mismatch): string {
   if (isCircular) return "End the recursion with null or [].";
   if (missingField !== undefined)
     return `Give it a value for "${missingField}", which has no valid default of its own.`;
@@ -130,14 +130,14 @@ export class DefaultReader {
   private readonly unfinished = new Set<Field>();
   /** Nested unions of records would otherwise try the same pair exponentially often. */
   private readonly tried = {
-    specified: new Map<Json, Map<Schema, Datum | Misfit>>(),
-    repaired: new Map<Json, Map<Schema, Datum | Misfit>>(),
-    parsed: new Map<Json, Map<Schema, Datum | Misfit>>(),
+    specified: new Map<Json, Map<Schema, Datum | Mismatch>>(),
+    repaired: new Map<Json, Map<Schema, Datum | Mismatch>>(),
+    parsed: new Map<Json, Map<Schema, Datum | Mismatch>>(),
   };
   private steps = 0;
   private exhausted: SchemaError | undefined;
 
-  /** Throws only where a limit is passed. */
+  /** Reads a field's default. It throws only where a limit is exceeded, and returns other problems as a flaw. */
   defaultOf(field: Field, depth = 0): Default {
     const json = member(field.json, "default");
     if (!json) return NO_DEFAULT;
@@ -146,7 +146,7 @@ export class DefaultReader {
     this.unfinished.add(field);
     try {
       const read = this.read(field.type, json, depth, "specified");
-      const result = read.kind === "misfit" ? this.flawed(field, json, depth, read) : { value: read };
+      const result = read.kind === "mismatch" ? this.flawed(field, json, depth, read) : { value: read };
       if (result.value && result.value.height > MAX_TYPE_DEPTH) throw tooDeep(json);
       this.defaults.set(field, result);
       return result;
@@ -155,12 +155,12 @@ export class DefaultReader {
     }
   }
 
-  private flawed(field: Field, json: Json, depth: number, misfit: Misfit): Default {
+  private flawed(field: Field, json: Json, depth: number, mismatch: Mismatch): Default {
     const repaired = quotedNumber(field, json) ?? this.read(field.type, json, depth, "repaired");
-    const value = repaired.kind === "misfit" ? undefined : repaired;
+    const value = repaired.kind === "mismatch" ? undefined : repaired;
     const parsed = value ?? this.read(field.type, json, depth, "parsed");
-    const isRefused = parsed.kind === "misfit";
-    const cause = parsed.kind === "misfit" ? parsed : repaired.kind === "misfit" ? repaired : misfit;
+    const isRefused = parsed.kind === "mismatch";
+    const cause = parsed.kind === "mismatch" ? parsed : repaired.kind === "mismatch" ? repaired : mismatch;
     const problem = cause.isCircular
       ? "contains itself"
       : `does not fit: ${excerpt(cause.json)} is not a value of type ${describeType(cause.schema)}`;
@@ -183,30 +183,30 @@ export class DefaultReader {
     throw (this.exhausted ??= pastLimit(json, message));
   }
 
-  private read(schema: Schema, json: Json, depth: number, tolerance: Tolerance): Datum | Misfit {
+  private read(schema: Schema, json: Json, depth: number, tolerance: Tolerance): Datum | Mismatch {
     if (depth > MAX_TYPE_DEPTH) throw tooDeep(json);
     this.spend(1, json);
-    const misfit: Misfit = { kind: "misfit", json, schema };
+    const mismatch: Mismatch = { kind: "mismatch", json, schema };
     switch (schema.type) {
       case "union":
         return this.readUnion(schema, json, depth, tolerance);
       case "record": {
-        if (json.kind !== "object") return misfit;
-        const tried = this.tried[tolerance].get(json) ?? new Map<Schema, Datum | Misfit>();
+        if (json.kind !== "object") return mismatch;
+        const tried = this.tried[tolerance].get(json) ?? new Map<Schema, Datum | Mismatch>();
         const result = tried.get(schema) ?? this.readRecord(schema, json, depth, tolerance);
         this.tried[tolerance].set(json, tried.set(schema, result));
         return result;
       }
       case "array": {
-        if (json.kind !== "array") return misfit;
+        if (json.kind !== "array") return mismatch;
         const items = this.readAll(schema.items, json.items, depth, tolerance);
         return Array.isArray(items) ? compoundDatum(schema, items) : items;
       }
       case "map": {
-        if (json.kind !== "object") return misfit;
+        if (json.kind !== "object") return mismatch;
         this.spend(json.members.size, json);
         const keys = [...json.members.keys()];
-        if (tolerance === "specified" && keys.some((key) => LONE_SURROGATE.test(key))) return misfit;
+        if (tolerance === "specified" && keys.some((key) => LONE_SURROGATE.test(key))) return mismatch;
         const entries = Array.from(json.members.values(), (entry) => entry.value);
         const values = this.readAll(schema.values, entries, depth, tolerance);
         return Array.isArray(values) ? compoundDatum(schema, values, keys.map(javaString)) : values;
@@ -216,52 +216,53 @@ export class DefaultReader {
           this.spend(schema.size, json);
         const specified = scalarOf(schema, json);
         const value = specified === undefined ? toleratedScalarOf(schema, json, tolerance) : specified;
-        return value === undefined ? misfit : scalarDatum(schema, value);
+        return value === undefined ? mismatch : scalarDatum(schema, value);
       }
     }
   }
 
-  private readUnion(schema: UnionSchema, json: Json, depth: number, tolerance: Tolerance): Datum | Misfit {
-    const misfits: Misfit[] = [];
+  private readUnion(schema: UnionSchema, json: Json, depth: number, tolerance: Tolerance): Datum | Mismatch {
+    const mismatches: Mismatch[] = [];
     for (const branch of schema.branches) {
       const value = this.read(branch, json, depth + 1, tolerance);
-      if (value.kind !== "misfit") return compoundDatum(schema, [value]);
-      if (branch.type !== "null") misfits.push(value);
+      if (value.kind !== "mismatch") return compoundDatum(schema, [value]);
+      if (branch.type !== "null") mismatches.push(value);
     }
-    // With one branch to be meant, its reason says more; but { "int": 1 } is the slip of Avro's JSON encoding.
-    const only = misfits.length === 1 ? misfits[0] : undefined;
+    // With only one possible branch, that branch's reason is the more useful. The exception is { "int": 1 }, which
+    // mistakes a default for Avro's JSON encoding.
+    const only = mismatches.length === 1 ? mismatches[0] : undefined;
     const isWrapped = json.kind === "object" && only?.json === json && only.missingField === undefined;
-    return only && !isWrapped ? only : { kind: "misfit", json, schema };
+    return only && !isWrapped ? only : { kind: "mismatch", json, schema };
   }
 
-  private readAll(schema: Schema, items: readonly Json[], depth: number, tolerance: Tolerance): Datum[] | Misfit {
+  private readAll(schema: Schema, items: readonly Json[], depth: number, tolerance: Tolerance): Datum[] | Mismatch {
     const values: Datum[] = [];
     for (const item of items) {
       const value = this.read(schema, item, depth + 1, tolerance);
-      if (value.kind === "misfit") return value;
+      if (value.kind === "mismatch") return value;
       values.push(value);
     }
     return values;
   }
 
-  private readRecord(schema: RecordSchema, json: Json, depth: number, tolerance: Tolerance): Datum | Misfit {
+  private readRecord(schema: RecordSchema, json: Json, depth: number, tolerance: Tolerance): Datum | Mismatch {
     this.spend(schema.fields.length, json);
     const missing = schema.fields.find((field) => !member(json, field.name) && !member(field.json, "default"));
-    if (missing) return { kind: "misfit", json, schema, missingField: missing.name };
+    if (missing) return { kind: "mismatch", json, schema, missingField: missing.name };
     const values: Datum[] = [];
     for (const field of schema.fields) {
       const given = member(json, field.name);
       const value = given ? this.read(field.type, given, depth + 1, tolerance) : this.leftOut(field, depth, tolerance);
       if (!value)
-        return { kind: "misfit", json, schema, missingField: field.name, isCircular: this.unfinished.has(field) };
-      if (value.kind === "misfit") return value;
+        return { kind: "mismatch", json, schema, missingField: field.name, isCircular: this.unfinished.has(field) };
+      if (value.kind === "mismatch") return value;
       values.push(value);
     }
     return compoundDatum(schema, values);
   }
 
   /** The value of a field that a record's default leaves out. */
-  private leftOut(field: Field, depth: number, tolerance: Tolerance): Datum | Misfit | undefined {
+  private leftOut(field: Field, depth: number, tolerance: Tolerance): Datum | Mismatch | undefined {
     if (this.unfinished.has(field)) return undefined;
     const { value, flaw } = this.defaultOf(field, depth + 1);
     if (value || flaw?.isRefused || tolerance !== "parsed") return value;

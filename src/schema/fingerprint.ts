@@ -73,7 +73,10 @@ export function sha256Hex(text: string): string {
   return toHex(sha256(utf8.encode(text)));
 }
 
-/** Of the canonical form, as hex. CRC-64 is given as its 8 little-endian bytes, as in single-object encoding. */
+/**
+ * Gives the fingerprint of the canonical form, as hex. CRC-64 is given as its 8 little-endian bytes, as in
+ * single-object encoding.
+ */
 export function fingerprint(schema: Schema, algorithm: "crc64" | "sha256" = "crc64"): string {
   requireSchema(schema, "fingerprint");
   if (algorithm === "sha256") return sha256Hex(canonicalForm(schema));

@@ -1,29 +1,9 @@
 // What the specification forbids and real schemas have all the same. The parser notes each such flaw and carries on;
 // the checker reports it as a lint, and only a new schema is refused for one.
-import type { Location } from "./error.js";
 import { excerpt, type Json, member, stringMember } from "./json.js";
-import { type EnumSchema, isPrimitiveType, type NamedSchema, symbolIndexesOf } from "./model.js";
+import { type EnumSchema, type Flaw, isPrimitiveType, type NamedSchema, symbolIndexesOf } from "./model.js";
 import { asAvroName, isAvroName } from "./names.js";
 import { didYouMean } from "./suggest.js";
-
-export interface Flaw {
-  readonly rule:
-    | "invalid-name"
-    | "invalid-default"
-    | "nonstandard-name"
-    | "nonstandard-default"
-    | "defined-twice"
-    | "used-before-definition";
-  /** Tells the flaws of one type or field apart. */
-  readonly subject: string;
-  /** Set where it is a namespace's, and so one flaw for all the types in that. */
-  readonly ofNamespace?: true;
-  /** Whether Avro Java's parser refuses it too. */
-  readonly isRefused: boolean;
-  readonly message: string;
-  readonly fix: string;
-  readonly location: Location;
-}
 
 export const NO_FLAWS: readonly Flaw[] = Object.freeze([]);
 
@@ -148,3 +128,5 @@ export function usedBeforeDefinition({ fullName, location }: NamedSchema, use: J
     location: use.location,
   };
 }
+
+export type { Flaw };

@@ -1,11 +1,15 @@
-/** Each item under each of its keys, in order. */
+/** Groups items, in order, under each of their keys. */
 export function groupByEach<Item, Key>(
   items: Iterable<Item>,
   keysOf: (item: Item) => readonly Key[],
 ): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) {
-    for (const key of keysOf(item)) if (!groups.get(key)?.push(item)) groups.set(key, [item]);
+    for (const key of keysOf(item)) {
+      const group = groups.get(key);
+      if (group) group.push(item);
+      else groups.set(key, [item]);
+    }
   }
   return groups;
 }

@@ -1,6 +1,5 @@
-// Numbers for types, fields and branches, so that what two versions share is passed over without being read. Equal
-// numbers mean the same meaning and the same Connect types. Unequal ones prove nothing: the parts are then resolved and
-// shown to the rules.
+// Gives ids to types, fields and branches, so that the checker can skip what two versions share. Equal ids mean the
+// same meaning and the same Connect types. Different ids prove nothing, so those parts are resolved and checked.
 import { connectText } from "./connect.js";
 import { describeLogicalType } from "./describe.js";
 import { datumDigest } from "./meaning.js";
@@ -29,7 +28,7 @@ function intern(text: string): number {
   return id;
 }
 
-/** A named type may be used many times, so it goes by its number. */
+/** Spells a type as a key. A named type may be used many times, so it is spelled as its id. */
 function spell(schema: Schema): string {
   switch (schema.type) {
     case "record":
@@ -54,7 +53,7 @@ function contentOf(named: NamedSchema): unknown {
   return named.type === "enum" ? [named.symbols, named.default] : [named.size, named.logicalType, connectText(named)];
 }
 
-/** One that reaches a recursive record shares its number with no other. */
+/** Gives a named type's id. A type that reaches a recursive record shares its id with no other. */
 export function idOf(named: NamedSchema): number {
   let id = typeIds.get(named);
   if (id === undefined) {

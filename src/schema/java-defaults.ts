@@ -13,13 +13,13 @@ function magnitudeOf(text: string): number | undefined {
   if (whole === undefined) return undefined;
   const digits = (whole + fraction).replace(/^0+/, "");
   if (digits === "") return 0;
-  const kept = digits.slice(0, MAX_HEX_DIGITS);
-  const exponent = Number(power) + 4 * (digits.length - kept.length - fraction.length);
+  const significant = digits.slice(0, MAX_HEX_DIGITS);
+  const exponent = Number(power) + 4 * (digits.length - significant.length - fraction.length);
   // In two steps, since the power alone may lie beyond a double's range.
-  return Number(BigInt(`0x${kept}`)) * 2 ** Math.ceil(exponent / 2) * 2 ** Math.floor(exponent / 2);
+  return Number(BigInt(`0x${significant}`)) * 2 ** Math.ceil(exponent / 2) * 2 ** Math.floor(exponent / 2);
 }
 
-/** As `Double.parseDouble` reads it. */
+/** Parses a number as Java's `Double.parseDouble` does. */
 export function javaDouble(text: string): number | undefined {
   const [, sign, unsigned] = /^[\0- ]*([+-]?)([!-~]+)[\0- ]*$/.exec(text) ?? [];
   const magnitude = unsigned === undefined ? undefined : magnitudeOf(unsigned);

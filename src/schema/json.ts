@@ -7,7 +7,7 @@ export const LONE_SURROGATE = /\p{Surrogate}/u;
 
 export const RETYPE = "Retype it: word processors and web pages put in curly quotes and no-break spaces.";
 
-/** Of the first character, as in "U+00A0". */
+/** Names the first character of a text, as in "U+00A0". */
 export function codePointName(text: string): string {
   return `U+${text.codePointAt(0)!.toString(16).toUpperCase().padStart(4, "0")}`;
 }
@@ -180,13 +180,13 @@ export function printObject(entries: readonly (readonly [key: string, printed: s
   return `{${entries.map(([key, printed]) => `${JSON.stringify(key)}:${printed}`).join(",")}}`;
 }
 
-/** For messages. */
+/** Prints the start of a value, for a message. */
 export function excerpt(json: Json): string {
   const text = printJson(json);
   return text.length > 60 ? `${text.slice(0, 60)}…` : text;
 }
 
-/** As JSON.parse would give it, but a whole number beyond 2^53 is a bigint. */
+/** Gives the value as JSON.parse would, except that a whole number beyond 2^53 is a bigint. */
 export function plainValue(json: Json): unknown {
   switch (json.kind) {
     case "object":
@@ -207,8 +207,6 @@ export function membersOf(json: Json | undefined): JsonMember[] {
 export function itemsOf(json: Json | undefined): readonly Json[] {
   return json?.kind === "array" ? json.items : [];
 }
-
-// Builds JSON that keeps its positions, so that the schema parser's errors point into the imported file.
 
 export type Entry = readonly [key: string, value: Json | undefined];
 

@@ -1,4 +1,5 @@
 import { formatLocation, invalid, SchemaError } from "./error.js";
+import { groupBy } from "./groups.js";
 import { itemsOf, type Json, member, printJson, stringMember } from "./json.js";
 import { MAX_NAME_LENGTH } from "./limits.js";
 import { LOGICAL_ATTRIBUTES } from "./logical-type.js";
@@ -17,7 +18,7 @@ export interface Definition {
 /** The names that a file defines and those that it uses, found without checking anything. */
 export interface Outline {
   readonly definitions: readonly Definition[];
-  /** Each as written, with the namespace around it. */
+  /** The names that it uses, each as written and with its enclosing namespace. */
   readonly references: readonly (readonly [name: string, namespace: string])[];
 }
 
@@ -73,14 +74,10 @@ export class TypeLibrary implements TypeLookup {
   }
 
   private get definitions(): Map<string, Definition[]> {
-    if (this.index) return this.index;
-    const index = new Map<string, Definition[]>();
-    for (const definition of this.files.flatMap((file) => outlineOf(file).definitions)) {
-      const same = index.get(definition.fullName);
-      if (same) same.push(definition);
-      else index.set(definition.fullName, [definition]);
-    }
-    return (this.index = index);
+    return (this.index ??= groupBy(
+      this.files.flatMap((file) => outlineOf(file).definitions),
+      ({ fullName }) => fullName,
+    ));
   }
 
   find(fullName: string): Definition | undefined {
@@ -108,15 +105,15 @@ export function reconcile(
 ): Definition | SchemaError {
   const first = same[0]!;
   if (same.length === 1) return first;
-  const expected = essence(first, isDefined);
-  const other = same.slice(1).find((definition) => essence(definition, isDefined) !== expected);
+  const expected = definitionKey(first, isDefined);
+  const other = same.slice(1).find((definition) => definitionKey(definition, isDefined) !== expected);
   if (!other) return first;
   const message = `${first.fullName} is defined differently here and at ${formatLocation(first.json.location)}.`;
   return invalid(other.json, message, "Keep one definition, and refer to it by name elsewhere.");
 }
 
-/** What bears on a definition's meaning, with the named types within it cut to their full names. */
-function essence({ json: definition, fullName }: Definition, isDefined: (fullName: string) => boolean): string {
+/** Spells all that affects a definition's meaning, with only the full names of the named types within it. */
+function definitionKey({ json: definition, fullName }: Definition, isDefined: (fullName: string) => boolean): string {
   const namespace = namespaceOf(fullName);
   const values = (json: Json, keys: readonly string[]): string[] =>
     keys.map((key) => member(json, key)).map((value) => (value ? printJson(value) : ""));

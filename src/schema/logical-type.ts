@@ -4,23 +4,10 @@ import type * as wire from "../wire/index.js";
 import { dateText } from "../wire/logical/date.js";
 import { bigDecimalBytes } from "../wire/logical/decimal.js";
 import { uuidText } from "../wire/logical/uuid.js";
-import type { Scalar } from "./datum.js";
 import { pastLimit } from "./error.js";
 import { isInteger, type Json, member, stringMember } from "./json.js";
 import { MAX_DECIMAL_PRECISION } from "./limits.js";
-import type { PrimitiveType, Schema } from "./model.js";
-
-export type LogicalType =
-  | { readonly name: "decimal"; readonly precision: number; readonly scale: number }
-  | {
-      readonly name:
-        | "big-decimal"
-        | "uuid"
-        | "date"
-        | "duration"
-        | `time-${"millis" | "micros"}`
-        | `${"" | "local-"}timestamp-${"millis" | "micros" | "nanos"}`;
-    };
+import type { LogicalType, Scalar, PrimitiveType, Schema } from "./model.js";
 
 type Wire = typeof wire;
 
@@ -74,10 +61,10 @@ export type Validity =
   | { readonly kind: "range"; readonly min: bigint; readonly max: bigint; readonly ifConverted: boolean }
   /** A number of so many digits at most, in two's complement. */
   | { readonly kind: "digits"; readonly precision: number }
-  /** Those that `make` gives, which is handed a source of whole numbers from 0 to `count` - 1. */
+  /** The valid values are those that `make` gives. It draws on a source of whole numbers from 0 to `count` - 1. */
   | { readonly kind: "made"; readonly make: (below: Below) => Scalar };
 
-/** How many a second's fraction has. */
+/** The number of digits in a second's fraction. */
 export type Digits = 3 | 6 | 9;
 
 export type Below = (count: number) => number;
@@ -170,7 +157,10 @@ function readDecimal(json: Json, size: number | undefined): Extract<LogicalType,
   return { name: "decimal", precision, scale };
 }
 
-/** Of up to 40 digits. Now and then its scale is negative, or so large that its text has an exponent. */
+/**
+ * Makes a big-decimal of up to 40 digits. Now and then its scale is negative, or so large that its text has an
+ * exponent.
+ */
 function anyBigDecimal(below: Below): Uint8Array {
   const digits = Array.from({ length: below(41) }, () => below(10)).join("");
   const scale = below(8) === 0 ? [-3, 200][below(2)]! : below(10);
@@ -368,7 +358,7 @@ export function parameterNamesOf({ name }: LogicalType): readonly string[] {
   return entryOf(name).parameters?.names ?? [];
 }
 
-/** The declared logical type; or, where Avro knows its name but says to ignore it here, the reason. */
+/** Reads the declared logical type. Where Avro knows the name but says to ignore it here, gives the reason instead. */
 export function readLogicalType(json: Json, type: string, size?: number): LogicalType | string | undefined {
   const name = stringMember(json, "logicalType");
   if (name === undefined || !isLogicalTypeName(name)) return undefined;
@@ -384,7 +374,10 @@ export function define(logical: LogicalType, size?: number): LogicalDefinition {
   return entryOf(logical.name).define(logical, size);
 }
 
-/** That of the type's logical type. With `target`, it takes only the values that this other version's type holds too. */
+/**
+ * Gives the definition of a type's logical type. With `target`, it accepts only the values that the other version's
+ * type can hold too.
+ */
 export function definitionOf(schema: Schema, target: Schema = schema): LogicalDefinition | undefined {
   if (!("logicalType" in schema) || !schema.logicalType) return undefined;
   const own = schema.logicalType;
@@ -392,3 +385,5 @@ export function definitionOf(schema: Schema, target: Schema = schema): LogicalDe
   const logical = entryOf(own.name).parameters?.narrow(own, other) ?? own;
   return define(logical, schema.type === "fixed" ? schema.size : undefined);
 }
+
+export type { LogicalType };

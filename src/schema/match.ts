@@ -1,4 +1,4 @@
-// Which part of a reader's schema stands for which part of a writer's.
+// Matches the fields, branches and names of a reader's schema with those of a writer's.
 import { MAX_NAMESAKES } from "./limits.js";
 import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "./model.js";
 import { isAnonymous, isNamed, symbolIndexesOf } from "./model.js";
@@ -61,7 +61,7 @@ export function matchFields(reader: Pick<RecordSchema, "fields">, writer: Record
 
 interface BranchIndex {
   readonly exact: Map<string, number>;
-  /** These two go by the kind of type and the name. */
+  /** These two are keyed by the kind of type and the name. */
   readonly byAlias: Map<string, number[]>;
   readonly byShortName: Map<string, number[]>;
 }

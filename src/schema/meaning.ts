@@ -24,7 +24,7 @@ function compoundText({ schema, children, keys }: CompoundDatum): string {
   return `(${(schema.type === "map" ? parts.sort() : parts).join()})`;
 }
 
-/** Equal for equal values, and short however large they are. */
+/** Gives a digest that is equal for equal values, and short however large they are. */
 export function datumDigest(datum: Datum): string {
   const known = datumDigests.get(datum);
   if (known !== undefined) return known;
@@ -39,7 +39,10 @@ function aliasText(aliases: readonly string[]): string {
   return aliases.length === 0 ? "" : JSON.stringify([...new Set(aliases)].sort());
 }
 
-/** By the name declared, known or not, so that the digest holds when a later release learns a new one. */
+/**
+ * Gives the logical type as it is declared, even an unknown one, so that digests stay the same when a later release
+ * learns it.
+ */
 export function declaredLogicalType(schema: Schema): string | undefined {
   const logical = logicalTypeOf(schema);
   return logical ? describeLogicalType(logical) : stringMember(schema.json, "logicalType");
@@ -70,7 +73,7 @@ const MEANING: Coverage = { aliases: aliasText, enumDefault: true, attributes: (
 const CHECKED: Coverage = { ...MEANING, attributes: connectText };
 const DEFINITION: Coverage = { aliases: () => "", enumDefault: false, attributes: () => "" };
 
-/** One type, with the named types that it uses given by name. */
+/** Spells one type, with only the names of the named types that it uses. */
 function spell(schema: Schema, coverage: Coverage): string {
   const inner = (child: Schema): string => (isNamed(child) ? `$${fullNameText(child)}` : spell(child, coverage));
   const head =
@@ -107,7 +110,7 @@ function digestOf(root: Schema, coverage: Coverage): string {
   return sha256Hex(types.map((type) => spell(type, coverage)).join("\n"));
 }
 
-/** Equal exactly when two schemas mean the same. */
+/** Gives a digest that is equal exactly when two schemas mean the same. */
 export function meaningDigest(root: Schema): string {
   return digestOf(root, MEANING);
 }
@@ -120,7 +123,10 @@ export function checkedDigest(root: Schema): string {
   return digestOf(root, CHECKED);
 }
 
-/** Equal where one definition of a name repeats another. As in Avro Java, aliases and an enum's default may differ. */
+/**
+ * Gives a text that is equal where one definition repeats another. As in Avro Java, aliases and an enum's default may
+ * differ.
+ */
 export function definitionText(type: NamedSchema): string {
   return spell(type, DEFINITION);
 }

@@ -1,6 +1,9 @@
 import { childrenOf, type Measure, type Schema } from "./model.js";
 
-/** A record while its own fields are being parsed. Any value of a recursive type takes a byte to end the recursion. */
+/**
+ * The measure of a record whose fields are still being parsed. Any value of a recursive type takes a byte to end the
+ * recursion.
+ */
 export const UNFINISHED: Measure = { minSize: 1, height: 0, cyclic: true };
 
 const MAX_MIN_SIZE = 2 ** 31;

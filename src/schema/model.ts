@@ -1,13 +1,20 @@
-import type { Datum } from "./datum.js";
 import type { Location } from "./error.js";
-import type { Flaw } from "./flaws.js";
 import type { Json } from "./json.js";
-import type { LogicalType } from "./logical-type.js";
 
 export const PRIMITIVE_TYPES = ["null", "boolean", "int", "long", "float", "double", "bytes", "string"] as const;
 export type PrimitiveType = (typeof PRIMITIVE_TYPES)[number];
 
-export type { LogicalType };
+export type LogicalType =
+  | { readonly name: "decimal"; readonly precision: number; readonly scale: number }
+  | {
+      readonly name:
+        | "big-decimal"
+        | "uuid"
+        | "date"
+        | "duration"
+        | `time-${"millis" | "micros"}`
+        | `${"" | "local-"}timestamp-${"millis" | "micros" | "nanos"}`;
+    };
 
 interface Declared {
   /** Where it is declared. A named type has one location, however often it is used. */
@@ -103,6 +110,53 @@ export type NamedSchema = RecordSchema | EnumSchema | FixedSchema;
  */
 export type Schema = PrimitiveSchema | NamedSchema | ArraySchema | MapSchema | UnionSchema;
 
+export type Scalar = null | boolean | number | bigint | string | Uint8Array;
+
+interface Extent {
+  /** The number of values in it, written out. Children may be shared, so this can be far more than it takes to hold. */
+  readonly size: number;
+  readonly height: number;
+}
+
+export interface ScalarDatum extends Extent {
+  readonly kind: "scalar";
+  readonly schema: PrimitiveSchema | EnumSchema | FixedSchema;
+  /** A value of the underlying type. Logical types play no part. */
+  readonly value: Scalar;
+}
+
+export interface CompoundDatum extends Extent {
+  readonly kind: "compound";
+  readonly schema: RecordSchema | ArraySchema | MapSchema | UnionSchema;
+  /** A record's fields in order, a collection's items, or a union's one value. */
+  readonly children: readonly Datum[];
+  /** For a map. */
+  readonly keys: readonly string[];
+}
+
+/** An exact Avro value that knows its schema: a field's default, or a witness. */
+export type Datum = ScalarDatum | CompoundDatum;
+
+/** A departure from the specification that the parser notes and lets through. */
+export interface Flaw {
+  readonly rule:
+    | "invalid-name"
+    | "invalid-default"
+    | "nonstandard-name"
+    | "nonstandard-default"
+    | "defined-twice"
+    | "used-before-definition";
+  /** Tells the flaws of one type or field apart. */
+  readonly subject: string;
+  /** Set for a flaw of a namespace, which is reported once for all the types in it. */
+  readonly ofNamespace?: true;
+  /** Whether Avro Java's parser refuses it too. */
+  readonly isRefused: boolean;
+  readonly message: string;
+  readonly fix: string;
+  readonly location: Location;
+}
+
 export function isPrimitiveType(name: string): name is PrimitiveType {
   return (PRIMITIVE_TYPES as readonly string[]).includes(name);
 }
@@ -147,7 +201,10 @@ export function childrenOf(schema: Schema): readonly Schema[] {
   }
 }
 
-/** In the order of their definitions. A loop, since from within a cycle the path back may exceed the depth limit. */
+/**
+ * Lists the named types in the order of their definitions. It does not recurse, since a path from within a cycle may
+ * exceed the depth limit.
+ */
 export function namedTypesOf(root: Schema): NamedSchema[] {
   const found = new Set<NamedSchema>();
   const pending = [root];
@@ -167,13 +224,19 @@ export function holdersOf(root: Schema, test: (schema: Schema) => boolean): Set<
   const found = new Set<Schema>();
   for (const schema of users.keys()) {
     if (test(schema)) found.add(schema);
-    for (const child of childrenOf(schema)) if (!users.get(child)?.push(schema)) users.set(child, [schema]);
+    for (const child of childrenOf(schema)) {
+      if (!users.has(child)) users.set(child, []);
+      users.get(child)!.push(schema);
+    }
   }
   for (const schema of found) for (const user of users.get(schema)!) found.add(user);
   return found;
 }
 
-/** For the library's entry points: a schema's text or plain JSON would otherwise give a wrong answer in silence. */
+/**
+ * Guards the library's entry points, where a schema's text or plain JSON would otherwise give a wrong answer in
+ * silence.
+ */
 export function requireSchema(value: unknown, caller: string): void {
   if (typeof value === "object" && value !== null && "json" in value && "location" in value) return;
   throw new TypeError(`${caller} takes what parseSchema returns, not a schema's text or plain JSON.`);

@@ -18,7 +18,7 @@ export function asAvroName(text: string): string {
     .replace(/^(?=\d|$)/, "_");
 }
 
-/** Any text will do as a name, up to a length. One that Avro does not allow is a flaw. */
+/** Takes any text as a name, up to a length. A name that Avro does not allow is reported as a flaw elsewhere. */
 export function requireName(at: Json, what: string, name = at.kind === "string" ? at.text : undefined): string {
   if (name === undefined) throw invalid(at, `${what} is a string, not ${excerpt(at)}.`);
   if (name.length <= MAX_NAME_LENGTH) return name;

@@ -36,10 +36,10 @@ export interface ParseOptions {
 }
 
 /**
- * Which flaws are refused: those that Avro Java refuses, in a new schema; none, in one that may be in use; and in one
- * that wrote stored data, not even defaults beyond the limits, as a writer's defaults are never needed.
+ * Decides which flaws are refused. A "new" schema is refused for those that Avro Java refuses, and a "used" one for
+ * none. A "stored" one may even have defaults beyond the limits, since a writer's defaults are never needed.
  */
-type Standing = "new" | "used" | "stored";
+type Strictness = "new" | "used" | "stored";
 
 /** Parses the text of an .avsc file. Throws a SchemaError if it is not a valid schema. */
 export function parseNewSchema(text: string, { file, references, lenient = false }: ParseOptions = {}): Schema {
@@ -75,7 +75,10 @@ function parseText(text: unknown, file: string | undefined): Json {
   throw new TypeError("parseSchema takes a schema's text. Read the file as UTF-8, or JSON.stringify the object.");
 }
 
-/** Refuses no flaw: the checker reports those. `defineIt` is the advice for a type that neither `json` nor the library has. */
+/**
+ * Parses a schema and lets its flaws through, since the checker reports those. `defineIt` is the advice for a type that
+ * neither `json` nor the library defines.
+ */
 export function schemaFromJson(json: Json, library: TypeLibrary, defineIt: string = DEFINE_IT.inTree): Schema {
   return new Parser(json, library, "used", defineIt).parse();
 }
@@ -94,11 +97,11 @@ const ORDERS = ["ascending", "descending", "ignore"] as const;
 class Parser {
   private readonly main: Json;
   private readonly library: TypeLibrary;
-  private readonly standing: Standing;
+  private readonly strictness: Strictness;
   private readonly defineIt: string;
   private mainDefinitions: Map<string, Definition> | undefined;
   private readonly defined = new Map<string, NamedSchema>();
-  /** Names whose definition failed: their uses are no further problem. */
+  /** The names whose definition failed. Their uses are not reported as further problems. */
   private readonly broken = new Map<string, SchemaError>();
   private readonly fields: [Draft<Field>, path: string][] = [];
   /** Each later definition of a name, which must agree with the first. */
@@ -106,10 +109,10 @@ class Parser {
   private readonly refusedNamespaces = new Set<string>();
   private readonly problems = new Map<Location, SchemaProblem>();
 
-  constructor(main: Json, library: TypeLibrary, standing: Standing, defineIt: string) {
+  constructor(main: Json, library: TypeLibrary, strictness: Strictness, defineIt: string) {
     this.main = main;
     this.library = library;
-    this.standing = standing;
+    this.strictness = strictness;
     this.defineIt = defineIt;
   }
 
@@ -134,7 +137,7 @@ class Parser {
       field.default = value;
       if (flaw) field.flaws = [...field.flaws, ...this.judged([flaw], path)];
     } catch (error) {
-      if (this.standing !== "stored" || !(error instanceof SchemaError)) throw error;
+      if (this.strictness !== "stored" || !(error instanceof SchemaError)) throw error;
     }
   }
 
@@ -150,9 +153,9 @@ class Parser {
     }
   }
 
-  /** Makes problems of the flaws that this schema may not have. */
+  /** Turns the flaws that this schema may not have into problems. */
   private judged(flaws: readonly Flaw[], path: string): readonly Flaw[] {
-    for (const { isRefused, ofNamespace, subject, message, fix, location } of this.standing === "new" ? flaws : []) {
+    for (const { isRefused, ofNamespace, subject, message, fix, location } of this.strictness === "new" ? flaws : []) {
       if (!isRefused || (ofNamespace && this.refusedNamespaces.has(subject))) continue;
       if (ofNamespace) this.refusedNamespaces.add(subject);
       this.addProblem({ message, fix, location }, path);
@@ -237,7 +240,7 @@ class Parser {
     return this.mainDefinitions.get(fullName);
   }
 
-  /** The definition that counts: the main file's first, else the library's. */
+  /** Finds the definition that applies: the main file's first one, or else the library's. */
   private find(fullName: string): Definition | undefined {
     return this.mainDefinition(fullName) ?? this.library.find(fullName);
   }

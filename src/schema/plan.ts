@@ -24,7 +24,7 @@ export interface CollectionPlan extends Pair<ArraySchema | MapSchema> {
 /** One object for each pair of records, so a recursive schema has a cyclic plan. */
 export interface RecordPlan extends Pair<RecordSchema> {
   readonly kind: "record";
-  /** Worked out on first use, which keeps resolution from recursing through records. */
+  /** Gives the steps, computed on first use so that resolution does not recurse through records. */
   readonly body: () => RecordBody;
 }
 export interface RecordBody {
@@ -74,7 +74,7 @@ export class Resolver {
     return this.resolveContent(reader, writer);
   }
 
-  /** As if the names matched. */
+  /** Resolves two types without comparing their names. */
   resolveContent(reader: Schema, writer: Schema): Plan {
     if (!isNamed(reader)) return this.build(reader, writer);
     let byWriter = this.named.get(reader);

@@ -53,7 +53,7 @@ const WIDTH = 100;
 /** Further in, lines are no longer indented, so that the text stays in proportion to the schema. */
 const MAX_INDENT = 80;
 
-/** As a person would lay it out, and with numbers as they were written. */
+/** Formats JSON as a person would, and keeps numbers as they were written. */
 export function layOut(json: Json, indent = ""): string {
   if (json.kind !== "object" && json.kind !== "array") return printJson(json);
   const inner = indent.length < MAX_INDENT ? `${indent}  ` : indent;

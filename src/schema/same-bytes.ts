@@ -1,4 +1,5 @@
-// Whether what one schema writes may be labelled as another's. Docs, defaults and aliases matter only to a reader.
+// Tells whether one schema's data may be labelled with another schema. Docs, defaults and aliases matter only to a
+// reader, so they may differ.
 import { connectText } from "./connect.js";
 import { declaredLogicalType } from "./meaning.js";
 import { childrenOf, isAnonymous, isNamed, type Schema } from "./model.js";

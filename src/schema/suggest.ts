@@ -3,7 +3,7 @@ import { MAX_NAME_LENGTH } from "./limits.js";
 
 const sortedLetters = (word: string): string => word.split("").sort().join("");
 
-/** The candidate that `word` is most likely a slip for, if any is close. */
+/** Finds the candidate of which `word` is most likely a misspelling, if any is close. */
 export function closest(word: string, candidates: Iterable<string>): string | undefined {
   if (word.length > MAX_NAME_LENGTH) return undefined;
   const typed = word.toLowerCase();
@@ -13,7 +13,7 @@ export function closest(word: string, candidates: Iterable<string>): string | un
     if (Math.abs(candidate.length - typed.length) > limit) continue;
     const meant = candidate.toLowerCase();
     let edits = distance(typed, meant);
-    // Two swapped letters are one slip.
+    // Two swapped letters count as one mistake.
     if (edits === 2 && sortedLetters(typed) === sortedLetters(meant)) edits = 1;
     if (edits > limit) continue;
     best = candidate;
@@ -32,7 +32,7 @@ export function suggestOrList(word: string, candidates: readonly string[]): stri
   return didYouMean(word, candidates) ?? `Choose from ${quoted.join(", ")}${candidates.length > 20 ? ", …" : "."}`;
 }
 
-/** The first twenty, for a message. */
+/** Lists the first twenty names, for a message. */
 export function listed(names: readonly string[]): string {
   return names.slice(0, 20).join(", ") + (names.length > 20 ? ", …" : "");
 }

@@ -3,7 +3,7 @@ import type { Schema } from "./model.js";
 export interface VersionedSchema {
   readonly version: number;
   readonly schema: Schema;
-  /** What messages call it where its number only gives its place in git's history, such as "main". */
+  /** The name that messages use, such as "main", where the number is only a position in git's history. */
   readonly label?: string | undefined;
 }
 

@@ -1,4 +1,4 @@
-// Finds in a tree what a user has named, or throws a UsageError that says what there is instead.
+// Looks up the protocols and versions that a user names. Where one is missing, the UsageError says what the tree has.
 import { basename, dirname } from "node:path";
 import { didYouMean, suggestOrList } from "../schema/suggest.js";
 import type { VersionedSchema } from "../schema/versions.js";
@@ -15,7 +15,7 @@ export function protocolNamed(tree: Tree, name: string): Protocol {
   throw new UsageError(`There is no protocol ${JSON.stringify(name)}. ${suggestOrList(meant, names)}`);
 }
 
-/** Each once. */
+/** Looks up each name once, however often it is given. */
 export function protocolsNamed(tree: Tree, names: readonly string[]): Protocol[] {
   return [...new Set(names)].map((name) => protocolNamed(tree, name));
 }

@@ -18,34 +18,37 @@ export interface Version {
   readonly folder: string;
   /** The main .avsc file; undefined where the folder has none. */
   readonly file: string | undefined;
-  /** Undefined where it is invalid, which the tree's findings then say. */
+  /** Undefined where the schema is invalid. The tree's findings then say why. */
   readonly schema: Schema | undefined;
   /** The folder's other .avsc files. */
   readonly otherFiles: readonly string[];
   /** The files outside its folder from which it takes types: the root's, and those of referenced protocols. */
   readonly sharedFiles: readonly string[];
   readonly locked: boolean;
-  /** Current or below, or locked. Otherwise it is staged. */
+  /** Whether the version is locked, or is at or below the current one. Otherwise it is staged. */
   readonly released: boolean;
-  /** Set where `file` is a source, of which the folder holds no snapshot yet. */
+  /** Set where `file` is a source that has not yet been copied into the version's folder. */
   readonly isSource?: boolean;
-  /** Stands for the number of a version that only git keeps. */
+  /** The name that messages use in place of the number, for a version that only git keeps. */
   readonly label?: string | undefined;
 }
 
 export interface Protocol {
   readonly name: string;
   readonly folder: string;
-  /** In order; never empty. */
+  /** The versions in ascending order. There is at least one. */
   readonly versions: readonly Version[];
-  /** The pin, or else the highest. */
+  /** The version that code writes: the pinned one, or else the highest. */
   readonly current: number;
   readonly pinned: boolean;
   readonly level: Level;
   readonly magicByte: number | undefined;
   readonly options: ValueOptions;
   readonly rules: RuleSeverities;
-  /** The files of the protocols that it refers to, which its versions may take types from. Of two, the first counts. */
+  /**
+   * The files of the protocols that it refers to, from which its versions may take types. Where two define a type, the
+   * first wins.
+   */
   readonly referencedFiles?: readonly string[] | undefined;
   /** The type among the sources that is its highest version. */
   readonly source?: Entry;
@@ -53,7 +56,9 @@ export interface Protocol {
   readonly subjects?: readonly string[];
   /** Set where it has no version folders, so that its earlier versions are in git alone. */
   readonly inPlace?: boolean;
-  /** The fields whose types the version before lacks, and which so cannot be compared. */
+  /**
+   * The paths of the fields that cannot be compared, because the previous version lacks the definitions of their types.
+   */
   readonly unknownPaths?: readonly string[];
 }
 
@@ -61,22 +66,22 @@ export interface Protocol {
 export interface Sources {
   /** The files that are checked. */
   readonly selection: Selection;
-  /** Those, and the files that only lend them types. */
+  /** The checked files, and those that are read only for the types that they define. */
   readonly context: Selection;
   /** Whether the config names them, and not the command line. */
   readonly isConfigured: boolean;
-  /** The folder from which they were named. */
+  /** The folder to which their paths are relative. */
   readonly home: string;
   readonly files: FileSet;
   readonly checked: readonly SourceFile[];
   readonly entries: readonly Entry[];
-  /** The invalid schemas among them. */
+  /** The findings for the sources that are invalid. */
   readonly findings: readonly Finding[];
   /** The types that are checked like protocols, yet get no code and no subject. */
   readonly embedded: readonly Protocol[];
-  /** The keys of the odd names and invalid defaults that git has already. Undefined where that is not known. */
+  /** The keys of the invalid names and defaults that are already committed. Undefined where that is not known. */
   readonly oldFaults?: ReadonlySet<string>;
-  /** Set once they are compared with a commit: the waivers that an earlier change has used up. */
+  /** The waivers that an earlier change has used up. Set once the sources have been compared with a commit. */
   readonly spentWaivers?: ReadonlySet<Waiver>;
 }
 
@@ -96,13 +101,13 @@ export interface Tree {
   /** Whether `--protocols` names another tree than the config's own, so that the lock does not apply. */
   readonly foreign: boolean;
   readonly outFolder: string;
-  /** The command line's, which holds for every protocol. */
+  /** The level from the command line, which applies to every protocol. */
   readonly level: Level | undefined;
   /** The .avsc files of the tree's root. */
   readonly sharedFiles: readonly string[];
   readonly sources: Sources | undefined;
   /** Sorted by name. */
   readonly protocols: readonly Protocol[];
-  /** What loading found: the layout's faults and invalid schemas. */
+  /** The faults that loading found: those of the layout, and invalid schemas. */
   readonly findings: readonly Finding[];
 }

@@ -3,7 +3,7 @@ import type { ErrorObject } from "ajv";
 
 export interface Validator {
   (value: unknown): boolean;
-  /** Those of the last call. */
+  /** The errors of the last call. */
   errors?: ErrorObject[] | null;
 }
 

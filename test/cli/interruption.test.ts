@@ -1,6 +1,8 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { cpSync } from "node:fs";
+import { cpSync, readdirSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "@jest/globals";
 import { settle } from "../../src/tree/files/transaction.js";
 import { CLI, project } from "../support/project.js";
@@ -15,6 +17,8 @@ const KILLER = `
   let left = Number(process.env.KILL_AT);
   fs.renameSync = (...args) => (--left === 0 ? process.kill(process.pid, "SIGKILL") : renameSync(...args));
 `;
+
+const STOP = '(fs.writeSync(2, "stopping"), process.kill(process.pid, "SIGSTOP"), renameSync(...args))';
 
 function runKilled(app, step, ...args) {
   const killer = project({ "killer.cjs": KILLER }).path("killer.cjs");
@@ -68,4 +72,20 @@ test("commands that run at once lose none of each other's changes", async () => 
   expect((await Promise.all(exits)).map(([status]) => status)).toEqual(names.map(() => 0));
   expect([...app.load().lock.keys()]).toEqual(names);
   expect(Object.keys(snapshot(app.folder)).filter((path) => path.includes(".avrolve"))).toEqual([]);
+});
+
+test("a command that is suspended keeps its turn however long ago it took it", async () => {
+  const app = staged();
+  const killer = project({ "stop.cjs": KILLER.replace('process.kill(process.pid, "SIGKILL")', STOP) });
+  const options = { cwd: app.folder, env: { ...process.env, KILL_AT: "3" } };
+  const first = spawn(process.execPath, ["--require", killer.path("stop.cjs"), CLI, "promote", "A"], options);
+  await once(first.stderr, "data");
+  const folder = app.path(".avrolve-transaction");
+  for (const path of [folder, ...readdirSync(folder).map((name) => join(folder, name))]) utimesSync(path, 0, 0);
+  const second = spawn(process.execPath, [CLI, "bump", "A"], { cwd: app.folder });
+  const exits = Promise.all([first, second].map((child) => once(child, "exit")));
+  await sleep(1500);
+  first.kill("SIGCONT");
+  expect((await exits).map(([status]) => status)).toEqual([0, 0]);
+  expect(app.load().protocols[0]).toMatchObject({ current: 2, versions: [{}, { locked: true }, { locked: false }] });
 });

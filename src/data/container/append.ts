@@ -14,7 +14,7 @@ import { blockParts, readBlocks, requireCodec } from "./blocks.js";
 import type { ContainerCodec } from "./compression.js";
 import { type ContainerHeader, readHeader, SYNC_BYTES } from "./header.js";
 import { Input } from "./input.js";
-import { blaming, withFile, writeWhole } from "./whole-file.js";
+import { withUsersPath, withFile, writeWhole } from "./whole-file.js";
 
 const READ_BYTES = 64 * 1024;
 
@@ -33,8 +33,8 @@ export class AppendError extends Error {
   }
 }
 
-/** What the caller has stated of the header. The file decides the rest. */
-export interface Stated {
+/** The parts of the header that the caller has given. The file's own header decides the rest. */
+export interface HeaderOptions {
   readonly schema: Schema;
   readonly codec: ContainerCodec | undefined;
   readonly sync: Uint8Array | undefined;
@@ -52,7 +52,7 @@ async function readAt(handle: FileHandle, position: number, size: number): Promi
   return buffer.subarray(0, bytesRead);
 }
 
-/** A stream would close the handle. */
+/** Reads a file in chunks. A read stream would close the handle. */
 async function* contentOf(handle: FileHandle): AsyncGenerator<Uint8Array, void> {
   for (
     let position = 0, chunk;
@@ -75,7 +75,7 @@ async function inspect(handle: FileHandle, path: string): Promise<Existing> {
   throw input.error(size, problem, "TRUNCATED");
 }
 
-function requireMatch(path: string, file: Existing, { schema, codec, sync, metadata }: Stated): void {
+function requireMatch(path: string, file: Existing, { schema, codec, sync, metadata }: HeaderOptions): void {
   const differsAt = layoutDifference(schema, file.schema);
   if (differsAt !== undefined) {
     const problem = `its schema differs from the given one${differsAt && ` at ${differsAt}`}, and a container has only one`;
@@ -96,13 +96,13 @@ function requireMatch(path: string, file: Existing, { schema, codec, sync, metad
   }
 }
 
-/** Whatever fails, the file gets its old size back. */
+/** Copies the draft's blocks to the end of the file. If anything fails, the file is cut back to its old size. */
 async function copyBlocks(draft: string, handle: FileHandle, file: Existing, signal?: AbortSignal): Promise<void> {
   const input = new Input(draft, undefined);
   try {
     const { sync } = await readHeader(input);
     let position = file.size;
-    // As the null codec, blocks come as they are stored.
+    // Reading with the null codec gives the blocks as they are stored, without inflating them.
     for await (const { count, bytes } of readBlocks(input, "null", sync, Infinity)) {
       signal?.throwIfAborted();
       for (let rest = Buffer.concat(blockParts(count, bytes, file.sync)); rest.length > 0;) {
@@ -133,24 +133,27 @@ async function locked<T>(path: string, signal: AbortSignal | undefined, action: 
   // The lock would make a folder that is missing.
   statSync(dirname(file));
   const lock = join(dirname(file), `.${sha256Hex(basename(file)).slice(0, 12)}.avrolve-lock`);
-  const refusal = (rival: string): Error =>
-    new AppendError("FILE_LOCKED", path, `another append is at work. If none is, delete ${rival}`);
+  const timeoutError = (claim: string): Error =>
+    new AppendError("FILE_LOCKED", path, `another append is at work. If none is, delete ${claim}`);
   try {
-    return await exclusivelyAsync(lock, action, { signal, refusal });
+    return await exclusivelyAsync(lock, action, { signal, timeoutError });
   } catch (error) {
     const failure = error as NodeJS.ErrnoException | undefined;
-    throw failure?.syscall && failure.path?.startsWith(lock) ? blaming(path, failure) : error;
+    throw failure?.syscall && failure.path?.startsWith(lock) ? withUsersPath(path, failure) : error;
   }
 }
 
-/** `partsIn` gives a whole container of the new records, in a codec. */
+/** Appends records to a container. `partsIn` encodes them as a whole container, in the codec that it is given. */
 export async function append(
   path: string,
-  stated: Stated,
+  options: HeaderOptions,
   partsIn: (codec: ContainerCodec) => AsyncIterable<Uint8Array>,
   signal: AbortSignal | undefined,
 ): Promise<void> {
-  const withMatching = <T>(wanted: Stated, use: (file: Existing, handle: FileHandle) => T | Promise<T>): Promise<T> =>
+  const withMatching = <T>(
+    wanted: HeaderOptions,
+    use: (file: Existing, handle: FileHandle) => T | Promise<T>,
+  ): Promise<T> =>
     withFile(path, "r+", async (handle) => {
       const file = await inspect(handle, path);
       requireMatch(path, file, wanted);
@@ -158,13 +161,13 @@ export async function append(
     });
   // Under the lock, since a file looks cut while another append is being copied.
   const codec = hasContent(path)
-    ? await locked(path, signal, () => withMatching(stated, (file) => file.codec))
-    : (stated.codec ?? "null");
+    ? await locked(path, signal, () => withMatching(options, (file) => file.codec))
+    : (options.codec ?? "null");
   // The file is looked at again, since another process may have made, grown or replaced it meanwhile.
   const publish = (draft: string, file: string): Promise<void> =>
     locked(path, signal, () =>
       hasContent(path)
-        ? withMatching({ ...stated, codec }, (existing, handle) => copyBlocks(draft, handle, existing, signal))
+        ? withMatching({ ...options, codec }, (existing, handle) => copyBlocks(draft, handle, existing, signal))
         : rename(draft, file),
     );
   await writeWhole(path, partsIn(codec), { signal, publish });

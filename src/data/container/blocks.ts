@@ -19,7 +19,7 @@ export interface RawBlock {
   readonly isCut: boolean;
 }
 
-/** "Ob", taken for a count and a size. */
+/** The start of another container's header, "Ob", when it is read as a block's count and size. */
 const MAGIC_AS_LONGS = [-40, 49];
 
 export function requireCodec(input: Input, codec: string): ContainerCodec {
@@ -46,7 +46,7 @@ function salvage({ inflate, inflateStart = inflate }: Compression, bytes: Buffer
   }
 }
 
-/** The blocks after the header. An error's offset is where the first block that is not sound starts. */
+/** Reads the blocks after the header. An error's offset is the start of the first damaged block. */
 export async function* readBlocks(input: Input, codec: string, sync: Buffer, limit: number): AsyncGenerator<RawBlock> {
   const compression = await loadCompression(requireCodec(input, codec));
   while (await input.hasMore()) {

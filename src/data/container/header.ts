@@ -1,10 +1,10 @@
-import { binaryFormatOf, CONTAINER_MAGIC } from "../../schema/binary-formats.js";
 import { type Codec, compileCodec } from "../../codec/compile.js";
+import { binaryFormatOf, CONTAINER_MAGIC } from "../../schema/binary-formats.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Schema } from "../../schema/model.js";
 import { DecodeError } from "../../wire/errors.js";
+import { sharedSchema } from "./codec-cache.js";
 import type { Input } from "./input.js";
-import { sharedSchema } from "./shared.js";
 
 export interface ContainerHeader {
   /**
@@ -12,7 +12,7 @@ export interface ContainerHeader {
    * A type without a name, as avsc writes it, is given one.
    */
   readonly schema: Schema;
-  /** The same, as the file has it. */
+  /** The schema's text, as the file has it. */
   readonly schemaText: string;
   /** The name of the blocks' compression, which may be one that avrolve lacks. */
   readonly codec: string;

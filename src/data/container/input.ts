@@ -33,7 +33,7 @@ export class Input {
     return true;
   }
 
-  /** Fewer bytes only where the input ends. They are a copy, since a source may use its buffer again. */
+  /** Takes `size` bytes, or fewer where the input ends. They are a copy, since a source may use its buffer again. */
   async take(size: number): Promise<Buffer> {
     const bytes = Buffer.allocUnsafeSlow(size);
     let filled = 0;
@@ -47,7 +47,7 @@ export class Input {
     return filled === size ? bytes : Buffer.from(bytes.subarray(0, filled));
   }
 
-  /** Undefined where the input ends, and NaN where the bytes are no long. Beyond 2^53 it is rounded. */
+  /** Reads a long, rounded beyond 2^53. Gives undefined where the input ends, and NaN where the bytes are no long. */
   async long(): Promise<number | undefined> {
     let sign = 0;
     let magnitude = 0;

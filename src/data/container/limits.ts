@@ -9,7 +9,7 @@ export function requireWholeNumber(name: string, value: number, least: number, m
   throw new TypeError(`The option ${name} is a whole number ${range}, not ${describe(value)}.`);
 }
 
-/** Undefined where zlib stopped at its `maxOutputLength`. */
+/** Runs an inflation, and gives undefined if zlib stopped at its `maxOutputLength`. */
 export function unlessTooLarge<T>(inflate: () => T): T | undefined {
   try {
     return inflate();

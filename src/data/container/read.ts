@@ -130,7 +130,10 @@ async function startOf(file: string): Promise<Buffer> {
   }
 }
 
-/** Undefined for what may be a schema's text, and for a pipe, which can be read only once. Throws a DecodeError. */
+/**
+ * Reads a file's container header. Gives undefined for what may be a schema's text, and for a pipe, which can be read
+ * only once. Throws a DecodeError.
+ */
 export async function headerOfFile(file: string): Promise<ContainerHeader | undefined> {
   return (await stat(file)).isFile() && isBinaryFile(await startOf(file)) ? readContainerHeader(file) : undefined;
 }

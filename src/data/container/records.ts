@@ -5,8 +5,8 @@ import { decodeError } from "../../wire/codec.js";
 import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../../wire/reader.js";
 import { readRun } from "../../wire/sequence.js";
 import type { RawBlock } from "./blocks.js";
+import { sharedRead } from "./codec-cache.js";
 import type { Input } from "./input.js";
-import { sharedRead } from "./shared.js";
 
 /** A block's records. A large block comes in several parts, which have the same offset. */
 export interface ContainerBlock<T> {
@@ -62,7 +62,7 @@ export async function* decodeBlocks(
   }
 }
 
-/** Written out, because an async generator takes several turns of the microtask queue for each record. */
+/** Iterates over single records. It is not an async generator, which takes several microtasks for each record. */
 export function eachRecord<T>(blocks: AsyncGenerator<ContainerBlock<T>, void>): AsyncIterator<T, void> {
   let records: T[] = [];
   let taken = 0;

@@ -6,7 +6,7 @@ import { getSystemErrorMap } from "node:util";
 import { ifPresent } from "../../tree/files/disk.js";
 import { abortable, pathOfSource } from "../source.js";
 
-/** Each may be overwritten once the next is asked for. */
+/** The pieces of a file. Each may be overwritten once the next is asked for. */
 type Parts = AsyncIterable<Uint8Array>;
 
 /** The most that Node writes in one call, without a turn of the event loop. */
@@ -45,8 +45,8 @@ export async function withFile<T>(path: string, flags: string, use: (handle: Fil
   }
 }
 
-/** A system error on a hidden file, as it would be on the file that the caller knows. */
-export function blaming(path: string, failure: NodeJS.ErrnoException): Error {
+/** Rewrites a system error about a hidden helper file, so that it names the file that the caller gave. */
+export function withUsersPath(path: string, failure: NodeJS.ErrnoException): Error {
   const { code, errno, syscall } = failure;
   const message = `${code!}: ${getSystemErrorMap().get(errno!)?.[1] ?? "unknown error"}, ${syscall!} '${path}'`;
   return Object.assign(failure, { path, message });
@@ -54,7 +54,7 @@ export function blaming(path: string, failure: NodeJS.ErrnoException): Error {
 
 interface Writing {
   readonly signal?: AbortSignal | undefined;
-  /** Takes the finished draft to the file. Default: it is renamed. */
+  /** Moves the finished draft into the file. By default, the draft is renamed. */
   readonly publish?: (draft: string, file: string) => Promise<void>;
 }
 
@@ -80,7 +80,7 @@ export async function writeWhole(
     await publish(draft, file);
   } catch (error) {
     const failure = error as NodeJS.ErrnoException | undefined;
-    throw failure?.path === draft ? blaming(path, failure) : error;
+    throw failure?.path === draft ? withUsersPath(path, failure) : error;
   } finally {
     await rm(draft, { force: true }).catch(() => undefined);
   }

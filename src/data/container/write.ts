@@ -9,12 +9,12 @@ import type { Protocol } from "../../wire/protocol.js";
 import { RunWriter, type WrittenRun } from "../../wire/sequence.js";
 import { isBytes, isMap } from "../../wire/values.js";
 import { pathOfSource, requireRecords } from "../source.js";
-import { append, type Stated } from "./append.js";
+import { append, type HeaderOptions } from "./append.js";
 import { blockParts } from "./blocks.js";
+import { sharedText, sharedWrite } from "./codec-cache.js";
 import { CONTAINER_CODECS, type ContainerCodec, isContainerCodec, loadCompression } from "./compression.js";
 import { headerBytes, isReservedKey, SYNC_BYTES } from "./header.js";
 import { MAX_BLOCK_BYTES, requireWholeNumber } from "./limits.js";
-import { sharedText, sharedWrite } from "./shared.js";
 import { writeWhole } from "./whole-file.js";
 
 export interface EncodeContainerOptions extends ValueOptions {
@@ -38,7 +38,7 @@ export interface WriteContainerOptions extends EncodeContainerOptions {
 }
 
 /** The options, checked, and with copies of their bytes. */
-interface Settings extends Stated {
+interface Settings extends HeaderOptions {
   readonly target: Target;
   readonly level: number | undefined;
   readonly blockBytes: number;

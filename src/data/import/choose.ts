@@ -1,4 +1,4 @@
-// Which of a file's types is meant.
+// Chooses which of a file's types to import.
 import { parse } from "node:path";
 import { type Json, stringMember } from "../../schema/json.js";
 import { DEFINING_TYPES, type Definition, outlineOf } from "../../schema/library.js";
@@ -36,7 +36,9 @@ function typeNamed({ own, imported }: Declarations, name: string, file: string):
   throw new UsageError(`${file} has no type ${JSON.stringify(name)}. ${advice}`);
 }
 
-/** Those that no other names, and of those the records, if any. In a circle of types, each could be the one. */
+/**
+ * Finds the types that no other uses, and prefers the records among them. In a circle of types, each is a candidate.
+ */
 function outermost(types: readonly Json[]): Definition[] {
   const declared = types
     .flatMap((type) => (type.kind === "array" ? type.items : type))
@@ -52,7 +54,10 @@ function outermost(types: readonly Json[]): Definition[] {
   return [unused.filter(isRecord), declared.filter(isRecord), unused].find(({ length }) => length > 0) ?? [];
 }
 
-/** The sole outermost type; or among several, the one that is named as the protocol, or else as the file. */
+/**
+ * Picks the only outermost type. Among several, it picks the one that is named like the protocol, or else like the
+ * file.
+ */
 function likelyType({ own, imported, main }: Declarations, file: string, protocol: string | undefined): string {
   const names = [...new Set(outermost(own.length > 0 ? own : imported).map(({ fullName }) => fullName))];
   if (names.length === 0) throw new UsageError(`${file} declares no type, so there is nothing to import.`);

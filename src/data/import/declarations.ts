@@ -1,10 +1,9 @@
 // What a file declares, whether it is a schema, an RPC protocol or IDL.
-import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { invalid } from "../../schema/error.js";
 import { parseSchemaFile } from "../../schema/file.js";
 import type { Json, JsonScalar } from "../../schema/json.js";
-import { disk, ifPresent } from "../../tree/files/disk.js";
+import { disk, realPath } from "../../tree/files/disk.js";
 import { decodeText } from "../../tree/files/text.js";
 import { isSchemaFile, visibleEntries } from "../../tree/load/layout.js";
 import { importPaths, jsonOf, SchemaFiles } from "../../tree/load/schema-files.js";
@@ -24,7 +23,6 @@ export interface Declarations {
 /** Throws a SchemaError. */
 export function readDeclarations(text: string, path: string, display: Display): Declarations {
   const { types, main, imports } = parseSchemaFile(text, display(path));
-  const realPath = (file: string): string => ifPresent(() => realpathSync(file)) ?? file;
   const seen = new Set([realPath(path)]);
   const imported: Json[][] = [];
   const queue: [from: string, targets: JsonScalar[]][] = [[path, imports]];

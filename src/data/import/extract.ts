@@ -1,4 +1,4 @@
-// From a file's declarations to one schema, and to the text that means it within the tree.
+// Extracts one schema from a file's declarations, with the text that stands for it within the tree.
 import { nameAnonymousTypes } from "../../schema/anonymous.js";
 import { invalid, SchemaError } from "../../schema/error.js";
 import { isBlank, isIdl } from "../../schema/idl/parse.js";
@@ -17,7 +17,7 @@ import { avscText, saysTheSame } from "./print.js";
 
 export interface Extract {
   readonly schema: Schema;
-  /** The text of an .avsc file that gives the schema, docs and all, where the library's types are at hand. */
+  /** Prints the schema, with its docs, as an .avsc file that may use the library's types. */
   readonly textWithin: (library: TypeLibrary) => string;
   /** Whether the file only lists types, and the schema is one of them. */
   readonly isFromList: boolean;

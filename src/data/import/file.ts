@@ -13,7 +13,10 @@ export interface ImportFile {
   readonly isContainer: boolean;
 }
 
-/** Of a container, only the header is read. Throws a DecodeError for a bad one, and a SchemaError for what is no text. */
+/**
+ * Reads a schema file, or a container's header. Throws a DecodeError for a bad container, and a SchemaError for another
+ * file that is not text.
+ */
 export async function readImportFile(file: string): Promise<ImportFile> {
   const stats = ifPresent(() => statSync(file));
   if (!stats) throw new UsageError(`There is no file ${file}.`);

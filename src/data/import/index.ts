@@ -33,7 +33,10 @@ export interface Imported
   readonly twins: readonly SharedTwin[];
 }
 
-/** A new protocol would look like the change that was meant, and reach none of those that use the type. */
+/**
+ * Refuses to import a changed shared type as a new protocol, since the change would reach none of the protocols that
+ * use the type.
+ */
 function sharedTypeError({ display }: Tree, { fullName, file }: SharedTwin, protocol: string): UsageError {
   return new UsageError(
     `${fullName} is a shared type, in ${display(file)}, and not a protocol. Nothing was changed.\n` +

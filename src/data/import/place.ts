@@ -41,7 +41,10 @@ export function refuseSourced(tree: Tree, name: string): void {
   );
 }
 
-/** The meaning stays, so the version may be locked. It then must go on standing without the tree's root. */
+/**
+ * Rewrites a version's docs and attributes. Its meaning stays, so it may be a locked one, which must then stay
+ * independent of the shared files.
+ */
 function update(transaction: Transaction, tree: Tree, version: Version, { textWithin }: Extract): void {
   const shared = version.locked ? undefined : libraryOf(tree, tree.sharedFiles);
   const library = libraryOf(tree, version.otherFiles, shared);

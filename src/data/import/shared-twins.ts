@@ -1,4 +1,4 @@
-// An import writes versions only. A type of its that the tree's root defines too stays there as it was.
+// An import writes only versions. If the tree's shared files define one of its types too, they stay as they are.
 import { stringNode } from "../../schema/json.js";
 import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
@@ -15,7 +15,7 @@ export interface SharedTwin {
   readonly file: string;
   /** Whether it is the imported type itself, and not one within that. */
   readonly isOutermost: boolean;
-  /** In its meaning, docs or attributes. */
+  /** Whether the two differ in meaning, docs or attributes. */
   readonly differs: boolean;
 }
 

@@ -1,4 +1,4 @@
-// Which protocol an imported schema belongs to.
+// Decides which protocol an imported schema belongs to.
 import { parse } from "node:path";
 import { describeType } from "../../schema/describe.js";
 import { sha256Hex } from "../../schema/fingerprint.js";
@@ -11,7 +11,7 @@ import { UsageError } from "../../tree/usage-error.js";
 import type { Extract } from "./extract.js";
 
 /** The share of their fields or symbols that two types must have in common to look like one type, renamed. */
-const LIKENESS = 0.6;
+const MIN_SIMILARITY = 0.6;
 /** A protocol's name is also that of a folder and of files. */
 const MAX_NAME_LENGTH = 200;
 
@@ -24,9 +24,9 @@ export interface Target {
 }
 
 /** A protocol that the imported type may be, under another name. */
-interface Suspect {
+interface RenameCandidate {
   readonly name: string;
-  /** That of its last named type. */
+  /** The full name of the protocol's latest named type. */
   readonly fullName: string;
   readonly sameName: boolean;
   readonly sameFile: boolean;
@@ -45,14 +45,14 @@ function membersOf(schema: NamedSchema): readonly string[] {
 }
 
 /** Unrelated types often have one member in common, such as an id, so that counts only where `isSuspected`. */
-function haveSameMembers(one: NamedSchema, other: NamedSchema, isSuspected: boolean): boolean {
+function haveSameMembers(one: NamedSchema, other: NamedSchema, isLikely: boolean): boolean {
   const [own, others] = [membersOf(one), new Set(membersOf(other))];
   const common = own.filter((member) => others.has(member)).length;
-  const fewest = isSuspected ? 1 : one.namespace === other.namespace ? 2 : 3;
-  return common >= fewest && common >= LIKENESS * Math.max(own.length, others.size);
+  const fewest = isLikely ? 1 : one.namespace === other.namespace ? 2 : 3;
+  return common >= fewest && common >= MIN_SIMILARITY * Math.max(own.length, others.size);
 }
 
-function suspectsFor(schema: NamedSchema, tree: Tree, file: string): Suspect[] {
+function renameCandidates(schema: NamedSchema, tree: Tree, file: string): RenameCandidate[] {
   const stem = folded(parse(file).name);
   return tree.protocols.flatMap((protocol) => {
     const last = typesOf(protocol).at(-1);
@@ -65,7 +65,7 @@ function suspectsFor(schema: NamedSchema, tree: Tree, file: string): Suspect[] {
   });
 }
 
-function suspicion({ name, fullName, sameName, sameFile }: Suspect): string {
+function describeEvidence({ name, fullName, sameName, sameFile }: RenameCandidate): string {
   const evidence = sameName ? "name" : sameFile ? "file's name" : "fields or symbols";
   return `${fullName} of the protocol ${name}, by its ${evidence}`;
 }
@@ -81,18 +81,19 @@ function likelyTarget(tree: Tree, { schema, isAmongSources }: Extract, file: str
   if (!isNamed(schema)) return { name: usableName(parse(file).name) };
   const name = newName(schema, file);
   const names = [schema.fullName, ...schema.aliases];
-  const kin = tree.protocols
+  const sameType = tree.protocols
     .filter((protocol) => typesOf(protocol).some(({ fullName }) => names.includes(fullName)))
     .map((protocol) => protocol.name);
-  if (kin.includes(name)) return { name };
-  if (kin.length === 1) return { name: kin[0]! };
-  if (kin.length > 1) throw new UsageError(`${file} could be a version of ${listed(kin)}. Choose one with --protocol.`);
+  if (sameType.includes(name)) return { name };
+  if (sameType.length === 1) return { name: sameType[0]! };
+  if (sameType.length > 1)
+    throw new UsageError(`${file} could be a version of ${listed(sameType)}. Choose one with --protocol.`);
 
-  const similar = suspectsFor(schema, tree, file);
+  const similar = renameCandidates(schema, tree, file);
   // A type that the sources still define was not renamed.
-  const suspects = similar.filter(({ fullName }) => !isAmongSources(fullName));
-  const [sure, ...rivals] = suspects.filter(({ sameFile, sameMembers }) => sameFile && sameMembers);
-  if (sure && rivals.length === 0) return { name: sure.name, renamedFrom: sure.fullName };
+  const candidates = similar.filter(({ fullName }) => !isAmongSources(fullName));
+  const [sure, ...others] = candidates.filter(({ sameFile, sameMembers }) => sameFile && sameMembers);
+  if (sure && others.length === 0) return { name: sure.name, renamedFrom: sure.fullName };
   if (findProtocol(tree, name)) {
     throw new UsageError(
       `The protocol ${name} exists, and its type is not ${schema.fullName}. ` +
@@ -100,10 +101,10 @@ function likelyTarget(tree: Tree, { schema, isAmongSources }: Extract, file: str
     );
   }
   const lookalikes = similar.filter(({ sameMembers }) => sameMembers).map((one) => one.name);
-  if (suspects.length === 0) return { name, lookalikes };
+  if (candidates.length === 0) return { name, lookalikes };
   throw new UsageError(
-    `${schema.fullName} looks like ${suspects.slice(0, 3).map(suspicion).join(", or ")}. Nothing was changed.\n` +
-      `If it is that type renamed, pass --protocol ${suspects[0]!.name}. For a new protocol, pass --protocol ${name}.`,
+    `${schema.fullName} looks like ${candidates.slice(0, 3).map(describeEvidence).join(", or ")}. Nothing was changed.\n` +
+      `If it is that type renamed, pass --protocol ${candidates[0]!.name}. For a new protocol, pass --protocol ${name}.`,
   );
 }
 
@@ -114,10 +115,12 @@ export function targetOf(tree: Tree, extract: Extract, file: string, given: stri
   const fault = nameFault(name);
   if (fault)
     throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --protocol ${usableName(name)}.`);
-  const twin = tree.protocols.find((one) => one.name !== name && one.name.toLowerCase() === name.toLowerCase());
-  if (!twin) return target;
+  const sameButForCase = tree.protocols.find(
+    (one) => one.name !== name && one.name.toLowerCase() === name.toLowerCase(),
+  );
+  if (!sameButForCase) return target;
   throw new UsageError(
-    `${name} differs from the protocol ${twin.name} only in case, which many file systems ignore. ` +
-      `Pass --protocol ${twin.name} for its next version, or another name for a new protocol.`,
+    `${name} differs from the protocol ${sameButForCase.name} only in case, which many file systems ignore. ` +
+      `Pass --protocol ${sameButForCase.name} for its next version, or another name for a new protocol.`,
   );
 }

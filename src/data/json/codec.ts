@@ -5,16 +5,16 @@ import { formOf } from "../../values/form.js";
 import { plainFormOf } from "../../values/logical.js";
 import { prepared } from "../../values/prepared.js";
 import { encodeError, type ValueOptions } from "../../wire/codec.js";
-import { DEFAULT_MAX_DEPTH } from "../../wire/reader.js";
 import { convertedAt } from "../../wire/converters.js";
 import { describe, Fault, kindAndSize } from "../../wire/fault.js";
 import type { Protocol } from "../../wire/protocol.js";
+import { DEFAULT_MAX_DEPTH } from "../../wire/reader.js";
+import { specifiedLeafForm } from "./avro-encoding.js";
 import { advance, jsonError } from "./error.js";
 import { PIECE_LENGTH, piecePrinter, type Text, wholeText } from "./pieces.js";
 import { jsonPrinters, TOO_LONG } from "./print.js";
 import { jsonReader, type ReadOptions } from "./read.js";
 import { END, Scanner } from "./scanner.js";
-import { specifiedLeafForm } from "./specified.js";
 
 /** A longer text is made in pieces, which is slower. */
 const MAX_WHOLE_LENGTH = 4 * PIECE_LENGTH;
@@ -25,8 +25,8 @@ export interface JsonOptions extends ReadOptions {
 }
 
 /**
- * For values that only pass between Avro and JSON. A time beyond a Date's range then stops nothing. The specification's
- * JSON has the underlying types, so there is nothing in it to convert.
+ * Gives the options for values that only pass between Avro and JSON. With them, a time beyond a Date's range is no
+ * error. The specification's JSON has the underlying types, so nothing in it is converted.
  */
 export function optionsForJson(logicalTypes: "convert" | "raw", json: JsonOptions["json"] = "plain"): ValueOptions {
   return { logicalTypes: json === "avro" ? "raw" : logicalTypes, exactTimes: true, copyBytes: false };
@@ -36,7 +36,10 @@ export interface JsonCodec<T = unknown> {
   readonly schema: Schema;
   /** One line of JSON. Throws an EncodeError. */
   readonly print: (value: T) => string;
-  /** The same, in memory that does not grow with the text. The value must stay as it is until the last piece. */
+  /**
+   * Prints as `print` does, in memory that does not grow with the text. The value must not change until the last piece
+   * is taken.
+   */
   readonly text: (value: T) => Text;
   /** Throws a JsonError. What it returns can be encoded. */
   readonly parse: (text: string) => T;

@@ -13,7 +13,7 @@ export type Text = string | Iterable<string>;
 /** Text is handed on about this many characters at a time. */
 export const PIECE_LENGTH = 64 * 1024;
 
-/** A walk hands the walk of each part to the driver, so that deep values need no deep stack. */
+/** A walk yields the walk of each nested value to a loop, so that deep values need no deep call stack. */
 type Walk = Generator<string | Walk, void>;
 
 function* quotedSlices(text: string): Walk {
@@ -151,7 +151,7 @@ export function piecePrinter(
   };
 }
 
-/** For a text that is shown cut short. */
+/** Gives the first piece of a text, for showing it cut short. */
 export function startOf(text: Text): string {
   const [first = ""] = typeof text === "string" ? [text] : text;
   return first;

@@ -22,7 +22,9 @@ import { adviseOnDate, type Read, UnionReader } from "./union.js";
 type Weigh = (field: FieldForm) => number;
 
 export interface ReadOptions extends ValueOptions {
-  /** With it, a member that is no field of its record is passed over, and not refused. @internal */
+  /**
+   * If this is set, an unknown member of a record is skipped and reported to it, instead of being refused. @internal
+   */
   onDropped?: ((record: string, key: string) => void) | undefined;
 }
 
@@ -38,10 +40,10 @@ function scalarReader(form: ScalarForm): Read {
     const isString = scanner.peek() === QUOTE;
     const start = scanner.pos;
     const text = isString ? scanner.string() : scanner.number();
-    if (text === undefined) throw scanner.misfit(expected, start);
+    if (text === undefined) throw scanner.mismatch(expected, start);
     const value = isString ? (fromString?.(text) ?? fromQuotedLong?.(text)) : fromNumber?.(text);
     if (value !== undefined) return value;
-    const fault = scanner.misfit(expected, start);
+    const fault = scanner.mismatch(expected, start);
     if (isString) fault.message += advise?.(text) ?? "";
     else adviseOnDate(fault, form, text);
     throw fault;
@@ -67,7 +69,7 @@ function defaultWeigher(options: ValueOptions): Weigh {
     if (datum.kind === "scalar") return datum.schema.type === "string" ? (datum.value as string).length : 0;
     return datum.children.reduce((sum, child, index) => sum + textLength(child) + (datum.keys[index]?.length ?? 0), 0);
   });
-  // One that is too large to make has its own complaint.
+  // A default that is too large to make gets its own error.
   return ({ field }) =>
     field?.default && field.default.size <= MAX_DATUM_SIZE
       ? weights.ofField(field.type) + weights.ofDefault(field.default) + textLength(field.default)
@@ -81,7 +83,7 @@ function recordReader(form: RecordForm, readerOf: (form: Form) => Read, weigh: W
   let readers: Read[] | undefined;
   let weights: number[] | undefined;
 
-  /** Undefined for a member that it has passed over. */
+  /** Reads a key and gives its field's index, or undefined for an unknown member, which it skips. */
   function indexOfKey(scanner: Scanner): number | undefined {
     const start = scanner.pos;
     const key = scanner.key();
@@ -111,7 +113,7 @@ function recordReader(form: RecordForm, readerOf: (form: Form) => Read, weigh: W
   }
 
   return (scanner, depthLeft) => {
-    if (scanner.peek() !== OPEN_OBJECT) throw scanner.misfit(form.expected);
+    if (scanner.peek() !== OPEN_OBJECT) throw scanner.mismatch(form.expected);
     const start = scanner.pos;
     if (depthLeft < depth) throw new Fault("nested too deeply", start, "LIMIT_EXCEEDED", "maxDepth");
     readers ??= fields.map((field) => readerOf(field.form));
@@ -141,7 +143,7 @@ function recordReader(form: RecordForm, readerOf: (form: Form) => Read, weigh: W
 
 function arrayReader(read: Read): Read {
   return (scanner, depthLeft) => {
-    if (scanner.peek() !== OPEN_ARRAY) throw scanner.misfit("an array");
+    if (scanner.peek() !== OPEN_ARRAY) throw scanner.mismatch("an array");
     const items: unknown[] = [];
     for (let more = scanner.open(CLOSE_ARRAY); more; more = scanner.next(CLOSE_ARRAY)) {
       try {
@@ -156,7 +158,7 @@ function arrayReader(read: Read): Read {
 
 function mapReader(form: MapForm, read: Read): Read {
   return (scanner, depthLeft) => {
-    if (scanner.peek() !== OPEN_OBJECT) throw scanner.misfit(form.expected);
+    if (scanner.peek() !== OPEN_OBJECT) throw scanner.mismatch(form.expected);
     const entries = new Map<string, unknown>();
     for (let more = scanner.open(CLOSE_OBJECT); more; more = scanner.next(CLOSE_OBJECT)) {
       const start = scanner.pos;
@@ -183,14 +185,14 @@ export function jsonReader(root: Form, isPlain: boolean, options: ReadOptions): 
         return (scanner) => {
           scanner.peek();
           if (scanner.take("null")) return null;
-          throw scanner.misfit(form.expected);
+          throw scanner.mismatch(form.expected);
         };
       case "boolean":
         return (scanner) => {
           scanner.peek();
           if (scanner.take("true")) return true;
           if (scanner.take("false")) return false;
-          throw scanner.misfit(form.expected);
+          throw scanner.mismatch(form.expected);
         };
       case "scalar":
         return scalarReader(form);

@@ -49,7 +49,7 @@ class RecordSplitter<T> {
   private readonly arrayDepth: number;
   private text = "";
   private retryLength = 0;
-  /** Of `text[mark]`. */
+  /** The line and column of `text[mark]`. */
   private position: Position = { line: 1, column: 1 };
   private mark = 0;
   /** Where the array that holds the records was opened, while it is open. */
@@ -142,7 +142,10 @@ class RecordSplitter<T> {
     return OPEN_ENDED.test(this.text);
   }
 
-  /** If so, moves into it. Where records are arrays themselves, it takes one bracket more than they can have. */
+  /**
+   * Enters an array that holds the records, if one starts here. Where records are arrays themselves, it has one bracket
+   * more than they can have.
+   */
   private opensArrayOfRecords(scanner: Scanner): boolean {
     const start = scanner.pos;
     let depth = 0;

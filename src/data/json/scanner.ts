@@ -30,7 +30,7 @@ export class Scanner {
   readonly text: string;
   /** After a failure, how far the text was looked at. */
   pos = 0;
-  /** The estimated size of the defaults in the value being read, for which no text has paid. */
+  /** The estimated memory of the defaults in the value being read, which the length of the text does not bound. */
   weight = 0;
   /** Where the long values end that were skipped. Without it, nested unions would skip one again at every level. */
   private ends: Map<number, number> | undefined;
@@ -79,7 +79,7 @@ export class Scanner {
     return false;
   }
 
-  /** With its colon. */
+  /** Reads a key and its colon. */
   key(): string {
     if (this.peek() !== QUOTE) throw this.unexpected("a key in double quotes");
     const key = this.string();
@@ -122,7 +122,7 @@ export class Scanner {
     return value;
   }
 
-  /** As it is written, or undefined if no number is next. */
+  /** Reads a number as it is written, or gives undefined if no number is next. */
   number(): string | undefined {
     const { text, pos: start } = this;
     let end = start;
@@ -163,8 +163,8 @@ export class Scanner {
     } while (starts.length > 0);
   }
 
-  /** For the value at `start`, which is of the wrong type. */
-  misfit(expected: string, start = this.pos): Fault {
+  /** Makes the fault for the value at `start`, which has the wrong type. */
+  mismatch(expected: string, start = this.pos): Fault {
     this.pos = start;
     const code = this.peek();
     if (code === OPEN_ARRAY || code === OPEN_OBJECT) {

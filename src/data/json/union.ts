@@ -11,7 +11,7 @@ const BOOLEAN_STARTS = [0x74, 0x66];
 /** `depthLeft` is how many more recursive records may be entered. It throws a Fault. */
 export type Read = (scanner: Scanner, depthLeft: number) => unknown;
 
-/** Of the longs, only a Date refuses some. */
+/** Adds advice where a valid long was refused, which happens only when it is beyond a Date's range. */
 export function adviseOnDate(fault: Fault, { unfit }: ScalarForm, text: string): void {
   const count = unfit === undefined ? undefined : wholeNumber(text);
   if (count === undefined || count < LONG_RANGE.min || count > LONG_RANGE.max) return;
@@ -49,24 +49,24 @@ export class UnionReader {
       const bare = this.isPlain ? this.bareObject(scanner) : undefined;
       return bare ? this.branch(bare, scanner, depthLeft) : this.tagged(scanner, depthLeft);
     }
-    if (!this.isPlain) throw scanner.misfit(this.expected);
+    if (!this.isPlain) throw scanner.mismatch(this.expected);
     if (this.branches.optional) return this.readers[this.branches.optional.index]!(scanner, depthLeft);
     if (code !== OPEN_ARRAY && !BOOLEAN_STARTS.includes(code)) return this.scalar(scanner, code === QUOTE);
     const branch = this.branches.ofKind(code === OPEN_ARRAY ? "array" : "boolean");
-    if (!branch) throw scanner.misfit(this.expected);
+    if (!branch) throw scanner.mismatch(this.expected);
     return this.branch(branch, scanner, depthLeft);
   }
 
   private scalar(scanner: Scanner, isString: boolean): unknown {
     const start = scanner.pos;
     const text = isString ? scanner.string() : scanner.number();
-    const takers = text === undefined ? [] : isString ? this.branches.strings : this.branches.numbers(text);
-    for (const { branch, convert } of takers) {
+    const candidates = text === undefined ? [] : isString ? this.branches.strings : this.branches.numbers(text);
+    for (const { branch, convert } of candidates) {
       const value = convert(text!);
       if (value !== undefined) return branch.wrap(value);
     }
-    const fault = scanner.misfit(this.expected, start);
-    for (const { branch } of isString ? [] : takers) adviseOnDate(fault, branch.form as ScalarForm, text!);
+    const fault = scanner.mismatch(this.expected, start);
+    for (const { branch } of isString ? [] : candidates) adviseOnDate(fault, branch.form as ScalarForm, text!);
     throw fault;
   }
 

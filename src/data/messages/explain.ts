@@ -12,7 +12,7 @@ import { startOf } from "../json/pieces.js";
 import { describeFrame } from "./frame.js";
 import type { MessageBatch } from "./read.js";
 
-/** A stretch of a message. */
+/** A range of a message's bytes, and what it means. */
 export interface Span {
   readonly start: number;
   readonly end: number;
@@ -24,7 +24,7 @@ export interface Span {
   readonly isError?: true;
 }
 
-/** A walk hands the walk of each part to the driver, so that deep values need no deep stack. */
+/** A walk yields the walk of each nested value to a loop, so that deep values need no deep call stack. */
 type Walk = Generator<Span | Walk, void>;
 type Leaf = (r: Reader, p: number) => string;
 
@@ -43,7 +43,9 @@ export class Explainer {
     this.options = options;
   }
 
-  /** The spans of the value at `start`. `fault` is the decoder's verdict on it, and ends them. */
+  /**
+   * Yields the spans of the value at `start`. `fault` is the decoder's error for that value, and becomes the last span.
+   */
   *value(writer: Schema, bytes: Uint8Array, start: number, fault: Fault | undefined): Generator<Span, void> {
     this.r = new Reader(bytes, 0, this.options);
     this.position = start;
@@ -64,7 +66,7 @@ export class Explainer {
     if (fault) yield errorSpan(fault, bytes, this.advice);
   }
 
-  /** For a batch of one message, or of none and a fault. */
+  /** Yields the spans of a batch that has one message, or only a fault. */
   *message({ reading, bytes, fault }: MessageBatch): Generator<Span, void> {
     if (!reading) {
       yield errorSpan(fault!, bytes, this.advice);
@@ -75,7 +77,7 @@ export class Explainer {
     yield* this.value(reading.writer, bytes, end, fault);
   }
 
-  /** Of what the Reader has just read. */
+  /** Makes a span of the bytes that were read since the last span. */
   private span(path: string, meaning: string, end = this.r.base + this.r.pos): Span {
     const start = this.position;
     this.position = end;

@@ -45,7 +45,7 @@ export function confluentFrame(id: number | string): AnyFrame {
   return typeof id === "number" ? { framing: "confluent", schemaId: id } : { framing: "confluent-guid", guid: id };
 }
 
-/** The other way round. Undefined for a frame of another kind. */
+/** Gives the registry's id or guid that a frame names, or undefined for a frame of another kind. */
 export function registryIdOf(frame: AnyFrame): number | string | undefined {
   return frame.framing === "confluent" ? frame.schemaId : frame.framing === "confluent-guid" ? frame.guid : undefined;
 }
@@ -64,7 +64,7 @@ export function headerOf(frame: AnyFrame): Uint8Array {
   return header;
 }
 
-/** Of the message that `bytes` start with. Throws a Fault. */
+/** Parses the header of the message that `bytes` start with. Throws a Fault. */
 export function frameOf(given: AnyFraming, bytes: Uint8Array): AnyFrame {
   const framing = given === "confluent-guid" && bytes[0] !== 1 ? "confluent" : given;
   const marker = MARKERS[framing].slice(0, bytes.length);

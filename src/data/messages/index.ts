@@ -100,7 +100,9 @@ export function messageEncoder(source: SchemaSource, options: MessageEncoderOpti
   return (value) => encodeWith(write, target, value, 0);
 }
 
-/** A protocol has one schema, so it stands only for the header that it would write itself. */
+/**
+ * Whether a schema fits a header. A protocol writes one version, so it fits only the header that it would write itself.
+ */
 function matches(source: SchemaSource, frame: Frame): boolean {
   if (frame.framing === "single-object") return fingerprint(schemaOf(source, "writer")) === frame.fingerprint;
   if (frame.framing !== "magic") return true;

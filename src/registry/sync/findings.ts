@@ -7,7 +7,7 @@ import { nameOf, type VersionedSchema } from "../../schema/versions.js";
 import { applyPolicy } from "../../tree/check/policy.js";
 import { REGISTRY_RULES } from "../../tree/check/rules.js";
 import { inVersion } from "../../tree/check/tree-rules.js";
-import { meaningOf, shellWord } from "../../tree/gate/support.js";
+import { meaningOf, shellWord } from "../../tree/gate/findings.js";
 import { digestOf } from "../../tree/lock/lock.js";
 import { versionNumbered } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";

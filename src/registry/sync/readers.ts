@@ -3,7 +3,7 @@ import { amend, type Finding, type Severity } from "../../compat/finding.js";
 import { groupBy } from "../../schema/groups.js";
 import { isNamed, type Schema } from "../../schema/model.js";
 import { inVersion } from "../../tree/check/tree-rules.js";
-import { shellWord } from "../../tree/gate/support.js";
+import { shellWord } from "../../tree/gate/findings.js";
 import { validVersions } from "../../tree/lookup.js";
 import type { Protocol, Tree, Version } from "../../tree/model.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";

@@ -29,11 +29,11 @@ import {
 import { readNumber, readString } from "./values.js";
 
 export interface IdlFile {
-  /** Each with its namespace. They may name each other in any order. */
+  /** The declared types, each with its namespace. They may use each other in any order. */
   readonly types: Json[];
   /** What `schema X;` declares. */
   main?: Json;
-  /** Paths, from the file's folder. */
+  /** The imported paths, relative to the file's folder. */
   readonly imports: JsonScalar[];
 }
 
@@ -85,7 +85,7 @@ function readBody(tokens: Tokens, keyword: string): Entry[] {
   return [["size", size]];
 }
 
-/** A dotted name wins over @namespace, and that over the surroundings. */
+/** A dotted name wins over @namespace, and that wins over the enclosing namespace. */
 function namespaceFrom(name: JsonScalar, annotations: readonly Annotation[], enclosing: string): string {
   if (name.text.includes(".")) return namespaceOf(name.text);
   const declared = annotations.findLast(([key]) => key === "namespace")?.[1];

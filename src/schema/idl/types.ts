@@ -43,7 +43,7 @@ export function docOf({ doc, location }: Token): Json | undefined {
   return doc === undefined ? undefined : stringNode(doc, location);
 }
 
-/** Of two with one name, the last counts. */
+/** Reads annotations. Of two with one name, the last wins. */
 export function readAnnotations(tokens: Tokens): Annotation[] {
   const annotations = new Map<string, Json>();
   while (tokens.takeIf("@")) {
@@ -55,7 +55,7 @@ export function readAnnotations(tokens: Tokens): Annotation[] {
   return [...annotations];
 }
 
-/** As Java writes them: each once, without the type's own namespace, and not at all if there are none. */
+/** Normalises aliases as Java does: each once, without the type's own namespace, and left out if there are none. */
 function aliasesFrom(list: Json, namespace: string): Json | undefined {
   if (list.kind !== "array") return list;
   const aliases = list.items.map((alias) =>
@@ -180,7 +180,7 @@ function withPlainOrder(annotation: Annotation): Annotation[] {
   return text === "ascending" ? [] : [[name, { ...value, text }]];
 }
 
-/** What follows the type. Several fields may share one type, and its doc comment. */
+/** Reads the part of a field that follows its type. Several fields may share one type and its doc comment. */
 export function readField(tokens: Tokens, fieldType: FieldType, sharedDoc?: Json): Json {
   const doc = docOf(tokens.next) ?? sharedDoc;
   const annotations = readAnnotations(tokens).flatMap(withPlainOrder);

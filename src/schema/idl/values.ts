@@ -28,7 +28,7 @@ function hexFractionText(text: string): string | undefined {
   return (text.startsWith("-") ? "-" : "") + (size === Infinity ? "1.0e999" : String(size).replace(/^\d+$/, "$&.0"));
 }
 
-/** As JSON spells it, digit for digit. */
+/** Rewrites a Java number as JSON, without losing a digit. */
 function numberText(token: Token): string {
   const integer = INTEGER.exec(token.text);
   if (integer) return String(BigInt(integer[2]!.replace(/^0(?=\d)/, "0o")) * (integer[1] === "-" ? -1n : 1n));

@@ -1,4 +1,5 @@
-// What union-tag-changed means where values have avsc's shapes, in which a branch is bare or goes by its full name.
+// Restates the rule union-tag-changed for avsc's value shapes, in which a union's value is either bare or wrapped under
+// its branch's full name.
 import { shapeOf } from "../../codec/unions.js";
 import { withCause } from "../../compat/causes.js";
 import type { Finding } from "../../compat/finding.js";
@@ -15,8 +16,8 @@ import type { ValueOptions } from "../../wire/codec.js";
 
 const RULE = "union-tag-changed";
 
-/** A schema, and what a message calls it. */
-interface Party {
+/** A schema, with the name that messages give it. */
+interface LabelledSchema {
   readonly name: string;
   readonly schema: Schema;
 }
@@ -28,8 +29,8 @@ interface Slot {
   readonly json: Json;
 }
 
-/** How a value of one branch looks. Any other type counts as a union of one. */
-function looksOf(schema: Schema, index: number, options: ValueOptions): string {
+/** Describes the shape of one branch's values. A type that is no union counts as a union of one branch. */
+function describeShape(schema: Schema, index: number, options: ValueOptions): string {
   if (schema.type !== "union") return "bare";
   const { style, labels } = shapeOf(schema, options);
   const key = labels[index] === undefined ? undefined : style.property(labels[index]);
@@ -49,8 +50,8 @@ function slotsWithin(plan: Plan, path: string, { label, json }: Slot): Slot[] {
   });
 }
 
-/** One finding for each union, at its first branch that looks otherwise. */
-function changesBetween(older: Party, newer: Party, options: ValueOptions): Finding[] {
+/** Gives one finding for each union, about the first branch whose shape has changed. */
+function changesBetween(older: LabelledSchema, newer: LabelledSchema, options: ValueOptions): Finding[] {
   const findings: Finding[] = [];
   const slots: Slot[] = [
     { plan: resolve(newer.schema, older.schema), path: "", label: "(root)", json: newer.schema.json },
@@ -64,8 +65,9 @@ function changesBetween(older: Party, newer: Party, options: ValueOptions): Find
       const [read, inner] = plan.kind === "branch" ? [plan.index, plan.plan] : [0, plan];
       if (inner.kind === "fail") continue;
       const path = slot.path + (reader.type === "union" ? branchSegment(reader, read) : "");
-      if (seen.size < seen.add(inner).size) for (const one of slotsWithin(inner, path, slot)) slots.push(one);
-      const [before, after] = [looksOf(writer, written, options), looksOf(reader, read, options)];
+      if (!seen.has(inner)) for (const one of slotsWithin(inner, path, slot)) slots.push(one);
+      seen.add(inner);
+      const [before, after] = [describeShape(writer, written, options), describeShape(reader, read, options)];
       if (before === after || isReported) continue;
       isReported = true;
       const { file, line, column } = slot.json.location;
@@ -86,18 +88,18 @@ function changesBetween(older: Party, newer: Party, options: ValueOptions): Find
 
 const withoutTags = (findings: readonly Finding[]): Finding[] => findings.filter(({ rule }) => rule !== RULE);
 
-/** A history's findings, with those about tags replaced. */
+/** Replaces a history's findings about union tags with those that apply to avsc's shapes. */
 export function withAvscUnions(
   findings: readonly Finding[],
   protocol: string,
   history: readonly VersionedSchema[],
   options: ValueOptions,
 ): Finding[] {
-  const parties = history.map((one) => ({ ...one, name: nameOf(one) }));
-  const changes = parties
+  const labelled = history.map((one) => ({ ...one, name: nameOf(one) }));
+  const changes = labelled
     .slice(1)
     .flatMap((newer, index) =>
-      changesBetween(parties[index]!, newer, options).map((one) =>
+      changesBetween(labelled[index]!, newer, options).map((one) =>
         withCause({ ...one, protocol, ...(newer.label === undefined && { version: newer.version }) }, ""),
       ),
     );
@@ -122,7 +124,7 @@ class AvscPairChecker extends PairChecker {
   }
 }
 
-/** Judges defaults and speaks of unions as code with these options sees them. */
+/** Makes a checker that judges defaults and union shapes as code with these options sees them. */
 export function pairCheckerFor(options: ValueOptions): PairChecker {
   return options.values === "avsc" ? new AvscPairChecker(options) : new PairChecker(options);
 }

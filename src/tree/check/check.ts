@@ -18,12 +18,12 @@ import { withAvscUnions } from "./avsc-unions.js";
 import { applyPolicy, identityOf, unusedWaivers, withWaiverAdvice } from "./policy.js";
 import { ruleNamed } from "./rules.js";
 
-export interface Extra {
-  /** Each replaces the lock's finding of the same rule and version, if there is one. */
+export interface CheckOptions {
+  /** Further findings. Each replaces the lock's finding of the same rule and version, if there is one. */
   readonly findings?: readonly Finding[] | undefined;
-  /** Stands in for the tree's: it alone says what is inherited, and its digests win. */
+  /** The lock to use in place of the tree's. It alone decides what is inherited, and its digests win. */
   readonly lock?: Lock | undefined;
-  /** The tree at the base. What its value options and its shared types caused already is inherited. */
+  /** The tree at the base. Findings that its value options or shared types already caused count as inherited. */
   readonly base?: Tree | undefined;
 }
 
@@ -32,7 +32,7 @@ function findingsAmong(history: readonly VersionedSchema[], { name, level, optio
   return options.values === "avsc" && level !== "NONE" ? withAvscUnions(findings, name, history, options) : findings;
 }
 
-/** Those of the last version alone, which have no version. */
+/** Checks only the last version against the others. The findings name no version. */
 function findingsOfLatest(history: readonly VersionedSchema[], { name, level, options }: Protocol): Finding[] {
   const findings = checkLatest(name, history, level, options);
   const hasShapes = options.values === "avsc" && level !== "NONE";
@@ -40,14 +40,14 @@ function findingsOfLatest(history: readonly VersionedSchema[], { name, level, op
 }
 
 /**
- * A history's findings, with those of the versions that are locked and unchanged marked as inherited. The lock does not
- * hold the value options, so a break that they cause is inherited only where `pastOptions` show that it is old.
+ * Checks a history, and marks the findings of locked, unchanged versions as inherited. The lock does not hold the value
+ * options, so a break that they cause is inherited only if it also occurs under `pastOptions`.
  */
 function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions: ValueOptions | undefined): Finding[] {
   const { name, versions, inPlace } = protocol;
   const history = validVersions(versions);
   const ownLocked = new Set<number | undefined>(versions.filter((one) => one.locked).map(({ version }) => version));
-  // Only `init` and `pull` lock an odd name or an invalid default, so one that the branch has locked is in use already.
+  // Only `init` and `pull` lock an invalid name or default, so one that the branch has locked is already in use.
   const isOld = ({ version, rule }: Finding): boolean =>
     ownLocked.has(version) && (inPlace === true || TOLERATED_RULES.includes(rule));
   const findings = findingsAmong(history, protocol)
@@ -59,7 +59,7 @@ function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions
   const locked = history.filter(({ version }) => digests.has(version));
   const intact = locked.filter(({ version, schema }) => digests.get(version) === digestOf(schema));
   const numbers = new Set<number | undefined>(intact.map(({ version }) => version));
-  // A version slipped in below a locked one causes findings in that one which are no part of its past.
+  // A version that is inserted below a locked one causes new findings in the locked one, which are not inherited.
   const hasInsertion = locked.some((one, index) => one !== history[index]);
   const past = hasInsertion ? new Set(findingsAmong(locked, protocol).map(identityOf)) : undefined;
   const isOfOptions = ({ rule }: Finding): boolean => rule === "default-without-value";
@@ -80,7 +80,7 @@ function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions
   });
 }
 
-/** An odd name or an invalid default is an error only where git shows that it is new. */
+/** Checks a schema that is edited in place. An invalid name or default is an error only if git shows that it is new. */
 function inPlaceFindings(protocol: Protocol, { oldFaults, spentWaivers }: Sources): Finding[] {
   const { schema } = protocol.versions.at(-1)!;
   if (!schema) return [];
@@ -100,38 +100,41 @@ function inPlaceFindings(protocol: Protocol, { oldFaults, spentWaivers }: Source
   });
 }
 
-/** Whether the protocol only lags behind locked versions of those that it refers to, which it is free to do for good. */
-function lagsBehindHistory(tree: Tree, protocol: Protocol, files: ReadonlySet<string | undefined>): boolean {
+/**
+ * Whether the protocol differs only from locked versions of the protocols that it refers to. It never has to take those
+ * changes.
+ */
+function differsOnlyFromLocked(tree: Tree, protocol: Protocol, files: ReadonlySet<string | undefined>): boolean {
   const referenced = referencedBy(tree, protocol);
   const isLocked = referenced.length > 0 && referenced.every(({ versions }) => versions.at(-1)!.locked);
   return isLocked && !tree.sharedFiles.some((file) => files.has(tree.display(file)));
 }
 
-/** What the edits to shared types and referenced protocols hold in store for each protocol's next version. */
+/** Checks the next version that each protocol would get from the edits to shared types and referenced protocols. */
 function sharedTypeFindings(tree: Tree): Finding[] {
-  const copiers = tree.protocols.filter(
+  const usersOfShared = tree.protocols.filter(
     ({ versions, referencedFiles = [] }) =>
       referencedFiles.length > 0 || (tree.sharedFiles.length > 0 && versions.at(-1)!.otherFiles.length > 0),
   );
-  if (copiers.length === 0) return [];
+  if (usersOfShared.length === 0) return [];
   const shared = new SharedTypes(tree);
-  const behind = copiers.flatMap((protocol) => {
+  const behind = usersOfShared.flatMap((protocol) => {
     const next = shared.nextVersionOf(protocol);
     return next
       ? { protocol, next, files: new Set(namedTypesOf(next.schema).map(({ location }) => location.file)) }
       : [];
   });
-  const heirsOf = groupByEach(behind, ({ files }) => [...files]);
+  const usersByFile = groupByEach(behind, ({ files }) => [...files]);
   return behind.flatMap(({ protocol, next, files }) =>
     findingsOfLatest([...validVersions(protocol.versions), next], protocol)
       .filter(({ inherited }) => !inherited)
       .map((finding) => {
-        const heirs = (heirsOf.get(finding.file) ?? []).map((one) => one.protocol.name);
+        const users = (usersByFile.get(finding.file) ?? []).map((one) => one.protocol.name);
         return amend(finding, {
           version: next.version,
-          ...(lagsBehindHistory(tree, protocol, files) && { inherited: true }),
+          ...(differsOnlyFromLocked(tree, protocol, files) && { inherited: true }),
           message: `The shared types have changed, and the next version would take the change. ${finding.message}`,
-          fix: `${finding.fix!} To stage the change in each protocol that takes it: avrolve bump ${heirs.join(" ")}`,
+          fix: `${finding.fix!} To stage the change in each protocol that takes it: avrolve bump ${users.join(" ")}`,
         });
       }),
   );
@@ -154,8 +157,11 @@ export function byPlace(a: Finding, b: Finding): number {
   return (a.version ?? -Number.MAX_SAFE_INTEGER) - (b.version ?? -Number.MAX_SAFE_INTEGER);
 }
 
-/** Everything there is to say of a tree, by protocol and version, at the severities that the config and the lock give. */
-export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, base }: Extra = {}): Finding[] {
+/**
+ * Checks the whole tree. The findings are sorted by protocol and version, and have the severities that the config and
+ * the lock give them.
+ */
+export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, base }: CheckOptions = {}): Finding[] {
   const subject = (finding: Finding): string => identityOf({ ...finding, path: "" });
   const replaced = new Set(extra.map(subject));
   const bothLocks = lockOf([...entriesOf(tree.lock), ...entriesOf(lock)]);
@@ -169,7 +175,7 @@ export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, 
   const found = [
     ...tree.findings,
     ...lockFindings(tree, bothLocks).filter((finding) => !replaced.has(subject(finding))),
-    // A slip in a shared source is that type's own, and no news in each type that comes to use it.
+    // A lint in a shared source is reported for that type, and not again for each type that uses it.
     ...ofProtocols.filter((finding) => ruleNamed(finding.rule)?.kind !== "lint" || !attributions.isElsewhere(finding)),
     ...newSharedTypeFindings(tree, base),
     ...extra,
@@ -177,7 +183,7 @@ export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, 
   return asNotesWhereInherited(applyPolicy(tree, [...found, ...unusedWaivers(tree, found)])).sort(byPlace);
 }
 
-/** The findings in the versions of one protocol, at the cost of checking that alone. */
+/** Checks the versions of one protocol, without the cost of checking the others. */
 export function checkProtocol(tree: Tree, protocol: Protocol): Finding[] {
   const own = historyFindings(protocol, tree.lock, undefined);
   return asNotesWhereInherited(applyPolicy(tree, own));

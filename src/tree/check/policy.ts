@@ -1,4 +1,4 @@
-// What the config makes of findings: rule severities and waivers.
+// Applies the config's rule severities and waivers to findings.
 import { amend, type Finding } from "../../compat/finding.js";
 import { isAvoidable } from "../../compat/rules.js";
 import { groupBy } from "../../schema/groups.js";
@@ -14,7 +14,7 @@ export function identityOf({ protocol, version, rule, path }: Finding | Waiver):
   return JSON.stringify([protocol, version, rule, path]);
 }
 
-/** The checker's own fixes say nothing of waivers, which the library and the registry lack. */
+/** Adds advice on waivers, which the checker leaves out because the library and the registry have none. */
 export function withWaiverAdvice(finding: Finding): Finding {
   if (!isAvoidable(finding)) return finding;
   return amend(finding, { fix: `${finding.fix!} Where no such value will reach that reader, waive this finding.` });
@@ -34,7 +34,7 @@ function waiverFinder(tree: Tree): (finding: Finding) => Waiver | undefined {
     if (!waivers) return undefined;
     const accepts = (name: string | undefined, path: string, version: number | undefined) => (waiver: Waiver) => {
       const shortName = sources.get(name ?? "");
-      // Git numbers no versions, so there the waiver's version says nothing.
+      // A schema that is edited in place has no version numbers, so the waiver's version is ignored.
       const isVersion = Boolean(shortName) || version === undefined || waiver.version === version;
       return (waiver.protocol === name || waiver.protocol === shortName) && waiver.path === path && isVersion;
     };
@@ -45,7 +45,7 @@ function waiverFinder(tree: Tree): (finding: Finding) => Waiver | undefined {
   };
 }
 
-/** Drops the findings of rules that are off. */
+/** Gives each finding its configured severity, turns waived ones into notes, and drops those of rules that are off. */
 export function applyPolicy(tree: Tree, findings: readonly Finding[]): Finding[] {
   // Looking up the settings takes a pass over all protocols.
   if (findings.length === 0) return [];
@@ -78,8 +78,9 @@ function adviceFor(waiver: Waiver, findings: readonly Finding[]): string {
 }
 
 /**
- * Passes over waivers that this run cannot judge: the gate's, a registry's, those of a protocol that is not wholly
- * there, and those of one that is edited in place and was compared with no base.
+ * Reports the waivers that match no finding. It skips those that this run cannot judge: waivers of the gate's or the
+ * registry's rules, of a protocol with an invalid version, and of a schema that is edited in place and was compared
+ * with no base.
  */
 export function unusedWaivers(tree: Tree, findings: readonly Finding[]): Finding[] {
   const { waivers = [] } = tree.config;

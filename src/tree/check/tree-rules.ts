@@ -106,12 +106,12 @@ export function treeFinding(rule: keyof typeof TREE_RULES, { message, path = "",
   return { rule, severity: TREE_RULES[rule].severity, message, path, ...details };
 }
 
-/** For a finding about a file as a whole. */
+/** Gives the place for a finding about a whole file. */
 export function startOf(file: string): Required<Pick<Finding, "file" | "line" | "column">> {
   return { file, line: 1, column: 1 };
 }
 
-/** For a finding about a version as a whole. */
+/** Gives the place for a finding about a whole version. */
 export function inVersion(
   { display }: { readonly display: (path: string) => string },
   { file, folder }: { readonly file: string | undefined; readonly folder: string },

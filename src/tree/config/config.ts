@@ -21,14 +21,14 @@ import type { Config, ProtocolSettings, SharedSettings } from "./types.js";
 export const CONFIG_NAME = "avrolve.json";
 export const DEFAULTS = { protocols: "protocols", out: "src/generated", compatibility: "FULL_TRANSITIVE" } as const;
 
-/** What a config may refer to besides the tree's protocols. */
+/** The names of the sources' types, which a config may use beside those of the tree's protocols. */
 interface SourceNames {
   readonly names: readonly string[];
   /** Whether the config may name further types, which were not read. */
   readonly isPartial: boolean;
 }
 
-/** The nearest config at or above `cwd`; failing that, where one would be written. */
+/** Finds the nearest config at or above `cwd`. If there is none, gives the path where one would be written. */
 export function findConfig(cwd: string, source: Source): string {
   for (let folder = cwd; ; folder = dirname(folder)) {
     if (source.read(join(folder, CONFIG_NAME))) return join(folder, CONFIG_NAME);
@@ -40,12 +40,14 @@ export function parseConfigJson(bytes: Uint8Array, file: string): Json {
   return readVersionedJson(bytes, file, { versionKey: "configVersion", newest: 1 });
 }
 
-/** A protocol may be named `constructor`. */
+/** Looks up an own property only, since a protocol may be named `constructor`. */
 export function own<T>(table: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
   return table && Object.hasOwn(table, key) ? table[key] : undefined;
 }
 
-/** For a config that is not checked yet: whatever is no string is passed over here, and reported later. */
+/**
+ * Reads a list of strings from a config that is not validated yet. Other items are skipped here, and reported later.
+ */
 export function stringsAt(config: Json | undefined, key: string): JsonScalar[] {
   return itemsOf(config && member(config, key)).flatMap((item) => (item.kind === "string" ? item : []));
 }
@@ -115,7 +117,7 @@ function protocolReferences(json: Json, protocols: readonly ProtocolLayout[], so
     }));
 }
 
-/** Pins and the versions of waivers go with version folders. */
+/** Only a protocol with version folders can be pinned, and its waivers must name a version. */
 function versionProblems(
   json: Json,
   protocols: readonly ProtocolLayout[],
@@ -150,7 +152,7 @@ function pinProblems(json: Json, { name, versions }: ProtocolLayout): Problem[] 
   return [{ location: pin.location, message: `${name} has no version ${pin.text}.`, fix }];
 }
 
-/** No pattern in the JSON Schema, whose message would repeat the secret. */
+/** The URL is checked here and not by the JSON Schema, whose message would repeat any secret in it. */
 function registryProblems(json: Json): Problem[] {
   const url = member(json, "registry");
   if (url?.kind !== "string" || /^https?:\/\/[^\s@?#]+$/i.test(url.text)) return [];
@@ -165,7 +167,7 @@ const PER_PROTOCOL: Readonly<Record<Exclude<keyof ProtocolSettings, keyof Shared
   versionSubjects: true,
 };
 
-/** For a key at the top that belongs under `settings`: a protocol's setting, or a protocol's name. */
+/** Advises on a top-level key that belongs under `settings`: a protocol's setting, or a protocol's name. */
 function adviceOnPlace({ key, value }: JsonMember, protocols: readonly ProtocolLayout[]): string | undefined {
   const under = (name: string, settings: string): string => `"settings": { ${JSON.stringify(name)}: ${settings} }`;
   const setting = closest(key, Object.keys(PER_PROTOCOL));
@@ -185,7 +187,10 @@ function keyProblems(json: Json, protocols: readonly ProtocolLayout[]): Problem[
   });
 }
 
-/** Throws a UsageError with every problem at once. A foreign tree need not have the protocols that the config names. */
+/**
+ * Validates the config, and throws a UsageError with all its problems at once. A foreign tree need not have the
+ * protocols that the config names.
+ */
 export function configFrom(
   json: Json,
   protocols: readonly ProtocolLayout[],

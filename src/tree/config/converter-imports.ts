@@ -1,4 +1,5 @@
-// Mistakes in the config's converters, which would otherwise show only when the generated code is compiled, or never.
+// Finds mistakes in the config's converters, which would otherwise show only when the generated code is compiled, or
+// never.
 import { basename, dirname, join, resolve, win32 } from "node:path";
 import { UNCHANGED } from "../../codec/converters.js";
 import { converterNameOf } from "../../codec/options.js";
@@ -70,7 +71,7 @@ function unusedAmong(names: readonly string[], protocols: readonly Protocol[], s
   });
 }
 
-/** A warning for each converter that applies to no type of any version. */
+/** Gives a warning for each converter that applies to no type of any version. */
 export function unusedConverters({ config, protocols }: Tree): string[] {
   return [
     ...unusedAmong(Object.keys(config.converters ?? {}), protocols, ""),

@@ -1,17 +1,17 @@
 import { dirname, resolve } from "node:path";
-import { createScanner, findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
+import type { Node } from "jsonc-parser";
 import type { Level } from "../../compat/level.js";
 import { isWithin, pathFrom } from "../files/disk.js";
 import { decodeText, encodeLike } from "../files/text.js";
 import type { Transaction } from "../files/transaction.js";
 import type { Tree } from "../model.js";
 import { DEFAULTS, stringsAt } from "./config.js";
-import { addMembers, endOf, removeMember, setMember } from "./json-edit.js";
+import { addMembers, commaAfter, endOf, nodeAt, removeMember, setMember } from "./json-edit.js";
 import type { Config, ProtocolSettings, Waiver } from "./types.js";
 
 type Places = Pick<Tree, "configFile" | "protocolsFolder" | "outFolder">;
 
-/** `sources` start at the config's folder. */
+/** Prints a new config. The paths in `sources` are relative to the config's folder. */
 export function newConfig(
   places: Places,
   compatibility: Level = DEFAULTS.compatibility,
@@ -30,7 +30,7 @@ export function newConfig(
   return `${JSON.stringify(config, null, 2)}\n`;
 }
 
-/** All else in the file stays as it is, encoding and line ends too. */
+/** Edits the config's text, and keeps its encoding and line ends. */
 export function editConfig(
   transaction: Transaction,
   tree: Places & Pick<Tree, "display">,
@@ -40,7 +40,7 @@ export function editConfig(
   transaction.write(tree.configFile, encodeLike(bytes, edit(decodeText(bytes, tree.display(tree.configFile)))));
 }
 
-/** Undefined drops the pin. */
+/** Pins a protocol to a version, or removes the pin if the version is undefined. */
 export function setPin(transaction: Transaction, tree: Tree, protocol: string, version: number | undefined): void {
   if (version === undefined && !transaction.read(tree.configFile)) return;
   const path = ["versionOverrides", protocol] as const;
@@ -49,7 +49,7 @@ export function setPin(transaction: Transaction, tree: Tree, protocol: string, v
   );
 }
 
-/** For protocols that have no settings yet. */
+/** Adds settings for protocols that have none yet. */
 export function addSettings(
   transaction: Transaction,
   tree: Tree,
@@ -69,7 +69,7 @@ export function setReferences(transaction: Transaction, tree: Tree, protocol: st
   editConfig(transaction, tree, (text) => setMember(text, ["settings", protocol, "references"], listText(names)));
 }
 
-/** Says whether any of them is new. */
+/** Adds paths to the config's sources, and says whether any of them was new. */
 export function addSources(
   transaction: Transaction,
   places: Places & Pick<Tree, "display" | "configJson">,
@@ -82,21 +82,14 @@ export function addSources(
   return true;
 }
 
-// Adds waivers to the config and removes them, and leaves the rest of its text as it is.
-
-function listIn(text: string): Node | undefined {
-  return findNodeAtLocation(parseTree(text, [], { allowTrailingComma: true })!, ["waivers"]);
-}
+const listIn = (text: string): Node | undefined => nodeAt(text, ["waivers"]);
 
 function withoutCommaAfter(text: string, node: Node): string {
-  const scanner = createScanner(text, true);
-  scanner.setPosition(endOf(node));
-  scanner.scan();
-  const at = scanner.getTokenOffset();
-  return text[at] === "," ? text.slice(0, at) + text.slice(at + 1) : text;
+  const at = commaAfter(text, node);
+  return at === undefined ? text : text.slice(0, at) + text.slice(at + 1);
 }
 
-/** The other waivers and their comments stay as they are. */
+/** Removes one waiver, and leaves the others and their comments as they are. */
 function withoutWaiver(text: string, index: number): string {
   const items = listIn(text)!.children!;
   if (items.length === 1) return removeMember(text, ["waivers"]);
@@ -106,7 +99,7 @@ function withoutWaiver(text: string, index: number): string {
   return index === items.length - 1 ? withoutCommaAfter(shorter, items[index - 1]!) : shorter;
 }
 
-/** Each gets a line, ahead of those that are there. */
+/** Adds waivers at the start of the list, each on its own line. */
 function withWaivers(original: string, waivers: readonly Waiver[]): string {
   const text = listIn(original) ? original : setMember(original, ["waivers"], "[]");
   const { offset, children } = listIn(text)!;
@@ -123,7 +116,7 @@ export function addWaivers(transaction: Transaction, tree: Tree, waivers: readon
   if (waivers.length > 0) editConfig(transaction, tree, (text) => withWaivers(text, waivers));
 }
 
-/** `indexes` are in order. */
+/** Removes the waivers at these indexes, which must be in ascending order. */
 export function removeWaivers(transaction: Transaction, tree: Tree, indexes: readonly number[]): void {
   if (indexes.length > 0) editConfig(transaction, tree, (text) => indexes.reduceRight(withoutWaiver, text));
 }

@@ -8,11 +8,12 @@ export const endOf = ({ offset, length }: Node): number => offset + length;
 const splice = (text: string, start: number, end: number, put = ""): string =>
   text.slice(0, start) + put + text.slice(end);
 
-function nodeAt(text: string, path: readonly string[]): Node | undefined {
-  return findNodeAtLocation(parseTree(text, [], { allowTrailingComma: true })!, [...path]);
+export function nodeAt(text: string, path: readonly string[]): Node | undefined {
+  const root = parseTree(text, [], { allowTrailingComma: true });
+  return root && findNodeAtLocation(root, [...path]);
 }
 
-function commaAfter(text: string, node: Node): number | undefined {
+export function commaAfter(text: string, node: Node): number | undefined {
   const scanner = createScanner(text, true);
   scanner.setPosition(endOf(node));
   scanner.scan();
@@ -46,14 +47,14 @@ function append(text: string, object: Node, properties: readonly string[]): stri
   return splice(text, end, close, properties.map((property) => outer + step + property).join(",") + outer);
 }
 
-/** `value` is JSON text. Missing parents are added. */
+/** Sets a member to `value`, which is JSON text, and adds any missing parents. */
 export function setMember(text: string, path: Path, value: string): string {
   const existing = nodeAt(text, path);
   if (existing) return splice(text, existing.offset, endOf(existing), value);
   return addMembers(text, path.slice(0, -1), [[path.at(-1)!, value]]);
 }
 
-/** As `setMember`, for one or more keys that the object lacks, in one pass. */
+/** Adds one or more keys that the object lacks, in one pass. */
 export function addMembers(text: string, parents: readonly string[], members: readonly Member[]): string {
   const parent = nodeAt(text, parents);
   if (!parent) return addMembers(setMember(text, [...parents.slice(0, -1), parents.at(-1)!], "{}"), parents, members);
@@ -61,7 +62,7 @@ export function addMembers(text: string, parents: readonly string[], members: re
   return append(text, parent, properties);
 }
 
-/** Takes the line too, where nothing else is on it. */
+/** Removes a range of the text, and its line too if nothing else is on it. */
 function cut(text: string, start: number, end: number): string {
   const before = text.slice(lineStart(text, start - 1), start);
   const [after, lineEnd] = /^[ \t]*(\r\n?|\n)?/.exec(text.slice(end))!;
@@ -70,7 +71,7 @@ function cut(text: string, start: number, end: number): string {
   return splice(text, lineEnd ? start - space : start, end + after.length);
 }
 
-/** Comments stay, even those beside the member. */
+/** Removes a member. Comments stay, even those beside the member. */
 export function removeMember(text: string, path: Path): string {
   const property = nodeAt(text, path)?.parent;
   if (!property) return text;

@@ -1,4 +1,5 @@
-// What is wrong with a config or a lock. Nothing can run until it is mended, so these are no findings.
+// Reports what is wrong with a config or a lock. Nothing can run until that is mended, so these are errors and not
+// findings.
 import type { ErrorObject } from "ajv";
 import { formatLocation, SchemaError, type SchemaProblem } from "../../schema/error.js";
 import { excerpt, itemsOf, type Json, member, plainValue } from "../../schema/json.js";
@@ -12,7 +13,7 @@ export type Problem = SchemaProblem;
 export interface FileFormat {
   readonly versionKey: string;
   readonly newest: number;
-  /** For a file that is not JSON, where the parser has no advice. */
+  /** The advice for a file that is not JSON, used where the parser has none of its own. */
   readonly remedy?: string;
 }
 
@@ -30,7 +31,7 @@ export function refusal(problems: readonly Problem[]): UsageError {
   return new UsageError(lines.join("\n"));
 }
 
-/** Refuses a format newer than `newest` before anything else is judged by the wrong rules. */
+/** Parses a config or a lock. A format newer than `newest` is refused before it is judged by the wrong rules. */
 export function readVersionedJson(bytes: Uint8Array, file: string, { versionKey, newest, remedy }: FileFormat): Json {
   let json: Json;
   try {
@@ -82,7 +83,7 @@ function explain({ instancePath, keyword, params, parentSchema, message }: Error
   }
 }
 
-/** Where `json` departs from its JSON Schema: one problem a place. */
+/** Validates `json` against its JSON Schema, and gives at most one problem for each place. */
 export function shapeProblems(json: Json, validate: Validator): Problem[] {
   if (validate(plainValue(json))) return [];
   const errors = validate.errors ?? [];

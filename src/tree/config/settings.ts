@@ -1,4 +1,4 @@
-// What the config sets for one protocol.
+// Works out one protocol's settings from the config.
 import { join } from "node:path";
 import { UNCHANGED } from "../../codec/converters.js";
 import { checkedOptions } from "../../codec/options.js";
@@ -26,7 +26,9 @@ const VALUE_OPTIONS: Readonly<Record<keyof ValueSettings, true>> = {
   maxZeroWidthItems: true,
 };
 
-/** Commands run none of the project's code. To them a converter says only where it is, and changes no value. */
+/**
+ * Commands run none of the user's code, so here a converter only says where to import it from, and changes no value.
+ */
 export type ImportedConverter = Converter & ConverterImport;
 
 function valueOptionsOf(config: SharedSettings, settings: SharedSettings): ValueOptions {
@@ -40,7 +42,10 @@ function valueOptionsOf(config: SharedSettings, settings: SharedSettings): Value
   });
 }
 
-/** A source's short name stands for it too, so that its settings outlive the arrival of a namesake. */
+/**
+ * A source's settings may also stand under its short name, so that they still apply once another type has the same
+ * short name.
+ */
 export function ownSettings(config: Config, { name, source }: Pick<Protocol, "name" | "source">): ProtocolSettings {
   return own(config.settings, name) ?? (source && own(config.settings, source.shortName)) ?? {};
 }
@@ -55,7 +60,7 @@ export function settingsOf({ config, level }: Project, protocol: Pick<Protocol, 
   };
 }
 
-/** The level that compares only what all of these do. */
+/** Finds the level that makes only the comparisons which all of these levels make. */
 function weakest(levels: readonly Level[]): Level {
   const least = (direction: "backward" | "forward"): number =>
     levels.reduce((reach, level) => Math.min(reach, LEVELS[level][direction]), Infinity);
@@ -65,7 +70,10 @@ function weakest(levels: readonly Level[]): Level {
   )!;
 }
 
-/** A type that is checked and gets no code. Unless it has settings, it asks no more than the protocols that use it. */
+/**
+ * Makes a protocol of a type that is checked but gets no code. Unless it has its own settings, it is checked no more
+ * strictly than the protocols that use it.
+ */
 export function embeddedProtocol(project: Project, name: string, source: Entry, users: readonly Protocol[]): Protocol {
   const settings = settingsOf(project, { name, source });
   const { compatibility, rules } = ownSettings(project.config, { name, source });

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { type Dirent, readdirSync, readFileSync, realpathSync, rmdirSync, statSync } from "node:fs";
 import { isAbsolute, join, relative, sep } from "node:path";
 import { UsageError } from "../usage-error.js";
 
@@ -26,7 +26,7 @@ export function isWithin(folder: string, path: string): boolean {
   return route.split(sep)[0] !== ".." && !isAbsolute(route);
 }
 
-/** Undefined where the path leads nowhere. */
+/** Runs a file operation, and gives undefined if the path does not exist. */
 export function ifPresent<T>(access: () => T): T | undefined {
   try {
     return access();
@@ -36,7 +36,7 @@ export function ifPresent<T>(access: () => T): T | undefined {
   }
 }
 
-/** The path itself where it leads nowhere. */
+/** Resolves links, and gives the path itself if it does not exist. */
 export function realPath(path: string): string {
   return ifPresent(() => realpathSync.native(path)) ?? path;
 }
@@ -63,7 +63,15 @@ export const disk: Source = {
   },
 };
 
-/** With forward slashes on every system, as messages and committed files have it. */
+/** Gives a relative path with forward slashes on every system, as messages and committed files have it. */
 export function pathFrom(folder: string, path: string): string {
   return relative(folder, path).split(sep).join("/") || ".";
+}
+
+export function removeIfEmpty(folder: string): void {
+  try {
+    rmdirSync(folder);
+  } catch (error) {
+    if (!["ENOENT", "ENOTDIR", "ENOTEMPTY", "EEXIST"].includes(errorCode(error) ?? "")) throw error;
+  }
 }

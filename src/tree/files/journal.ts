@@ -3,8 +3,7 @@
 import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { UsageError } from "../usage-error.js";
-import { disk, ifPresent } from "./disk.js";
-import { removeIfEmpty } from "./mutex.js";
+import { disk, ifPresent, removeIfEmpty } from "./disk.js";
 import { decodeText } from "./text.js";
 
 /** New contents by absolute path; undefined removes the file. */
@@ -28,7 +27,7 @@ const identityOf = (folder: string): string => String(statSync(folder, { bigint:
 const draftOf = (file: string): string => join(dirname(file), `.${basename(file)}.avrolve-draft`);
 const base64 = (bytes: Uint8Array | undefined): string | undefined => bytes && Buffer.from(bytes).toString("base64");
 
-/** A reader sees the old content or the new, never a part. */
+/** Replaces a file atomically, so that a reader sees the old content or the new, never a part. */
 function put(file: string, content: Uint8Array | undefined): void {
   if (!content) {
     rmSync(file, { force: true });
@@ -91,7 +90,7 @@ export function rollBack(folder: string): boolean {
   return true;
 }
 
-/** All or nothing. `folder` holds the journal meanwhile, and the caller has it to itself. */
+/** Makes all of the changes or none. `folder` holds the journal meanwhile, and the caller must have locked it. */
 export function applyChanges(folder: string, changes: FileChanges, emptiedFolders: Iterable<string>): void {
   // Writing goes through a link, so that it stays one.
   const targets = Array.from(changes, ([path, content]) => {

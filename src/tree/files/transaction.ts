@@ -6,7 +6,7 @@ import { disk, type Entry, ifPresent, type Source } from "./disk.js";
 import { applyChanges, rollBack } from "./journal.js";
 import { exclusively } from "./mutex.js";
 
-/** Beside the config, for as long as a command changes files. */
+/** This folder exists beside the config while a command changes files. */
 const WORK_FOLDER = ".avrolve-transaction";
 
 /** Changes to files, held back until all are known. As a Source it shows the disk as it will be. Paths are absolute. */
@@ -23,7 +23,7 @@ export class Transaction implements Source {
       this.children.set(dirname(path), (this.children.get(dirname(path)) ?? new Set<string>()).add(path));
   }
 
-  /** A file, or a folder with all that is in it. */
+  /** Removes a file, or a folder with all that is in it. */
   remove(path: string): void {
     const entries = this.list(path);
     if (!entries) {

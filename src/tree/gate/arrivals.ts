@@ -1,13 +1,14 @@
-// Versions on their way into use: how to roll each out, and which step was skipped.
+// Advises on how to roll out each new version, and reports the steps of a rollout that a branch skips or undoes.
 import type { Finding } from "../../compat/finding.js";
 import type { Rollout } from "../../compat/rollout.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { inVersion } from "../check/tree-rules.js";
+import { describeVersions } from "../load/layout.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
 import type { Protocol, Tree, Version } from "../model.js";
-import { freezeObstacles, rolloutOf, withRelease } from "../release/build.js";
+import { freezeObstacles, generatedBuild, rolloutOf, withRelease } from "../release/build.js";
 import type { Comparison } from "./comparison.js";
-import { gateFinding, meaningOf } from "./support.js";
+import { gateFinding, inConfig, isManaged, meaningOf, settingOf } from "./findings.js";
 
 export interface Arrival {
   readonly protocol: string;
@@ -30,7 +31,9 @@ function inPlaceArrival(protocol: Protocol): Arrival[] {
   return [{ protocol: source!.shortName, version: undefined, rollout: rolloutOf(protocol, next, earlier, false) }];
 }
 
-/** For each staged version, and with a comparison for each that the branch releases or starts to write. */
+/**
+ * Advises on each staged version. With a comparison, also on each version that the branch releases or starts to write.
+ */
 export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
   return tree.protocols.flatMap((protocol): Arrival[] => {
     const { name, versions, current } = protocol;
@@ -39,7 +42,7 @@ export function rolloutAdvice(tree: Tree, comparison?: Comparison): Arrival[] {
     const isKnown = (version: Version): boolean => (before ? isDeployed(comparison, name, version) : version.released);
     const startsWriting = ({ version }: Version): boolean =>
       version === current && current > (before?.current ?? current);
-    // A version slipped in below a known one is never rolled out.
+    // A version that is inserted below a deployed one is never rolled out.
     const newest = versions.findLast(isKnown)?.version ?? -Infinity;
     const arriving = versions.filter((one) => one.version > newest || startsWriting(one));
     const atTip = (comparison && findProtocol(comparison.tip, name)?.versions) ?? [];
@@ -79,5 +82,35 @@ export function skippedSteps(comparison: Comparison): Finding[] {
       ...place,
     });
     return [unpinned, unfrozen];
+  });
+}
+
+/**
+ * Reports a pin to an older version. It is one line of a diff, which does not show that it changes what code writes and
+ * can read.
+ */
+export function rollbacks({ tree, base, ref }: Comparison): Finding[] {
+  if (!isManaged(base)) return [];
+  return tree.protocols.flatMap((protocol) => {
+    const { name, current } = protocol;
+    const before = findProtocol(base, name)?.current;
+    // A version that is removed or withdrawn has a finding of its own.
+    if (before === undefined || before <= current || !findVersion(tree, name, before)?.released) return [];
+    const build = generatedBuild(protocol);
+    const unreadable = (build?.unread ?? []).filter((version) => version > current && version <= before);
+    const type = build?.valueType.version ?? current;
+    const loss = unreadable.length > 0 ? ` It cannot read all data written with ${describeVersions(unreadable)}.` : "";
+    const typeNote =
+      type === current
+        ? ""
+        : ` Its values have the type of v${type}, so \`encode\` throws on what v${current} cannot hold.`;
+    const finding = gateFinding("version-rolled-back", {
+      message: `Code writes ${name} v${before} at ${ref}, and v${current} here.${loss}${typeNote}`,
+      fix: `See what it ${type === current ? "drops" : "can no longer write"} with \`avrolve diff ${name} ${before} ${current}\`. If no rollback is meant, run \`avrolve promote ${name} --to ${before}\`.`,
+      ...inConfig(tree, settingOf(tree, undefined, "versionOverrides", name)),
+      protocol: name,
+      version: current,
+    });
+    return loss ? { ...finding, severity: "warning" } : finding;
   });
 }

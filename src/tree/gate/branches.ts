@@ -7,12 +7,12 @@ import { UsageError } from "../usage-error.js";
 import { CommitSource } from "./commit-source.js";
 import { pendingMerge } from "./commits.js";
 import { compareWith } from "./comparison.js";
+import { comparable } from "./findings.js";
 import { gitAround } from "./git.js";
 import type { Sides } from "./merge-json.js";
 import { loadSnapshot } from "./snapshot.js";
-import { comparable } from "./support.js";
 
-/** The three trees of a merge with `ref`. */
+/** The three trees of a merge with `ref`: the common ancestor's, this branch's and the other branch's. */
 export interface Branches extends Sides<Tree> {
   readonly ref: string;
   /** Whether git has begun the merge, so that the disk holds its result and its conflict markers. */
@@ -23,7 +23,10 @@ export function hasMarkers(bytes: Uint8Array | undefined): boolean {
   return /^(<{7}|>{7})( |$)/m.test(comparable(bytes) ?? "");
 }
 
-/** This branch's commit, except for schemas that have been edited or resolved on disk since the merge began. */
+/**
+ * Reads this branch's commit, but takes from the disk any schema that has been edited or resolved since the merge
+ * began.
+ */
 function ownSide(own: Source, other: Source): Source {
   return {
     list: (folder) => own.list(folder),

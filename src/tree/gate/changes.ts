@@ -1,4 +1,4 @@
-// What the checked work changes, field by field, for a reviewer to read.
+// Lists what a branch or a staged version changes, field by field, for a reviewer to read.
 import { type Change, diffSchemas } from "../../compat/diff.js";
 import type { Schema } from "../../schema/model.js";
 import { nameOf } from "../../schema/versions.js";
@@ -26,7 +26,7 @@ function changed(protocol: string, from: string, to: string, changes: readonly C
   return changes.length > 0 ? [{ protocol, status: "changed", from, to, changes }] : [];
 }
 
-/** A version that the base has is set beside that, and any other beside the one before it. */
+/** Compares a version with itself at the base if the base has it, and otherwise with the version before it. */
 function ofVersions({ name, versions }: Protocol, comparison: Comparison | undefined): ProtocolChanges[] {
   if (comparison && !findProtocol(comparison.base, name)) return [{ protocol: name, status: "added", changes: [] }];
   return versions.flatMap((version, index) => {
@@ -84,7 +84,7 @@ function ofSharedTypes({ tree, base, ref }: Comparison): ProtocolChanges[] {
   });
 }
 
-/** Without a comparison, what the staged versions change. */
+/** Lists the changes since the base. Without a comparison, lists those of the staged versions. */
 export function changesOf(tree: Tree, comparison: Comparison | undefined): ProtocolChanges[] {
   const numbered = tree.protocols.filter(({ source, inPlace }) => (comparison ? !source : !inPlace));
   const own = numbered.flatMap((protocol) => ofVersions(protocol, comparison));

@@ -3,14 +3,12 @@ import { checkTree } from "../check/check.js";
 import { entriesOf, lockOf } from "../lock/lock.js";
 import { findProtocol } from "../lookup.js";
 import type { Lock } from "../model.js";
-import { skippedSteps } from "./arrivals.js";
-import { collisionFindings } from "./collisions.js";
+import { rollbacks, skippedSteps } from "./arrivals.js";
+import { collisionFindings, interleavedFindings } from "./collisions.js";
 import { type Comparison, ofFolders } from "./comparison.js";
-import { interleavedFindings } from "./interleaved.js";
+import { gateFinding, inConfig } from "./findings.js";
 import { baseLock, releasedFindings, removedLock } from "./released.js";
-import { rollbacks } from "./rollbacks.js";
 import { loosenedSettings, magicByteChanges } from "./settings.js";
-import { gateFinding, inConfig } from "./support.js";
 
 function folderFindings(comparison: Comparison): Finding[] {
   const { tree, base, ref } = comparison;
@@ -31,7 +29,10 @@ function folderFindings(comparison: Comparison): Finding[] {
   ];
 }
 
-/** The folders that a branch gives a source are its history, which git shows as well and the gate checks there. */
+/**
+ * Gives the versions whose findings are inherited. That includes the folders that a branch makes from a source's git
+ * history, since the gate has already checked that history.
+ */
 function inheritedVersions(comparison: Comparison): Lock | undefined {
   const { tree, base } = comparison;
   if (base.protocols.length === 0) return tree.lock;
@@ -40,7 +41,10 @@ function inheritedVersions(comparison: Comparison): Lock | undefined {
   return lockOf([...entriesOf(tree.lock).filter(([name]) => isAdopted(name)), ...entriesOf(baseLock(comparison))]);
 }
 
-/** All that `checkTree` finds, with the base in place of the lock, and all that only the base can show. */
+/**
+ * Checks the tree with the base in place of the lock, and adds the findings that only a comparison with the base can
+ * show.
+ */
 export function checkAgainstBase(comparison: Comparison): Finding[] {
   const { tree, base, ref, inPlace } = comparison;
   const folders = ofFolders(comparison);

@@ -45,7 +45,7 @@ export class CommitSource implements Source {
     return node?.kind === "file" ? this.contentOf(node) : undefined;
   }
 
-  /** Has the files fetched together, once the first of them is read. */
+  /** Marks files to be fetched in one git call, once the first of them is read. */
   prefetch(files: readonly string[]): void {
     for (const node of files.map((file) => this.find(file))) if (node?.kind === "file") this.unread.push(node);
   }

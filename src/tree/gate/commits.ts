@@ -4,7 +4,7 @@ import { UsageError } from "../usage-error.js";
 import type { Git } from "./git.js";
 
 export interface BaseCommits {
-  /** What the ref names now. */
+  /** The commit that the ref names now. */
   readonly tip: string;
   /** The latest of the ref's commits that the working tree contains. */
   readonly mergeBase: string;
@@ -23,7 +23,7 @@ export function baseCommits(git: Git, ref: string): BaseCommits {
   return { tip, mergeBase: heads.length === 0 ? tip : mergeBaseOf(git, ref, tip, heads) };
 }
 
-/** Undefined where none is under way. In a rebase, this branch's side is the commit being replayed. */
+/** Finds the merge that is under way, if any. In a rebase, this branch's side is the commit being replayed. */
 export function pendingMerge(git: Git, ref: string): PendingMerge | undefined {
   const head = git.commit("HEAD");
   if (head === undefined) return undefined;
@@ -74,7 +74,7 @@ export function isCutShort(git: Git, commit: string): boolean {
   return first!.toString().split("\n\n")[0]!.includes("\nparent ");
 }
 
-/** `need` is a sentence that says what the history is for. */
+/** Refuses a shallow clone. `need` is a sentence that says what the history is needed for. */
 export function requireHistory(git: Git, commit: string, need: string): void {
   if (isCutShort(git, commit)) throw new UsageError(`This clone is shallow. ${need} ${UNSHALLOW}`);
 }
@@ -92,7 +92,8 @@ function mergeBaseOf(git: Git, ref: string, tip: string, heads: readonly string[
   const headers = git.objects(heads).map((commit) => commit.toString().split("\n\n")[0]!);
   if (headers.some((header) => header.includes(`\nparent ${tip}`))) return tip;
   if (found !== undefined) {
-    // A later common ancestor could lie behind a cut that is not below this one.
+    // The result is only certain if the shallow clone is not cut off above it, where a later common ancestor could
+    // hide.
     const roots = git.query(["rev-list", "--max-parents=0", tip, ...heads, `^${found}`])?.split("\n") ?? [];
     if (heads.includes(found) || !roots.some((root) => cuts.has(root))) return found;
   }

@@ -5,14 +5,14 @@ import { baseCommits } from "./commits.js";
 import { compareInPlace, type InPlaceComparison } from "./in-place.js";
 import { gitFor, loadSnapshot, type Snapshot } from "./snapshot.js";
 
-/** A branch's tree beside the branch that it will join. */
+/** A branch's tree, with the trees of the branch that it will be merged into. */
 export interface Comparison {
   /** The other branch, as the user named it. */
   readonly ref: string;
   readonly tree: Tree;
-  /** At the merge base. Edits are judged against this, so that a stale branch is not blamed. */
+  /** The tree at the merge base. Edits are judged against it, so that a branch is not blamed for being out of date. */
   readonly base: Snapshot;
-  /** At the ref's latest commit. Version numbers are judged against this. */
+  /** The tree at the ref's latest commit. Version numbers are judged against it. */
   readonly tip: Snapshot;
   /** Set where the tree has sources. `tree` then holds their earlier versions. */
   readonly inPlace?: InPlaceComparison;
@@ -29,7 +29,7 @@ export function compareWith(ref: string, tree: Tree, overrides: Overrides = {}):
   return { ref, tree: inPlace.tree, base, tip, inPlace };
 }
 
-/** For the rules about version numbers, which know only the versions that have folders. */
+/** Leaves out the versions that have no folder, for the rules about version numbers. */
 export function ofFolders(comparison: Comparison): Comparison {
   const protocols = comparison.tree.protocols
     .map((protocol) => ({ ...protocol, versions: protocol.versions.filter(({ isSource }) => !isSource) }))

@@ -18,7 +18,7 @@ export interface FileChange {
   /** The repository that has the file's objects. */
   readonly git: Git;
   readonly path: string;
-  /** The object that it was before. Undefined where the commit added it. */
+  /** The id of the file's content before the commit. Undefined where the commit added it. */
   readonly before: string | undefined;
   readonly isDeleted: boolean;
 }
@@ -28,7 +28,7 @@ interface Step {
   readonly changes: FileChange[];
 }
 
-/** Neither has a file's content. */
+/** Entries with these modes have no file content. */
 const [LINK_MODE, SUBMODULE_MODE] = ["120000", "160000"];
 
 const isOfKind = (path: string, extensions: readonly string[]): boolean =>
@@ -47,7 +47,7 @@ export class Git {
     return this.spawn(args, [0], input);
   }
 
-  /** For the commands that exit with 1 to say "none". */
+  /** Runs a command that exits with 1 to say that there is no result. */
   query(args: readonly string[]): string | undefined {
     return this.spawn(args, [0, 1]).toString().trim() || undefined;
   }
@@ -59,7 +59,7 @@ export class Git {
     return id !== undefined && /^[0-9a-f]+$/.test(id) ? id : undefined;
   }
 
-  /** Each object's content, in one process. */
+  /** Reads the content of each object, with one git process for all. */
   objects(ids: readonly string[]): Buffer[] {
     const output = this.run(["cat-file", "--batch"], ids.map((id) => `${id}\n`).join(""));
     let offset = 0;
@@ -72,12 +72,15 @@ export class Git {
     });
   }
 
-  /** The entries that a command prints under `-z`. */
+  /** Runs a command with `-z` among its arguments, and gives the entries that it prints. */
   list(args: readonly string[]): string[] {
     return this.run(args).toString().split("\0").filter(Boolean);
   }
 
-  /** From outside a submodule, a ref means a commit of the repository that holds it. */
+  /**
+   * Gives the repository in which a ref should be resolved. From outside a submodule, that is the one that holds the
+   * submodule.
+   */
   seenFrom(folder: string): Git {
     const outer = isWithin(this.root, realPath(folder))
       ? undefined
@@ -97,8 +100,8 @@ export class Git {
   }
 
   /**
-   * What each of the commits changed in files of these kinds, beside the next in the list. The changes within
-   * `submodules`, which are absolute paths, count too.
+   * Lists what each commit changed in files with these extensions, compared with the next commit in the list. Changes
+   * within `submodules`, which are absolute paths, count too.
    */
   changesAlong(commits: readonly string[], extensions: readonly string[], submodules: readonly string[] = []): Step[] {
     const pairs = commits.slice(1).map((parent, index) => `${commits[index]!} ${parent}\n`);
@@ -167,7 +170,9 @@ export function gitAround(folder: string): Git {
   );
 }
 
-/** Those of the files below `folder` that git ignores. None where there is no repository, or git cannot tell. */
+/**
+ * Gives those of the files below `folder` that git ignores. It gives none where there is no repository, or git fails.
+ */
 export function ignoredAmong(folder: string, files: readonly string[]): Set<string> {
   const root = repositoryRoot(folder);
   if (root === undefined) return new Set();

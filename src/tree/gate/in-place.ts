@@ -23,14 +23,17 @@ import { removals, uncompared, withOldProblems, withoutPast } from "./source-fin
 export interface Base {
   readonly git: Git;
   readonly commit: string;
-  /** As the user named it. */
+  /** The ref as the user wrote it. */
   readonly ref: string;
   /** The commit's version folders and config. */
   readonly tree: Tree;
 }
 
 export interface InPlaceComparison {
-  /** Its protocols without version folders have their earlier versions, and old faults are marked as inherited. */
+  /**
+   * The tree, in which protocols without version folders have their earlier versions, and old faults are marked as
+   * inherited.
+   */
   readonly tree: Tree;
   readonly past: Past;
   /** The types that are gone. */
@@ -45,7 +48,7 @@ interface Earlier {
 
 const labelOf = (commit: string): string => `commit ${commit.slice(0, 7)}`;
 
-/** A file that is not checked out would pass for a deleted one, whatever the branch did to it. */
+/** Refuses a sparse checkout that lacks a source, since that file would look deleted. */
 function refuseSparse(git: Git, { sources: { selection }, source, display }: TreeWithSources): void {
   const absent = git.notCheckedOut(selection.extensions).find((path) => selection.includes(path) && !source.read(path));
   if (absent === undefined) return;
@@ -58,7 +61,7 @@ function asInPlace(protocol: Protocol): Protocol {
   return { ...protocol, inPlace: true, versions: withSource(protocol.folder, [], protocol.source!) };
 }
 
-/** The types that git must keep the history of: those that had no version folders at the base. */
+/** Finds the types whose history must come from git, which are those that had no version folders at the base. */
 function inPlaceAtBase(tree: Tree, base: Tree, past: Past): Protocol[] {
   const checked = checkedProtocols(tree).flatMap((protocol) => {
     const { source, inPlace, name } = protocol;
@@ -68,7 +71,7 @@ function inPlaceAtBase(tree: Tree, base: Tree, past: Past): Protocol[] {
     if (!inPlace && isSameType && findProtocol(base, name)) return [];
     return inPlace ? protocol : asInPlace(protocol);
   });
-  // A message that another type has taken in is still the same type.
+  // A message that is now nested in another type is still the same type.
   const known = new Set(checked.map(({ source }) => source!.type));
   const inlined = [...past.predecessors].filter(
     ([type, before]) => type.isNested && !known.has(type) && past.entryOf(before)?.isMessage,
@@ -82,7 +85,10 @@ function isChanged(entry: Entry, before: Entry | undefined): boolean {
   return now !== undefined && (!then || checkedDigest(now) !== checkedDigest(then));
 }
 
-/** Undefined where the base alone will do. An unchanged type has no new break with any commit. */
+/**
+ * Says how much history a type needs, or undefined where the base is enough. An unchanged type needs none, as it has no
+ * new break with any commit.
+ */
 function requestFor(protocol: Protocol, past: Past, oldWaivers: readonly Waiver[]): HistoryRequest | undefined {
   const entry = protocol.source!;
   const before = past.before(entry);
@@ -108,7 +114,7 @@ function versionsOf(protocol: Protocol, earlier: readonly Earlier[]): Version[] 
 const oldestFirst = (meanings: readonly Meaning[]): Earlier[] =>
   meanings.map(({ schema, commit }) => ({ schema, label: labelOf(commit) })).reverse();
 
-/** `meanings` start at the base. */
+/** Gives a protocol its earlier versions from `meanings`, which run backward from the base. */
 function withMeanings(
   protocol: Protocol,
   before: Entry | undefined,
@@ -132,15 +138,18 @@ function pathsTo(schema: Schema, fullNames: readonly string[]): string[] {
   return partsOf(schema).flatMap(({ kind, type, path }) => (kind === "field" && holds(type) ? path : []));
 }
 
-/** Version folders that were started without the past lack the meanings that a transitive level still compares with. */
-function beforeFolders(protocol: Protocol, meanings: readonly Meaning[]): Protocol[] {
+/**
+ * Version folders that were made without `--history` lack the older versions in git, which a transitive level must
+ * still compare with.
+ */
+function withHistoryBeforeFolders(protocol: Protocol, meanings: readonly Meaning[]): Protocol[] {
   const released = validVersions(protocol.versions.filter((one) => one.released));
   const [first, latest] = [released[0], released.at(-1)];
   const start = meanings.findLastIndex(({ schema }) => first && checkedDigest(schema) === checkedDigest(first.schema));
   if (!latest || start < 0 || start === meanings.length - 1) return [];
-  const shadow = asInPlace(protocol);
+  const inPlace = asInPlace(protocol);
   const earlier = [...oldestFirst(meanings.slice(start + 1)), { schema: latest.schema, label: nameOf(latest) }];
-  return [{ ...shadow, versions: versionsOf(shadow, earlier) }];
+  return [{ ...inPlace, versions: versionsOf(inPlace, earlier) }];
 }
 
 export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceComparison {
@@ -176,7 +185,7 @@ export function compareInPlace(tree: TreeWithSources, base: Base): InPlaceCompar
 
   const baseLabel = /^[\da-f]{40,}$/.test(ref) ? labelOf(ref) : ref;
   const compared = checked.map((one) => withMeanings(one, past.before(one.source!), history.get(one) ?? [], baseLabel));
-  const older = edited.flatMap((protocol) => beforeFolders(protocol, history.get(protocol) ?? []));
+  const older = edited.flatMap((protocol) => withHistoryBeforeFolders(protocol, history.get(protocol) ?? []));
   for (const protocol of edited) history.delete(protocol);
   const byEntry = new Map(compared.map((protocol) => [protocol.source, protocol]));
   const protocols = tree.protocols.map((protocol) => (protocol.inPlace ? byEntry.get(protocol.source)! : protocol));

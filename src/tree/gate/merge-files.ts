@@ -1,9 +1,9 @@
 import { SchemaError } from "../../schema/error.js";
 import { parseJson } from "../../schema/json.js";
 import { decodeText, encodeLike } from "../files/text.js";
+import type { Role } from "../merge/syntax.js";
+import { comparable } from "./findings.js";
 import { mapSides, mergeJson, type Sides, winner } from "./merge-json.js";
-import { comparable } from "./support.js";
-import type { Role } from "./syntax.js";
 
 export type Content = Uint8Array | undefined;
 

@@ -1,8 +1,15 @@
 import { shortNameOf } from "../../schema/names.js";
-import { type Container, essenceOf, type Item, parseDocument, printDocument } from "./syntax.js";
-import type { Role, Syntax } from "./syntax.js";
+import {
+  type Container,
+  contentKeyOf,
+  type Item,
+  parseDocument,
+  printDocument,
+  type Role,
+  type Syntax,
+} from "../merge/syntax.js";
 
-/** One thing as the common ancestor, this branch and the other branch have it. */
+/** One value as the common ancestor, this branch and the other branch each have it. */
 export interface Sides<T> {
   readonly base: T;
   readonly own: T;
@@ -13,7 +20,7 @@ export function mapSides<T, U>({ base, own, other }: Sides<T>, change: (side: T)
   return { base: change(base), own: change(own), other: change(other) };
 }
 
-/** The side whose value stands; undefined where each made a different change. */
+/** Picks the side whose value the merge takes. Undefined where each made a different change. */
 export function winner<T>({ base, own, other }: Sides<T>): "own" | "other" | undefined {
   if (own === base || own === other) return "other";
   return other === base ? "own" : undefined;
@@ -21,7 +28,7 @@ export function winner<T>({ base, own, other }: Sides<T>): "own" | "other" | und
 
 export interface Merged {
   readonly text: string;
-  /** Where there are any, the text is of no use. */
+  /** If there are any conflicts, the text must not be used. */
   readonly conflicts: readonly string[];
 }
 
@@ -34,7 +41,7 @@ export function mergeJson(texts: { base: string | undefined; own: string; other:
   const [own, other] = [parseDocument(texts.own, role), parseDocument(texts.other, role)];
   const documents = { base, own, other };
   const merger = new Merger();
-  // A side that no longer uses a type has no say in what the type is.
+  // If a side no longer uses a type, it counts as having left that type unchanged.
   const definitionsOf = (name: string): Sides<Container | undefined> =>
     mapSides(documents, (document) => (document?.definitions.has(name) ? document : base)?.definitions.get(name));
 
@@ -50,7 +57,9 @@ export function mergeJson(texts: { base: string | undefined; own: string; other:
     after: layout(mapSides(documents, (document) => document?.after)),
     definitions,
   });
-  const lost = unused.filter((name) => essenceOf(definitions.get(name)) !== essenceOf(base?.definitions.get(name)));
+  const lost = unused.filter(
+    (name) => contentKeyOf(definitions.get(name)) !== contentKeyOf(base?.definitions.get(name)),
+  );
   const unexplained = lost.map((name) => `${shortNameOf(name)}: one side changed it, and the other no longer uses it.`);
   return { text, conflicts: merger.conflicts.length > 0 ? merger.conflicts : unexplained };
 }
@@ -76,11 +85,11 @@ class Merger {
   merge(sides: Sides<Syntax | undefined>, path: string): Syntax | undefined {
     const { base, own, other } = sides;
     if (isContainer(own) && isContainer(other) && own.kind === other.kind) {
-      // Two lists that were written apart are two designs, not one design with two changes.
+      // Two ordered lists with no common ancestor cannot be merged item by item.
       const isShared = base ? base.kind === own.kind : own.kind === "object" || own.role === "set";
       if (isShared) return this.container({ base: base as Container | undefined, own, other }, path);
     }
-    const side = winner(mapSides(sides, essenceOf));
+    const side = winner(mapSides(sides, contentKeyOf));
     if (side) return sides[side];
     const [here, there] = [own, other].map((syntax) => (syntax ? `has ${brief(syntax)}` : "removed it"));
     this.conflicts.push(`${path || "The whole"}: this branch ${here!}, and the other ${there!}.`);
@@ -100,7 +109,10 @@ class Merger {
     return { ...shape, items, end: layout(mapSides(sides, (side) => side?.end)) };
   }
 
-  /** Every id of the two branches: one side's order, with the rest placed after what precedes them on theirs. */
+  /**
+   * Orders the items of both branches. The common ones keep one side's order, and each of the others follows the item
+   * that precedes it on its own side.
+   */
   private order(byId: Sides<ReadonlyMap<string, Item>>, shape: Container, path: string): string[] {
     const isCommon = (id: string): boolean => byId.base.has(id) && byId.own.has(id) && byId.other.has(id);
     const side = winner(mapSides(byId, (items) => JSON.stringify([...items.keys()].filter(isCommon))));
@@ -113,7 +125,10 @@ class Merger {
       let anchor: string | undefined;
       for (const id of items.keys()) {
         if (isCommon(id)) anchor = id;
-        else if (!placed.has(id)) (followers.get(anchor) ?? followers.set(anchor, []).get(anchor)!).push(id);
+        else if (!placed.has(id)) {
+          if (!followers.has(anchor)) followers.set(anchor, []);
+          followers.get(anchor)!.push(id);
+        }
         placed.add(id);
       }
     }

@@ -1,4 +1,4 @@
-// What was released at the base stays as it was.
+// Checks that the versions which were released at the base are unchanged.
 import { altersMeaning, diffSchemas } from "../../compat/diff.js";
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkLatest } from "../../compat/history.js";
@@ -11,17 +11,22 @@ import { type LockEntry, lockOf } from "../lock/lock.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Lock, Tree, Version } from "../model.js";
 import type { Comparison } from "./comparison.js";
-import { gateFinding, isManaged, meaningOf } from "./support.js";
+import { gateFinding, isManaged, meaningOf } from "./findings.js";
 
 const CHANGES_NAMED = 3;
 
-/** None for a staged version. Where the base departs from its own lock, both leaving that alone and mending it are fine. */
+/**
+ * Gives the digests that a released version may have, and none for a staged one. If the base's file differs from the
+ * base's lock, the branch may match either.
+ */
 function allowedMeanings(base: Tree, name: string, version: Version): string[] {
   if (!version.released) return [];
   return [meaningOf(version), base.lock?.get(name)?.get(version.version)].filter((digest) => digest !== undefined);
 }
 
-/** The versions whose findings are history: those released at the base, and those taken unchanged from its tip. */
+/**
+ * Lists the versions whose findings are inherited: those released at the base, and those taken unchanged from its tip.
+ */
 export function baseLock({ tree, base, tip }: Comparison): Lock {
   const entriesFrom = (side: Tree): LockEntry[] =>
     side.protocols.flatMap(({ name, versions }) =>
@@ -58,7 +63,7 @@ function changed({ tree, ref }: Comparison, name: string, before: Schema | undef
   });
 }
 
-/** Where a version went: the place, new to this branch, that has its meaning. */
+/** Finds where a removed version went, which is a version new to this branch that has the same meaning. */
 function successorOf({ tree, base }: Comparison, name: string, gone: Version): string | undefined {
   const meaning = meaningOf(gone);
   const candidates = tree.protocols.filter((one) => one.name === name || !findProtocol(base, one.name));
@@ -108,7 +113,7 @@ function misrecorded({ tree, ref }: Comparison, name: string, { version }: Versi
 /** An edit that keeps the meaning may still change a Connect type's unit, or bring an invalid default. */
 function editFindings({ tree, ref }: Comparison, name: string, before: Version, after: Version): Finding[] {
   const { level, options, source } = findProtocol(tree, name)!;
-  // A source's edits are staged, and its snapshot lacks those that were not.
+  // A source's edits are checked as a staged version, and not here.
   if (source || !before.schema || !after.schema || before.schema === after.schema) return [];
   const { version } = after;
   const history = [

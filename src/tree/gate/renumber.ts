@@ -1,25 +1,28 @@
-// Git merges a branch cleanly where its files equal the other's or are new. So the branch takes the other's tree as it
-// is, and its own colliding versions come back on top, as merges of both.
+// Resolves collisions of version numbers. The branch takes the other branch's tree as it is, so that git can merge it
+// cleanly. Its own colliding versions are then added above those, each as a merge of both sides.
 import { basename, join } from "node:path";
 import { disk } from "../files/disk.js";
 import type { Transaction } from "../files/transaction.js";
 import { isSchemaFile, visibleEntries } from "../load/layout.js";
 import { SharedTypes } from "../load/shared-types.js";
 import { findProtocol, findVersion } from "../lookup.js";
+import { mergeConfigs, mergeLocks, type Move, put } from "../merge/config-and-lock.js";
 import type { Tree, Version } from "../model.js";
 import { highestOf } from "../release/workflow.js";
 import { UsageError } from "../usage-error.js";
 import { type Branches, hasMarkers } from "./branches.js";
 import { collisionsOf, explainCollision } from "./collisions.js";
+import { meaningOf } from "./findings.js";
 import { type Content, mergeFile } from "./merge-files.js";
 import { mapSides, type Sides } from "./merge-json.js";
-import { mergeConfigs, mergeLocks, type Move, put } from "./merge-state.js";
-import { meaningOf } from "./support.js";
 
 /** A version's schema files by name. The main file's key is empty, since the sides may name it differently. */
 type Files = ReadonlyMap<string, Content>;
 
-/** Without the copies of shared types that locking made: a staged version follows the root's. */
+/**
+ * Reads a version's files, without the copies of shared types that locking made, since a staged version uses the
+ * originals.
+ */
 function filesOf(tree: Tree, name: string, version: Version | undefined): Files {
   if (version?.file === undefined) return new Map();
   const copies = new SharedTypes(tree).copiesIn(findProtocol(tree, name)!, version);
@@ -28,7 +31,10 @@ function filesOf(tree: Tree, name: string, version: Version | undefined): Files 
   return new Map([["", tree.source.read(version.file)], ...named]);
 }
 
-/** This branch's versions from the first collision on, except those that it took unchanged from either side. */
+/**
+ * Plans to move this branch's versions from the first collision on, except those that are the same at the base or on
+ * the other branch.
+ */
 function planMoves(branches: Branches, intoStaged: boolean): Move[] {
   const { ref, base, own, other } = branches;
   const comparison = { ref, base, tree: own, tip: other };
@@ -55,7 +61,7 @@ function planMoves(branches: Branches, intoStaged: boolean): Move[] {
   });
 }
 
-/** What a version was made from: itself at the base, or else the version before it, as both branches knew that. */
+/** Finds the common ancestor of a version: the same version at the base, or else the version before it. */
 function ancestorOf({ base, own }: Branches, { protocol, from }: Move): Files {
   const previous = findProtocol(own, protocol)!.versions.findLast(({ version }) => version < from);
   const known = findVersion(base, protocol, from) ?? (previous && findVersion(base, protocol, previous.version));
@@ -81,7 +87,10 @@ function schemaFilesOf({ sharedFiles, protocols }: Tree): string[] {
   return [...sharedFiles, ...versions.flatMap(({ file, otherFiles }) => [...(file ? [file] : []), ...otherFiles])];
 }
 
-/** A moved version leaves its folder to the other branch. Elsewhere, what git has merged stands. */
+/**
+ * Merges the files that do not move. The old folder of a moved version gets the other branch's files, and what git has
+ * merged cleanly stays.
+ */
 function mergeOtherFiles(transaction: Transaction, branches: Branches, moves: readonly Move[]): void {
   const { own, other, isMerging } = branches;
   const vacated = new Set(
@@ -101,7 +110,7 @@ function mergeOtherFiles(transaction: Transaction, branches: Branches, moves: re
   }
 }
 
-/** Notes and the like that this branch put beside its schema go with it. */
+/** Moves the other files, such as notes, that this branch put beside its schema. */
 function moveCompanions(transaction: Transaction, { base, own, other }: Branches, from: string, to: string): void {
   for (const entry of visibleEntries(own.source, from)) {
     const file = join(from, entry.name);

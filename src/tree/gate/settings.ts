@@ -8,7 +8,7 @@ import type { RuleSeverities, Waiver } from "../config/types.js";
 import { findProtocol } from "../lookup.js";
 import type { Protocol, Tree } from "../model.js";
 import type { Comparison } from "./comparison.js";
-import { gateFinding, inConfig, settingOf } from "./support.js";
+import { gateFinding, inConfig, settingOf } from "./findings.js";
 
 type Setting = Rule["severity"];
 
@@ -23,7 +23,10 @@ function checksLess(level: Level, than: Level): boolean {
   return LEVELS[level].backward < LEVELS[than].backward || LEVELS[level].forward < LEVELS[than].forward;
 }
 
-/** A source has its settings from the config alone, so it needs no folder at the base. */
+/**
+ * Pairs each protocol with itself at the base. A source's settings come from the config alone, so it needs no folder
+ * there.
+ */
 function pairsOf(base: Tree, tree: Tree): [before: Protocol, after: Protocol][] {
   return tree.protocols.flatMap((after) => {
     const before =
@@ -129,8 +132,8 @@ function droppedSources({ base, tree, ref }: Comparison): Finding[] {
 }
 
 /**
- * Where the config asks less than the base's. These findings have their final severity, the stricter of the two
- * configs', and take no waiver: otherwise a change could switch off the report of itself.
+ * Reports where the config is less strict than the base's. These findings take the stricter of the two configs'
+ * severities and cannot be waived, or else a change could switch off the report of itself.
  */
 export function loosenedSettings(comparison: Comparison): Finding[] {
   const { base, tree } = comparison;

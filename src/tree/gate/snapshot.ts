@@ -1,4 +1,5 @@
-// The tree as a commit has it. The commit's faults are not this branch's, so loading it never fails on them.
+// Loads the tree as a commit has it. The branch is not to blame for that commit's faults, so loading never fails on
+// them.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ifPresent, isWithin, type Source } from "../files/disk.js";
@@ -10,15 +11,15 @@ import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import { UsageError } from "../usage-error.js";
 import { CommitSource } from "./commit-source.js";
+import { comparable } from "./findings.js";
 import { type Git, gitAround, repositoryRoot } from "./git.js";
-import { comparable } from "./support.js";
 
 export interface Snapshot extends Tree {
   /** Why the commit's own config or lock was set aside. */
   readonly fault?: string | undefined;
 }
 
-/** The config's repository, unless the tree lies in another. */
+/** Opens the config's repository, or the tree's if the tree lies in another. */
 export function gitFor({ configFile, protocolsFolder, display }: Tree): Git {
   const home = repositoryRoot(dirname(configFile));
   const git = gitAround(home !== undefined && isWithin(home, protocolsFolder) ? home : protocolsFolder);
@@ -29,10 +30,13 @@ export function gitFor({ configFile, protocolsFolder, display }: Tree): Git {
   );
 }
 
-/** `head` is the tree to look for, wherever it lay then. The result has no protocols where the commit lacks it. */
+/**
+ * Loads the tree `head` as the commit has it, even if it has moved since. The result has no protocols if the commit
+ * lacks the tree.
+ */
 export function loadSnapshot(git: Git, commit: string, head: Tree, overrides: Overrides = {}): Snapshot {
   const committed = new CommitSource(git, commit);
-  // A config that lies outside the repository has no past, so it holds for every commit.
+  // A config outside the repository has no history, so today's applies to every commit.
   const read: Source["read"] = (file) => (isWithin(git.root, file) ? committed : head.source).read(file);
   const source: Source = { read, list: (folder) => committed.list(folder) };
   const load = (configFile: string, protocols = overrides.protocols && head.protocolsFolder): Snapshot =>
@@ -64,7 +68,9 @@ export function loadSnapshot(git: Git, commit: string, head: Tree, overrides: Ov
   return { ...here, protocols: [] };
 }
 
-/** Goes without a damaged lock, and takes this branch's config in place of a damaged one, or else none. */
+/**
+ * Loads a commit's tree. A damaged lock is ignored, and a damaged config is replaced by this branch's, or else by none.
+ */
 function loadLeniently(source: Source, head: Tree, configFile: string, overrides: Overrides): Snapshot {
   const lockFile = join(dirname(configFile), LOCK_NAME);
   const configs = [source.read(configFile), head.source.read(head.configFile), undefined];
@@ -94,32 +100,32 @@ function loadChanges(source: Source, head: Tree, configFile: string, overrides: 
   // What a version takes from a referenced protocol is not known until that is loaded.
   const { configJson } = locateTree({ ...options, source });
   const referenced = new Set(head.protocols.flatMap(({ name }) => referencesIn(configJson, name)));
-  const twins = new Map<string, Version>();
+  const unchanged = new Map<string, Version>();
   const list: Source["list"] = (folder) => {
     const number = versionOfFolder(basename(folder));
-    const twin = number === undefined ? undefined : findVersion(head, basename(dirname(folder)), number);
+    const atHead = number === undefined ? undefined : findVersion(head, basename(dirname(folder)), number);
     const isSame =
-      twin?.schema !== undefined &&
-      !twin.isSource &&
+      atHead?.schema !== undefined &&
+      !atHead.isSource &&
       !referenced.has(basename(dirname(folder))) &&
-      twin.sharedFiles.every((file) => dirname(file) === head.protocolsFolder) &&
-      holdsSame(folder, [twin.file!, ...twin.otherFiles]) &&
-      (twin.sharedFiles.length === 0 || holdsSame(dirname(dirname(folder)), head.sharedFiles));
-    if (isSame) twins.set(folder, twin);
+      atHead.sharedFiles.every((file) => dirname(file) === head.protocolsFolder) &&
+      holdsSame(folder, [atHead.file!, ...atHead.otherFiles]) &&
+      (atHead.sharedFiles.length === 0 || holdsSame(dirname(dirname(folder)), head.sharedFiles));
+    if (isSame) unchanged.set(folder, atHead);
     return isSame ? [] : source.list(folder);
   };
   const tree = loadTree({ ...options, source: { list, read: (file) => source.read(file) } });
 
   const filled = (version: Version): Version => {
-    const twin = twins.get(version.folder);
-    if (!twin) return version;
+    const atHead = unchanged.get(version.folder);
+    if (!atHead) return version;
     const here = (file: string): string => join(version.folder, basename(file));
-    const sharedFiles = twin.sharedFiles.map((file) => join(tree.protocolsFolder, basename(file)));
+    const sharedFiles = atHead.sharedFiles.map((file) => join(tree.protocolsFolder, basename(file)));
     return {
       ...version,
-      schema: twin.schema,
-      file: here(twin.file!),
-      otherFiles: twin.otherFiles.map(here),
+      schema: atHead.schema,
+      file: here(atHead.file!),
+      otherFiles: atHead.otherFiles.map(here),
       sharedFiles,
     };
   };

@@ -1,4 +1,5 @@
-// What the base shows of the sources besides compatibility: which faults are old, what went unchecked, and what is gone.
+// Compares the sources with the base in all but compatibility: which faults are old, which edits went unchecked, and
+// which types are gone.
 import type { Finding } from "../../compat/finding.js";
 import { countsOf } from "../../schema/groups.js";
 import { startOf, treeFinding } from "../check/tree-rules.js";
@@ -6,9 +7,12 @@ import { isRetired } from "../config/config.js";
 import type { Protocol } from "../model.js";
 import { comparableWith, type Entry } from "../sources/entries.js";
 import type { Past, TreeWithSources } from "../sources/past.js";
-import { gateFinding } from "./support.js";
+import { gateFinding } from "./findings.js";
 
-/** Marks the invalid schemas that the base had. An edit moves their places, so they are told by file and words. */
+/**
+ * Marks as inherited the invalid schemas that the base had too. Edits move lines, so findings are matched by file and
+ * message.
+ */
 export function withOldProblems({ findings, display, sources }: TreeWithSources, past: Past): Finding[] {
   const [present, wasThere] = [sources, past].map(({ files }) => new Set(files.files.map(({ path }) => display(path))));
   const keyOf = ({ file, message }: Finding): string => {
@@ -25,21 +29,24 @@ export function withOldProblems({ findings, display, sources }: TreeWithSources,
   });
 }
 
-/** An old fault blocks nobody. But it must not spread, and a pass must not suggest that an edit beside it was checked. */
+/**
+ * An inherited fault does not fail the check. This reports where it makes another type invalid, and where it keeps an
+ * edit from being compared.
+ */
 export function uncompared({ display, sources, findings }: TreeWithSources, past: Past, ref: string): Finding[] {
   // These are errors, and may be the cause of all the rest.
   if (findings.some(({ rule, inherited }) => rule === "invalid-schema" && !inherited)) return [];
   const invalid = sources.entries.filter(({ schema }) => !schema);
-  const spoilt = invalid.filter((entry) => past.before(entry)?.schema);
+  const newlyInvalid = invalid.filter((entry) => past.before(entry)?.schema);
   const unchecked = invalid.filter(
-    (entry) => !spoilt.includes(entry) && !(entry.partial && comparableWith(entry, past.before(entry))),
+    (entry) => !newlyInvalid.includes(entry) && !(entry.partial && comparableWith(entry, past.before(entry))),
   );
   const unreadable = sources.checked.filter(({ problems }) => problems.length > 0);
   const edited = [
     ...new Set([...unchecked.map(({ type }) => type.path), ...unreadable.map(({ path }) => path)]),
   ].filter((path) => past.isEdited(path));
   return [
-    ...spoilt.map(({ type, shortName }) =>
+    ...newlyInvalid.map(({ type, shortName }) =>
       treeFinding("invalid-schema", {
         message: `${shortName} is valid at ${ref}, and now uses a type that is not.`,
         fix: "Mend that type first; --inherited lists what is wrong.",
@@ -58,7 +65,10 @@ export function uncompared({ display, sources, findings }: TreeWithSources, past
   ];
 }
 
-/** The types that the branch has mended, and that no earlier commit has in a valid form. */
+/**
+ * Reports the types that the branch has mended, and that cannot be compared because no earlier commit has them in a
+ * valid form.
+ */
 export function withoutPast(compared: readonly Protocol[], past: Past, ref: string): Finding[] {
   return compared.flatMap(({ source, versions, level, unknownPaths }) => {
     if (!source?.schema || (versions.length > 1 && !unknownPaths?.length) || level === "NONE" || !past.before(source))

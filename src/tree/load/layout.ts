@@ -1,11 +1,11 @@
-// Which folders are protocols and versions, judged by their names alone.
+// Finds the protocols and versions of a tree by the names of its folders, without reading any file.
 import { basename, dirname, join } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import { asAvroName, isAvroName } from "../../schema/names.js";
 import { inVersion, startOf, treeFinding } from "../check/tree-rules.js";
 import type { Entry, Source } from "../files/disk.js";
 
-/** Why a name cannot be a protocol's, if it cannot. */
+/** Says why a name cannot be a protocol's, or gives undefined if it can. */
 export function nameFault(name: string): string | undefined {
   if (!isAvroName(name)) return "is not an identifier: only A-Z, a-z, 0-9 and _ are allowed, and no digit first";
   if (name.toLowerCase() === "index") return "would overwrite the generated index.ts";
@@ -43,7 +43,7 @@ interface Scan {
   readonly findings: Finding[];
 }
 
-/** Fifteen digits stay exact as a number. Adding zero turns -0 into 0. */
+/** Reads the number of a folder such as v3. Fifteen digits stay exact as a number, and adding zero turns -0 into 0. */
 export function versionOfFolder(name: string): number | undefined {
   return /^v-?0*\d{1,15}$/i.test(name) ? Number(name.slice(1)) + 0 : undefined;
 }
@@ -52,12 +52,12 @@ export function isSchemaFile({ name, kind }: Entry): boolean {
   return kind === "file" && /\.avsc$/i.test(name);
 }
 
-/** Sorted, and without dotfiles. */
+/** Lists a folder in order, without the entries whose names start with a dot. */
 export function visibleEntries(source: Source, folder: string): Entry[] {
   return (source.list(folder) ?? []).filter(({ name }) => name[0] !== ".").sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-/** As in "v1 to v3, v7". */
+/** Describes sorted version numbers, as in "v1 to v3, v7". */
 export function describeVersions(versions: readonly number[], prefix = "v"): string {
   const runs: [first: number, last: number][] = [];
   for (const version of versions) {
@@ -81,7 +81,7 @@ function scanVersion(scan: Scan, protocol: string, version: number, folder: stri
   return { version, folder, files: entries.filter(isSchemaFile).map(({ name }) => join(folder, name)) };
 }
 
-function strayIn({ display }: Scan, folder: string, entry: Entry): Finding[] {
+function ignoredEntryFindings({ display }: Scan, folder: string, entry: Entry): Finding[] {
   const protocol = basename(folder);
   const file = display(join(folder, entry.name));
   const number = Number(/\d{1,15}/.exec(entry.name)?.[0] ?? 1);
@@ -101,9 +101,9 @@ function strayIn({ display }: Scan, folder: string, entry: Entry): Finding[] {
 }
 
 function inSequence({ display, findings }: Scan, protocol: string, all: VersionLayout[]): VersionLayout[] {
-  const oddness = ({ version, folder }: VersionLayout): number => Number(basename(folder) !== `v${version}`);
+  const unusualSpelling = ({ version, folder }: VersionLayout): number => Number(basename(folder) !== `v${version}`);
   const versions: VersionLayout[] = [];
-  for (const next of all.sort((a, b) => a.version - b.version || oddness(a) - oddness(b))) {
+  for (const next of all.sort((a, b) => a.version - b.version || unusualSpelling(a) - unusualSpelling(b))) {
     const { version, folder, files } = next;
     const last = versions.at(-1);
     const place = { ...inVersion({ display }, { file: files[0], folder }), protocol, version };
@@ -125,10 +125,10 @@ function inSequence({ display, findings }: Scan, protocol: string, all: VersionL
 function scanProtocol(scan: Scan, folder: string): ProtocolLayout[] {
   const name = basename(folder);
   const found: VersionLayout[] = [];
-  const strays: Finding[] = [];
+  const ignored: Finding[] = [];
   for (const entry of visibleEntries(scan.source, folder)) {
     const version = entry.kind === "folder" ? versionOfFolder(entry.name) : undefined;
-    if (version === undefined) strays.push(...strayIn(scan, folder, entry));
+    if (version === undefined) ignored.push(...ignoredEntryFindings(scan, folder, entry));
     else found.push(scanVersion(scan, name, version, join(folder, entry.name)));
   }
   if (found.length === 0) {
@@ -137,16 +137,18 @@ function scanProtocol(scan: Scan, folder: string): ProtocolLayout[] {
     scan.findings.push(treeFinding("stray-folder", { message, fix, file: scan.display(folder) }));
     return [];
   }
-  scan.findings.push(...strays);
+  scan.findings.push(...ignored);
   return [{ name, folder, versions: inSequence(scan, name, found) }];
 }
 
 function checkNames({ display, findings }: Scan, protocols: readonly ProtocolLayout[]): void {
   const seen = new Map<string, string>();
   for (const { name, folder } of protocols) {
-    const twin = seen.get(name.toLowerCase());
+    const sameButForCase = seen.get(name.toLowerCase());
     seen.set(name.toLowerCase(), name);
-    const fault = nameFault(name) ?? (twin && `differs from ${twin} only in case, which many file systems ignore`);
+    const fault =
+      nameFault(name) ??
+      (sameButForCase && `differs from ${sameButForCase} only in case, which many file systems ignore`);
     if (!fault) continue;
     const message = `The protocol name ${JSON.stringify(name)} ${fault}.`;
     const fix = nameFault(name) ? `Rename the folder, to ${usableName(name)} for example.` : "Rename one of the two.";
@@ -165,14 +167,17 @@ export function scanLayout(root: string, source: Source, display: (path: string)
   return { sharedFiles, protocols, findings: scan.findings };
 }
 
-/** The version that a file such as Order/v2/Order.avsc is the main schema of, with its protocol's folder. */
+/** If the path is a version's main schema, such as Order/v2/Order.avsc, gives the version and the protocol's folder. */
 export function versionOfFile(path: string): { protocolFolder: string; version: number } | undefined {
   const [version, protocolFolder] = [versionOfFolder(basename(dirname(path))), dirname(dirname(path))];
   const isMain = basename(path) === `${basename(protocolFolder)}.avsc`;
   return isMain && version !== undefined ? { protocolFolder, version } : undefined;
 }
 
-/** The folders that hold several versions of some protocol, among these files. */
+/**
+ * Finds the folders that look like protocol trees, because these files include several versions of one protocol in
+ * them.
+ */
 export function treesAmong(paths: readonly string[]): string[] {
   const folders = paths.flatMap((path) => versionOfFile(path)?.protocolFolder ?? []).sort();
   return [...new Set(folders.filter((folder, index) => folder === folders[index + 1]).map(dirname))];

@@ -17,7 +17,7 @@ import { type Layout, scanLayout } from "./layout.js";
 import { type LoadedProtocol, loadProtocols } from "./references.js";
 import { VersionLoader } from "./version-loader.js";
 
-/** The command line's, which win over the config. */
+/** Settings from the command line, which win over the config. */
 export interface Overrides {
   readonly protocols?: string | undefined;
   readonly out?: string | undefined;
@@ -40,8 +40,8 @@ export interface LoadOptions {
   readonly withoutSources?: boolean | undefined;
 }
 
-type Places = Omit<Tree, "config" | "lock" | "sharedFiles" | "sources" | "protocols" | "findings">;
-type Project = Places & Pick<Tree, "config" | "lock">;
+type TreePaths = Omit<Tree, "config" | "lock" | "sharedFiles" | "sources" | "protocols" | "findings">;
+type Project = TreePaths & Pick<Tree, "config" | "lock">;
 
 const NO_LAYOUT: Layout = { sharedFiles: [], protocols: [], findings: [] };
 
@@ -68,7 +68,10 @@ function protocolOf(project: Project, name: string, folders?: LoadedProtocol, na
   };
 }
 
-/** A version's number would stand for one schema today and another tomorrow, and messages would be misread in silence. */
+/**
+ * Refuses settings that need version numbers on a schema that is only edited in place. Its one number would mean a
+ * different schema after each edit, and messages would be misread.
+ */
 function unnumberedFindings({ config, display }: Project, protocol: Protocol): Finding[] {
   const { name, inPlace, versions } = protocol;
   const { magicByte, versionSubjects } = ownSettings(config, protocol);
@@ -97,8 +100,11 @@ function versionByteFindings({ name, versions, magicByte }: Protocol, display: T
     );
 }
 
-/** Where everything is. It asks of the config only that it is JSON, since checking the config takes the layout. */
-export function locateTree(options: LoadOptions): Places {
+/**
+ * Finds the paths of the config, the lock, the tree and the output. The config only has to be JSON here, since
+ * validating it needs the tree's layout.
+ */
+export function locateTree(options: LoadOptions): TreePaths {
   const { cwd, overrides = {}, source = disk, display = (path: string) => pathFrom(cwd, path) } = options;
   const configFile = options.configFile === undefined ? findConfig(cwd, source) : resolve(cwd, options.configFile);
   const home = dirname(configFile);
@@ -121,17 +127,20 @@ export function locateTree(options: LoadOptions): Places {
   };
 }
 
-/** Beside sources, the tree's folder counts only where the project keeps versions in it: it may be where the sources are. */
-function layoutOf(places: Places, paths: readonly Pattern[] | undefined): Layout {
+/**
+ * Scans the tree's folder. In a project with sources, that folder may hold the sources themselves, so it counts only if
+ * the project keeps versions in it.
+ */
+function layoutOf(places: TreePaths, paths: readonly Pattern[] | undefined): Layout {
   const { source, display, protocolsFolder, configJson, lockFile } = places;
   const configured = patternsAt(places, "sources");
   if (!paths && configured.length === 0) return scanLayout(protocolsFolder, source, display);
   const isChecked = paths?.some(({ base, glob }) => !glob && isWithin(base, realPath(protocolsFolder))) ?? true;
   const holdsSources = configured.some(({ base }) => isWithin(realPath(protocolsFolder), base));
   // A config may be there for its waivers alone.
-  const isKept =
+  const keepsVersions =
     !paths || source.read(lockFile) !== undefined || (configJson && member(configJson, "protocols")) !== undefined;
-  if (!isChecked || holdsSources || !isKept) return NO_LAYOUT;
+  if (!isChecked || holdsSources || !keepsVersions) return NO_LAYOUT;
   const layout = scanLayout(protocolsFolder, source, display);
   return layout.protocols.length > 0 ? layout : NO_LAYOUT;
 }
@@ -178,16 +187,19 @@ export function loadTree(options: LoadOptions): Tree {
       ),
     ),
   };
-  const misfits = protocols.flatMap((protocol) => [
+  const settingFindings = protocols.flatMap((protocol) => [
     ...versionByteFindings(protocol, display),
     ...(paths ? [] : unnumberedFindings(project, protocol)),
     ...unsafeDefaults(protocol),
   ]);
-  const findings = [...layout.findings, ...loader.findings, ...(files?.findings ?? []), ...misfits];
+  const findings = [...layout.findings, ...loader.findings, ...(files?.findings ?? []), ...settingFindings];
   return { ...project, sharedFiles: layout.sharedFiles, sources, protocols, findings };
 }
 
-/** Only the current version and those above it can be the type that code reads into. */
+/**
+ * Reports defaults that are too large for `longs: "number"`. Only the current version and those above it matter, since
+ * only they can be the type that code reads into.
+ */
 export function unsafeDefaults({ name, versions, current, options }: Protocol): Finding[] {
   if (options.longs !== "number") return [];
   const findings = new Map<string, Finding>();

@@ -1,5 +1,5 @@
-// A protocol may take types from others, as a subject does from those that it refers to. It treats the files of their
-// highest versions as it does the tree's shared files: it follows them until it is locked, and then keeps copies.
+// A protocol may take types from other protocols, as a subject does from its references. It uses the files of their
+// highest versions as it uses the tree's shared files: a staged version follows them, and a locked one keeps copies.
 import { type Json, member } from "../../schema/json.js";
 import { stringsAt } from "../config/config.js";
 import { ownSettings } from "../config/settings.js";
@@ -14,7 +14,7 @@ export interface LoadedProtocol {
   readonly referencedFiles: readonly string[];
 }
 
-/** From a config that is not checked yet. */
+/** Reads a protocol's `references` from a config that is not validated yet. */
 export function referencesIn(config: Json | undefined, protocol: string): string[] {
   const settings = config && member(config, "settings");
   return stringsAt(settings && member(settings, protocol), "references").map(({ text }) => text);
@@ -63,7 +63,7 @@ export function referencedBy({ config, protocols }: Tree, protocol: Protocol): P
   return references.flatMap((name) => byName.get(name) ?? []).filter((other) => other !== protocol);
 }
 
-/** These, and all that they refer to, directly or not. */
+/** Gives these protocols, and all that they refer to, directly or not. */
 export function withReferenced(tree: Tree, protocols: readonly Protocol[]): Protocol[] {
   const all = new Set(protocols);
   // The set grows as it is walked.

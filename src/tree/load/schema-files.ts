@@ -18,11 +18,14 @@ export interface SchemaFile {
   readonly path: string;
   /** Undefined where it is not JSON. */
   readonly json: Json | undefined;
-  /** Where it is not JSON: the words in it, among which are the names of the types that it was to define. */
+  /**
+   * Set where the file is not JSON. It has the file's words, which include the names of the types that the file should
+   * define.
+   */
   readonly words?: ReadonlySet<string>;
 }
 
-/** A schema's text, laid out as a file. */
+/** Formats a schema's text as the content of a file. */
 export function fileText(text: string): string {
   return `${layOut(parseJson(text, undefined))}\n`;
 }
@@ -31,7 +34,7 @@ export function jsonOf(files: readonly SchemaFile[]): Json[] {
   return files.flatMap(({ json }) => json ?? []);
 }
 
-/** Full names, outermost first. */
+/** Gives the full names of the types that a file defines, outermost first. */
 export function typesDefinedBy({ json }: SchemaFile): string[] {
   return json ? outlineOf(json).definitions.map(({ fullName }) => fullName) : [];
 }
@@ -85,15 +88,18 @@ export class SchemaFiles {
     }
   }
 
-  /** `neighbours` are the files behind `library`. A type that is missing because its file is broken is no news. */
+  /**
+   * Parses a schema, and reports its problems. `neighbours` are the files of `library`. A type that is missing because
+   * one of those is broken is not reported again.
+   */
   parse(json: Json, library: TypeLibrary, neighbours: readonly SchemaFile[], owner: Owner = {}): Schema | undefined {
     try {
       return schemaFromJson(json, library);
     } catch (error) {
       if (!(error instanceof SchemaError)) throw error;
-      const isNews = ({ typeName }: SchemaProblem): boolean =>
+      const isUnreported = ({ typeName }: SchemaProblem): boolean =>
         typeName === undefined || !neighbours.some(({ words }) => words?.has(shortNameOf(typeName)));
-      this.report(error.problems.filter(isNews), owner);
+      this.report(error.problems.filter(isUnreported), owner);
       return undefined;
     }
   }

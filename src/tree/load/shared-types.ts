@@ -14,7 +14,7 @@ import { UsageError } from "../usage-error.js";
 import { fileText, SchemaFiles, typesDefinedBy, unreferenced } from "./schema-files.js";
 import { VersionLoader } from "./version-loader.js";
 
-/** A name for an .avsc file that is not among `taken`, whatever the case. It is then added to them, in lower case. */
+/** Chooses a name for an .avsc file that is not in `taken`, ignoring case, and adds it there in lower case. */
 export function freeFileName(wanted: string, taken: Set<string>): string {
   let name = wanted;
   for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${wanted.slice(0, -5)}-${number}.avsc`;
@@ -42,7 +42,10 @@ export class SharedTypes {
     this.loader = new VersionLoader(tree.sharedFiles, source, tree.display);
   }
 
-  /** Known by their outermost type, not by name or content: the root's file may have been renamed or changed since. */
+  /**
+   * Finds the copies of shared files in a locked version. They are recognised by their outermost type, since the
+   * original may have been renamed or changed.
+   */
   copiesIn(protocol: Protocol, { locked, otherFiles }: Version): string[] {
     if (!locked) return [];
     return otherFiles.filter((path) => {
@@ -51,7 +54,7 @@ export class SharedTypes {
     });
   }
 
-  /** The root's files that look like a protocol in the wrong place: a record that no version and no other file names. */
+  /** Finds the shared files that look like a misplaced protocol, because they define a record that nothing uses. */
   unusedRecords(): string[] {
     const records = unreferenced(this.tree.sharedFiles.map((path) => this.files.read(path))).filter(
       ({ json }) => json && stringMember(json, "type") === "record",
@@ -64,7 +67,7 @@ export class SharedTypes {
     return records.filter((file) => !typesDefinedBy(file).some((name) => used.has(name))).map(({ path }) => path);
   }
 
-  /** Returns the copies. */
+  /** Copies the shared files that a version uses into its folder, and returns the paths of the copies. */
   copyInto(transaction: Transaction, protocol: string, version: Version): string[] {
     if (version.sharedFiles.length === 0) return [];
     const { source, display } = this.tree;
@@ -87,23 +90,26 @@ export class SharedTypes {
     );
   }
 
-  /** By short name, each file's outermost type. */
+  /** Gives each shared file's outermost type, by short name. */
   types(): Map<string, Schema> {
     const schemas = this.loader.sharedSchemas.flatMap((schema) => (schema.type === "union" ? schema.branches : schema));
     return new Map(schemas.filter(isNamed).map((schema) => [schema.name, schema]));
   }
 
-  /** What `bump` would stage. Undefined where that is invalid, or means what the highest version does. */
+  /**
+   * Gives the version that `bump` would stage, or undefined if that is invalid or means the same as the highest
+   * version.
+   */
   nextVersionOf(protocol: Protocol): VersionedSchema | undefined {
     const highest = protocol.versions.at(-1)!;
-    const schema = this.following(protocol);
+    const schema = this.withCurrentSharedTypes(protocol);
     const isNew = schema && highest.schema && checkedDigest(schema) !== checkedDigest(highest.schema);
     return isNew ? { version: highest.version + 1, schema } : undefined;
   }
 
   /**
-   * The highest version's main file with the types of referenced protocols only named. Undefined unless it defines any
-   * of them itself, as a version does that was pulled or imported in one piece.
+   * Prints the highest version's main file, with only the names of the types that referenced protocols define.
+   * Undefined unless the file defines one of those itself, as it does after a pull or an import.
    */
   mainWithoutReferenced(protocol: Protocol): string | undefined {
     const { locked, file, schema } = protocol.versions.at(-1)!;
@@ -125,8 +131,8 @@ export class SharedTypes {
     return types;
   }
 
-  /** The highest version with the shared and referenced types as they are now, in place of its copies. */
-  private following(protocol: Protocol): Schema | undefined {
+  /** Parses the highest version with today's shared and referenced types in place of its copies. */
+  private withCurrentSharedTypes(protocol: Protocol): Schema | undefined {
     const highest = protocol.versions.at(-1)!;
     const [copies, main] = [this.copiesIn(protocol, highest), this.mainWithoutReferenced(protocol)];
     // A source has its types from the other sources.
@@ -139,7 +145,7 @@ export class SharedTypes {
   /** The shared and referenced types that have changed since the protocol's highest version copied them. */
   aheadOf(protocol: Protocol): string[] {
     const highest = protocol.versions.at(-1)!;
-    const schema = this.following(protocol);
+    const schema = this.withCurrentSharedTypes(protocol);
     if (!highest.schema || (schema && checkedDigest(schema) === checkedDigest(highest.schema))) return [];
     const now = new Map((schema ? namedTypesOf(schema) : []).map((type) => [type.fullName, type]));
     const copied = new Set<string | undefined>(this.copiesIn(protocol, highest).map(this.tree.display));

@@ -20,7 +20,7 @@ function mainFileOf(protocol: string, files: readonly SchemaFile[]): SchemaFile 
     sole(files.filter(({ path }) => basename(path).toLowerCase() === name.toLowerCase())) ??
     sole(files) ??
     sole(files.filter((file) => shortNameOf(typesDefinedBy(file)[0] ?? "") === protocol)) ??
-    // So that the sole file stays the main one when locking puts copies of shared files beside it.
+    // This keeps a version's only file the main one after locking has put copies of shared files beside it.
     (files.every(({ json }) => json) ? sole(unreferenced(files)) : undefined)
   );
 }
@@ -39,22 +39,22 @@ function adviceWithoutSchema(protocol: string, files: readonly string[]): string
   return `${nearMiss ? `Rename ${nearMiss} to` : "Add"} ${protocol}.avsc, or delete the folder.`;
 }
 
-/** The files outside a version's folder that lend it types. */
-interface Lenders {
+/** The files outside a version's folder from which it may take types. */
+interface OutsideTypes {
   readonly files: readonly SchemaFile[];
   readonly library: TypeLibrary;
 }
 
 /** Turns version folders into schemas. A folder's types come first, then the root's, then those of referenced protocols. */
 export class VersionLoader {
-  /** The valid ones among the root's files. */
+  /** The schemas of the valid shared files. */
   readonly sharedSchemas: readonly Schema[];
   private readonly source: Source;
   private readonly display: (path: string) => string;
   private readonly files: SchemaFiles;
   private readonly shared: readonly SchemaFile[];
   private readonly library: TypeLibrary;
-  private readonly lenders = new WeakMap<readonly string[], Lenders>();
+  private readonly outside = new WeakMap<readonly string[], OutsideTypes>();
 
   constructor(sharedFiles: readonly string[], source: Source, display: (path: string) => string) {
     this.source = source;
@@ -76,25 +76,25 @@ export class VersionLoader {
     const main = mainFileOf(protocol, files);
     if (!main && files.every(({ json }) => json)) this.findings.push(this.missingMain(protocol, layout));
     const others = files.filter((file) => file !== main);
-    const lenders = this.lendersOf(referencedFiles);
-    const library = new TypeLibrary(jsonOf(others), lenders.library);
-    const schema = main?.json && this.files.parse(main.json, library, [...others, ...lenders.files], owner);
+    const outside = this.outsideTypes(referencedFiles);
+    const library = new TypeLibrary(jsonOf(others), outside.library);
+    const schema = main?.json && this.files.parse(main.json, library, [...others, ...outside.files], owner);
     if (schema && others.length > 0) this.reportUnused(schema, others, owner);
-    const sharedFiles = schema && lenders.files.length > 0 ? filesUsedBy(schema, lenders.files) : [];
+    const sharedFiles = schema && outside.files.length > 0 ? filesUsedBy(schema, outside.files) : [];
     return { version, folder, file: main?.path, schema, otherFiles: others.map(({ path }) => path), sharedFiles };
   }
 
-  private lendersOf(referencedFiles: readonly string[]): Lenders {
+  private outsideTypes(referencedFiles: readonly string[]): OutsideTypes {
     if (referencedFiles.length === 0) return { files: this.shared, library: this.library };
-    const known = this.lenders.get(referencedFiles);
+    const known = this.outside.get(referencedFiles);
     if (known) return known;
     const own = referencedFiles
       .map((path) => this.files.read(path))
       .filter((file) => !this.library.defines(typesDefinedBy(file)[0] ?? ""));
     const library = jsonOf(own).reduceRight((behind, json) => new TypeLibrary([json], behind), this.library);
-    const lenders = { files: [...this.shared, ...own], library };
-    this.lenders.set(referencedFiles, lenders);
-    return lenders;
+    const outside = { files: [...this.shared, ...own], library };
+    this.outside.set(referencedFiles, outside);
+    return outside;
   }
 
   private missingMain(protocol: string, { version, folder, files }: VersionLayout): Finding {

@@ -6,7 +6,7 @@ import { findProtocol } from "../lookup.js";
 import type { Lock, Protocol, Tree, Version } from "../model.js";
 import { digestOf, entriesOf } from "./lock.js";
 
-/** For the fix of a released version that was edited. */
+/** Gives the fix for a released version that was edited. */
 export function changeAdvice(tree: Tree, protocol: string): string {
   const { source } = findProtocol(tree, protocol) ?? {};
   const place = source ? tree.display(source.type.path) : `a new version: \`avrolve bump ${protocol}\``;
@@ -25,7 +25,7 @@ function changed(tree: Tree, protocol: string, { version, file, sharedFiles }: V
   });
 }
 
-/** To follow the fix for a version that is gone, where all the others are too. */
+/** Gives the advice to retire a protocol if all its versions are gone, as a sentence to follow a finding's fix. */
 export function retirementAdvice(tree: Tree, protocol: string): string {
   if (findProtocol(tree, protocol)?.versions.some(({ isSource }) => !isSource)) return "";
   return ` If nothing reads ${protocol} any more, say so in the config: "retired": { "${protocol}": "<the reason>" }.`;
@@ -69,7 +69,7 @@ function unlocked({ display }: Tree, { name, current, pinned, versions, inPlace 
     );
 }
 
-/** Where the tree departs from `lock`, and what its own lock lacks. */
+/** Reports the versions that differ from `lock`, and the released ones that the tree's own lock lacks. */
 export function lockFindings(tree: Tree, lock: Lock | undefined): Finding[] {
   const present = new Map(
     tree.protocols.flatMap(({ name, versions }) =>

@@ -24,7 +24,7 @@ export type LockEntry = readonly [protocol: string, version: number, digest: str
 
 const digests = new WeakMap<Schema, string>();
 
-/** What the lock holds for a version. */
+/** Gives the digest that the lock holds for a version. */
 export function digestOf(schema: Schema): string {
   if (!digests.has(schema)) digests.set(schema, meaningDigest(schema));
   return digests.get(schema)!;
@@ -36,7 +36,7 @@ export function entriesOf(lock: Lock | undefined): LockEntry[] {
   );
 }
 
-/** Sorted. Of two entries for one version, the later counts. */
+/** Builds a sorted lock. Of two entries for one version, the later wins. */
 export function lockOf(entries: readonly LockEntry[]): Lock {
   const lock = new Map<string, Map<number, string>>();
   const sorted = entries.toSorted(([a, m], [b, n]) => (a === b ? m - n : a < b ? -1 : 1));
@@ -47,8 +47,9 @@ export function lockOf(entries: readonly LockEntry[]): Lock {
 }
 
 /**
- * Laid out for git. Every version's line stands alone and ends in a comma, which is why the format comes last, so any
- * mix of two branches' lines is valid. The blank line keeps edits to neighbouring protocols from touching.
+ * Prints a lock so that git can merge it. Every version has its own line that ends in a comma, which is why the
+ * format's version comes last, so any mix of two branches' lines is valid. A blank line keeps edits to neighbouring
+ * protocols from conflicting.
  */
 export function printLock(lock: Lock): string {
   const blocks = Array.from(lockOf(entriesOf(lock)), ([protocol, versions]) =>
@@ -57,7 +58,7 @@ export function printLock(lock: Lock): string {
   return `{\n${[...blocks, `  "lockVersion": ${VERSION}\n`].join("\n")}}\n`;
 }
 
-/** Keeps CRLF line ends, or else every line would differ and no other branch's lock would merge. */
+/** Writes the lock. CRLF line ends are kept, or else every line would change and conflict with other branches. */
 export function writeLock(transaction: Transaction, file: string, entries: readonly LockEntry[]): void {
   const text = printLock(lockOf(entries));
   const isCrlf = readText(transaction, file)?.includes("\r\n");

@@ -16,7 +16,7 @@ import { patternAt, Selection } from "../sources/selection.js";
 import { UsageError } from "../usage-error.js";
 
 export interface Adoption {
-  /** Where there are any, nothing is adopted. */
+  /** If there are any findings, nothing is adopted. */
   readonly findings: readonly Finding[];
   readonly copies: readonly (readonly [from: string, to: string])[];
   /** The IDL and RPC protocol files below the folder, which only `import` reads. */
@@ -41,7 +41,9 @@ export function describeLeftOut({ display }: Tree, paths: readonly string[]): st
   return `Left out ${listed}: --from takes only .avsc files. \`avrolve import FILE\` takes IDL and RPC protocols, and \`avrolve init --sources DIR\` uses them where they are.`;
 }
 
-/** Versions that are laid out already would be taken for rival definitions, or lose their numbers. */
+/**
+ * Refuses a folder that is already a tree. Its versions would look like conflicting definitions, or lose their numbers.
+ */
 function refuseTree({ display }: Tree, folder: string, paths: readonly string[]): void {
   if (!paths.every((path) => dirname(versionOfFile(path)?.protocolFolder ?? "") === folder)) return;
   throw new UsageError(
@@ -49,8 +51,10 @@ function refuseTree({ display }: Tree, folder: string, paths: readonly string[])
   );
 }
 
-/** Files that are named after subjects are no two versions of one type, whatever they call it. */
-function refuseRivals({ display }: Tree, entries: readonly Entry[]): void {
+/**
+ * Refuses two definitions of one name. Files that are named after subjects are exempt, since each is its own protocol.
+ */
+function refuseConflicts({ display }: Tree, entries: readonly Entry[]): void {
   const byName = new Map<string, Entry>();
   for (const entry of entries.filter(({ type, subject }) => type.fullName !== "" && subject === undefined)) {
     const { fullName, path } = entry.type;
@@ -64,7 +68,10 @@ function refuseRivals({ display }: Tree, entries: readonly Entry[]): void {
   }
 }
 
-/** A guess, which costs a codec too many where it is wrong: named as events are, or one of an envelope's payloads. */
+/**
+ * Guesses whether a shared record is also sent by itself: it is named like an event, or is a payload of an envelope. A
+ * wrong guess only costs an unused codec.
+ */
 function looksLikeEvent({ shortName, schema, users }: Entry): boolean {
   if (schema?.type !== "record") return false;
   if (/(Event|Command|Message|[a-z][A-Z][a-z]+ed|Sent|Paid|Sold|Made|Done|Taken)$/.test(shortName)) return true;
@@ -77,7 +84,7 @@ function looksLikeEvent({ shortName, schema, users }: Entry): boolean {
   });
 }
 
-/** Of types that only use each other, in a circle, the first stands for all. */
+/** Chooses the types that become protocols. Of types that only use each other, in a circle, the first is chosen. */
 function protocolsAmong(entries: readonly Entry[]): Entry[] {
   const chosen = new Set<Entry>();
   for (const entry of entries) {
@@ -109,7 +116,7 @@ export function adopt(transaction: Transaction, tree: Tree, folder: string): Ado
 
   const repeats = repeatsAmong(all);
   const entries = all.filter((entry) => !repeats.has(entry));
-  refuseRivals(tree, entries);
+  refuseConflicts(tree, entries);
   const isListed = ({ type }: Entry): boolean => files.file(type.path).isList;
   const copies: [string, string][] = [];
   const copy = (entry: Entry, to: string, text?: string): string => {
@@ -119,15 +126,15 @@ export function adopt(transaction: Transaction, tree: Tree, folder: string): Ado
     return to;
   };
 
-  // What a repeat lends, the original lends in the tree.
+  // Types that were taken from a duplicate file come from its original in the tree.
   const original = (entry: Entry): Entry => repeats.get(entry) ?? entry;
   const owners = new Owners(all);
-  const lenders = all.flatMap((user) =>
+  const usedEntries = all.flatMap((user) =>
     namedTypesOf(user.schema!)
       .flatMap(({ location }) => owners.at(location) ?? [])
       .filter((owner) => owner !== user),
   );
-  const shared = new Set(lenders.map(original));
+  const shared = new Set(usedEntries.map(original));
   const names = uniqueNames(protocolsAmong(entries), new Set());
   const taken = new Set(visibleEntries(source, protocolsFolder).map(({ name }) => name.toLowerCase()));
   const subjects = new Map<string, string[]>();
@@ -170,7 +177,7 @@ const ORDER = `{
 }
 `;
 
-/** Returns the file. */
+/** Writes the example protocol of a new tree, and returns its path. */
 export function writeExample(transaction: Transaction, protocolsFolder: string): string {
   const file = join(protocolsFolder, "Order", "v1", "Order.avsc");
   transaction.write(file, ORDER);

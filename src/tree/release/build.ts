@@ -1,4 +1,4 @@
-// What a protocol's generated code reads and writes, as it is or after a release.
+// Works out what a protocol's generated code reads and writes, now or after a release.
 import { PairChecker } from "../../compat/pair.js";
 import { adviseRollout, type Deployment, type Rollout } from "../../compat/rollout.js";
 import { type Build, buildOf, unreadBy, whyUnread } from "../../compat/value-type.js";
@@ -29,7 +29,9 @@ export function withRelease(protocol: Protocol, to: number, current: number): Pr
   return { ...protocol, versions, current };
 }
 
-/** Why code cannot read the versions up to `to` and still do all that it does now. Empty where it can. */
+/**
+ * Gives the reasons why code could not read the versions up to `to` and still do all that it does now. Empty if it can.
+ */
 export function freezeObstacles(
   protocol: Protocol,
   to: number,
@@ -45,8 +47,8 @@ export function freezeObstacles(
 }
 
 /**
- * The advice under a protocol's own settings. `running` is the protocol as deployed code has it: by default as it is
- * here, if it does not write `next` yet.
+ * Advises on a rollout, under the protocol's own settings. `running` is the protocol as deployed code has it. It
+ * defaults to the protocol itself, and counts only if it does not write `next` yet.
  */
 export function rolloutOf(
   protocol: Protocol,

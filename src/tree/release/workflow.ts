@@ -1,4 +1,4 @@
-// The steps of a version's life, as changes in a transaction.
+// The steps of a version's life (bump, lock, promote and unlock), each as changes in a transaction.
 import { basename, join } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import type { Schema } from "../../schema/model.js";
@@ -76,15 +76,15 @@ export function bump(transaction: Transaction, tree: Tree, protocol: Protocol): 
   return { version, file: moved(highest.file), leftOut };
 }
 
-/** The errors that stand in the way: all but those of versions that are staged and stay so, or are yet to come. */
+/** Gives the errors that block a release. Those of versions that stay staged, or do not exist yet, do not. */
 export function obstacles(tree: Tree, findings: readonly Finding[], releases: readonly Release[] = []): Finding[] {
   const staged = new Set(
     tree.protocols.flatMap((protocol) => {
       const to = releases.find((release) => release.protocol === protocol)?.to ?? -Infinity;
       const versions = protocol.versions.filter(({ released, version }) => !released && version > to);
       const next = highestOf(protocol).version + 1;
-      const isToCome = !tree.lock?.get(protocol.name)?.has(next);
-      return [...versions.map(({ version }) => version), ...(isToCome ? [next] : [])].map(
+      const isUnused = !tree.lock?.get(protocol.name)?.has(next);
+      return [...versions.map(({ version }) => version), ...(isUnused ? [next] : [])].map(
         (one) => `${protocol.name}/${one}`,
       );
     }),
@@ -98,7 +98,7 @@ export function unlockedIn({ protocol, to }: Release): Version[] {
   return protocol.versions.filter(({ version, locked }) => !locked && version <= to);
 }
 
-/** The versions must be valid. Returns the copies that it makes of shared files. */
+/** Locks the versions of these releases, which must be valid. Returns the copies that it makes of shared files. */
 export function lock(transaction: Transaction, tree: Tree, releases: readonly Release[]): string[] {
   const shared = new SharedTypes(tree);
   const pending = releases.flatMap((release) =>
@@ -116,17 +116,17 @@ export function writeVersion(transaction: Transaction, folder: string, protocol:
   transaction.write(join(folder, `${protocol}.avsc`), fileText(schemaText(schema)));
 }
 
-/** Version folders would make a tree of the folder, and a tree's files are no sources. */
+/** Refuses to write versions into a folder that holds sources, since the files in a tree no longer count as sources. */
 export function requireRoomForVersions({ sources, protocolsFolder, display, configFile }: Tree): void {
   const file = sources?.checked.find(({ path }) => isWithin(protocolsFolder, path));
   if (!file) return;
   throw new UsageError(
-    `${display(protocolsFolder)} is where versions are kept, and it holds the source ${display(file.path)}. ` +
+    `${display(protocolsFolder)} is where versions are remaining, and it holds the source ${display(file.path)}. ` +
       `Name another folder as "protocols" in ${display(configFile)}.`,
   );
 }
 
-/** Gives a source that is being locked its folder. Code goes on writing the version that it wrote. */
+/** Copies a source that is being locked into its version folder. The current version stays as it was. */
 function takeSnapshot(transaction: Transaction, tree: Tree, release: Release): void {
   const { name, pinned, current } = release.protocol;
   const snapshot = unlockedIn(release).find(({ isSource }) => isSource);
@@ -139,7 +139,7 @@ function takeSnapshot(transaction: Transaction, tree: Tree, release: Release): v
   if (!pinned && current < version) setPin(transaction, tree, name, current);
 }
 
-/** A waiver for each break that the value options cause among the protocol's locked versions. */
+/** Makes a waiver for each break that the value options cause among the protocol's locked versions. */
 export function unreadableHistory(tree: Tree, protocol: Protocol, reason: string): Waiver[] {
   return errorsAmong(checkProtocol(tree, protocol)).flatMap(({ version = NaN, rule, path }) => {
     const isLocked = tree.lock?.get(protocol.name)?.has(version);
@@ -157,8 +157,8 @@ export function makeCurrent(transaction: Transaction, tree: Tree, { protocol, to
  * nothing is lost.
  */
 export function unlock(transaction: Transaction, tree: Tree, name: string, from: number): void {
-  const kept = entriesOf(tree.lock).filter(([protocol, version]) => protocol !== name || version < from);
-  writeLock(transaction, tree.lockFile, kept);
+  const remaining = entriesOf(tree.lock).filter(([protocol, version]) => protocol !== name || version < from);
+  writeLock(transaction, tree.lockFile, remaining);
   const protocol = findProtocol(tree, name);
   if (!protocol) return;
 
@@ -170,7 +170,7 @@ export function unlock(transaction: Transaction, tree: Tree, name: string, from:
   }
   const before = protocol.versions.findLast(({ version }) => version < from);
   if (before && protocol.current >= from) setPin(transaction, tree, name, before.version);
-  // A snapshot that the source still equals holds nothing of its own.
+  // A version folder that equals the source can go without loss.
   const highest = highestOf(protocol);
   if (protocol.source && !highest.isSource && highest.version >= from) {
     transaction.remove(highest.folder);

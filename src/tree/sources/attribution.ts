@@ -1,5 +1,5 @@
-// A type that several protocols use is checked within each of them. These functions tell whose declaration a finding
-// is in, and make one finding of the many.
+// A type that several protocols use is checked within each of them. These functions find the type whose declaration a
+// finding is in, and merge the repeated findings into one.
 import { causeOf } from "../../compat/causes.js";
 import { amend, type Finding, SEVERITIES } from "../../compat/finding.js";
 import { partsOf } from "../../compat/parts.js";
@@ -11,13 +11,13 @@ import { comparableOf, type Entry, Owners } from "./entries.js";
 
 const USERS_NAMED = 20;
 
-/** A finding as the type that holds its place sees it. */
+/** The type whose declaration a finding is in, and the finding's path from that type. */
 export interface Attribution {
   readonly owner: Protocol & { readonly source: Entry };
   readonly path: string;
 }
 
-/** Those that get code, and those that are only checked. */
+/** Lists the protocols that get code, and the types that are only checked. */
 export function checkedProtocols({ protocols, sources }: Pick<Tree, "protocols" | "sources">): Protocol[] {
   return [...protocols, ...(sources?.embedded ?? [])];
 }
@@ -45,7 +45,7 @@ export class Attributions {
     }
   }
 
-  /** Undefined for a finding that is not of a source. */
+  /** Attributes a finding to a type. Undefined for a finding that is not about a source. */
   of(finding: Finding): Attribution | undefined {
     const { path } = finding;
     const finder = this.byName.get(finding.protocol);
@@ -55,7 +55,7 @@ export class Attributions {
     return { owner, path: path.slice(start.length).replace(/^\./, "") };
   }
 
-  /** Whether the place is in another checked declaration than that of the finding's own protocol. */
+  /** Whether the finding lies in the declaration of another checked type than its own protocol's. */
   isElsewhere(finding: Finding): boolean {
     const [finder, owner] = [this.byName.get(finding.protocol), this.owners.at(finding)];
     return finder !== undefined && owner !== undefined && owner !== finder.source;
@@ -78,15 +78,18 @@ function reachSentence(entry: Entry): string {
   return names.length === 0 ? "" : ` It reaches ${listOf([...names.slice(0, USERS_NAMED), ...more])}.`;
 }
 
-/** The settings and waivers of the messages count before those of a type that is only a part of them. */
-function mostTelling(same: readonly Finding[], messages: ReadonlySet<string | undefined>): Finding {
+/**
+ * Picks one of several findings with the same cause. A message's finding wins over that of a type within it, so that
+ * the message's settings and waivers apply.
+ */
+function representativeOf(same: readonly Finding[], messages: ReadonlySet<string | undefined>): Finding {
   const rank = ({ inherited, protocol, severity }: Finding): number =>
     (inherited ? 100 : 0) + (messages.has(protocol) ? 0 : 10) + SEVERITIES.indexOf(severity);
   return same.reduce((a, b) => (rank(b) < rank(a) ? b : a));
 }
 
-/** The checker's fixes are written in JSON. */
-function inItsSyntax(finding: Finding): Finding {
+/** The checker's fixes use JSON syntax, so this rewrites them for an IDL file. */
+function withIdlFix(finding: Finding): Finding {
   if (!finding.fix || !/\.avdl$/i.test(finding.file ?? "")) return finding;
   const fix = finding.fix
     .replace(/"default": ("(?:[^"\\]|\\.)*"|[\w[\]{}]+)/g, "`= $1`")
@@ -94,7 +97,7 @@ function inItsSyntax(finding: Finding): Finding {
   return amend(finding, { fix });
 }
 
-/** One finding for each cause in the sources, under the short name of the type that holds it. */
+/** Gives one finding for each cause in the sources, under the short name of the type that holds it. */
 export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings: readonly Finding[]): Finding[] {
   if (!tree.sources) return [...findings];
   const attributions = new Attributions(tree);
@@ -105,7 +108,7 @@ export function oncePerCause(tree: Pick<Tree, "protocols" | "sources">, findings
     return cause === undefined ? finding : JSON.stringify([rule, file, line, column, cause]);
   });
   return Array.from(causes.values(), (same) => {
-    const finding = inItsSyntax(mostTelling(same, messages));
+    const finding = withIdlFix(representativeOf(same, messages));
     const attribution = attributions.of(same.find((one) => !attributions.isElsewhere(one)) ?? finding);
     if (!attribution) return finding;
     const { owner, path } = attribution;

@@ -1,4 +1,4 @@
-// What git has of the sources, for the commands that compare with no base or need every version.
+// Reads the sources' history from git, for the commands that have no base or that need every version.
 import { join } from "node:path";
 import { isTransitive } from "../../compat/level.js";
 import type { Transaction } from "../files/transaction.js";
@@ -12,7 +12,7 @@ import { meaningsOf } from "./history.js";
 import { sourceVersion, withSource } from "./load.js";
 import { gitOfSources, hasSources, sourcesAt, toleratedFaults, type TreeWithSources } from "./past.js";
 
-/** Undefined where git has nothing to tell: outside a repository, before its first commit, or where it is not installed. */
+/** Finds HEAD. Undefined outside a repository, before its first commit, or where git is not installed. */
 function lastCommitOf({ sources }: TreeWithSources): { git: Git; commit: string } | undefined {
   try {
     const git = gitAround(sources.selection.patterns[0]!.base).seenFrom(sources.home);
@@ -24,7 +24,7 @@ function lastCommitOf({ sources }: TreeWithSources): { git: Git; commit: string 
   }
 }
 
-/** Tells the faults that are committed from those that are new, where git can. */
+/** Notes which invalid names and defaults are already committed, where git can tell. */
 export function withCommittedFaults(tree: TreeWithSources): Tree {
   const last = toleratedFaults(tree.sources.entries).size > 0 ? lastCommitOf(tree) : undefined;
   if (!last) return tree;
@@ -33,8 +33,8 @@ export function withCommittedFaults(tree: TreeWithSources): Tree {
 }
 
 /**
- * The protocols that have no version folders, each with every meaning that it has had up to the commit as a locked
- * version. The source comes last where it differs from them.
+ * Gives each protocol without version folders a locked version for every meaning that it has had up to the commit. The
+ * source comes last if it differs from them.
  */
 function withWholeHistory(tree: TreeWithSources, git: Git, commit: string): Protocol[] {
   const { sources, display } = tree;

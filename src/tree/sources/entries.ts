@@ -1,4 +1,5 @@
-// What each type of the sources is to the project: a message of its own or a part of others, and under which name.
+// Decides for each type of the sources whether it is a message of its own or only a part of others, and what it is
+// called.
 import { parse } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import { formatLocation, type Location } from "../../schema/error.js";
@@ -14,7 +15,7 @@ import { type SourceFile, type SourceType, subjectOfFile } from "./source-file.j
 
 export interface Entry extends Resolution {
   readonly type: SourceType;
-  /** What findings call it. A schema without a name goes by its file's. */
+  /** The name that findings use. A schema without a name takes its file's name. */
   readonly shortName: string;
   /** The other entries that use it, directly or not. */
   readonly users: readonly Entry[];
@@ -26,10 +27,12 @@ export interface Entry extends Resolution {
 
 type Draft = { -readonly [Key in keyof Entry]: Entry[Key] } & { users: Entry[] };
 
-/** The schema as far as it can be compared. */
+/** Gives the schema to compare: the valid one, or else the one with placeholders for missing types. */
 export const comparableOf = ({ schema, partial }: Resolution): Schema | undefined => schema ?? partial;
 
-/** The earlier schema, if it can be compared. A stand-in for a missing type says nothing of the real one. */
+/**
+ * Gives the earlier schema, if it lacks the same types as today's. A placeholder cannot be compared with a real type.
+ */
 export function comparableWith(now: Resolution, then: Resolution | undefined): Schema | undefined {
   const isAlike =
     then?.missing.length === now.missing.length && then.missing.every((name) => now.missing.includes(name));
@@ -53,7 +56,10 @@ function subjectHolder(own: readonly Draft[]): Draft | undefined {
   return outermost.length === 1 ? outermost[0] : undefined;
 }
 
-/** One for each type that the `checked` files declare, and for each nested one that `isNamed` calls a message. */
+/**
+ * Makes an entry for each type that the `checked` files declare, and for each nested one that `isNamed` calls a
+ * message.
+ */
 export function entriesIn(
   files: FileSet,
   checked: readonly SourceFile[],
@@ -83,7 +89,7 @@ export function entriesIn(
   return entries;
 }
 
-/** The messages that repeat an earlier one's type in a file of their own, each with that one. */
+/** Finds the messages that duplicate an earlier one's type in another file, and maps each to that earlier one. */
 export function repeatsAmong(messages: readonly Entry[]): Map<Entry, Entry> {
   const namesakes = new Map<string, Entry[]>();
   const repeats = new Map<Entry, Entry>();
@@ -99,8 +105,8 @@ export function repeatsAmong(messages: readonly Entry[]): Map<Entry, Entry> {
 }
 
 /**
- * A name for each entry that is not among `taken`, whatever the case: its short name, or where others have that too,
- * its full name, its file's name or its file's path. The names are then added to `taken`, in lower case.
+ * Chooses a name for each entry that is not in `taken`, ignoring case. It tries the short name, and then the full name,
+ * the file's name and the file's path. The names are added to `taken`, in lower case.
  */
 export function uniqueNames(entries: readonly Entry[], taken: Set<string>): Map<Entry, string> {
   const usable = (name: string): string => (nameFault(name) ? usableName(name) : name);
@@ -166,7 +172,7 @@ function placesOf(entries: readonly Entry[]): Map<string, Entry> {
   return places;
 }
 
-/** Each problem once, however many types meet it, and as the type that holds it sees it. */
+/** Reports each problem once, however many types meet it, under the type whose declaration holds it. */
 export function invalidSchemas(checked: readonly SourceFile[], entries: readonly Entry[]): Finding[] {
   const owners = new Owners(entries);
   const findings = new Map<string, Finding>();

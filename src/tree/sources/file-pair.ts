@@ -1,4 +1,4 @@
-// The types of two schema files, side by side.
+// Pairs the types of two schema files, for `avrolve diff`.
 import { dirname } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import type { Source } from "../files/disk.js";
@@ -8,7 +8,7 @@ import { predecessors } from "./predecessors.js";
 import { patternAt, Selection } from "./selection.js";
 
 export interface FilePair {
-  /** Where there are any, a file is invalid. */
+  /** The findings for the files that are invalid. */
   readonly findings: readonly Finding[];
   /** A type that only one file has lacks the other side. */
   readonly types: readonly { readonly before: Entry | undefined; readonly after: Entry | undefined }[];
@@ -29,15 +29,15 @@ function read(source: Source, display: (path: string) => string, path: string, o
 
 export function pairFiles(source: Source, display: (path: string) => string, from: string, to: string): FilePair {
   const [[earlier, faults], [later, moreFaults]] = [read(source, display, from, to), read(source, display, to, from)];
-  // To the matching, they are one file before and after an edit.
+  // The two are matched as if they were one file before and after an edit.
   const olds = new Map(earlier.map((entry) => [{ ...entry.type, path: to }, entry]));
   const pairs = predecessors(
     later.map(({ type }) => type),
     [...olds.keys()],
     () => true,
   );
-  const kept = later.map((after) => ({ before: olds.get(pairs.get(after.type)!), after }));
-  const continued = new Set(kept.map(({ before }) => before));
+  const paired = later.map((after) => ({ before: olds.get(pairs.get(after.type)!), after }));
+  const continued = new Set(paired.map(({ before }) => before));
   const gone = earlier.filter((before) => !continued.has(before)).map((before) => ({ before, after: undefined }));
-  return { findings: [...faults, ...(from === to ? [] : moreFaults)], types: [...kept, ...gone] };
+  return { findings: [...faults, ...(from === to ? [] : moreFaults)], types: [...paired, ...gone] };
 }

@@ -13,7 +13,7 @@ import { mayMention, readSourceFile, type SourceFile, type SourceType } from "./
 export interface Resolution {
   /** Undefined where the type is invalid. */
   readonly schema: Schema | undefined;
-  /** Where all that is wrong is that types are missing: the schema with an empty record for each. */
+  /** Set where the only problem is missing types. It is the schema with an empty record in place of each. */
   readonly partial: Schema | undefined;
   /** The full names of those types. */
   readonly missing: readonly string[];
@@ -22,19 +22,19 @@ export interface Resolution {
   readonly files: ReadonlySet<string>;
 }
 
-/** What a file has at hand: its own types, and those that it imports, directly or not. */
+/** The types that a file can use: its own, and those that it imports, directly or not. */
 interface Scope {
   readonly files: readonly SourceFile[];
   readonly library: TypeLibrary;
   /** Whether these are all the types that it may name. */
   readonly isClosed: boolean;
-  /** Those of its imports. */
+  /** The problems of its imports. */
   readonly problems: readonly SchemaProblem[];
 }
 
 interface Options {
-  /** Another set, whose files need no parsing again where they are the same. */
-  readonly twin?: FileSet;
+  /** Another set, whose parsed files are reused where their bytes are the same. */
+  readonly reuse?: FileSet;
   /** The advice for a type that no file defines. */
   readonly defineIt?: string;
 }
@@ -61,7 +61,7 @@ function distance(from: string, to: string): number {
     .filter((name) => name === "..").length;
 }
 
-function standIn(fullName: string): Definition {
+function placeholderFor(fullName: string): Definition {
   const json = parseJson(JSON.stringify({ type: "record", name: fullName, namespace: "", fields: [] }), undefined);
   return { fullName, json, enclosingNamespace: "", file: json };
 }
@@ -97,12 +97,12 @@ export class FileSet {
     return this.members.has(path);
   }
 
-  /** Also for a file that is no member, as one that IDL imports may be. */
+  /** Parses a file on first use. It need not be a member, since IDL may import any file. */
   file(path: string): SourceFile {
     let file = this.parsed.get(path);
     if (file) return file;
     const bytes = this.source.read(path);
-    file = this.options.twin?.parsed.get(path);
+    file = this.options.reuse?.parsed.get(path);
     if (!file || !sameBytes(file.bytes, bytes)) file = readSourceFile(path, bytes, this.display(path));
     this.parsed.set(path, file);
     if (this.members.has(path)) this.index(file);
@@ -148,15 +148,18 @@ export class FileSet {
 
     const missing = new Map<string, Definition>();
     const rest = this.parse(type, scope, files, missing);
-    // A type that is missing because its file cannot be read is no news.
+    // A type that is missing because its file cannot be read is not reported again.
     const broken = [...this.parsed.values()].filter((one) => one.problems.length > 0 && this.members.has(one.path));
     const isExplained = (name: string): boolean => broken.some(({ bytes }) => mayMention(bytes, shortNameOf(name)));
-    const isNews = scope.problems.length === 0 && (scope.isClosed || ![...missing.keys()].every(isExplained));
-    const reported = isNews ? problems : [...scope.problems, ...rest.problems];
+    const isUnreported = scope.problems.length === 0 && (scope.isClosed || ![...missing.keys()].every(isExplained));
+    const reported = isUnreported ? problems : [...scope.problems, ...rest.problems];
     return { schema: undefined, partial: rest.schema, missing: [...missing.keys()], problems: reported, files };
   }
 
-  /** Adds the files that it draws on to `files`. Given `missing`, it makes up the types that it lacks, and adds them. */
+  /**
+   * Parses a type, and adds the files that it uses to `files`. Given `missing`, it makes a placeholder for each type
+   * that it lacks, and adds it there.
+   */
   private parse(
     type: SourceType,
     { library, isClosed }: Scope,
@@ -171,7 +174,7 @@ export class FileSet {
         const found = library.find(fullName) ?? (isClosed ? undefined : this.definitionFor(fullName, type.path, files));
         // The parser goes on to the null namespace.
         if (found || !missing || defines(shortNameOf(fullName))) return found;
-        if (!missing.has(fullName)) missing.set(fullName, standIn(fullName));
+        if (!missing.has(fullName)) missing.set(fullName, placeholderFor(fullName));
         return missing.get(fullName);
       },
     };
@@ -203,7 +206,10 @@ export class FileSet {
     return found;
   }
 
-  /** Self-contained files may each define a name. A file in use counts first, then one that declares it, then the nearest. */
+  /**
+   * Chooses among several files that define a name. A file already in use wins, then one that declares it at the top
+   * level, then the nearest.
+   */
   private definitionFor(fullName: string, user: string, files: Set<string>): Definition | undefined {
     let types = this.typesNamed(fullName).filter(({ definition }) => definition);
     if (types.length === 0) return undefined;
@@ -235,7 +241,7 @@ export class FileSet {
     return scope;
   }
 
-  /** Java goes on to its class path, for which the members stand here. */
+  /** Finds an imported file. Where Java would search its class path, this searches the set's members. */
   private importTarget(from: string, text: string): string | undefined {
     const found = importPaths(from, text).find((path) => this.members.has(path) || this.file(path).bytes);
     if (found !== undefined) return found;

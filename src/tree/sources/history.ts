@@ -16,29 +16,29 @@ import { mayMention, type SourceType } from "./source-file.js";
 const BATCH = 1000;
 
 export interface Meaning {
-  /** As the latest commit with this meaning has it. */
+  /** The schema as the latest commit with this meaning has it. */
   readonly schema: Schema;
-  /** The commit that brought it. */
+  /** The commit that introduced the meaning. */
   commit: string;
 }
 
 /** A type to follow. */
 export interface HistoryRequest {
-  /** As it is now. */
+  /** The type as it is now. */
   readonly entry: Entry;
-  /** As it is at the first commit, if it is there. */
+  /** The type at the commit where the search starts, if it exists there. */
   readonly start: SourceType | undefined;
   /** How many meanings are enough. */
   readonly wanted: number;
 }
 
 interface FollowedType extends HistoryRequest {
-  /** As it is at the commit in hand. Undefined where it does not exist there, or its file cannot be read. */
+  /** The type at the commit being visited. Undefined where it does not exist there, or its file cannot be read. */
   at: SourceType | undefined;
-  /** As it was last seen. */
+  /** The type as it was last seen. */
   last: SourceType;
   resolution: Resolution | undefined;
-  /** Whether the commit in hand has the last of the meanings. */
+  /** Whether the commit being visited has the last of the meanings. */
   isPresent: boolean;
   readonly meanings: Meaning[];
 }
@@ -53,7 +53,7 @@ export interface Start {
   readonly current: FileSet;
 }
 
-/** The files as they were, one commit further back at a time. */
+/** Shows the files as they were, going back one commit at a time. */
 class Rewinder {
   private readonly start: Start;
   private readonly atStart: CommitSource;
@@ -72,7 +72,7 @@ class Rewinder {
     this.upcoming = changes;
     const paths = start.files.files.map(({ path }) => path);
     for (const path of paths) if (!start.selection.includes(path)) this.formerFolders.add(dirname(path));
-    this.files = new FileSet(this, start.display, paths, { twin: start.files });
+    this.files = new FileSet(this, start.display, paths, { reuse: start.files });
   }
 
   read(path: string): Uint8Array | undefined {
@@ -107,7 +107,10 @@ class Rewinder {
     return type.fullName !== "" && mayMention(this.read(path), shortNameOf(type.fullName));
   }
 
-  /** Also fetches what is likely to be read next, and drops what no file has any more. */
+  /**
+   * Fetches a file's content together with what is likely to be read next, and drops the contents that no file has any
+   * more.
+   */
   private fetch(needed: FileChange): void {
     const inUse = new Set(Array.from(this.undone.values(), ({ before }) => before));
     for (const known of this.contents.keys()) if (!inUse.has(known)) this.contents.delete(known);
@@ -136,7 +139,7 @@ class Tracker {
     for (const one of this.all) this.look(one, "");
   }
 
-  /** Says whether any type needs more meanings. */
+  /** Goes back past one commit, and says whether any type needs more meanings. */
   undo(commit: string, changes: readonly FileChange[]): boolean {
     const paths = changes.map(({ path }) => path);
     const changed = new Set(paths);
@@ -173,7 +176,7 @@ class Tracker {
       const isTouched = !resolution?.schema || isReshaped || paths.some((path) => resolution.files.has(path));
       if (isTouched && (at ?? resolution)) this.look(one, commit);
     }
-    // Only the next meaning shows which commit brought the last.
+    // The commit that introduced a meaning is known only once the meaning before it is found.
     this.open = this.open.filter(({ meanings, wanted }) => meanings.length <= wanted);
     return this.open.length > 0;
   }
@@ -183,7 +186,10 @@ class Tracker {
     for (const { meanings, isPresent } of this.all) if (isPresent) meanings.at(-1)!.commit = firstCommit;
   }
 
-  /** A namesake is another type where it still exists today, or where several files have one of their own. */
+  /**
+   * Whether an earlier type of the same name may be this one. It is not if it still exists today, or if several files
+   * define that name.
+   */
   private mayContinue({ entry: { type: today }, last }: FollowedType, type: SourceType): boolean {
     if (type.fullName !== last.fullName || type.isNested) return false;
     if (type.path === last.path || type.path === today.path) return true;
@@ -215,7 +221,7 @@ function throughLinks(files: FileSet): (change: FileChange) => FileChange[] {
   return (change) => [change, ...(links.get(change.path) ?? []).map((path) => ({ ...change, path }))];
 }
 
-/** For each request, the meanings from the commit backward, with no two neighbours alike. */
+/** Gives for each request the meanings from the commit backward. Neighbours in the list always differ. */
 export function meaningsOf(start: Start, requests: readonly HistoryRequest[]): Meaning[][] {
   if (requests.length === 0) return [];
   const { git, commit, selection, files, current } = start;
@@ -231,7 +237,7 @@ export function meaningsOf(start: Start, requests: readonly HistoryRequest[]): M
     steps.flatMap(({ changes }) => changes),
   );
   const tracker = new Tracker(rewinder, current, requests);
-  steps.every((step) => tracker.undo(step.commit, step.changes));
+  for (const step of steps) if (!tracker.undo(step.commit, step.changes)) break;
   tracker.finish(commits.at(-1)!);
   return tracker.all.map(({ meanings, wanted }) => meanings.slice(0, wanted));
 }

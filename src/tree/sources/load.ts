@@ -52,15 +52,15 @@ function nothingFound({ source, display, configFile }: Places, pattern: Pattern,
   return new UsageError(`${what} does not exist. ${advice}`);
 }
 
-/** A build's copies of the schemas are no sources, unless they are all that the pattern finds. */
+/** Leaves out the files that git ignores, such as a build's copies, unless they are all that the pattern finds. */
 function withoutIgnored(pattern: Pattern, files: readonly string[]): readonly string[] {
   const ignored = files.length > 1 ? ignoredAmong(pattern.base, files) : new Set();
   return ignored.size < files.length ? files.filter((file) => !ignored.has(file)) : files;
 }
 
 /**
- * `paths` stand in for the config's sources. `tree` is the folder of the version folders, where there are any.
- * Undefined where there are no sources. Throws a UsageError for a pattern that finds nothing.
+ * Reads the sources, or gives undefined if there are none. `paths` replace the config's sources, and `tree` has the
+ * version folders. Throws a UsageError for a pattern that finds nothing.
  */
 export function readSources(
   places: Places & { readonly cwd: string },
@@ -74,8 +74,8 @@ export function readSources(
   const snapshots = tree.protocols.length > 0 ? [patternAt(tree.folder, ".")] : [];
   const excluded = [...patternsAt(places, "exclude"), ...snapshots];
   const selection = new Selection(patterns, excluded);
-  const lenders = paths ? [...configured, ...paths.flatMap((path) => neighboursOf(path, source))] : [];
-  const context = new Selection([...patterns, ...lenders], excluded);
+  const contextPatterns = paths ? [...configured, ...paths.flatMap((path) => neighboursOf(path, source))] : [];
+  const context = new Selection([...patterns, ...contextPatterns], excluded);
 
   const checked = patterns.flatMap((pattern) => {
     const found = selection.filesOf(pattern, source);
@@ -84,17 +84,17 @@ export function readSources(
     if (found.length === 0 && !holdsTree) throw nothingFound(places, pattern, !paths);
     return withoutIgnored(pattern, found);
   });
-  const lent = lenders.flatMap((pattern) => context.filesOf(pattern, source));
-  const files = new FileSet(source, display, [...checked.toSorted(), ...lent]);
+  const contextFiles = contextPatterns.flatMap((pattern) => context.filesOf(pattern, source));
+  const files = new FileSet(source, display, [...checked.toSorted(), ...contextFiles]);
   const own = [...new Set(checked)].sort().map((path) => files.file(path));
 
   const messages = stringsAt(configJson, "messages");
   const names = messages.map(({ text }) => text);
-  // A type with version folders stays a protocol, even once another has taken it in.
+  // A type with version folders stays a protocol, even once it is nested in another.
   const versioned = new Set(tree.protocols.map(latestNameOf));
-  const isKept = (type: SourceType): boolean =>
+  const hasVersionFolders = (type: SourceType): boolean =>
     versioned.has(type.fullName) && (!type.isNested || files.typesNamed(type.fullName).every((one) => one.isNested));
-  const entries = entriesIn(files, own, (type) => isNamedBy(names, type) || isKept(type));
+  const entries = entriesIn(files, own, (type) => isNamedBy(names, type) || hasVersionFolders(type));
   const findings = invalidSchemas(own, entries);
   if (!paths && findings.length === 0) requireMessages(messages, files);
   return {
@@ -129,7 +129,7 @@ function latestNameOf({ versions }: Folders): string | undefined {
 export interface Named {
   readonly name: string;
   readonly entry: Entry;
-  /** Those of its file, and of the files that repeat it. */
+  /** The subjects of its file, and of the files that duplicate it. */
   readonly subjects: readonly string[];
 }
 
@@ -161,7 +161,7 @@ export function nameEntries(
   }
 
   const taken = new Set(protocols.map(({ name }) => name.toLowerCase()));
-  // A protocol keeps its name when a namesake gets version folders.
+  // A protocol keeps its name when another type of the same short name gets version folders.
   for (const [entry, name] of alone) {
     if (names.has(entry) || taken.has(name.toLowerCase())) continue;
     names.set(entry, name);

@@ -1,12 +1,12 @@
-// The sources as a commit has them, and which of its types each of today's continues.
+// Reads the sources as a commit has them, and pairs each of today's types with its predecessor there.
 import type { Finding } from "../../compat/finding.js";
 import { lintsOf } from "../../compat/linter.js";
 import { TOLERATED_RULES } from "../../compat/rules.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isWithin, realPath } from "../files/disk.js";
 import { CommitSource } from "../gate/commit-source.js";
+import { comparable } from "../gate/findings.js";
 import { type Git, gitAround, ignoredAmong } from "../gate/git.js";
-import { comparable } from "../gate/support.js";
 import type { Sources, Tree } from "../model.js";
 import { UsageError } from "../usage-error.js";
 import { comparableOf, entriesIn, type Entry, entryOf, invalidSchemas, isNamedBy } from "./entries.js";
@@ -19,19 +19,19 @@ import type { SourceFile, SourceType } from "./source-file.js";
 export type TreeWithSources = Tree & { readonly sources: Sources };
 
 export interface Past {
-  /** What was a source at the commit, or lent it types. */
+  /** The files that were sources at the commit, or were read for their types. */
   readonly context: Selection;
   readonly files: FileSet;
   readonly entries: readonly Entry[];
-  /** Its invalid schemas. */
+  /** The findings for the commit's invalid schemas. */
   readonly findings: readonly Finding[];
-  /** By today's type. */
+  /** Maps each of today's types to its predecessor. */
   readonly predecessors: ReadonlyMap<SourceType, SourceType>;
-  /** The entries that nothing continues. */
+  /** The entries that have no successor today. */
   readonly removed: readonly Entry[];
-  /** Undefined for a type that is nested. */
+  /** Gives the entry of one of the commit's types, or undefined for a nested one. */
   entryOf(type: SourceType): Entry | undefined;
-  /** What one of today's entries was. */
+  /** Gives the predecessor of one of today's entries. */
   before(entry: Entry): Entry | undefined;
   isUnreadable(path: string): boolean;
   /** Whether no file of the commit is the same as today's, under whatever name. */
@@ -40,15 +40,18 @@ export interface Past {
 
 export const hasSources = (tree: Tree): tree is TreeWithSources => tree.sources !== undefined;
 
-/** Throws a UsageError unless one repository has the history of all the sources: the others would pass for new. */
+/**
+ * Opens the sources' repository. Throws a UsageError unless it has the history of all of them, since the others would
+ * look new.
+ */
 export function gitOfSources({ sources, display }: TreeWithSources): Git {
   const { patterns } = sources.selection;
   const git = gitAround(patterns[0]!.base).seenFrom(sources.home);
-  const stranger = patterns.find(({ base }) => !isWithin(git.root, base));
-  if (stranger) {
-    gitAround(stranger.base);
+  const outsider = patterns.find(({ base }) => !isWithin(git.root, base));
+  if (outsider) {
+    gitAround(outsider.base);
     throw new UsageError(
-      `${patterns[0]!.text} and ${stranger.text} are in different repositories. Check each by itself.`,
+      `${patterns[0]!.text} and ${outsider.text} are in different repositories. Check each by itself.`,
     );
   }
   const paths = sources.checked.map(({ path }) => path);
@@ -78,7 +81,7 @@ function selectionsAt({ sources }: TreeWithSources, then: Tree): { selection: Se
   };
 }
 
-/** `then` has the commit's config and version folders. */
+/** Reads the sources at a commit. `then` has that commit's config and version folders. */
 export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then: Tree): Past {
   const { sources, display, config } = tree;
   const source = new CommitSource(git, commit);
@@ -93,7 +96,7 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
     (path) => !selection.includes(path) && !(then.protocols.length > 0 && isWithin(then.protocolsFolder, path)),
   );
   source.prefetch(departed);
-  const files = new FileSet(source, display, paths, { twin: sources.files });
+  const files = new FileSet(source, display, paths, { reuse: sources.files });
   const own = files.files.filter(({ path }) => selection.includes(path));
   const hasLeft = ({ path, fullName }: SourceType): boolean =>
     !sources.files.file(path).types.has(fullName) && (fullName !== "" || !path.endsWith(".json"));
@@ -142,7 +145,7 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
   };
 }
 
-/** Tells the entries that were only copies of a type that is still there. */
+/** Makes a test for the entries that were only copies of a type that still exists. */
 function copiesOf(today: readonly Entry[]): (entry: Entry) => boolean {
   let meanings: Set<string> | undefined;
   return ({ type, schema, subject }) => {
@@ -152,7 +155,7 @@ function copiesOf(today: readonly Entry[]): (entry: Entry) => boolean {
   };
 }
 
-/** The keys of the odd names and invalid defaults, which are errors only where they are new. */
+/** Gives the keys of the invalid names and defaults, which are errors only where they are new. */
 export function toleratedFaults(entries: readonly Entry[]): Set<string> {
   const lints = entries.flatMap((entry) => {
     const schema = comparableOf(entry);

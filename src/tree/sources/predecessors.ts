@@ -1,4 +1,4 @@
-// Which type of an earlier state of the files each type continues.
+// Pairs each type with its predecessor in an earlier state of the files, across renames and moves.
 import { basename, sep } from "node:path";
 import { groupBy, groupByEach } from "../../schema/groups.js";
 import { itemsOf, member, printJson, stringMember } from "../../schema/json.js";
@@ -24,11 +24,11 @@ function membersOf({ json }: SourceType, withTypes: boolean): string[] {
 }
 
 /**
- * Undefined where they are too unlike to be one type. Half of all their fields' names will do within one file, or under
- * one short name. Otherwise it takes most of them, and in files of different names their types too: events often share
- * a few fields.
+ * Scores how alike two types are, or gives undefined if they are too different to be one type. Within one file or under
+ * one short name, half of the fields' names must be shared. Otherwise most must be, and in files of different names
+ * their types too, since unrelated events often share a few fields.
  */
-function likeness(a: SourceType, b: SourceType): number | undefined {
+function similarity(a: SourceType, b: SourceType): number | undefined {
   const common = (withTypes: boolean): number => {
     const others = new Set(membersOf(b, withTypes));
     return membersOf(a, withTypes).filter((one) => others.has(one)).length;
@@ -61,7 +61,7 @@ interface Round {
   /** A type's candidates are the earlier types that have one of its keys. */
   readonly keys: Keys;
   readonly earlierKeys?: Keys;
-  /** The best candidate has the highest; one with none is no candidate. */
+  /** Scores a candidate. The highest score wins, and undefined rules the candidate out. */
   readonly score?: (type: SourceType, earlier: SourceType) => number | undefined;
 }
 
@@ -74,7 +74,7 @@ const declared =
   (type) =>
     type.isNested ? [] : keys(type);
 
-/** Those that are not nested, and that share their key with no other such. */
+/** Gives the top-level types whose key no other top-level type has. */
 function alone(types: readonly SourceType[], keyOf: (type: SourceType) => string): SourceType[] {
   const outermost = types.filter(({ isNested }) => !isNested);
   return [...groupBy(outermost, keyOf).values()].filter((same) => same.length === 1).flat();
@@ -101,7 +101,7 @@ export function predecessors(
   const fullName = named((type) => [type.fullName]);
   const ofMessages = (keys: Keys): Keys => declared((type) => (isMessage(type) ? keys(type) : []));
   const rounds: Round[] = [
-    // Whatever a subject's file holds now, or IDL gives as its schema, follows what was there.
+    // The type in a subject's file, or IDL's main schema, is always the successor of what was in that place.
     { keys: (type) => (sole.has(type) || type.isMain ? [subjectOfFile(type.path) ?? []].flat() : []) },
     { keys: (type) => (type.isMain ? [type.path] : []) },
     {
@@ -117,23 +117,23 @@ export function predecessors(
     // Avro matches by short name, so a new namespace makes no new type. A name as common as Value needs more evidence.
     {
       keys: declared(named((type) => [shortName(type)])),
-      score: (a, b) => (a.path === b.path ? 2 : isOneOfAKind(a, b) ? 1 : likeness(a, b)),
+      score: (a, b) => (a.path === b.path ? 2 : isOneOfAKind(a, b) ? 1 : similarity(a, b)),
     },
     { keys: (type) => (soleMessages.has(type) ? [type.path] : []) },
-    { keys: ofMessages((type) => [type.path]), score: likeness },
-    { keys: ofMessages((type) => membersOf(type, false)), score: likeness },
+    { keys: ofMessages((type) => [type.path]), score: similarity },
+    { keys: ofMessages((type) => membersOf(type, false)), score: similarity },
   ];
 
   for (const { keys, earlierKeys = keys, score = commonEnding } of rounds) {
     if (unpaired.size === 0 || pairs.size === types.length) break;
     const byKey = groupByEach(unpaired, earlierKeys);
-    const offers = types
+    const matches = types
       .filter((type) => !pairs.has(type))
       .flatMap((type) => {
         const candidates = new Set(keys(type).flatMap((key) => byKey.get(key)?.slice(0, MAX_CANDIDATES) ?? []));
         return Array.from(candidates, (other) => ({ type, other, score: score(type, other) ?? -1 }));
       });
-    for (const { type, other } of offers.filter((one) => one.score >= 0).sort((a, b) => b.score - a.score)) {
+    for (const { type, other } of matches.filter((one) => one.score >= 0).sort((a, b) => b.score - a.score)) {
       if (!pairs.has(type) && unpaired.delete(other)) pairs.set(type, other);
     }
   }

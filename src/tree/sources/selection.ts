@@ -1,4 +1,4 @@
-// Which files the config's "sources" and "exclude", or the paths of `check`, stand for.
+// Finds the files that the config's "sources" and "exclude", or the paths of `check`, stand for.
 import { lstatSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import picomatch from "picomatch";
@@ -9,17 +9,17 @@ export const SCHEMA_EXTENSIONS = ["avsc", "avdl", "avpr"];
 
 /** A file, a folder or a glob. */
 export interface Pattern {
-  /** As the user wrote it. */
+  /** The pattern as the user wrote it. */
   readonly text: string;
   /** The file or folder itself, or the folder in which the glob starts. */
   readonly base: string;
-  /** Takes a path from `base`. */
+  /** Tests a path that is relative to `base`. */
   readonly glob: ((path: string) => boolean) | undefined;
   /** Set where the folders below `base` do not count. */
   readonly isFlat?: boolean;
 }
 
-/** A name such as `[legacy]` is no glob where it exists. */
+/** Parses a pattern. A name such as `[legacy]` is not a glob if that file or folder exists. */
 export function patternAt(home: string, text: string): Pattern {
   const written = text.replaceAll("\\", "/");
   const { base, glob, isGlob } = picomatch.scan(written, { nonegate: true });
@@ -28,7 +28,7 @@ export function patternAt(home: string, text: string): Pattern {
   return { text, base: realPath(resolve(home, base)), glob: picomatch(glob.replace(/\/+$/, ""), { dot: true }) };
 }
 
-/** The files beside one that is named by itself, where it may find the types that it lacks. */
+/** For a pattern that names one file, gives one for the files beside it, which may define the types that it uses. */
 export function neighboursOf({ text, base, glob }: Pattern, source: Source): Pattern[] {
   return !glob && source.read(base) ? [{ text, base: dirname(base), glob, isFlat: true }] : [];
 }
@@ -45,7 +45,7 @@ function isSchemaName(path: string, withJson: boolean): boolean {
 
 /** Most JSON files are no schemas, so they count only where the pattern asks for them. */
 const wantsJson = ({ text }: Pattern): boolean => /\.json$/i.test(text);
-const isPassedOver = (name: string): boolean => name.startsWith(".") || name === "node_modules";
+const isSkipped = (name: string): boolean => name.startsWith(".") || name === "node_modules";
 
 /** Whether the pattern names the path, or a folder above it. */
 function covers({ base, glob, isFlat }: Pattern, path: string): boolean {
@@ -86,7 +86,7 @@ export class Selection {
         if (kind === "file") files.push(path);
         else if (pattern.isFlat) continue;
         else if (realPath(path) !== join(real, name)) linked.push(path);
-        else if (!isPassedOver(name)) walk(path);
+        else if (!isSkipped(name)) walk(path);
       }
     };
     if (source.list(pattern.base)) walk(pattern.base);
@@ -98,7 +98,7 @@ export class Selection {
 
   private takes(pattern: Pattern, path: string): boolean {
     if (!isSchemaName(path, wantsJson(pattern)) || !covers(pattern, path) || this.isExcluded(path)) return false;
-    return path === pattern.base || !pathFrom(pattern.base, path).split("/").some(isPassedOver);
+    return path === pattern.base || !pathFrom(pattern.base, path).split("/").some(isSkipped);
   }
 
   private isExcluded(path: string): boolean {

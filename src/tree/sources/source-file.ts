@@ -30,7 +30,7 @@ export interface SourceFile {
   readonly declarations: readonly Json[];
   /** Whether it is a JSON array that lists those. */
   readonly isList: boolean;
-  /** Set for IDL and RPC protocols, which know no other files than these. */
+  /** Set for IDL and RPC protocols, which take types only from these imports. */
   readonly imports: readonly JsonScalar[] | undefined;
   /** Why the file cannot be read, in which case it has no types. */
   readonly problems: readonly SchemaProblem[];
@@ -85,7 +85,7 @@ function declared(path: string, text: string, file: string): Omit<SourceFile, "p
   return { types: own, declarations, isList: false, imports };
 }
 
-/** `file` is what locations call it. */
+/** Parses a source file. `file` is its name in locations. */
 export function readSourceFile(path: string, bytes: Uint8Array | undefined, file: string): SourceFile {
   try {
     if (!bytes) {

@@ -13,12 +13,12 @@ export function waiversOf({ name, source }: Protocol, waivers: readonly Waiver[]
   return waivers.filter(({ protocol }) => protocol === name || protocol === source!.shortName);
 }
 
-/** The reason counts, so that a new one renews a waiver. */
+/** Compares the reasons too, so that giving a waiver a new reason renews it. */
 export function isSameWaiver(a: Waiver, b: Partial<Waiver>): boolean {
   return (["protocol", "version", "rule", "path", "reason"] as const).every((key) => a[key] === b[key]);
 }
 
-/** None where the commit has no config that can be read. */
+/** Reads a commit's waivers. There are none if it has no config that can be read. */
 function waiversAt(git: Git, commit: string, configFile: string): Partial<Waiver>[] {
   const bytes = new CommitSource(git, commit).read(configFile);
   try {

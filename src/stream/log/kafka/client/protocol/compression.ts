@@ -1,8 +1,7 @@
 // The codecs that other clients compress record batches with.
 import { gunzipSync } from "node:zlib";
-import { snappySize } from "../../../../../data/container/compression.js";
+import { loadZstandard, snappySize } from "../../../../../data/container/compression.js";
 import { unlessTooLarge } from "../../../../../data/container/limits.js";
-import { loadZstandard } from "../../../../../data/container/zstandard.js";
 import { loadOptional } from "../../../../../optional.js";
 
 export const MAX_INFLATED_BYTES = 256 * 2 ** 20;

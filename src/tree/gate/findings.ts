@@ -18,30 +18,33 @@ export function inConfig(tree: Tree, json: Json | undefined): Place {
   return json ? { ...json.location, file } : tree.configJson ? startOf(file) : { file };
 }
 
-/** The protocol's own setting, or else the one for all. */
+/** Finds a setting in the config: the protocol's own, or else the one for all protocols. */
 export function settingOf(tree: Tree, protocol: string | undefined, ...keys: string[]): Json | undefined {
   const at = (path: string[]): Json | undefined =>
     path.reduce<Json | undefined>((json, key) => json && member(json, key), tree.configJson);
   return (protocol === undefined ? undefined : at(["settings", protocol, ...keys])) ?? at(keys);
 }
 
-/** A tree that is being adopted had its pins elsewhere, so pinning it is no step back. */
+/**
+ * Whether the tree has a config or a lock. One without them kept its pins elsewhere, so adding a pin to it is no
+ * rollback.
+ */
 export function isManaged({ configJson, lock }: Tree): boolean {
   return configJson !== undefined || lock !== undefined;
 }
 
-/** Undefined where the version is absent or invalid. */
+/** Gives the digest of a version's meaning, or undefined where the version is absent or invalid. */
 export function meaningOf(version: Version | undefined): string | undefined {
   return version?.schema && digestOf(version.schema);
 }
 
-/** For comparing files, whose line ends git may have converted. */
+/** Gives a key for comparing files. It ignores line ends, which git may have converted. */
 export function comparable(bytes: Uint8Array | undefined): string | undefined {
   if (bytes === undefined) return undefined;
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1").replaceAll("\r\n", "\n");
 }
 
-/** An argument of a command that a message offers for copying. */
+/** Quotes an argument for a command that a message offers for copying. */
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

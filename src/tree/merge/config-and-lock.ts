@@ -1,20 +1,20 @@
-// The config and the lock of two merged branches, once this branch's versions have their new numbers.
-import { findNodeAtLocation, getNodeValue, parseTree } from "jsonc-parser";
+// Merges the config and the lock of two branches, once this branch's versions have their new numbers.
+import { findNodeAtLocation, getNodeValue } from "jsonc-parser";
 import { identityOf } from "../check/policy.js";
 import { own as ownValue } from "../config/config.js";
 import { setPin } from "../config/edit.js";
-import { removeMember, setMember } from "../config/json-edit.js";
+import { nodeAt, removeMember, setMember } from "../config/json-edit.js";
 import type { Waiver } from "../config/types.js";
 import { disk } from "../files/disk.js";
 import { decodeText, encodeLike } from "../files/text.js";
 import type { Transaction } from "../files/transaction.js";
+import { type Branches, hasMarkers } from "../gate/branches.js";
+import { comparable } from "../gate/findings.js";
+import { type Content, mergeFile } from "../gate/merge-files.js";
+import { mapSides, winner } from "../gate/merge-json.js";
 import { scanLayout } from "../load/layout.js";
 import { entriesOf, type LockEntry, writeLock } from "../lock/lock.js";
 import { findProtocol } from "../lookup.js";
-import { type Branches, hasMarkers } from "./branches.js";
-import { type Content, mergeFile } from "./merge-files.js";
-import { mapSides, winner } from "./merge-json.js";
-import { comparable } from "./support.js";
 
 export interface Move {
   readonly protocol: string;
@@ -26,7 +26,7 @@ function findMove(moves: readonly Move[], name: string, version: number): Move |
   return moves.find(({ protocol, from }) => protocol === name && from === version);
 }
 
-/** Leaves a file alone that already has the content, whatever its line ends. */
+/** Writes or removes a file, unless it already has the content, whatever its line ends. */
 export function put(transaction: Transaction, file: string, content: Content): void {
   if (comparable(content) === comparable(transaction.read(file))) return;
   if (content) transaction.write(file, content);
@@ -49,7 +49,10 @@ function editText(bytes: Content, file: string, edit: (text: string) => string):
   return bytes && encodeLike(bytes, edit(decodeText(bytes, file)));
 }
 
-/** Gives way where both sides changed a pin: pins are set afterwards, from what each side meant by its own. */
+/**
+ * Takes the other side's pin where both changed it. The final pins are set afterwards, from the version that each side
+ * writes.
+ */
 function yieldPins(text: string, branches: Branches): string {
   return branches.own.protocols.reduce((edited, { name }) => {
     const pins = mapSides(branches, ({ config }) => ownValue(config.versionOverrides, name));
@@ -61,8 +64,7 @@ function yieldPins(text: string, branches: Branches): string {
 
 function renumberWaivers(text: string, { base, other }: Branches, moves: readonly Move[]): string {
   const others = new Set([base, other].flatMap(({ config }) => config.waivers ?? []).map(identityOf));
-  const root = parseTree(text, [], { allowTrailingComma: true });
-  const nodes = (root && findNodeAtLocation(root, ["waivers"])?.children) ?? [];
+  const nodes = nodeAt(text, ["waivers"])?.children ?? [];
   return nodes.reduceRight((edited, node) => {
     const waiver = getNodeValue(node) as Waiver;
     const move = others.has(identityOf(waiver)) ? undefined : findMove(moves, waiver.protocol, waiver.version ?? NaN);
@@ -72,7 +74,7 @@ function renumberWaivers(text: string, { base, other }: Branches, moves: readonl
   }, text);
 }
 
-/** The schemas must be in the transaction already. */
+/** Merges the two configs. The merged schemas must already be in the transaction. */
 export function mergeConfigs(transaction: Transaction, branches: Branches, moves: readonly Move[]): void {
   const { own, isMerging } = branches;
   const { configFile, display } = own;

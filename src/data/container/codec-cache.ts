@@ -6,21 +6,21 @@ import { parseHeaderSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
 import type { Read, ValueOptions, Write } from "../../wire/codec.js";
 
-const MAX_KEPT = 32;
+const MAX_ENTRIES = 32;
 const MAX_KEY_LENGTH = 500_000;
 /** The least recently used comes first. */
-const kept = new Map<string, unknown>();
+const cache = new Map<string, unknown>();
 const texts = new WeakMap<Schema, string>();
 const converterNumbers = new WeakMap<object, number>();
 let converterCount = 0;
 
-function shared<T>(parts: readonly string[], make: () => T): T {
+function cached<T>(parts: readonly string[], make: () => T): T {
   const key = parts.join("\n");
   if (key.length > MAX_KEY_LENGTH) return make();
-  const made = (kept.get(key) as T | undefined) ?? make();
-  kept.delete(key);
-  kept.set(key, made);
-  if (kept.size > MAX_KEPT) kept.delete(kept.keys().next().value!);
+  const made = (cache.get(key) as T | undefined) ?? make();
+  cache.delete(key);
+  cache.set(key, made);
+  if (cache.size > MAX_ENTRIES) cache.delete(cache.keys().next().value!);
   return made;
 }
 
@@ -31,7 +31,7 @@ export function sharedText(schema: Schema): string {
 }
 
 export function sharedSchema(text: string): Schema {
-  return shared(["parse", text], () => parseHeaderSchema(text));
+  return cached(["parse", text], () => parseHeaderSchema(text));
 }
 
 /** Functions have no JSON, so a converter goes by a number. */
@@ -53,10 +53,10 @@ export function sharedRead(target: Target, writer: Schema): Read<unknown> {
     sharedText(target.schema),
     sharedText(writer),
   ];
-  return shared(key, () => compileRead(target, writer));
+  return cached(key, () => compileRead(target, writer));
 }
 
 export function sharedWrite(target: Target): Write {
   const texts = [...new Set([target.schema, target.written])].map(sharedText);
-  return shared(["write", optionsKey(target.options), ...texts], () => compileWrite(target));
+  return cached(["write", optionsKey(target.options), ...texts], () => compileWrite(target));
 }

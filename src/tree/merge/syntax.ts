@@ -1,4 +1,4 @@
-// JSON as it was written, comments and layout included, in a form whose parts can be recombined. Named Avro types are
+// Holds JSON as it was written, with comments and layout, in a form whose parts can be merged. Named Avro types are
 // lifted out of the places that use them, because a definition moves when an earlier field starts to use the type.
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
 import { DEFINING_TYPES } from "../../schema/library.js";
@@ -6,7 +6,7 @@ import { isPrimitiveType } from "../../schema/model.js";
 import { namespaceOf, qualify } from "../../schema/names.js";
 import { endOf } from "../config/json-edit.js";
 
-/** What a value is to its document: a "set" has no order, and a "value" is never taken apart. */
+/** The part that a value plays in its document. A "set" has no order, and a "value" is never merged in parts. */
 export type Role = "type" | "fields" | "field" | "symbols" | "set" | "settings" | "value";
 
 export interface Item {
@@ -27,7 +27,7 @@ export interface Container {
 }
 export type Syntax =
   | Container
-  | { readonly kind: "value"; readonly text: string; readonly essence: string }
+  | { readonly kind: "value"; readonly text: string; readonly contentKey: string }
   | { readonly kind: "named"; readonly fullName: string; readonly text: string; readonly namespace: string };
 
 export interface Document {
@@ -55,23 +55,23 @@ function stringAt(node: Node, key: string): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-/** Equal for equal values, whatever their layout. */
-export function essenceOf(syntax: Syntax | undefined): string | undefined {
+/** Gives a text that is equal for equal values, whatever their layout. */
+export function contentKeyOf(syntax: Syntax | undefined): string | undefined {
   if (syntax === undefined) return undefined;
-  if (syntax.kind === "value") return syntax.essence;
+  if (syntax.kind === "value") return syntax.contentKey;
   if (syntax.kind === "named") return syntax.fullName;
-  const parts = syntax.items.map(({ id, value }) => `${JSON.stringify(id)}:${essenceOf(value)!}`);
+  const parts = syntax.items.map(({ id, value }) => `${JSON.stringify(id)}:${contentKeyOf(value)!}`);
   return `${syntax.kind}(${(syntax.kind === "object" || syntax.role === "set" ? parts.sort() : parts).join()})`;
 }
 
-/** The text is valid JSON, with comments or not, and its lines end in "\n". */
+/** Parses a text that must be valid JSON, with or without comments, and whose lines end in "\n". */
 export function parseDocument(text: string, rootRole: Role): Document {
   const definitions = new Map<string, Container | undefined>();
   const source = (node: Node): string => text.slice(node.offset, endOf(node));
   const gap = (from: number, to: number): string => text.slice(from, to).replace(TRIVIA, (s) => (s === "," ? "" : s));
 
-  const essence = (node: Node): string => {
-    const parts = node.children?.map(essence);
+  const contentKey = (node: Node): string => {
+    const parts = node.children?.map(contentKey);
     if (parts) return `${node.type}(${(node.type === "object" ? parts.sort() : parts).join()})`;
     return node.type === "string" ? JSON.stringify(node.value) : source(node);
   };
@@ -87,7 +87,7 @@ export function parseDocument(text: string, rootRole: Role): Document {
       const isKeyword = key?.value === "type" && role === "type";
       const value = convert(valueNode, isKeyword ? "value" : itemRole, namespace);
       const label = key ? (key.value as string) : stringAt(child, role === "fields" ? "name" : "type");
-      const id = (!key && value.kind === "named" ? value.fullName : label) ?? String(child.value ?? essence(child));
+      const id = (!key && value.kind === "named" ? value.fullName : label) ?? String(child.value ?? contentKey(child));
       const following = gap(endOf(child), children[index + 1]?.offset ?? close);
       const after = REST_OF_LINE.exec(following)?.[0] ?? "";
       items.push({ id, before: pending + text.slice(child.offset, valueNode.offset), value, after });
@@ -110,7 +110,7 @@ export function parseDocument(text: string, rootRole: Role): Document {
     }
     const isDivisible = node.type === "array" ? role in ITEM_ROLES : node.type === "object" && role !== "value";
     if (isDivisible) return container(node, role, namespace);
-    return { kind: "value", text: source(node), essence: essence(node) };
+    return { kind: "value", text: source(node), contentKey: contentKey(node) };
   };
 
   const top = parseTree(text, [], { allowTrailingComma: true })!;
@@ -118,7 +118,7 @@ export function parseDocument(text: string, rootRole: Role): Document {
   return { before: text.slice(0, top.offset), root, after: text.slice(endOf(top)), definitions };
 }
 
-/** Each type is defined where it is first used. `unused` names those that nothing uses. */
+/** Prints a document, and defines each type where it is first used. `unused` names the types that nothing uses. */
 export function printDocument(document: Document): { text: string; unused: string[] } {
   const unused = new Map(document.definitions);
   const print = (syntax: Syntax): string => {
@@ -139,10 +139,10 @@ export function printDocument(document: Document): { text: string; unused: strin
   return { text: document.before + print(document.root) + document.after, unused: [...unused.keys()] };
 }
 
-/** A definition that takes its namespace from its surroundings spells out its name when it moves to others. */
+/** A definition that inherits its namespace gets its full name spelled out when it moves into another namespace. */
 function keepingName(definition: Container, fullName: string, namespace: string): Container {
   if (namespaceOf(fullName) === namespace || definition.items.some(({ id }) => id === "namespace")) return definition;
   const text = JSON.stringify(fullName.includes(".") ? fullName : `.${fullName}`);
-  const value: Syntax = { kind: "value", text, essence: text };
+  const value: Syntax = { kind: "value", text, contentKey: text };
   return { ...definition, items: definition.items.map((item) => (item.id === "name" ? { ...item, value } : item)) };
 }
