@@ -1,4 +1,5 @@
 const common = {
+  testEnvironment: "<rootDir>/test/support/environment.ts",
   transform: {
     "\\.ts$": [
       "@swc/jest",
@@ -11,6 +12,7 @@ const common = {
   },
   modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/.scratch"],
   moduleNameMapper: {
+    "^typescript$": "<rootDir>/test/support/typescript.ts",
     "^avrolve$": "<rootDir>/src/index.ts",
     "^avrolve/registry$": "<rootDir>/src/registry/client/index.ts",
     "^avrolve/(\\w+)$": "<rootDir>/src/$1/index.ts",

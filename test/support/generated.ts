@@ -102,6 +102,8 @@ const STRICTEST = {
   noUnusedLocals: true,
   noUnusedParameters: true,
   declaration: true,
+  // These are TypeScript's own files. The package's declarations are still checked.
+  skipDefaultLibCheck: true,
   target: "es2020",
   lib: ["es2020"],
   types: [],
