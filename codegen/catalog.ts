@@ -1,4 +1,5 @@
-// The named types of a whole tree: which are one type, which module declares each, and what index.ts calls it.
+// Catalogues the named types of a whole tree: which are the same type, which module declares each, and what index.ts
+// exports it as.
 import { countsOf, groupBy } from "../src/schema/groups.js";
 import { definitionText } from "../src/schema/meaning.js";
 import { childrenOf, isNamed, type NamedSchema, type Schema } from "../src/schema/model.js";
@@ -6,22 +7,22 @@ import type { ValueOptions } from "../src/wire/codec.js";
 import { bareDeclaration } from "./declarations.js";
 import { identifierFor, type Names, nameTypes, uniqueNames, validFirst } from "./type-names.js";
 
-/** No protocol's name can hold a hyphen. */
+/** No protocol's name can hold a hyphen, so this cannot clash with a protocol's module. */
 export const SHARED_MODULE = "avrolve-types";
 
-/** A protocol, as far as its types go. */
+/** The parts of a protocol that decide its types. */
 export interface Holder {
   readonly name: string;
-  /** The value type. */
+  /** The schema of the protocol's values. */
   readonly root: Schema;
   readonly options: ValueOptions;
 }
 
-/** A named type as one protocol holds it. */
+/** A named type as it occurs in one protocol. */
 export interface Copy {
   readonly holder: Holder;
   readonly schema: NamedSchema;
-  /** What the protocol's module exports it as. */
+  /** The names that the protocol's module exports it under. */
   readonly names: Names;
 }
 
@@ -32,12 +33,12 @@ function namedChildren(schema: Schema): NamedSchema[] {
   return childrenOf(schema).flatMap((child) => (isNamed(child) ? [child] : namedChildren(child)));
 }
 
-/** Whether it is a protocol's root, and its schema gives it the protocol's name. */
+/** Whether the type is its protocol's root, and has the protocol's name in its schema. */
 function isNamesake({ holder, schema }: Copy): boolean {
   return schema === holder.root && identifierFor(schema.name) === holder.name;
 }
 
-/** Whether it is exported under its protocol's name, as a namesake is unless it is an enum. */
+/** Whether the type is exported under its protocol's name. A root of that name is, unless it is an enum. */
 export function isProtocolType({ holder, names }: Copy): boolean {
   return names.value === holder.name;
 }
@@ -60,12 +61,12 @@ export class Catalog {
     this.byModule = groupBy(types, ([first]) => this.homeOf(first).module);
   }
 
-  /** In the order of their definitions. */
+  /** Returns a protocol's named types, in the order of their definitions. */
   heldBy(protocol: string): ReadonlyMap<NamedSchema, Copy> {
     return this.byProtocol.get(protocol)!;
   }
 
-  /** In the order of their names in the index. */
+  /** Returns the types that a module declares, in the order of their names in the index. */
   declaredIn(module: string): readonly Copies[] {
     return this.byModule.get(module) ?? [];
   }
@@ -75,8 +76,8 @@ export class Catalog {
   }
 
   /**
-   * The module that declares the type, and the names that it exports the copy under. Other protocols may take a record
-   * from its own protocol's module, which types alone do not load. An enum's object would load it.
+   * Returns the module that declares a type, and the names that it exports the copy under. Other protocols may import a
+   * record from its own protocol's module, since a type-only import loads nothing. An enum's object would load it.
    */
   homeOf(copy: Copy): { readonly module: string; readonly names: Names } {
     const copies = this.copiesOf(copy);
@@ -87,14 +88,15 @@ export class Catalog {
       : { module: SHARED_MODULE, names: this.indexNames(copy) };
   }
 
-  /** No other type of the tree has these. */
+  /** Returns the names that index.ts exports a type under, which are unique in the tree. */
   indexNames(copy: Copy): Names {
     return this.inIndex.get(copy)!;
   }
 
   /**
-   * Copies are one type where Avro defines them alike, their options declare them alike, and the same holds for the
-   * types that they use. Types may be recursive, so it starts from the first two, and splits until the third holds.
+   * Groups the copies that are one type. They are if their Avro definitions and TypeScript declarations are equal, and
+   * the types that they use are one type too. Types may be recursive, so this groups by the first two conditions, and
+   * then splits the groups until the third holds.
    */
   private distinctTypes(): Copies[] {
     const split = (copies: readonly Copy[], keyOf: (copy: Copy) => string): Copy[][] => [
@@ -115,8 +117,8 @@ export class Catalog {
   }
 
   /**
-   * A type goes by its short name, or else by its full name, if no other has it. Otherwise each protocol's copy has that
-   * protocol's name in front. So a name never passes to another type because of the order or number of its holders.
+   * Names each type by its short name if that is unique, or else by its full name. Otherwise each protocol's copy is
+   * prefixed with the protocol's name. So a name never passes to another type when protocols are added or reordered.
    */
   private nameInIndex(firsts: readonly Copy[]): void {
     const take = uniqueNames(this.byProtocol.keys());

@@ -1,4 +1,4 @@
-// The converters that the config names, as generated code imports and calls them.
+// Prints the imports and calls of the converters that the config names.
 import { resolve } from "node:path";
 import { block, keyOf, quote, STRING_LITERAL } from "../src/codec/code.js";
 import { converterNameOf } from "../src/codec/options.js";
@@ -10,13 +10,15 @@ import type { ValueOptions } from "../src/wire/codec.js";
 import type { Route } from "../src/wire/converters.js";
 import type { Imports } from "./imports.js";
 
-/** Its `from` is as a generated module has it. */
+/** A converter whose `from` is the specifier that generated modules import. */
 interface LinkedConverter extends ImportedConverter {
-  /** What every generated module calls it. It starts with `$`, as no other name there does. */
+  /** The converter's name in every generated module. It starts with `$`, as no other name there does. */
   readonly alias: string;
 }
 
-/** A path from the config's folder, as an import in the output folder. Modules of TypeScript go by their output's names. */
+/**
+ * Turns a path relative to the config into an import from the output folder. A TypeScript file gets its output's name.
+ */
 function specifierOf(from: string, home: string, outFolder: string, importExtension: string): string {
   if (!from.startsWith(".")) return from;
   const path = pathFrom(outFolder, resolve(home, from.replaceAll("\\", "/")));
@@ -26,7 +28,10 @@ function specifierOf(from: string, home: string, outFolder: string, importExtens
   return `${stem!.startsWith("../") ? "" : "./"}${stem!}${extension}`;
 }
 
-/** Makes the converters in each protocol's options ready for import. One export has one alias throughout the tree. */
+/**
+ * Returns a function that gives the converters in a protocol's options their specifiers and aliases. An export has one
+ * alias throughout the tree.
+ */
 export function converterLinker(
   home: string,
   outFolder: string,
@@ -61,8 +66,8 @@ export function importConverters(imports: Imports, { converters = {} }: ValueOpt
 }
 
 /**
- * The options as code, with the converters that `root` uses. With `typeOf`, which gives a type's values without its own
- * converter, the compiler checks that each converter takes and gives those.
+ * Prints the options, with the converters that `root` uses. `typeOf` prints a type's unconverted values, so that the
+ * compiler can check that each converter takes and returns those.
  */
 export function optionsLiteral(root: Schema, options: ValueOptions, typeOf?: (schema: Schema) => string): string {
   const { converters, ...plain } = options;

@@ -10,14 +10,14 @@ import { jsdoc } from "./jsdoc.js";
 import { localName, type Names } from "./type-names.js";
 import { alternativesOf, memberKey, scalarType } from "./type-text.js";
 
-/** What the TypeScript type does not tell. */
+/** Returns the doc notes on the logical types within a type, which its TypeScript type does not show. */
 function meaningsWithin(schema: Schema, options: ValueOptions): string[] {
   const meaning = conversionOf(schema, options) ?? definitionOf(schema);
   if (meaning) return [meaning.note];
   return isNamed(schema) ? [] : childrenOf(schema).flatMap((child) => meaningsOfUse(child, options));
 }
 
-/** The same where a type is used, and so has its converter's values. */
+/** Returns the notes for a use of a type. There are none if a converter replaces its values. */
 function meaningsOfUse(schema: Schema, options: ValueOptions): string[] {
   if (converterNameOf(schema, options) !== undefined) return [];
   return isVariableDecimal(schema, options)
@@ -25,7 +25,7 @@ function meaningsOfUse(schema: Schema, options: ValueOptions): string[] {
     : meaningsWithin(schema, options);
 }
 
-/** What follows a `:` or an `=`. A long union takes a line for each alternative. */
+/** Prints the type after a `:` or an `=`. A long union takes a line for each alternative. */
 function layOut(alternatives: readonly string[]): string {
   const line = alternatives.join(" | ") || "never";
   return line.length <= 80 || alternatives.length === 1
@@ -33,10 +33,10 @@ function layOut(alternatives: readonly string[]): string {
     : alternatives.map((one) => `\n  | ${one}`).join("");
 }
 
-/** The names that a module exports a type under. */
+/** Returns the names that a module exports a type under. */
 export type Naming = (type: NamedSchema) => Names;
 
-/** Exports a declaration, unless its name is a reserved word. The module then exports it in a list, under that word. */
+/** Prints an exported declaration. If its name is a reserved word, the module has to export it in a list instead. */
 export function declaration(doc: string, keyword: string, name: string, rest: string): string {
   const local = localName(name);
   return `${doc}${local === name ? "export " : ""}${keyword} ${local}${rest}`;
@@ -60,7 +60,9 @@ export class Declarations {
 
   readonly initName = (type: NamedSchema): string => this.naming(type).init ?? this.valueName(type);
 
-  /** The type, with its `Init` type or its object. The docs are those of `copies`, which are all defined as it is. */
+  /**
+   * Declares a type, with its `Init` type or its enum object. The docs come from `copies`, which have its definition.
+   */
   of(type: NamedSchema, copies: readonly NamedSchema[]): string[] {
     const { value, init } = this.naming(type);
     const docs = docsOf(copies);
@@ -104,23 +106,23 @@ export class Declarations {
   }
 }
 
-/** Equal for two types that TypeScript would be told the same of, but for their docs and the types that they use. */
+/** Prints a declaration without its docs and the names of types, so that two can be compared. */
 export function bareDeclaration(type: NamedSchema, options: ValueOptions): string {
   return new Declarations(() => ({ value: "_", init: undefined }), options).of(type, []).join();
 }
 
-/** The types of a field that is left out. TypeScript takes what an object inherits for the field's value. */
+/** Returns the types of a field that is left out. TypeScript takes an inherited property for the field's value. */
 export function absentTypes(name: string): string[] {
   const isInherited = name in Object.prototype && !name.startsWith("__");
   return isInherited ? ["undefined", `(typeof Object.prototype)[${quote(name)}]`] : ["undefined"];
 }
 
-/** An empty interface would accept any value. */
+/** Prints an interface's body. An empty one would accept any value, so it gets an index signature. */
 export function recordBody(members: readonly string[]): string {
   return ` ${block(members.length > 0 ? members : "[key: string]: never;")}`;
 }
 
-/** A literal, which needs no `enum` syntax and which bundlers drop where it is not used. */
+/** Prints an enum as an object literal, which needs no `enum` syntax and which bundlers drop if it is unused. */
 function enumObject({ symbols }: EnumSchema): string {
   return `${block(symbols.map((symbol) => `${keyOf(symbol)}: ${quote(symbol)},`))} as const`;
 }

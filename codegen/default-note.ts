@@ -9,7 +9,7 @@ import { Fault } from "../src/wire/fault.js";
 
 const MAX_LENGTH = 60;
 
-/** Undefined unless the datum is of a logical type that is converted, where the schema's text would mislead. */
+/** Shows the converted value of a logical type's default, for which the schema's text would mislead. */
 function convertedText(datum: Datum, options: ValueOptions): string | undefined {
   const bare = datum.kind === "compound" && datum.schema.type === "union" ? datum.children[0]! : datum;
   if (bare.kind !== "scalar" || !conversionOf(bare.schema, options)) return undefined;
@@ -24,7 +24,7 @@ function convertedText(datum: Datum, options: ValueOptions): string | undefined 
   }
 }
 
-/** For the JSDoc of a field that `create` may be left to fill in. */
+/** Words a field's default for the JSDoc of the `Init` type. */
 export function defaultNote(field: Field, options: ValueOptions): string {
   const json = member(field.json, "default");
   return json && field.default ? `Default: ${convertedText(field.default, options) ?? excerpt(json)}` : "";

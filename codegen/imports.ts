@@ -7,7 +7,7 @@ export interface Layout {
   readonly importExtension: string;
 }
 
-/** The specifier of a generated module. */
+/** Returns the specifier by which one generated module imports another. */
 export function siblingOf({ importExtension }: Layout, module: string): string {
   return `./${module}${importExtension}`;
 }
@@ -19,7 +19,7 @@ export interface Binding {
   readonly isType: boolean;
 }
 
-/** An `import` or `export` of a list. A long one takes a line for each entry, which keeps diffs small. */
+/** Prints an `import` or `export` of a list. A long one takes a line for each entry, which keeps diffs small. */
 export function listStatement(keyword: "import" | "export", bindings: readonly Binding[], from?: string): string {
   if (bindings.length === 0) return "";
   // A statement whose entries are each marked as a type would still load the module.
@@ -33,10 +33,10 @@ export function listStatement(keyword: "import" | "export", bindings: readonly B
   return line.length <= 120 ? line : statement(block(entries.map((entry) => `${entry},`)));
 }
 
-/** A name, or a comment or string, within which nothing is a name. */
+/** Matches an identifier, or a whole comment or string so that the words in it are skipped. */
 const TOKEN = /[\p{ID_Continue}$]+|\/\/.*|\/\*[^]*?\*\/|"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'/gu;
 
-/** All the imports of one module, starting with the runtime as `$`. Those that the module does not use are left out. */
+/** Collects the imports of one module, starting with the runtime as `$`. Those that it does not use are left out. */
 export class Imports {
   private readonly byAlias = new Map<string, Binding & { readonly from: string }>();
 
@@ -48,7 +48,7 @@ export class Imports {
     this.byAlias.set(binding.alias, { ...binding, from });
   }
 
-  /** The text of the module that has these sections below its imports. */
+  /** Prints the module: the imports that it uses, and then these sections. */
   module(...sections: readonly string[]): string {
     const body = sections.filter(Boolean).join("\n\n");
     const unused = new Set(this.byAlias.keys());

@@ -9,7 +9,7 @@ import { converterLinker } from "./converters.js";
 import { generateFiles, isGenerated } from "./files.js";
 import type { ProtocolSource } from "./modules.js";
 
-/** What makes the output fresh. Paths are absolute. */
+/** The files to write and to remove so that the output is up to date. Paths are absolute. */
 export interface Generation {
   readonly write: Map<string, string>;
   readonly remove: string[];
@@ -34,7 +34,7 @@ function sourceOf({ name, versions, current, magicByte, options }: Protocol): Pr
   return withValueType({ name, versions: released, current: written, magicByte, options });
 }
 
-/** As git may have checked it out, or an editor saved it: line ends and a byte order mark make no difference. */
+/** Reads a file without its byte order mark and with LF line ends, since git or an editor may have changed those. */
 function textOf({ source }: Tree, file: string): string | undefined {
   const bytes = source.read(file);
   return bytes && new TextDecoder().decode(bytes).replaceAll("\r\n", "\n");
@@ -49,7 +49,7 @@ function defaultImportExtension(tree: Tree): string {
   return ".js";
 }
 
-/** Compares the code for the tree's released versions, which must be valid, with what is in its output folder. */
+/** Generates code for the tree's released versions, which must be valid, and compares it with the output folder. */
 export function planGeneration(tree: Tree): Generation {
   requireConverterModules(tree);
   const { outFolder, display } = tree;

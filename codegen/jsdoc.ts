@@ -1,6 +1,6 @@
 import type { Docs } from "../src/schema/docs.js";
 
-/** Tags that tools obey: `stripInternal`, for one, would drop the declaration. */
+/** Matches the tags that tools obey, which are escaped. With `stripInternal`, one would drop the declaration. */
 const DIRECTIVE =
   /[@#](?=internal|ts-|jsx|jest-|license|preserve|__|\s*source(?:Mapping)?URL)|(?<=^|\s)@(?=deprecated)/g;
 
@@ -13,7 +13,7 @@ function escaped(text: string): string {
     .replace(DIRECTIVE, (mark) => `&#${mark.charCodeAt(0)};`);
 }
 
-/** A comment and a line break, or nothing if there is nothing to say. */
+/** Prints a doc comment and a line break, or nothing if the text is empty. */
 export function jsdoc({ text = "", deprecation }: Docs, ...notes: readonly string[]): string {
   // The tag comes last, since all that follows it is its text.
   const tag = deprecation === undefined ? "" : `@deprecated ${escaped(deprecation)}`.trimEnd();

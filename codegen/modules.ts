@@ -21,7 +21,7 @@ import { typeText, unconvertedOf } from "./type-text.js";
 
 export interface ProtocolSource {
   readonly name: string;
-  /** The released ones, in order. */
+  /** The released versions, in order. */
   readonly versions: readonly VersionedSchema[];
   readonly current: VersionedSchema;
   /** The version whose type the values have. Default: the current one. */
@@ -29,11 +29,11 @@ export interface ProtocolSource {
   /** The later versions that the value type cannot wholly read. */
   readonly unread?: readonly number[];
   readonly magicByte: number | undefined;
-  /** As `checkedOptions` gives them, with those that `values` implies. */
+  /** The options as `checkedOptions` returns them, including those that `values` implies. */
   readonly options: ValueOptions;
 }
 
-/** The schema of the protocol's values. */
+/** Returns the schema of the protocol's values. */
 export function rootOf({ current, valueType = current }: ProtocolSource): Schema {
   return valueType.schema;
 }
@@ -42,19 +42,19 @@ function schemasOf(copies: Copies): NamedSchema[] {
   return copies.map(({ schema }) => schema);
 }
 
-/** Passes on a type, and its `Init` type, from one pair of names to another. */
+/** Returns the bindings that import or export a type, and its `Init` type, under other names. */
 function bindingsOf({ schema }: Copy, from: Names, to: Names): Binding[] {
   const value = { name: from.value, alias: to.value, isType: !hasObject(schema) };
   return from.init && to.init ? [value, { name: from.init, alias: to.init, isType: true }] : [value];
 }
 
-/** In single quotes, since JSON is full of double ones. */
+/** Prints a schema's text in single quotes, since JSON is full of double ones. */
 function schemaLiteral(schema: Schema): string {
   const inner = quote(schemaText(schema)).slice(1, -1);
   return `'${inner.replace(/\\.|'/g, (found) => (found === "'" ? "\\'" : found === '\\"' ? '"' : found))}'`;
 }
 
-/** A call of one of the runtime's factories, which bundlers may drop when its result is not used. */
+/** Prints a call of one of the runtime's factories, which bundlers may drop if its result is unused. */
 function factoryCall(
   source: ProtocolSource,
   kind: "Protocol" | "History",
@@ -75,12 +75,12 @@ function factoryCall(
   return `/* @__PURE__ */ ${call}${block([...common, ...parts].map((part) => `${part},`))})`;
 }
 
-/** Says what the current version does not tell: whose type the values have, or else which versions it wholly reads. */
+/** Adds `valueType` if the values have a later version's type, or else drops from `versions` those not wholly read. */
 function withPinnedMembers(source: ProtocolSource, call: string): string {
   const { versions, current, valueType = current, unread = [] } = source;
   const isWidened = valueType.version !== current.version;
   if (!isWidened && unread.length === 0) return call;
-  // `decode` still takes an unread version, and reads each datum that avoids the break.
+  // `decode` still accepts an unread version, and reads each value that avoids the break.
   const read = versions.map(({ version }) => version).filter((version) => !unread.includes(version));
   const member = isWidened
     ? `valueType: { version: ${valueType.version}, schema: codec$.valueSchema },`
@@ -88,7 +88,7 @@ function withPinnedMembers(source: ProtocolSource, call: string): string {
   return `/* @__PURE__ */ $.pinned(${call}, ${block(member)})`;
 }
 
-/** A symbol with one of these names cannot be a property of the protocol object. */
+/** An enum's symbol with one of these names cannot be a property of the protocol object. */
 const MEMBERS: Readonly<Record<keyof FramedProtocol<unknown>, true>> = {
   name: true,
   version: true,
@@ -106,7 +106,7 @@ const MEMBERS: Readonly<Record<keyof FramedProtocol<unknown>, true>> = {
   deserialize: true,
 };
 
-/** What follows the name in the declaration of the protocol object. */
+/** Prints the type and the initialiser of the protocol object. */
 function protocolObject(source: ProtocolSource, declarations: Declarations): string {
   const { name, current, magicByte, options } = source;
   const root = rootOf(source);
@@ -130,7 +130,7 @@ function protocolObject(source: ProtocolSource, declarations: Declarations): str
   return `: ${type} & typeof ${symbols} = /* @__PURE__ */ $.withSymbols(${symbols}, ${call});`;
 }
 
-/** What a person opens: the types, with their docs, and the protocol object. */
+/** Prints the module that people read: the types, with their docs, and the protocol object. */
 export function protocolModule(source: ProtocolSource, catalog: Catalog, layout: Layout): string {
   const { name, options } = source;
   const root = rootOf(source);
@@ -141,7 +141,7 @@ export function protocolModule(source: ProtocolSource, catalog: Catalog, layout:
   importConverters(imports, options, false);
 
   const types: string[] = [];
-  // The list exports what no declaration does. The protocol's own type is exported along with its object.
+  // An export list covers what no declaration exports. The protocol's own type is exported along with its object.
   const listed: Binding[] = localName(name) === name ? [] : [{ name: localName(name), alias: name, isType: false }];
   for (const copy of held.values()) {
     const home = catalog.homeOf(copy);
@@ -164,7 +164,7 @@ export function protocolModule(source: ProtocolSource, catalog: Catalog, layout:
   return imports.module(...types, object, listStatement("export", listed));
 }
 
-/** The types that several protocols hold. It loads no other module. */
+/** Prints the module of the types that several protocols share. It loads no other module. */
 export function sharedModule(catalog: Catalog, layout: Layout): string {
   const imports = new Imports(layout);
   const namesHere = (copy: Copy): Names => {
@@ -191,19 +191,21 @@ export function sharedModule(catalog: Catalog, layout: Layout): string {
   return imports.module(...types, listStatement("export", [...listed.values()]));
 }
 
-/** A module of machine code takes only types from the protocol's module, so there is no cycle at run time. */
+/**
+ * Starts a codec or history module. It imports only types from the protocol's module, so no cycle exists at run time.
+ */
 function machineModule(source: ProtocolSource, catalog: Catalog, layout: Layout): { imports: Imports; code: Code } {
   const imports = new Imports(layout);
   const held = catalog.heldBy(source.name);
   imports.add(siblingOf(layout, source.name), { name: "*", alias: "types$", isType: true });
   // The default of a field that only another version has may hold types that the module does not declare.
   const nameOf = (type: NamedSchema): string => (held.has(type) ? `types$.${held.get(type)!.names.value}` : "unknown");
-  // It works on values that are not converted yet, which no declared type describes.
+  // The code works on values before they are converted, which no declared type describes.
   const isConverting = source.versions.some(({ schema }) => routesOf(schema, source.options).length > 0);
   return { imports, code: new Code((schema) => (isConverting ? "any" : typeText(schema, source.options, nameOf))) };
 }
 
-/** What the protocol object is made of: the machine code, the schema's text, and the plain form's types. */
+/** Prints the parts of the protocol object: the codec's functions, the schema's text, and the plain form's types. */
 export function codecModule(source: ProtocolSource, catalog: Catalog, layout: Layout): string {
   const { name, versions, current, valueType = current, options } = source;
   const root = valueType.schema;
@@ -246,7 +248,7 @@ export function historyModule(source: ProtocolSource, catalog: Catalog, layout: 
   return imports.module(code.toString(), `${doc}export const ${name}History: ${type} = ${call};`);
 }
 
-/** Every protocol and every named type, each from the module that declares it. */
+/** Prints index.ts, which exports every protocol and every named type from the module that declares it. */
 export function indexModule(protocols: readonly string[], catalog: Catalog, layout: Layout): string {
   const statements = [...protocols, SHARED_MODULE].map((module) => {
     const bindings = new Map<string, Binding>();

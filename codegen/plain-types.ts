@@ -1,5 +1,5 @@
-// The types of a protocol's plain form. They are printed from the schema, since a value's type does not tell them: a
-// boolean may be a converted int, and a number a time of day.
+// Prints the types of a protocol's plain form. They come from the schema, since they cannot be derived from a value's
+// type: a boolean may be a converted int, and a number a time of day.
 import { block, lines, quote } from "../src/codec/code.js";
 import { definitionUnder } from "../src/codec/options.js";
 import { isNamed, type NamedSchema, type Schema } from "../src/schema/model.js";
@@ -11,10 +11,10 @@ import type { ValueOptions } from "../src/wire/codec.js";
 import { absentTypes, recordBody } from "./declarations.js";
 import { memberKey } from "./type-text.js";
 
-/** What `toPlain` gives, or what `fromPlain` takes. */
+/** "Plain" is what `toPlain` returns, and "Input" is what `fromPlain` takes. */
 type Side = "Plain" | "Input";
 
-/** The branches of a union. These spell `Own` once, so that nested unions do not multiply. */
+/** Generic types for a union's branches. Each use prints `Own` once, so that nested unions do not multiply the text. */
 const BRANCH_TYPES = {
   Tagged$: "type Tagged$<Tag extends string, Own> = Own | { [Key in Tag]: Own };",
   Paired$: "type Paired$<Tag extends string, Own> = Own | { [Key in Tag]: Own } | { type: Tag; value: Own };",
@@ -47,7 +47,7 @@ function scalarType(schema: Schema | undefined, side: Side, options: ValueOption
  * interfaces, and so have no names, which a user's declaration files would have to import from this module.
  */
 export function plainTypes(root: Schema, options: ValueOptions, nameOf: (type: NamedSchema) => string): string {
-  /** The records and enums, by name. Each map grows as it is walked. */
+  /** The records and enums to declare, by name. Each map grows as it is walked. */
   const named = { Plain: new Map<string, Form>(), Input: new Map<string, Form>() };
   const helpers = new Set<string>();
 

@@ -12,22 +12,22 @@ const RESERVED = new Set(
     __dirname __filename Date Map Object Uint8Array`.split(/\s+/),
 );
 
-/** What a module calls the thing that it exports as `name`. */
+/** Returns the local name of a module's export, which differs if `name` is reserved. */
 export function localName(name: string): string {
   return RESERVED.has(name) ? `${name}$` : name;
 }
 
-/** Latin, Greek, Cyrillic, Hebrew, Arabic, kana, Han and Hangul, as far as every compiler has long known them. */
+/** Matches the Latin, Greek, Cyrillic, Hebrew, Arabic, kana, Han and Hangul letters that every compiler accepts. */
 const LETTER =
   /(?=\p{L})[\u00c0-\u021f\u0386-\u03ce\u0400-\u045f\u05d0-\u05ea\u0621-\u063a\u0641-\u064a\u3041-\u3094\u30a1-\u30fa\u30fc\u4e00-\u9fa5\uac00-\ud7a3]/u;
 
-/** An identifier for a name that may be any text. It has no `$`, which marks the generator's own names. */
+/** Makes an identifier of any text. It has no `$`, which marks the generator's own names. */
 export function identifierFor(name: string): string {
   const kept = name.normalize("NFC").replace(/\W/gu, (character) => (LETTER.test(character) ? character : "_"));
   return kept.replace(/^(?=\d|$)/, "_");
 }
 
-/** Returns a function that takes a name, with as many `_` at its end as it needs to be new. */
+/** Returns a function that reserves a name, appending `_` until it is unique. */
 export function uniqueNames(given: Iterable<string>): (wanted: string) => string {
   const taken = new Set(given);
   return (wanted) => {
@@ -38,21 +38,21 @@ export function uniqueNames(given: Iterable<string>): (wanted: string) => string
   };
 }
 
-/** The order in which to take names, so that a valid one is never given up to one that was made from an invalid one. */
+/** Sorts valid Avro names first, so that none is lost to an identifier that was made from an invalid name. */
 export function validFirst<T>(items: readonly T[], nameOf: (item: T) => string): T[] {
   return items.toSorted((a, b) => Number(isAvroName(nameOf(b))) - Number(isAvroName(nameOf(a))));
 }
 
-/** What a module exports a type as. */
+/** The names that a module exports a type under. */
 export interface Names {
   readonly value: string;
-  /** For what `create` takes, where that differs from the value. */
+  /** The name of the type that `create` takes, if that differs from the value's type. */
   readonly init: string | undefined;
 }
 
 /**
- * The names in a protocol's module, in the order of the definitions. A type goes by its short name. Where several share
- * one, the protocol's namespace keeps it; the rest add theirs.
+ * Names the types of a protocol's module, in the order of their definitions. A type gets its short name. If several
+ * share one, the type in the protocol's namespace keeps it, and the others get their full names.
  */
 export function nameTypes(protocol: string, root: Schema): Map<NamedSchema, Names> {
   const types = namedTypesOf(root);

@@ -6,7 +6,7 @@ import { isAvroName } from "../src/schema/names.js";
 import type { ValueOptions } from "../src/wire/codec.js";
 import { aliasOf } from "./converters.js";
 
-/** A field's key in an interface. */
+/** Prints a field's key in an interface. */
 export function memberKey(name: string): string {
   return isAvroName(name) ? name : quote(name);
 }
@@ -31,7 +31,7 @@ export function scalarType(schema: PrimitiveSchema | FixedSchema, options: Value
   }
 }
 
-/** The TypeScript types that a value of the schema may have: one, or one for each branch. */
+/** Prints the TypeScript types that a value of the schema may have: one, or one for each branch of a union. */
 export function alternativesOf(schema: Schema, options: ValueOptions, nameOf: (type: NamedSchema) => string): string[] {
   const name = converterNameOf(schema, options);
   return name === undefined
@@ -39,7 +39,7 @@ export function alternativesOf(schema: Schema, options: ValueOptions, nameOf: (t
     : [`$.Converted<typeof ${aliasOf(name, options)}>`];
 }
 
-/** The same without the schema's own converter, which is given these. */
+/** Like `alternativesOf`, but ignores the schema's own converter. These are the types that the converter is given. */
 export function unconvertedOf(schema: Schema, options: ValueOptions, nameOf: (type: NamedSchema) => string): string[] {
   const typeOf = (inner: Schema): string => typeText(inner, options, nameOf);
   if (isVariableDecimal(schema, options)) return ["string"];

@@ -1,11 +1,11 @@
-// A call that the table of logical types names, as printed code and as a function.
+// The table of logical types names functions of avrolve/wire. This prints calls to them, or binds them as closures.
 import type { Call } from "../schema/logical-type.js";
 import type { Read, Write } from "../wire/codec.js";
 import * as wire from "../wire/index.js";
 
 type AnyCall = readonly [name: keyof typeof wire, ...constants: (number | boolean | undefined)[]];
 
-/** `given` is the code for the arguments that come before the constants. */
+/** Prints a call. `given` is the code for the arguments that come before the constants. */
 export function printCall([name, ...constants]: AnyCall, given: string): string {
   return `$.${name}(${[given, ...constants].join(", ")})`;
 }
@@ -24,7 +24,7 @@ export function linkWrite([name, ...constants]: Call<[wire.Writer, number, unkno
   return (constants.length === 0 ? write : (w, p, value) => write(w, p, value, ...constants)) as Write;
 }
 
-/** For `fromUnderlying` and `toUnderlying`. The function throws a Fault on a value that has no counterpart. */
+/** Binds a `fromUnderlying` or `toUnderlying`. The result throws a Fault on a value that it cannot convert. */
 export function linkConversion(call: Call<[unknown]> | undefined): (value: unknown) => unknown {
   if (!call) return (value) => value;
   const [name, ...constants] = call;

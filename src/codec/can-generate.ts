@@ -1,6 +1,6 @@
 let answer: boolean | undefined;
 
-/** Asked once, since a page's content security policy reports every attempt that it refuses. */
+/** Tries `new Function` only once, since a page's content security policy reports every attempt that it refuses. */
 export function canGenerateCode(): boolean {
   if (answer === undefined) {
     try {

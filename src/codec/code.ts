@@ -1,20 +1,20 @@
 import type { Schema } from "../schema/model.js";
 import { isAvroName } from "../schema/names.js";
 
-/** A string literal. Characters that do not show are escaped, so that what a reviewer sees is what runs. */
+/** Prints a string literal. Invisible characters are escaped, so that what a reviewer sees is what runs. */
 export function quote(text: string): string {
   return JSON.stringify(text).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
     character.replace(/[^]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`),
   );
 }
 
-/** A field's key in an object literal, where a bare `__proto__` would set the prototype. */
+/** Prints a field's key in an object literal, where a bare `__proto__` would set the prototype. */
 export function keyOf(name: string): string {
   if (name === "__proto__") return '["__proto__"]';
   return isAvroName(name) ? name : quote(name);
 }
 
-/** Reads a field of the object in `fields`, without mistaking what every object inherits for a value. */
+/** Prints code that reads a field of `fields`, and does not mistake an inherited property for a value. */
 export function fieldOf(name: string): string {
   return name in Object.prototype ? `$.own(fields, ${quote(name)})` : `fields[${quote(name)}]`;
 }
@@ -29,13 +29,13 @@ export function block(...statements: readonly (string | readonly string[])[]): s
   return body === "" ? "{}" : `{\n  ${body.replaceAll("\n", "\n  ")}\n}`;
 }
 
-/** A block that stays on one line if it can. */
+/** Prints a block on one line if its body is one line. */
 export function shortBlock(...statements: readonly string[]): string {
   const body = lines(statements);
   return body === "" || body.includes("\n") ? block(body) : `{ ${body} }`;
 }
 
-/** Runs statements that say in `at` where they are, and puts that in front of a failure's path. */
+/** Wraps statements that assign the variable `at`, so that a failure's path is prefixed with its value. */
 export function located(statements: string): string {
   if (!/^ *at = /m.test(statements)) return statements;
   return lines('let at = "";', `try ${block(statements)} catch (error) ${block("throw $.within(error, at);")}`);
@@ -44,10 +44,10 @@ export function located(statements: string): string {
 type Variables = Readonly<Record<string, string>>;
 
 export interface FunctionParts {
-  /** Each with its type. */
+  /** The type of each parameter, by name. */
   readonly parameters: Variables;
   readonly returns: string;
-  /** Each with its declaration, which is printed if the body or a later one uses it. */
+  /** The declaration of each local, by name. It is printed only if the body or a later declaration uses the local. */
   readonly locals?: Variables;
   readonly body: string;
 }
@@ -61,8 +61,8 @@ const USES = new Map(
 export const STRING_LITERAL = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /**
- * The declarations of one module, in TypeScript or JavaScript. Their names hold a `$`, which no type's name in code does.
- * The wire runtime is in scope as `$`.
+ * Collects the declarations of one module, in TypeScript or JavaScript. Their names hold a `$`, so they never clash
+ * with a type's name. The wire runtime is in scope as `$`.
  */
 export class Code {
   private readonly printType: ((schema: Schema) => string) | undefined;
@@ -77,7 +77,7 @@ export class Code {
     this.printType = printType;
   }
 
-  /** Text that only TypeScript has. */
+  /** Returns `text` when printing TypeScript, and nothing when printing JavaScript. */
   ts(text: string): string {
     return this.printType ? text : "";
   }
@@ -88,7 +88,7 @@ export class Code {
     return this.once(`type ${type}`, "Type$", (name) => this.constants.push(`type ${name} = ${type};`));
   }
 
-  /** `hint` is a verb, `$`, and a name from the schema or nothing. In a stored schema, a name is any text. */
+  /** Reserves a unique identifier. `hint` is a verb, `$`, and perhaps a name from the schema, which may be any text. */
   name(hint: string): string {
     const stem = hint.replace(/[^\w$]/g, "_");
     for (;;) {
@@ -123,7 +123,7 @@ export class Code {
     });
   }
 
-  /** Declares a function under a name that was taken earlier, as recursion needs. */
+  /** Declares a function under a name that was reserved earlier, which recursion needs. */
   define(name: string, { parameters, returns, locals = {}, body }: FunctionParts): void {
     let text = body;
     let bare = body.replace(STRING_LITERAL, "");

@@ -27,15 +27,15 @@ import { PRINTING } from "./printing.js";
 import { WALKING } from "./walk/index.js";
 
 export interface Codec<T = unknown, Init = T> {
-  /** Fills in defaults, at every depth. It validates nothing: `encode` does. */
+  /** Returns a value with its defaults filled in, at every depth. It does not validate the value; `encode` does. */
   readonly create: (init: Init) => T;
-  /** Avro binary in the reader's schema, or a protocol's current one, in memory of its own. */
+  /** Encodes a value in the reader's schema, or a protocol's current one. The result shares its memory with nothing. */
   readonly encode: (value: T) => Encoded;
   /** Writes into `target` from `offset` on, and returns the offset after the value. If it throws, it wrote nothing. */
   readonly encodeInto: (value: T, target: Uint8Array, offset?: number) => number;
   /** Reads Avro binary in the writer's schema. */
   readonly decode: (bytes: Uint8Array) => T;
-  /** Reads the one value at `offset`, whatever follows it. */
+  /** Reads the one value at `offset`, and ignores any bytes after it. */
   readonly decodeFrom: (bytes: Uint8Array, offset?: number) => Decoded<T>;
 }
 
@@ -51,7 +51,7 @@ function parsed(text: string): Schema {
   return schemaFromJson(parseJson(text, undefined), new TypeLibrary([]), DEFINE_IT.byParsing);
 }
 
-/** For what is often passed in a schema's place. */
+/** Returns advice for the things that are often passed by mistake in a schema's place. */
 function adviceOn(source: unknown): string {
   if (typeof source !== "object" || source === null) return "";
   const { encode, decode, toBuffer, type } = source as Readonly<Record<string, unknown>>;
@@ -65,7 +65,7 @@ function adviceOn(source: unknown): string {
   return Array.isArray(source) || type !== undefined ? " Pass the schema's text: JSON.stringify(schema)." : "";
 }
 
-/** A protocol that an earlier release generated, with a copy of its runtime, loads, so it is refused where it is used. */
+/** Throws on a protocol from an earlier release. One that has its own copy of the runtime loads without an error. */
 export function refuseStaleCode(source: unknown): void {
   const { name, versions, create, encodeInto } = Object(source) as Partial<Protocol<unknown>>;
   if (versions && create && !encodeInto) throw staleCodeError(name!);
@@ -86,16 +86,16 @@ export function availableEngine(): Engine {
   return canGenerateCode() ? PRINTING : WALKING;
 }
 
-/** A reader's schema, named for errors, with the options that apply to its values. */
+/** The schemas that a codec is compiled for, with their options and the name that errors use. */
 export interface Target extends Subject {
   /** The type of the values. */
   readonly schema: Schema;
-  /** What they are written as. It is the same, except for a protocol whose values have a later version's type. */
+  /** The schema that values are written in. It differs only for a protocol whose values have a later version's type. */
   readonly written: Schema;
 }
 
 export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn = ["writer"], role = "reader"): Target {
-  // Options first: one that is not taken, such as references, may be why the schema does not parse.
+  // Check the options first: an unsupported one, such as references, may be why the schema does not parse.
   const options = checkedOptions(given, ...callersOwn);
   const written = schemaOf(source, role);
   const { options: inherited, valueType } = source as Partial<Protocol<unknown>>;
@@ -111,14 +111,14 @@ export function compileWrite({ schema, written, options }: Target): Write {
   return availableEngine().write(schema, written, options);
 }
 
-/** A codec for a generated protocol's value type, with the protocol's options. */
+/** Compiles a codec for a generated protocol's value type, with the protocol's options. */
 export function compileCodec<T, Init>(
   reader: Protocol<T, Init>,
   options?: Omit<CodecOptions, ShapeOption>,
 ): Codec<T, Init>;
 /**
- * The codec that `generate` would print, for schemas met at run time. Each function is compiled on its first call.
- * Where code cannot be made from strings, it walks the schema instead, with the same results.
+ * Compiles the codec that `generate` would print, for schemas met at run time. Each function is compiled on its first
+ * call. Where `new Function` is forbidden, it walks the schema instead, with the same results.
  */
 export function compileCodec<T = unknown>(reader: Schema | string, options?: CodecOptions): Codec<T>;
 export function compileCodec(source: SchemaSource, options?: CodecOptions): Codec {

@@ -1,11 +1,11 @@
 import { block, type Code, quote } from "./code.js";
 
-/** A property's name, and an expression for its first value. */
+/** A property's name, and the expression that initialises it. */
 export type Property = readonly [name: string, value: string];
 
 /**
- * Declares a constructor of plain objects of `type`, and returns its name. With `given`, it takes a `value` of that type.
- * src/wire/objects.ts says why decoders use no literals.
+ * Declares a constructor of plain objects of `type`, and returns its name. With `given`, the constructor takes a
+ * `value` of that type. src/wire/allocation.ts says why decoders use no literals.
  */
 export function printConstructor(
   code: Code,

@@ -1,4 +1,4 @@
-// Which types of a schema are converted under the value options, and the routes that lead to them.
+// Finds the types of a schema that have converters under the value options, and the routes that lead to them.
 import { membersOf, printJson } from "../schema/json.js";
 import { childrenOf, holdersOf, type Schema, type UnionSchema } from "../schema/model.js";
 import { branchSegment } from "../schema/tags.js";
@@ -16,7 +16,7 @@ import type { Engine } from "./engine.js";
 import { converterNameOf, isConverted, isVariableDecimal } from "./options.js";
 import { shapeOf } from "./unions.js";
 
-/** Stands in for a converter where only the shapes of values matter. */
+/** A converter that changes nothing, for use where only the shapes of values matter. */
 export const UNCHANGED: Converter = { fromAvro: (value) => value, toAvro: (value) => value };
 
 const LEFT_OUT = ["doc", "fields", "items", "values"];
@@ -26,7 +26,7 @@ function attributesText({ json }: Schema): string {
   return `{${members.map(({ key, value }) => `${JSON.stringify(key)}:${printJson(value)}`).join()}}`;
 }
 
-/** None where nothing is converted. Otherwise the first is that of `root`. */
+/** Returns the routes to all converted types, starting with that of `root`. The list is empty if there are none. */
 export function routesOf(root: Schema, options: ValueOptions): Route[] {
   if (!options.converters && !options.connectTypes) return [];
   return routesThrough(
@@ -36,7 +36,7 @@ export function routesOf(root: Schema, options: ValueOptions): Route[] {
   );
 }
 
-/** They pass only through the types that are `needed`. */
+/** Builds the routes that pass only through the types in `needed`. */
 function routesThrough(needed: ReadonlySet<Schema>, root: Schema, options: ValueOptions): Route[] {
   const routes: Route[] = [];
   /** The index of each type's route. The map grows as it is walked. */
@@ -57,7 +57,7 @@ function routesThrough(needed: ReadonlySet<Schema>, root: Schema, options: Value
     };
   };
 
-  /** For the value as it is without the type's own converter. */
+  /** Returns the route for a value, leaving out the type's own converter. */
   const innerRoute = (schema: Schema): Route | undefined => {
     if (isVariableDecimal(schema, options)) return { kind: "decimal" };
     if (!childrenOf(schema).some((child) => needed.has(child))) return undefined;
@@ -86,19 +86,19 @@ function routesThrough(needed: ReadonlySet<Schema>, root: Schema, options: Value
   return routes;
 }
 
-/** Undefined where nothing is converted. */
+/** Returns the conversions for a schema's values, or undefined if nothing is converted. */
 export function mappingFor(schema: Schema, options: ValueOptions): Mapping | undefined {
   const routes = routesOf(schema, options);
   return routes.length === 0 ? undefined : mappingOf(routes, options);
 }
 
-/** For a value whose parts are converted already. */
+/** Returns the conversion of the type itself, for a value whose parts are converted already. */
 export function ownMappingFor(schema: Schema, options: ValueOptions): Mapping | undefined {
   if (!isConverted(schema, options)) return undefined;
   return mappingOf(routesThrough(new Set([schema]), schema, options), options);
 }
 
-/** The same engine, for values that have their converters' types. */
+/** Wraps an engine so that its functions apply the converters in the options. */
 export function converting(engine: Engine): Engine {
   const wrapped = <T>(schema: Schema, options: ValueOptions, wrap: (mapping: Mapping, plain: T) => T, plain: T): T => {
     const mapping = mappingFor(schema, options);

@@ -1,16 +1,18 @@
-// Where a value of one version's schema goes in another version's. The first choice is the place that its own schema
-// would read it back from; the second, the place that the other version would read it into.
+// Decides where a value goes when it is written in another version's schema, the target. The first choice is the place
+// that its own schema would read it back from. The second is the place that the target would read it into.
 import { matchBranch, matchFields, promotes } from "../schema/match.js";
 import { type Field, isNamed, type RecordSchema, type Schema, type UnionSchema } from "../schema/model.js";
 import { resolve } from "../schema/plan.js";
 
-/** For two types that are no unions. It does not look inside records. */
+/** Whether either of two types, neither a union, can read the other. It does not look inside records. */
 export function corresponds(schema: Schema, target: Schema): boolean {
   if (schema.type === "array" || schema.type === "map") return schema.type === target.type;
   return resolve(schema, target).kind !== "fail" || resolve(target, schema).kind !== "fail";
 }
 
-/** For each branch of `schema`, or for itself if it is no union, the index of its branch in `target`. */
+/**
+ * Maps each branch of `schema` to the index of its branch in `target`. A type that is no union counts as one branch.
+ */
 export function targetBranches(schema: Schema, target: UnionSchema): (number | undefined)[] {
   const branches = schema.type === "union" ? schema.branches : [schema];
   const readBack = new Map<number | undefined, number>();
@@ -26,7 +28,10 @@ export function targetBranches(schema: Schema, target: UnionSchema): (number | u
   });
 }
 
-/** As `targetBranches`, but only those that `union` reads back into the same branch. A target that is no union is one. */
+/**
+ * Like `targetBranches`, but leaves out the branches that `union` would read back as a different branch. A target that
+ * is no union counts as one branch.
+ */
 export function ownBranches(union: UnionSchema, target: Schema): (number | undefined)[] {
   if (union === target) return [...union.branches.keys()];
   const written = target.type === "union" ? target.branches : [target];
@@ -37,8 +42,8 @@ export function ownBranches(union: UnionSchema, target: Schema): (number | undef
 }
 
 /**
- * Where several numbers of the target are read as one `branch` of `schema`, none may hold all its values. These are the
- * others to try after the one at `index`.
+ * Returns further branches to try if a float or a double does not fit the one at `index`. Several numeric branches of
+ * the target may be read back as `branch`, and none of them may hold all its values.
  */
 export function spareBranches(schema: Schema, branch: Schema, target: UnionSchema, index: number): number[] {
   if ((branch.type !== "float" && branch.type !== "double") || target.branches[index]!.type === branch.type) return [];
@@ -49,7 +54,7 @@ export function spareBranches(schema: Schema, branch: Schema, target: UnionSchem
   return target.branches.flatMap((written, other) => (other !== index && isReadBack(written) ? other : []));
 }
 
-/** The type of another branch that would round a whole number, written from `branch`, as the union reads it back. */
+/** Returns "float" or "double" if `union` would read `written`, a whole number, into that type instead of `branch`. */
 export function roundingType(union: UnionSchema, branch: Schema, written: Schema): "float" | "double" | undefined {
   if (written.type !== "int" && written.type !== "long") return undefined;
   const back = union.branches[matchBranch(union, written) ?? -1];
@@ -60,7 +65,9 @@ function identityOf(schema: Schema): string {
   return isNamed(schema) ? `${schema.type} ${schema.fullName}` : schema.type;
 }
 
-/** For each of the target's fields, the field that holds its value. */
+/**
+ * Returns, for each of the target's fields, the field of `record` that holds its value. Either side's aliases count.
+ */
 export function sourceFields(record: RecordSchema, target: RecordSchema): (Field | undefined)[] {
   const sources = matchFields(record, target);
   const used = new Set(sources);

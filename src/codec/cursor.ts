@@ -1,8 +1,8 @@
-// What every printed reader shares. `r` is the Reader, `b` its window, `p` the position in that, and `x` a scratch
-// number. Each piece of code starts at `p` and leaves `p` after what it read.
+// Pieces of code that all printed readers share. `r` is the Reader, `b` its window, `p` the position in that, and `x` a
+// scratch number. Each piece starts at `p` and leaves `p` after what it read.
 import { block, type Code, type FunctionParts, lines, shortBlock } from "./code.js";
 
-/** Makes the statement that takes a value, given as an expression. */
+/** Prints the statement that stores a value, which is given as an expression. */
 export type Take = (expression: string) => string;
 
 export function readerFunction(returns: string, body: string): FunctionParts {
@@ -14,17 +14,17 @@ export function readerFunction(returns: string, body: string): FunctionParts {
   return { parameters: { r: "$.Reader", p: "number" }, returns, locals, body };
 }
 
-/** For an expression that calls the Reader, which keeps the position that it reached. */
+/** Stores the result of an expression that calls the Reader, and then takes `p` from the Reader. */
 export function calling(take: Take, expression: string): string {
   return `${take(expression)} p = r.pos;`;
 }
 
-/** The byte at `p`, which it leaves in `x`. */
+/** Prints an expression for the byte at `p`, which also leaves it in `x`. */
 export function peek(code: Code): string {
   return `(x = b[p]${code.ts("!")})`;
 }
 
-/** Reads a value of one byte into `x`, or else calls the Reader. With the rare case first, V8 jumps least. */
+/** Reads a value of one byte into `x`, or else calls the Reader. V8 jumps least when the rare case comes first. */
 export function readByte(code: Code, isRare: string, call: string): string {
   return `if (${peek(code)} ${isRare}) { x = ${call}; p = r.pos; } else p++;`;
 }

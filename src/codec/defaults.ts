@@ -1,4 +1,4 @@
-// What a default is under the value options, for printed code and the walker alike.
+// Makes defaults into values under the value options, for both printed code and the walker.
 import { type Datum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { Fault } from "../wire/fault.js";
@@ -6,7 +6,7 @@ import { toBuffer } from "../wire/scalars.js";
 import { linkConversion } from "./calls.js";
 import { conversionOf } from "./options.js";
 
-/** A default with more values than this counts against maxZeroWidthItems, since no input pays for it. */
+/** A default with more values than this counts against maxZeroWidthItems, since it takes no input bytes. */
 export const MAX_FREE_DEFAULT_SIZE = 100;
 
 export function requireSmall({ size }: Datum): void {
@@ -14,7 +14,7 @@ export function requireSmall({ size }: Datum): void {
     throw new Fault(`a default of at most ${MAX_DATUM_SIZE} values`, "a larger one", "LIMIT_EXCEEDED");
 }
 
-/** A fresh value. Throws a Fault where the options give the datum none. */
+/** Makes a fresh value of a scalar default. Throws a Fault if it has no value under the options. */
 export function scalarDefault({ schema, value }: ScalarDatum, options: ValueOptions): unknown {
   const conversion = conversionOf(schema, options);
   if (conversion) {

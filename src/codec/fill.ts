@@ -5,12 +5,12 @@ import { Literals } from "./literal.js";
 import { isConverted } from "./options.js";
 import { printUnwrapped, printWrapped, shapeOf } from "./unions.js";
 
-/** The types within `root` whose values can leave out a field, at any depth. */
+/** Returns the types within `root` whose values can leave out a field, at any depth. */
 export function typesWithDefaults(root: Schema): Set<Schema> {
   return holdersOf(root, (schema) => schema.type === "record" && schema.fields.some((field) => field.default));
 }
 
-/** Declares the function behind `create`, and returns its name. A value of the wrong kind passes, for `encode` to name. */
+/** Declares the function behind `create`, and returns its name. Wrong values pass through, for `encode` to report. */
 export function printFiller(code: Code, root: Schema, options: ValueOptions): string {
   const literals = new Literals(code, options);
   const needed = typesWithDefaults(root);
@@ -26,7 +26,7 @@ export function printFiller(code: Code, root: Schema, options: ValueOptions): st
   const OBJECTS_ONLY = 'if (typeof value !== "object" || value === null) return value;';
 
   const functionOf = (schema: Schema): string => {
-    // A converter's value is whole, whatever it looks like.
+    // A converted value is complete, whatever it looks like.
     if (isConverted(schema, options)) return declare("return value;");
     switch (schema.type) {
       case "record":
@@ -43,7 +43,7 @@ export function printFiller(code: Code, root: Schema, options: ValueOptions): st
       case "union": {
         const shape = shapeOf(schema, options);
         const { style, labels } = shape;
-        // Each of these functions passes null on.
+        // The union is `["null", T]`, and T's function passes null through.
         if (labels.every((label) => label === undefined))
           return functionOf(schema.branches.find((one) => needed.has(one))!);
         const cases = schema.branches.flatMap((branch, index) => {

@@ -7,10 +7,10 @@ import { requireSmall, scalarDefault } from "./defaults.js";
 import { conversionOf } from "./options.js";
 import { printWrapped, shapeOf } from "./unions.js";
 
-/** A larger value gets a function, which keeps the text linear where defaults are built from each other. */
+/** A default with more values gets a function, which keeps the text linear where defaults are built from each other. */
 const MAX_INLINE_SIZE = 32;
 
-/** An expression that throws when it is reached. */
+/** Prints an expression that throws when it is evaluated. */
 export function refusal(expected: string, actual: string, code: FaultCode, option?: Remedy): string {
   return `$.refuse(${quote(expected)}, ${quote(actual)}, "${code}"${option ? `, "${option}"` : ""})`;
 }
@@ -24,7 +24,7 @@ export function isConstant(literal: string): boolean {
   return /^(["\d-]|long\$|(null|true|false|NaN|Infinity)$)/.test(literal);
 }
 
-/** Whether a literal holds a refusal, or calls a function that may. */
+/** Whether a literal holds a call that throws, or calls a function that may. */
 export function mayThrow(literal: string): boolean {
   return /\$\.refuse\(|default\$/.test(literal);
 }
@@ -36,7 +36,7 @@ export class Literals {
   private readonly isForTest: boolean;
   private readonly printed = new Map<Datum, string>();
 
-  /** With `isForTest`, they are for `isDefault`, and take any spelling of converted text. */
+  /** With `isForComparing`, the literals are arguments of `isDefault`, and match any spelling of converted text. */
   constructor(code: Code, options: ValueOptions, isForTest = false) {
     this.isForTest = isForTest;
     this.code = code;

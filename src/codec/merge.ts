@@ -7,7 +7,7 @@ export interface Step {
 }
 
 export interface MergedStep extends Step {
-  /** The versions that take it, as runs of positions in the function's list of versions. */
+  /** The versions that have this step, as ranges of positions in the function's list of versions. */
   readonly runs: [first: number, last: number][];
 }
 
@@ -17,7 +17,7 @@ interface Match {
   readonly previous: Match | undefined;
 }
 
-/** For each of `steps` that is part of a longest common subsequence, its position in `merged` (Hunt and Szymanski). */
+/** Maps the steps of a longest common subsequence to their positions in `merged`, by Hunt and Szymanski's algorithm. */
 function align(merged: readonly Step[], steps: readonly Step[]): Map<number, number> {
   const positions = new Map<string, number[]>();
   for (let position = merged.length - 1; position >= 0; position--) {
@@ -60,7 +60,7 @@ export function merge(merged: readonly MergedStep[], steps: readonly Step[], pos
   return result.concat(merged.slice(next));
 }
 
-/** Empty for a step that every version takes. */
+/** Prints the test of the version that guards a step. It is empty if every version has the step. */
 function conditionOf({ runs }: MergedStep, versions: readonly number[]): string {
   const tests = runs.map(([first, last]) => {
     if (first === last && versions.length > 1) return `version === ${versions[first]}`;

@@ -17,7 +17,7 @@ function requireConverters(given: unknown): void {
   for (const [name, converter] of Object.entries(given as Converters)) checkedConverter(name, converter);
 }
 
-/** The values that each option takes, the least whole number, or a function that throws on the others. */
+/** Each option's allowed values: a list, a least whole number, or a function that throws on a bad value. */
 const ALLOWED: Readonly<Record<keyof ValueOptions, readonly unknown[] | number | ((value: unknown) => void)>> = {
   values: ["avrolve", "avsc"],
   longs: ["bigint", "number"],
@@ -37,7 +37,9 @@ const AVSC_DEFAULTS: ValueOptions = { longs: "number", maps: "object", logicalTy
 /** The options that decide the types of a generated protocol, and so cannot be given again beside one. */
 export type ShapeOption = "values" | "longs" | "maps" | "logicalTypes" | "connectTypes" | "converters";
 
-/** Callers have taken their own options out, which spreads text into its characters and a schema into its members. */
+/**
+ * Whether a schema was passed as the options. Callers have spread it by now, so text has become numbered characters.
+ */
 function isSchemaLike(options: object): boolean {
   return ["0", "type", "schema"].some((key) => Object.hasOwn(options, key));
 }
@@ -57,8 +59,8 @@ function unknownOption(name: string, options: ValueOptions, callersOwn: readonly
 }
 
 /**
- * The options that are set or that `values` implies, in a fixed order. A mistyped one would change values in silence,
- * so it throws.
+ * Validates the options, and returns those that are set or that `values` implies, in a fixed order. An unknown name
+ * throws, since a mistyped option would silently change values.
  */
 export function checkedOptions(options: ValueOptions, ...callersOwn: readonly string[]): ValueOptions {
   const names = Object.keys(ALLOWED) as (keyof ValueOptions)[];
@@ -82,8 +84,8 @@ export function checkedOptions(options: ValueOptions, ...callersOwn: readonly st
 }
 
 /**
- * The logical type or Connect type that decides how the type's values and their JSON look under these options. `target`
- * is the type that they are written as.
+ * Returns the logical type or Connect type that decides how a type's values and their JSON look under these options.
+ * `target` is the type that they are written as.
  */
 export function definitionUnder(schema: Schema, options: ValueOptions, target?: Schema): LogicalDefinition | undefined {
   const logical = options.logicalTypes === "raw" ? undefined : definitionOf(schema, target);
@@ -92,28 +94,28 @@ export function definitionUnder(schema: Schema, options: ValueOptions, target?: 
   return isNarrowed && options.exactTimes ? { ...logical, conversion: undefined } : logical;
 }
 
-/** Undefined where the values are those of the underlying type. */
+/** Returns the conversion of a type's values, or undefined if they are those of the underlying type. */
 export function conversionOf(schema: Schema, options: ValueOptions, target?: Schema): Conversion | undefined {
   return definitionUnder(schema, options, target)?.conversion;
 }
 
-/** The function of avrolve/wire that makes the value of bytes or a fixed. */
+/** Names the function of avrolve/wire that makes the value of bytes or a fixed. */
 export function bytesMaker({ values, copyBytes }: ValueOptions): `${"copy" | "view"}${"Bytes" | "Buffer"}` {
   return `${copyBytes === false ? "view" : "copy"}${values === "avsc" ? "Buffer" : "Bytes"}`;
 }
 
-/** The key of the type's converter. A `connect.name` says more than a logical type does, so it goes first. */
+/** Returns the key of a type's converter. A `connect.name` is more specific than a logical type, so it goes first. */
 export function converterNameOf(schema: Schema, { converters }: ValueOptions): string | undefined {
   if (!converters || schema.type === "null") return undefined;
   const declared = stringMember(schema.json, "logicalType");
-  // One of Avro's own is ignored where it is invalid.
+  // A standard logical type is ignored where it is invalid.
   const logical = declared !== undefined && isLogicalTypeName(declared) ? logicalTypeOf(schema)?.name : declared;
   return [stringMember(schema.json, "connect.name"), logical].find(
     (name) => name !== undefined && Object.hasOwn(converters, name),
   );
 }
 
-/** Whether it is a record whose values are decimal text. */
+/** Whether the type is Debezium's VariableScaleDecimal, and its values are decimal text under these options. */
 export function isVariableDecimal(schema: Schema, options: ValueOptions): boolean {
   if (!options.connectTypes || schema.type !== "record") return false;
   if ((stringMember(schema.json, "connect.name") ?? schema.fullName) !== VARIABLE_SCALE_DECIMAL) return false;
@@ -122,7 +124,7 @@ export function isVariableDecimal(schema: Schema, options: ValueOptions): boolea
   return fields.sort().join() === "scale int,value bytes" && schema.fields.every(isPlain);
 }
 
-/** Whether its values are converted after a codec has read them. */
+/** Whether a type's values are converted after the codec has read them. */
 export function isConverted(schema: Schema, options: ValueOptions): boolean {
   return converterNameOf(schema, options) !== undefined || isVariableDecimal(schema, options);
 }

@@ -1,4 +1,3 @@
-// Runs the code that `generate` would print.
 import type { Read, Write } from "../wire/codec.js";
 import * as wire from "../wire/index.js";
 import { Code } from "./code.js";
@@ -8,7 +7,7 @@ import { printFiller } from "./fill.js";
 import { printReader } from "./read.js";
 import { printCurrentWriter } from "./write.js";
 
-/** V8 shares what it learns between functions of the same text, and they then slow each other. So no two have the same. */
+/** Makes each function's text unique. V8 shares feedback between functions of the same text, which slows both. */
 let serial = 0;
 
 function compile(print: (code: Code) => string): unknown {

@@ -7,10 +7,12 @@ import { eachBlock, eachItem, readerFunction, type Take } from "./cursor.js";
 /** Prints the statements that read one item. */
 type ReadItem = (take: Take) => string;
 
-/** Nested counts could each claim all the bytes that are left, so only scalars get all their room in advance. */
+/**
+ * Only arrays of scalars are allocated in full at once, since nested counts could each claim all the remaining bytes.
+ */
 const MAX_ROOM = 256;
 
-/** src/wire/objects.ts says why it is no literal. */
+/** Prints an empty array. src/wire/allocation.ts says why it is not a literal. */
 function newArray(code: Code, length = ""): string {
   return `Array${code.ts("<never>")}(${length})`;
 }
@@ -19,7 +21,7 @@ export function emptyCollection(code: Code, { kind }: CollectionPlan, options: V
   return kind === "array" ? newArray(code) : options.maps === "object" ? "{}" : "new Map()";
 }
 
-/** An array for the `left` items of its first block. */
+/** Prints the allocation of an array for the `left` items of its first block. */
 function firstArray(code: Code, { reader, items }: CollectionPlan): string {
   if (items.kind !== "scalar") return newArray(code, `Math.min(left, ${MAX_ROOM})`);
   const hasFractions = items.reader.type === "float" || items.reader.type === "double";

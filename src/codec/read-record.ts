@@ -6,12 +6,12 @@ import { readerFunction } from "./cursor.js";
 import { isConstant, type Literals } from "./literal.js";
 import type { Part } from "./record-functions.js";
 
-/** In a stored schema, a field's name is any text. */
+/** Prints the access to a field of `record`. In a stored schema, a field's name may be any text. */
 export function propertyOf({ name }: Field): string {
   return isAvroName(name) ? `record.${name}` : `record[${quote(name)}]`;
 }
 
-/** A default that costs nothing is a field's first value, so a version that lacks the field needs no step for it. */
+/** Returns a default that is a constant. The constructor sets it, so a version that lacks the field needs no step. */
 export function firstValueOf(field: Field, literals: Literals): string | undefined {
   const { default: datum } = field;
   const bare = datum?.kind === "compound" && datum.schema.type === "union" ? datum.children[0] : datum;
@@ -19,12 +19,15 @@ export function firstValueOf(field: Field, literals: Literals): string | undefin
   return isConstant(literal) ? literal : undefined;
 }
 
-/** A field that only ever holds numbers stores them unboxed. */
+/** Returns a field's placeholder value. V8 stores numbers unboxed in a field that has only ever held numbers. */
 function blankOf({ type: { type } }: Field): string {
   return type === "int" || type === "float" || type === "double" ? "0" : "null";
 }
 
-/** One constructor gives every value of the record one shape. Filling it in makes half the machine code that locals do. */
+/**
+ * Declares a record's read function. One constructor gives all its values the same hidden class, and assigning to the
+ * new object makes half the machine code that gathering locals does.
+ */
 export function defineRecordReader(
   code: Code,
   literals: Literals,

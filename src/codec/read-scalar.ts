@@ -6,7 +6,7 @@ import { type Code, lines } from "./code.js";
 import { calling, INT_OF_ZIGZAG, peek, readByte, type Take } from "./cursor.js";
 import { bytesMaker, conversionOf } from "./options.js";
 
-/** What an int becomes. */
+/** Prints the int in `x` as a value of the reader's type. */
 function fromInt({ reader }: ScalarPlan, options: ValueOptions): string {
   if (reader.type === "long" && options.longs !== "number") return `BigInt(${INT_OF_ZIGZAG})`;
   return reader.type === "float" ? `Math.fround(${INT_OF_ZIGZAG})` : INT_OF_ZIGZAG;
@@ -30,7 +30,7 @@ function fromBytes({ reader }: ScalarPlan, options: ValueOptions): string {
   return `$.${bytesMaker(options)}(r, ${reader.type === "fixed" ? `r.take(p, ${reader.size})` : "r.sized(p)"})`;
 }
 
-/** Bytes and strings are written alike, so only an int that is read as a long is not what `read` expects. */
+/** Prints the read of a logical type. Only an int promoted to a long has another encoding than `read` expects. */
 function converted({ reader, writer }: ScalarPlan, { read, fromUnderlying }: Conversion): string {
   const isPromoted = writer.type === "int" && reader.type !== "int";
   return isPromoted && fromUnderlying ? printCall(fromUnderlying, "r.int(p)") : printCall(read, "r, p");

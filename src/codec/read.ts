@@ -26,7 +26,7 @@ import { SkipPrinter, withDepthLimit } from "./skip.js";
 import { printWrapped, shapeOf } from "./unions.js";
 import { Weights } from "./weight.js";
 
-/** Declares a `Read` that takes what any of `writers`, in ascending order, wrote. Returns its name. */
+/** Declares a `Read` for the data of any of `writers`, which are in ascending order. Returns its name. */
 export function printReader(
   code: Code,
   reader: Schema,
@@ -44,7 +44,9 @@ function charge(weight: number): string {
   return weight > 0 ? `r.charge(p, ${weight});` : "";
 }
 
-/** Tags need a path of their own, and long unions would crowd the function that holds them. */
+/**
+ * Whether a union is read by a function of its own. Tags need their own path, and long unions would crowd the caller.
+ */
 function needsFunction({ reader, writer }: Plan): boolean {
   if (writer.type === "union" && writer.branches.length > 2) return true;
   return reader.type === "union" && tagsOf(reader).some((tag) => tag !== undefined);
@@ -78,7 +80,7 @@ class ReadPrinter {
     return this.code.function("read$", readerFunction(this.code.typeOf(reader), body));
   }
 
-  /** A function of statements that assign `value`. */
+  /** Makes a function of statements that assign `value`, which it returns. */
   private returning(reader: Schema, statements: string): ReturnType<typeof readerFunction> {
     const type = this.code.typeOf(reader);
     return readerFunction(
@@ -146,13 +148,13 @@ class ReadPrinter {
     return printCollectionReader(this.code, plan, this.options, itemWeight, (take) => this.read(plan.items, take));
   }
 
-  /** Makes the expression for a union's value from that for its branch's. */
+  /** Returns a function that prints the union's value, given the expression for its branch's value. */
   private wrapper({ reader, index }: BranchPlan): (value: string) => string {
     const shape = shapeOf(reader, this.options);
     const label = shape.labels[index];
     if (label === undefined || shape.style.property(label) === undefined) return (value) => value;
     const type = this.code.typeOf(reader.branches[index]!);
-    // The wrapper of null has the label, if any, as its only text.
+    // Wrapping null shows the wrapper's properties: the one that is null holds the value, and any other the label.
     const properties = Object.entries(shape.style.wrap(label, null) as object).map(([name, value]): Property => [
       name,
       value === null ? "value" : quote(label),

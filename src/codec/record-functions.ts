@@ -4,8 +4,8 @@ import type { Code } from "./code.js";
 import { merge, type MergedStep, printSteps, type Step } from "./merge.js";
 
 /**
- * A function takes no more steps than this; a wider record is split. V8 does not optimize a larger one, TypeScript does
- * not analyse it, and a writer's steps, at up to 15 bytes each, must fit the Writer's ROOM.
+ * A record with more steps is split into several functions. V8 does not optimize a larger one, TypeScript does not
+ * analyse it, and a writer's steps, at up to 15 bytes each, must fit the Writer's ROOM.
  */
 export const MAX_STEPS = 160;
 
@@ -18,10 +18,13 @@ export interface RecordRequest {
   readonly verb: string;
   /** The record that the function is named after. */
   readonly record: RecordSchema;
-  /** Its counterpart on the wire, in the version at hand. */
+  /** The record on the wire, in the version that is being printed. */
   readonly written: RecordSchema;
   readonly steps: () => Step[];
-  /** Called once, after the last version, so it may depend on `record` alone. */
+  /**
+   * Declares the function from its parts, each of up to MAX_STEPS steps. It is called once, after the last version, so
+   * it may depend only on `record`.
+   */
   readonly define: (name: string, parts: readonly Part[]) => void;
 }
 
@@ -42,12 +45,14 @@ interface Printed {
 
 type Call = readonly [request: RecordRequest, name: string];
 
-/** One function for each record, whatever the number of versions. A queue keeps deep schemas off the call stack. */
+/**
+ * Prints one function for each record, whatever the number of versions. A queue keeps deep schemas off the call stack.
+ */
 export class RecordFunctions {
   private readonly code: Code;
-  /** A record has several where one version reads it from several of the writer's records. */
+  /** The functions of each record. It has several if one version reads it from several of the writer's records. */
   private readonly functions = new Map<string, RecordFunction[]>();
-  /** In the version at hand, by the full name of the written record. */
+  /** The functions that the version being printed uses, by the full name of the written record. */
   private taken = new Map<string, Map<string, RecordFunction>>();
   private calls: Call[] = [];
   private queue: [RecordFunction, RecordRequest][] = [];
@@ -81,7 +86,9 @@ export class RecordFunctions {
     return next.name;
   }
 
-  /** Most records are as the last version had them, so their steps are not printed again. */
+  /**
+   * Returns a version's steps for a record. Most records are the same as in the last version, whose steps are reused.
+   */
   private stepsOf(target: RecordFunction, { written, steps }: RecordRequest): readonly Step[] {
     const { last } = target;
     const isSame = last && idOf(last.written) === idOf(written);

@@ -1,4 +1,4 @@
-// Why a datum cannot be read, or a value be written in another version, in the same words for printed code and the walker.
+// The messages for data that another version cannot read or write. Printed code and the walker share them.
 import { describeType } from "../schema/describe.js";
 import { isNamed, type Schema } from "../schema/model.js";
 import type { FailPlan } from "../schema/plan.js";

@@ -10,10 +10,13 @@ export interface Encoder<T> {
   readonly encodeInto?: ((value: T, target: Uint8Array, offset?: number) => number) | undefined;
 }
 
-/** Encodes into one buffer, for a caller who copies the bytes before the next call and never hands them to a user. */
+/**
+ * Returns a function that encodes into one reused buffer. Copy its result before the next call, and never hand it to a
+ * user.
+ */
 export function scratchEncoder<T>(encoder: Encoder<T>): (value: T) => Uint8Array {
   let scratch = new Uint8Array(FIRST_SIZE);
-  /** By their length. Making a view costs as much as encoding a small value. */
+  /** Cached views of the buffer, by length. Making a view costs as much as encoding a small value. */
   let views: (Uint8Array | undefined)[] = [];
   /** A value that does not fit is written twice, so those that follow a huge one are expected to be huge too. */
   let wasHuge = false;

@@ -5,12 +5,12 @@ import { eachBlock, eachItem, readBranch, readerFunction } from "./cursor.js";
 import type { Step } from "./merge.js";
 import type { Part, RecordFunctions } from "./record-functions.js";
 
-/** Bounds the depth of a recursive record. */
+/** Surrounds a recursive record's steps with the check of maxDepth. */
 export function withDepthLimit(record: RecordSchema, steps: Step[]): Step[] {
   return record.recursive ? [{ text: "$.enterReading(r, p);" }, ...steps, { text: "r.depthLeft++;" }] : steps;
 }
 
-/** Prints the code that passes over a value which the reader has no field for. */
+/** Prints the code that skips a value for which the reader has no field. */
 export class SkipPrinter {
   private readonly code: Code;
   private readonly records: RecordFunctions;

@@ -1,4 +1,4 @@
-// How a value says which branch of a union it belongs to.
+// The ways in which a value says which branch of a union it belongs to.
 import { isNamed, type Schema, type UnionSchema } from "../schema/model.js";
 import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
@@ -6,16 +6,16 @@ import { type Fields, kindOf, soleKey } from "../wire/values.js";
 import { keyOf, quote } from "./code.js";
 import { conversionOf, isConverted } from "./options.js";
 
-/** One way to say it, for values at hand and as printed code, in which the value is both `value` and `fields`. */
+/** One such way, for both values and printed code. In printed code the value is in both `value` and `fields`. */
 interface Style {
   readonly name: "tagged" | "keyed" | "bare";
-  /** The label of the branch that a value belongs to. */
+  /** Returns the label of the branch that a value belongs to. */
   readonly labelOf: (value: unknown) => unknown;
   readonly printedLabel: string;
-  /** The property that holds the branch's own value; undefined where that is bare. */
+  /** Names the property that holds the branch's own value. Returns undefined if values are not wrapped. */
   readonly property: (label: string) => string | undefined;
   readonly wrap: (label: string, value: unknown) => unknown;
-  /** For a value, with "," as the separator, or for a type, with ";". */
+  /** Prints the wrapper of a value, with "," as the separator, or of a type, with ";". */
   readonly printWrapped: (label: string, inner: string, separator: string) => string;
   readonly describe: (labels: string) => string;
 }
@@ -52,11 +52,11 @@ const BARE: Style = {
 
 export interface UnionShape {
   readonly style: Style;
-  /** One for each branch. Null has none, and nor has T in `["null", T]`: their values are always bare. */
+  /** The label of each branch. Null has none, and nor has T in `["null", T]`, since their values are never wrapped. */
   readonly labels: readonly (string | undefined)[];
 }
 
-/** What `kindOf` says of the type's values. */
+/** Returns what `kindOf` would return for the type's values. */
 function kindOfType(schema: Schema, options: ValueOptions): string {
   const conversion = conversionOf(schema, options);
   if (conversion) return conversion.kind;
@@ -100,19 +100,19 @@ export function shapeOf(union: UnionSchema, options: ValueOptions): UnionShape {
   };
 }
 
-/** The union's value for a value of one branch, as code; or its type, with ";" as the separator. */
+/** Prints the union's value for a value of one branch. With ";" as the separator, it prints the type. */
 export function printWrapped({ style, labels }: UnionShape, index: number, inner: string, separator = ","): string {
   const label = labels[index];
   return label === undefined ? inner : style.printWrapped(label, inner, separator);
 }
 
-/** Code for the branch's own value. */
+/** Prints the expression that takes a branch's own value out of its wrapper. */
 export function printUnwrapped({ style }: UnionShape, label: string): string {
   const property = style.property(label);
   return property === undefined ? "value" : `fields[${quote(property)}]`;
 }
 
-/** Makes the union's value from a value of one branch. */
+/** Returns a function that makes the union's value from a value of one branch. */
 export function wrapperOf({ style, labels }: UnionShape, index: number): (value: unknown) => unknown {
   const label = labels[index];
   return label === undefined ? (value) => value : (value) => style.wrap(label, value);
@@ -123,7 +123,7 @@ export function unwrapped({ style }: UnionShape, label: string, value: unknown):
   return property === undefined ? value : (value as Fields)[property];
 }
 
-/** What an error says was expected of a value that belongs to no branch. */
+/** Describes the union's values, for the error about a value that belongs to no branch. */
 export function describeShape({ style, labels }: UnionShape): string {
   const named = labels.filter((label) => label !== undefined);
   const ways = [named.length < labels.length ? "null" : "", named.length > 0 ? style.describe(named.join(" or ")) : ""];

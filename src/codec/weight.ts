@@ -18,9 +18,11 @@ const ARRAY = 48;
 const MAP = 184;
 const MAP_ENTRY = 48;
 const BYTES = 200;
-/** A Date is the largest. */
+/** This is the size of a Date, the largest value of a logical type. */
 const CONVERTED = 112;
-/** Far past any limit, and still exact. Records that each hold several of the last would otherwise reach Infinity. */
+/**
+ * Weights are capped far above any limit, where they are still exact. Nested records could otherwise reach Infinity.
+ */
 const MAX_WEIGHT = 2 ** 52;
 
 export class Weights {
@@ -31,7 +33,7 @@ export class Weights {
     this.options = options;
   }
 
-  /** What every value of the type takes: without a collection's items or a union's branch. */
+  /** Returns the memory that every value of the type takes, leaving out a collection's items and a union's branch. */
   private of(schema: Schema): number {
     if (conversionOf(schema, this.options)) return CONVERTED;
     switch (schema.type) {
@@ -61,7 +63,7 @@ export class Weights {
     }
   }
 
-  /** Where no writer's value takes a byte, maxZeroWidthItems is the limit. */
+  /** A message that takes no bytes is not charged, since maxZeroWidthItems limits it. */
   ofMessage(reader: Schema, writers: readonly VersionedSchema[]): number {
     return writers.every(({ schema }) => measure(schema).minSize === 0) ? 0 : this.of(reader);
   }
@@ -81,7 +83,9 @@ export class Weights {
     return SLOT + (schema.items.type === "float" || schema.items.type === "double" ? 0 : this.of(schema.items));
   }
 
-  /** What a default adds to its type. No input pays for it, so its bytes count too. */
+  /**
+   * Returns the memory that a default adds to that of its type. Its bytes count too, since they are not in the input.
+   */
   ofDefault(datum: Datum): number {
     if (datum.kind === "scalar") return typeof datum.value === "object" ? (datum.value?.length ?? 0) : 0;
     const { schema, children } = datum;

@@ -1,4 +1,4 @@
-// In a printed writer `w` is the Writer, `p` the position and `v` the value at hand, not yet validated.
+// In a printed writer, `w` is the Writer, `p` the position and `v` the current value, which is not yet validated.
 import type { FixedSchema, PrimitiveSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { printCall } from "./calls.js";
@@ -6,7 +6,7 @@ import { conversionOf } from "./options.js";
 
 type ScalarSchema = PrimitiveSchema | FixedSchema;
 
-/** An expression for the value of the underlying type. A converted long becomes a bigint. */
+/** Prints `v` as a value of the underlying type. A converted long becomes a bigint. */
 function underlyingValue(schema: ScalarSchema, options: ValueOptions): string {
   const conversion = conversionOf(schema, options);
   if (!conversion) return "v";
@@ -18,7 +18,7 @@ function isBigint(schema: ScalarSchema, options: ValueOptions): boolean {
   return schema.type === "long" && (options.longs !== "number" || conversionOf(schema, options) !== undefined);
 }
 
-/** An expression for a number as another type, which throws rather than round it. */
+/** Prints `v` as another numeric type. The code throws rather than round it. */
 export function exactlyAs(type: string, schema: ScalarSchema, options: ValueOptions): string {
   return `$.exactly(${underlyingValue(schema, options)}, "${isBigint(schema, options) ? "bigint" : "number"}", "${type}")`;
 }
@@ -31,7 +31,7 @@ function writeNumber(type: string, value: string): string {
 /** Writes a value of `schema` as `target`, which is the same type or one that promotes to or from it. */
 export function writeScalar(schema: ScalarSchema, target: ScalarSchema, options: ValueOptions): string {
   const conversion = conversionOf(schema, options, target);
-  // Any string can be written as bytes, and in the same way.
+  // A string and bytes have the same encoding.
   if (conversion && (target.type === schema.type || target.type === "bytes")) {
     return `p = ${printCall(conversion.write, "w, p, v")};`;
   }

@@ -27,14 +27,14 @@ export function printWriter(
 }
 
 /**
- * The same for `encode`, which writes `current` from the values of `schema`. It also throws on a value that would be
- * read back in another branch of its union, and on one for a field that only `current` has.
+ * Declares the `Write` behind `encode`, which writes values of `schema` as `current`. It also throws on a value that
+ * would be read back in another branch of its union, and on a value for a field that only `current` has.
  */
 export function printCurrentWriter(code: Code, schema: Schema, current: Schema, options: ValueOptions): string {
   return new WritePrinter(code, options, schema !== current).print(schema, [{ version: 0, schema: current }]);
 }
 
-/** A function makes room as it starts and as it ends, so neither it nor its caller checks before each number. */
+/** Each function makes room as it starts and as it ends, so neither it nor its caller checks before each number. */
 const MAKE_ROOM = "if (p > w.limit) p = w.room(p, 0);";
 const RETURN_WITH_ROOM = "return p > w.limit ? w.room(p, 0) : p;";
 
@@ -49,7 +49,7 @@ function unwritable(target: Schema): string {
 class WritePrinter {
   private readonly code: Code;
   private readonly options: ValueOptions;
-  /** Whether it is the `encode` of values that have a later version's type. */
+  /** Whether this prints the `encode` of values that have a later version's type. */
   private readonly isExact: boolean;
   private readonly records: RecordFunctions;
   private readonly literals: Literals;
@@ -123,13 +123,13 @@ class WritePrinter {
     return this.code.constant(`indexes$${schema.name}`, map);
   }
 
-  /** `branch` is one of `schema`'s, or that itself where it is no union. */
+  /** Writes `branch`, which is a branch of `schema`, or `schema` itself if that is no union. */
   private branch(schema: Schema, branch: Schema, target: UnionSchema, index: number | undefined): string {
     if (index === undefined) return unwritable(target);
     const spares = this.isExact ? spareBranches(schema, branch, target, index) : [];
     const tries = [index, ...spares].map((one) => lines(writeIndex(one), this.write(branch, target.branches[one]!)));
     if (tries.length === 1) return tries[0]!;
-    // Writing a number never moves the message, so the position stays good.
+    // Writing a number never reallocates the buffer, so the position stays valid.
     return block(
       "const start$ = p;",
       tries.reduceRight((rest, first) => `try ${block(first)} catch ${block("p = start$;", rest)}`),
@@ -172,14 +172,14 @@ class WritePrinter {
     return `p = ${this.function("writeUnion$", body, "value")}(w, p, v);`;
   }
 
-  /** Refuses a number that the other version holds, but that would come back rounded, in another branch. */
+  /** Prints a check that refuses a number which the target can hold, but which would be read back rounded. */
   private survives(union: UnionSchema, branch: Schema, written: Schema | undefined): string {
     if (branch.type !== "int" && branch.type !== "long" && branch.type !== "double") return "";
     const type = written && roundingType(union, branch, written);
     return type ? `${exactlyAs(type, branch, this.options)};` : "";
   }
 
-  /** All items go in one block. */
+  /** Declares a collection's write function, which puts all items in one block. */
   private collection(hint: string, start: string, items: string): string {
     const full = `if (count > 0) ${block("p = w.varint(p, count);", items)}`;
     return this.function(hint, lines(start, MAKE_ROOM, full, "w.out[p++] = 0;", RETURN_WITH_ROOM));
@@ -246,7 +246,7 @@ class WritePrinter {
     return record.recursive ? [{ text: "$.enterWriting(w);" }, ...steps, { text: "w.depthLeft++;" }] : steps;
   }
 
-  /** One that only the target has. */
+  /** Writes the default of a field that only the target has. */
   private unknownField({ name, type, default: datum }: Field): Step {
     const at = `at = ${quote(`.${name}`)};`;
     if (!datum || datum.size > MAX_DATUM_SIZE) {
@@ -255,7 +255,7 @@ class WritePrinter {
     const bytes = encodeDatum(datum);
     const write = `p = $.writeFixed(w, p, ${this.code.constant("bytes$", bytesLiteral(bytes))}, ${bytes.length});`;
     if (!this.isExact) return { text: `${at} ${write}` };
-    // The build before this one wrote the field, so a program may still give it.
+    // The previous build wrote this field, so a program may still pass a value for it, which must not be lost silently.
     const isLost = `v !== undefined && !$.isDefault(${this.filled(type)}, ${this.testLiterals.of(datum)})`;
     const check = `if (${isLost}) throw $.mismatch(${quote(REMOVED_FIELD)}, v, "INCOMPATIBLE");`;
     return { text: lines(`${at} v = ${fieldOf(name)};`, check, write) };
@@ -268,7 +268,7 @@ class WritePrinter {
     return this.fieldStep(field, check);
   }
 
-  /** `v`, with the defaults that avsc's values may leave out. */
+  /** Prints `v` with its defaults filled in, since avsc's values may leave them out. */
   private filled(schema: Schema): string {
     if (this.options.values !== "avsc") return "v";
     if (!this.fillers.has(schema)) {

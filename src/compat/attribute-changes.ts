@@ -4,18 +4,18 @@ import { type Field, logicalTypeOf, type Schema } from "../schema/model.js";
 
 export interface AttributeChange {
   readonly change: "added" | "removed" | "changed";
-  /** Quoted. A key within an object follows that object's: `"connect.parameters"."scale"`. */
+  /** The attribute's name in quotes. A nested key follows its parent's: `"connect.parameters"."scale"`. */
   readonly name: string;
-  /** In the newer schema: the value, or else what held it. */
+  /** The value in the newer schema, or the object that held it if it was removed. */
   readonly at: Json;
-  /** The older and the newer, for a message. */
+  /** The older and the newer value, as a message shows them. */
   readonly values: readonly [string, string];
 }
 
 const SHOWN = 60;
 const SHOWN_BEFORE_DIFFERENCE = 20;
 
-/** Two values for a message. Long ones are cut around the first place where they differ, so they never look the same. */
+/** Shows two values for a message. Long ones are cut around their first difference, so they never look the same. */
 export function contrast(before: Json | undefined, after: Json | undefined): [string, string] {
   const [from, to] = [before ? printJson(before) : "none", after ? printJson(after) : "none"];
   let same = 0;
@@ -30,7 +30,7 @@ export function contrast(before: Json | undefined, after: Json | undefined): [st
 
 const keysOf = (json: Json): string[] => membersOf(json).map(({ key }) => key);
 
-/** The order of keys does not count, nor how a number is written. */
+/** Compares JSON, ignoring the order of keys and how a number is written. */
 function sameValue(a: Json | undefined, b: Json | undefined): boolean {
   if (!a || !b) return a === b;
   if (a.kind === "object") {
@@ -69,7 +69,7 @@ function changesIn(before: Json, after: Json, keys: readonly string[], prefix: s
   });
 }
 
-/** Whether a change of the key shows as a change of the logical type. */
+/** Whether a change of this key is reported as a change of the logical type instead. */
 function isLogical(key: string, owner: Schema | Field): boolean {
   if ("order" in owner) return false;
   if (key === "logicalType") return stringMember(owner.json, key) !== undefined;

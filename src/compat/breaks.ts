@@ -1,4 +1,4 @@
-// The rules for what makes a read fail. Each is a failure of the plan, put in words.
+// The rules for changes that make a read fail. Each puts one kind of failure of the plan into words.
 import { describeType } from "../schema/describe.js";
 import { fieldNamed, promotes } from "../schema/match.js";
 import {
@@ -53,7 +53,7 @@ function missingFieldFix(voice: Voice, field: Field, renamed: Field | undefined)
   return `${defaultAdvice(field)}; or, if it is "${renamed.name}" renamed, add "aliases": [${JSON.stringify(renamed.name)}].`;
 }
 
-/** A reader's field that nothing fills. */
+/** Locates a violation at a reader's field that no field of the writer fills. */
 function aboutAbsent(pair: RecordPair, field: Field): Omit<Observation, "explain"> {
   const renamed = pair.renames.get(field);
   const lacking = { node: pair.writer.json, detail: `.${field.name}` };
@@ -108,7 +108,7 @@ export const defaultWithoutValue: Check<"values"> = ({ pair, options }, _place, 
   }
 };
 
-/** A writer's branch that cannot be read is one cause, whichever rule says why. */
+/** Returns the cause keys of a writer's branch that cannot be read. It is one cause, whichever rule reports it. */
 function branchSubjects(writer: Schema): string[] {
   return isNamed(writer) ? [writer.fullName, writer.name, ...writer.aliases] : [writer.type];
 }
@@ -120,7 +120,7 @@ function missingBranchSites({ reader, writer }: Place): Record<Side, Site> {
   };
 }
 
-/** For a branch that another took the place of: both as they are used, or else where they are named. */
+/** Locates a branch and its replacement: where they are used, or with `atDefinitions` where they are named. */
 function replacedBranchSites(place: Place, atDefinitions: boolean): Record<Side, Site> {
   const unguessed = missingBranchSites(place);
   const site = (side: Side): Site =>
@@ -242,7 +242,7 @@ export const missingUnionBranch: Check<"mismatch"> = ({ reason }, place, report)
   });
 };
 
-/** The obvious mend, a default beside the new symbol, leaves the finding standing. */
+/** Explains why the obvious fix, a default beside the new symbol, does not clear the finding. */
 function enumDefaultAdvice(written: EnumSchema, reader: string, writer: string): string {
   return written.default === undefined
     ? `A "default" on the enum would not help ${reader}, but would let ${writer} read symbols that are added later.`

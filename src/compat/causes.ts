@@ -10,21 +10,21 @@ import { findingOf, isBreak } from "./wording.js";
 
 export type Direction = "backward" | "forward";
 
-/** The issues between an earlier version and the one in hand, in one direction. */
+/** The issues between an earlier version and the one being checked, in one direction. */
 export interface Comparison {
   readonly older: number;
   readonly direction: Direction;
   readonly issues: readonly Issue[];
-  /** Those between the same earlier version and the one before that in hand. Undefined where it is that one. */
+  /** The issues between the same earlier version and the checked one's predecessor. It is undefined if they are one. */
   readonly inherited: readonly Issue[] | undefined;
 }
 
 interface Cause {
-  /** The issue that words it: one of the nearest version with which it is new. */
+  /** The issue whose wording is used. It comes from the nearest version against which the cause is new. */
   readonly issue: Issue;
   readonly comparison: Comparison;
   readonly affected: Record<Direction, Set<number>>;
-  /** Whether the version before had it already. */
+  /** Whether the previous version already had this cause. */
   readonly isOld: boolean;
 }
 
@@ -33,12 +33,14 @@ const CAUSE = Symbol("cause");
 const NEWER: Record<Direction, Side> = { backward: "reader", forward: "writer" };
 const OLDER: Record<Direction, Side> = { backward: "writer", forward: "reader" };
 
-/** Breaks are one family, since one cause may fail in different ways with different versions. */
+/** All breaks are one family, since one cause may fail in different ways against different versions. */
 const familyOf = (issue: Issue): string => (isBreak(issue) ? "" : issue.rule);
 
 const keyOf = (site: Site, issue: Issue): string => `${familyOf(issue)} ${site.detail ?? ""}`;
 
-/** The older schema is the same in both comparisons, so its parts can be told by identity. */
+/**
+ * Returns the issues that are not inherited. Both comparisons share the older schema, so its parts match by identity.
+ */
 function introduced({ direction, issues, inherited }: Comparison): readonly Issue[] {
   if (!inherited || issues.length === 0) return issues;
   const ownerOf = ({ place, observation }: Issue): object => {
@@ -56,7 +58,7 @@ function introduced({ direction, issues, inherited }: Comparison): readonly Issu
   );
 }
 
-/** Causes by the newer version's site. */
+/** Collects causes, indexed by their site in the newer version. */
 class Causes {
   readonly all: Cause[] = [];
   private readonly bySite = new Map<Json, Map<string, Cause>>();
@@ -86,7 +88,7 @@ class Causes {
   }
 }
 
-/** With `withOld`, also the causes that the version before had already. */
+/** With `withOld`, the result includes the causes that the previous version already had. */
 function causesOf(comparisons: readonly Comparison[], withOld: boolean): Cause[] {
   const causes = new Causes();
   for (const comparison of comparisons)
@@ -100,17 +102,20 @@ function causesOf(comparisons: readonly Comparison[], withOld: boolean): Cause[]
   return causes.all;
 }
 
-/** Marks a finding with what tells it from others of its rule at its place, in a way that printing and comparing miss. */
+/** Attaches a hidden key that tells a finding from others with its rule and place. Printing and comparing ignore it. */
 export function withCause(finding: Finding, cause: string): Finding {
   return Object.defineProperty(finding, CAUSE, { value: cause });
 }
 
-/** Undefined for a finding that no comparison of versions made. */
+/** Returns the key that `withCause` attached. Only findings from a comparison of versions have one. */
 export function causeOf(finding: Finding): string | undefined {
   return (finding as { [CAUSE]?: string })[CAUSE];
 }
 
-/** `comparisons` has the nearest version first, and backward before forward. `history` lists the versions in order. */
+/**
+ * Makes one finding for each cause. `comparisons` has the nearest version first, and backward before forward. `history`
+ * lists the versions in order.
+ */
 export function findingsOfVersion(
   version: number,
   comparisons: readonly Comparison[],

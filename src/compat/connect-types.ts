@@ -1,4 +1,4 @@
-// The rule for Kafka Connect's and Debezium's semantic types, which resolution does not see at all.
+// The rule for Kafka Connect's and Debezium's semantic types, which Avro's schema resolution ignores.
 import { CONNECT_DECIMAL, type ConnectType, connectTypeOf, unitOfConnectName } from "../schema/connect.js";
 import { define, type LogicalType } from "../schema/logical-type.js";
 import type { ScalarPlan } from "../schema/plan.js";
@@ -6,13 +6,13 @@ import { type Check, rolesOf, typesAt } from "./issue.js";
 
 type Scalar = ScalarPlan["reader"];
 
-/** These have no conversion, but a change between them is one of unit all the same. */
+/** These types have no conversion, but a change between them is still a change of unit. */
 const DURATIONS = new Map([
   ["io.debezium.time.MicroDuration", "a duration in microseconds"],
   ["io.debezium.time.NanoDuration", "a duration in nanoseconds"],
 ]);
 
-/** What a number counts, by its Connect type or else its logical type. */
+/** Describes a value's unit, by its Connect type or else its logical type. */
 function unitOf(connect: ConnectType | undefined, logical: LogicalType | undefined): string | undefined {
   if (connect?.name === undefined ? logical?.name === "decimal" : connect.name === CONNECT_DECIMAL) {
     const scale = connect?.parameters.get("scale") ?? (logical?.name === "decimal" ? logical.scale : undefined);
@@ -35,7 +35,7 @@ function changeIn({ reader, writer }: ScalarPlan): Change | undefined {
   const describe = ({ type, logicalType }: Scalar, connect: ConnectType | undefined, unit?: string): string =>
     (connect?.name ?? logicalType?.name ?? `a plain ${type}`) + (unit === undefined ? "" : ` (${unit})`);
   const isRenamed = read?.name !== written?.name;
-  // A name that stands for no unit, such as that of JSON text, may come or go: the value means what it did.
+  // A name without a unit, such as that of JSON text, may be added or removed, since the value's meaning stays.
   const isReplaced = isRenamed && read?.name !== undefined && written?.name !== undefined && readUnit === undefined;
   if (readUnit !== writtenUnit || isReplaced) {
     return {
@@ -59,7 +59,7 @@ function changeIn({ reader, writer }: ScalarPlan): Change | undefined {
 
 export const connectTypeChanged: Check<"scalar"> = (plan, place, report) => {
   const [read, written] = [plan.reader.logicalType, plan.writer.logicalType];
-  // Where one logical type gives way to another, that is the finding.
+  // If one logical type replaces another, logical-type-changed reports it.
   const change = read && written && read.name !== written.name ? undefined : changeIn(plan);
   if (!change) return;
   report({

@@ -1,5 +1,5 @@
-// Avro checks a default against the underlying type alone. These find those of which code can make no value, or a
-// value that was not meant.
+// Avro checks a default against the underlying type alone. This finds the defaults from which code can make no value,
+// or makes a value that the author did not mean.
 import { linkConversion } from "../codec/calls.js";
 import { MAX_FREE_DEFAULT_SIZE, scalarDefault } from "../codec/defaults.js";
 import { conversionOf, isVariableDecimal } from "../codec/options.js";
@@ -14,12 +14,12 @@ import { decimalText } from "../wire/logical/decimal.js";
 import type { Wording } from "./issue.js";
 import type { LintCheck } from "./lints.js";
 
-/** Each is part of a sentence. */
+/** Why a default has no value. Each member is a phrase for the finding's message or fix. */
 export interface Obstacle {
   readonly problem: string;
-  /** What would do as the default. */
+  /** What a working default would be. */
   readonly usable: string;
-  /** The options under which it has a value, if there are any. */
+  /** The options under which the default has a value, if there are any. */
   readonly setting: string | undefined;
 }
 
@@ -33,12 +33,14 @@ function passes(action: () => unknown): boolean {
   }
 }
 
-/** The codec decides, so that the verdict cannot differ from what a read does. */
+/**
+ * Whether a default has a value under the options. It asks the codec, so the verdict cannot differ from a real read.
+ */
 export function hasValue(datum: ScalarDatum, options: ValueOptions): boolean {
   return passes(() => scalarDefault(datum, options));
 }
 
-/** Whether its converted value can be written again. */
+/** Whether a default's converted value can be encoded again. */
 function isWritable(datum: ScalarDatum): boolean {
   return passes(() => linkConversion(conversionOf(datum.schema, {})?.toUnderlying)(scalarDefault(datum, {})));
 }
@@ -68,10 +70,10 @@ function ofSize(
   return { problem: `holds more than ${limit} values`, usable: "a smaller value", setting };
 }
 
-/** Why a read that needs the field's default throws, if it does. */
+/** Explains why a read that needs the field's default throws, or returns undefined if it does not. */
 export function obstacleToDefault({ default: whole }: Field, options: ValueOptions): Obstacle | undefined {
   if (!whole) return undefined;
-  // Nearly all are a scalar, in a union or not, or an empty collection.
+  // Nearly every default is a scalar, perhaps in a union, or an empty collection.
   const bare = whole.kind === "compound" && whole.schema.type === "union" ? whole.children[0]! : whole;
   if (bare.kind === "scalar") return bare.value === null ? undefined : ofScalar(bare, options);
   if (bare.children.length === 0) return undefined;
@@ -85,7 +87,7 @@ export function obstacleToDefault({ default: whole }: Field, options: ValueOptio
   return undefined;
 }
 
-/** Those that the field itself spells out: the defaults that it takes from other fields are theirs. */
+/** Returns the datums that the field's own default spells out, without those taken from other fields' defaults. */
 function partsOfDefault(field: Field): Datum[] {
   const found: Datum[] = field.default ? [field.default] : [];
   for (const datum of found) {
@@ -101,10 +103,10 @@ export function scalarsInDefault(field: Field): ScalarDatum[] {
 }
 
 const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
-/** A longer default is not spelled out in a fix. */
+/** A fix does not spell out a default of more bytes than this. */
 const MAX_SPELLED = 32;
 
-/** The bytes that were meant, if these are the characters of base64, as Kafka Connect's JSON has bytes. */
+/** Decodes a default that looks like base64, which is how Kafka Connect's JSON writes bytes. */
 function fromBase64(bytes: Uint8Array): Uint8Array | undefined {
   const text = new TextDecoder().decode(bytes);
   if (text.length % 4 !== 0 || !BASE64.test(text)) return undefined;
@@ -122,7 +124,9 @@ function amountsOf(meant: Uint8Array, bytes: Uint8Array, scale: number): string 
   return `looks like base64 for ${amount(meant)}, but stands for ${amount(bytes)}.`;
 }
 
-/** `scale` is that of the VariableScaleDecimal whose value the bytes are, if they are one's. */
+/**
+ * Detects a bytes default that was written in base64. `scale` is set if the bytes are a VariableScaleDecimal's value.
+ */
 function bytesSlip(schema: Schema, bytes: Uint8Array, scale: number | undefined): Wording | undefined {
   const connect = connectTypeOf(schema);
   const isConnectDecimal = connect?.name === CONNECT_DECIMAL;
@@ -138,7 +142,7 @@ function bytesSlip(schema: Schema, bytes: Uint8Array, scale: number | undefined)
   return { message, fix: base64Advice(meant) };
 }
 
-/** The scale of each VariableScaleDecimal in the default, by the datum of its unscaled value. */
+/** Maps the unscaled value of each VariableScaleDecimal in a default to its scale. */
 function variableScalesIn(field: Field): Map<Datum, number> {
   const scales = new Map<Datum, number>();
   for (const part of partsOfDefault(field)) {
@@ -175,7 +179,7 @@ function decimalSlip(datum: ScalarDatum, precision: number, scale: number): Word
 function slipIn(datum: ScalarDatum, variableScale: number | undefined, isRaw: boolean): Wording | undefined {
   const logical = logicalTypeOf(datum.schema);
   if (!logical && datum.value instanceof Uint8Array) return bytesSlip(datum.schema, datum.value, variableScale);
-  // A decimal stands for the wrong amount in any code; the others fail only in being converted.
+  // A bad decimal is the wrong amount under any options. The other types fail only when they are converted.
   if (logical?.name === "decimal") return decimalSlip(datum, logical.precision, logical.scale);
   const unfit = isRaw ? undefined : conversionOf(datum.schema, {})?.unfit;
   if (!unfit || isWritable(datum)) return undefined;

@@ -46,15 +46,15 @@ export type ChangeKind =
 
 export interface Change {
   readonly kind: ChangeKind;
-  /** By the names in `after`; for what was removed, its name in `before`. */
+  /** The path of the change, by the names in `after`. What was removed has its name in `before`. */
   readonly path: string;
-  /** One line. */
+  /** The change in one line of text. */
   readonly description: string;
-  /** In `after`; for what was removed, that of what held it. */
+  /** The place in `after`. For what was removed, it is the place of the type that held it. */
   readonly location: Location;
 }
 
-/** Docs, sort orders and attributes are no part of a schema's meaning, which is all that a lock holds it to. */
+/** Whether a change alters what a lock protects. Docs, sort orders and custom attributes do not. */
 export function altersMeaning({ kind }: Change): boolean {
   return kind !== "doc" && kind !== "sort-order" && !kind.startsWith("attribute-");
 }
@@ -84,12 +84,12 @@ function continuedFields(before: RecordSchema, after: RecordSchema): (Field | un
   });
 }
 
-/** For each branch of `before`, the branch of `after` that continues it. */
+/** Returns, for each branch of `before`, the index of the branch of `after` that continues it. */
 function continuedBranches(before: Schema, after: Schema): (number | undefined)[] {
   const targets = branchesOf(after);
   const plans = branchesOf(before).map((branch) => resolve(after, branch));
   const wanted = plans.map((plan) => (plan.kind === "branch" ? plan.index : plan.kind === "fail" ? undefined : 0));
-  // Where several branches resolve to one, it continues the one of its own type and name.
+  // If several branches resolve to one, it continues the one with its own type and name.
   const isExact = (index: number): boolean => branchName(targets[wanted[index]!]!) === branchName(plans[index]!.writer);
   const owners = new Map<number, number>();
   wanted.forEach((target, index) => {
@@ -102,7 +102,7 @@ function continuedBranches(before: Schema, after: Schema): (number | undefined)[
   return matches.map((match, index) => match ?? replaced.get(index));
 }
 
-/** In its places, the reader is `after` and the writer is `before`. */
+/** Collects the changes between two schemas. In each `Place`, the reader is `after` and the writer is `before`. */
 class Diff {
   readonly changes: Change[] = [];
   private readonly seen = new PairSet<Schema, Schema>();
@@ -323,12 +323,12 @@ class Diff {
   }
 }
 
-/** Any string may be an alias. */
+/** Escapes line breaks, since an alias may be any string. */
 function oneLine(text: string): string {
   return JSON.stringify(text).slice(1, -1);
 }
 
-/** What changed from one schema to another, in the order of `after`'s text. A named type's changes are listed once. */
+/** Lists what changed from one schema to another, in the order of `after`'s text. A named type's changes come once. */
 export function diffSchemas(before: Schema, after: Schema): Change[] {
   return new Diff(before, after).changes.sort((a, b) => byLocation(a.location, b.location));
 }

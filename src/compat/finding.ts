@@ -1,9 +1,9 @@
 export type Severity = "error" | "warning" | "note";
 
-/** @internal The worst first. */
+/** @internal The severities, with the worst first. */
 export const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
 
-/** A writer's datum that shows a break. */
+/** A value of the writer's schema that the reader fails on. */
 export interface Witness {
   value: unknown;
   /** The value in the writer's binary encoding. */
@@ -11,28 +11,34 @@ export interface Witness {
 }
 
 export interface Finding {
-  /** Stable; each has an entry in the rule reference. */
+  /** The rule's id, which never changes. The rule reference has an entry for each. */
   rule: string;
   severity: Severity;
   message: string;
-  /** By name from the schema's root: `payloadUnion<Put>.schemaId`, `items[].id`, `tags{}`. Empty for the whole. */
+  /**
+   * The path from the schema's root, such as `payloadUnion<Put>.schemaId`, `items[].id` or `tags{}`, or "" for the
+   * root.
+   */
   path: string;
   fix?: string;
   file?: string;
   line?: number;
   column?: number;
   protocol?: string;
-  /** The version that introduced it. */
+  /** The version that introduced the finding. */
   version?: number;
-  /** @internal Set where the version is locked: the finding is history, and is only a note. */
+  /** @internal This is set if the finding is in a locked or earlier version, which makes it only a note. */
   inherited?: boolean;
-  /** @internal The reason given by the waiver that made it a note. */
+  /** @internal The reason given by the waiver that made the finding a note. */
   waived?: string;
-  /** Computed on first access. It is not enumerable, so that copying or printing a finding does not compute it. */
+  /**
+   * A value that shows a break. It is computed on first access, and is not enumerable, so that copying or printing a
+   * finding does not compute it.
+   */
   readonly witness?: Witness;
 }
 
-/** A copy with changes. Unlike spreading, it keeps the witness, uncomputed. */
+/** Copies a finding with changes. Unlike spreading, it keeps the witness, without computing it. */
 export function amend(finding: Finding, changes: Partial<Omit<Finding, "witness">>): Finding {
   const copy = Object.defineProperties({}, Object.getOwnPropertyDescriptors(finding)) as Finding;
   return Object.assign(copy, changes);
@@ -40,13 +46,16 @@ export function amend(finding: Finding, changes: Partial<Omit<Finding, "witness"
 
 /** One entry of the rule table, from which the rule reference is printed. */
 export interface Rule {
-  /** One line. */
+  /** What the rule ensures, in one line. */
   readonly purpose: string;
-  /** A short paragraph: why it matters and what to do. */
+  /** A short paragraph on why the rule matters and what to do. */
   readonly explanation: string;
-  /** A "break" fails a read; a "hazard" alters data in silence; a "lint" is a likely slip; the others are about files, git and a registry. */
+  /**
+   * A "break" fails a read, a "hazard" silently alters data, and a "lint" is a likely mistake. The other kinds are
+   * about files, git and a registry.
+   */
   readonly kind: "break" | "hazard" | "lint" | "tree" | "gate" | "registry";
   readonly severity: Severity | "off";
-  /** No setting, waiver or lock lowers it. */
+  /** If this is set, no setting, waiver or lock lowers the severity. */
   readonly fixed?: boolean;
 }

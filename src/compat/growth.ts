@@ -10,7 +10,9 @@ function sameNames(a: Pick<Field, "name" | "aliases">, b: Pick<Field, "name" | "
   return a.name === b.name && JSON.stringify(a.aliases) === JSON.stringify(b.aliases);
 }
 
-/** The fields that are added, removed or given another default; undefined if anything else that is resolved changes. */
+/**
+ * Returns the fields that were added, removed or given another default, or undefined if any other change affects reads.
+ */
 function touchedFields(before: Schema, after: Schema, isOptional: (field: Field) => boolean): Field[] | undefined {
   const touched: Field[] = [];
   const seen = new PairSet<Schema, Schema>();
@@ -37,8 +39,9 @@ function touchedFields(before: Schema, after: Schema, isOptional: (field: Field)
 }
 
 /**
- * Recognises the commonest step of a history, which touches only fields that have defaults. The new version then fares
- * just as the one before it did with every version that is older than those fields' names, so these need no comparing.
+ * Saves comparisons for the commonest step in a history, which touches only fields that have defaults. Against any
+ * version that is older than those fields' names, the new version has the same issues as its predecessor, so it need
+ * not be compared with that version.
  */
 export class Growth {
   /** For each name or alias of a field, the position of the first version that has it. */
@@ -52,7 +55,7 @@ export class Growth {
     this.isOptional = (field) => field.default !== undefined && !(options && obstacleToDefault(field, options));
   }
 
-  /** Takes the versions in order, and gives how many of the latest earlier ones this one has to be compared with. */
+  /** Takes the next version, and returns how many of the versions just before it have to be compared with it. */
   advance(schema: Schema): number {
     const { position } = this;
     const touched = this.latest && touchedFields(this.latest, schema, this.isOptional);

@@ -1,4 +1,4 @@
-// The rules for reads that succeed, and alter or lose data as they do.
+// The rules for reads that succeed, but alter or lose data.
 import { describeLogicalType, describeType } from "../schema/describe.js";
 import { excerpt, member } from "../schema/json.js";
 import { definitionOf } from "../schema/logical-type.js";
@@ -102,7 +102,7 @@ function aboutFields(reader: Field, writer: Field, attribute: string): Omit<Obse
   };
 }
 
-/** Renames that lose a value in silence. Without a default to fall back on, the read fails, which is a break. */
+/** Returns the renames that silently lose a value. Without a default the read fails instead, which is a break. */
 function silentRenames(pair: RecordPair, declared: boolean): [reader: Field, writer: Field][] {
   return [...pair.renames].filter(
     ([reader, writer]) => reader.default && writer.aliases.includes(reader.name) === declared,
@@ -130,7 +130,9 @@ export const renameWithoutAlias: Check<"record"> = (pair, _place, report) => {
   }
 };
 
-/** Nothing here says that it is a rename. But unlike null, the default passes for a value that was written. */
+/**
+ * Reports a replaced field even with no sign of a rename, since a default other than null looks like a written value.
+ */
 export const fieldReplaced: Check<"record"> = (pair, _place, report) => {
   if (pair.absent.length !== 1 || pair.skipped.length !== 1 || pair.renames.size > 0) return;
   const [reader, writer] = [pair.absent[0]!, pair.skipped[0]!];
@@ -187,7 +189,7 @@ export const ambiguousAlias: Check<"record"> = (pair, _place, report) => {
 export const defaultChanged: Check<"record"> = (pair, _place, report) => {
   for (const fields of pair.changed) {
     if (!fields.reader.default || !fields.writer.default || sameDefault(fields.reader, fields.writer)) continue;
-    // Where the type cannot be read at all, that is the finding.
+    // If the type cannot be read at all, a break reports it.
     if (resolve(fields.reader.type, fields.writer.type).kind === "fail") continue;
     report({
       ...aboutFields(fields.reader, fields.writer, "default"),
@@ -240,7 +242,7 @@ export const symbolReadAsDefault: Check<"enum"> = (plan, _place, report) => {
   });
 };
 
-/** Whether the writer's branch goes into a namesake for which the writer has a branch of its own. */
+/** Whether the writer's branch is read as a type with the same short name, which the writer has as another branch. */
 function isReadAsAnother({ reader: { type: read }, writer: { type: written, declared } }: Place): boolean {
   if (!isNamed(read) || !isNamed(written) || declared.type !== "union") return false;
   if (read.fullName === written.fullName || read.aliases.includes(written.fullName)) return false;

@@ -12,7 +12,7 @@ import { byLocation } from "./wording.js";
 
 const DIRECTIONS: readonly Direction[] = ["backward", "forward"];
 
-/** The findings of the pairs that a level compares, for each version in order. */
+/** Returns the findings of the pairs that a level compares, for each version in order. */
 function pairFindings(
   history: readonly VersionedSchema[],
   reach: Reach,
@@ -20,7 +20,7 @@ function pairFindings(
 ): Finding[][] {
   const checker = new PairChecker(options);
   const growth = new Growth(options);
-  /** For each version, its issues with the latest one so far. */
+  /** For each version, this holds its issues with the last version that it was compared with. */
   const latest = history.map((): Record<Direction, readonly Issue[]> => ({ backward: [], forward: [] }));
 
   return history.map((newer, index) => {
@@ -41,8 +41,9 @@ function pairFindings(
 }
 
 /**
- * The breaks, hazards and lints of a protocol's versions, at their default severities. Each cause is one finding, which
- * belongs to the version that introduced it and is located in that version's file. Without options, the verdicts are Avro's.
+ * Finds the breaks, hazards and lints of a protocol's versions, at their default severities. Each cause is one finding,
+ * which belongs to the version that introduced it and is located in that version's file. Without options, the verdicts
+ * are Avro's.
  */
 export function checkHistory(
   protocol: string,
@@ -67,8 +68,8 @@ export function checkHistory(
 }
 
 /**
- * As `checkHistory`, for the last version alone, at a cost that grows only with the number of versions. What it keeps
- * from the version before is marked as inherited. Its findings have no version.
+ * Like `checkHistory`, but checks only the last version, in time linear in the number of versions. What the previous
+ * version already had is marked as inherited. The findings have no `version`.
  */
 export function checkLatest(
   protocol: string,

@@ -1,5 +1,5 @@
-// What a rule reports about one pair of schemas. An issue becomes a finding only once it is known which of the two is
-// the newer, and how many other pairs show the same cause.
+// An issue is what a rule reports about one pair of schemas. It becomes a finding only once it is known which of the
+// two is newer, and how many other pairs show the same cause.
 import type { Location } from "../schema/error.js";
 import { type Json, member } from "../schema/json.js";
 import { isNamed } from "../schema/model.js";
@@ -8,27 +8,31 @@ import type { ValueOptions } from "../wire/codec.js";
 import { type End, type Place, type Side, useOf } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
 
-/** What to edit in one of the two schemas. In a history, issues with the same node and detail are one cause. */
+/**
+ * The JSON node to edit in one of the two schemas. In a history, issues with the same node and detail are one cause.
+ */
 export interface Site {
   readonly node: Json;
   /** Tells causes at one node apart, such as two fields that a record lacks. */
   readonly detail?: string;
   /** The node's attribute to point at. */
   readonly attribute?: string;
-  /** Where this site rests on a guess at a rename, the one without it. Pairs may guess differently about one cause. */
+  /**
+   * If this site rests on a guessed rename, the site without the guess. Pairs may guess differently about one cause.
+   */
   readonly unguessed?: Site;
 }
 
-/** How a message speaks of the pair. */
+/** How a message names the two schemas, and which of them its fix changes. */
 export interface Voice {
-  /** "the reader", or a version such as "v3". */
+  /** The reader's name in a message: "the reader", or a version such as "v3". */
   readonly reader: string;
   readonly writer: string;
-  /** The side that a fix may change: in a history, the newer version. */
+  /** The side that a fix may change. In a history it is the newer version. */
   readonly editable: Side;
   /** Whether the cause also shows with the roles swapped. The reader is then the editable side. */
   readonly bothWays: boolean;
-  /** The slot, such as `Lid.colour`. */
+  /** The slot's name in a message, such as `Lid.colour`. */
   readonly slot: string;
 }
 
@@ -40,15 +44,15 @@ export interface Wording {
 export interface Observation {
   readonly reader: Site;
   readonly writer: Site;
-  /** Whether it is about a named type, wherever that is used, or about one slot. */
+  /** Whether the violation belongs to a named type, wherever that is used, or to one slot. */
   readonly about: "type" | "slot";
-  /** Which part of that, under each name that it may have gone by in the version before. */
+  /** Identifies the cause within its scope, under each name that it may have had in the previous version. */
   readonly subjects: readonly string[];
-  /** The field that it is about, as each side names it. */
+  /** The name of the affected field on each side. */
   readonly field?: Readonly<Record<Side, string>>;
-  /** The writer's symbol that shows it. */
+  /** The writer's symbol that a witness must hold. */
   readonly symbol?: string;
-  /** Set where an earlier slot of this pair showed the same cause. */
+  /** This is set if an earlier slot of the pair showed the same cause. */
   readonly repeated?: boolean;
   readonly explain: (voice: Voice) => Wording;
 }
@@ -59,22 +63,24 @@ export interface Issue {
   readonly observation: Observation;
 }
 
-/** A failure of the plan, with its true cause: a branch that was renamed or retyped is not merely missing. */
+/** A failure of the plan, with its true cause: a branch that was renamed or retyped is not reported as missing. */
 export interface Mismatch {
   readonly reason: FailPlan["reason"];
-  /** Set where neither schema has the other's name, so that every use of the type shows the same cause. */
+  /** This is set if neither schema has the other's name for the type, so that every use of it shows the same cause. */
   readonly rename?: "first" | "repeated";
 }
 
-/** What a rule can look at. Named types come once, and parts that are the same on both sides not at all. */
+/**
+ * The inputs that a rule can ask for. It sees each pair of named types once, and never sees parts that are identical.
+ */
 export interface Subjects {
   readonly scalar: ScalarPlan;
   readonly enum: EnumPlan;
   readonly record: RecordPair;
-  /** A pair with absent fields, for code that has these value options. Avro's own verdict has none, and leaves this out. */
+  /** A pair of records with absent fields, and the value options. A check without value options never supplies this. */
   readonly values: { readonly pair: RecordPair; readonly options: ValueOptions };
   readonly mismatch: Mismatch;
-  /** A branch of a writer's union that goes into a branch of a reader's, with the tag of each. */
+  /** The tags of a writer's union branch and of the reader's branch that it resolves to. */
   readonly branch: Readonly<Record<Side, string | undefined>>;
 }
 
@@ -84,7 +90,7 @@ export type PairChecks = { readonly [On in keyof Subjects]?: Check<On> };
 
 type Target = Pick<Observation, "reader" | "writer" | "about">;
 
-/** The types at a place: a named one where it is defined, another where it is used. */
+/** Locates a violation at the two types: a named type where it is defined, and any other where it is used. */
 export function typesAt(place: Place, attribute: string): Target {
   const site = (end: End): Site => ({
     node: isNamed(end.type) ? end.type.json : useOf(end),
@@ -106,7 +112,7 @@ export function locationOf({ node, attribute }: Site): Location {
   return ((attribute === undefined ? undefined : member(node, attribute)) ?? node).location;
 }
 
-/** The side that a fix changes and the side that it is held to, by name. */
+/** Names the side that a fix changes, `own`, and the side that it must agree with, `other`. */
 export function rolesOf({ reader, writer, editable }: Voice): { own: string; other: string; otherSide: Side } {
   return editable === "reader"
     ? { own: reader, other: writer, otherSide: "writer" }

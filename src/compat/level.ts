@@ -1,4 +1,7 @@
-/** BACKWARD: new code reads old data. FORWARD: old code reads new data. TRANSITIVE: every earlier version, not one. */
+/**
+ * A compatibility level. BACKWARD means that new code reads old data, FORWARD that old code reads new data, and FULL
+ * both. A TRANSITIVE level compares with every earlier version, and the others with the previous one.
+ */
 export type Level =
   "NONE" | "BACKWARD" | "BACKWARD_TRANSITIVE" | "FORWARD" | "FORWARD_TRANSITIVE" | "FULL" | "FULL_TRANSITIVE";
 

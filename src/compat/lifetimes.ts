@@ -1,4 +1,4 @@
-// The rules that need a type's whole past, not one pair of versions.
+// The rules that need a type's whole history, and not just one pair of versions.
 import type { Location } from "../schema/error.js";
 import { member } from "../schema/json.js";
 import { matchFields } from "../schema/match.js";
@@ -6,15 +6,15 @@ import type { EnumSchema, RecordSchema } from "../schema/model.js";
 import type { Wording } from "./issue.js";
 import { symbolNode } from "./place.js";
 
-/** A record or an enum, as one version changes it. */
+/** One version's change to a record or an enum. */
 export interface Succession {
   readonly before: RecordSchema | EnumSchema;
   readonly after: RecordSchema | EnumSchema;
-  /** As messages name it. */
+  /** The version's name in messages. */
   readonly version: string;
   /** For each field or symbol that the type ever had, the last earlier version that had it. */
   readonly lastSeen: ReadonlyMap<string, string>;
-  /** Whether the level has this version read every earlier one. */
+  /** Whether the level requires this version to read every earlier one. */
   readonly readsAll: boolean;
 }
 

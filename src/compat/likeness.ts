@@ -1,5 +1,5 @@
-// Pairs the fields or types that one schema lost with those that another gained, by their names and docs.
-// Candidates are found through keys, so that hundreds of renames in one record are not compared each with each.
+// Pairs the fields or types that one schema lost with those that another gained, by the similarity of names and docs.
+// Candidates are found through hash keys, so that hundreds of renames in one record do not take quadratic time.
 import { distance } from "fastest-levenshtein";
 import { countsOf, groupByEach } from "../schema/groups.js";
 import { asAvroName } from "../schema/names.js";
@@ -12,21 +12,21 @@ export interface Labelled {
 
 export type Pair<T> = readonly [reader: T, writer: T];
 
-/** One kind of evidence. Items that share a key are candidates, and `confirm` picks the true ones among them all. */
+/** One kind of evidence for a rename. Items that share a key are candidates, and `confirm` picks the true ones. */
 export interface Clue<T> {
   readonly keys: (item: T) => readonly string[];
-  /** Where they differ from the reader's. */
+  /** The keys of the writer's items, if they differ from `keys`. */
   readonly writerKeys?: (item: T) => readonly string[];
   readonly confirm?: (candidates: readonly Pair<T>[]) => readonly Pair<T>[];
 }
 
-/** A key that more of the writer's items have than this tells nothing about any of them. */
+/** A key is ignored if more than this many of the writer's items have it. */
 const MAX_PER_KEY = 24;
 /** A name of more words is compared only as a whole. */
 const MAX_WORDS = 12;
-/** One word that gives way to another in this many names is a change of convention, as from "Sigma" to "Err". */
+/** If one word replaces another in this many names, a convention has changed, as from "Sigma" to "Err". */
 const CONVENTION = 3;
-/** Names that agree in this many words are alike, though they differ in one more. */
+/** Names that share this many words are similar, even if they differ in one more. */
 const KEPT_WORDS = 3;
 
 function candidatesOf<T>(readers: Iterable<T>, writers: Iterable<T>, { keys, writerKeys = keys }: Clue<T>): Pair<T>[] {
@@ -43,7 +43,7 @@ function candidatesOf<T>(readers: Iterable<T>, writers: Iterable<T>, { keys, wri
   return candidates;
 }
 
-/** From the reader's item to the writer's, trying the clues in order. An item that is like several gets none of them. */
+/** Maps the reader's items to the writer's, trying the heuristics in order. An item that is like several gets none. */
 export function pairUp<T>(readers: readonly T[], writers: readonly T[], clues: readonly Clue<T>[]): Map<T, T> {
   const pairs = new Map<T, T>();
   const [read, written] = [new Set(readers), new Set(writers)];
@@ -63,13 +63,13 @@ export function pairUp<T>(readers: readonly T[], writers: readonly T[], clues: r
   return pairs;
 }
 
-/** One field is compared with those of many versions. */
+/** Caches a result for each item, since one field is compared with those of many versions. */
 function memoised<Result extends object>(compute: (item: Labelled) => Result): (item: Labelled) => Result {
   const known = new WeakMap<Labelled, Result>();
   return (item) => known.get(item) ?? known.set(item, compute(item)).get(item)!;
 }
 
-/** `parseHTTPHeader_v2` has the words parse, http, header, v and 2. */
+/** Splits text into lower-case words: `parseHTTPHeader_v2` gives parse, http, header, v and 2. */
 function split(text: string): string[] {
   const words = text.match(/\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|[\p{L}\p{M}]+|\p{N}+/gu) ?? [];
   return words.map((word) => word.toLowerCase());
@@ -95,7 +95,7 @@ export function docsDisagree(a: Labelled, b: Labelled): boolean {
   return 3 * [...one].filter((term) => other.has(term)).length < Math.min(one.size, other.size);
 }
 
-/** The doc without its layout and punctuation, if it says anything. */
+/** Returns the doc without its layout and punctuation, or nothing if it has no meaningful words. */
 export const docKeys = memoised((item) => (docTerms(item).size > 0 ? [docWords(item).join(" ")] : []));
 
 const byLength = (a: string, b: string): [string, string] =>
@@ -103,9 +103,11 @@ const byLength = (a: string, b: string): [string, string] =>
 const isNumber = (word: string): boolean => /\p{N}/u.test(word);
 const sortedLetters = (word: string): string => word.split("").sort().join("");
 
-/** Whether `short` is `long` cut off, or without its vowels and more: "desc" for "description", "qty" for "quantity". */
+/**
+ * Whether `short` is the start of `long`, or some of its consonants: "desc" for "description", "qty" for "quantity".
+ */
 function abbreviates(short: string, long: string): boolean {
-  // A longer opening is as often a word of its own, as "count" is of "country".
+  // A longer prefix is often a word of its own, as "count" is of "country".
   if (long.startsWith(short)) return short.length <= 4 || /^e?s$/.test(long.slice(short.length));
   if (/[aeiou]/.test(short.slice(1))) return false;
   let matched = 0;
@@ -113,17 +115,17 @@ function abbreviates(short: string, long: string): boolean {
   return matched === short.length;
 }
 
-/** One letter wrong, or two swapped, within a word. In a short word, that makes another: "price" and "prize". */
+/** Whether one letter is wrong or two are swapped. Short words are exempt, since "price" and "prize" are both words. */
 function isSlip(short: string, long: string): boolean {
   if (long.length < 6 || long.startsWith(short)) return false;
   const edits = distance(short, long);
   return edits === 1 || (edits === 2 && sortedLetters(short) === sortedLetters(long));
 }
 
-/** Whether two names with the same initials have the same words, but for abbreviations, plurals and slips. */
+/** Whether two names with the same initials have the same words, but for abbreviations, plurals and typos. */
 function spellSameWords([a, b]: Pair<Labelled>): boolean {
   const others = nameWords(b);
-  // Beside other words that agree, less of a word will do.
+  // A shorter abbreviation is enough when other words agree too.
   const least = others.length > 1 ? 2 : 3;
   return nameWords(a).every((word, index) => {
     const [short, long] = byLength(word, others[index]!);
@@ -137,7 +139,7 @@ const plainNames = memoised(({ name }) =>
   [name, name.replaceAll("ß", "ss")].map((one) => asAvroName(one).replaceAll("_", "").toLowerCase()).filter(Boolean),
 );
 
-/** A number tells the members of a series apart, so it stays whole. */
+/** Returns the first letter of each word. A number stays whole, since it tells the members of a series apart. */
 const initials = memoised((item) =>
   wholeName(item).map(() =>
     nameWords(item)
@@ -149,7 +151,7 @@ const initials = memoised((item) =>
 const wordIndexes = (item: Labelled): number[] =>
   nameWords(item).length > MAX_WORDS ? [] : [...nameWords(item).keys()];
 
-/** The name with a gap for each word in turn, but never for a number or for its only word. */
+/** Returns the name with `*` for each word in turn, but never for a number or for its only word. */
 const gappedNames = memoised((item) => {
   const words = nameWords(item);
   return wordIndexes(item).flatMap((at) =>
@@ -157,7 +159,7 @@ const gappedNames = memoised((item) => {
   );
 });
 
-/** The words in which two names differ that share a gapped name, the shorter first. */
+/** Returns the two words in which names with a common gapped name differ, the shorter first. */
 function swappedWords([reader, writer]: Pair<Labelled>): [string, string] {
   const [read, written] = [nameWords(reader), nameWords(writer)];
   const at = Math.max(
@@ -167,7 +169,7 @@ function swappedWords([reader, writer]: Pair<Labelled>): [string, string] {
   return byLength(read[at]!, written[at]!);
 }
 
-/** One other word mostly makes another thing, as in "createdAt" and "updatedAt". It takes more for a rename. */
+/** Picks the renames among names that differ in one word. Most are not renames, as with "createdAt" and "updatedAt". */
 function amongSwaps<T extends Labelled>(candidates: readonly Pair<T>[]): Pair<T>[] {
   const counts = countsOf(candidates.map((pair) => swappedWords(pair).join()));
   return candidates.filter((pair) => {
@@ -178,7 +180,7 @@ function amongSwaps<T extends Labelled>(candidates: readonly Pair<T>[]): Pair<T>
   });
 }
 
-/** For names of which one is the other with `added` neighbouring words put in, up to half of it. */
+/** Matches names of which one is the other with `added` adjacent words inserted, up to half of its words. */
 function extensionClue(added: number): {
   keys: (item: Labelled) => string[];
   holds: (pair: Pair<Labelled>) => boolean;
@@ -211,8 +213,8 @@ const docOpenings = memoised((item) =>
 );
 
 /**
- * Likeness of name or doc, the surest first. `fits` says whether the one could be the other at all, and `isOwnDoc`
- * whether an item's doc is more than boilerplate that its neighbours have too.
+ * Returns the heuristics for similar names and docs, the surest first. `fits` says whether one item could be the other
+ * at all. `isOwnDoc` says whether an item's doc is more than boilerplate that its neighbours have too.
  */
 export function likenessClues<T extends Labelled>(
   fits: (reader: T, writer: T) => boolean,
@@ -235,7 +237,7 @@ export function likenessClues<T extends Labelled>(
   ];
 }
 
-/** Tells whether an item's key is one that no other of its list has. The lists are read only if it is asked. */
+/** Returns a test of whether an item's keys are unique in each list. The lists are indexed on the first call. */
 export function uniqueAmong<T>(
   lists: readonly (readonly T[])[],
   keysOf: (item: T) => readonly string[],

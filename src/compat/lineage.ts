@@ -9,7 +9,7 @@ import { findingAt } from "./wording.js";
 interface Past {
   readonly latest: RecordSchema | EnumSchema;
   readonly version: string;
-  /** Brought up to date only when the type changes. */
+  /** This is updated only when the type changes. */
   readonly lastSeen: Map<string, string>;
 }
 
@@ -31,7 +31,7 @@ export class Lineage {
     this.readsAll = readsAll;
   }
 
-  /** Takes the versions in order. */
+  /** Takes the next version, and returns the findings of its changes. */
   advance(next: VersionedSchema): Finding[] {
     const { schema } = next;
     const version = nameOf(next);

@@ -6,9 +6,9 @@ import { RULE_TABLE } from "./rules.js";
 import { findingAt } from "./wording.js";
 
 export interface Lint {
-  /** The same for the same slip in another version. */
+  /** Identifies the lint, and is equal for the same mistake in another version. */
   readonly key: string;
-  /** Its keys under the names that aliases say its type or field once had. */
+  /** The lint's keys under the former names that the aliases of its type or field give. */
   readonly formerKeys: readonly string[];
   readonly finding: Finding;
 }
@@ -19,7 +19,7 @@ const caches = { converted: new WeakMap<Schema, readonly Lint[]>(), raw: new Wea
 
 const namesOf = ({ name, aliases }: NamedSchema): string[] => [name, ...aliases.map(shortNameOf)];
 
-/** The labels of a part under each of its names, the present one first. */
+/** Returns a part's labels under its present name, and then under each alias. */
 function labelsOf(part: Part, owners: ReadonlyMap<Field, NamedSchema>): string[] {
   if (part.kind === "type") return isNamed(part.type) ? namesOf(part.type) : [part.label];
   const { field } = part;
@@ -28,7 +28,7 @@ function labelsOf(part: Part, owners: ReadonlyMap<Field, NamedSchema>): string[]
   );
 }
 
-/** The likely slips in one schema. The findings are shared between calls, so copy them to hand them out. */
+/** Finds the likely mistakes in one schema. The findings are cached, so copy them before handing them out. */
 export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
   const known = isRaw ? caches.raw : caches.converted;
   const cached = known.get(schema);
@@ -56,7 +56,7 @@ export function lintsOf(schema: Schema, isRaw = false): readonly Lint[] {
   return lints;
 }
 
-/** Copies of a schema's lints. Those that the version before had too, under any name, are marked as inherited. */
+/** Returns copies of a schema's lints. Those that `previous` had too, under any name, are marked as inherited. */
 export function lintsSince(schema: Schema, previous: Schema | undefined, isRaw: boolean): Finding[] {
   const lints = lintsOf(schema, isRaw);
   const known = new Set(previous && lints.length > 0 ? lintsOf(previous, isRaw).map(({ key }) => key) : []);

@@ -1,4 +1,4 @@
-// The rules for slips within one schema: what Avro accepts, and then ignores.
+// The rules for likely mistakes within one schema, mostly things that Avro accepts and then ignores.
 import { KNOWN_ATTRIBUTES } from "../schema/attributes.js";
 import { describeType } from "../schema/describe.js";
 import type { Location } from "../schema/error.js";
@@ -10,7 +10,10 @@ import { closest } from "../schema/suggest.js";
 import type { Wording } from "./issue.js";
 import { flawsOf, type Part } from "./parts.js";
 
-/** `subject` tells slips of one part apart; with `isShared`, it names one that several parts may show. `isRaw` says that code converts no logical type. */
+/**
+ * A lint's function. `subject` tells the mistakes of one part apart. With `isShared`, it names a mistake that several
+ * parts may show, which is reported once. `isRaw` means that code converts no logical type.
+ */
 export type LintCheck = (
   part: Part,
   report: (subject: string, location: Location, wording: Wording, isShared?: boolean) => void,
@@ -28,14 +31,14 @@ function attributesFor({ kind, type }: Part): readonly string[] {
   return type.type === "union" ? [] : KNOWN_ATTRIBUTES[isPrimitive(type) ? "primitive" : type.type];
 }
 
-/** Other words for an attribute, which are too far from it to pass for a typing slip. */
+/** Other words for an attribute, which differ too much from it to be detected as typos. */
 const SYNONYMS = new Map([
   ["alias", "aliases"],
   ["defaultvalue", "default"],
   ["default_value", "default"],
 ]);
 
-/** A key may be a word in its own right, such as "border", so its value has to suit the attribute as well. */
+/** Whether a value fits an attribute. A key that is close to one, such as "border", may be a custom attribute. */
 function suits(attribute: string, value: Json, owner: Json): boolean {
   switch (attribute) {
     case "default":
@@ -52,7 +55,7 @@ function suits(attribute: string, value: Json, owner: Json): boolean {
   }
 }
 
-/** Reports what the parser noted under this rule. */
+/** Makes a check that reports the flaws which the parser noted under this rule. */
 export function flaws(rule: Flaw["rule"]): LintCheck {
   return (part, report) => {
     for (const flaw of flawsOf(part))
@@ -67,7 +70,7 @@ export const misspeltAttribute: LintCheck = (part, report) => {
   for (const { key, value, location } of json.members.values()) {
     if (attributes.includes(key)) continue;
     const candidates = part.kind === "field" ? [...attributes, "logicalType"] : attributes;
-    // Beside the attribute itself, a similar key is someone's own.
+    // If the attribute itself is present, a similar key is a custom one.
     const lacking = candidates.filter((one) => !json.members.has(one) && suits(one, value, json));
     const meant = closest(SYNONYMS.get(key.toLowerCase()) ?? key, lacking);
     if (meant === undefined) continue;
@@ -85,7 +88,7 @@ export const duplicateKey: LintCheck = (part, report) => {
     if (json.kind === "array") for (const item of json.items) pending.push(item);
     if (json.kind !== "object") continue;
     for (const { key, value, location, overrides } of json.members.values()) {
-      // Types and fields are parts of their own.
+      // Nested types and fields are linted as parts of their own.
       if (json !== own || !["type", "fields", "items", "values"].includes(key)) pending.push(value);
       if (!overrides) continue;
       report(key, location, {
@@ -131,7 +134,7 @@ export const logicalTypeIgnored: LintCheck = ({ kind, type, label }, report) => 
   });
 };
 
-/** `timestamp` and `timestamp-milliseconds`, for `timestamp-millis`. */
+/** Whether `name` is a short or long form of `known`, as `timestamp` and `timestamp-milliseconds` are. */
 function isStemOf(name: string, known: string): boolean {
   return known.startsWith(`${name}-`) || (known.includes("-") && name === `${known}econds`);
 }

@@ -7,12 +7,12 @@ import { PairSet } from "./pair-set.js";
 import { findIssues } from "./walk.js";
 import { byLocation, findingOf, isBreak } from "./wording.js";
 
-/** Keeps a server's memory bounded. */
+/** The cache is emptied at this size, which bounds a server's memory. */
 const MAX_REMEMBERED = 100_000;
 
 const VOICE = { reader: "the reader", writer: "the writer", editable: "reader", bothWays: false } as const;
 
-/** Checks pairs of schemas, and remembers the pairs of records that it found sound, which versions mostly share. */
+/** Checks pairs of schemas. It caches the pairs of records that have no issue, since versions share most records. */
 export class PairChecker {
   private quiet = new PairSet<number, number>();
   private readonly options: ValueOptions | undefined;
@@ -22,13 +22,13 @@ export class PairChecker {
     this.options = options;
   }
 
-  /** The breaks and hazards, located in the reader. */
+  /** Returns the breaks and hazards, located in the reader. */
   findings(reader: Schema, writer: Schema): Finding[] {
     const issues = this.issues(reader, writer).filter(({ observation }) => !observation.repeated);
     return issues.map((issue) => findingOf(issue, VOICE)).sort(byLocation);
   }
 
-  /** The verdict alone. */
+  /** Returns only the verdict, which is cheaper than wording the findings. */
   canRead(reader: Schema, writer: Schema): boolean {
     return !this.issues(reader, writer).some(isBreak);
   }
@@ -40,21 +40,21 @@ export class PairChecker {
 }
 
 export interface Compatibility {
-  /** Whether the reader can read whatever the writer can write: no finding is an error. */
+  /** Whether the reader can read whatever the writer can write. It is true if no finding is an error. */
   compatible: boolean;
-  /** Every break and hazard of the pair, then the likely slips in the reader. Each is located in the reader. */
+  /** Every break and hazard of the pair, and then the reader's lints. Each is located in the reader. */
   findings: Finding[];
 }
 
 const checker = new PairChecker();
 
-/** Whether data written with one schema can be read with another, and what goes wrong if not. */
+/** Checks whether data written with one schema can be read with another, and reports what goes wrong if not. */
 export function checkCompatibility({ reader, writer }: { reader: Schema; writer: Schema }): Compatibility {
   requireSchema(reader, "checkCompatibility");
   requireSchema(writer, "checkCompatibility");
   const findings = checker.findings(reader, writer);
   for (const { finding } of lintsOf(reader)) {
-    // A flaw that the parser let through keeps no value from being read.
+    // A flaw that the parser tolerates does not stop any value from being read.
     findings.push({ ...finding, severity: finding.severity === "error" ? "warning" : finding.severity });
   }
   return { compatible: findings.every(({ severity }) => severity !== "error"), findings };

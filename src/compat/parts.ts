@@ -6,20 +6,20 @@ import { branchSegment } from "../schema/tags.js";
 export type Part = {
   readonly type: Schema;
   readonly path: string;
-  /** As a message names it: `Lid`, `Lid.colour`. */
+  /** The part's name in a message, such as `Lid` or `Lid.colour`. */
   readonly label: string;
 } & (
   | { readonly kind: "field"; readonly field: Field }
-  // The field whose type it is, or a branch of whose union.
+  // `field` is the field that has this type, directly or as a branch of its union.
   | { readonly kind: "type"; readonly field: Field | undefined }
 );
 
-/** What the parser noted of it. */
+/** Returns the flaws that the parser noted for a part. */
 export function flawsOf(part: Part): readonly Flaw[] {
   return part.kind === "field" ? part.field.flaws : isNamed(part.type) ? part.type.flaws : [];
 }
 
-/** Every type and field, a named type once. */
+/** Lists every type and field of a schema. A named type is listed once. */
 export function partsOf(root: Schema): Part[] {
   const parts: Part[] = [];
   const seen = new Set<Schema>();

@@ -6,28 +6,28 @@ import { branchSegment } from "../schema/tags.js";
 
 export type Side = "reader" | "writer";
 
-/** What holds a type. The schema's root has no slot. */
+/** A slot is the field, array or map that holds a type. The schema's root has no slot. */
 export type Slot = Field | ArraySchema | MapSchema | undefined;
 
-/** A place as one of the two schemas has it. */
+/** One schema's side of a `Place`. */
 export interface End {
   readonly slot: Slot;
   /** The slot's type, which may be a union. */
   readonly declared: Schema;
-  /** An index into `branchesOf(declared)`; undefined where the reader has no branch for the writer's. */
+  /** An index into `branchesOf(declared)`. It is undefined if the reader has no branch for the writer's. */
   readonly branch: number | undefined;
-  /** That branch, or else the declared type. */
+  /** The type of that branch, or else the declared type. */
   readonly type: Schema;
 }
 
-/** One branch of a writer's slot, with the reader's type that stands for it. */
+/** A position in a pair of schemas: one branch of a writer's slot, and the reader's type that it resolves to. */
 export interface Place {
   readonly parent: Place | undefined;
   readonly reader: End;
   readonly writer: End;
 }
 
-/** Any other type counts as a union of one. */
+/** Returns a union's branches. Any other type counts as a union of one. */
 export function branchesOf(schema: Schema): readonly Schema[] {
   return schema.type === "union" ? schema.branches : [schema];
 }
@@ -46,7 +46,7 @@ function isField(slot: Slot): slot is Field {
   return slot !== undefined && "order" in slot;
 }
 
-/** Where the type is used, which for a named type need not be where it is defined. */
+/** Returns the JSON node where a type is used, which for a named type need not be where it is defined. */
 export function useOf({ slot, declared, branch }: End): Json {
   if (declared.json.kind === "array" && branch !== undefined) return declared.json.items[branch]!;
   if (!slot) return declared.json;
@@ -57,7 +57,7 @@ export function symbolNode(schema: EnumSchema, index: number): Json {
   return (member(schema.json, "symbols") as JsonArray).items[index]!;
 }
 
-/** Says what kind of type a name stands for. */
+/** Describes a type, with the kind of a named one: "the record Lid". */
 export function describeKind(schema: Schema): string {
   return isNamed(schema) ? `the ${schema.type} ${describeType(schema)}` : describeType(schema);
 }
@@ -67,7 +67,7 @@ function slotSegment(slot: Slot): string {
   return isField(slot) ? `.${slot.name}` : slot.type === "array" ? "[]" : "{}";
 }
 
-/** By one side's names, and on to a field of the record there, if one is given. */
+/** Returns the path of a place by one side's names. `field` extends it to a field of the record there. */
 export function pathOf(place: Place, side: Side, field?: string): string {
   let path = field === undefined ? "" : `.${field}`;
   for (let at: Place | undefined = place; at; at = at.parent) {
@@ -80,7 +80,7 @@ export function pathOf(place: Place, side: Side, field?: string): string {
   return path.startsWith(".") ? path.slice(1) : path;
 }
 
-/** The slot as a message names it: `Lid.colour`, `Crate.tags[]`. */
+/** Returns the slot's name in a message, such as `Lid.colour` or `Crate.tags[]`. */
 export function labelOf(place: Place, side: Side): string {
   let label = "";
   for (let at = place; at.parent; at = at.parent) {

@@ -4,17 +4,17 @@ import { unsharedMembers } from "../schema/identity.js";
 import type { Side } from "./place.js";
 import { renamedFields } from "./renames.js";
 
-/** A record plan's body, less the fields that are the same on both sides. Each list is in the order of its schema. */
+/** The fields of two records, matched up, without those that are identical. Each list is in the order of its schema. */
 export interface RecordPair {
   readonly reader: RecordSchema;
   readonly writer: RecordSchema;
-  /** The fields that are read. */
+  /** The fields that both sides have, but that differ. */
   readonly changed: readonly Readonly<Record<Side, Field>>[];
   /** The reader's fields that nothing fills. */
   readonly absent: readonly Field[];
   /** The writer's fields that nothing reads. */
   readonly skipped: readonly Field[];
-  /** From an absent field to the skipped one that looks like it under another name. */
+  /** Maps an absent field to the skipped one that seems to be the same field under another name. */
   readonly renames: ReadonlyMap<Field, Field>;
 }
 

@@ -1,5 +1,5 @@
-// Guesses at what was renamed or replaced. They shape messages and warnings, never a verdict.
-// Only names and docs are evidence. Where a field or a branch stands says nothing about what it is.
+// Guesses what was renamed or replaced. The guesses shape messages and warnings, never a verdict. Only names and docs
+// count as evidence; the position of a field or a branch does not.
 import { describeType } from "../schema/describe.js";
 import { promotes } from "../schema/match.js";
 import { type Field, isNamed, type NamedSchema, type Schema } from "../schema/model.js";
@@ -9,7 +9,7 @@ import type { RecordPair } from "./record-pair.js";
 
 const valueTypesOf = (schema: Schema): Schema[] => branchesOf(schema).filter(({ type }) => type !== "null");
 
-/** A rename often comes with a field made optional or a number made wider. */
+/** Whether two fields have similar types. A rename often comes with a field made optional or a number made wider. */
 function holdSameValues({ type: a }: Field, { type: b }: Field): boolean {
   const isLike = (one: Schema, other: Schema): boolean =>
     describeType(one) === describeType(other) || promotes(one, other) || promotes(other, one);
@@ -19,7 +19,7 @@ function holdSameValues({ type: a }: Field, { type: b }: Field): boolean {
 
 const NONE: ReadonlyMap<Field, Field> = new Map();
 
-/** From the reader's absent fields to the writer's skipped ones that they look like. */
+/** Maps the reader's absent fields to the writer's skipped fields that they look like. */
 export function renamedFields(pair: Omit<RecordPair, "renames">): ReadonlyMap<Field, Field> {
   const { reader, writer, absent, skipped } = pair;
   if (absent.length === 0 || skipped.length === 0) return NONE;
@@ -35,8 +35,8 @@ function memberNames(schema: NamedSchema): readonly string[] {
 }
 
 /**
- * Types are alike, too, where most of their fields or symbols have the same names. Those that a third branch has as
- * well, such as the id and the time of every event, do not count.
+ * Matches types most of whose fields or symbols have the same names. Names that a third branch has as well, such as the
+ * id and the time of every event, do not count.
  */
 function memberClue(unions: readonly (readonly NamedSchema[])[]): Clue<NamedSchema> {
   const isOwn = uniqueAmong(
@@ -59,14 +59,14 @@ function namedBranches(schema: Schema, indexes: Iterable<number>): Map<NamedSche
   );
 }
 
-/** The index of the one branch that is not null, if there is just one. */
+/** Returns the index of the only branch that is not null, if there is just one. */
 function soleValueBranch(schema: Schema): number | undefined {
   const branches = branchesOf(schema);
   const values = branches.length <= 2 ? valueTypesOf(schema) : [];
   return values.length === 1 ? branches.indexOf(values[0]!) : undefined;
 }
 
-/** From the writer's branches that are `unmatched` to those of the reader's `unused` ones that took their place. */
+/** Maps the writer's `unmatched` branches to those of the reader's `unused` branches that replaced them. */
 export function replacedBranches(
   reader: Schema,
   writer: Schema,

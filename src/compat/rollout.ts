@@ -2,27 +2,27 @@ import { nameOf, type VersionedSchema, versionRanges } from "../schema/versions.
 import { PairChecker } from "./pair.js";
 import type { Build } from "./value-type.js";
 
-/** How readers learn of a version. */
+/** What is known about the code that is deployed, and about how its readers learn of a version. */
 export interface Deployment {
   /** Whether the protocol has a magicByte. Generated code then throws UnknownVersionError on a version that it lacks. */
   readonly framed?: boolean;
   /** Whether the version was frozen in an earlier release, so that running code has it. */
   readonly frozen?: boolean;
-  /** The code that runs today. Default: code that writes the highest earlier version, and has its type. */
+  /** The code that runs today. By default it writes the highest earlier version, and has that version's type. */
   readonly running?: Pick<Build, "current" | "valueType"> | undefined;
-  /** The value type of the code that writes the version. Default: the version's own. */
+  /** The value type of the code that will write the version. By default it is the version's own. */
   readonly promoted?: VersionedSchema | undefined;
-  /** Whether code can read the version while it still writes the running one. Undefined where that is not known. */
+  /** Whether code can read the version while it still writes the running one. It is undefined if that is unknown. */
   readonly canFreeze?: boolean | undefined;
 }
 
 export interface Rollout {
   readonly order: "any order" | "readers first" | "writers first" | "no safe order";
-  /** Whether the code that runs today can come back once the new version has been written. */
+  /** Whether today's code can be deployed again after the new version has been written. */
   readonly rollbackSafe: boolean;
-  /** Whether running code would refuse the version for never having seen it, which `freeze` mends. */
+  /** Whether running code would refuse the version because it has never seen it, which `freeze` fixes. */
   readonly needsFreeze: boolean;
-  /** Why, and on what conditions, in whole sentences. */
+  /** The reason for the advice, and its conditions, in whole sentences. */
   readonly reason: string;
 }
 
@@ -31,7 +31,7 @@ function orderOf(newReadsOld: boolean, oldReadsNew: boolean): Rollout["order"] {
   return oldReadsNew ? "writers first" : "no safe order";
 }
 
-/** What the reason is made from. The lists of versions are in words, and empty where there are none. */
+/** The facts that the reason is worded from. Each list of versions is text, which is empty if there are none. */
 interface Facts {
   readonly name: string;
   /** The versions whose data the new code cannot read. */
@@ -51,8 +51,9 @@ function freezeOf({ label }: VersionedSchema, { frozen, canFreeze }: Deployment)
 }
 
 /**
- * How to bring in a new version. `earlier` holds the versions that may still run, or have data about. One that running
- * code already fails with is left out in that direction: it cannot be in such use today.
+ * Advises how to roll out a new version. `earlier` holds the versions that may still run, or whose data may still
+ * exist. If running code already fails with one of them in one direction, that direction is ignored, since it cannot be
+ * in use today.
  */
 export function adviseRollout(
   next: VersionedSchema,
@@ -96,17 +97,17 @@ export function adviseRollout(
   return { order: orderOf(!unread, rollbackSafe), rollbackSafe, needsFreeze, reason };
 }
 
-/** Each version once. */
+/** Sorts versions, and removes duplicates. */
 function inOrder(versions: readonly VersionedSchema[]): VersionedSchema[] {
   return [...new Map(versions.map((one) => [one.version, one])).values()].sort((a, b) => a.version - b.version);
 }
 
-/** A version's number stays as it is, and so does a label of one word, which is a git ref. */
+/** Capitalises a sentence, unless it starts with a version's number or a git ref, whose case matters. */
 function capitalised(sentence: string): string {
   return sentence.replace(/^(the|commit) /, (word) => word[0]!.toUpperCase() + word.slice(1));
 }
 
-/** `any order; a rollback is safe. …` */
+/** Words the advice as in `any order; a rollback is safe. …`. */
 export function describeRollout({ order, rollbackSafe, reason }: Rollout): string {
   return `${order}; a rollback is ${rollbackSafe ? "safe" : "not safe"}. ${reason}`;
 }
@@ -116,7 +117,7 @@ function provisoFor(name: string, needsBuild: boolean, frozen: boolean): string 
   return frozen ? "" : "Older code needs its schema to read it.";
 }
 
-/** The order only makes reads succeed, so "safe" must not stand alone where they alter data. */
+/** Names the hazards. A rollout order only makes reads succeed, so "safe" alone would mislead if they alter data. */
 function hazardsBetween(
   checker: PairChecker,
   newer: readonly VersionedSchema[],

@@ -7,12 +7,12 @@ import type { PairChecks } from "./issue.js";
 import * as lifetimes from "./lifetimes.js";
 import * as lints from "./lints.js";
 
-/** A rule with its function, under the key that says what the function is shown. */
+/** A rule with its function. The function's key says which input it is called with. */
 interface CheckedRule extends Rule, PairChecks {
   readonly severity: Severity;
   readonly lint?: lints.LintCheck;
   readonly succession?: lifetimes.SuccessionCheck;
-  /** It rests on a likeness, which means something between neighbouring versions only. */
+  /** The rule rests on a guessed rename, which is meaningful only between neighbouring versions. */
   readonly guess?: true;
 }
 
@@ -285,10 +285,10 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
 /** The rules about schemas and their evolution, by id. */
 export const COMPAT_RULES: Readonly<Record<string, Rule>> = RULE_TABLE;
 
-/** The lints that are errors, but only in a new schema: one that is already in use works in spite of them. */
+/** The lints that are errors only in a new schema, since a schema that is already in use works in spite of them. */
 export const TOLERATED_RULES: readonly string[] = ["invalid-name", "invalid-default"];
 
-/** Whether it is a break that only some values show, and that code can therefore avoid. */
+/** Whether a finding is a break that only some values show, so that code can avoid it. */
 export function isAvoidable({ rule }: Finding): boolean {
   return rule === "missing-union-branch" || rule === "missing-enum-symbol";
 }

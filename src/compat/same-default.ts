@@ -7,7 +7,7 @@ import { PairSet } from "./pair-set.js";
 
 const utf8 = new TextEncoder();
 
-/** Equal for a value and its promotion. */
+/** Returns a key that is equal for a value and its promotion. */
 function scalarKey(value: Scalar): string {
   if (typeof value === "string") return `0x${toHex(utf8.encode(value))}`;
   if (value instanceof Uint8Array) return `0x${toHex(value)}`;
@@ -20,7 +20,7 @@ const sameScalar = (a: ScalarDatum, b: ScalarDatum): boolean =>
 const bare = (datum: Datum): Datum =>
   datum.kind === "compound" && datum.schema.type === "union" ? datum.children[0]! : datum;
 
-/** Records are compared on the fields that both have. Datums share their parts, so `seen` keeps this linear. */
+/** Compares two datums, and records only on their common fields. Datums share parts, so `seen` keeps this linear. */
 function sameValue(first: Datum, second: Datum, seen: PairSet<Datum, Datum>): boolean {
   const [a, b] = [bare(first), bare(second)];
   if (a.kind === "scalar" || b.kind === "scalar") return a.kind === "scalar" && b.kind === "scalar" && sameScalar(a, b);

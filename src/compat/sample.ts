@@ -1,4 +1,5 @@
-// The smallest values of types: what witnesses are made of, where a random draw stops growing, and where shrinking ends.
+// Finds the smallest value of each type. Witnesses are made of these, and random values stop growing and shrinking
+// there.
 import {
   type CompoundDatum,
   compoundDatum,
@@ -13,7 +14,7 @@ import { type Plan, type RecordPlan, Resolver } from "../schema/plan.js";
 
 export interface Sample {
   readonly datum: Datum;
-  /** The number of its values, written out, and a little for their bytes. */
+  /** The number of values in the datum when it is written out, plus a little for their bytes. */
   readonly weight: number;
 }
 
@@ -43,14 +44,14 @@ function zeroOf(schema: PrimitiveSchema | FixedSchema): Scalar {
   }
 }
 
-/** The records that a value of this plan is, or may be. An empty array or map needs none. */
+/** Returns the records that a value of this plan is, or may be. An empty array or map needs none. */
 function recordsOf(plan: Plan): RecordPlan[] {
   if (plan.kind === "union") return plan.branches.flatMap(recordsOf);
   if (plan.kind === "branch") return recordsOf(plan.plan);
   return plan.kind === "record" ? [plan] : [];
 }
 
-/** Null goes before whatever weighs the same. */
+/** Orders samples by weight, with null first among equals. */
 function byWeight(one: Sample, other: Sample): number {
   return (
     one.weight - other.weight || Number(other.datum.schema.type === "null") - Number(one.datum.schema.type === "null")
@@ -63,23 +64,23 @@ export class SmallestValues {
   private readonly records = new Map<RecordPlan, Sample | undefined>();
   private readonly types = new Map<Schema, Sample | undefined>();
 
-  /** There is no sample that weighs more than `maxWeight`. */
+  /** A type has no sample if its smallest value weighs more than `maxWeight`. */
   constructor(maxWeight = MAX_DATUM_SIZE) {
     this.maxWeight = maxWeight;
   }
 
-  /** One object for each type. There is none for an empty enum or union, or a record that must hold itself. */
+  /** Returns a type's cached sample. An empty enum or union, or a record that must hold itself, has none. */
   any(type: Schema): Sample | undefined {
     if (!this.types.has(type)) this.types.set(type, this.readable(this.resolver.resolve(type, type)));
     return this.types.get(type);
   }
 
-  /** Infinite for a type that has no sample. */
+  /** Returns the weight of a type's sample, or Infinity if it has none. */
   weightOf(type: Schema): number {
     return this.any(type)?.weight ?? Infinity;
   }
 
-  /** For a type of finite weight. */
+  /** Returns the datum of a type's sample, which must exist. */
   datumOf(type: Schema): Datum {
     return this.any(type)!.datum;
   }
@@ -92,7 +93,7 @@ export class SmallestValues {
     return weight <= this.maxWeight && datum.height <= MAX_HEIGHT ? { datum, weight } : undefined;
   }
 
-  /** A value of a record whose fields are as given, or else small, and readable if they can be. */
+  /** Makes a record's sample. A field that `given` does not supply is small, and readable by `reader` if it can be. */
   record(reader: Schema, writer: RecordSchema, given?: (field: Field) => Sample | undefined): Sample | undefined {
     const plan = this.resolver.resolveContent(reader, writer);
     const steps = plan.kind === "record" ? plan.body().steps : [];

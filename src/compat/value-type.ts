@@ -1,5 +1,5 @@
-// Which version's type generated code has. Code that is to read a version before anyone writes it needs a type that
-// holds that version's values, and the current version's may not.
+// Chooses the version whose type generated code has. Code that must read a version before anyone writes it needs a type
+// that holds that version's values, and the current version's type may not.
 import { sourceFields } from "../codec/counterparts.js";
 import type { Field, RecordSchema, Schema } from "../schema/model.js";
 import { type Plan, type RecordPlan, resolve } from "../schema/plan.js";
@@ -7,19 +7,19 @@ import { nameOf, type VersionedSchema } from "../schema/versions.js";
 import type { PairChecker } from "./pair.js";
 import { findingOf, isBreak } from "./wording.js";
 
-/** What generated code makes of a protocol's released versions. */
+/** The versions that generated code is built on. */
 export interface Build {
-  /** The version that it writes. */
+  /** The version that the code writes. */
   readonly current: VersionedSchema;
-  /** The version whose type its values have. */
+  /** The version whose type the code's values have. */
   readonly valueType: VersionedSchema;
-  /** Empty unless no version qualifies as the value type. Then it says, for each, why not. */
+  /** If no version qualifies as the value type, this says why for each one. Otherwise it is empty. */
   readonly obstacles: readonly string[];
 }
 
-/** Each pair of records that a read meets, once. */
+/** Lists each pair of records that a read meets, once. */
 export function recordPlans(reader: Schema, writer: Schema): RecordPlan[] {
-  // A Set's loop takes in what is added during it, and a recursive record only once.
+  // The loop also visits what is added during it, and the Set ends the walk of a recursive record.
   const plans = new Set<Plan>([resolve(reader, writer)]);
   for (const plan of plans) {
     if (plan.kind === "array" || plan.kind === "map") plans.add(plan.items);
@@ -31,7 +31,7 @@ export function recordPlans(reader: Schema, writer: Schema): RecordPlan[] {
   return [...plans].filter((plan) => plan.kind === "record");
 }
 
-/** The writer's fields, at any depth, that the reader has no place for. Each is named as `Record.field`. */
+/** Lists the writer's fields, at any depth, that the reader drops. Each is named as `Record.field`. */
 export function droppedFields(reader: Schema, writer: Schema): string[] {
   const dropped = recordPlans(reader, writer).flatMap((plan) =>
     plan.body().steps.flatMap((step) => (step.kind === "skip" ? labelOf(plan.writer, step.writer) : [])),
@@ -39,7 +39,7 @@ export function droppedFields(reader: Schema, writer: Schema): string[] {
   return [...new Set(dropped)];
 }
 
-/** The fields of a value type that `encode` has no place for in the version that it writes, under whatever name. */
+/** Lists the fields of a value type that the written version lacks, under any name. */
 export function unwrittenFields(type: Schema, written: Schema): string[] {
   const unwritten = recordPlans(type, written).flatMap(({ reader, writer }) => {
     const sources = new Set(sourceFields(reader, writer));
@@ -52,7 +52,7 @@ function labelOf(record: RecordSchema, field: Field): string {
   return `${record.name}.${field.name}`;
 }
 
-/** Why one version cannot read all data of another, if it cannot. */
+/** Explains why one version cannot read all data of another, or returns undefined if it can. */
 export function whyUnread(reader: VersionedSchema, writer: VersionedSchema, checker: PairChecker): string | undefined {
   const issue = checker.issues(reader.schema, writer.schema).find(isBreak);
   if (!issue) return undefined;
@@ -60,7 +60,7 @@ export function whyUnread(reader: VersionedSchema, writer: VersionedSchema, chec
   return `${voice.reader} cannot read data from ${voice.writer}: ${findingOf(issue, voice).message}`;
 }
 
-/** A field that the type lacks is written as its default. Without one, `encode` would throw on every such record. */
+/** Explains why a type cannot be written as `current`: it lacks a field that has no default there. */
 function whyUnwritten(type: VersionedSchema, current: VersionedSchema): string | undefined {
   for (const { reader, writer } of recordPlans(type.schema, current.schema)) {
     const sources = sourceFields(reader, writer);
@@ -76,9 +76,9 @@ function whyUnwritten(type: VersionedSchema, current: VersionedSchema): string |
 }
 
 /**
- * The value type is that of the lowest version, from the current one up, that reads all of those and can be written as
- * the current one. One that reads every earlier version that the current one does goes before one that does not. Where
- * no version qualifies, it is the current one's. `released` is in order.
+ * Chooses the value type: the lowest version, from the current one up, that reads all of those versions and can be
+ * written as the current one. It prefers one that also reads every earlier version that the current one reads. If no
+ * version qualifies, it is the current one. `released` is in order.
  */
 export function buildOf(current: VersionedSchema, released: readonly VersionedSchema[], checker: PairChecker): Build {
   const later = released.filter(({ version }) => version > current.version);
@@ -112,7 +112,7 @@ export function buildOf(current: VersionedSchema, released: readonly VersionedSc
   return { current, valueType: qualified.find(readsEarlier) ?? qualified[0]!, obstacles: [] };
 }
 
-/** The numbers of the versions of which some data would make the build throw. */
+/** Returns the numbers of the versions whose data can make the build throw. */
 export function unreadBy({ valueType }: Build, versions: readonly VersionedSchema[], checker: PairChecker): number[] {
   return versions.filter(({ schema }) => !checker.canRead(valueType.schema, schema)).map(({ version }) => version);
 }

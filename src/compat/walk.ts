@@ -27,13 +27,13 @@ const CHECKS: { readonly [On in keyof Subjects]: readonly { rule: string; check:
   branch: checksOn("branch"),
 };
 
-/** The reader's branch that a writer's branch resolves to, if any does. */
+/** Returns the index of the reader's branch that a writer's branch resolves to, if there is one. */
 function matchOf(plan: Plan): number | undefined {
   if (plan.kind === "branch") return plan.index;
   return plan.kind === "fail" && plan.reason !== "size" && plan.reason !== "decimal" ? undefined : 0;
 }
 
-/** A branch that both unions have in just the same form resolves to itself. */
+/** Lists the branches to check. One that is identical in both unions resolves to itself, and is left out. */
 function branchesInQuestion(schema: Schema, other: Schema): number[] {
   if (schema.type !== "union") return [0];
   return other.type === "union" ? unsharedMembers(schema, other) : [...schema.branches.keys()];
@@ -41,14 +41,16 @@ function branchesInQuestion(schema: Schema, other: Schema): number[] {
 
 const namesIn = (root: Schema): Set<string> => new Set(namedTypesOf(root).map((type) => type.name));
 
-/** Shows each part of one pair's plan to the rules: breadth first, so that a type is reported at its shortest path. */
+/**
+ * Runs the rules on each part of one pair's plan. It goes breadth first, so a type is reported at its shortest path.
+ */
 class Walk {
   private readonly resolver = new Resolver();
   private readonly issues: Issue[] = [];
   private readonly visited = new Set<Plan>();
   private readonly renamed = new Set<Plan>();
   private readonly records: { plan: RecordPlan; place: Place }[] = [];
-  /** Places that hold an issue, or a type that is reported elsewhere. */
+  /** The places that hold an issue, or a type that is reported elsewhere. Their records must not be cached as clean. */
   private readonly suspect = new Set<Place>();
   private readonly reader: Schema;
   private readonly writer: Schema;
@@ -112,7 +114,10 @@ class Walk {
     for (const index of unmatched) this.unmatched(placeOf(replaced.get(index), index));
   }
 
-  /** The reader's branch for one of the writer's, if both are records that have one tag and are known to have no issue. */
+  /**
+   * Returns the reader's branch for one of the writer's, if both are records with the same tag and are known to be
+   * clean.
+   */
   private quietBranch(reader: Schema, writer: Schema, index: number): number | undefined {
     if (reader.type !== "union" || writer.type !== "union") return undefined;
     const written = writer.branches[index]!;
@@ -163,7 +168,7 @@ class Walk {
     }
   }
 
-  /** Whether a pair of named types still has to be looked at. */
+  /** Whether a pair of named types still has to be checked. */
   private enter(plan: Plan, place: Place): boolean {
     const reader = idOf(plan.reader as NamedSchema);
     const writer = idOf(plan.writer as NamedSchema);
@@ -187,7 +192,7 @@ class Walk {
   }
 }
 
-/** `quiet` holds the numbers of the pairs of records that are known to have no issue. The walk adds to it. */
+/** `cleanPairs` holds the ids of the pairs of records that are known to have no issue. The walk adds to it. */
 export function findIssues(
   reader: Schema,
   writer: Schema,

@@ -26,7 +26,7 @@ function decode(writer: Schema, bytes: Uint8Array): unknown {
   return read(bytes);
 }
 
-/** A value of the slot's parent, with `inner` in the slot and, where it can be helped, nothing else that fails. */
+/** Makes a value of the slot's parent, with `inner` in the slot and, if possible, nothing else that fails. */
 function enclose(sampler: SmallestValues, { parent, writer }: Place, inner: Sample): Sample | undefined {
   const value = writer.declared.type === "union" ? sampler.compound(writer.declared, [inner]) : inner;
   if (!parent || !value) return value;
@@ -71,7 +71,7 @@ interface Source {
   computed?: readonly [Witness | undefined];
 }
 
-/** One getter for all findings: an object with a getter of its own is many times slower to make. */
+/** All findings share this getter, since an object with a getter of its own is many times slower to make. */
 const WITNESS = {
   configurable: true,
   get(this: { [SOURCE]: Source }): Witness | undefined {
@@ -85,7 +85,7 @@ export function attachWitness(finding: Finding, issue: Issue): void {
   Object.defineProperty(finding, "witness", WITNESS);
 }
 
-/** For a finding that is a break. */
+/** Returns the schemas and the datum behind the witness of a finding, which must be a break. */
 export function exhibitOf(finding: Finding): Exhibit {
   return exhibit((finding as Finding & { [SOURCE]: Source })[SOURCE].issue);
 }

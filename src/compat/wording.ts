@@ -17,7 +17,7 @@ export function findingAt(rule: string, { message, fix }: Wording, path: string,
     : { rule, severity, message, path, fix, file, line, column };
 }
 
-/** Located in, and named after, the editable side. */
+/** Words an issue as a finding, with the location and the names of the editable side. */
 export function findingOf(issue: Issue, { reader, writer, editable, bothWays }: Omit<Voice, "slot">): Finding {
   const { rule, place, observation } = issue;
   const wording = observation.explain({ reader, writer, editable, bothWays, slot: labelOf(place, editable) });

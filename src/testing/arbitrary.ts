@@ -11,7 +11,7 @@ import { datumArbitrary } from "./datum-arbitrary.js";
 import { valueOfDatum } from "./value.js";
 
 export interface ArbitraryOptions extends ValueOptions {
-  /** About how many values one may hold beyond those that its type requires. Default 200. */
+  /** Roughly how many parts a value may hold beyond those that its type requires. Default 200. */
   maxSize?: number;
 }
 
@@ -19,8 +19,8 @@ export interface ArbitraryOptions extends ValueOptions {
 const MAX_MISSES = 10_000;
 
 /**
- * The datums as a codec reads them, without those that it cannot read and write again. A converter may refuse a value,
- * and a later version's type may not hold one of the current version.
+ * Decodes the datums with a codec, and drops those that it cannot decode and encode again. A converter may refuse a
+ * value, and a later version's type may not hold a value of the current version.
  */
 function throughCodec(datums: Arbitrary<Datum>, source: SchemaSource, options: ValueOptions): Arbitrary<unknown> {
   const { encode, decode } = compileCodec(source as Schema, options);
@@ -45,12 +45,12 @@ function throughCodec(datums: Arbitrary<Datum>, source: SchemaSource, options: V
   return datums.filter(fits).map(valueOf);
 }
 
-/** A fast-check arbitrary of the values that a generated protocol can encode, under the protocol's options. */
+/** Makes a fast-check arbitrary of the values that a generated protocol can encode, under the protocol's options. */
 export function arbitrary<T, Init>(
   protocol: Protocol<T, Init>,
   options?: Pick<ArbitraryOptions, "maxSize" | "converters">,
 ): Arbitrary<T>;
-/** A fast-check arbitrary of the values that `compileCodec` takes and gives for a schema, under the same options. */
+/** Makes a fast-check arbitrary of the values that `compileCodec` takes and returns for a schema and these options. */
 export function arbitrary<T = unknown>(schema: Schema | string, options?: ArbitraryOptions): Arbitrary<T>;
 export function arbitrary(source: SchemaSource, { maxSize, ...given }: ArbitraryOptions = {}): Arbitrary<unknown> {
   const schema = schemaOf(source, "schema");

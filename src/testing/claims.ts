@@ -1,4 +1,5 @@
-// What a proof claims of one datum. Each function returns what went wrong, or undefined where the claim holds.
+// The claims that a proof makes about one datum. Each function returns what went wrong, or undefined if its claim
+// holds.
 import { type Datum, encodeDatum, MAX_DATUM_SIZE } from "../schema/datum.js";
 import type { Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
@@ -21,7 +22,7 @@ export function sampleOf(datum: Datum): Sample {
   return { datum, bytes: encodeDatum(datum) };
 }
 
-/** What a reader should make of a datum, by the resolution rules and the value options. */
+/** Returns what a reader should make of a datum, by the resolution rules and the value options. */
 export function expectedOf(reader: Schema, datum: Datum, options: ValueOptions): Expected {
   const resolved = resolveDatum(reader, datum.schema, datum);
   if (resolved.kind === "refusal") return resolved;
@@ -34,12 +35,12 @@ export function expectedOf(reader: Schema, datum: Datum, options: ValueOptions):
   }
 }
 
-/** By name, since generated code may run on another copy of the runtime. */
+/** Tests an error by its name, since generated code may run on another copy of the runtime. */
 function isNamed(error: unknown, name: string): boolean {
   return (error as Error | undefined)?.name === name;
 }
 
-/** A read gives the expected value, or else throws a DecodeError. */
+/** Claims that a read gives the expected value, or throws a DecodeError if a refusal is expected. */
 export function readsAs(expected: Expected, read: () => unknown): Problem {
   const { stackTraceLimit } = Error;
   let actual: unknown;
@@ -62,7 +63,7 @@ export interface RoundTrip {
   readonly decode: (bytes: Uint8Array) => unknown;
 }
 
-/** The datum's value encodes to the datum's bytes, and they decode to that value. */
+/** Claims that the datum's value encodes to the datum's bytes, and that they decode to that value. */
 export function roundTrips(sample: Sample, { encode, decode }: RoundTrip, options: ValueOptions): Problem {
   const { datum, bytes } = options.connectTypes ? sampleOf(asWritten(sample.datum, options)) : sample;
   const value = valueOfDatum(datum.schema, datum, options);
@@ -77,8 +78,8 @@ export function roundTrips(sample: Sample, { encode, decode }: RoundTrip, option
 }
 
 /**
- * A writer of another version throws an EncodeError, or writes what reads back as the same value. Where a break stands
- * between the versions, reading back may fail.
+ * Claims that writing another version either throws an EncodeError, or writes what reads back as the same value. If
+ * there is a break between the versions, reading back may fail.
  */
 export function losesNothing(value: unknown, { encode, decode }: RoundTrip, isBroken: boolean): Problem {
   try {

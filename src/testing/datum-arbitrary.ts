@@ -6,7 +6,7 @@ import { type DatumOptions, Drawer } from "./draw.js";
 import { fastCheck, shapedArbitrary } from "./fast-check.js";
 import { simplerDatums } from "./shrink.js";
 
-/** Datums that are valid for their logical types, and have a value under the value options given. */
+/** Makes an arbitrary of datums that are valid for their logical types, and have a value under the options. */
 export function datumArbitrary(schema: Schema, options: DatumOptions = {}): Arbitrary<Datum> {
   const drawer = new Drawer(schema, options);
   if (!drawer.hasValues) {
@@ -22,7 +22,7 @@ export function datumArbitrary(schema: Schema, options: DatumOptions = {}): Arbi
   );
 }
 
-/** `runs` random datums, and as many more as it takes to reach every branch and symbol. None if the type has none. */
+/** Returns `runs` random datums, and as many more as it takes to reach every branch and symbol. */
 export function coveringDatums(schema: Schema, options: DatumOptions, runs: number, seed: number): Datum[] {
   const drawer = new Drawer(schema, options);
   if (!drawer.hasValues) return [];
@@ -33,7 +33,7 @@ export function coveringDatums(schema: Schema, options: DatumOptions, runs: numb
   return fastCheck().sample(all, { seed, numRuns: 1, examples: [] })[0]!;
 }
 
-/** The simplest datum, by way of this one, that still fails. */
+/** Shrinks a failing datum to the simplest one that still fails. */
 export function shrunk(datum: Datum, options: DatumOptions, fails: (datum: Datum) => boolean): Datum {
   const fc = fastCheck();
   const holds = fc.property(datumArbitrary(datum.schema, options), (one) => !fails(one));

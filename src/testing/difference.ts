@@ -7,7 +7,9 @@ export interface Difference {
   readonly actual: unknown;
 }
 
-/** The first place where two values differ. NaN is itself, -0 is not 0, and the order of keys counts. */
+/**
+ * Finds the first place where two values differ. NaN equals itself, -0 differs from 0, and the order of keys counts.
+ */
 export function differenceOf(expected: unknown, actual: unknown): Difference | undefined {
   if (Object.is(expected, actual)) return undefined;
   if (typeof expected !== "object" || expected === null || typeof actual !== "object" || actual === null) {
@@ -34,7 +36,7 @@ export function differenceOf(expected: unknown, actual: unknown): Difference | u
   return { path: "", expected, actual };
 }
 
-/** Whether they are values of different branches of a union. */
+/** Whether two values belong to different branches of a union. */
 export function areOtherBranches(one: unknown, other: unknown): boolean {
   if (!isObject(one) || !isObject(other) || typeof one.type !== "string" || one.type === other.type) return false;
   return [one, other].every((tagged) => Object.keys(tagged).join() === "type,value");
@@ -56,7 +58,7 @@ function amongItems(
   return undefined;
 }
 
-/** A value as it would be written in TypeScript. */
+/** Shows a value as it would be written in TypeScript. */
 export function show(value: unknown): string {
   return inspect(value, { depth: null, breakLength: 100 });
 }

@@ -8,7 +8,7 @@ import type { ValueOptions } from "../wire/codec.js";
 import { type Domain, domainOf, oneIn, pick, TEXT } from "./scalars.js";
 
 export interface DatumOptions extends ValueOptions {
-  /** About how many values a datum may hold beyond those that its type requires. Default 200. */
+  /** Roughly how many parts a datum may hold beyond those that its type requires. Default 200. */
   maxSize?: number;
 }
 
@@ -16,7 +16,7 @@ const DEFAULT_MAX_SIZE = 200;
 /** Recursive records nest this deeply at most, which keeps every walk of a datum within the call stack. */
 const MAX_NESTING = 20;
 const MAX_ITEMS = 4;
-/** Enough for a count of two bytes. */
+/** A block's count takes two bytes with this many items. */
 const MANY_ITEMS = 70;
 
 /** One step into a datum: a record's field, a union's branch, an enum's symbol, or an item of a collection. */
@@ -30,7 +30,7 @@ interface Step {
 interface Draw {
   readonly random: Random;
   readonly tame: boolean;
-  /** The steps still to take, the next one last. */
+  /** The steps that lead to the draw's target, with the next one last. */
   readonly route: Step[];
   budget: number;
   nesting: number;
@@ -43,7 +43,7 @@ export class Drawer {
   private readonly root: Schema;
   private readonly options: DatumOptions;
   private readonly maxNesting: number;
-  /** Every branch, symbol and collection's item, each by its shortest route. */
+  /** Every branch, symbol and collection item that a draw can aim at, each by its shortest route. */
   private readonly targets: Step[] = [];
 
   constructor(root: Schema, options: DatumOptions) {
@@ -78,7 +78,7 @@ export class Drawer {
     return this.aimed(random, isAimed ? pick(random, this.targets) : undefined);
   }
 
-  /** Further datums, so that with `drawn` they hold every branch and symbol, and an item of every collection. */
+  /** Draws further datums, so that with `drawn` they hold every branch and symbol, and an item of every collection. */
   covering(random: Random, drawn: readonly Datum[]): Datum[] {
     const seen = new Map<Schema, Set<number>>();
     const note = (datum: Datum): void => {
@@ -123,7 +123,7 @@ export class Drawer {
   private record(schema: RecordSchema, draw: Draw, aim: number | undefined): Datum {
     const { fields } = schema;
     const children = new Array<Datum>(fields.length);
-    // From a random field on, or the first ones would always use up the budget.
+    // Start at a random field, or the first ones would always use up the budget.
     const first = aim ?? draw.random.nextInt(0, fields.length);
     if (schema.recursive) draw.nesting++;
     for (let count = 0; count < fields.length; count++) {
@@ -148,7 +148,7 @@ export class Drawer {
     const weight = this.smallest.weightOf(type);
     const entries = new Map<string, Datum>();
     let count = oneIn(random, 40) ? MANY_ITEMS : random.nextInt(aim === undefined ? 0 : 1, MAX_ITEMS);
-    // A limit that is set may be lower than what one datum holds.
+    // A low maxZeroWidthItems could be exceeded by one datum, so such collections stay empty.
     if (measure(type).minSize === 0 && (this.options.maxZeroWidthItems ?? Infinity) < 10_000) count = 0;
     for (let index = 0; index < count; index++) {
       const isAimed = aim !== undefined && index === 0;
@@ -159,7 +159,7 @@ export class Drawer {
     return compoundDatum(schema, [...entries.values()], schema.type === "map" ? [...entries.keys()] : []);
   }
 
-  /** Spends `weight` on a value that the datum could do without. What is aimed at needs no budget. */
+  /** Spends `weight` of the budget on an optional value, and returns whether it could. The draw's target always can. */
   private affords(type: Schema, weight: number, draw: Draw, isAimed: boolean): boolean {
     const nestingLimit = isAimed ? (this.options.maxDepth ?? Infinity) : this.maxNesting;
     if (weight === Infinity || (draw.nesting >= nestingLimit && measure(type).cyclic)) return false;
@@ -169,7 +169,7 @@ export class Drawer {
   }
 }
 
-/** The branch or symbol that a datum takes; 0 for a collection with items; otherwise -1. */
+/** Returns the index of a datum's branch or symbol, 0 for a collection with items, and -1 otherwise. */
 function indexTaken(datum: Datum): number {
   if (datum.kind === "scalar") {
     return datum.schema.type === "enum" ? symbolIndexesOf(datum.schema).get(datum.value as string)! : -1;

@@ -2,13 +2,13 @@ import { createRequire } from "node:module";
 import type * as FastCheck from "fast-check";
 import { requireOptional } from "../optional.js";
 
-/** Loaded on first use, since a static import could not say what to install. */
+/** Loads fast-check on first use, since a failed static import could not say what to install. */
 export function fastCheck(): typeof FastCheck {
   const load = (): typeof FastCheck => createRequire(import.meta.url)("fast-check") as typeof FastCheck;
   return requireOptional("fast-check", "Drawing test data", load);
 }
 
-/** An arbitrary whose values shrink by their shape alone, so that one which was not drawn from it shrinks too. */
+/** Makes an arbitrary that shrinks without context, so that it can also shrink a value that was not drawn from it. */
 export function shapedArbitrary<T>(
   draw: (random: FastCheck.Random) => T,
   isOwn: (value: unknown) => boolean = () => false,

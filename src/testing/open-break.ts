@@ -8,7 +8,7 @@ import type { Counterexample } from "./proof.js";
 import { compiled, type Subject } from "./subject.js";
 import { valueOfDatum } from "./value.js";
 
-/** Shows a break that is neither waived nor inherited by its own witness, so that finding it takes no luck. */
+/** Makes a counterexample from a break's own witness, so that showing the break does not depend on random values. */
 export function counterexampleOfBreak(subject: Subject, finding: Finding): Counterexample {
   const { datum, ...schemas } = exhibitOf(finding);
   const versionOf = (sought: Schema): VersionedSchema => subject.versions.find(({ schema }) => schema === sought)!;

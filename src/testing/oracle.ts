@@ -1,15 +1,15 @@
-// Avro's resolution rules, said once more and on values. Proofs compare the codecs with this, so it must share no code
-// with them or with the plan: it imports the data model alone, and a test holds it to that.
+// A second, independent statement of Avro's resolution rules, on values. Proofs compare the codecs with it, so it must
+// share no code with them or with the plan. It imports only the data model, and a test checks that.
 import { type CompoundDatum, compoundDatum, type Datum, type ScalarDatum, scalarDatum } from "../schema/datum.js";
 import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
 
-/** The reader cannot take the datum. */
+/** The result when the reader cannot read the datum. */
 export interface Refusal {
   readonly kind: "refusal";
   readonly reason: string;
-  /** The innermost of the writer's types that it is about. */
+  /** The innermost of the writer's types that fails. */
   readonly writer: Schema;
-  /** False where the types agree and only this content fails: bytes that are not UTF-8, read as a string. */
+  /** This is false if the types agree and only the content fails: bytes that are not UTF-8, read as a string. */
   readonly isBreak: boolean;
 }
 
@@ -23,7 +23,7 @@ const PROMOTIONS: Readonly<Partial<Record<Schema["type"], readonly Schema["type"
 const MAX_NAMESAKES = 32;
 const UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
-/** What `reader` makes of a datum that `writer` wrote. */
+/** Resolves a datum that `writer` wrote into a datum of `reader`. */
 export function resolveDatum(reader: Schema, writer: Schema, datum: Datum): Datum | Refusal {
   if (writer.type === "union") {
     const held = (datum as CompoundDatum).children[0]!;
@@ -106,12 +106,15 @@ function matches(reader: Schema, writer: Schema): boolean {
   return reader.name === writer.name || hasAliasFor(reader, writer);
 }
 
-/** An alias loses its leading dot in parsing, even where that is a stray one of the writer's namespace. */
+/** Parsing strips an alias's leading dot, even if the writer's namespace really starts with one, so both are tried. */
 function hasAliasFor({ aliases }: NamedSchema, { fullName }: NamedSchema): boolean {
   return aliases.includes(fullName.replace(/^\./, "")) || aliases.includes(fullName);
 }
 
-/** The same type or full name; else an alias, then a short name, preferring one that fits; else a promotion. */
+/**
+ * Picks the branch of the same type or full name; else by alias or short name, preferring one that fits; else by
+ * promotion.
+ */
 const branchFor = remembered(({ branches }: UnionSchema, writer: Schema): Schema | undefined => {
   const alike = branches.filter((branch) => branch.type === writer.type);
   if (!("name" in writer)) return alike[0] ?? branches.find((branch) => matches(branch, writer));
@@ -143,8 +146,9 @@ function fits(reader: Schema, writer: Schema, byFields: boolean): boolean {
 }
 
 /**
- * For each of the reader's fields, the position of the writer's that fills it, or -1. A field goes by its name if the
- * writer has that, or else by an alias. An alias renames the writer's field, so no other field has it any more.
+ * Returns, for each of the reader's fields, the position of the writer's field that fills it, or -1. A field matches by
+ * its name if the writer has that, or else by an alias. An alias renames the writer's field, so no other field can
+ * match it.
  */
 const sourcesOf = remembered((reader: RecordSchema, writer: RecordSchema): number[] => {
   const positions = new Map(writer.fields.map(({ name }, position) => [name, position]));
@@ -156,7 +160,7 @@ const sourcesOf = remembered((reader: RecordSchema, writer: RecordSchema): numbe
   });
 });
 
-/** Keeps each writer's answer for the reader last asked about: proofs take one reader at a time, of very many. */
+/** Caches each writer's result for the last reader only, since proofs take very many readers, one at a time. */
 function remembered<R extends Schema, W extends Schema, T>(answer: (reader: R, writer: W) => T): typeof answer {
   const known = new WeakMap<W, { reader: R; found: T }>();
   return (reader, writer) => {

@@ -1,20 +1,20 @@
-// What a proof found, and how that is worded.
+// The results of a proof, and their wording.
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import { formatLocation } from "../schema/error.js";
 import { show } from "./difference.js";
 
 export interface Counterexample {
-  /** "write" is about a history's writer: `reader` is then the current version, and `writer` the one asked for. */
+  /** "write" is about a history's writer. `reader` is then the current version, and `writer` the version asked for. */
   readonly claim: "round-trip" | "read" | "write";
   readonly reader: number;
   readonly writer: number;
   readonly problem: string;
-  /** Shrunk. Only a break that no value shows has none. */
+  /** The shrunk value. It is absent only for a break that no value shows. */
   readonly value?: unknown;
   /** The value's Avro binary. */
   readonly hex?: string;
-  /** Set where the cause is a break that is neither waived nor inherited. */
+  /** This is set if the cause is a break that is neither waived nor inherited. */
   readonly finding?: Finding;
 }
 
@@ -22,13 +22,13 @@ export interface Proof {
   readonly protocol: string;
   readonly level: Level;
   readonly versions: readonly number[];
-  /** Random values for each version. */
+  /** The number of random values for each version. */
   readonly runs: number;
-  /** Ordered pairs of different versions. */
+  /** The number of ordered pairs of different versions. */
   readonly pairs: number;
-  /** Values that a pair's reader read as expected. */
+  /** The number of values that a pair's reader read as expected. */
   readonly read: number;
-  /** Values that a pair's reader refused, as expected. */
+  /** The number of values that a pair's reader refused, as expected. */
   readonly refused: number;
   /** The pairs in which no value could be read. */
   readonly unproved: readonly { readonly reader: number; readonly writer: number }[];

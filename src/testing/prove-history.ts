@@ -20,15 +20,15 @@ import { prove, randomSeed } from "./prove.js";
 import { breaksAmong, type Codec, type Subject, subjectOf } from "./subject.js";
 
 export interface ProofOptions {
-  /** Random values for each version. Default 100, and down to 10 in a long history. */
+  /** The number of random values for each version. Default 100, and down to 10 in a long history. */
   runs?: number;
-  /** Default: a new one each time, which a failure names. */
+  /** The seed of the random values. By default each run has a new one, which a failure names. */
   seed?: number;
   /** The path of the avrolve.json that gives the level, the waivers and the lock. Default: the nearest one. */
   config?: string;
-  /** Default: the config's, or else "FULL_TRANSITIVE". */
+  /** The compatibility level to prove. Default: the config's, or else "FULL_TRANSITIVE". */
   level?: Level;
-  /** Accepts the breaks that this version and earlier ones introduced, for generated code that has no lock at hand. */
+  /** Accepts the breaks that this version and earlier ones introduced. Use it where the lock file is not available. */
   inheritedUpTo?: number;
 }
 
@@ -63,7 +63,7 @@ export function proveHistory<T, Init>(
   const breaks = (configured?.breaks ?? breaksAmong(checkHistory(name, versions, level, protocol.options))).map(
     (finding) => (finding.version! <= inheritedUpTo ? amend(finding, { severity: "note", inherited: true }) : finding),
   );
-  // Random values are not for a user's converters, which may refuse most of them or round them.
+  // A user's converters are left out, since they may refuse or round most random values.
   const converters = Object.fromEntries(Object.keys(protocol.options.converters ?? {}).map((one) => [one, UNCHANGED]));
   const unconverted = <Made>(made: Made & Partial<Reconvertible<Made>>): Made =>
     made.withConverters ? { ...made, ...made.withConverters(converters) } : made;
@@ -113,7 +113,7 @@ function checkArguments(protocol: unknown, history: unknown, options: ProofOptio
   }
 }
 
-/** The protocol's released versions as the tree has them, if a tree has the protocol. */
+/** Returns the protocol's released versions as the tree has them, or undefined if no tree has the protocol. */
 function configuredSubject(
   { name, version }: Pick<Protocol<unknown>, "name" | "version">,
   generated: readonly VersionedSchema[],
@@ -141,7 +141,8 @@ function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>)
   const codecs = framingsOf(protocol, history);
   const { valueType } = protocol;
   if (!valueType) return codecs;
-  // Here only the history writes the values' own version, and `encode` is one more writer of an older one.
+  // The values have a later version's type, which only the history writes. `encode` is tested as a writer of an older
+  // one.
   return codecs.flatMap(({ encode, decode, encodeAt }) => {
     const own = { encode: (value: unknown) => encodeAt(value, valueType.version), decode, encodeAt };
     const withEncode: Codec["encodeAt"] = (value, version) =>
@@ -150,7 +151,7 @@ function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>)
   });
 }
 
-/** With a magic byte, a second codec goes through the framed functions. */
+/** Returns the bare codec, and for a protocol with a magic byte also one that goes through the framed functions. */
 function framingsOf(protocol: Protocol<unknown, never>, history: History<unknown>): Required<Codec>[] {
   const bare = { encode: protocol.encode, decode: protocol.decode, encodeAt: history.encode };
   if (!("magicByte" in protocol)) return [bare];

@@ -15,10 +15,10 @@ import { type Codec, compiled, type Subject } from "./subject.js";
 import { valueOfDatum } from "./value.js";
 
 export interface Settings {
-  /** Random values for each version. */
+  /** The number of random values for each version. */
   readonly runs: number | undefined;
   readonly seed: number;
-  /** From 0 to 1. */
+  /** Reports the progress, from 0 to 1. */
   readonly onProgress?: (share: number) => void;
 }
 
@@ -29,7 +29,7 @@ interface Tally {
   readonly refused: number;
 }
 
-/** By default a protocol makes about this many reads of random values, within these runs for each version. */
+/** By default a proof makes about this many reads, with between FEWEST_RUNS and MOST_RUNS values for each version. */
 const DEFAULT_READS = 50_000;
 const [FEWEST_RUNS, MOST_RUNS] = [10, 100];
 /** A longer run goes in rounds, so that memory does not grow with it. */
@@ -39,13 +39,13 @@ export function randomSeed(): number {
   return Math.floor(Math.random() * 2 ** 31);
 }
 
-/** The versions that a level asks one to read, itself included. */
+/** Returns the versions that the level requires one version to read, including itself. */
 function writersOf({ versions, level }: Subject, index: number): VersionedSchema[] {
   const { backward, forward } = LEVELS[level];
   return versions.slice(Math.max(index - backward, 0), index + forward + 1);
 }
 
-/** Pairs grow with the square of a history's length, and mostly run the same code. */
+/** A long history gets fewer runs, since its pairs grow with the square of its length and mostly run the same code. */
 function defaultRuns(subject: Subject): number {
   const pairs = subject.versions.reduce((sum, _, index) => sum + writersOf(subject, index).length, 0);
   return Math.min(Math.max(Math.floor(DEFAULT_READS / pairs), FEWEST_RUNS), MOST_RUNS);
@@ -55,7 +55,7 @@ class Prover {
   readonly tallies = new Map<string, Tally>();
   private readonly subject: Subject;
   private readonly checker: PairChecker;
-  /** Drawn and encoded once for each writer, whatever the number of its readers. */
+  /** Each writer's samples, which are drawn and encoded once for all its readers. */
   private samples = new Map<VersionedSchema, Sample[]>();
 
   constructor(subject: Subject) {
@@ -63,7 +63,7 @@ class Prover {
     this.checker = new PairChecker(subject.options);
   }
 
-  /** It stops at the first, since one fault in a codec shows in most pairs. */
+  /** Stops at the first counterexample, since one fault in a codec shows in most pairs. */
   firstCounterexample(runs: number, { seed, onProgress }: Settings): Counterexample | undefined {
     const { versions, options } = this.subject;
     const perRound = Math.max(MOST_RUNS, Math.floor(MAX_HELD_SAMPLES / versions.length));
@@ -114,7 +114,7 @@ class Prover {
     return found && { claim: "round-trip", reader: version, writer: version, ...found };
   }
 
-  /** A datum may fail only where the checker has said so. */
+  /** Tests one pair's reads. A datum may fail only where the checker has reported a break. */
   private reading({ decode }: Codec, reader: VersionedSchema, writer: VersionedSchema): Counterexample | undefined {
     const tally = { value: 0, refusal: 0 };
     let broken: Set<Schema> | undefined;
@@ -137,7 +137,7 @@ class Prover {
     return undefined;
   }
 
-  /** With the values that `target` wrote, which mostly fit it, and the codec's own, which mostly do not. */
+  /** Tests writing as `target`, with its own values, which mostly fit it, and the codec's, which mostly do not. */
   private writing(
     { encode, encodeAt, decode }: Codec,
     own: VersionedSchema,

@@ -1,4 +1,4 @@
-// The values of each type that holds no other: how to draw one, and what is simpler than it.
+// Draws and shrinks the values of each scalar type.
 import type { Random } from "fast-check";
 import type { Scalar, ScalarDatum } from "../schema/datum.js";
 import { definitionOf } from "../schema/logical-type.js";
@@ -7,9 +7,9 @@ import type { ValueOptions } from "../wire/codec.js";
 import { bytesOf, MAX_DATE_MILLIS, signedOf } from "./value.js";
 
 export interface Domain<T = Scalar> {
-  /** A `tame` value can be read under any promotion and any option: bytes are UTF-8, and a long fits a Date. */
+  /** A `portable` value can be read under any promotion and any option: bytes are UTF-8, and a long fits a Date. */
   draw(random: Random, tame: boolean): T;
-  /** The simplest first. */
+  /** Returns values that are simpler than this one, the simplest first. */
   simpler(value: T): Iterable<T>;
 }
 
@@ -35,7 +35,9 @@ function choice<T>(values: readonly T[]): Domain<T> {
   };
 }
 
-/** Every magnitude is as likely as any other. Powers of two are where a varint grows, and where floats start to round. */
+/**
+ * Draws whole numbers evenly by magnitude. It favours powers of two, where a varint grows and floats start to round.
+ */
 function whole(min: bigint, max: bigint, tamed?: Domain<bigint>): Domain<bigint> {
   const bits = max.toString(2).length;
   const edges = [0n, 1n, -1n, min, max];
@@ -84,7 +86,7 @@ function floating(round: (value: number) => number, least: number, most: number)
   };
 }
 
-/** The start and length of each half of a list, then of each quarter, and so on down to single items. */
+/** Yields the start and length of each half of a list, then of each quarter, and so on down to single items. */
 export function* stretches(length: number): Iterable<readonly [start: number, count: number]> {
   for (let count = length >> 1; count > 0; count >>= 1) {
     for (let start = 0; start < length; start += count) yield [start, count];
@@ -96,7 +98,7 @@ function* shorter<T>(items: readonly T[]): Iterable<T[]> {
   for (const [start, count] of stretches(items.length)) yield items.toSpliced(start, count);
 }
 
-/** Mostly short; now and then around where a length takes a second byte, or far past it. */
+/** Lengths are mostly short. Now and then one is around 64, where it takes a second byte, or far above that. */
 function drawLength(random: Random): number {
   if (!oneIn(random, 16)) return random.nextInt(0, 12);
   return oneIn(random, 4) ? random.nextInt(0, 300) : random.nextInt(62, 66);
@@ -156,7 +158,7 @@ function decimal(precision: number, size?: number): Domain<Uint8Array> {
   return mapped(whole(-most, most), (unscaled) => bytesOf(unscaled, size), signedOf);
 }
 
-/** The values that the type's logical type holds it to, if it does. */
+/** Returns the values that the type's logical type allows, or undefined if it allows all. */
 function validValues(schema: PrimitiveSchema | FixedSchema, options: ValueOptions): Domain | undefined {
   const valid = definitionOf(schema)?.valid;
   switch (valid?.kind) {

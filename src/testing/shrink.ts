@@ -2,7 +2,7 @@ import { type CompoundDatum, compoundDatum, type Datum, scalarDatum } from "../s
 import type { Drawer } from "./draw.js";
 import { stretches, TEXT } from "./scalars.js";
 
-/** Datums of the same type that are simpler than this one, the boldest cuts first. */
+/** Yields datums of the same type that are simpler than this one, the largest cuts first. */
 export function* simplerDatums(datum: Datum, drawer: Drawer): IterableIterator<Datum> {
   const least = drawer.smallest.datumOf(datum.schema);
   if (datum === least) return;
@@ -36,7 +36,7 @@ export function* simplerDatums(datum: Datum, drawer: Drawer): IterableIterator<D
   }
 }
 
-/** The outermost datums of `outer`'s type within `datum`. */
+/** Yields the outermost datums of `outer`'s type within `datum`. */
 function* nestedLike(outer: Datum, datum: CompoundDatum): Iterable<Datum> {
   for (const child of datum.children) {
     if (child.schema === outer.schema) yield child;

@@ -13,13 +13,13 @@ import { decodeWith, type ValueOptions } from "../wire/codec.js";
 export interface Codec {
   readonly encode: (value: unknown) => Uint8Array;
   readonly decode: (bytes: Uint8Array, version: number) => unknown;
-  /** Writes any version. */
+  /** Encodes a value as any version. */
   readonly encodeAt?: (value: unknown, version: number) => Uint8Array;
 }
 
 export interface Subject {
   readonly name: string;
-  /** In order. */
+  /** The versions, in order. */
   readonly versions: readonly VersionedSchema[];
   readonly level: Level;
   readonly options: ValueOptions;
@@ -33,14 +33,14 @@ export function breaksAmong(findings: readonly Finding[]): Finding[] {
   return findings.filter(({ rule }) => ruleNamed(rule)?.kind === "break");
 }
 
-/** A protocol of the tree, with its breaks at the severities that the config and the lock give them. */
+/** Prepares a tree's protocol for a proof. Its breaks have the severities that the config and the lock give them. */
 export function subjectOf(tree: Tree, protocol: Protocol): Subject {
   const { name, level, options, versions } = protocol;
   const breaks = breaksAmong(checkProtocol(tree, protocol));
   return { name, level, options, versions: validVersions(versions), breaks };
 }
 
-/** The code that `generate` would print if `reader` were current. */
+/** Compiles the code that `generate` would print if `reader` were current. */
 export function compiled({ name, options }: Subject, reader: Schema, writers: readonly VersionedSchema[]): Codec {
   const read = availableEngine().read(reader, writers, options);
   const subject = { name, options };

@@ -1,4 +1,5 @@
-// The table in docs/generated-code.md, said once more without the codecs' own conversions, so that proofs can check those.
+// A second statement of the table of values in docs/generated-code.md. It uses none of the codecs' own conversions, so
+// that proofs can check those.
 import { type CompoundDatum, type Datum, type ScalarDatum, scalarDatum } from "../schema/datum.js";
 import { printJson } from "../schema/json.js";
 import { isLogicalTypeName } from "../schema/logical-type.js";
@@ -25,7 +26,7 @@ export class NoValueError extends Error {
   override readonly name = "NoValueError";
 }
 
-/** The value that a codec should give for a datum. Throws a NoValueError where it should give none. */
+/** Returns the value that a codec should give for a datum. Throws a NoValueError if it should give none. */
 export function valueOfDatum(schema: Schema, datum: Datum, options: ValueOptions = {}): unknown {
   const value = datum.kind === "scalar" ? scalarValue(datum, options) : compoundValue(schema, datum, options);
   const converter = converterOf(schema, options);
@@ -49,7 +50,7 @@ function converterOf(schema: Schema, { converters }: ValueOptions): Converter | 
   return name === undefined ? name : converters[name as string];
 }
 
-/** Where the type is Debezium's VariableScaleDecimal and its values are text: the places of its scale and its bytes. */
+/** Returns the positions of the scale and the bytes, if the type is a VariableScaleDecimal whose values are text. */
 function decimalPlaces(schema: Schema, options: ValueOptions): readonly [scale: number, bytes: number] | undefined {
   if (!options.connectTypes || schema.type !== "record" || schema.fields.length !== 2) return undefined;
   if ((schema.attributes["connect.name"] ?? schema.fullName) !== "io.debezium.data.VariableScaleDecimal")
@@ -66,7 +67,9 @@ function decimalPlaces(schema: Schema, options: ValueOptions): readonly [scale: 
   return places.includes(-1) ? undefined : places;
 }
 
-/** The datum that its value is written as. A VariableScaleDecimal's text does not tell how many bytes it took. */
+/**
+ * Returns the datum that results from encoding this one's value. A VariableScaleDecimal comes back in its fewest bytes.
+ */
 export function asWritten(datum: Datum, options: ValueOptions): Datum {
   if (datum.kind === "scalar" || !options.connectTypes) return datum;
   const place = decimalPlaces(datum.schema, options)?.[1];
@@ -99,7 +102,7 @@ function compoundValue(schema: Schema, datum: CompoundDatum, options: ValueOptio
   }
 }
 
-/** Branches of one kind have values that avsc cannot tell apart. */
+/** The JavaScript type of each Avro type's values. avsc cannot tell two branches of the same one apart. */
 const KINDS: Readonly<Record<string, string>> = {
   int: "number",
   float: "number",
@@ -126,7 +129,7 @@ function unionValue(union: UnionSchema, branch: Schema, value: unknown, options:
 
 const blanks = new WeakMap<RecordSchema, Record<string, unknown>>();
 
-/** A copy of this is faster to fill than `{}`, and has a field called `__proto__` as its own. */
+/** Returns a record's template. A copy is faster to fill than `{}`, and has `__proto__` as an own property. */
 function blankOf(schema: RecordSchema): Record<string, unknown> {
   let blank = blanks.get(schema);
   if (!blank) blanks.set(schema, (blank = Object.fromEntries(schema.fields.map(({ name }) => [name, null]))));
@@ -138,7 +141,7 @@ function mapValue({ children, keys }: CompoundDatum, options: ValueOptions): unk
   return options.maps === "object" ? Object.fromEntries(entries) : new Map(entries);
 }
 
-/** What a type's values are, where they are not those of the underlying type. */
+/** The conversion of a type whose values differ from those of its underlying type. */
 interface Meaning {
   readonly kind: "string" | "record";
   readonly valueOf: (underlying: never) => unknown;
@@ -204,7 +207,7 @@ function durationOf(bytes: Uint8Array): Duration {
   return { months: view.getUint32(0, true), days: view.getUint32(4, true), millis: view.getUint32(8, true) };
 }
 
-/** `second` is the count that makes one. */
+/** `second` is the number of units in a second. */
 function timeOf(count: bigint, second: bigint): string {
   if (count < 0n) return `-${timeOf(-count, second)}`;
   const seconds = count / second;
@@ -231,12 +234,12 @@ function uuidOf(bytes: Uint8Array): string {
     .join("-");
 }
 
-/** Big-endian two's complement. */
+/** Reads big-endian two's complement. */
 export function signedOf(bytes: Uint8Array): bigint {
   return bytes.reduce((sum, byte) => sum * 256n + BigInt(byte), (bytes[0] ?? 0) < 128 ? 0n : -1n);
 }
 
-/** Two's complement, in the fewest bytes unless a size is given. */
+/** Writes big-endian two's complement, in `size` bytes or as many more as the value needs. */
 export function bytesOf(unscaled: bigint, size = 1): Uint8Array {
   while (BigInt.asIntN(size * 8, unscaled) !== unscaled) size++;
   return new Uint8Array(size).map((_, index) => Number((unscaled >> BigInt(8 * (size - 1 - index))) & 255n));
@@ -267,7 +270,7 @@ function bigDecimalOf(bytes: Uint8Array): string {
   return decimalOf(signedOf(unscaled), scale);
 }
 
-/** Days from 1970 to the start of a year. */
+/** Returns the days from 1970 to the start of a year. */
 function daysBefore(year: number): number {
   const leapDays = Math.floor((year - 1) / 4) - Math.floor((year - 1) / 100) + Math.floor((year - 1) / 400);
   return 365 * (year - 1) + leapDays - 719_162;

@@ -1,6 +1,6 @@
-// Base64 with padding. The URL-safe alphabet is read too.
+// Reads and writes base64 with padding. The URL-safe alphabet is read too.
 
-/** It is several times as fast as `btoa` and `atob`, which a browser has in its place. */
+/** Buffer is several times as fast as `btoa` and `atob`, which are used in a browser. */
 const NodeBuffer = (globalThis as { Buffer?: typeof Buffer }).Buffer;
 
 const DIGIT = "[A-Za-z0-9+/_-]";
@@ -18,7 +18,7 @@ export function fromBase64(text: string): Uint8Array | undefined {
   return Uint8Array.from(atob(text.replaceAll("-", "+").replaceAll("_", "/")), (byte) => byte.charCodeAt(0));
 }
 
-/** Matches the text of so many bytes, or of any number. */
+/** Returns a pattern for the base64 of `size` bytes, or of any number of bytes. */
 export function base64Pattern(size: number | undefined): string {
   if (size === undefined) return `(?:${DIGIT}{4})*(?:${DIGIT}{2}==|${DIGIT}{3}=)?`;
   return `${DIGIT}{${Math.ceil((size * 4) / 3)}}${"=".repeat((3 - (size % 3)) % 3)}`;

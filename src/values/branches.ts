@@ -1,4 +1,5 @@
-// Which branch of a union a piece of plain JSON means. Those that write ask too, and add a tag where the answer is wrong.
+// Decides which branch of a union a piece of plain JSON belongs to. Writers ask too, and add a tag if an untagged value
+// would be read into another branch.
 import { definitionUnder, isVariableDecimal } from "../codec/options.js";
 import { describeShape, shapeOf, type UnionShape, unwrapped, wrapperOf } from "../codec/unions.js";
 import { definitionOf } from "../schema/logical-type.js";
@@ -13,12 +14,12 @@ export interface Branch {
   readonly schema: Schema;
   readonly form: Form;
   readonly index: number;
-  /** Its name in paths; undefined for null, and for T in `["null", T]`. */
+  /** The branch's name in paths. It is undefined for null, and for T in `["null", T]`. */
   readonly tag: string | undefined;
-  /** The union's value for one of its own, and the reverse. */
+  /** These make the union's value from the branch's, and the reverse. */
   readonly wrap: (value: unknown) => unknown;
   readonly unwrap: (value: unknown) => unknown;
-  /** Its key in plain JSON, and in the specification's. */
+  /** The branch's tag in plain JSON. `fullName` is its tag in the specification's JSON encoding. */
   readonly name: string;
   readonly fullName: string;
 }
@@ -28,7 +29,7 @@ interface Taker {
   readonly convert: FromToken;
 }
 
-/** The narrowest type that can take a token gets it, so that few values need a tag. */
+/** A token goes to the narrowest type that can take it, so that few values need a tag. */
 const STRING_ORDER = ["enum", "logical", "string", "decimal", "float", "double", "fixed", "bytes"];
 const WHOLE_ORDER = ["int", "long", "decimal", "float", "double", "logical"];
 const FRACTION_ORDER = ["float", "double", "decimal", "int", "long", "logical"];
@@ -49,10 +50,10 @@ function isClaimed({ form }: Branch, plain: string | number): boolean {
 export class Branches {
   readonly all: readonly Branch[];
   readonly hasNull: boolean;
-  /** The T of `["null", T]`. */
+  /** The branch T, if the union is `["null", T]`. */
   readonly optional: Branch | undefined;
   readonly byName: ReadonlyMap<string, Branch>;
-  /** Those whose JSON is an object. */
+  /** The branches whose JSON is an object. */
   readonly objects: readonly Branch[];
   /** Whether `{"type": "Put", "value": …}` is a tag around a value, as in TypeScript, and cannot be anything else. */
   readonly takesPairs: boolean;
@@ -110,17 +111,17 @@ export class Branches {
     return takers.sort((a, b) => rankOf(a) - rankOf(b));
   }
 
-  /** Those to offer a number to, in order. */
+  /** Returns the branches to try for a number's text, in order. */
   numbers(text: string): readonly Taker[] {
     return this.wholes.length < 2 || /^-?\d+$/.test(text) ? this.wholes : this.fractions;
   }
 
-  /** Those to offer a parsed string or number to, in order. */
+  /** Returns the branches to try for a parsed string or number, in order. */
   takersOf(plain: string | number): readonly Taker[] {
     return typeof plain === "string" ? this.strings : Number.isInteger(plain) ? this.wholes : this.fractions;
   }
 
-  /** The branch that JSON text would give a parsed string or number to. That branch may still refuse it. */
+  /** Returns the branch that a parsed string or number would go to as JSON text. That branch may still refuse it. */
   ofParsed(plain: string | number): Branch | undefined {
     const text = String(plain);
     return this.takersOf(plain).find(({ branch, convert }) => isClaimed(branch, plain) || convert(text) !== undefined)
@@ -131,7 +132,7 @@ export class Branches {
     return this.all.find(({ form }) => form.kind === kind);
   }
 
-  /** The branch of a value that is not the union's null. Throws a Fault where it has none. */
+  /** Returns the branch of a value other than the union's null. Throws a Fault if it has none. */
   ofValue(value: unknown): Branch {
     return (
       this.optional ?? this.byLabel.get(this.shape.style.labelOf(value)) ?? reject(describeShape(this.shape), value)
@@ -145,19 +146,19 @@ export class Branches {
     return found?.branch === branch;
   }
 
-  /** The same for a plain one, which must come back from its JSON text and also once that is parsed. */
+  /** Whether a plain string or number is read back into the branch without a tag, both as JSON text and once parsed. */
   isBarePlain(branch: Branch, plain: string | number): boolean {
     if (!this.isBareScalar(branch, String(plain), typeof plain === "string")) return false;
     return this.takersOf(plain).length === 1 || this.ofParsed(plain) === branch;
   }
 
-  /** The same for an object with these keys. */
+  /** Whether an object with these keys is read back into the branch without a tag. */
   isBareObject(branch: Branch, keys: readonly string[]): boolean {
     const found = this.isTag(keys) ? [] : this.ofKeys(keys);
     return found.length === 1 && found[0] === branch;
   }
 
-  /** The same for a record with all its fields. */
+  /** Whether a record with all its fields is read back into the branch without a tag. */
   isBareRecord(branch: Branch): boolean {
     let isBare = this.bareRecords.get(branch);
     isBare ??= this.isBareObject(branch, [...(branch.form as RecordForm).indexes.keys()]);
@@ -165,13 +166,18 @@ export class Branches {
     return isBare;
   }
 
-  /** Whether an object with these keys is a tag around a value. `["null", T]` needs none, so there T goes first. */
+  /**
+   * Whether an object with these keys is a tag around a value. `["null", T]` needs no tag, so there T is tried first.
+   */
   isTag(keys: readonly string[]): boolean {
     if (keys.length !== 1 || !this.byName.has(keys[0]!)) return false;
     return !this.objects.some((branch) => branch.tag === undefined && takesKey(branch, keys[0]!));
   }
 
-  /** The records with just these fields; else those whose other fields have defaults; else the map. */
+  /**
+   * Finds the branches for an object's keys: the records with exactly these fields, or else those whose other fields
+   * have defaults, or else the map.
+   */
   ofKeys(keys: readonly string[]): Branch[] {
     const given = new Set(keys);
     const records = this.objects.filter((one) => one.form.kind === "record" && keys.every((key) => takesKey(one, key)));

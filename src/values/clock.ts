@@ -1,4 +1,4 @@
-// The text of Avro's dates, times and timestamps in plain JSON.
+// Formats, parses and describes Avro's dates, times and timestamps in plain JSON.
 import { parseTime, parseTimestamp, timestampText, timeText } from "../wire/logical/clock.js";
 import { dateDays, dateText } from "../wire/logical/date.js";
 import type { JsonSchema } from "./form.js";
@@ -8,7 +8,7 @@ const DAY_SECONDS = 86_400;
 const HOUR = "(?:[01][0-9]|2[0-3])";
 const ZONE = `(?:[Zz]|[+-]${HOUR}(?::?[0-5][0-9])?)`;
 
-/** Neighbouring records mostly fall on one day, and the calendar is the slow part. */
+/** The last date is cached, since neighbouring records mostly fall on one day and the calendar is the slow part. */
 let lastDays = 0;
 let lastDate = "1970-01-01";
 
@@ -28,7 +28,7 @@ export function parseDate(text: string): number | undefined {
   }
 }
 
-/** Matches a date in the years from that of the first day to that of the last. Which days a month has is left open. */
+/** Returns a pattern for the dates in the years that the two days span. It allows 31 days in every month. */
 function datePattern(firstDay: number, lastDay: number): string {
   const yearOf = (days: number): number => Number(dateText(days).slice(0, -6));
   const [first, last] = [yearOf(firstDay), yearOf(lastDay)];
@@ -40,7 +40,9 @@ function datePattern(firstDay: number, lastDay: number): string {
   return `${years}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12][0-9]|3[01])`;
 }
 
-/** The last alternative is 29 February of a year, or of a century, that four does not divide. */
+/**
+ * Matches dates that do not exist. The last alternative is 29 February of a year or century that four does not divide.
+ */
 const NO_SUCH_DAY = "-02-3|-(?:0[469]|11)-31|(?:[13579]|[02468][26]|[13579][048])(?:00)?-02-29";
 
 function calendarSchema(pattern: string): JsonSchema {
@@ -55,7 +57,7 @@ function timePattern(hours: string, digits: number): string {
   return `${hours}:[0-5][0-9](?::[0-5][0-9](?:[.,][0-9]{1,${digits}}0*)?)?`;
 }
 
-/** `print` and `parse` give undefined for what has no counterpart. */
+/** The text format of a time or a timestamp. `print` and `parse` return undefined for what they cannot convert. */
 export interface Clock {
   readonly example: string;
   readonly print: (count: bigint) => string | undefined;
@@ -64,7 +66,7 @@ export interface Clock {
   readonly jsonSchema: (range: Range) => JsonSchema;
 }
 
-/** `digits` is how many a second's fraction has. Where values are text themselves, every count has a text. */
+/** `digits` is the length of a second's fraction. With `isText` the values are strings, so every count has a text. */
 export function timeOfDay(digits: number, isText: boolean): Clock {
   const hour = BigInt(3600 * 10 ** digits);
   const day = 24n * hour;
@@ -83,7 +85,9 @@ export function timeOfDay(digits: number, isText: boolean): Clock {
   };
 }
 
-/** Beyond the days that Avro's date can hold, a count stands for infinity or the like, so it needs no text. */
+/**
+ * A count beyond the range of Avro's date stands for infinity or the like, so it has no text unless `isText` is set.
+ */
 export function moment(digits: number, isLocal: boolean, isText: boolean): Clock {
   const day = BigInt(DAY_SECONDS * 10 ** digits);
   const bound = day << 31n;

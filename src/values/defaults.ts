@@ -16,8 +16,8 @@ function depthOf(datum: Datum, options: ValueOptions): number {
 }
 
 /**
- * What a field's default takes from maxDepth. It is infinite where a plain value must give the field: there is no
- * default, or `encode` refuses it, as it does "" for a UUID.
+ * Returns how much of maxDepth a field's default takes. It is Infinity if a plain value must supply the field, because
+ * there is no default or `encode` refuses it, as it does "" for a UUID.
  */
 export function defaultDepth({ field, fallback }: FieldForm, options: ValueOptions): number {
   return field?.default && fallback?.() !== undefined ? depthOf(field.default, options) : Infinity;

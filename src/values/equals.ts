@@ -3,7 +3,9 @@ import { mismatch, within, withinKey } from "../wire/fault.js";
 import { type Branches, inBranch } from "./branches.js";
 import { checkedRecord, entriesOf, fieldIn, type Form, type MapForm, type RecordForm } from "./form.js";
 
-/** `depthLeft` is how many more recursive records may be entered. It throws a Fault on what it cannot compare. */
+/**
+ * Compares two values, or throws a Fault on a wrong one. `depthLeft` is how many more recursive records may be entered.
+ */
 type Equals = (one: unknown, other: unknown, depthLeft: number) => boolean;
 
 function ofRecord(form: RecordForm, comparerOf: (form: Form) => Equals): Equals {

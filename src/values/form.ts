@@ -1,4 +1,5 @@
-// A form says how a type's values stand in JSON. JSON text, plain values and JSON Schema are each a walk over forms.
+// A form says how a type's values are represented in JSON. JSON text, plain values, JSON Schema and `equals` are each a
+// walk over forms.
 import { isVariableDecimal } from "../codec/options.js";
 import { defaultMakers } from "../codec/walk/defaults.js";
 import { type GivenField, givenField, valueIn } from "../codec/walk/records.js";
@@ -12,48 +13,50 @@ import { Branches } from "./branches.js";
 export type JsonSchema = Record<string, unknown>;
 
 interface Base {
-  /** What its JSON looks like, for messages. */
+  /** Describes the expected JSON, for messages. */
   readonly expected: string;
-  /** Absent for a part of a logical type, such as a duration's days. */
+  /** This is absent for a part of a logical type, such as a duration's days. */
   readonly schema?: Schema;
 }
 
-/** Gives undefined for a token that is no value of the type. */
+/** Parses a JSON token. Returns undefined if the token is not a value of the type. */
 export type FromToken = (text: string) => unknown;
 
-/** A type whose JSON is a string or a number. What takes a value throws a Fault if it is of another type. */
+/**
+ * A type whose JSON is a string or a number. The functions that take a value throw a Fault if it has the wrong type.
+ */
 export interface ScalarForm extends Base {
   readonly kind: "scalar";
   readonly toPlain: (value: unknown) => string | number;
-  /** JSON text, which unlike a plain value can hold any long, and -0, as a number. */
+  /** Prints JSON text, which unlike a plain value can hold any long, and -0, as a number. */
   readonly print: (value: unknown) => string;
-  /** Gives undefined for what is no value of the type. It refuses a number that parsing may have rounded. */
+  /** Returns undefined for anything that is not a value of the type, and for a number that parsing may have rounded. */
   readonly fromPlain: (plain: unknown) => unknown;
   /** These three read JSON text: a string, a number as it is written, and a string that holds a long's digits. */
   readonly fromString?: FromToken | undefined;
   readonly fromNumber?: FromToken | undefined;
   readonly fromQuotedLong?: FromToken | undefined;
   /**
-   * JSON text may give it the whole numbers up to this size, and the strings of this pattern. `fromPlain` refuses some of
-   * them, so a union must not pass those on to a later branch.
+   * The whole numbers up to this size, and the strings of this pattern, go to this type in JSON text. `fromPlain`
+   * refuses some of them, and a union must not pass those on to a later branch.
    */
   readonly claims?: { readonly wholes: number; readonly strings?: RegExp };
-  /** Is the same for values that mean the same, where their plain values may differ. */
+  /** Returns a key that is equal for equal values. It is needed where their plain values may differ. */
   readonly meaning?: (value: unknown) => string;
   /** Describes what `fromPlain` takes. */
   readonly jsonSchema: () => JsonSchema;
-  /** Gives a sentence, or nothing, to follow the complaint about a plain value or a string. */
+  /** Returns advice, or "", to append to the error about a plain value or a string. */
   readonly advise?: ((plain: unknown) => string) | undefined;
-  /** Ends a sentence about a long that has no value, where there are such longs. */
+  /** Ends the message about a long that has no value of this type, if there are such longs. */
   readonly unfit?: string | undefined;
 }
 
 export interface FieldForm extends GivenField {
-  /** Absent for a part of a logical type. */
+  /** This is absent for a part of a logical type. */
   readonly field?: Field;
-  /** Set once the record's form exists, since it may be part of this one. */
+  /** This is set after the record's form exists, since the field may refer to the record. */
   form: Form;
-  /** Makes a fresh default. It gives undefined where the options give the default no value. */
+  /** Makes a fresh default. Returns undefined if the default has no value under the options. */
   readonly fallback: (() => unknown) | undefined;
 }
 
@@ -62,9 +65,11 @@ export interface RecordForm extends Base {
   readonly name: string;
   readonly fields: readonly FieldForm[];
   readonly indexes: ReadonlyMap<string, number>;
-  /** What entering it takes from maxDepth. */
+  /** How much of maxDepth the record takes: 1 if it is recursive. */
   readonly depth: 0 | 1;
-  /** A copy of this has the fields in order and one shape, and `__proto__` as a property like any other. */
+  /**
+   * The template of its values. Copies have the fields in order, one hidden class, and `__proto__` as an own property.
+   */
   readonly blank: Fields;
   /** Whether a value may leave out a field that has a default, as avsc's may. */
   readonly fillsIn: boolean;
@@ -105,7 +110,7 @@ export function recordForm(name: string, fields: readonly FieldForm[]): RecordFo
   };
 }
 
-/** Gives undefined where the action throws a Fault. */
+/** Returns the action's result, or undefined if it throws a Fault. */
 export function unlessFault<T>(action: () => T): T | undefined {
   try {
     return action();
@@ -115,7 +120,10 @@ export function unlessFault<T>(action: () => T): T | undefined {
   }
 }
 
-/** Forms take values as they are before converters. `decimalForm` is for VariableScaleDecimal, where that is no object. */
+/**
+ * Builds a schema's form, which works on values before converters apply. `decimalForm` replaces the record form of a
+ * VariableScaleDecimal.
+ */
 export function formOf(
   root: Schema,
   options: ValueOptions,
@@ -160,7 +168,7 @@ export function formOf(
   return within(root);
 }
 
-// The walks over a caller's value take it apart with the next three, which throw a Fault as `encode` would.
+// The next three functions take a caller's value apart. They throw a Fault where `encode` would.
 
 export function checkedRecord(form: RecordForm, value: unknown, depthLeft: number): object {
   if (typeof value !== "object" || value === null || Array.isArray(value)) throw mismatch(form.expected, value);

@@ -1,5 +1,5 @@
-// Plain values to values. Anything may be given, so only an object's own enumerable properties are read, and
-// one that is undefined is absent. That is what JSON.stringify would see.
+// Turns plain values into values. The input may be anything, so only an object's own enumerable properties are read,
+// and one that is undefined counts as absent. That is what JSON.stringify would see.
 import { mappingFor, ownMappingFor } from "../codec/converters.js";
 import { MAX_FREE_DEFAULT_SIZE } from "../codec/defaults.js";
 import { remembered } from "../codec/walk/records.js";
@@ -15,12 +15,17 @@ import type { ArrayForm, FieldForm, Form, MapForm, RecordForm, ScalarForm, Union
 import { suggestion } from "./scalars.js";
 import { Validation } from "./validation.js";
 
-/** It reports each problem, and then what it gives is of no use. `depthLeft` is how many more recursive records may be entered. */
+/**
+ * Reads a plain value, and reports each problem to `validation`; the result is then meaningless. `depthLeft` is how
+ * many more recursive records may be entered.
+ */
 type FromPlain = (plain: unknown, validation: Validation, level: number, depthLeft: number) => unknown;
 
 const TOO_DEEP = "nested too deeply, or circular; see maxDepth";
 
-/** The first test only saves time. The second takes class instances and the objects of other realms, but no Map or Date. */
+/**
+ * Accepts class instances and the objects of other realms, but no Map or Date. The `constructor` test is a fast path.
+ */
 function isPlainObject(plain: unknown): plain is Fields {
   return typeof plain === "object" && plain !== null && ((plain as Fields).constructor === Object || isObject(plain));
 }
@@ -144,7 +149,7 @@ function toMap(form: MapForm, read: FromPlain): FromPlain {
   };
 }
 
-/** The one record that has more of the keys as fields than any other. Its issues say most about an object that none takes. */
+/** Returns the one branch that has the most of these keys. Its issues best explain an object that fits no branch. */
 function likeliestRecord({ objects }: Branches, keys: readonly string[]): Branch | undefined {
   const counts = objects.map((branch) => keys.filter((key) => takesKey(branch, key)).length);
   const most = counts.reduce((a, b) => Math.max(a, b), 0);
@@ -202,7 +207,7 @@ function toUnion(form: UnionForm, readers: readonly FromPlain[]): FromPlain {
   };
 }
 
-/** A user's converter sees only a value that has no issues. */
+/** Applies a converter after `read`, but only to a value that has no issues. */
 function thenConverted(read: FromPlain, mapping: Mapping): FromPlain {
   return (plain, validation, level, depthLeft) => {
     const before = validation.issues.length;
@@ -220,7 +225,7 @@ export interface Validated {
   readonly validation: Validation;
 }
 
-/** The function never throws. Its value counts only if the validation has no issues. */
+/** Returns a function that never throws. The value that it returns is valid only if the validation has no issues. */
 export function validator(root: Form, options: ValueOptions): (plain: unknown) => Validated {
   const readerOf = remembered((form: Form): FromPlain => {
     const mapping = form.schema && ownMappingFor(form.schema, options);

@@ -1,4 +1,4 @@
-// The functions of avrolve/values. The work on a schema is done on the first call with it.
+// The functions of avrolve/values. Each prepares a schema on its first call with it, and caches the result.
 import { type SchemaSource, targetOf } from "../codec/compile.js";
 import { mappingFor } from "../codec/converters.js";
 import type { ShapeOption } from "../codec/options.js";
@@ -19,21 +19,21 @@ import type { JsonValue, PlainTypes } from "./plain-type.js";
 import { prepared } from "./prepared.js";
 import { plainWriters } from "./to-plain.js";
 
-/** A protocol's types are settled, so only its limits can be given again. */
+/** A protocol's types are fixed when it is generated, so only its limits can be overridden. */
 type Limits = Omit<ValueOptions, ShapeOption>;
 
-/** It is a Standard Schema and a Standard JSON Schema, both of version 1. */
+/** Implements version 1 of both Standard Schema and Standard JSON Schema. */
 export interface StandardSchema<Input, Output> {
   readonly "~standard": {
     readonly version: 1;
     readonly vendor: "avrolve";
-    /** It never throws, and never gives a promise. */
+    /** Validates a plain value. It never throws, and never returns a promise. */
     readonly validate: (
       plain: unknown,
     ) => { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] };
-    /** Both describe the plain form, which is the only JSON that the output has. */
+    /** Both functions describe the plain form, which is the only JSON form that the output has. */
     readonly jsonSchema: Readonly<Record<"input" | "output", (options: { readonly target: string }) => JsonSchema>>;
-    /** For inferring types. It is absent at run time. */
+    /** This exists only for type inference, and is absent at run time. */
     readonly types?: { readonly input: Input; readonly output: Output } | undefined;
   };
 }
@@ -41,7 +41,7 @@ export interface StandardSchema<Input, Output> {
 interface Described {
   readonly name: string;
   readonly form: Form;
-  /** Undoes the converters. */
+  /** Converts a user's values back to Avro's. */
   readonly toAvro: (value: unknown) => unknown;
   readonly options: ValueOptions;
   readonly maxDepth: number;
@@ -70,7 +70,9 @@ const toPlainOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
   };
 });
 
-/** A copy of a value that holds only what JSON has, for JSON.stringify, a reply or a logger. Throws an EncodeError. */
+/**
+ * Copies a value into plain JSON data, for JSON.stringify, a reply or a logger. Throws an EncodeError on a wrong value.
+ */
 export function toPlain<T, Init, Given, Output = JsonValue>(
   protocol: Protocol<T, Init, Given> & PlainTypes<Output>,
   value: NoInfer<T | Given>,
@@ -92,7 +94,10 @@ const fromPlainOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
   };
 });
 
-/** The value that a plain one stands for, such as a parsed body. An absent field takes its default. Throws a ValidationError. */
+/**
+ * Turns plain JSON data, such as a parsed body, into a value. An absent field takes its default. Throws a
+ * ValidationError if the data does not fit.
+ */
 export function fromPlain<T, Init, Given>(protocol: Protocol<T, Init, Given>, plain: unknown, options?: Limits): T;
 export function fromPlain(schema: Schema | string, plain: unknown, options?: ValueOptions): unknown;
 export function fromPlain(source: SchemaSource, plain: unknown, options?: ValueOptions): unknown {
@@ -106,7 +111,7 @@ const jsonSchemasOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => 
   return (dialect: Dialect) => JSON.parse(textOf(dialect)) as JsonSchema;
 });
 
-/** A JSON Schema of draft 2020-12 for what `fromPlain` takes, with the schema's docs and defaults. */
+/** Returns a JSON Schema of draft 2020-12 for what `fromPlain` takes, with the schema's docs and defaults. */
 export function jsonSchema<T, Init, Given>(protocol: Protocol<T, Init, Given>, options?: Limits): JsonSchema;
 export function jsonSchema(schema: Schema | string, options?: ValueOptions): JsonSchema;
 export function jsonSchema(source: SchemaSource, options?: ValueOptions): JsonSchema {
@@ -114,13 +119,15 @@ export function jsonSchema(source: SchemaSource, options?: ValueOptions): JsonSc
 }
 
 interface OutputOption<Output = "value" | "plain"> {
-  /** What the validator gives. Default: the value. With "plain" it gives the plain form of that, which a reply needs. */
+  /**
+   * What the validator returns. Default "value". With "plain" it returns the value's plain form, which a reply needs.
+   */
   readonly output?: Output | undefined;
 }
 
 type Outcome = ReturnType<StandardSchema<unknown, unknown>["~standard"]["validate"]>;
 
-/** A converter may refuse a value that it made. */
+/** Returns a value's plain form, or an issue: a converter may refuse a value that it made itself. */
 function plainOutcome(write: (value: unknown) => unknown, value: unknown): Outcome {
   try {
     return { value: write(value) };
@@ -159,12 +166,12 @@ const standardSchemaOf = /* @__PURE__ */ prepared(
   },
 );
 
-/** A validator for Hono, tRPC and form libraries. It gives what `fromPlain` does, or every issue. */
+/** Makes a validator for Hono, tRPC and form libraries. It returns what `fromPlain` does, or every issue. */
 export function standardSchema<T, Init, Given, Input = unknown>(
   protocol: Protocol<T, Init, Given> & PlainTypes<unknown, Input>,
   options?: Limits & OutputOption<"value">,
 ): StandardSchema<Input, T>;
-/** A validator for replies, such as tRPC's `.output()`. It gives the plain form as `toPlain` writes it, or every issue. */
+/** Makes a validator for replies, such as tRPC's `.output()`. It returns what `toPlain` writes, or every issue. */
 export function standardSchema<T, Init, Given, Output = JsonValue, Input = unknown>(
   protocol: Protocol<T, Init, Given> & PlainTypes<Output, Input>,
   options: Limits & { readonly output: "plain" },
@@ -196,7 +203,7 @@ const equalsOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
   };
 });
 
-/** Whether two values mean the same in Avro. It throws an EncodeError on a part that is not of its type. */
+/** Whether two values are equal as Avro data. Throws an EncodeError if it meets a part of the wrong type. */
 export function equals<T, Init, Given>(
   protocol: Protocol<T, Init, Given>,
   one: NoInfer<T | Given>,

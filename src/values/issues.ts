@@ -1,11 +1,11 @@
 import { isAvroName } from "../schema/names.js";
 import { at } from "../wire/errors.js";
 
-/** One problem of a plain value. It holds nothing of the value but the keys in its path. */
+/** One problem in a plain value. It holds nothing of the value but the keys in its path. */
 export interface Issue {
   readonly code: "INVALID_VALUE" | "MISSING_FIELD" | "UNKNOWN_FIELD" | "CONVERTER_FAILED" | "LIMIT_EXCEEDED";
   readonly message: string;
-  /** The keys and indexes that lead to it in the plain value. Empty for the value itself. */
+  /** The keys and indexes that lead to the problem in the plain value. The list is empty for the root. */
   readonly path: readonly (string | number)[];
 }
 
@@ -19,12 +19,12 @@ function pathText({ path }: Issue): string {
 /** A plain value does not fit its schema. The message does not show the value. Catch it, but do not construct it. */
 export class ValidationError extends Error {
   override readonly name = "ValidationError";
-  /** That of the first issue. */
+  /** The code of the first issue. */
   readonly code: Issue["code"];
-  /** Where the first issue is: `lines[2].price`. Empty for the value itself. */
+  /** The path of the first issue, such as `lines[2].price`. It is empty for the root. */
   readonly path: string;
   readonly issues: readonly Issue[];
-  /** Loggers print an error's own properties, some of them even the hidden ones. */
+  /** This is private because loggers print an error's own properties, even hidden ones. */
   readonly #value: unknown;
 
   /** @internal */
@@ -42,7 +42,7 @@ export class ValidationError extends Error {
     this.#value = value;
   }
 
-  /** What was at `path`. */
+  /** The wrong value, which was found at `path`. */
   get value(): unknown {
     return this.#value;
   }

@@ -18,7 +18,7 @@ export type Dialect = keyof typeof DIALECTS;
  * unless it is recursive, or is used twice and has more characters than this.
  */
 const MAX_REPEATED_LENGTH = 2000;
-/** A default of more values is left unsaid. */
+/** A default with more values than this is left out. */
 const MAX_DEFAULT_SIZE = 1000;
 
 function anyOf(schemas: readonly JsonSchema[]): JsonSchema {
@@ -43,7 +43,7 @@ function annotationsOf(subject: NamedSchema | Field): JsonSchema {
   return { ...(description && { description }), ...(deprecation !== undefined && { deprecated: true }) };
 }
 
-/** The forms that the JSON Schema would spell out more than once. */
+/** Finds the forms that the JSON Schema would write out more than once. */
 function repeatedForms(root: Form): Set<Form> {
   const [met, repeated] = [new Set<Form>(), new Set<Form>()];
   const pending = [root];
@@ -65,7 +65,7 @@ function fieldsOf({ form }: Branch): readonly FieldForm[] {
   return (form as RecordForm).fields;
 }
 
-/** Matches the objects whose keys lead to a record: all of its fields, or at least those that have no default. */
+/** Matches the objects whose keys select a record: all of its fields, or at least those that have no default. */
 function keysSchema(record: Branch, which: "all" | "enough"): JsonSchema {
   const fields = fieldsOf(record);
   const required = fields.filter(({ fallback }) => which === "all" || !fallback);
@@ -81,7 +81,7 @@ function canShareKeys(one: Branch, other: Branch): boolean {
   return one !== other && fits(one, other) && fits(other, one);
 }
 
-/** Matches the numbers and strings that never reach the branch. This follows `Branches.ofParsed`. */
+/** Matches the numbers and strings that an earlier branch takes. This mirrors `Branches.ofParsed`. */
 function claimedBefore(branch: Branch, { wholes, strings }: Branches): JsonSchema[] {
   const claimsIn = (takers: typeof wholes): NonNullable<ScalarForm["claims"]>[] => {
     const place = takers.findIndex((taker) => taker.branch === branch);
@@ -118,7 +118,7 @@ class Describer {
     return [name, { $ref: `#/${DIALECTS[this.dialect].definitions}/${name}` }];
   }
 
-  /** The form's schema, or a reference to it. */
+  /** Returns the form's schema, or a reference to it. */
   private use(form: Form): JsonSchema {
     let schema = this.described.get(form);
     if (schema) return schema;
@@ -196,7 +196,10 @@ class Describer {
     return anyOf([...others, ...this.bareObjects(branches), ...tags, ...pairs]);
   }
 
-  /** An object belongs to the branch that its keys lead to, whatever its values are. This follows `Branches.ofKeys`. */
+  /**
+   * Describes untagged objects. Their keys select the branch, whatever their values are. This mirrors
+   * `Branches.ofKeys`.
+   */
   private bareObjects({ objects, byName }: Branches): JsonSchema[] {
     const records = objects.filter(({ form }) => form.kind === "record");
     const tags = [...byName.keys()];

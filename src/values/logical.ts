@@ -1,4 +1,4 @@
-// The plain JSON of logical types. The table of logical types says which of these forms each has.
+// The forms of logical types in plain JSON. The table of logical types says which of these each type has.
 import { linkConversion } from "../codec/calls.js";
 import { definitionUnder } from "../codec/options.js";
 import { type Conversion, define, type LogicalDefinition, type PlainForm } from "../schema/logical-type.js";
@@ -29,7 +29,7 @@ const DECIMAL_PATTERN = "[0-9]+(?:\\.[0-9]+)?(?:[eE][+-]?0*[0-9]{1,10})?";
 
 type Plain<Kind> = Extract<PlainForm, { kind: Kind }>;
 
-/** Gives the value that decoding would, or undefined where encoding fails. So the codec's rules are not restated here. */
+/** Normalises text by encoding and decoding it, so the codec's rules are not restated. Invalid text gives undefined. */
 function normalizer({ fromUnderlying, toUnderlying }: Conversion): FromToken {
   const [from, to] = [linkConversion(fromUnderlying), linkConversion(toUnderlying)];
   return (text) => unlessFault(() => from(to(text)));
@@ -37,7 +37,7 @@ function normalizer({ fromUnderlying, toUnderlying }: Conversion): FromToken {
 
 function textForm({ expected, pattern, meaning }: Plain<"text">, conversion: Conversion): ScalarForm {
   const normalize = normalizer(conversion);
-  // Decoding may pass on any string, and whatever was decoded can be looked at.
+  // Decoding passes any string through, and every decoded value must have a plain form.
   const toPlain = (value: unknown): string => (typeof value === "string" ? value : reject(expected, value));
   return stringForm(expected, {
     toPlain,
@@ -54,7 +54,9 @@ function decimalMeaning(value: unknown): string {
   return end === 0 ? "0" : `${sign === "-" ? sign : ""}${digits.slice(0, end)}e${digits.length - end - scale}`;
 }
 
-/** No pattern can bound a number that has an exponent, so a plain decimal has one only where decoding may give one. */
+/**
+ * No pattern can bound a number that has an exponent, so an exponent is allowed only where decoding may produce one.
+ */
 function decimalPattern(digits: Plain<"decimal">["digits"]): string {
   if (!digits) return `^[+-]?${DECIMAL_PATTERN}$`;
   const [before, after] = digits;
@@ -64,10 +66,12 @@ function decimalPattern(digits: Plain<"decimal">["digits"]): string {
   return `^[+-]?${either(`${whole}(?:\\.${fraction})?`, ...tiny)}$`;
 }
 
-/** Most text lacks only some zeros at its end to be as decoding gives it. The function gives undefined for other text. */
+/**
+ * Returns a fast normaliser for the usual text, which only lacks trailing zeros. It returns undefined for other text.
+ */
 function padder([before, after]: readonly [number, number]): FromToken | undefined {
   if (before === 0 || after > MAX_ZEROS) return undefined;
-  // What starts with "-0" may be zero, which has no sign.
+  // Text that starts with "-0" is left to the slow path, since it may be zero, which has no sign.
   const whole = `(?:0|-?[1-9]\\d{0,${before - 1}})`;
   const usual = new RegExp(after === 0 ? `^${whole}$` : `^${whole}(?:\\.\\d{1,${after}})?$`);
   return (text) => {
@@ -95,7 +99,7 @@ function decimalForm({ expected, digits }: Plain<"decimal">, conversion: Convers
       typeof plain === "string" ? (pad?.(plain) ?? (valid.test(plain) ? normalize(plain) : undefined)) : undefined,
     fromString: parse,
     fromNumber: parse,
-    // No number has 400 digits.
+    // A double has fewer than 400 digits, so more nines would make no difference.
     claims: digits
       ? { wholes: Number("9".repeat(Math.min(digits[0], 400))), strings: WITH_EXPONENT }
       : { wholes: Infinity },
@@ -123,7 +127,7 @@ function dateForm(count: WholeForm): ScalarForm {
   });
 }
 
-/** A count that has no text, such as a time of day past midnight, stays a count. */
+/** Makes the form of a time or a timestamp. A count that has no text, such as a time past midnight, stays a count. */
 function clockForm(name: string, clock: Clock, count: WholeForm, conversion: Conversion | undefined): ScalarForm {
   const [from, to] = [linkConversion(conversion?.fromUnderlying), linkConversion(conversion?.toUnderlying)];
   const valueOf = (whole: unknown): unknown => (whole === undefined ? undefined : from(whole));
@@ -158,7 +162,9 @@ function durationForm(): Form {
   return recordForm("duration", fields);
 }
 
-/** The underlying int or long of a date or a time. If values are converted, the option `longs` has no say in it. */
+/**
+ * Returns the form of a date's or a time's underlying count. The option `longs` does not apply if values are converted.
+ */
 function countForm(schema: Leaf, { conversion, valid }: LogicalDefinition, options: ValueOptions): WholeForm {
   if (conversion && valid.kind === "range" && valid.ifConverted) return safeLongForm(valid);
   return underlyingForm(schema, conversion ? {} : options) as WholeForm;

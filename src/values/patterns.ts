@@ -1,5 +1,5 @@
 // Regular expressions for JSON Schema, which has no other way to bound a number that is written as a string. They keep
-// to the syntax that the usual engines share, so they have no lookahead and no `\d`, which may take other scripts' digits.
+// to the syntax that common engines share: no lookahead, and no `\d`, which may match other scripts' digits.
 
 export interface Range {
   readonly min: bigint;
@@ -20,7 +20,7 @@ function between(low: string, high: string): string {
   const [first, last, rest] = [Number(low[0]), Number(high[0]), low.length - 1];
   if (first === last) return low[0]! + between(low.slice(1), high.slice(1));
   const [zeros, nines] = ["0".repeat(rest), "9".repeat(rest)];
-  // Any digits may follow a first digit from `from` to `to`.
+  // If the first digit is between `from` and `to`, any digits may follow.
   const from = low.endsWith(zeros) ? first : first + 1;
   const to = high.endsWith(nines) ? last : last - 1;
   return either(

@@ -1,4 +1,4 @@
-/** What JSON has. */
+/** Any value that JSON can represent. */
 export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
 
 /** The part of a generated protocol's type that says what `toPlain` gives and what `fromPlain` takes. */

@@ -1,6 +1,6 @@
 import type { SchemaSource } from "../codec/compile.js";
 
-/** Of the sets of options that one schema is used with, this many are remembered. */
+/** The cache holds this many sets of options for each schema. */
 const MAX_KEPT = 8;
 
 type Options = Readonly<Record<string, unknown>>;
@@ -11,12 +11,12 @@ function isSame(one: Options, other: Options): boolean {
   return true;
 }
 
-/** Remembers the work on a schema, so that a function can take the schema anew with every value. */
+/** Caches the work of `prepare` by schema and options, so that a function can take the schema anew with every value. */
 export function prepared<Given extends object, Made>(
   prepare: (source: SchemaSource, options: Given) => Made,
 ): (source: SchemaSource, options?: Given) => Made {
   const known = new WeakMap<object, readonly { options: Options; made: Made }[]>();
-  // Text cannot be held weakly, so only the last is kept.
+  // A string cannot be the key of a WeakMap, so only the last schema text is cached.
   let lastText = { text: "" };
   return (source, options = {} as Given) => {
     if (typeof source === "string" && source !== lastText.text) lastText = { text: source };

@@ -1,4 +1,4 @@
-// The JSON of Avro's own types, leaving logical types aside.
+// The forms of Avro's primitive, fixed and enum types, without logical types.
 import { type EnumSchema, symbolIndexesOf } from "../schema/model.js";
 import { closest } from "../schema/suggest.js";
 import type { ValueOptions } from "../wire/codec.js";
@@ -28,7 +28,7 @@ export function quoted(text: string): string {
   return NEEDS_ESCAPES.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
-/** To append to a complaint. */
+/** Returns ". Did you mean …?" to append to a message, or "" if no candidate is close. */
 export function suggestion(word: string, candidates: Iterable<string>): string {
   const meant = closest(word, candidates);
   return meant === undefined ? "" : `. Did you mean "${meant}"?`;
@@ -40,7 +40,7 @@ type StringParts = Pick<ScalarForm, "jsonSchema"> &
     readonly fromString: FromToken;
   };
 
-/** The form of a type whose JSON is a string. */
+/** Makes the form of a type whose JSON is a string. */
 export function stringForm(expected: string, parts: StringParts): ScalarForm {
   const { toPlain, fromString } = parts;
   return {
@@ -52,7 +52,9 @@ export function stringForm(expected: string, parts: StringParts): ScalarForm {
   };
 }
 
-/** Exact, in any notation: 1000, 1000.0 and 1e3. A number where that is safe. */
+/**
+ * Parses a whole number exactly, in any notation: 1000, 1000.0 or 1e3. A short one gives a number, a long one a bigint.
+ */
 export function wholeNumber(text: string): number | bigint | undefined {
   const near = Number(text);
   if (text.length < 16 && near !== 0 && Number.isSafeInteger(near)) return near;
@@ -68,11 +70,11 @@ export function wholeNumber(text: string): number | bigint | undefined {
 /** The form of an int or a long, on which those of dates and times build. */
 export interface WholeForm extends ScalarForm {
   readonly range: Range;
-  /** Gives undefined for a count beyond the range, and for none. */
+  /** Makes a value of a count. Returns undefined if the count is undefined or out of range. */
   readonly fromWhole: (whole: number | bigint | undefined) => unknown;
 }
 
-/** Its values are numbers, so the range must be a safe one. */
+/** Makes the form of a whole number whose values are numbers, so `range` must hold only safe integers. */
 export function intForm(expected: string, range: Range): WholeForm {
   const [minimum, maximum] = [Number(range.min), Number(range.max)];
   // Adding 0 turns -0 into 0.
@@ -136,7 +138,7 @@ function longForm(
   };
 }
 
-/** A long whose values are numbers. */
+/** Makes the form of a long whose values are numbers. */
 export function safeLongForm(range = SAFE_RANGE): WholeForm {
   const { expected, print, fromWhole } = intForm("a long (a safe whole number)", range);
   return longForm(expected, range, print, fromWhole);
@@ -150,11 +152,11 @@ function bigintForm(): WholeForm {
     (value) => (fits(value) ? value.toString() : reject("a long (a 64-bit bigint)", value)),
     (whole) => (typeof whole === "number" ? BigInt(whole) : fits(whole) ? whole : undefined),
   );
-  // The largest long is parsed as 2^63.
+  // JSON.parse rounds the largest long to 2^63.
   return { ...form, claims: { wholes: 2 ** 63 } };
 }
 
-/** A long under `longs: "number"`. */
+/** Makes the form of a long under `longs: "number"`. */
 function numberLongForm(): WholeForm {
   const isUnsafe = (plain: unknown): boolean =>
     (typeof plain === "number" || (typeof plain === "string" && LONG_DIGITS.test(plain))) &&
@@ -165,7 +167,7 @@ function numberLongForm(): WholeForm {
   };
 }
 
-/** The number of few digits that rounds to this float: 0.1, not 0.10000000149011612. */
+/** Returns a number of few digits that rounds to this float: 0.1, not 0.10000000149011612. */
 export function shortFloat(float: number): number {
   if (Number.isInteger(float) && Math.abs(float) < 2 ** 24) return float;
   for (let digits = 6; digits < 10; digits++) {
@@ -199,7 +201,7 @@ function realForm(type: "float" | "double"): ScalarForm {
       // Many parsers take -0 for the integer 0.
       return typeof plain === "number" ? `${plain}` : plain === "-0" ? "-0.0" : `"${plain}"`;
     },
-    // An infinity is what JSON.parse makes of 1e999, and NaN is what a form makes of an empty input.
+    // Non-finite numbers are refused: JSON.parse makes Infinity of 1e999, and an HTML form makes NaN of an empty input.
     fromPlain: (plain) =>
       typeof plain === "number" ? finite(plain) : typeof plain === "string" ? fromString(plain) : undefined,
     fromNumber: (text) => (NON_FINITE.includes(text) ? Number(text) : finite(Number(text))),
@@ -218,7 +220,7 @@ function realForm(type: "float" | "double"): ScalarForm {
 export interface BytesText {
   readonly name: string;
   readonly print: (bytes: Uint8Array) => string;
-  /** Gives bytes that own their memory, or undefined. */
+  /** Returns bytes in memory of their own, or undefined if the text is invalid. */
   readonly parse: (text: string) => Uint8Array | undefined;
 }
 

@@ -4,7 +4,7 @@ import { setKey } from "../wire/values.js";
 import { type Branch, type Branches, inBranch } from "./branches.js";
 import { checkedRecord, entriesOf, fieldIn, type Form, type MapForm, type RecordForm } from "./form.js";
 
-/** `depthLeft` is how many more recursive records may be entered. It throws a Fault. */
+/** Makes a plain value, or throws a Fault. `depthLeft` is how many more recursive records may be entered. */
 export type ToPlain = (value: unknown, depthLeft: number) => unknown;
 
 function ofRecord(form: RecordForm, writerOf: (form: Form) => ToPlain): ToPlain {
@@ -81,7 +81,7 @@ function ofUnion(branches: Branches, writers: readonly ToPlain[]): ToPlain {
   };
 }
 
-/** Gives the function for any form of one schema. */
+/** Returns a function that builds and caches the `ToPlain` of each form of one schema. */
 export function plainWriters(): (form: Form) => ToPlain {
   const writerOf = remembered((form: Form): ToPlain => {
     switch (form.kind) {

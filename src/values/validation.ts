@@ -8,22 +8,22 @@ import type { Issue } from "./issues.js";
 /** A small body can have far more problems than bytes, so the issues are bounded, and the length of their paths too. */
 const MAX_ISSUES = 10_000;
 const MAX_PATH_CHARACTERS = 1_000_000;
-/** Up to this many values, no track is kept of which objects have been met. */
+/** Repeated objects are tracked only after this many values. */
 const UNTRACKED_VALUES = 100_000;
-/** The values in objects that are met again may number this many, and so many more for each of the others. */
+/** Repeated objects may hold this many values, and REPEATS_PER_VALUE more for each value that is not repeated. */
 const FREE_REPEATS = 1_000_000;
 const REPEATS_PER_VALUE = 100;
 /** A Set cannot hold much more. */
 const MAX_TRACKED = 2 ** 23;
 
 /**
- * The state of one walk over a plain value. A `level` is how many keys of `path` lead to the value at hand. A method that
- * reports gives null, which stands in for the value, and throws if the walk must stop.
+ * The state of one walk over a plain value. A `level` is how many keys of `path` lead to the current value. A method
+ * that reports an issue returns null in place of the value, and throws if the walk must stop.
  */
 export class Validation {
   readonly path: (string | number)[] = [];
   readonly issues: Issue[] = [];
-  /** What the first issue is about. */
+  /** The value that the first issue is about. */
   firstValue: unknown = undefined;
   /** What a converter threw, if that is the first issue. */
   firstCause: unknown = undefined;
@@ -54,7 +54,7 @@ export class Validation {
     return this.report(level, "INVALID_VALUE", `expected ${form.expected}, got ${kindAndSize(plain)}${advice}`, plain);
   }
 
-  /** The value with its converters' types. */
+  /** Applies converters to a value, and reports an issue if one throws. */
   converted(level: number, { fromAvro }: Mapping, value: unknown, plain: unknown): unknown {
     try {
       return fromAvro(value);
@@ -65,7 +65,7 @@ export class Validation {
     }
   }
 
-  /** For whatever was thrown while a value was read. Its message is left out, since it may hold anything. */
+  /** Reports an error that was thrown while a value was read. Its message is left out, since it may hold anything. */
   caught(level: number, error: unknown): null {
     if (this.isStopped) throw error;
     return this.report(
@@ -81,7 +81,9 @@ export class Validation {
     throw new RangeError(message);
   }
 
-  /** Counts the values of an object or an array. Parsed JSON shares none, but a few shared ones can stand for 2^60. */
+  /**
+   * Counts the values of an object or an array. Parsed JSON repeats no object, but a few repeats can stand for 2^60.
+   */
   enter(container: object, size: number): void {
     if (this.values < UNTRACKED_VALUES) this.values += size + 1;
     else this.track(container, size + 1);
@@ -100,7 +102,7 @@ export class Validation {
     this.values += size;
   }
 
-  /** No input pays for a large default, so it counts as it does in decoding. */
+  /** Counts a large default against maxZeroWidthItems, as decoding does. */
   spendOnDefault(size: number): void {
     this.defaultsLeft -= size;
     if (this.defaultsLeft < 0) this.stop("the absent fields' defaults hold too many values; see maxZeroWidthItems");

@@ -6,22 +6,29 @@ import { DEFAULT_MAX_DEPTH, Reader } from "./reader.js";
 import { isBytes } from "./values.js";
 import { Writer } from "./writer.js";
 
-/** The value options that JSON can hold, which a config has as they are. */
+/** The value options that are plain JSON, so that avrolve.json can set them too. */
 export interface ValueSettings {
   /**
-   * Default "avrolve". "avsc" gives the values that avsc does: its unions, Buffers, and defaults for the fields that
-   * `encode` is not given. It also makes "number", "object" and "raw" the defaults of the next three options.
+   * The style of values. Default "avrolve". "avsc" gives the values that avsc does: its unions, Buffers, and defaults
+   * for the fields that `encode` is not given. It also makes "number", "object" and "raw" the defaults of `longs`,
+   * `maps` and `logicalTypes`.
    */
   values?: "avrolve" | "avsc";
-  /** Default "bigint", which is exact. With "number", a long beyond ±(2^53 - 1) throws; it is never rounded. */
+  /** The type of a long. Default "bigint", which is exact. With "number", a long beyond ±(2^53 - 1) throws. */
   longs?: "bigint" | "number";
-  /** Default "Map", which keeps any key in wire order. "object" gives plain objects. */
+  /** The type of a map. Default "Map", which keeps any key in wire order. "object" gives plain objects. */
   maps?: "Map" | "object";
-  /** Default "convert". With "raw", a logical type has the value of its underlying type. */
+  /** Whether logical types are converted. Default "convert". "raw" gives the value of the underlying type. */
   logicalTypes?: "convert" | "raw";
-  /** Default false. With true, Kafka Connect's and Debezium's dates, times, timestamps and decimals of any scale are exact text. */
+  /**
+   * Whether Kafka Connect's and Debezium's dates, times, timestamps and variable-scale decimals are converted to exact
+   * text. Default false.
+   */
   connectTypes?: boolean;
-  /** Default true. With false, decoded bytes are views of the input: faster, but they change with it and keep it alive. */
+  /**
+   * Whether decoded bytes are copied. Default true. With false they are views of the input, which is faster, but they
+   * change with the input and keep it alive.
+   */
   copyBytes?: boolean;
   /**
    * How deeply recursive records may nest. Default 1000, which fits the call stack.
@@ -48,14 +55,14 @@ export interface ValueSettings {
 export interface ValueOptions extends ValueSettings {
   /** Your own types for values, by the name of their logical type or by their `connect.name`. Default: none. */
   converters?: Converters;
-  /** @internal For values on their way between Avro and JSON: a time stays its count, since a Date has a narrower range. */
+  /** @internal Keeps a timestamp as its count between Avro and JSON, since a Date has a narrower range. */
   exactTimes?: boolean;
 }
 
-/** What encoding gives: a Buffer where there is one, in types as at run time. */
+/** The result of encoding: a Buffer in Node, and a Uint8Array elsewhere. */
 export type Encoded = typeof globalThis extends { Buffer: { alloc(size: number): infer Bytes } } ? Bytes : Uint8Array;
 
-/** The same for what is decoded with avsc's values. */
+/** The type of bytes and fixed under `values: "avsc"`: a Buffer in Node, and a Uint8Array elsewhere. */
 export type Bytes = typeof globalThis extends { Buffer: { isBuffer(value: unknown): value is infer B } }
   ? B
   : Uint8Array;
@@ -70,19 +77,19 @@ export interface Duration {
 export type Read<T> = (r: Reader, p: number) => T;
 export type Write = (w: Writer, p: number, value: unknown) => number;
 
-/** What an error calls the data, and the limits that apply to it. */
+/** The name that errors give the data, and the options that apply to it. */
 export interface Subject {
   readonly name: string;
   readonly options: ValueOptions;
 }
 
-/** A value, and the offset after it. */
+/** A decoded value, and the offset of the first byte after it. */
 export interface Decoded<T> {
   readonly value: T;
   readonly end: number;
 }
 
-/** The engine's own limits, on the call stack or the size of a string or a Map, show as a RangeError. */
+/** Turns a RangeError into a Fault. JavaScript throws one when the call stack, a string or a Map is too large. */
 function asFault(error: unknown, offset?: number): Fault {
   if (error instanceof Fault) return error;
   if ((error as Error | undefined)?.name !== "RangeError") throw error;
@@ -102,7 +109,10 @@ export function encodeError(name: string, error: unknown): EncodeError {
   return new EncodeError(name, pathOf(fault), fault.message, String(fault.found), details);
 }
 
-/** `offset` and `problem` are for a caller who knows more than the fault does, such as its place in a file. */
+/**
+ * Turns a Fault into a DecodeError. A caller that knows more, such as the place in a file, passes `offset` and
+ * `problem`.
+ */
 export function decodeError(
   name: string,
   fault: Fault,
@@ -127,11 +137,11 @@ function requireOffset(offset: number): void {
   throw Object.assign(error, { code: "BAD_OFFSET" });
 }
 
-/** What a printed reader threw, as a fault that has a byte offset. */
+/** Turns what a read function threw into a Fault that has a byte offset. */
 export function readFault(error: unknown, r: Reader): Fault {
   const fault = asFault(error, r.base + r.pos);
   if (typeof fault.found === "number") return fault;
-  // A default that has no value under these options.
+  // The fault has no offset when it comes from a default that has no value under these options.
   return within(
     r.fault(r.pos, `expected ${fault.message}, got ${fault.found}`, fault.code, fault.option),
     fault.path,
@@ -150,7 +160,7 @@ function readWhole<T>(read: Read<T>, subject: Subject, bytes: Uint8Array, start:
   }
 }
 
-/** Names a header that was left on the bytes, if they decode without it. */
+/** Returns advice to remove a Confluent or single-object header, if the bytes decode without one. */
 function headerHint(read: Read<unknown>, subject: Subject, bytes: Uint8Array, version: number): string {
   const [first, size, name] = bytes[0] ? [0xc3, 10, "single-object"] : [0, 5, "Confluent"];
   if (bytes.length < size || bytes[0] !== first) return "";
@@ -193,10 +203,12 @@ export function decodeFromWith<T>(
   }
 }
 
-/** Undefined while in use: a getter on the value may itself encode something. */
+/**
+ * The Writer that calls share. It is undefined while in use, because a getter on the value may encode something too.
+ */
 let idleWriter: Writer | undefined;
 
-/** The value's bytes, in memory that the next call writes over. */
+/** Encodes a value into the shared Writer. The next call overwrites the result. */
 function written(write: Write, subject: Subject, value: unknown, version: number): Uint8Array {
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
@@ -215,7 +227,9 @@ export function encodeWith(write: Write, subject: Subject, value: unknown, versi
   return copyOf(written(write, subject, value, version)) as Encoded;
 }
 
-/** The value is written elsewhere first, so a failure leaves the target as it was, and the value may hold views of it. */
+/**
+ * Encodes into scratch memory first, so that a failure leaves the target as it was, and the value may hold views of it.
+ */
 export function encodeIntoWith(
   write: Write,
   subject: Subject,

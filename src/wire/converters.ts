@@ -6,26 +6,34 @@ import { type Scaled, scaledBytes, scaledText } from "./logical/decimal.js";
 import { DEFAULT_MAX_DEPTH } from "./reader.js";
 import { type Fields, isMap, isObject, kindOf, own, setKey, soleKey } from "./values.js";
 
-/** A type as its schema declares it, without its doc and the types within it: `{ type: "bytes", logicalType: "decimal", ... }`. */
+/**
+ * A type's attributes as its schema declares them, without its doc and nested types. For example: `{ type: "bytes",
+ * logicalType: "decimal", precision: 9, scale: 2 }`.
+ */
 export type TypeAttributes = Readonly<Record<string, unknown>>;
 
-/** Maps the values of a type to `T`. `Avro` is what they would be without it. Either function may throw. */
+/** Converts between a type's usual values, `Avro`, and your own type, `T`. Either function may throw. */
 export interface Converter<T = unknown, Avro = unknown> {
   fromAvro(value: Avro, type: TypeAttributes): T;
   toAvro(value: T, type: TypeAttributes): Avro;
 }
 
-/** By the name of a logical type, or by a `connect.name`. */
+/** Converters, keyed by the name of a logical type or by a `connect.name`. */
 export type Converters = Readonly<Record<string, Converter>>;
 
-/** The type of a converter's values. */
+/** The type that a converter's `fromAvro` returns. */
 export type Converted<C> = C extends { fromAvro(...given: never[]): infer T } ? T : never;
 
-/** One step from a value towards those within it that are converted. A number is the index of the next step. */
+/**
+ * One step on the way from a value to the converted values within it. Routes refer to each other by their index in a
+ * list.
+ */
 export type Route =
-  /** `type` is the JSON of its attributes. `inner` is for the value that the converter is given. */
+  /**
+   * Calls a user's converter. `type` is the JSON of the type's attributes. `inner` converts the value's parts first.
+   */
   | { readonly kind: "converter"; readonly name: string; readonly type: string; readonly inner?: number }
-  /** Debezium's VariableScaleDecimal. */
+  /** Converts Debezium's VariableScaleDecimal to text. */
   | { readonly kind: "decimal" }
   | {
       readonly kind: "record";
@@ -33,9 +41,11 @@ export type Route =
       readonly fields: readonly string[];
       readonly parts: readonly (readonly [string, number])[];
     }
-  /** An object is a map that the options make a plain object, and an optional is `["null", T]`. */
+  /** Enters a collection or a `["null", T]`. The kind "object" is a map under `maps: "object"`. */
   | { readonly kind: "array" | "map" | "object" | "optional"; readonly item: number }
-  /** Any other union, by how its values say their branch. A segment is the branch's part of a path. */
+  /**
+   * Enters any other union. The kind says how its values name their branch, and `segment` goes into an error's path.
+   */
   | {
       readonly kind: "tagged" | "keyed" | "bare";
       readonly branches: readonly (readonly [label: string, segment: string, next: number])[];
@@ -43,18 +53,18 @@ export type Route =
 
 type Holder = Exclude<Route, { kind: "converter" | "decimal" }>;
 /**
- * `depthLeft` is how many more recursive records may be entered. `given` is the same part of what `create` was given,
- * which is converted already.
+ * Converts one value along a route. `depthLeft` is how many more recursive records may be entered. `given` is the
+ * matching part of the argument of `create`, which is converted already.
  */
 type Step = (value: unknown, depthLeft: number, given?: unknown) => unknown;
-/** Gives the holder whose parts are to be replaced, or undefined where the value stays as it is. */
+/** Returns the container whose parts are to be replaced, or undefined if the value stays as it is. */
 type Open = (value: unknown, given: unknown) => unknown;
 
-/** Each throws a Fault, as encoding does. */
+/** Converts the whole values of one schema, in both directions. Both functions throw a Fault, as encoding does. */
 export interface Mapping {
-  /** It takes the value over, and changes it. With `given`, it converts only the defaults that `create` added to that. */
+  /** Converts the value in place. With `given`, it converts only the defaults that `create` added to `given`. */
   readonly fromAvro: (value: unknown, given?: unknown) => unknown;
-  /** It leaves the value as it is. What is of the wrong kind passes, for the codec to name. */
+  /** Converts a copy of the value. A value of the wrong type passes through, so that the encoder reports it. */
   readonly toAvro: (value: unknown) => unknown;
 }
 
@@ -151,7 +161,7 @@ function unionStep(
   };
 }
 
-/** Each level of a value takes one small frame of the call stack, so that what a codec can nest can be converted. */
+/** Each level of nesting takes one small stack frame, so that any value that a codec can read can be converted. */
 function holderStep(route: Holder, steps: readonly Step[], open: Open): Step {
   switch (route.kind) {
     case "record":
@@ -171,7 +181,7 @@ function holderStep(route: Holder, steps: readonly Step[], open: Open): Step {
   }
 }
 
-/** A copy whose parts can be replaced. Undefined for a value of another kind. */
+/** Makes a shallow copy whose parts can be replaced. Returns undefined if the value is of the wrong type. */
 function copyOf(route: Holder, value: unknown): unknown {
   if (route.kind === "optional" || route.kind === "bare") return value;
   if (typeof value !== "object" || value === null) return undefined;
@@ -198,7 +208,7 @@ function copyOf(route: Holder, value: unknown): unknown {
   }
 }
 
-/** Throws on what is no converter, which in generated code may be an import that has not been loaded yet. */
+/** Throws unless `converter` has both functions. In generated code it may be an import that has not been loaded yet. */
 export function checkedConverter<Avro>(name: string, converter: Converter<unknown, Avro>): Converter {
   const { fromAvro, toAvro } = Object(converter) as Fields;
   if (typeof fromAvro === "function" && typeof toAvro === "function") return converter;
@@ -207,7 +217,7 @@ export function checkedConverter<Avro>(name: string, converter: Converter<unknow
   );
 }
 
-/** Calls one of a converter's two functions. */
+/** Binds one of a converter's two functions to its type, and turns what it throws into a Fault. */
 function calling(
   { name, type }: Extract<Route, { kind: "converter" }>,
   converter: Converter,
@@ -226,7 +236,7 @@ function calling(
 
 function readingStep(route: Route, steps: readonly Step[], converters: Converters): Step {
   if (route.kind !== "converter" && route.kind !== "decimal") {
-    // What `create` did not copy has no defaults in it.
+    // A part that `create` did not copy has no defaults in it.
     return holderStep(route, steps, (value, given) => (value === given ? undefined : value));
   }
   const convert =
@@ -246,29 +256,29 @@ function writingStep(route: Route, steps: readonly Step[], converters: Converter
   const convert = route.kind === "decimal" ? scaledBytes : calling(route, converters[route.name]!, "toAvro");
   const inner = route.kind === "decimal" ? undefined : route.inner;
   return (value, depthLeft) => {
-    // A missing field is for the codec to report, or to fill in.
+    // The encoder reports a missing field, or fills in its default.
     if (value === undefined) return value;
     return inner === undefined ? convert(value) : steps[inner]!(convert(value), depthLeft);
   };
 }
 
-/** The first of the routes is that of the value itself. */
+/** Builds the conversions for a list of routes, of which the first belongs to the root value. */
 export function mappingOf(
   routes: readonly Route[],
   { converters = {}, maxDepth = DEFAULT_MAX_DEPTH }: ValueOptions,
 ): Mapping {
   const firstStep = (stepOf: typeof readingStep): Step => {
-    // Routes may form a cycle, so a step finds the next one only as it runs.
+    // Routes may form a cycle, so a step looks up the next one only when it runs.
     const steps: Step[] = [];
     for (const route of routes) steps.push(stepOf(route, steps, converters));
     return steps[0]!;
   };
   const [read, write] = [firstStep(readingStep), firstStep(writingStep)];
-  // Whatever made a value for `fromAvro` has bounded its depth.
+  // `fromAvro` needs no depth limit, because the code that made its value has applied one.
   return { fromAvro: (value, given) => read(value, Infinity, given), toAvro: (value) => write(value, maxDepth) };
 }
 
-/** Converts a value that was read from `offset` on. It throws a Fault that has that offset. */
+/** Converts a value that was decoded from `offset`. A Fault that it throws has that offset. */
 export function convertedAt({ fromAvro }: Mapping, value: unknown, offset: number): unknown {
   try {
     return fromAvro(value);
@@ -296,13 +306,13 @@ export function convertingFill({ fromAvro }: Mapping, fill: (init: unknown) => u
   return (init) => fromAvro(fill(init), init);
 }
 
-/** What `converted` adds to a protocol or a history. */
+/** The member that `converted` adds to a protocol or a history. */
 export interface Reconvertible<Made> {
-  /** The same generated code with other converters, so that a proof can leave the user's own out. */
+  /** Returns the same generated code with other converters, so that a proof can leave out the user's own. */
   readonly withConverters: (converters: Converters) => Made;
 }
 
-/** For a generated protocol or history that has routes. A history has only `write`. */
+/** Makes a generated protocol or history whose values pass through converters. A history has only `write`. */
 export function converted<Made>(
   make: (parts: never) => Made,
   routes: readonly Route[],

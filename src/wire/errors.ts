@@ -9,11 +9,13 @@ export interface Details {
   readonly cause?: unknown;
 }
 
-/** Data was refused. Where an option would let it through, the message ends with advice on that option. */
+/**
+ * The base of EncodeError and DecodeError. If an option would let the data through, the message ends with advice on it.
+ */
 export abstract class DataError extends Error {
   /** The option that would let the data through, if there is one. */
   declare readonly option?: Remedy;
-  /** The message without that advice. @internal */
+  /** The message without the advice on `option`. @internal */
   declare readonly problem: string;
 
   constructor(problem: string, details: Details = {}) {
@@ -30,17 +32,17 @@ export interface EncodeDetails extends Details {
   readonly size?: number;
 }
 
-/** Loggers print an error's own properties, some of them even the hidden ones. */
+/** Keeps each failed value outside its error, because loggers print an error's own properties, even hidden ones. */
 const failedValues = /* @__PURE__ */ new WeakMap<EncodeError, unknown>();
 
 /** A value does not fit its schema. The message does not show the value. */
 export class EncodeError extends DataError {
   override readonly name = "EncodeError";
   readonly code: EncodeCode;
-  /** Where in the value, by name: `payload<Put>.tags["a"][2]`. Empty for the value itself. */
+  /** The path to the wrong value, such as `payload<Put>.tags["a"][2]`. It is empty for the root. */
   readonly path: string;
   readonly expected: string;
-  /** The kind and size of what was there. */
+  /** The type and size of the wrong value. */
   readonly actual: string;
   /** With TARGET_TOO_SMALL, the number of bytes that the value takes. */
   declare readonly size?: number;
@@ -55,19 +57,19 @@ export class EncodeError extends DataError {
     failedValues.set(this, details.value);
   }
 
-  /** What was at `path`. */
+  /** The wrong value, which was found at `path`. */
   get value(): unknown {
     return failedValues.get(this);
   }
 }
 
-/** Bytes are not a value of the writer's schema, or are one that the reader cannot take. */
+/** The bytes are not a value of the writer's schema, or are a value that the reader's schema cannot hold. */
 export class DecodeError extends DataError {
   override readonly name = "DecodeError";
   readonly code: DecodeCode;
-  /** Where in the value, by name. Empty for the value itself. */
+  /** The path to the value that was being read, such as `lines[2].price`. It is empty for the root. */
   readonly path: string;
-  /** Counted from the first byte given, a frame's header included. */
+  /** The byte offset of the problem, counted from the start of the input, including any header. */
   readonly offset: number;
 
   constructor(subject: string, path: string, offset: number, problem: string, code: DecodeCode, details?: Details) {
@@ -81,7 +83,7 @@ export class DecodeError extends DataError {
 /** The generated code has no schema for this version. */
 export class UnknownVersionError extends Error {
   override readonly name = "UnknownVersionError";
-  /** NEWER_VERSION is above all that the build knows, so an upgrade may help. */
+  /** NEWER_VERSION means that the version is above all that this build knows, so an upgrade may help. */
   readonly code: "NEWER_VERSION" | "UNKNOWN_VERSION";
   readonly protocol: string;
   readonly version: number;
@@ -99,7 +101,9 @@ export class UnknownVersionError extends Error {
   }
 }
 
-/** A process may hold several runtimes: a copied one, or both module formats. `instanceof` takes the errors of any. */
+/**
+ * Makes `instanceof` match the errors of every runtime in the process, such as a copied one or the other module format.
+ */
 function matchAcrossCopies(type: { readonly prototype: object }, name: string): void {
   const mark = Symbol.for(`avrolve.${name}`);
   Object.defineProperty(type.prototype, mark, { value: true });

@@ -10,27 +10,27 @@ export type DecodeCode =
   | "MALFORMED"
   /** A header is not of the expected format or protocol. */
   | "WRONG_HEADER"
-  /** A header names a schema that is not at hand. */
+  /** A header names a schema that is not available. */
   | "UNKNOWN_SCHEMA"
-  /** The bytes are sound, but the reader's schema has no place for them. */
+  /** The bytes are valid, but the reader's schema cannot hold their value. */
   | "INCOMPATIBLE"
-  /** The bytes are sound, but the value options give them no value, as with a long beyond a number's range. */
+  /** The bytes are valid, but their value does not fit the value options, such as a long beyond a number's range. */
   | "UNREPRESENTABLE"
-  /** A container is compressed in a way that avrolve lacks. */
+  /** A container file uses a compression codec that avrolve does not support. */
   | "UNSUPPORTED_CODEC"
   | "LIMIT_EXCEEDED"
   /** A converter threw. What it threw is the `cause`. */
   | "CONVERTER_FAILED"
-  /** What was passed is no Uint8Array. */
+  /** The input is not a Uint8Array. */
   | "NOT_BYTES";
 
 /** Why a value was not encoded. */
 export type EncodeCode =
-  /** The value is not of its type. */
+  /** The value does not match its type in the schema. */
   | "INVALID_VALUE"
   /** The version being written cannot carry the value. */
   | "INCOMPATIBLE"
-  /** The value options give a default no value. */
+  /** A default is needed that does not fit the value options. */
   | "UNREPRESENTABLE"
   /** A getter changed a Map while it was being written. */
   | "VALUE_CHANGED"
@@ -42,7 +42,7 @@ export type EncodeCode =
 
 export type FaultCode = DecodeCode | EncodeCode | "NOT_JSON";
 
-/** What to say of each option that can let refused data through. The command line has its own words for them. */
+/** The advice for each option that can let refused data through. The command line has its own wording of these. */
 export const ADVICE = {
   logicalTypes: 'set logicalTypes to "raw"',
   longs: 'set longs to "bigint"',
@@ -65,12 +65,12 @@ export function withAdvice(problem: string, option: Remedy | undefined, advice: 
  */
 export class Fault extends Error {
   path = "";
-  /** The byte offset when decoding; a description of the wrong value when encoding. */
+  /** When decoding, this is the byte offset. When encoding, it describes the wrong value. */
   readonly found: number | string;
   readonly code: FaultCode;
   /** The wrong value, when encoding. */
   value: unknown;
-  /** The option that would let the data through. The message leaves the advice on it to whoever reports the fault. */
+  /** The option that would let the data through. Whoever reports the fault adds the advice on it. */
   option: Remedy | undefined;
 
   constructor(message: string, found: number | string, code?: FaultCode, option?: Remedy) {
@@ -87,7 +87,7 @@ export function within(error: unknown, segment: string): unknown {
   return error;
 }
 
-/** A key may be megabytes long, and six times that once it is escaped. */
+/** Paths cut off long keys, since a key may be megabytes long, and six times that once it is escaped. */
 const MAX_KEY_SHOWN = 1000;
 
 export function withinKey(error: unknown, key: unknown): unknown {
@@ -95,7 +95,7 @@ export function withinKey(error: unknown, key: unknown): unknown {
   return within(error, `[${JSON.stringify(key.length > MAX_KEY_SHOWN ? `${key.slice(0, MAX_KEY_SHOWN)}…` : key)}]`);
 }
 
-/** Shows the value, so it is for options and the command line. Users' data gets `kindAndSize`. */
+/** Shows a value in a message. Use it for options and arguments only; describe a user's data with `kindAndSize`. */
 export function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
   if (typeof value === "bigint") return `${value}n`;
@@ -133,22 +133,24 @@ export function mismatch(expected: string, value: unknown, code?: EncodeCode): F
   return Object.assign(new Fault(expected, kindAndSize(value), code), { value });
 }
 
-/** A Map's size is written before its entries, and a getter among those may change it. */
+/** Makes the fault for a Map that a getter changed after its size had been written. */
 export function changedMap(): Fault {
   return new Fault("a Map that stays as it is", "one that changed while it was being encoded", "VALUE_CHANGED");
 }
 
-/** Throws a mismatch as an expression, after which TypeScript does not call code unreachable. */
+/**
+ * Throws a mismatch. It can stand in an expression, and TypeScript does not report the code after it as unreachable.
+ */
 export function reject(expected: string, value: unknown, code?: EncodeCode): never {
   throw mismatch(expected, value, code);
 }
 
-/** Stands where a value is needed and none can be had. */
+/** Throws a Fault. It can stand in an expression where a value is needed. */
 export function refuse(problem: string, found: number | string, code?: FaultCode, option?: Remedy): never {
   throw new Fault(problem, found, code, option);
 }
 
-/** Throws for a caller's value whose recursive records pass `maxDepth`. */
+/** Throws because a caller's value nests its recursive records deeper than `maxDepth`. */
 export function refuseDepth(): never {
   return refuse("a value nested no deeper than maxDepth", "a deeper or a circular one", "LIMIT_EXCEEDED");
 }

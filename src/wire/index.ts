@@ -1,11 +1,11 @@
-// For services: the errors, and the types of protocol objects and their values.
+// Services use these: the errors, and the types of protocol objects and their values.
 export type { Bytes, Decoded, Duration, ValueOptions } from "./codec.js";
 export type { Converted, Converter, TypeAttributes } from "./converters.js";
 export { DecodeError, EncodeError, UnknownVersionError } from "./errors.js";
 export type { DecodeCode, EncodeCode } from "./fault.js";
 export type { FramedHistory, FramedProtocol, History, Protocol } from "./protocol.js";
 
-// For generated code. They are no promise, and may change with any release.
+// Only generated code uses these. They may change with any release.
 export { checkedConverter, converted, type Route } from "./converters.js";
 export { changedMap, mismatch, refuse, reject, within, withinKey } from "./fault.js";
 export * from "./logical/clock.js";

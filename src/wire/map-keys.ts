@@ -1,5 +1,5 @@
-// A map's keys are mostly names that come again. V8 hashes each new string that becomes a key, in a call that costs
-// more than all the rest of the entry. A key that is cached has its hash already.
+// A cache of map keys, which mostly repeat. V8 hashes each new string that becomes a key, and that costs more than all
+// the rest of the entry. A cached key has its hash already.
 import type { Reader } from "./reader.js";
 import { decodeText } from "./text.js";
 
@@ -10,7 +10,7 @@ const MAX_SIZE = 4 * (SLOT_WORDS - 1) - 1;
 
 const slotWords = /* @__PURE__ */ new Int32Array(SLOT_WORDS << SLOT_BITS);
 const slotKeys = /* @__PURE__ */ Array.from({ length: 1 << SLOT_BITS }, () => "");
-/** The hash that each slot was last asked for. */
+/** The hash of the key that was last looked up in each slot. */
 const lastHashes = /* @__PURE__ */ new Int32Array(1 << SLOT_BITS);
 
 export function readKey(r: Reader, p: number): string {
@@ -32,7 +32,7 @@ export function readKey(r: Reader, p: number): string {
   for (let q = start | 0; q < last; q = (q + 4) | 0) differences |= slotWords[at++]! ^ words.getInt32(q, true);
   if (differences === 0 && slotWords[at] === tail) return slotKeys[slot]!;
 
-  // A key is kept only when it comes again, so that those which never do cost little.
+  // A key is cached only when it comes a second time, so that unique keys cost little.
   const isAgain = lastHashes[slot] === hash;
   lastHashes[slot] = hash;
   const key = isAgain ? decodeText(r.window, start, r.pos) : undefined;

@@ -1,4 +1,5 @@
-// What the platform does faster than plain JavaScript: mostly Node's Buffer, where there is one. Nothing is imported.
+// Platform functions that are faster than plain JavaScript, mostly those of Node's Buffer. They are looked up and not
+// imported, so that this also runs in a browser.
 
 interface NodeBuffer {
   prototype: {
@@ -23,7 +24,8 @@ export const ucs2Slice = nodeBuffer?.prototype.ucs2Slice;
 export const utf8Slice = nodeBuffer?.prototype.utf8Slice;
 export const utf8Write = nodeBuffer?.prototype.utf8Write;
 
-// V8 has many kinds of string. Once `text.charCodeAt` has met five, it looks the method up for every character.
+// V8 has many kinds of string, and once `text.charCodeAt` has met five it looks the method up for every character.
+// Calling this constant avoids that.
 export const charCodeAt = (String.prototype as StringMethods).charCodeAt;
 export const isWellFormed =
   (String.prototype as StringMethods).isWellFormed ??
@@ -31,14 +33,17 @@ export const isWellFormed =
     return !/\p{Surrogate}/u.test(this);
   };
 
-/** A copy that shares its memory with nothing. It is a Buffer where there is one: kafkajs turns a plain Uint8Array into text. */
+/**
+ * Copies bytes into memory of their own. In Node the copy is a Buffer, because kafkajs turns a plain Uint8Array into
+ * text.
+ */
 export function copyOf(bytes: Uint8Array): Uint8Array {
   const copy = nodeBuffer ? nodeBuffer.allocUnsafeSlow(bytes.length) : new Uint8Array(bytes.length);
   copy.set(bytes);
   return copy;
 }
 
-/** As `copyOf`, for several parts. Buffer.concat would take a short result from the pool that other Buffers share. */
+/** Concatenates bytes into memory of their own. Buffer.concat would take a short result from Node's shared pool. */
 export function joined(parts: readonly Uint8Array[]): Uint8Array {
   const size = parts.reduce((sum, part) => sum + part.length, 0);
   const whole = nodeBuffer ? nodeBuffer.allocUnsafeSlow(size) : new Uint8Array(size);
@@ -50,7 +55,7 @@ export function joined(parts: readonly Uint8Array[]): Uint8Array {
   return whole;
 }
 
-/** A view of the same memory, as a Buffer where there is one. */
+/** Returns a view of the same memory, which in Node is a Buffer. */
 export function asBuffer(bytes: Uint8Array): Uint8Array {
   return nodeBuffer?.from(bytes.buffer, bytes.byteOffset, bytes.length) ?? bytes;
 }
@@ -61,7 +66,7 @@ interface NodeProcess {
 
 let heapBytes: number | undefined;
 
-/** The size at which Node ends the process. Infinite where there is no such figure. The first call takes milliseconds. */
+/** Returns the heap size at which Node ends the process, or Infinity if unknown. The first call takes milliseconds. */
 export function heapLimit(): number {
   const node = (globalThis as { process?: unknown }).process as NodeProcess | undefined;
   return (heapBytes ??= node?.getBuiltinModule?.("v8")?.getHeapStatistics?.().heap_size_limit || Infinity);

@@ -15,8 +15,8 @@ import { DecodeError, UnknownVersionError } from "./errors.js";
 import { isBytes } from "./values.js";
 
 /**
- * One protocol of the tree, at its current version. `Init` is `T` with the fields that have defaults made optional.
- * `Given` is what `encode` takes, which with avsc's values is `Init`.
+ * A generated protocol at its current version. `T` is the type of its values. `Init` is `T` with the fields that have
+ * defaults made optional. `Given` is what `encode` takes: `T`, or `Init` under `values: "avsc"`.
  */
 export interface Protocol<T, Init = T, Given = T> {
   readonly name: string;
@@ -26,35 +26,38 @@ export interface Protocol<T, Init = T, Given = T> {
   readonly versions: readonly number[];
   /** The current schema as JSON text, with the types that it takes from other files inlined. */
   readonly schema: string;
-  /** Present where `T` is the type of a later version, since the current one's could not hold what `decode` reads. */
+  /**
+   * The version whose type `T` is. It is set only if that is a later version, whose values the current type cannot
+   * hold.
+   */
   readonly valueType?: { readonly version: number; readonly schema: string };
   readonly options: Readonly<ValueOptions>;
-  /** Fills in defaults, at every depth. It validates nothing: `encode` does. */
+  /** Returns a value with its defaults filled in, at every depth. It does not validate the value; `encode` does. */
   readonly create: (init: Init) => T;
-  /** Avro binary, in memory of its own. */
+  /** Encodes a value as Avro binary. The result shares its memory with nothing. */
   readonly encode: (value: Given) => Encoded;
   /** Writes into `target` from `offset` on, and returns the offset after the value. If it throws, it wrote nothing. */
   readonly encodeInto: (value: Given, target: Uint8Array, offset?: number) => number;
   /** Reads Avro binary that was written at `version`, by default the current one. */
   readonly decode: (bytes: Uint8Array, version?: number) => T;
-  /** Reads the one value at `offset`, whatever follows it. */
+  /** Reads the one value at `offset`, and ignores any bytes after it. */
   readonly decodeFrom: (bytes: Uint8Array, offset?: number, version?: number) => Decoded<T>;
 }
 
 /** A protocol with a `magicByte`, whose messages can say which version wrote them. */
 export interface FramedProtocol<T, Init = T, Given = T> extends Protocol<T, Init, Given> {
   readonly magicByte: number;
-  /** The magic byte, the version byte, then Avro binary. */
+  /** Encodes a value as the magic byte, the version byte and Avro binary. */
   readonly serialize: (value: Given) => Encoded;
   readonly deserialize: (bytes: Uint8Array) => T;
 }
 
-/** Every released version of a protocol, for a fleet that does not read the current one yet. */
+/** Every released version of a protocol, for writing to services that do not read the current one yet. */
 export interface History<T> {
   readonly name: string;
   readonly versions: readonly number[];
   readonly schema: (version: number) => string;
-  /** Avro binary at `version`. Throws an EncodeError rather than drop a value that is not its field's default. */
+  /** Encodes a value as `version`. Throws an EncodeError rather than drop a value that is not its field's default. */
   readonly encode: (value: T, version: number) => Encoded;
 }
 
@@ -62,7 +65,7 @@ export interface FramedHistory<T> extends History<T> {
   readonly serialize: (value: T, version: number) => Encoded;
 }
 
-/** Rises with each change to what generated code takes from the runtime. */
+/** Raise this in each release that changes what generated code takes from the runtime. */
 export const RUNTIME_VERSION = 2;
 
 export function staleCodeError(name: string): Error {
@@ -70,9 +73,9 @@ export function staleCodeError(name: string): Error {
   return Object.assign(new Error(message), { code: "STALE_GENERATED_CODE" });
 }
 
-/** What generated code supplies. */
+/** The parts from which generated code has the runtime build a protocol object. */
 export interface ProtocolParts<T> extends Subject {
-  /** The RUNTIME_VERSION that it was generated for. */
+  /** The RUNTIME_VERSION that the code was generated for. */
   readonly runtime: number;
   readonly version: number;
   readonly versions: readonly number[];
@@ -136,12 +139,12 @@ export function framedProtocol<T, Init, Given = T>(
   };
 }
 
-/** For a protocol whose current version cannot read a later one. */
+/** Overrides `valueType` or `versions` for a protocol whose current version cannot read a later one. */
 export function pinned<P>(plain: P, members: object): P {
   return { ...plain, ...members };
 }
 
-/** For a protocol that has the name of its enum. Only the symbols are enumerable, so `Object.values` lists just those. */
+/** Merges an enum's object with the protocol of the same name. Only the symbols are enumerable, for `Object.values`. */
 export function withSymbols<Symbols extends object, P extends object>(symbols: Symbols, plain: P): P & Symbols {
   const members = Object.entries(plain).map(
     ([key, value]: [string, unknown]) => [key, { value, writable: true, configurable: true }] as const,
@@ -150,7 +153,7 @@ export function withSymbols<Symbols extends object, P extends object>(symbols: S
 }
 
 interface HistoryParts extends Pick<ProtocolParts<unknown>, "name" | "versions" | "options" | "runtime" | "write"> {
-  /** In the order of `versions`. */
+  /** The schemas' text, in the order of `versions`. */
   readonly schemas: readonly string[];
 }
 

@@ -7,25 +7,31 @@ export const DEFAULT_MAX_DEPTH = 1000;
 export const DEFAULT_MAX_ZERO_WIDTH_ITEMS = 1_000_000;
 
 const WINDOW_SIZE = 4096;
-/** The window moves this far from its end, so that printed code seldom meets the end and is not compiled again for it. */
+/**
+ * The window moves when this many bytes are left, so printed code seldom meets its end and V8 need not recompile it.
+ */
 const MARGIN = 256;
-/** The most that a decoded string keeps alive besides itself. A longer string is left to the platform's decoder. */
+/** The size of the Latin-1 text, which a decoded string may keep alive. Longer strings go to the platform's decoder. */
 const STRETCH_SIZE = 512;
-/** After the window come room to read a little past its end, the masks of `isAscii`, and room to decode text. */
+/**
+ * The window is followed by room to read a little past its end, by the masks of `isAscii`, and by room to decode text.
+ */
 const MASKS_START = WINDOW_SIZE + 16;
 const SCRATCH_START = MASKS_START + 32;
 /** V8 ends the process, uncatchably, when an array grows much past this. */
 const MAX_ITEMS = 2 ** 26;
 
-/** Values of this weight fit any heap, so its size need not be asked for. */
+/** Values of this estimated size fit any heap, so the heap's size is not looked up for them. */
 const SMALL_WEIGHT = 2 ** 20;
 
-/** The default of maxDecodedBytes. A program holds more than one message, and a full heap ends the process. */
+/**
+ * Returns the default of maxDecodedBytes. It is a fraction of the heap, since a program holds more than one message.
+ */
 export function defaultMaxWeight(): number {
   return Math.min(256 * 2 ** 20, heapLimit() / 4);
 }
 
-/** How often the window has been filled, by any Reader. */
+/** Counts how often any Reader has filled the shared window. */
 let fills = 0;
 
 /**
@@ -40,13 +46,13 @@ export class Reader {
   declare readonly window: Uint8Array;
   declare readonly words: DataView;
 
-  /** Where in the input the window starts. */
+  /** The offset in the input at which the window starts. */
   base = 0;
   /** How far a method may read before it moves the window. */
   limit = 0;
   pos = 0;
   private fill = 0;
-  /** Part of the window as Latin-1. One native call makes it, and each ASCII string in it is then a cheap slice. */
+  /** A part of the window as Latin-1. One native call makes it, and each ASCII string in it is then a cheap slice. */
   private stretch = "";
   private stretchStart = 0;
   private stretchEnd = 0;
@@ -54,7 +60,7 @@ export class Reader {
   /** The writer's version. */
   readonly version: number;
   depthLeft: number;
-  /** The estimated memory of the values so far. */
+  /** The estimated memory of the values decoded so far, in bytes. */
   weight = 0;
   private readonly maxWeight: number | undefined;
   zeroWidthLeft: number;
@@ -91,12 +97,12 @@ export class Reader {
     return 0;
   }
 
-  /** Call this after code that may have decoded something else, such as a user's. Positions stay as they were. */
+  /** Refills the window if another Reader has used it. Call this after a user's code. Positions stay valid. */
   resume(): void {
     if (this.fill !== fills) this.seek(this.base);
   }
 
-  /** The number of bytes in the input from `p` on. */
+  /** Returns the number of bytes in the input from `p` on. */
   left(p: number): number {
     return this.input.length - this.base - p;
   }
@@ -105,7 +111,9 @@ export class Reader {
     return new Fault(problem, this.base + p, code, option);
   }
 
-  /** Passes over `size` bytes, and returns where they start: in the window, unless they are too many for it. */
+  /**
+   * Skips `size` bytes, and returns their position in the window. That is negative if they are too many for the window.
+   */
   take(p: number, size: number): number {
     if (size > this.limit - p) {
       if (size > this.left(p)) throw this.fault(p, "the input ends too soon", "TRUNCATED");
@@ -116,19 +124,19 @@ export class Reader {
     return p;
   }
 
-  /** For a number that reaches past `limit`. */
+  /** Moves the window for a number that reaches past `limit`, and returns the number's new position. */
   private slide(p: number): number {
     return this.take(p, this.limit - p + 1);
   }
 
-  /** 0 or 1. */
+  /** Reads a boolean as 0 or 1. */
   boolean(p: number): number {
     const byte = this.window[(p = this.take(p, 1))]!;
     if (byte > 1) throw this.fault(p, `a boolean is 0 or 1, not ${byte}`);
     return byte;
   }
 
-  /** An int as it is written, with its sign in the lowest bit. */
+  /** Reads an int without undoing its zigzag encoding, so the sign is in the lowest bit. */
   zigzag(p: number): number {
     const word = this.words.getInt32(p, true);
     const stops = ~word & 0x80808080;
@@ -178,17 +186,17 @@ export class Reader {
 
   long(p: number): bigint {
     this.split(p);
-    // Optimized, this is a shift and an or. Loading the two halves as one bigint would stall the processor.
+    // V8 optimizes this to a shift and an or. Loading the two halves as one bigint would stall the processor.
     return BigInt.asIntN(64, (BigInt(halves[HIGH]!) << 32n) | BigInt(halves[LOW]! >>> 0));
   }
 
-  /** The double nearest to a long. */
+  /** Reads a long as the nearest double. */
   longAsDouble(p: number): number {
     this.split(p);
     return halves[HIGH]! * 2 ** 32 + (halves[LOW]! >>> 0);
   }
 
-  /** Passes over bytes or a string, and returns where the content starts, as `take` does. */
+  /** Skips length-prefixed bytes or a string, and returns where the content starts, as `take` does. */
   sized(p: number): number {
     const first = this.window[p]!;
     const hasSecond = first >> 7;
@@ -213,7 +221,7 @@ export class Reader {
     );
   }
 
-  /** The bytes from `start` to `pos`, as `take` or `sized` left them. They may change when the window moves. */
+  /** Returns a view of the bytes that `take` or `sized` has just skipped. It may change when the window moves. */
   content(start: number): Uint8Array {
     return start >= 0
       ? this.window.subarray(start, this.pos)
@@ -224,7 +232,7 @@ export class Reader {
     return this.stringFrom(this.base + p, this.sized(p));
   }
 
-  /** The string from `start` to `pos`, whose size is at `offset` in the input. */
+  /** Decodes the string from `start` to `pos`. `offset` is where its length stands in the input, for errors. */
   stringFrom(offset: number, start: number): string {
     const end = this.pos;
     if (end - start > STRETCH_SIZE || !isAscii(this.words, start, end)) return this.text(offset, start);
@@ -248,7 +256,7 @@ export class Reader {
     return text;
   }
 
-  /** An index into `count` things. `what` is "union has no branch" or "enum has no symbol". */
+  /** Reads a union's or an enum's index, which must be below `count`. `what` words the error. */
   index(p: number, count: number, what = "union has no branch"): number {
     const byte = this.window[p]!;
     if ((byte & 129) === 0 && byte >> 1 < count) {
@@ -261,7 +269,10 @@ export class Reader {
     throw new Fault(`the ${what} number ${index}; is this the writer's schema?`, offset);
   }
 
-  /** The number of items in an array's or a map's next block, given one's least size and weight, and the number so far. */
+  /**
+   * Reads the item count of an array's or a map's next block, and checks it against the limits. `itemSize` is an item's
+   * least size on the wire, `itemWeight` its estimated memory, and `before` the number of items read so far.
+   */
   block(p: number, itemSize: number, itemWeight: number, before: number): number {
     const offset = this.base + p;
     const byte = this.window[p]!;
@@ -287,7 +298,7 @@ export class Reader {
     return -count;
   }
 
-  /** Accounts for the memory of values that are about to be made. src/codec/weight.ts estimates it. */
+  /** Counts values that are about to be made against maxDecodedBytes. src/codec/weight.ts estimates their memory. */
   charge(p: number, weight: number): void {
     const total = this.weight + weight;
     if (total > (this.maxWeight ?? SMALL_WEIGHT)) this.checkWeight(p, total);
@@ -299,7 +310,7 @@ export class Reader {
     throw this.fault(p, "the values would take too much memory", "LIMIT_EXCEEDED", "maxDecodedBytes");
   }
 
-  /** Accounts for values that take no bytes, which the input's length cannot bound. */
+  /** Counts values that take no bytes against maxZeroWidthItems, since the input's length cannot bound them. */
   spend(p: number, count: number): void {
     this.zeroWidthLeft -= count;
     if (this.zeroWidthLeft < 0)
@@ -307,12 +318,12 @@ export class Reader {
   }
 }
 
-/** Called on entering a recursive record. Leaving it adds one to `depthLeft`. */
+/** Counts entering a recursive record against maxDepth. The caller adds one to `depthLeft` when it leaves. */
 export function enterReading(r: Reader, p: number): void {
   if (--r.depthLeft < 0) throw r.fault(p, "nested too deeply", "LIMIT_EXCEEDED", "maxDepth");
 }
 
-/** It tests 16 bytes at once, so most strings take no turn of the loop, whose end the processor cannot foresee. */
+/** Tests 16 bytes at once, so most strings never enter the loop, whose end the processor cannot predict. */
 function isAscii(words: DataView, start: number, end: number): boolean {
   let bits = 0;
   let p = start | 0;
@@ -320,7 +331,7 @@ function isAscii(words: DataView, start: number, end: number): boolean {
     bits |= words.getInt32(p, true) | words.getInt32((p + 4) | 0, true);
     bits |= words.getInt32((p + 8) | 0, true) | words.getInt32((p + 12) | 0, true);
   }
-  // The masks are 16 bytes of 255 and then 16 of 0, so from here on those of 255 are as many as the bytes that are left.
+  // The masks are 16 bytes of 255 and then 16 of 0. Starting here, they cover exactly the bytes that are left.
   const mask = (MASKS_START + 16 - (end - p)) | 0;
   bits |= words.getInt32(p, true) & words.getInt32(mask, true);
   bits |= words.getInt32((p + 4) | 0, true) & words.getInt32((mask + 4) | 0, true);
@@ -329,7 +340,7 @@ function isAscii(words: DataView, start: number, end: number): boolean {
   return (bits & 0x80808080) === 0;
 }
 
-/** The low seven bits of each byte, up to the first whose bit is set in `stops`. */
+/** Joins the low seven bits of each byte of a varint, up to the first byte whose bit is set in `stops`. */
 function payload(word: number, stops: number): number {
   word &= stops ^ (stops - 1);
   return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);

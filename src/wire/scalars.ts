@@ -1,4 +1,4 @@
-// Reading and writing the scalars that the Reader and the Writer leave out, so that a bundle has only those it needs.
+// Reads and writes the scalars that have no method on the Reader or Writer. A bundler can drop unused functions.
 import type { Bytes } from "./codec.js";
 import { mismatch, refuse } from "./fault.js";
 import { asBuffer, copyOf } from "./native.js";
@@ -7,7 +7,7 @@ import { decodeText } from "./text.js";
 import { isBytes } from "./values.js";
 import type { Writer } from "./writer.js";
 
-/** The longs that take one byte, by that byte. */
+/** The value of each long that is encoded in one byte, indexed by that byte. */
 export const smallLongs: readonly bigint[] = /* @__PURE__ */ Array.from({ length: 128 }, (_, byte) =>
   BigInt((byte >>> 1) ^ -(byte & 1)),
 );
@@ -45,7 +45,9 @@ export function writeDouble(w: Writer, p: number, value: unknown): number {
   return p + 8;
 }
 
-/** `symbols` has the reader's symbol for each of the writer's; `written` names the writer's where it has none. */
+/**
+ * Reads an enum. `symbols` has the reader's symbol for each of the writer's. `written` has the writer's, for errors.
+ */
 export function readSymbol<T>(
   r: Reader,
   p: number,
@@ -63,10 +65,10 @@ export function writeSymbol(w: Writer, p: number, value: unknown, indexes: Reado
   return w.varint(p, index);
 }
 
-/** Copying this can be eight times as fast as making an empty array by its length. */
+/** Copying this can be eight times as fast as `new Uint8Array(0)`. */
 const NO_BYTES = /* @__PURE__ */ new Uint8Array(0);
 
-// Each of these four makes a value of the bytes from `start`, which `r.sized` or `r.take` returned.
+// The next four functions make a value of the bytes at `start`, which `r.sized` or `r.take` has just returned.
 
 export function copyBytes(r: Reader, start: number): Uint8Array {
   if (start === r.pos) return new Uint8Array(NO_BYTES);
@@ -119,7 +121,10 @@ export function toBuffer(bytes: Uint8Array): Bytes {
   return copyOf(bytes) as Bytes;
 }
 
-/** For a version in which a field has another type: the same number as another type, never rounded. Its range is for the writer to check. */
+/**
+ * Converts a number for a version in which its field has another type, and throws rather than round it. The function
+ * that writes it checks its range.
+ */
 export function exactly(
   value: unknown,
   from: "number" | "bigint",

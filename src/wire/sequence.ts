@@ -1,10 +1,10 @@
-// Values that follow one another in one buffer, with nothing between them.
+// Reads and writes runs of values that follow one another in a buffer, as in a container file's block.
 import { type Read, readFault, type ValueOptions, type Write } from "./codec.js";
 import type { Fault } from "./fault.js";
 import { DEFAULT_MAX_DEPTH, Reader } from "./reader.js";
 import { Writer } from "./writer.js";
 
-/** A run stops after this many bytes, or values of this weight, so that they die young. */
+/** A run ends after this many bytes of input or of estimated memory, so that its values are cheap to collect. */
 const RUN_BYTES = 65536;
 const RUN_WEIGHT = 2 ** 19;
 
@@ -12,7 +12,7 @@ export interface Run<T> {
   readonly values: T[];
   /** The position after the last of the values. */
   readonly end: number;
-  /** Why the value at `end` cannot be read. Its `found` is a position in the bytes. */
+  /** Why the value at `end` cannot be read, if it cannot. The fault's `found` is an offset in the bytes. */
   readonly fault: Fault | undefined;
 }
 
@@ -35,7 +35,7 @@ export function readRun<T>(
   try {
     do {
       values.push(read(r, r.pos));
-      // Taking nothing moves the window on in good time.
+      // Taking no bytes moves the window if it is near its end.
       r.take(r.pos, 0);
       end = r.base + r.pos;
       // Each value also takes a slot in the run.
@@ -51,7 +51,7 @@ export function readRun<T>(
 
 export interface WrittenRun {
   readonly count: number;
-  /** The writer's next `add` overwrites them. */
+  /** The encoded values. The RunWriter's next `add` overwrites them. */
   readonly bytes: Uint8Array;
 }
 
@@ -68,7 +68,7 @@ export class RunWriter {
     this.maxDepth = options.maxDepth ?? DEFAULT_MAX_DEPTH;
   }
 
-  /** What it throws is for `encodeError`. A value that fails leaves nothing behind. */
+  /** Appends a value, or nothing if it throws. Pass what it throws to `encodeError`. */
   add(value: unknown): void {
     const { w } = this;
     w.depthLeft = this.maxDepth;

@@ -3,7 +3,7 @@ import { isWellFormed, ucs2Slice, utf8Slice, utf8Write } from "./native.js";
 const strictDecoder = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 const encoder = /* @__PURE__ */ new TextEncoder();
 
-/** Undefined when the bytes are not UTF-8. */
+/** Decodes UTF-8, or returns undefined if it is invalid. */
 export function decodeText(bytes: Uint8Array, start: number, end: number): string | undefined {
   const text = utf8Slice?.call(bytes, start, end);
   // Buffer replaces bad bytes with U+FFFD; only the strict decoder can tell that from one that was written.
@@ -18,8 +18,8 @@ export function decodeText(bytes: Uint8Array, start: number, end: number): strin
 
 /**
  * Decodes UTF-8 by way of UTF-16, which it writes from `scratch` on: up to twice the text's size, and eight bytes more.
- * For short text beyond ASCII that is faster than Node's own decoder. Undefined when the bytes are not UTF-8, or where
- * there is no Buffer.
+ * For short text beyond ASCII that is faster than Node's own decoder. Returns undefined if the bytes are not UTF-8, or
+ * if there is no Buffer.
  */
 export function decodeWideText(
   bytes: Uint8Array,

@@ -1,4 +1,5 @@
-// These test by class name, not instanceof alone, so that values from another realm (jest, vm, an iframe) pass.
+// Tests and accessors for users' values. The tests go by class name as well as `instanceof`, so that values from
+// another realm (jest, vm, an iframe) pass.
 
 export function classOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice(8, -1);
@@ -10,7 +11,6 @@ export function isBytes(value: unknown): value is Uint8Array {
 
 export type Fields = Readonly<Record<string, unknown>>;
 
-/** By class name too, so that a Map from another realm (jest, vm, an iframe) passes. */
 export function isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
   return value instanceof Map || classOf(value) === "Map";
 }
@@ -19,7 +19,7 @@ export function isObject(value: unknown): value is Fields {
   return classOf(value) === "Object";
 }
 
-/** For a field whose name every object inherits, such as `constructor`. */
+/** Reads an own property. Use it for a field whose name every object inherits, such as `constructor`. */
 export function own(record: object, name: string): unknown {
   return Object.prototype.hasOwnProperty.call(record, name) ? (record as Fields)[name] : undefined;
 }
@@ -28,7 +28,9 @@ export function defineKey(object: object, key: string, value: unknown): void {
   Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
 
-/** Plain assignment to `__proto__` would set the prototype. To `toString` it throws, where Object.prototype is frozen. */
+/**
+ * Sets any key safely. Assigning `__proto__` sets the prototype, and `toString` throws if Object.prototype is frozen.
+ */
 export function setKey<T>(map: Record<string, T>, key: string, value: T): void {
   try {
     if (key !== "__proto__") map[key] = value;
@@ -38,7 +40,10 @@ export function setKey<T>(map: Record<string, T>, key: string, value: T): void {
   }
 }
 
-/** Stands within a default for text that has other spellings, as "0.50" has "0.5". It passes for any type. */
+/**
+ * Stands in a default for text that has several spellings, such as "0.50" and "0.5". `isDefault` calls the returned
+ * test. It is typed `never` so that it can stand in a literal of any type.
+ */
 export function spelling(text: unknown, normalize: (value: unknown) => unknown): never {
   return ((value: unknown) => value === text || normalize(value) === text) as never;
 }
@@ -56,12 +61,14 @@ export function isDefault(value: unknown, fallback: unknown): boolean {
   return actual.size === expected.size && [...expected].every(([key, item]) => isDefault(actual.get(key), item));
 }
 
-/** What tells the branches of a union apart where their values are bare, as avsc's may be. */
+/**
+ * Returns the JavaScript type that tells a union's branches apart when their values are unwrapped, as avsc's may be.
+ */
 export function kindOf(value: unknown): string {
   return Array.isArray(value) ? "array" : ArrayBuffer.isView(value) ? "bytes" : typeof value;
 }
 
-/** The branch that a wrapped value names. */
+/** Returns an object's only key, which names the branch of a wrapped union value. */
 export function soleKey(value: unknown): string | undefined {
   const keys = Object.keys(value ?? 0);
   return keys.length === 1 ? keys[0] : undefined;

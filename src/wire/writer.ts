@@ -4,14 +4,14 @@ import { encodeText } from "./text.js";
 
 /** Above this many characters a native call beats a loop. */
 const MAX_LOOPED = 28;
-/** Making a view costs as much as writing a small message, so those of up to this many bytes are kept. */
+/** Views of up to this many bytes are cached, since making one costs as much as writing a small message. */
 const MAX_HEAD = 1024;
 const FIRST_SIZE = 8192;
 /** A Writer that has grown past this is not kept for the next message. */
 const MAX_KEPT_SIZE = 4 * 2 ** 20;
 /**
- * The bytes that are free after `room`, and after any method that writes a value of unbounded size. Generated code
- * counts on them.
+ * This many bytes are free after `room`, and after any method that writes a value of unbounded size. Generated code
+ * relies on it.
  */
 export const ROOM = 2560;
 
@@ -25,7 +25,7 @@ export class Writer {
   depthLeft = 0;
   out: Uint8Array = new Uint8Array(FIRST_SIZE);
   words: DataView = new DataView(this.out.buffer);
-  /** The last position that has ROOM after it. */
+  /** The last position that has ROOM bytes free after it. */
   limit: number = FIRST_SIZE - ROOM;
   private readonly heads = Array<Uint8Array | undefined>(MAX_HEAD + 1).fill(undefined);
 
@@ -33,7 +33,7 @@ export class Writer {
     return this.limit > MAX_KEPT_SIZE;
   }
 
-  /** Makes `size` bytes and ROOM more free. */
+  /** Ensures that `size` bytes, and ROOM more, are free at `p`. Returns `p`. */
   room(p: number, size: number): number {
     if (p + size > this.limit) this.grow(p, size);
     return p;
@@ -48,12 +48,12 @@ export class Writer {
     this.limit = out.length - ROOM;
   }
 
-  /** A view of the first `size` bytes. */
+  /** Returns a view of the first `size` bytes. */
   head(size: number): Uint8Array {
     return size <= MAX_HEAD ? (this.heads[size] ??= this.out.subarray(0, size)) : this.out.subarray(0, size);
   }
 
-  /** A number that is known to be an int. */
+  /** Writes a number that is known to be an int, without validating it. */
   varint(p: number, value: number): number {
     const out = this.out;
     let bits = (value << 1) ^ (value >> 31);
@@ -81,13 +81,13 @@ export class Writer {
     return p + 1;
   }
 
-  /** A long, given as its two halves. */
+  /** Writes a long that is given as its low and high 32 bits. */
   joined(p: number, low: number, high: number): number {
     const sign = high >> 31;
     high = ((high << 1) | (low >>> 31)) ^ sign;
     low = (low << 1) ^ sign;
     for (;;) {
-      // Four bytes at once, each with seven of the bits.
+      // This spreads 28 bits over four bytes, seven bits to each.
       const spread = (low & 0x7f) | ((low & 0x3f80) << 1) | ((low & 0x1fc000) << 2) | ((low & 0xfe00000) << 3);
       low = (low >>> 28) | (high << 4);
       high >>>= 28;
@@ -116,10 +116,10 @@ export class Writer {
     return p + 1 + length;
   }
 
-  /** Any string, by a native call. */
+  /** Writes any string through a native call. */
   text(p: number, text: string, length: number): number {
     this.room(p, length * 3 + 10);
-    // A guess that the text is ASCII.
+    // Assume that the text is ASCII, so that its size is its length. It is moved below if that was wrong.
     const start = this.varint(p, length);
     const size = encodeText(this.out, start, text, length);
     if (size === length) return start + size;
@@ -130,7 +130,7 @@ export class Writer {
   }
 }
 
-/** Called on entering a recursive record. Leaving it adds one to `depthLeft`. */
+/** Counts entering a recursive record against maxDepth. The caller adds one to `depthLeft` when it leaves. */
 export function enterWriting(w: Writer): void {
   if (--w.depthLeft < 0) refuseDepth();
 }

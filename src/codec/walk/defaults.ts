@@ -10,7 +10,7 @@ import { remembered } from "./records.js";
 /** Makes a fresh default, or throws a Fault where the options give it no value. */
 export type MakeDefault = () => unknown;
 
-/** With `isForTest`, the defaults are for `isDefault`, and take any spelling of converted text. */
+/** With `isForComparing`, the defaults are arguments of `isDefault`, and match any spelling of converted text. */
 export function defaultMakers(options: ValueOptions, isForTest = false): (datum: Datum) => MakeDefault {
   const compound = (datum: CompoundDatum): MakeDefault => {
     requireSmall(datum);
@@ -46,7 +46,7 @@ export function defaultMakers(options: ValueOptions, isForTest = false): (datum:
       return () => spelling(scalarDefault(datum, options), (text) => from(to(text)));
     }
     let value: unknown;
-    // An object is made anew each time.
+    // A primitive is cached, but an object is made anew each time.
     return () => (typeof value === "object" || value === undefined ? (value = scalarDefault(datum, options)) : value);
   });
   return makerOf;

@@ -42,7 +42,7 @@ function unionFiller(union: UnionSchema, fills: readonly Fill[], options: ValueO
   for (const [index, fill] of fills.entries()) {
     if (fill === unchanged) continue;
     const [label, wrap] = [shape.labels[index], wrapperOf(shape, index)];
-    // The T of ["null", T], whose function passes null on.
+    // This is the T of ["null", T], whose function passes null through.
     if (label === undefined) return fill;
     byLabel.set(label, (value) => wrap(fill(unwrapped(shape, label, value))));
   }
@@ -52,7 +52,7 @@ function unionFiller(union: UnionSchema, fills: readonly Fill[], options: ValueO
   };
 }
 
-/** A value of the wrong kind passes, for `encode` to name. */
+/** Builds the function behind `create`. Wrong values pass through, for `encode` to report. */
 export function walkingFiller(root: Schema, options: ValueOptions): Fill {
   const needed = typesWithDefaults(root);
   const makerOf = defaultMakers(options);

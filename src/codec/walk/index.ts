@@ -1,4 +1,3 @@
-// Where code cannot be made from strings, closures built from the plan do what the printed code would, step for step.
 import { converting } from "../converters.js";
 import type { Engine } from "../engine.js";
 import { walkingFiller } from "./fill.js";

@@ -1,4 +1,4 @@
-// What reading and skipping share. Each function starts at `p` and leaves `r.pos` after what it read.
+// Reads with closures built from the plan. Each starts at `p` and leaves `r.pos` after what it read.
 import type { RecordSchema } from "../../schema/model.js";
 import type { Read } from "../../wire/codec.js";
 import { within } from "../../wire/fault.js";
@@ -13,15 +13,15 @@ export function unionReader(branches: readonly Read<unknown>[]): Read<unknown> {
 export interface FieldStep {
   readonly name: string;
   readonly read: Read<unknown>;
-  /** False for a field that only the writer has. */
+  /** This is false for a field that only the writer has, which is skipped. */
   readonly isKept: boolean;
 }
 
 export interface RecordSteps {
   readonly steps: readonly FieldStep[];
-  /** Undefined where the record is skipped. */
+  /** The template of the record's values. It is undefined if the record is skipped. */
   readonly blank?: Fields;
-  /** How many values it yields for no bytes. */
+  /** The number of values that count against maxZeroWidthItems, because the record takes no bytes. */
   readonly unpaid?: number;
 }
 

@@ -28,7 +28,7 @@ function fromBytes({ reader }: ScalarPlan, options: ValueOptions): Read<unknown>
   return reader.type === "fixed" ? (r, p) => make(r, r.take(p, reader.size)) : (r, p) => make(r, r.sized(p));
 }
 
-/** Bytes and strings are written alike, so only an int that is read as a long is not what `read` expects. */
+/** Reads a logical type. Only an int promoted to a long has another encoding than `read` expects. */
 function converting({ reader, writer }: ScalarPlan, { read, fromUnderlying }: Conversion): Read<unknown> {
   if (writer.type !== "int" || reader.type === "int") return linkRead(read);
   const convert = linkConversion(fromUnderlying);

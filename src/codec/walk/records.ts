@@ -1,7 +1,9 @@
 import type { Field, RecordSchema } from "../../schema/model.js";
 import { type Fields, own } from "../../wire/values.js";
 
-/** A copy of this has the fields in order and one shape, and `__proto__` as a property like any other. */
+/**
+ * Makes a record's template. Its copies have the fields in order, one hidden class, and `__proto__` as an own property.
+ */
 export function blankOf({ fields }: RecordSchema): Fields {
   return Object.fromEntries(fields.map(({ name }) => [name, null]));
 }
@@ -21,10 +23,7 @@ export function valueIn(record: object, { name, isInherited }: GivenField): unkn
   return isInherited ? own(record, name) : (record as Fields)[name];
 }
 
-/**
- * One function for each key. A record's function builds its steps on its first call, which ends recursion and keeps
- * deep schemas off the call stack.
- */
+/** Caches a function's result for each key. */
 export function remembered<Key, Made>(make: (key: Key) => Made): (key: Key) => Made {
   const known = new Map<Key, Made>();
   return (key) => {

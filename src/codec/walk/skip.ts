@@ -12,7 +12,7 @@ function collection(itemSize: number, skipItem: Read<unknown>): Read<unknown> {
   };
 }
 
-/** Gives the step that passes over a field which the reader lacks. */
+/** Returns a function that builds the step which skips a field of the writer's. */
 export function skippers(): (field: Field) => FieldStep {
   const stepOf = ({ name, type }: Field): FieldStep => ({ name, read: skipperOf(type), isKept: false });
 

@@ -17,7 +17,7 @@ import { conversionOf } from "../options.js";
 type ScalarSchema = PrimitiveSchema | FixedSchema;
 
 function writeBoolean(w: Writer, p: number, value: unknown): number {
-  // The byte 1 is also the int -1.
+  // The int -1 is encoded as the byte 1.
   return typeof value === "boolean" ? w.varint(p, value ? -1 : 0) : reject("a boolean", value);
 }
 
@@ -59,7 +59,7 @@ function convertingWriter(schema: ScalarSchema, { type }: ScalarSchema, options:
 export function scalarWriter(schema: ScalarSchema, target: ScalarSchema, options: ValueOptions): Write {
   const conversion = conversionOf(schema, options, target);
   if (!conversion) return convertingWriter(schema, target, options);
-  // Any string can be written as bytes, and in the same way.
+  // A string and bytes have the same encoding.
   if (target.type === schema.type || target.type === "bytes") return linkWrite(conversion.write);
   const [write, convert] = [convertingWriter(schema, target, {}), linkConversion(conversion.toUnderlying)];
   if (schema.type === "long") return (w, p, value) => write(w, p, BigInt(convert(value) as number | bigint));

@@ -1,4 +1,5 @@
-// A record makes room before each field and a collection before each item, so numbers and indexes need make none.
+// Writes with closures built from the schema. A record makes room before each field and a collection before each item,
+// so numbers and indexes need not make any.
 import { type Datum, encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
 import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "../../schema/model.js";
 import { branchSegment } from "../../schema/tags.js";
@@ -15,7 +16,7 @@ import { walkingFiller } from "./fill.js";
 import { type GivenField, givenField, remembered, valueIn } from "./records.js";
 import { scalarWriter } from "./write-scalar.js";
 
-/** All items go in one block. */
+/** Writes the count of a collection, all of whose items go in one block. */
 function startItems(w: Writer, p: number, count: number): number {
   return count > 0 ? w.varint(p, count) : p;
 }
@@ -73,7 +74,7 @@ function unwritable(target: Schema): Write {
   return (_w, _p, value) => reject(otherType(target), value, "INCOMPATIBLE");
 }
 
-/** For numbers, whose writing never moves the message. */
+/** Tries a second way to write a number. Writing a number never reallocates the buffer, so `p` stays valid. */
 function orElse(first: Write, second: Write): Write {
   return (w, p, value) => {
     try {
@@ -109,7 +110,7 @@ function unionWriter(union: UnionSchema, writes: readonly Write[], options: Valu
 
 interface FieldStep extends GivenField {
   readonly write: Write;
-  /** For a value that is undefined. */
+  /** Makes the default that replaces an undefined value. */
   readonly fallback: MakeDefault | undefined;
 }
 
@@ -153,14 +154,14 @@ export function walkingWriter(root: Schema, current: Schema, options: ValueOptio
     return (value) => isDefault(fill(value), make());
   };
 
-  /** For a field that the target lacks. */
+  /** Handles a field that the target lacks: it writes nothing, and throws unless the value is the default. */
   const droppingWriter = ({ type, default: datum }: Field): Write => {
     if (!datum) return (_w, _p, value) => reject(NO_FIELD, value, "INCOMPATIBLE");
     const holdsDefault = defaultTest(type, datum);
     return (_w, p, value) => (holdsDefault(value) ? p : reject(ONLY_DEFAULT, value, "INCOMPATIBLE"));
   };
 
-  /** For a field that only the target has. */
+  /** Writes the default of a field that only the target has. */
   const defaultWriter = ({ type, default: datum }: Field): Write => {
     if (!datum || datum.size > MAX_DATUM_SIZE) return () => refuse(...NO_VALUE);
     const [bytes, holdsDefault] = [Uint8Array.from(encodeDatum(datum)), defaultTest(type, datum)];

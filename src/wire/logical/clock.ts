@@ -1,5 +1,5 @@
-// Counts of milliseconds, microseconds or nanoseconds as ISO 8601 text, exactly. Every long has a text. `digits` is how
-// many a second's fraction has.
+// Converts counts of milliseconds, microseconds or nanoseconds to and from ISO 8601 text, exactly and for every long.
+// `digits` is the number of digits in a second's fraction: 3, 6 or 9.
 import { reject } from "../fault.js";
 import { charCodeAt } from "../native.js";
 import type { Reader } from "../reader.js";
@@ -21,7 +21,7 @@ function clockText(seconds: number, fraction: bigint, digits: number): string {
   return `${whole}.${`${fraction}`.padStart(digits, "0")}`;
 }
 
-/** It may be negative or pass 24 hours, as MySQL's times do. */
+/** Formats a time of day. It may be negative or exceed 24 hours, as MySQL's times do. */
 export function timeText(count: number | bigint, digits: number): string {
   if (count < 0) return `-${timeText(-BigInt(count), digits)}`;
   const unit = BigInt(10 ** digits);
@@ -49,7 +49,7 @@ function isDigitAt(text: string, at: number): boolean {
   return at < text.length && charCodeAt.call(text, at) >= 48 && charCodeAt.call(text, at) <= 57;
 }
 
-/** `at` is where the zone starts. */
+/** Reads the offset of the time zone that starts at index `at`. */
 function offsetSeconds(text: string, at: number): number {
   const length = text.length - at;
   if (length <= 1) return 0;
@@ -58,8 +58,8 @@ function offsetSeconds(text: string, at: number): number {
 }
 
 /**
- * A local time has no zone. Any other needs one, since a guess would shift it by hours in silence. The parts are read
- * by their places, which takes a third of the time that capturing them does.
+ * Parses a timestamp. A local one must have no zone. Any other must have one, since a guess would silently shift it by
+ * hours. Reading the parts by position takes a third of the time that capture groups do.
  */
 export function parseTimestamp(text: string, digits: number, isLocal: boolean): bigint | undefined {
   if (!TIMESTAMP.test(text)) return undefined;
@@ -91,7 +91,7 @@ function fits(count: bigint | undefined, bits: number): count is bigint {
   return count !== undefined && BigInt.asIntN(bits, count) === count;
 }
 
-/** Milliseconds are an int, and the finer units a long. */
+/** Parses a time of day into its count, which is an int for milliseconds and a long for finer units. */
 export function timeCount(value: unknown, digits: number): number | bigint {
   const count = typeof value === "string" ? parseTime(value, digits) : undefined;
   if (fits(count, digits === 3 ? 32 : 64)) return digits === 3 ? Number(count) : count;

@@ -1,18 +1,19 @@
-// Years are counted from 1 March, so that a leap day ends one, and in eras of 400, after which the calendar repeats.
+// Converts days since 1970 to and from dates. The arithmetic starts each year on 1 March, so that a leap day comes
+// last, and counts in eras of 400 years, after which the calendar repeats.
 import { mismatch } from "../fault.js";
 import { charCodeAt } from "../native.js";
 import type { Reader } from "../reader.js";
 import type { Writer } from "../writer.js";
 
 const ERA_DAYS = 146_097;
-/** From 1 March of the year 0 to 1970. */
+/** The number of days from 1 March of the year 0 to 1 January 1970. */
 const EPOCH_DAYS = 719_468;
 
 function daysBefore(year: number): number {
   return year * 365 + Math.floor(year / 4) - Math.floor(year / 100) + Math.floor(year / 400);
 }
 
-/** The months from March on have 153 days in every five. */
+/** `month` is 0 for March. From March on, every five months have 153 days. */
 function daysBeforeMonth(month: number): number {
   return ((153 * month + 2) / 5) | 0;
 }
@@ -21,7 +22,7 @@ function digitCode(value: number, place: number): number {
   return 48 + (((value / place) | 0) % 10);
 }
 
-/** `YYYY-MM-DD`, with a sign and at least six digits outside the years 0 to 9999, as ISO 8601 extends it. */
+/** Formats a date as `YYYY-MM-DD`. A year outside 0 to 9999 has a sign and at least six digits, as in ISO 8601. */
 export function dateText(days: number): string {
   const total = days + EPOCH_DAYS;
   let year = Math.floor(((total + 2) * 400) / ERA_DAYS);
@@ -45,7 +46,7 @@ export function twoDigitsAt(text: string, index: number): number {
   return charCodeAt.call(text, index) * 10 + charCodeAt.call(text, index + 1) - 11 * 48;
 }
 
-/** Gives undefined for a day that the calendar lacks. */
+/** Returns the days since 1970, or undefined if there is no such date. */
 export function daysOf(year: number, month: number, day: number): number | undefined {
   if (month < 1 || month > 12 || day < 1) return undefined;
   const fromMarch = (month + 9) % 12;

@@ -11,14 +11,14 @@ export const MAX_ZEROS = 100;
 /** A number holds this many digits exactly, and is much faster than a bigint. */
 const SAFE_DIGITS = 15;
 
-/** Holds the million digits of the greatest precision. Going between bytes and digits costs more than their length. */
+/** This holds the million digits of the greatest precision. Converting to digits takes more than linear time. */
 const MAX_BYTES = 524_288;
 
 function requireShort(size: number): void {
   if (size > MAX_BYTES) refuse(`a decimal of at most ${MAX_BYTES} bytes`, `one of ${size}`, "LIMIT_EXCEEDED");
 }
 
-/** Exact below 2^52, and at least that in size otherwise. */
+/** Reads two's complement as a number. The result is exact below 2^52, and at least 2^52 in magnitude otherwise. */
 function numberOf(bytes: Uint8Array, start: number, end: number): number {
   let number = start < end && bytes[start]! > 127 ? -1 : 0;
   for (let i = start; i < end; i++) number = number * 256 + bytes[i]!;
@@ -32,10 +32,10 @@ function unscaledOf(bytes: Uint8Array): number | bigint {
   return BigInt.asIntN(bytes.length * 8, BigInt(`0x${toHex(bytes)}`));
 }
 
-/** By length, lists in which character codes are gathered. */
+/** One reusable list of character codes for each length of text. */
 const codeLists = /* @__PURE__ */ Array.from({ length: 19 }, (_, length) => Array<number>(length).fill(0));
 
-/** For at most SAFE_DIGITS digits. It makes one string, where `String` and joining its parts would make five. */
+/** Formats a decimal of at most SAFE_DIGITS digits. It makes one string, where joining the parts would make five. */
 function shortText(unscaled: number, scale: number): string {
   let rest = Math.abs(unscaled);
   let digits = 1;
@@ -63,7 +63,7 @@ export function decimalText(bytes: Uint8Array, scale: number): string {
   return `${sign}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
 }
 
-/** The digits have no leading zeros, so zero has none at all. */
+/** Splits decimal text into its parts. `digits` has no leading zeros, so it is empty for zero. */
 export function parseDecimal(value: unknown): { sign: string; digits: string; scale: number } {
   const parts = typeof value === "string" ? /^([+-]?)(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i.exec(value) : null;
   const [, sign = "", whole = "", fraction = "", exponent = 0] = parts ?? [];
@@ -72,7 +72,10 @@ export function parseDecimal(value: unknown): { sign: string; digits: string; sc
   return { sign, digits: (whole + fraction).replace(/^0+/, ""), scale };
 }
 
-/** The unscaled value of a short text that fits, such as "-12.50", with exactly `scale` digits after the point. Otherwise NaN. */
+/**
+ * The fast path for short text, such as "-12.50", that fits the precision and has exactly `scale` digits after the
+ * point. Returns the unscaled value, or NaN for any other input.
+ */
 function plainUnscaled(text: unknown, precision: number, scale: number): number {
   if (typeof text !== "string") return NaN;
   const { length } = text;
@@ -94,7 +97,7 @@ function putNumber({ out }: Writer, p: number, unscaled: number, size: number): 
   return p + size;
 }
 
-/** In the fewest bytes, unless `size` is given. */
+/** Encodes an unscaled value in `size` bytes, or else in as few as possible. */
 function largeBytes(unscaled: bigint, size?: number): Uint8Array {
   const bytes = new Uint8Array(size ?? ((unscaled < 0n ? ~unscaled : unscaled).toString(2).length >> 3) + 1);
   if (size === undefined) requireShort(bytes.length);
@@ -114,7 +117,7 @@ export function decimalBytes(value: unknown, precision: number, scale: number, s
   return largeBytes(BigInt(`${parsed.sign}0${parsed.digits.padEnd(length, "0").slice(0, length)}`), size);
 }
 
-/** Of the bytes from `start`, which `r.sized` or `r.take` returned. */
+/** Formats the decimal whose bytes begin at `start`, which `r.sized` or `r.take` has just returned. */
 function textFrom(r: Reader, start: number, scale: number): string {
   const unscaled = start >= 0 && scale <= SAFE_DIGITS ? numberOf(r.window, start, r.pos) : NaN;
   return Math.abs(unscaled) < 10 ** SAFE_DIGITS ? shortText(unscaled, scale) : decimalText(r.content(start), scale);
@@ -177,7 +180,7 @@ function intBytes(value: number): number[] {
   return [...bytes, bits];
 }
 
-/** A decimal that has its scale with it, as Debezium's VariableScaleDecimal does. */
+/** A decimal that carries its own scale, as Debezium's VariableScaleDecimal does. */
 export type Scaled = { scale: number; value: Uint8Array };
 
 export function scaledText({ scale, value }: Scaled): string {

@@ -30,7 +30,7 @@ export function writeTimestamp(w: Writer, p: number, value: unknown): number {
   return writeSafeLong(w, p, timestampMillis(value));
 }
 
-/** A duration is three counts of 32 bits, each with its lowest byte first. */
+/** A duration is three unsigned 32-bit counts, each little-endian. */
 export function durationOf(bytes: Uint8Array): Duration {
   const count = (at: number): number =>
     (bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24)) >>> 0;

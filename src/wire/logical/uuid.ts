@@ -6,7 +6,7 @@ import type { Writer } from "../writer.js";
 
 const A_UUID = "a UUID as 8-4-4-4-12 hex digits";
 
-/** The code of the hex digit for the low four bits. */
+/** Returns the character code of the hex digit for the low four bits. */
 function hexCode(bits: number): number {
   return (bits & 15) + 48 + (((9 - (bits & 15)) >> 31) & 39);
 }
@@ -22,14 +22,16 @@ export function uuidText(bytes: Uint8Array, start = 0): string {
   return String.fromCharCode(...uuidCodes);
 }
 
-/** By character code; -1 for what is no hex digit. A regular expression mispredicts a branch on every other digit. */
+/**
+ * The value of each hex digit by its character code, or -1. A regular expression would mispredict too many branches.
+ */
 const hexValues = /* @__PURE__ */ Int8Array.from({ length: 128 }, (_, code) => {
   const digit = parseInt(String.fromCharCode(code), 16);
   return digit >= 0 ? digit : -1;
 });
 const uuidScratch = /* @__PURE__ */ new Uint8Array(16);
 
-/** The next call writes over the result. */
+/** Parses a UUID into a shared buffer, which the next call overwrites. */
 export function uuidBytes(value: unknown): Uint8Array {
   let flaws = -1;
   if (typeof value === "string" && value.length === 36) {
@@ -50,7 +52,7 @@ export function checkedUuid(value: unknown): string {
   return value as string;
 }
 
-/** It passes on any string. */
+/** Reads a string UUID without validating it, so that any stored string can be read. */
 export function readUuid(r: Reader, p: number): string {
   return r.string(p);
 }
@@ -59,16 +61,16 @@ export function readFixedUuid(r: Reader, p: number): string {
   return uuidText(r.window, r.take(p, 16));
 }
 
-/** For four ASCII characters, a word that has the top bit of each byte set if that is a hex digit. */
+/** Tests four ASCII characters at once. The top bit of each byte of the result is set if that byte is a hex digit. */
 function hexFlags(word: number): number {
   const lower = word | 0x20202020;
   return ((word + 0x50505050) & ~(word + 0x46464646)) | ((lower + 0x1f1f1f1f) & ~(lower + 0x19191919));
 }
 
-/** Where the eight groups of four digits start. */
+/** The positions at which a UUID's eight groups of four digits start. */
 const GROUPS = [0, 4, 9, 14, 19, 24, 28, 32];
 
-/** It checks the bytes that it wrote, four at a time, which is three times as fast as checking the characters. */
+/** Validates the written bytes four at a time, which is three times as fast as validating the characters. */
 export function writeUuid(w: Writer, p: number, value: unknown): number {
   if (typeof value !== "string" || value.length !== 36) throw mismatch(A_UUID, value);
   const end = w.text(p, value, 36);
