@@ -11,7 +11,7 @@ import { identifierFor, type Names, nameTypes, uniqueNames, validFirst } from ".
 export const SHARED_MODULE = "avrolve-types";
 
 /** The parts of a protocol that decide its types. */
-export interface Holder {
+export interface ProtocolRoot {
   readonly name: string;
   /** The schema of the protocol's values. */
   readonly root: Schema;
@@ -19,50 +19,54 @@ export interface Holder {
 }
 
 /** A named type as it occurs in one protocol. */
-export interface Copy {
-  readonly holder: Holder;
+export interface TypeCopy {
+  readonly protocol: ProtocolRoot;
   readonly schema: NamedSchema;
   /** The names that the protocol's module exports it under. */
   readonly names: Names;
 }
 
 /** The copies that are one TypeScript type. The first is the one that is declared. */
-export type Copies = readonly [Copy, ...Copy[]];
+export type Copies = readonly [TypeCopy, ...TypeCopy[]];
 
 function namedChildren(schema: Schema): NamedSchema[] {
   return childrenOf(schema).flatMap((child) => (isNamed(child) ? [child] : namedChildren(child)));
 }
 
 /** Whether the type is its protocol's root, and has the protocol's name in its schema. */
-function isNamesake({ holder, schema }: Copy): boolean {
-  return schema === holder.root && identifierFor(schema.name) === holder.name;
+function hasProtocolName({ protocol, schema }: TypeCopy): boolean {
+  return schema === protocol.root && identifierFor(schema.name) === protocol.name;
 }
 
 /** Whether the type is exported under its protocol's name. A root of that name is, unless it is an enum. */
-export function isProtocolType({ holder, names }: Copy): boolean {
-  return names.value === holder.name;
+export function isProtocolType({ protocol, names }: TypeCopy): boolean {
+  return names.value === protocol.name;
 }
 
 export class Catalog {
-  private readonly byProtocol = new Map<string, ReadonlyMap<NamedSchema, Copy>>();
-  private readonly byCopy: ReadonlyMap<Copy, Copies>;
+  private readonly byProtocol = new Map<string, ReadonlyMap<NamedSchema, TypeCopy>>();
+  private readonly byCopy: ReadonlyMap<TypeCopy, Copies>;
   private readonly byModule: ReadonlyMap<string, readonly Copies[]>;
-  private readonly inIndex = new Map<Copy, Names>();
+  private readonly inIndex = new Map<TypeCopy, Names>();
 
-  constructor(holders: readonly Holder[]) {
-    for (const holder of holders) {
-      const named = Array.from(nameTypes(holder.name, holder.root), ([schema, names]) => ({ holder, schema, names }));
-      this.byProtocol.set(holder.name, new Map(named.map((copy) => [copy.schema, copy])));
+  constructor(protocols: readonly ProtocolRoot[]) {
+    for (const protocol of protocols) {
+      const named = Array.from(nameTypes(protocol.name, protocol.root), ([schema, names]) => ({
+        protocol,
+        schema,
+        names,
+      }));
+      this.byProtocol.set(protocol.name, new Map(named.map((copy) => [copy.schema, copy])));
     }
     const types = this.distinctTypes();
     this.byCopy = new Map(types.flatMap((copies) => copies.map((copy) => [copy, copies])));
     this.nameInIndex(types.map(([first]) => first));
     types.sort(([a], [b]) => (this.indexNames(a).value < this.indexNames(b).value ? -1 : 1));
-    this.byModule = groupBy(types, ([first]) => this.homeOf(first).module);
+    this.byModule = groupBy(types, ([first]) => this.declarationOf(first).module);
   }
 
   /** Returns a protocol's named types, in the order of their definitions. */
-  heldBy(protocol: string): ReadonlyMap<NamedSchema, Copy> {
+  typesOf(protocol: string): ReadonlyMap<NamedSchema, TypeCopy> {
     return this.byProtocol.get(protocol)!;
   }
 
@@ -71,7 +75,7 @@ export class Catalog {
     return this.byModule.get(module) ?? [];
   }
 
-  copiesOf(copy: Copy): Copies {
+  copiesOf(copy: TypeCopy): Copies {
     return this.byCopy.get(copy)!;
   }
 
@@ -79,17 +83,17 @@ export class Catalog {
    * Returns the module that declares a type, and the names that it exports the copy under. Other protocols may import a
    * record from its own protocol's module, since a type-only import loads nothing. An enum's object would load it.
    */
-  homeOf(copy: Copy): { readonly module: string; readonly names: Names } {
+  declarationOf(copy: TypeCopy): { readonly module: string; readonly names: Names } {
     const copies = this.copiesOf(copy);
     const [first] = copies;
     const isOwn = copies.length === 1 || isProtocolType(first);
     return isOwn
-      ? { module: first.holder.name, names: first.names }
+      ? { module: first.protocol.name, names: first.names }
       : { module: SHARED_MODULE, names: this.indexNames(copy) };
   }
 
   /** Returns the names that index.ts exports a type under, which are unique in the tree. */
-  indexNames(copy: Copy): Names {
+  indexNames(copy: TypeCopy): Names {
     return this.inIndex.get(copy)!;
   }
 
@@ -99,50 +103,56 @@ export class Catalog {
    * then splits the groups until the third holds.
    */
   private distinctTypes(): Copies[] {
-    const split = (copies: readonly Copy[], keyOf: (copy: Copy) => string): Copy[][] => [
+    const split = (copies: readonly TypeCopy[], keyOf: (copy: TypeCopy) => string): TypeCopy[][] => [
       ...groupBy(copies, keyOf).values(),
     ];
-    const all = [...this.byProtocol.values()].flatMap((held) => [...held.values()]);
+    const all = [...this.byProtocol.values()].flatMap((types) => [...types.values()]);
     const uses = new Map(
-      all.map((copy) => [copy, namedChildren(copy.schema).map((used) => this.heldBy(copy.holder.name).get(used)!)]),
+      all.map((copy) => [copy, namedChildren(copy.schema).map((used) => this.typesOf(copy.protocol.name).get(used)!)]),
     );
-    let groups = split(all, ({ schema, holder }) => definitionText(schema) + bareDeclaration(schema, holder.options));
+    let groups = split(
+      all,
+      ({ schema, protocol }) => definitionText(schema) + bareDeclaration(schema, protocol.options),
+    );
     for (let count = 0; count < groups.length;) {
       count = groups.length;
       const numbers = new Map(groups.flatMap((group, number) => group.map((copy) => [copy, number])));
-      const usesOf = (copy: Copy): string => String(uses.get(copy)!.map((used) => numbers.get(used)));
+      const usesOf = (copy: TypeCopy): string => String(uses.get(copy)!.map((used) => numbers.get(used)));
       groups = groups.flatMap((group) => split(group, usesOf));
     }
-    return groups.map((group) => group.sort((a, b) => Number(isNamesake(b)) - Number(isNamesake(a))) as [Copy]);
+    return groups.map(
+      (group) => group.sort((a, b) => Number(hasProtocolName(b)) - Number(hasProtocolName(a))) as [TypeCopy],
+    );
   }
 
   /**
    * Names each type by its short name if that is unique, or else by its full name. Otherwise each protocol's copy is
    * prefixed with the protocol's name. So a name never passes to another type when protocols are added or reordered.
    */
-  private nameInIndex(firsts: readonly Copy[]): void {
-    const take = uniqueNames(this.byProtocol.keys());
-    const shortNames = countsOf(firsts.map(({ schema }) => schema.name));
-    const fullNames = countsOf(firsts.map(({ schema }) => schema.fullName));
-    const values = new Map<Copy, string>();
-    const name = (first: Copy, value: string): void => {
+  private nameInIndex(declared: readonly TypeCopy[]): void {
+    const reserve = uniqueNames(this.byProtocol.keys());
+    const shortNames = countsOf(declared.map(({ schema }) => schema.name));
+    const fullNames = countsOf(declared.map(({ schema }) => schema.fullName));
+    const values = new Map<TypeCopy, string>();
+    const name = (first: TypeCopy, value: string): void => {
       for (const copy of this.copiesOf(first)) values.set(copy, value);
     };
 
     // Names that a schema gives are taken before those that are made up.
-    for (const first of validFirst(firsts, ({ schema }) => schema.name)) {
+    for (const first of validFirst(declared, ({ schema }) => schema.name)) {
       const short = identifierFor(first.schema.name);
       if (isProtocolType(first)) name(first, short);
-      else if (shortNames.get(first.schema.name) === 1 && !this.byProtocol.has(short)) name(first, take(short));
+      else if (shortNames.get(first.schema.name) === 1 && !this.byProtocol.has(short)) name(first, reserve(short));
     }
-    for (const first of firsts.filter((copy) => !values.has(copy))) {
+    for (const first of declared.filter((copy) => !values.has(copy))) {
       const { namespace, fullName } = first.schema;
-      if (isNamesake(first)) name(first, take(first.names.value));
-      else if (namespace !== "" && fullNames.get(fullName) === 1) name(first, take(identifierFor(fullName)));
-      else for (const copy of this.copiesOf(first)) values.set(copy, take(`${copy.holder.name}_${copy.names.value}`));
+      if (hasProtocolName(first)) name(first, reserve(first.names.value));
+      else if (namespace !== "" && fullNames.get(fullName) === 1) name(first, reserve(identifierFor(fullName)));
+      else
+        for (const copy of this.copiesOf(first)) values.set(copy, reserve(`${copy.protocol.name}_${copy.names.value}`));
     }
     for (const [value, copies] of groupBy(values.keys(), (copy) => values.get(copy)!)) {
-      const init = copies[0]!.names.init && take(`${value}Init`);
+      const init = copies[0]!.names.init && reserve(`${value}Init`);
       for (const copy of copies) this.inIndex.set(copy, { value, init });
     }
   }

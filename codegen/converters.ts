@@ -1,7 +1,7 @@
 // Prints the imports and calls of the converters that the config names.
 import { resolve } from "node:path";
-import { block, keyOf, quote, STRING_LITERAL } from "../src/codec/code.js";
 import { converterNameOf } from "../src/codec/options.js";
+import { block, keyOf, quote, STRING_LITERAL } from "../src/codec/print/code.js";
 import { groupBy } from "../src/schema/groups.js";
 import { holdersOf, type Schema } from "../src/schema/model.js";
 import type { ImportedConverter } from "../src/tree/config/settings.js";
@@ -19,9 +19,9 @@ interface LinkedConverter extends ImportedConverter {
 /**
  * Turns a path relative to the config into an import from the output folder. A TypeScript file gets its output's name.
  */
-function specifierOf(from: string, home: string, outFolder: string, importExtension: string): string {
+function specifierOf(from: string, configFolder: string, outFolder: string, importExtension: string): string {
   if (!from.startsWith(".")) return from;
-  const path = pathFrom(outFolder, resolve(home, from.replaceAll("\\", "/")));
+  const path = pathFrom(outFolder, resolve(configFolder, from.replaceAll("\\", "/")));
   const [, stem, format = "", language] = /^(.*?)(?:\.([cm]?)([jt])s)?$/s.exec(path)!;
   const isAsWritten = importExtension === ".ts" && language !== undefined;
   const extension = isAsWritten ? `.${format}${language}s` : format ? `.${format}js` : importExtension;
@@ -33,15 +33,15 @@ function specifierOf(from: string, home: string, outFolder: string, importExtens
  * alias throughout the tree.
  */
 export function converterLinker(
-  home: string,
+  configFolder: string,
   outFolder: string,
   importExtension: string,
 ): (options: ValueOptions) => ValueOptions {
   const modules = new Map<string, string[]>();
   const link = (converter: ImportedConverter): LinkedConverter => {
-    const from = specifierOf(converter.from, home, outFolder, importExtension);
-    const namesakes = modules.get(converter.import) ?? [];
-    if (!namesakes.includes(from)) modules.set(converter.import, [...namesakes, from]);
+    const from = specifierOf(converter.from, configFolder, outFolder, importExtension);
+    const specifiers = modules.get(converter.import) ?? [];
+    if (!specifiers.includes(from)) modules.set(converter.import, [...specifiers, from]);
     const number = modules.get(converter.import)!.indexOf(from);
     return { ...converter, from, alias: `$${number === 0 ? "" : number + 1}${converter.import}` };
   };

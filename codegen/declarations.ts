@@ -1,28 +1,38 @@
-import { block, keyOf, quote } from "../src/codec/code.js";
+import { scalarDefault, withoutUnion } from "../src/codec/defaults.js";
 import { conversionOf, converterNameOf, isVariableDecimal } from "../src/codec/options.js";
+import { block, keyOf, quote } from "../src/codec/print/code.js";
+import type { Datum } from "../src/schema/datum.js";
 import { type Docs, docsOf } from "../src/schema/docs.js";
+import { excerpt, member } from "../src/schema/json.js";
 import { definitionOf } from "../src/schema/logical-type.js";
-import { childrenOf, type Field, isNamed } from "../src/schema/model.js";
-import type { EnumSchema, NamedSchema, RecordSchema, Schema } from "../src/schema/model.js";
+import {
+  childrenOf,
+  type EnumSchema,
+  type Field,
+  isNamed,
+  type NamedSchema,
+  type RecordSchema,
+  type Schema,
+} from "../src/schema/model.js";
 import type { ValueOptions } from "../src/wire/codec.js";
-import { defaultNote } from "./default-note.js";
+import { unlessFault } from "../src/wire/fault.js";
 import { jsdoc } from "./jsdoc.js";
 import { localName, type Names } from "./type-names.js";
 import { alternativesOf, memberKey, scalarType } from "./type-text.js";
 
 /** Returns the doc notes on the logical types within a type, which its TypeScript type does not show. */
-function meaningsWithin(schema: Schema, options: ValueOptions): string[] {
-  const meaning = conversionOf(schema, options) ?? definitionOf(schema);
-  if (meaning) return [meaning.note];
-  return isNamed(schema) ? [] : childrenOf(schema).flatMap((child) => meaningsOfUse(child, options));
+function notesWithin(schema: Schema, options: ValueOptions): string[] {
+  const logical = conversionOf(schema, options) ?? definitionOf(schema);
+  if (logical) return [logical.note];
+  return isNamed(schema) ? [] : childrenOf(schema).flatMap((child) => notesOfUse(child, options));
 }
 
 /** Returns the notes for a use of a type. There are none if a converter replaces its values. */
-function meaningsOfUse(schema: Schema, options: ValueOptions): string[] {
+function notesOfUse(schema: Schema, options: ValueOptions): string[] {
   if (converterNameOf(schema, options) !== undefined) return [];
   return isVariableDecimal(schema, options)
     ? ['A decimal of any scale, such as "12.50".']
-    : meaningsWithin(schema, options);
+    : notesWithin(schema, options);
 }
 
 /** Prints the type after a `:` or an `=`. A long union takes a line for each alternative. */
@@ -66,7 +76,7 @@ export class Declarations {
   of(type: NamedSchema, copies: readonly NamedSchema[]): string[] {
     const { value, init } = this.naming(type);
     const docs = docsOf(copies);
-    const doc = jsdoc(docs, ...meaningsWithin(type, this.options));
+    const doc = jsdoc(docs, ...notesWithin(type, this.options));
     if (type.type !== "record") {
       const alternatives = type.type === "enum" ? type.symbols.map(quote) : [scalarType(type, this.options)];
       const alias = declaration(doc, "type", value, ` =${layOut(alternatives)};`);
@@ -100,8 +110,8 @@ export class Declarations {
     nameOf: (type: NamedSchema) => string,
     others: readonly string[],
   ): string {
-    const meanings = new Set(meaningsOfUse(field.type, this.options));
-    const doc = jsdoc(docs, ...meanings, key.endsWith("?") ? defaultNote(field, this.options) : "");
+    const notes = new Set(notesOfUse(field.type, this.options));
+    const doc = jsdoc(docs, ...notes, key.endsWith("?") ? defaultNote(field, this.options) : "");
     return `${doc}${key}:${layOut([...alternativesOf(field.type, this.options, nameOf), ...others])};`;
   }
 }
@@ -125,4 +135,22 @@ export function recordBody(members: readonly string[]): string {
 /** Prints an enum as an object literal, which needs no `enum` syntax and which bundlers drop if it is unused. */
 function enumObject({ symbols }: EnumSchema): string {
   return `${block(symbols.map((symbol) => `${keyOf(symbol)}: ${quote(symbol)},`))} as const`;
+}
+
+const MAX_DEFAULT_LENGTH = 60;
+
+/** Shows the converted value of a logical type's default, for which the schema's text would mislead. */
+function convertedDefault(datum: Datum, options: ValueOptions): string | undefined {
+  const bare = withoutUnion(datum);
+  if (bare.kind !== "scalar" || !conversionOf(bare.schema, options)) return undefined;
+  const value = unlessFault(() => scalarDefault(bare, options));
+  if (value instanceof Date) return value.toISOString();
+  if (typeof value !== "string") return typeof value === "object" ? JSON.stringify(value) : undefined;
+  return quote(value.length > MAX_DEFAULT_LENGTH ? `${value.slice(0, MAX_DEFAULT_LENGTH)}…` : value);
+}
+
+/** Words a field's default for the JSDoc of the `Init` type. */
+function defaultNote(field: Field, options: ValueOptions): string {
+  const json = member(field.json, "default");
+  return json && field.default ? `Default: ${convertedDefault(field.default, options) ?? excerpt(json)}` : "";
 }

@@ -1,4 +1,5 @@
-import { block, quote } from "../src/codec/code.js";
+import { block, quote } from "../src/codec/print/code.js";
+import { groupBy } from "../src/schema/groups.js";
 
 /** How generated modules find the runtime and each other. */
 export interface Layout {
@@ -52,17 +53,23 @@ export class Imports {
   module(...sections: readonly string[]): string {
     const body = sections.filter(Boolean).join("\n\n");
     const unused = new Set(this.byAlias.keys());
-    for (const [token] of body.matchAll(TOKEN)) if (unused.delete(token) && unused.size === 0) break;
-
-    const wholes: string[] = [];
-    const lists = new Map<string, Binding[]>();
-    for (const [alias, { from, ...binding }] of this.byAlias) {
-      if (unused.has(alias)) continue;
-      if (binding.name === "*")
-        wholes.push(`import ${binding.isType ? "type " : ""}* as ${alias} from ${quote(from)};`);
-      else if (!lists.get(from)?.push(binding)) lists.set(from, [binding]);
+    for (const [token] of body.matchAll(TOKEN)) {
+      unused.delete(token);
+      if (unused.size === 0) break;
     }
-    const head = [...wholes, ...Array.from(lists, ([from, bindings]) => listStatement("import", bindings, from))];
+
+    const used = [...this.byAlias.values()].filter(({ alias }) => !unused.has(alias));
+    const namespaces = used.filter(({ name }) => name === "*");
+    const named = used.filter(({ name }) => name !== "*");
+    const head = [
+      ...namespaces.map(
+        ({ alias, isType, from }) => `import ${isType ? "type " : ""}* as ${alias} from ${quote(from)};`,
+      ),
+      ...Array.from(
+        groupBy(named, ({ from }) => from),
+        ([from, bindings]) => listStatement("import", bindings, from),
+      ),
+    ];
     return head.length === 0 ? body : `${head.join("\n")}\n\n${body}`;
   }
 }

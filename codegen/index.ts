@@ -10,7 +10,7 @@ import { generateFiles, isGenerated } from "./files.js";
 import type { ProtocolSource } from "./modules.js";
 
 /** The files to write and to remove so that the output is up to date. Paths are absolute. */
-export interface Generation {
+export interface GenerationPlan {
   readonly write: Map<string, string>;
   readonly remove: string[];
 }
@@ -50,7 +50,7 @@ function defaultImportExtension(tree: Tree): string {
 }
 
 /** Generates code for the tree's released versions, which must be valid, and compares it with the output folder. */
-export function planGeneration(tree: Tree): Generation {
+export function planGeneration(tree: Tree): GenerationPlan {
   requireConverterModules(tree);
   const { outFolder, display } = tree;
   const importExtension = tree.config.importExtension ?? defaultImportExtension(tree);

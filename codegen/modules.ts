@@ -1,16 +1,16 @@
-import { block, Code, lines, quote } from "../src/codec/code.js";
 import { routesOf } from "../src/codec/converters.js";
-import { printFiller } from "../src/codec/fill.js";
 import { isConverted } from "../src/codec/options.js";
-import { printReader } from "../src/codec/read.js";
-import { printCurrentWriter, printWriter } from "../src/codec/write.js";
+import { block, Code, lines, quote } from "../src/codec/print/code.js";
+import { printFiller } from "../src/codec/print/fill.js";
+import { printReader } from "../src/codec/print/read.js";
+import { printCurrentWriter, printWriter } from "../src/codec/print/write.js";
 import { docsOf } from "../src/schema/docs.js";
 import { isNamed, type NamedSchema, type Schema } from "../src/schema/model.js";
 import { schemaText } from "../src/schema/print.js";
 import type { VersionedSchema } from "../src/schema/versions.js";
 import type { ValueOptions } from "../src/wire/codec.js";
 import { type FramedProtocol, RUNTIME_VERSION } from "../src/wire/protocol.js";
-import { type Catalog, type Copies, type Copy, isProtocolType, SHARED_MODULE } from "./catalog.js";
+import { type Catalog, type Copies, isProtocolType, SHARED_MODULE, type TypeCopy } from "./catalog.js";
 import { importConverters, optionsLiteral, routesLiteral } from "./converters.js";
 import { declaration, Declarations, hasObject } from "./declarations.js";
 import { type Binding, Imports, type Layout, listStatement, siblingOf } from "./imports.js";
@@ -43,7 +43,7 @@ function schemasOf(copies: Copies): NamedSchema[] {
 }
 
 /** Returns the bindings that import or export a type, and its `Init` type, under other names. */
-function bindingsOf({ schema }: Copy, from: Names, to: Names): Binding[] {
+function bindingsOf({ schema }: TypeCopy, from: Names, to: Names): Binding[] {
   const value = { name: from.value, alias: to.value, isType: !hasObject(schema) };
   return from.init && to.init ? [value, { name: from.init, alias: to.init, isType: true }] : [value];
 }
@@ -89,7 +89,7 @@ function withPinnedMembers(source: ProtocolSource, call: string): string {
 }
 
 /** An enum's symbol with one of these names cannot be a property of the protocol object. */
-const MEMBERS: Readonly<Record<keyof FramedProtocol<unknown>, true>> = {
+const PROTOCOL_MEMBERS: Readonly<Record<keyof FramedProtocol<unknown>, true>> = {
   name: true,
   version: true,
   versions: true,
@@ -125,7 +125,7 @@ function protocolObject(source: ProtocolSource, declarations: Declarations): str
 
   // The object has taken the enum's name, so it serves as the enum too.
   const isEnum = isNamed(root) && hasObject(root) && identifierFor(root.name) === name;
-  if (!isEnum || root.symbols.some((symbol) => Object.hasOwn(MEMBERS, symbol))) return `: ${type} = ${call};`;
+  if (!isEnum || root.symbols.some((symbol) => Object.hasOwn(PROTOCOL_MEMBERS, symbol))) return `: ${type} = ${call};`;
   const symbols = declarations.valueName(root);
   return `: ${type} & typeof ${symbols} = /* @__PURE__ */ $.withSymbols(${symbols}, ${call});`;
 }
@@ -134,8 +134,8 @@ function protocolObject(source: ProtocolSource, declarations: Declarations): str
 export function protocolModule(source: ProtocolSource, catalog: Catalog, layout: Layout): string {
   const { name, options } = source;
   const root = rootOf(source);
-  const held = catalog.heldBy(name);
-  const declarations = new Declarations((type) => held.get(type)!.names, options);
+  const copyOf = catalog.typesOf(name);
+  const declarations = new Declarations((type) => copyOf.get(type)!.names, options);
   const imports = new Imports(layout);
   imports.add(siblingOf(layout, `${name}.codec`), { name: "*", alias: "codec$", isType: false });
   importConverters(imports, options, false);
@@ -143,18 +143,18 @@ export function protocolModule(source: ProtocolSource, catalog: Catalog, layout:
   const types: string[] = [];
   // An export list covers what no declaration exports. The protocol's own type is exported along with its object.
   const listed: Binding[] = localName(name) === name ? [] : [{ name: localName(name), alias: name, isType: false }];
-  for (const copy of held.values()) {
-    const home = catalog.homeOf(copy);
-    const isHere = home.module === name;
+  for (const copy of copyOf.values()) {
+    const declared = catalog.declarationOf(copy);
+    const isHere = declared.module === name;
     if (isHere) types.push(...declarations.of(copy.schema, schemasOf(catalog.copiesOf(copy))));
-    for (const binding of bindingsOf(copy, home.names, copy.names)) {
+    for (const binding of bindingsOf(copy, declared.names, copy.names)) {
       const local = localName(binding.alias);
-      if (!isHere) imports.add(siblingOf(layout, home.module), { ...binding, alias: local });
+      if (!isHere) imports.add(siblingOf(layout, declared.module), { ...binding, alias: local });
       if ((!isHere || local !== binding.alias) && binding.alias !== name) listed.push({ ...binding, name: local });
     }
   }
 
-  const own = [...held.values()].find(isProtocolType);
+  const own = [...copyOf.values()].find(isProtocolType);
   // TypeScript takes a name for deprecated only if its type and its object both are.
   const doc = jsdoc(docsOf(own ? schemasOf(catalog.copiesOf(own)) : [root].filter(isNamed)));
   if (!own) {
@@ -167,11 +167,11 @@ export function protocolModule(source: ProtocolSource, catalog: Catalog, layout:
 /** Prints the module of the types that several protocols share. It loads no other module. */
 export function sharedModule(catalog: Catalog, layout: Layout): string {
   const imports = new Imports(layout);
-  const namesHere = (copy: Copy): Names => {
+  const namesHere = (copy: TypeCopy): Names => {
     const [first] = catalog.copiesOf(copy);
-    const [home, names] = [catalog.homeOf(first), catalog.indexNames(first)];
-    for (const binding of home.module === SHARED_MODULE ? [] : bindingsOf(first, home.names, names)) {
-      imports.add(siblingOf(layout, home.module), { ...binding, alias: localName(binding.alias) });
+    const [declared, names] = [catalog.declarationOf(first), catalog.indexNames(first)];
+    for (const binding of declared.module === SHARED_MODULE ? [] : bindingsOf(first, declared.names, names)) {
+      imports.add(siblingOf(layout, declared.module), { ...binding, alias: localName(binding.alias) });
     }
     return names;
   };
@@ -179,13 +179,13 @@ export function sharedModule(catalog: Catalog, layout: Layout): string {
   const listed = new Map<string, Binding>();
   const types = catalog.declaredIn(SHARED_MODULE).flatMap((copies) => {
     const [first] = copies;
-    const held = catalog.heldBy(first.holder.name);
+    const copyOf = catalog.typesOf(first.protocol.name);
     for (const binding of copies.flatMap((copy) => bindingsOf(copy, namesHere(copy), catalog.indexNames(copy)))) {
       const local = localName(binding.name);
       if (local !== binding.alias) listed.set(binding.alias, { ...binding, name: local });
     }
-    importConverters(imports, first.holder.options, true);
-    const declarations = new Declarations((type) => namesHere(held.get(type)!), first.holder.options);
+    importConverters(imports, first.protocol.options, true);
+    const declarations = new Declarations((type) => namesHere(copyOf.get(type)!), first.protocol.options);
     return declarations.of(first.schema, schemasOf(copies));
   });
   return imports.module(...types, listStatement("export", [...listed.values()]));
@@ -194,12 +194,13 @@ export function sharedModule(catalog: Catalog, layout: Layout): string {
 /**
  * Starts a codec or history module. It imports only types from the protocol's module, so no cycle exists at run time.
  */
-function machineModule(source: ProtocolSource, catalog: Catalog, layout: Layout): { imports: Imports; code: Code } {
+function startCodeModule(source: ProtocolSource, catalog: Catalog, layout: Layout): { imports: Imports; code: Code } {
   const imports = new Imports(layout);
-  const held = catalog.heldBy(source.name);
+  const copyOf = catalog.typesOf(source.name);
   imports.add(siblingOf(layout, source.name), { name: "*", alias: "types$", isType: true });
   // The default of a field that only another version has may hold types that the module does not declare.
-  const nameOf = (type: NamedSchema): string => (held.has(type) ? `types$.${held.get(type)!.names.value}` : "unknown");
+  const nameOf = (type: NamedSchema): string =>
+    copyOf.has(type) ? `types$.${copyOf.get(type)!.names.value}` : "unknown";
   // The code works on values before they are converted, which no declared type describes.
   const isConverting = source.versions.some(({ schema }) => routesOf(schema, source.options).length > 0);
   return { imports, code: new Code((schema) => (isConverting ? "any" : typeText(schema, source.options, nameOf))) };
@@ -209,7 +210,7 @@ function machineModule(source: ProtocolSource, catalog: Catalog, layout: Layout)
 export function codecModule(source: ProtocolSource, catalog: Catalog, layout: Layout): string {
   const { name, versions, current, valueType = current, options } = source;
   const root = valueType.schema;
-  const { imports, code } = machineModule(source, catalog, layout);
+  const { imports, code } = startCodeModule(source, catalog, layout);
   const parts = {
     read: printReader(code, root, versions, options),
     write: printCurrentWriter(code, root, current.schema, options),
@@ -223,14 +224,14 @@ export function codecModule(source: ProtocolSource, catalog: Catalog, layout: La
     `export const schema: string = ${schemaLiteral(current.schema)};`,
     valueType.version === current.version ? "" : `export const valueSchema: string = ${schemaLiteral(root)};`,
   );
-  const held = catalog.heldBy(name);
-  const plain = plainTypes(root, options, (type) => held.get(type)!.names.value);
+  const copyOf = catalog.typesOf(name);
+  const plain = plainTypes(root, options, (type) => copyOf.get(type)!.names.value);
   return imports.module(code.toString(), exports, plain);
 }
 
 export function historyModule(source: ProtocolSource, catalog: Catalog, layout: Layout): string {
   const { name, versions, current, valueType = current, magicByte, options } = source;
-  const { imports, code } = machineModule(source, catalog, layout);
+  const { imports, code } = startCodeModule(source, catalog, layout);
   const call = factoryCall(
     source,
     "History",
@@ -254,7 +255,7 @@ export function indexModule(protocols: readonly string[], catalog: Catalog, layo
     const bindings = new Map<string, Binding>();
     if (module !== SHARED_MODULE) bindings.set(module, { name: module, alias: module, isType: false });
     for (const copy of catalog.declaredIn(module).flat()) {
-      for (const binding of bindingsOf(copy, catalog.homeOf(copy).names, catalog.indexNames(copy))) {
+      for (const binding of bindingsOf(copy, catalog.declarationOf(copy).names, catalog.indexNames(copy))) {
         if (!bindings.has(binding.alias)) bindings.set(binding.alias, binding);
       }
     }

@@ -1,7 +1,7 @@
 // Prints the types of a protocol's plain form. They come from the schema, since they cannot be derived from a value's
 // type: a boolean may be a converted int, and a number a time of day.
-import { block, lines, quote } from "../src/codec/code.js";
 import { definitionUnder } from "../src/codec/options.js";
+import { block, lines, quote } from "../src/codec/print/code.js";
 import { isNamed, type NamedSchema, type Schema } from "../src/schema/model.js";
 import type { Branches } from "../src/values/branches.js";
 import type { FieldForm, Form } from "../src/values/form.js";

@@ -1,4 +1,4 @@
-import { typesWithDefaults } from "../src/codec/fill.js";
+import { typesWithDefaults } from "../src/codec/defaults.js";
 import { type NamedSchema, namedTypesOf, type Schema } from "../src/schema/model.js";
 import { isAvroName } from "../src/schema/names.js";
 
@@ -23,8 +23,8 @@ const LETTER =
 
 /** Makes an identifier of any text. It has no `$`, which marks the generator's own names. */
 export function identifierFor(name: string): string {
-  const kept = name.normalize("NFC").replace(/\W/gu, (character) => (LETTER.test(character) ? character : "_"));
-  return kept.replace(/^(?=\d|$)/, "_");
+  const cleaned = name.normalize("NFC").replace(/\W/gu, (character) => (LETTER.test(character) ? character : "_"));
+  return cleaned.replace(/^(?=\d|$)/, "_");
 }
 
 /** Returns a function that reserves a name, appending `_` until it is unique. */
@@ -56,25 +56,25 @@ export interface Names {
  */
 export function nameTypes(protocol: string, root: Schema): Map<NamedSchema, Names> {
   const types = namedTypesOf(root);
-  const home = types[0]?.namespace;
-  const take = uniqueNames([protocol]);
+  const rootNamespace = types[0]?.namespace;
+  const reserve = uniqueNames([protocol]);
 
   const owners = new Map<string, NamedSchema>();
-  for (const type of types) if (!owners.has(type.name) || type.namespace === home) owners.set(type.name, type);
+  for (const type of types) if (!owners.has(type.name) || type.namespace === rootNamespace) owners.set(type.name, type);
   const values = new Map<NamedSchema, string>();
   for (const type of validFirst([...owners.values()], ({ name }) => name)) {
     const name = identifierFor(type.name);
-    if (name !== protocol) values.set(type, take(name));
+    if (name !== protocol) values.set(type, reserve(name));
     // An enum's object needs a name of its own, beside the protocol object.
-    else if (type === root) values.set(type, type.type === "enum" ? take(`${name}Enum`) : name);
+    else if (type === root) values.set(type, type.type === "enum" ? reserve(`${name}Enum`) : name);
   }
-  for (const type of types) if (!values.has(type)) values.set(type, take(identifierFor(type.fullName)));
+  for (const type of types) if (!values.has(type)) values.set(type, reserve(identifierFor(type.fullName)));
 
   const withDefaults = typesWithDefaults(root);
   return new Map(
     types.map((type) => {
       const value = values.get(type)!;
-      return [type, { value, init: withDefaults.has(type) ? take(`${value}Init`) : undefined }];
+      return [type, { value, init: withDefaults.has(type) ? reserve(`${value}Init`) : undefined }];
     }),
   );
 }

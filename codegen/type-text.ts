@@ -1,5 +1,5 @@
-import { quote } from "../src/codec/code.js";
 import { conversionOf, converterNameOf, isVariableDecimal } from "../src/codec/options.js";
+import { quote } from "../src/codec/print/code.js";
 import { printWrapped, shapeOf } from "../src/codec/unions.js";
 import { type FixedSchema, isNamed, type NamedSchema, type PrimitiveSchema, type Schema } from "../src/schema/model.js";
 import { isAvroName } from "../src/schema/names.js";

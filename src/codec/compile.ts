@@ -5,6 +5,7 @@ import type { Schema } from "../schema/model.js";
 import { schemaFromJson } from "../schema/parse.js";
 import { DEFINE_IT } from "../schema/unknown-type.js";
 import {
+  type CodecContext,
   createWith,
   type Decoded,
   decodeFromWith,
@@ -12,20 +13,18 @@ import {
   type Encoded,
   encodeIntoWith,
   encodeWith,
+  type Fill,
   type Read,
-  type Subject,
   type ValueOptions,
   type Write,
 } from "../wire/codec.js";
 import { describe } from "../wire/fault.js";
 import { type Protocol, staleCodeError } from "../wire/protocol.js";
 import { isBytes } from "../wire/values.js";
-import { canGenerateCode } from "./can-generate.js";
-import type { Engine, Fill } from "./engine.js";
+import { availableEngine, type Engine } from "./engine.js";
 import { checkedOptions, type ShapeOption } from "./options.js";
-import { PRINTING } from "./printing.js";
-import { WALKING } from "./walk/index.js";
 
+/** Encodes and decodes the values of one schema. `Init` is what `create` takes. */
 export interface Codec<T = unknown, Init = T> {
   /** Returns a value with its defaults filled in, at every depth. It does not validate the value; `encode` does. */
   readonly create: (init: Init) => T;
@@ -47,12 +46,12 @@ export interface CodecOptions extends ValueOptions {
   writer?: SchemaSource | undefined;
 }
 
-function parsed(text: string): Schema {
+function parseText(text: string): Schema {
   return schemaFromJson(parseJson(text, undefined), new TypeLibrary([]), DEFINE_IT.byParsing);
 }
 
 /** Returns advice for the things that are often passed by mistake in a schema's place. */
-function adviceOn(source: unknown): string {
+function adviceForWrongSource(source: unknown): string {
   if (typeof source !== "object" || source === null) return "";
   const { encode, decode, toBuffer, type } = source as Readonly<Record<string, unknown>>;
   if (isBytes(source)) return " Pass the schema's text: read its file as UTF-8.";
@@ -72,34 +71,35 @@ export function refuseStaleCode(source: unknown): void {
 }
 
 export function schemaOf(source: SchemaSource, role: string): Schema {
-  if (typeof source === "string") return parsed(source);
+  if (typeof source === "string") return parseText(source);
   refuseStaleCode(source);
   const given = source as Partial<Schema & Protocol<unknown>> | null | undefined;
-  if (typeof given?.schema === "string") return parsed(given.schema);
+  if (typeof given?.schema === "string") return parseText(given.schema);
   if (given?.json !== undefined) return source as Schema;
   throw new TypeError(
-    `The ${role} is a schema's text, what parseSchema returns, or a protocol, not ${describe(source)}.${adviceOn(source)}`,
+    `The ${role} is a schema's text, what parseSchema returns, or a protocol, not ${describe(source)}.${adviceForWrongSource(source)}`,
   );
 }
 
-export function availableEngine(): Engine {
-  return canGenerateCode() ? PRINTING : WALKING;
-}
-
 /** The schemas that a codec is compiled for, with their options and the name that errors use. */
-export interface Target extends Subject {
+export interface Target extends CodecContext {
   /** The type of the values. */
   readonly schema: Schema;
   /** The schema that values are written in. It differs only for a protocol whose values have a later version's type. */
   readonly written: Schema;
 }
 
-export function targetOf(source: SchemaSource, given: ValueOptions, callersOwn = ["writer"], role = "reader"): Target {
+export function targetOf(
+  source: SchemaSource,
+  given: ValueOptions,
+  extraOptions = ["writer"],
+  role = "reader",
+): Target {
   // Check the options first: an unsupported one, such as references, may be why the schema does not parse.
-  const options = checkedOptions(given, ...callersOwn);
+  const options = checkedOptions(given, ...extraOptions);
   const written = schemaOf(source, role);
   const { options: inherited, valueType } = source as Partial<Protocol<unknown>>;
-  const schema = valueType ? parsed(valueType.schema) : written;
+  const schema = valueType ? parseText(valueType.schema) : written;
   return { schema, written, name: describeType(schema), options: { ...inherited, ...options } };
 }
 
@@ -130,8 +130,8 @@ export function codecWith(
   source: SchemaSource,
   { writer: writerSource, ...given }: CodecOptions = {},
 ): Codec {
-  const subject = targetOf(source, given);
-  const { schema: reader, written, options } = subject;
+  const target = targetOf(source, given);
+  const { schema: reader, written, options } = target;
   const writer = writerSource === undefined ? written : schemaOf(writerSource, "writer");
   let read: Read<unknown> | undefined;
   let write: Write | undefined;
@@ -139,10 +139,10 @@ export function codecWith(
   const writing = (): Write => (write ??= engine.write(reader, written, options));
   const reading = (): Read<unknown> => (read ??= engine.read(reader, [{ version: 0, schema: writer }], options));
   return {
-    create: (init) => createWith((fill ??= engine.fill(reader, options)), subject.name, init),
-    encode: (value) => encodeWith(writing(), subject, value, 0),
-    encodeInto: (value, target, offset = 0) => encodeIntoWith(writing(), subject, value, 0, target, offset),
-    decode: (bytes) => decodeWith(reading(), subject, bytes, 0, 0),
-    decodeFrom: (bytes, offset = 0) => decodeFromWith(reading(), subject, bytes, offset, 0),
+    create: (init) => createWith((fill ??= engine.fill(reader, options)), target.name, init),
+    encode: (value) => encodeWith(writing(), target, value, 0),
+    encodeInto: (value, bytes, offset = 0) => encodeIntoWith(writing(), target, value, 0, bytes, offset),
+    decode: (bytes) => decodeWith(reading(), target, bytes, 0, 0),
+    decodeFrom: (bytes, offset = 0) => decodeFromWith(reading(), target, bytes, offset, 0),
   };
 }

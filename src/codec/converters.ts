@@ -3,26 +3,17 @@ import { membersOf, printJson } from "../schema/json.js";
 import { childrenOf, holdersOf, type Schema, type UnionSchema } from "../schema/model.js";
 import { branchSegment } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
-import {
-  type Converter,
-  convertingFill,
-  convertingRead,
-  convertingWrite,
-  type Mapping,
-  mappingOf,
-  type Route,
-} from "../wire/converters.js";
-import type { Engine } from "./engine.js";
+import { type Converter, type Mapping, mappingOf, type Route } from "../wire/converters.js";
 import { converterNameOf, isConverted, isVariableDecimal } from "./options.js";
 import { shapeOf } from "./unions.js";
 
 /** A converter that changes nothing, for use where only the shapes of values matter. */
 export const UNCHANGED: Converter = { fromAvro: (value) => value, toAvro: (value) => value };
 
-const LEFT_OUT = ["doc", "fields", "items", "values"];
+const OMITTED_ATTRIBUTES = ["doc", "fields", "items", "values"];
 
 function attributesText({ json }: Schema): string {
-  const members = membersOf(json).filter(({ key }) => !LEFT_OUT.includes(key));
+  const members = membersOf(json).filter(({ key }) => !OMITTED_ATTRIBUTES.includes(key));
   return `{${members.map(({ key, value }) => `${JSON.stringify(key)}:${printJson(value)}`).join()}}`;
 }
 
@@ -49,11 +40,11 @@ function routesThrough(needed: ReadonlySet<Schema>, root: Schema, options: Value
 
   const unionRoute = (union: UnionSchema): Route => {
     const { style, labels } = shapeOf(union, options);
-    const held = [...union.branches.entries()].filter(([, branch]) => needed.has(branch));
-    if (labels.every((label) => label === undefined)) return { kind: "optional", item: indexOf(held[0]![1]) };
+    const branches = [...union.branches.entries()].filter(([, branch]) => needed.has(branch));
+    if (labels.every((label) => label === undefined)) return { kind: "optional", item: indexOf(branches[0]![1]) };
     return {
       kind: style.name,
-      branches: held.map(([at, branch]) => [labels[at]!, branchSegment(union, at), indexOf(branch)]),
+      branches: branches.map(([at, branch]) => [labels[at]!, branchSegment(union, at), indexOf(branch)]),
     };
   };
 
@@ -96,18 +87,4 @@ export function mappingFor(schema: Schema, options: ValueOptions): Mapping | und
 export function ownMappingFor(schema: Schema, options: ValueOptions): Mapping | undefined {
   if (!isConverted(schema, options)) return undefined;
   return mappingOf(routesThrough(new Set([schema]), schema, options), options);
-}
-
-/** Wraps an engine so that its functions apply the converters in the options. */
-export function converting(engine: Engine): Engine {
-  const wrapped = <T>(schema: Schema, options: ValueOptions, wrap: (mapping: Mapping, plain: T) => T, plain: T): T => {
-    const mapping = mappingFor(schema, options);
-    return mapping ? wrap(mapping, plain) : plain;
-  };
-  return {
-    read: (reader, writers, options) => wrapped(reader, options, convertingRead, engine.read(reader, writers, options)),
-    write: (schema, current, options) =>
-      wrapped(schema, options, convertingWrite, engine.write(schema, current, options)),
-    fill: (schema, options) => wrapped(schema, options, convertingFill, engine.fill(schema, options)),
-  };
 }

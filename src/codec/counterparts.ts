@@ -32,7 +32,7 @@ export function targetBranches(schema: Schema, target: UnionSchema): (number | u
  * Like `targetBranches`, but leaves out the branches that `union` would read back as a different branch. A target that
  * is no union counts as one branch.
  */
-export function ownBranches(union: UnionSchema, target: Schema): (number | undefined)[] {
+export function roundTripBranches(union: UnionSchema, target: Schema): (number | undefined)[] {
   if (union === target) return [...union.branches.keys()];
   const written = target.type === "union" ? target.branches : [target];
   const indexes = target.type === "union" ? targetBranches(union, target) : union.branches.map(() => 0);
@@ -45,7 +45,7 @@ export function ownBranches(union: UnionSchema, target: Schema): (number | undef
  * Returns further branches to try if a float or a double does not fit the one at `index`. Several numeric branches of
  * the target may be read back as `branch`, and none of them may hold all its values.
  */
-export function spareBranches(schema: Schema, branch: Schema, target: UnionSchema, index: number): number[] {
+export function fallbackBranches(schema: Schema, branch: Schema, target: UnionSchema, index: number): number[] {
   if ((branch.type !== "float" && branch.type !== "double") || target.branches[index]!.type === branch.type) return [];
   const isReadBack = (written: Schema): boolean =>
     schema.type === "union"

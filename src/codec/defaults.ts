@@ -1,5 +1,6 @@
 // Makes defaults into values under the value options, for both printed code and the walker.
 import { type Datum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
+import { holdersOf, type Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { Fault } from "../wire/fault.js";
 import { toBuffer } from "../wire/scalars.js";
@@ -32,4 +33,14 @@ export function scalarDefault({ schema, value }: ScalarDatum, options: ValueOpti
   if (typeof value !== "bigint" || options.longs !== "number") return value;
   if (Number.isSafeInteger(Number(value))) return Number(value);
   throw new Fault("a default that fits a number", String(value), "UNREPRESENTABLE", "longs");
+}
+
+/** Returns the datum of a union's branch, or the datum itself if it is not a union's. */
+export function withoutUnion(datum: Datum): Datum {
+  return datum.kind === "compound" && datum.schema.type === "union" ? datum.children[0]! : datum;
+}
+
+/** Returns the types within `root` whose values can leave out a field, at any depth. */
+export function typesWithDefaults(root: Schema): Set<Schema> {
+  return holdersOf(root, (schema) => schema.type === "record" && schema.fields.some((field) => field.default));
 }

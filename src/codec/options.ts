@@ -44,13 +44,13 @@ function isSchemaLike(options: object): boolean {
   return ["0", "type", "schema"].some((key) => Object.hasOwn(options, key));
 }
 
-function unknownOption(name: string, options: ValueOptions, callersOwn: readonly string[]): TypeError {
+function unknownOption(name: string, options: ValueOptions, extraOptions: readonly string[]): TypeError {
   if (isSchemaLike(options)) {
-    const role = ["reader", "writer"].find((one) => callersOwn.includes(one));
+    const role = ["reader", "writer"].find((one) => extraOptions.includes(one));
     const advice = role ? ` Pass the ${role}'s schema as { ${role} }.` : "";
     return new TypeError(`The options are an object of settings, not text or a schema.${advice}`);
   }
-  const all = [...callersOwn, ...Object.keys(ALLOWED).filter((one) => one !== "exactTimes")];
+  const all = [...extraOptions, ...Object.keys(ALLOWED).filter((one) => one !== "exactTimes")];
   const advice =
     name === "references"
       ? "Call parseSchema(text, { references }), and pass the result in place of the text."
@@ -62,10 +62,10 @@ function unknownOption(name: string, options: ValueOptions, callersOwn: readonly
  * Validates the options, and returns those that are set or that `values` implies, in a fixed order. An unknown name
  * throws, since a mistyped option would silently change values.
  */
-export function checkedOptions(options: ValueOptions, ...callersOwn: readonly string[]): ValueOptions {
+export function checkedOptions(options: ValueOptions, ...extraOptions: readonly string[]): ValueOptions {
   const names = Object.keys(ALLOWED) as (keyof ValueOptions)[];
   const unknown = Object.keys(options).find((name) => !Object.hasOwn(ALLOWED, name));
-  if (unknown !== undefined) throw unknownOption(unknown, options, callersOwn);
+  if (unknown !== undefined) throw unknownOption(unknown, options, extraOptions);
   const given = names.filter((name) => options[name] !== undefined);
   for (const name of given) {
     const [allowed, value] = [ALLOWED[name], options[name]];

@@ -1,7 +1,7 @@
 import { EncodeError } from "../wire/errors.js";
 
-const FIRST_SIZE = 1024;
-const MAX_KEPT_VIEW = 512;
+const INITIAL_SIZE = 1024;
+const MAX_CACHED_VIEW = 512;
 /** A larger value gets memory of its own, whose cost is small beside that of writing it. */
 const MAX_SIZE = 2 ** 20;
 
@@ -15,27 +15,27 @@ export interface Encoder<T> {
  * user.
  */
 export function scratchEncoder<T>(encoder: Encoder<T>): (value: T) => Uint8Array {
-  let scratch = new Uint8Array(FIRST_SIZE);
+  let scratch = new Uint8Array(INITIAL_SIZE);
   /** Cached views of the buffer, by length. Making a view costs as much as encoding a small value. */
   let views: (Uint8Array | undefined)[] = [];
   /** A value that does not fit is written twice, so those that follow a huge one are expected to be huge too. */
-  let wasHuge = false;
+  let wasOversized = false;
   return (value) => {
     if (!encoder.encodeInto) return encoder.encode(value);
-    if (!wasHuge) {
+    if (!wasOversized) {
       // A getter of the value may call this again, and replace the scratch.
       const target = scratch;
       try {
         const size = encoder.encodeInto(value, target);
-        if (size > MAX_KEPT_VIEW || target !== scratch) return target.subarray(0, size);
+        if (size > MAX_CACHED_VIEW || target !== scratch) return target.subarray(0, size);
         return (views[size] ??= target.subarray(0, size));
       } catch (error) {
         if (!(error instanceof EncodeError && error.code === "TARGET_TOO_SMALL")) throw error;
       }
     }
     const bytes = encoder.encode(value);
-    wasHuge = bytes.length > MAX_SIZE;
-    if (!wasHuge && bytes.length > scratch.length) [scratch, views] = [new Uint8Array(2 * bytes.length), []];
+    wasOversized = bytes.length > MAX_SIZE;
+    if (!wasOversized && bytes.length > scratch.length) [scratch, views] = [new Uint8Array(2 * bytes.length), []];
     return bytes;
   };
 }

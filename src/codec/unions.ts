@@ -3,8 +3,8 @@ import { isNamed, type Schema, type UnionSchema } from "../schema/model.js";
 import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Fields, kindOf, soleKey } from "../wire/values.js";
-import { keyOf, quote } from "./code.js";
 import { conversionOf, isConverted } from "./options.js";
+import { keyOf, quote } from "./print/code.js";
 
 /** One such way, for both values and printed code. In printed code the value is in both `value` and `fields`. */
 interface Style {

@@ -27,7 +27,7 @@ const MAX_WEIGHT = 2 ** 52;
 
 export class Weights {
   private readonly options: ValueOptions;
-  private readonly known = new Map<RecordSchema | Datum, number>();
+  private readonly cache = new Map<RecordSchema | Datum, number>();
 
   constructor(options: ValueOptions) {
     this.options = options;
@@ -59,7 +59,7 @@ export class Weights {
       case "union":
         return 0;
       case "record":
-        return this.once(schema, () => schema.fields.reduce((sum, { type }) => sum + this.ofField(type), OBJECT));
+        return this.cached(schema, () => schema.fields.reduce((sum, { type }) => sum + this.ofField(type), OBJECT));
     }
   }
 
@@ -89,21 +89,19 @@ export class Weights {
   ofDefault(datum: Datum): number {
     if (datum.kind === "scalar") return typeof datum.value === "object" ? (datum.value?.length ?? 0) : 0;
     const { schema, children } = datum;
-    const own = ({ schema: child }: Datum): number =>
-      schema.type === "record"
-        ? 0
-        : schema.type === "union"
-          ? this.ofBranch(schema, schema.branches.indexOf(child))
-          : this.ofItem(schema);
-    return this.once(datum, () => children.reduce((sum, child) => sum + own(child) + this.ofDefault(child), 0));
+    const own = ({ schema: child }: Datum): number => {
+      if (schema.type === "record") return 0;
+      return schema.type === "union" ? this.ofBranch(schema, schema.branches.indexOf(child)) : this.ofItem(schema);
+    };
+    return this.cached(datum, () => children.reduce((sum, child) => sum + own(child) + this.ofDefault(child), 0));
   }
 
-  private once(key: RecordSchema | Datum, weigh: () => number): number {
-    if (!this.known.has(key)) {
+  private cached(key: RecordSchema | Datum, weigh: () => number): number {
+    if (!this.cache.has(key)) {
       // A record that must hold itself has no values, and maxDepth stops its reader.
-      this.known.set(key, 0);
-      this.known.set(key, Math.min(weigh(), MAX_WEIGHT));
+      this.cache.set(key, 0);
+      this.cache.set(key, Math.min(weigh(), MAX_WEIGHT));
     }
-    return this.known.get(key)!;
+    return this.cache.get(key)!;
   }
 }

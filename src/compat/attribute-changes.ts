@@ -16,7 +16,7 @@ const SHOWN = 60;
 const SHOWN_BEFORE_DIFFERENCE = 20;
 
 /** Shows two values for a message. Long ones are cut around their first difference, so they never look the same. */
-export function contrast(before: Json | undefined, after: Json | undefined): [string, string] {
+export function showDifference(before: Json | undefined, after: Json | undefined): [string, string] {
   const [from, to] = [before ? printJson(before) : "none", after ? printJson(after) : "none"];
   let same = 0;
   while (same < from.length && from[same] === to[same]) same++;
@@ -64,7 +64,12 @@ function changesIn(before: Json, after: Json, keys: readonly string[], prefix: s
     }
     if (sameValue(from, to)) return [];
     return [
-      { change: from && to ? "changed" : to ? "added" : "removed", name, at: to ?? after, values: contrast(from, to) },
+      {
+        change: from && to ? "changed" : to ? "added" : "removed",
+        name,
+        at: to ?? after,
+        values: showDifference(from, to),
+      },
     ];
   });
 }

@@ -2,8 +2,8 @@
 import type { Json } from "../schema/json.js";
 import { nameOf, type Numbered, versionRanges } from "../schema/versions.js";
 import type { Finding } from "./finding.js";
-import type { Issue, Site } from "./issue.js";
-import { PairSet } from "./pair-set.js";
+import type { Issue, Site } from "./pair/issue.js";
+import { PairSet } from "./pair/pair-set.js";
 import type { Side } from "./place.js";
 import { RULE_TABLE } from "./rules.js";
 import { findingOf, isBreak } from "./wording.js";
@@ -45,16 +45,16 @@ function introduced({ direction, issues, inherited }: Comparison): readonly Issu
   if (!inherited || issues.length === 0) return issues;
   const ownerOf = ({ place, observation }: Issue): object => {
     const { type, slot, declared } = place[OLDER[direction]];
-    return observation.about === "type" ? type : (slot ?? declared.json);
+    return observation.scope === "type" ? type : (slot ?? declared.json);
   };
   const known = new PairSet<object, string>();
   for (const issue of inherited) {
-    for (const subject of issue.observation.subjects) known.add(ownerOf(issue), familyOf(issue) + subject);
+    for (const subject of issue.observation.causeKeys) known.add(ownerOf(issue), familyOf(issue) + subject);
   }
   return issues.filter(
     (issue) =>
-      !RULE_TABLE[issue.rule]!.guess &&
-      !issue.observation.subjects.some((subject) => known.has(ownerOf(issue), familyOf(issue) + subject)),
+      !RULE_TABLE[issue.rule]!.isGuess &&
+      !issue.observation.causeKeys.some((subject) => known.has(ownerOf(issue), familyOf(issue) + subject)),
   );
 }
 
@@ -65,22 +65,21 @@ class Causes {
 
   find(issue: Issue, direction: Direction): Cause | undefined {
     const site = issue.observation[NEWER[direction]];
-    return (site.unguessed && this.at(site.unguessed, issue)) ?? this.at(site, issue);
+    return (site.withoutGuess && this.at(site.withoutGuess, issue)) ?? this.at(site, issue);
   }
 
   add(issue: Issue, comparison: Comparison, isOld: boolean): void {
-    let cause = this.find(issue, comparison.direction);
-    if (!cause)
-      this.all.push((cause = { issue, comparison, isOld, affected: { backward: new Set(), forward: new Set() } }));
+    const known = this.find(issue, comparison.direction);
+    const cause = known ?? { issue, comparison, isOld, affected: { backward: new Set(), forward: new Set() } };
+    if (!known) this.all.push(cause);
     const site = issue.observation[NEWER[comparison.direction]];
-    const isOwn = cause.issue === issue;
-    for (const one of [site.unguessed, isOwn ? site : undefined]) {
-      if (one)
-        this.bySite.set(
-          one.node,
-          (this.bySite.get(one.node) ?? new Map<string, Cause>()).set(keyOf(one, issue), cause),
-        );
-    }
+    if (site.withoutGuess) this.index(site.withoutGuess, issue, cause);
+    if (cause.issue === issue) this.index(site, issue, cause);
+  }
+
+  private index(site: Site, issue: Issue, cause: Cause): void {
+    const causes = this.bySite.get(site.node) ?? new Map<string, Cause>();
+    this.bySite.set(site.node, causes.set(keyOf(site, issue), cause));
   }
 
   private at(site: Site, issue: Issue): Cause | undefined {
@@ -94,7 +93,7 @@ function causesOf(comparisons: readonly Comparison[], withOld: boolean): Cause[]
   for (const comparison of comparisons)
     for (const issue of introduced(comparison)) causes.add(issue, comparison, false);
   for (const comparison of withOld ? comparisons : []) {
-    for (const issue of comparison.issues) if (!RULE_TABLE[issue.rule]!.guess) causes.add(issue, comparison, true);
+    for (const issue of comparison.issues) if (!RULE_TABLE[issue.rule]!.isGuess) causes.add(issue, comparison, true);
   }
   for (const { older, direction, issues } of comparisons) {
     for (const issue of issues) causes.find(issue, direction)?.affected[direction].add(older);

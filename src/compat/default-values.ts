@@ -1,21 +1,22 @@
 // Avro checks a default against the underlying type alone. This finds the defaults from which code can make no value,
 // or makes a value that the author did not mean.
 import { linkConversion } from "../codec/calls.js";
-import { MAX_FREE_DEFAULT_SIZE, scalarDefault } from "../codec/defaults.js";
+import { MAX_FREE_DEFAULT_SIZE, scalarDefault, withoutUnion } from "../codec/defaults.js";
 import { conversionOf, isVariableDecimal } from "../codec/options.js";
 import { CONNECT_DECIMAL, connectTypeOf } from "../schema/connect.js";
 import { type Datum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
 import { member } from "../schema/json.js";
 import { type Field, logicalTypeOf, type Schema } from "../schema/model.js";
+import { fromBase64 } from "../values/base64.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../wire/reader.js";
-import { Fault } from "../wire/fault.js";
+import { unlessFault } from "../wire/fault.js";
 import { decimalText } from "../wire/logical/decimal.js";
-import type { Wording } from "./issue.js";
-import type { LintCheck } from "./lints.js";
+import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../wire/reader.js";
+import type { Wording } from "./pair/issue.js";
+import type { LintCheck } from "./rules/lints.js";
 
 /** Why a default has no value. Each member is a phrase for the finding's message or fix. */
-export interface Obstacle {
+export interface UnusableDefault {
   readonly problem: string;
   /** What a working default would be. */
   readonly usable: string;
@@ -23,29 +24,20 @@ export interface Obstacle {
   readonly setting: string | undefined;
 }
 
-function passes(action: () => unknown): boolean {
-  try {
-    action();
-    return true;
-  } catch (error) {
-    if (error instanceof Fault) return false;
-    throw error;
-  }
-}
-
 /**
  * Whether a default has a value under the options. It asks the codec, so the verdict cannot differ from a real read.
  */
 export function hasValue(datum: ScalarDatum, options: ValueOptions): boolean {
-  return passes(() => scalarDefault(datum, options));
+  return unlessFault(() => scalarDefault(datum, options)) !== undefined;
 }
 
 /** Whether a default's converted value can be encoded again. */
 function isWritable(datum: ScalarDatum): boolean {
-  return passes(() => linkConversion(conversionOf(datum.schema, {})?.toUnderlying)(scalarDefault(datum, {})));
+  const toUnderlying = linkConversion(conversionOf(datum.schema, {})?.toUnderlying);
+  return unlessFault(() => toUnderlying(scalarDefault(datum, {}))) !== undefined;
 }
 
-function ofScalar(datum: ScalarDatum, options: ValueOptions): Obstacle | undefined {
+function whyScalarUnusable(datum: ScalarDatum, options: ValueOptions): UnusableDefault | undefined {
   if (hasValue(datum, options)) return undefined;
   const raw = 'logicalTypes to "raw"';
   const unfit = conversionOf(datum.schema, options)?.unfit;
@@ -60,10 +52,10 @@ function ofScalar(datum: ScalarDatum, options: ValueOptions): Obstacle | undefin
   };
 }
 
-function ofSize(
+function whyTooLarge(
   { size }: Datum,
   { maxZeroWidthItems = DEFAULT_MAX_ZERO_WIDTH_ITEMS }: ValueOptions,
-): Obstacle | undefined {
+): UnusableDefault | undefined {
   const limit = Math.min(Math.max(maxZeroWidthItems, MAX_FREE_DEFAULT_SIZE), MAX_DATUM_SIZE);
   if (size <= limit) return undefined;
   const setting = size <= MAX_DATUM_SIZE ? `maxZeroWidthItems to ${DEFAULT_MAX_ZERO_WIDTH_ITEMS}` : undefined;
@@ -71,18 +63,18 @@ function ofSize(
 }
 
 /** Explains why a read that needs the field's default throws, or returns undefined if it does not. */
-export function obstacleToDefault({ default: whole }: Field, options: ValueOptions): Obstacle | undefined {
+export function whyDefaultUnusable({ default: whole }: Field, options: ValueOptions): UnusableDefault | undefined {
   if (!whole) return undefined;
   // Nearly every default is a scalar, perhaps in a union, or an empty collection.
-  const bare = whole.kind === "compound" && whole.schema.type === "union" ? whole.children[0]! : whole;
-  if (bare.kind === "scalar") return bare.value === null ? undefined : ofScalar(bare, options);
+  const bare = withoutUnion(whole);
+  if (bare.kind === "scalar") return bare.value === null ? undefined : whyScalarUnusable(bare, options);
   if (bare.children.length === 0) return undefined;
   // Datums share their parts, and the set grows as it is walked.
   const parts = new Set<Datum>([whole]);
   for (const part of parts) {
     if (part.kind === "compound") for (const child of part.children) parts.add(child);
-    const obstacle = part.kind === "scalar" ? ofScalar(part, options) : ofSize(part, options);
-    if (obstacle) return obstacle;
+    const unusable = part.kind === "scalar" ? whyScalarUnusable(part, options) : whyTooLarge(part, options);
+    if (unusable) return unusable;
   }
   return undefined;
 }
@@ -107,10 +99,9 @@ const BASE64 = /^[A-Za-z0-9+/]+={0,2}$/;
 const MAX_SPELLED = 32;
 
 /** Decodes a default that looks like base64, which is how Kafka Connect's JSON writes bytes. */
-function fromBase64(bytes: Uint8Array): Uint8Array | undefined {
+function intendedBytes(bytes: Uint8Array): Uint8Array | undefined {
   const text = new TextDecoder().decode(bytes);
-  if (text.length % 4 !== 0 || !BASE64.test(text)) return undefined;
-  return Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
+  return BASE64.test(text) ? fromBase64(text) : undefined;
 }
 
 function base64Advice(meant: Uint8Array): string {
@@ -127,10 +118,10 @@ function amountsOf(meant: Uint8Array, bytes: Uint8Array, scale: number): string 
 /**
  * Detects a bytes default that was written in base64. `scale` is set if the bytes are a VariableScaleDecimal's value.
  */
-function bytesSlip(schema: Schema, bytes: Uint8Array, scale: number | undefined): Wording | undefined {
+function bytesMistake(schema: Schema, bytes: Uint8Array, scale: number | undefined): Wording | undefined {
   const connect = connectTypeOf(schema);
   const isConnectDecimal = connect?.name === CONNECT_DECIMAL;
-  const meant = fromBase64(bytes);
+  const meant = intendedBytes(bytes);
   // Without padding, any word of four letters would pass for base64.
   if (!meant || !(bytes.at(-1) === "=".charCodeAt(0) || isConnectDecimal || scale !== undefined)) return undefined;
   const declared = isConnectDecimal ? (connect.parameters.get("scale") ?? "") : "";
@@ -154,14 +145,14 @@ function variableScalesIn(field: Field): Map<Datum, number> {
   return scales;
 }
 
-function decimalSlip(datum: ScalarDatum, precision: number, scale: number): Wording | undefined {
+function decimalMistake(datum: ScalarDatum, precision: number, scale: number): Wording | undefined {
   const { schema, value } = datum;
   const bytes = value as Uint8Array;
   const number = decimalText(bytes, scale);
   const looksLikeNumber = /^[+-]?\d+(\.\d+)?$/.test(new TextDecoder().decode(bytes));
   // A fixed's default that is too short has been filled up with zeros.
   const written = schema.type === "fixed" ? bytes.subarray(0, bytes.findLastIndex(Boolean) + 1) : bytes;
-  const meant = looksLikeNumber ? undefined : fromBase64(written);
+  const meant = looksLikeNumber ? undefined : intendedBytes(written);
   if (meant) {
     const message = amountsOf(meant, bytes, scale);
     const whole = new Uint8Array(schema.type === "fixed" ? schema.size : meant.length).fill(meant[0]! > 127 ? 255 : 0);
@@ -176,11 +167,11 @@ function decimalSlip(datum: ScalarDatum, precision: number, scale: number): Word
   };
 }
 
-function slipIn(datum: ScalarDatum, variableScale: number | undefined, isRaw: boolean): Wording | undefined {
+function mistakeIn(datum: ScalarDatum, variableScale: number | undefined, isRaw: boolean): Wording | undefined {
   const logical = logicalTypeOf(datum.schema);
-  if (!logical && datum.value instanceof Uint8Array) return bytesSlip(datum.schema, datum.value, variableScale);
+  if (!logical && datum.value instanceof Uint8Array) return bytesMistake(datum.schema, datum.value, variableScale);
   // A bad decimal is the wrong amount under any options. The other types fail only when they are converted.
-  if (logical?.name === "decimal") return decimalSlip(datum, logical.precision, logical.scale);
+  if (logical?.name === "decimal") return decimalMistake(datum, logical.precision, logical.scale);
   const unfit = isRaw ? undefined : conversionOf(datum.schema, {})?.unfit;
   if (!unfit || isWritable(datum)) return undefined;
   if (hasValue(datum, {})) {
@@ -195,10 +186,10 @@ function slipIn(datum: ScalarDatum, variableScale: number | undefined, isRaw: bo
 export const defaultUnfit: LintCheck = (part, report, isRaw) => {
   if (part.kind !== "field") return;
   const scales = variableScalesIn(part.field);
-  const slip = scalarsInDefault(part.field)
-    .map((datum) => slipIn(datum, scales.get(datum), isRaw))
+  const mistake = scalarsInDefault(part.field)
+    .map((datum) => mistakeIn(datum, scales.get(datum), isRaw))
     .find(Boolean);
-  if (!slip) return;
-  const wording = { ...slip, message: `The default of ${part.label} ${slip.message}` };
-  report(slip.message, member(part.field.json, "default")!.location, wording);
+  if (!mistake) return;
+  const wording = { ...mistake, message: `The default of ${part.label} ${mistake.message}` };
+  report(mistake.message, member(part.field.json, "default")!.location, wording);
 };

@@ -1,7 +1,7 @@
+import { sourceFields } from "../codec/counterparts.js";
 import { describeType } from "../schema/describe.js";
 import type { Location } from "../schema/error.js";
 import { excerpt, type Json, member } from "../schema/json.js";
-import { matchFields } from "../schema/match.js";
 import { declaredLogicalType } from "../schema/meaning.js";
 import {
   type EnumSchema,
@@ -13,22 +13,22 @@ import {
   type Schema,
 } from "../schema/model.js";
 import { resolve } from "../schema/plan.js";
-import { attributeChanges, contrast } from "./attribute-changes.js";
-import { PairSet } from "./pair-set.js";
+import { attributeChanges, showDifference } from "./attribute-changes.js";
+import { PairSet } from "./pair/pair-set.js";
+import { replacedBranches } from "./pair/renames.js";
+import { sameDefault } from "./pair/same-default.js";
 import {
   branchesOf,
   branchName,
   describeKind,
-  endOf,
   labelOf,
   pathOf,
   type Place,
+  sideOf,
   type Slot,
   symbolNode,
   useOf,
 } from "./place.js";
-import { replacedBranches } from "./renames.js";
-import { sameDefault } from "./same-default.js";
 import { byLocation } from "./wording.js";
 
 export type ChangeKind =
@@ -44,6 +44,7 @@ export type ChangeKind =
   | `attribute-${"added" | "removed" | "changed"}`
   | "doc";
 
+/** One difference between two schemas, as `diffSchemas` lists it. */
 export interface Change {
   readonly kind: ChangeKind;
   /** The path of the change, by the names in `after`. What was removed has its name in `before`. */
@@ -71,17 +72,6 @@ function logicalText(schema: Schema): string {
   const declared = declaredLogicalType(schema);
   if (declared === undefined) return "none";
   return logicalTypeOf(schema) ? declared : `${JSON.stringify(declared)} (ignored)`;
-}
-
-/** For each field of `before`, the field of `after` that continues it. Either side's aliases count. */
-function continuedFields(before: RecordSchema, after: RecordSchema): (Field | undefined)[] {
-  const matches = matchFields(after, before);
-  const taken = new Set(matches);
-  const reverse = new Map(matchFields(before, after).map((field, index) => [field, after.fields[index]!]));
-  return matches.map((match, index) => {
-    const other = reverse.get(before.fields[index]);
-    return match ?? (taken.has(other) ? undefined : other);
-  });
 }
 
 /** Returns, for each branch of `before`, the index of the branch of `after` that continues it. */
@@ -121,8 +111,8 @@ class Diff {
   private slot(parent: Place | undefined, beforeSlot: Slot, before: Schema, afterSlot: Slot, after: Schema): void {
     const placeOf = (from: number | undefined, to: number | undefined): Place => ({
       parent,
-      reader: endOf(afterSlot, after, to),
-      writer: endOf(beforeSlot, before, from),
+      reader: sideOf(afterSlot, after, to),
+      writer: sideOf(beforeSlot, before, from),
     });
     const whole = placeOf(undefined, undefined);
     const label = (): string => labelOf(whole, "reader");
@@ -149,9 +139,9 @@ class Diff {
         );
     });
     if (!bothUnions) return;
-    const kept = new Set(matches);
+    const continued = new Set(matches);
     after.branches.forEach((branch, index) => {
-      if (kept.has(index)) return;
+      if (continued.has(index)) return;
       const place = placeOf(undefined, index);
       this.add("branch-added", place, useOf(place.reader), `${label()} gains the branch ${describeType(branch)}.`);
     });
@@ -267,7 +257,7 @@ class Diff {
   }
 
   private record(before: RecordSchema, after: RecordSchema, place: Place): void {
-    const matches = continuedFields(before, after);
+    const matches = sourceFields(after, before);
     const origins = new Map(matches.map((field, index) => [field, index]));
     before.fields.forEach(({ name, type }, index) => {
       if (!matches[index])
@@ -313,7 +303,7 @@ class Diff {
         : { ...field, aliases: field.aliases.filter((one) => one !== before.name && one !== after.name) };
     this.annotations(others(before), others(after), place, label, after.name);
     if (!sameDefault(before, after)) {
-      const [from, to] = contrast(defaultOf(before), defaultOf(after));
+      const [from, to] = showDifference(defaultOf(before), defaultOf(after));
       add("default", "default", `The default of ${label} changes from ${from} to ${to}.`);
     }
     if (before.order !== after.order)

@@ -5,11 +5,13 @@ export const SEVERITIES: readonly Severity[] = ["error", "warning", "note"];
 
 /** A value of the writer's schema that the reader fails on. */
 export interface Witness {
+  /** The value, as the writer's codec decodes it. */
   value: unknown;
   /** The value in the writer's binary encoding. */
   hex: string;
 }
 
+/** One problem that a check found. */
 export interface Finding {
   /** The rule's id, which never changes. The rule reference has an entry for each. */
   rule: string;
@@ -20,6 +22,7 @@ export interface Finding {
    * root.
    */
   path: string;
+  /** Advice on how to fix the problem. */
   fix?: string;
   file?: string;
   line?: number;

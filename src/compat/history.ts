@@ -2,12 +2,12 @@ import type { VersionedSchema } from "../schema/versions.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Comparison, type Direction, findingsOfVersion, withCause } from "./causes.js";
 import type { Finding } from "./finding.js";
-import { Growth } from "./growth.js";
-import type { Issue } from "./issue.js";
-import { type Level, LEVELS, type Reach } from "./level.js";
-import { Lineage } from "./lineage.js";
+import { Lineage } from "./history/lineage.js";
+import { ComparisonPruner } from "./history/pruner.js";
+import { type Level, LEVELS, type Lookback } from "./level.js";
 import { lintsSince } from "./linter.js";
 import { PairChecker } from "./pair.js";
+import type { Issue } from "./pair/issue.js";
 import { byLocation } from "./wording.js";
 
 const DIRECTIONS: readonly Direction[] = ["backward", "forward"];
@@ -15,20 +15,20 @@ const DIRECTIONS: readonly Direction[] = ["backward", "forward"];
 /** Returns the findings of the pairs that a level compares, for each version in order. */
 function pairFindings(
   history: readonly VersionedSchema[],
-  reach: Reach,
+  lookback: Lookback,
   options: ValueOptions | undefined,
 ): Finding[][] {
   const checker = new PairChecker(options);
-  const growth = new Growth(options);
+  const pruner = new ComparisonPruner(options);
   /** For each version, this holds its issues with the last version that it was compared with. */
   const latest = history.map((): Record<Direction, readonly Issue[]> => ({ backward: [], forward: [] }));
 
   return history.map((newer, index) => {
-    const farthest = Math.min(growth.advance(newer.schema), Math.max(reach.backward, reach.forward));
+    const farthest = Math.min(pruner.advance(newer.schema), Math.max(lookback.backward, lookback.forward));
     const comparisons: Comparison[] = [];
     for (let distance = 1; distance <= farthest; distance++) {
       const [older, known] = [history[index - distance]!, latest[index - distance]!];
-      for (const direction of DIRECTIONS.filter((one) => distance <= reach[one])) {
+      for (const direction of DIRECTIONS.filter((one) => distance <= lookback[one])) {
         const [reader, writer] = direction === "backward" ? [newer, older] : [older, newer];
         const issues = checker.issues(reader.schema, writer.schema);
         const inherited = distance === 1 ? undefined : known[direction];
@@ -52,9 +52,9 @@ export function checkHistory(
   options?: ValueOptions,
 ): Finding[] {
   const history = versions.toSorted((a, b) => a.version - b.version);
-  const reach = LEVELS[level];
-  const ofPairs = pairFindings(history, reach, options);
-  const lineage = level === "NONE" ? undefined : new Lineage(reach.backward > 1);
+  const lookback = LEVELS[level];
+  const ofPairs = pairFindings(history, lookback, options);
+  const lineage = level === "NONE" ? undefined : new Lineage(lookback.backward > 1);
   return history.flatMap((current, index) => {
     const findings = [
       ...ofPairs[index]!,
@@ -92,12 +92,11 @@ export function checkLatest(
       }),
     );
   const lineage = level === "NONE" || !previous ? undefined : new Lineage(LEVELS[level].backward > 1);
+  // The lineage has to see every version, though only the last one's findings count.
+  const ofLineage = history.map((one) => lineage?.advance(one) ?? []).at(-1)!;
   const findings = [
     ...findingsOfVersion(latest.version, comparisons, history, { withInherited: true }),
-    ...history
-      .map((one) => lineage?.advance(one) ?? [])
-      .at(-1)!
-      .map((finding) => withCause(finding, "")),
+    ...ofLineage.map((finding) => withCause(finding, "")),
     ...lintsSince(latest.schema, previous?.schema, options?.logicalTypes === "raw"),
   ];
   return findings.sort(byLocation).map((finding) => Object.assign(finding, { protocol }));

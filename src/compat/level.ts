@@ -6,12 +6,12 @@ export type Level =
   "NONE" | "BACKWARD" | "BACKWARD_TRANSITIVE" | "FORWARD" | "FORWARD_TRANSITIVE" | "FULL" | "FULL_TRANSITIVE";
 
 /** How many earlier versions a level compares with, in each direction. */
-export interface Reach {
+export interface Lookback {
   readonly backward: number;
   readonly forward: number;
 }
 
-export const LEVELS: Readonly<Record<Level, Reach>> = {
+export const LEVELS: Readonly<Record<Level, Lookback>> = {
   NONE: { backward: 0, forward: 0 },
   BACKWARD: { backward: 1, forward: 0 },
   BACKWARD_TRANSITIVE: { backward: Infinity, forward: 0 },

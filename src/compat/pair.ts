@@ -1,20 +1,20 @@
 import { requireSchema, type Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import type { Finding } from "./finding.js";
-import type { Issue } from "./issue.js";
 import { lintsOf } from "./linter.js";
-import { PairSet } from "./pair-set.js";
-import { findIssues } from "./walk.js";
+import type { Issue } from "./pair/issue.js";
+import { PairSet } from "./pair/pair-set.js";
+import { findIssues } from "./pair/walk.js";
 import { byLocation, findingOf, isBreak } from "./wording.js";
 
 /** The cache is emptied at this size, which bounds a server's memory. */
-const MAX_REMEMBERED = 100_000;
+const MAX_CACHED_PAIRS = 100_000;
 
-const VOICE = { reader: "the reader", writer: "the writer", editable: "reader", bothWays: false } as const;
+const READER_VIEW = { reader: "the reader", writer: "the writer", editable: "reader", bothWays: false } as const;
 
 /** Checks pairs of schemas. It caches the pairs of records that have no issue, since versions share most records. */
 export class PairChecker {
-  private quiet = new PairSet<number, number>();
+  private cleanPairs = new PairSet<number, number>();
   private readonly options: ValueOptions | undefined;
 
   /** Without options the verdicts are Avro's. With them, they are those of code that has these options. */
@@ -25,7 +25,7 @@ export class PairChecker {
   /** Returns the breaks and hazards, located in the reader. */
   findings(reader: Schema, writer: Schema): Finding[] {
     const issues = this.issues(reader, writer).filter(({ observation }) => !observation.repeated);
-    return issues.map((issue) => findingOf(issue, VOICE)).sort(byLocation);
+    return issues.map((issue) => findingOf(issue, READER_VIEW)).sort(byLocation);
   }
 
   /** Returns only the verdict, which is cheaper than wording the findings. */
@@ -34,8 +34,8 @@ export class PairChecker {
   }
 
   issues(reader: Schema, writer: Schema): Issue[] {
-    if (this.quiet.size > MAX_REMEMBERED) this.quiet = new PairSet();
-    return findIssues(reader, writer, this.quiet, this.options);
+    if (this.cleanPairs.size > MAX_CACHED_PAIRS) this.cleanPairs = new PairSet();
+    return findIssues(reader, writer, this.cleanPairs, this.options);
   }
 }
 

@@ -25,7 +25,10 @@ export function partsOf(root: Schema): Part[] {
   const seen = new Set<Schema>();
   const add = (type: Schema, path: string, label: string, field: Field | undefined): void => {
     if (!isNamed(type)) parts.push({ kind: "type", type, path, label, field });
-    else if (seen.size < seen.add(type).size) parts.push({ kind: "type", type, path, label: type.name, field });
+    else if (!seen.has(type)) {
+      seen.add(type);
+      parts.push({ kind: "type", type, path, label: type.name, field });
+    }
   };
   add(root, "", "(root)", undefined);
   // The list grows as it is walked.

@@ -1,7 +1,13 @@
 import { describeType } from "../schema/describe.js";
 import { type Json, type JsonArray, member } from "../schema/json.js";
-import type { ArraySchema, EnumSchema, Field, MapSchema, Schema } from "../schema/model.js";
-import { isNamed } from "../schema/model.js";
+import {
+  type ArraySchema,
+  type EnumSchema,
+  type Field,
+  isNamed,
+  type MapSchema,
+  type Schema,
+} from "../schema/model.js";
 import { branchSegment } from "../schema/tags.js";
 
 export type Side = "reader" | "writer";
@@ -10,7 +16,7 @@ export type Side = "reader" | "writer";
 export type Slot = Field | ArraySchema | MapSchema | undefined;
 
 /** One schema's side of a `Place`. */
-export interface End {
+export interface PlaceSide {
   readonly slot: Slot;
   /** The slot's type, which may be a union. */
   readonly declared: Schema;
@@ -23,8 +29,8 @@ export interface End {
 /** A position in a pair of schemas: one branch of a writer's slot, and the reader's type that it resolves to. */
 export interface Place {
   readonly parent: Place | undefined;
-  readonly reader: End;
-  readonly writer: End;
+  readonly reader: PlaceSide;
+  readonly writer: PlaceSide;
 }
 
 /** Returns a union's branches. Any other type counts as a union of one. */
@@ -37,7 +43,7 @@ export function branchName(schema: Schema): string {
   return isNamed(schema) ? schema.fullName : schema.type;
 }
 
-export function endOf(slot: Slot, declared: Schema, branch: number | undefined): End {
+export function sideOf(slot: Slot, declared: Schema, branch: number | undefined): PlaceSide {
   const type = declared.type === "union" && branch !== undefined ? declared.branches[branch]! : declared;
   return { slot, declared, branch, type };
 }
@@ -47,7 +53,7 @@ function isField(slot: Slot): slot is Field {
 }
 
 /** Returns the JSON node where a type is used, which for a named type need not be where it is defined. */
-export function useOf({ slot, declared, branch }: End): Json {
+export function useOf({ slot, declared, branch }: PlaceSide): Json {
   if (declared.json.kind === "array" && branch !== undefined) return declared.json.items[branch]!;
   if (!slot) return declared.json;
   return member(slot.json, isField(slot) ? "type" : slot.type === "array" ? "items" : "values")!;

@@ -35,9 +35,9 @@ function orderOf(newReadsOld: boolean, oldReadsNew: boolean): Rollout["order"] {
 interface Facts {
   readonly name: string;
   /** The versions whose data the new code cannot read. */
-  readonly unread: string;
+  readonly unreadableVersions: string;
   /** The versions whose code cannot read the new data. */
-  readonly unable: string;
+  readonly failingReaders: string;
   /** Whether running code would throw on the version's number, though its schema reads it. */
   readonly isUnseen: boolean;
   /** Whether the user can be told to freeze the version. */
@@ -78,23 +78,25 @@ export function adviseRollout(
     versionRanges(new Set(history.filter(fails).map(({ version }) => version)), history);
   // A freeze that changed the value type did so for every reader, whichever version that reader wrote before.
   const isWidened = frozen && valueType.version !== current.version && reads(valueType, next);
-  const unread = failing((older) => !reads(promoted, older) && (reads(valueType, older) || reads(current, older)));
-  const unable = isWidened ? "" : failing((older) => !reads(older, next) && reads(older, current));
-  const isUnseen = framed && !frozen && !unable;
-  const rollbackSafe = !unable && !isUnseen;
+  const unreadableVersions = failing(
+    (older) => !reads(promoted, older) && (reads(valueType, older) || reads(current, older)),
+  );
+  const failingReaders = isWidened ? "" : failing((older) => !reads(older, next) && reads(older, current));
+  const isUnseen = framed && !frozen && !failingReaders;
+  const rollbackSafe = !failingReaders && !isUnseen;
   const freeze = freezeOf(next, deployment);
   const sentences = [
-    isWidened && !unread
+    isWidened && !unreadableVersions
       ? `Code that has ${name} frozen and code that writes it read each other's data.`
-      : reasonFor({ name, unread, unable, isUnseen, freeze }),
-    rollbackSafe ? provisoFor(name, framed || isWidened, frozen) : "",
+      : reasonFor({ name, unreadableVersions, failingReaders, isUnseen, freeze }),
+    rollbackSafe ? conditionFor(name, framed || isWidened, frozen) : "",
     hazardsBetween(checker, inOrder([next, promoted]), inOrder([latest, current, valueType]), isOff),
   ];
   const reason = sentences.filter(Boolean).join(" ");
   const needsFreeze = isUnseen
     ? freeze !== "unnumbered" && freeze !== "impossible"
     : framed && freeze === "possible" && reads(valueType, next);
-  return { order: orderOf(!unread, rollbackSafe), rollbackSafe, needsFreeze, reason };
+  return { order: orderOf(!unreadableVersions, rollbackSafe), rollbackSafe, needsFreeze, reason };
 }
 
 /** Sorts versions, and removes duplicates. */
@@ -112,7 +114,7 @@ export function describeRollout({ order, rollbackSafe, reason }: Rollout): strin
   return `${order}; a rollback is ${rollbackSafe ? "safe" : "not safe"}. ${reason}`;
 }
 
-function provisoFor(name: string, needsBuild: boolean, frozen: boolean): string {
+function conditionFor(name: string, needsBuild: boolean, frozen: boolean): string {
   if (needsBuild) return `This holds once every reader runs a build that has ${name}.`;
   return frozen ? "" : "Older code needs its schema to read it.";
 }
@@ -133,8 +135,10 @@ function hazardsBetween(
   return rules.size > 0 ? `No order prevents its hazards: ${[...rules].sort().join(", ")}.` : "";
 }
 
-function readersFirst({ name, unable, freeze }: Facts): string {
-  const order = capitalised(`${unable} cannot read data from ${name}, so upgrade every reader before any writer.`);
+function readersFirst({ name, failingReaders, freeze }: Facts): string {
+  const order = capitalised(
+    `${failingReaders} cannot read data from ${name}, so upgrade every reader before any writer.`,
+  );
   const noReturn = `Once ${name} is written, readers cannot go back`;
   switch (freeze) {
     case "possible":
@@ -150,17 +154,18 @@ function readersFirst({ name, unable, freeze }: Facts): string {
 }
 
 function reasonFor(facts: Facts): string {
-  const { name, unread, unable, isUnseen, freeze } = facts;
-  const backward = capitalised(`${name} cannot read data from ${unread}`);
+  const { name, unreadableVersions, failingReaders, isUnseen, freeze } = facts;
+  const backward = capitalised(`${name} cannot read data from ${unreadableVersions}`);
   const unseen = `code that has never seen ${name} throws UnknownVersionError on it`;
   const mayFreeze = freeze !== "unnumbered" && freeze !== "impossible";
-  const mend = "Mend the breaks, or move to a new protocol or topic.";
-  if (unread && unable) return `${backward}, and ${unable} cannot read data from ${name}. ${mend}`;
-  if (unable) return readersFirst(facts);
-  if (unread && isUnseen) {
-    return `${backward}, and ${unseen}. ${mayFreeze ? `Freeze ${name} and deploy that; then writers can go first.` : mend}`;
+  const advice = "Mend the breaks, or move to a new protocol or topic.";
+  if (unreadableVersions && failingReaders)
+    return `${backward}, and ${failingReaders} cannot read data from ${name}. ${advice}`;
+  if (failingReaders) return readersFirst(facts);
+  if (unreadableVersions && isUnseen) {
+    return `${backward}, and ${unseen}. ${mayFreeze ? `Freeze ${name} and deploy that; then writers can go first.` : advice}`;
   }
-  if (unread)
+  if (unreadableVersions)
     return `${backward}, so upgrade every writer, and let the older data drain, before any reader. To roll back, take readers back first.`;
   if (isUnseen) {
     const way = mayFreeze

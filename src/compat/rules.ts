@@ -1,19 +1,19 @@
-import * as breaks from "./breaks.js";
-import { connectTypeChanged } from "./connect-types.js";
-import type { Finding, Rule, Severity } from "./finding.js";
 import { defaultUnfit } from "./default-values.js";
-import * as hazards from "./hazards.js";
-import type { PairChecks } from "./issue.js";
-import * as lifetimes from "./lifetimes.js";
-import * as lints from "./lints.js";
+import type { Finding, Rule, Severity } from "./finding.js";
+import type { PairChecks } from "./pair/issue.js";
+import * as breaks from "./rules/breaks.js";
+import { connectTypeChanged } from "./rules/connect-types.js";
+import * as hazards from "./rules/hazards.js";
+import * as lints from "./rules/lints.js";
+import * as typeChanges from "./rules/type-changes.js";
 
 /** A rule with its function. The function's key says which input it is called with. */
 interface CheckedRule extends Rule, PairChecks {
   readonly severity: Severity;
   readonly lint?: lints.LintCheck;
-  readonly succession?: lifetimes.SuccessionCheck;
+  readonly typeChange?: typeChanges.TypeChangeCheck;
   /** The rule rests on a guessed rename, which is meaningful only between neighbouring versions. */
-  readonly guess?: true;
+  readonly isGuess?: true;
 }
 
 const BREAK = { kind: "break", severity: "error" } as const;
@@ -115,7 +115,7 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
   "rename-without-alias": {
     ...HAZARD,
     record: hazards.renameWithoutAlias,
-    guess: true,
+    isGuess: true,
     purpose: "A renamed field has its old name as an alias.",
     explanation:
       "Without an alias, a rename is one field removed and another added: the value is dropped and the default is read. It is reported where the two hold the same kind of value and have like names or docs. Names are alike if they differ in case, underscores, an abbreviation, a slip or an added word. Position and default are no evidence. Add the alias, or waive the finding if they are unrelated.",
@@ -124,7 +124,7 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
     ...HAZARD,
     severity: "note",
     record: hazards.fieldReplaced,
-    guess: true,
+    isGuess: true,
     purpose: "A field that takes another's place is meant to lose its value.",
     explanation:
       "A record loses one field and gains one in its place, with the same type and the same default other than null. Neither name nor doc suggests a rename, but old data now reads as a default that passes for a real value. If the two are one field, add the old name as an alias.",
@@ -145,7 +145,7 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
   },
   "alias-dropped": {
     ...HAZARD,
-    succession: lifetimes.aliasDropped,
+    typeChange: typeChanges.aliasDropped,
     purpose: "A field keeps the aliases that earlier versions need.",
     explanation:
       "Aliases do not chain: after a second rename a field needs both of its old names, or the oldest data reads as the default. Reported at BACKWARD_TRANSITIVE and FULL_TRANSITIVE. Keep every alias.",
@@ -168,7 +168,7 @@ export const RULE_TABLE: Readonly<Record<string, CheckedRule>> = {
   },
   "name-reused": {
     ...HAZARD,
-    succession: lifetimes.nameReused,
+    typeChange: typeChanges.nameReused,
     purpose: "The name of a removed field or symbol is not used again.",
     explanation:
       "Fields and symbols match by name, so old values flow into the new one, whatever they meant. Reported at every level but NONE, since old data can outlive the versions that a level compares. Choose a name that was never used.",

@@ -56,8 +56,8 @@ function labelOf(record: RecordSchema, field: Field): string {
 export function whyUnread(reader: VersionedSchema, writer: VersionedSchema, checker: PairChecker): string | undefined {
   const issue = checker.issues(reader.schema, writer.schema).find(isBreak);
   if (!issue) return undefined;
-  const voice = { reader: nameOf(reader), writer: nameOf(writer), editable: "reader", bothWays: false } as const;
-  return `${voice.reader} cannot read data from ${voice.writer}: ${findingOf(issue, voice).message}`;
+  const view = { reader: nameOf(reader), writer: nameOf(writer), editable: "reader", bothWays: false } as const;
+  return `${view.reader} cannot read data from ${view.writer}: ${findingOf(issue, view).message}`;
 }
 
 /** Explains why a type cannot be written as `current`: it lacks a field that has no default there. */

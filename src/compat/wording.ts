@@ -1,9 +1,9 @@
 import type { Location } from "../schema/error.js";
 import type { Finding } from "./finding.js";
-import { type Issue, locationOf, type Voice, type Wording } from "./issue.js";
+import { type Issue, locationOf, type Perspective, type Wording } from "./pair/issue.js";
+import { attachWitness } from "./pair/witness.js";
 import { labelOf, pathOf } from "./place.js";
 import { RULE_TABLE } from "./rules.js";
-import { attachWitness } from "./witness.js";
 
 export function isBreak({ rule }: Issue): boolean {
   return RULE_TABLE[rule]!.kind === "break";
@@ -18,7 +18,7 @@ export function findingAt(rule: string, { message, fix }: Wording, path: string,
 }
 
 /** Words an issue as a finding, with the location and the names of the editable side. */
-export function findingOf(issue: Issue, { reader, writer, editable, bothWays }: Omit<Voice, "slot">): Finding {
+export function findingOf(issue: Issue, { reader, writer, editable, bothWays }: Omit<Perspective, "slot">): Finding {
   const { rule, place, observation } = issue;
   const wording = observation.explain({ reader, writer, editable, bothWays, slot: labelOf(place, editable) });
   const path = pathOf(place, editable, observation.field?.[editable]);

@@ -9,13 +9,13 @@ export function fastCheck(): typeof FastCheck {
 }
 
 /** Makes an arbitrary that shrinks without context, so that it can also shrink a value that was not drawn from it. */
-export function shapedArbitrary<T>(
+export function customArbitrary<T>(
   draw: (random: FastCheck.Random) => T,
   isOwn: (value: unknown) => boolean = () => false,
   simpler: (value: T) => IterableIterator<T> = () => [].values(),
 ): FastCheck.Arbitrary<T> {
   const { Arbitrary, Value, stream } = fastCheck();
-  class Shaped extends Arbitrary<T> {
+  class Custom extends Arbitrary<T> {
     generate(random: FastCheck.Random): FastCheck.Value<T> {
       return new Value(draw(random), undefined);
     }
@@ -28,5 +28,5 @@ export function shapedArbitrary<T>(
       return stream(simpler(value)).map((one) => new Value(one, undefined));
     }
   }
-  return new Shaped();
+  return new Custom();
 }

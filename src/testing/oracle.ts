@@ -93,9 +93,9 @@ function resolveScalar(reader: ScalarDatum["schema"], { schema: writer, value }:
 function nearestFloat(whole: bigint): number {
   if (whole < 0n) return -nearestFloat(-whole);
   const unit = 1n << BigInt(Math.max(whole.toString(2).length - 24, 0));
-  const [kept, twiceRest] = [whole / unit, (whole % unit) * 2n];
-  const isUp = twiceRest > unit || (twiceRest === unit && kept % 2n === 1n);
-  return Number((isUp ? kept + 1n : kept) * unit);
+  const [mantissa, twiceRest] = [whole / unit, (whole % unit) * 2n];
+  const isUp = twiceRest > unit || (twiceRest === unit && mantissa % 2n === 1n);
+  return Number((isUp ? mantissa + 1n : mantissa) * unit);
 }
 
 /** Whether two types match, whatever they hold. */
@@ -115,7 +115,7 @@ function hasAliasFor({ aliases }: NamedSchema, { fullName }: NamedSchema): boole
  * Picks the branch of the same type or full name; else by alias or short name, preferring one that fits; else by
  * promotion.
  */
-const branchFor = remembered(({ branches }: UnionSchema, writer: Schema): Schema | undefined => {
+const branchFor = memoizeLastReader(({ branches }: UnionSchema, writer: Schema): Schema | undefined => {
   const alike = branches.filter((branch) => branch.type === writer.type);
   if (!("name" in writer)) return alike[0] ?? branches.find((branch) => matches(branch, writer));
   const named = alike as NamedSchema[];
@@ -150,7 +150,7 @@ function fits(reader: Schema, writer: Schema, byFields: boolean): boolean {
  * its name if the writer has that, or else by an alias. An alias renames the writer's field, so no other field can
  * match it.
  */
-const sourcesOf = remembered((reader: RecordSchema, writer: RecordSchema): number[] => {
+const sourcesOf = memoizeLastReader((reader: RecordSchema, writer: RecordSchema): number[] => {
   const positions = new Map(writer.fields.map(({ name }, position) => [name, position]));
   const sought = ({ name, aliases }: Field): string => [name, ...aliases].find((one) => positions.has(one)) ?? name;
   const renamed = new Map(reader.fields.filter((one) => sought(one) !== one.name).map((one) => [sought(one), one]));
@@ -161,7 +161,7 @@ const sourcesOf = remembered((reader: RecordSchema, writer: RecordSchema): numbe
 });
 
 /** Caches each writer's result for the last reader only, since proofs take very many readers, one at a time. */
-function remembered<R extends Schema, W extends Schema, T>(answer: (reader: R, writer: W) => T): typeof answer {
+function memoizeLastReader<R extends Schema, W extends Schema, T>(answer: (reader: R, writer: W) => T): typeof answer {
   const known = new WeakMap<W, { reader: R; found: T }>();
   return (reader, writer) => {
     let last = known.get(writer);

@@ -12,12 +12,12 @@ import type { VersionedSchema } from "../schema/versions.js";
 import { DEFAULTS } from "../tree/config/config.js";
 import { loadTree } from "../tree/load/load.js";
 import { findProtocol } from "../tree/lookup.js";
-import type { Reconvertible } from "../wire/converters.js";
+import type { Reconvertible } from "../wire/converting.js";
 import { describe } from "../wire/fault.js";
 import type { FramedHistory, FramedProtocol, History, Protocol } from "../wire/protocol.js";
 import { describeFailure } from "./proof.js";
 import { prove, randomSeed } from "./prove.js";
-import { breaksAmong, type Codec, type Subject, subjectOf } from "./subject.js";
+import { breaksAmong, type ProofSubject, subjectOf, type VersionCodec } from "./subject.js";
 
 export interface ProofOptions {
   /** The number of random values for each version. Default 100, and down to 10 in a long history. */
@@ -89,18 +89,17 @@ export function proveHistory<T, Init>(
 
 function checkArguments(protocol: unknown, history: unknown, options: ProofOptions): void {
   refuseStaleCode(protocol);
-  const [{ name, decode }, past] = [
-    Object(protocol) as Partial<Protocol<unknown>>,
-    Object(history) as Partial<History<unknown>>,
-  ];
+  const { name, decode } = Object(protocol) as Partial<Protocol<unknown>>;
+  const past = Object(history) as Partial<History<unknown>>;
   if (!decode || typeof past.schema !== "function" || past.name !== name) {
     const example = decode ? name! : "Order";
     throw new TypeError(
       `proveHistory takes a generated protocol and its history, such as ${example} and ${example}History from ${example}.history.ts.`,
     );
   }
-  for (const option of Object.keys(options).filter((one) => !OPTIONS.includes(one))) {
-    throw new TypeError(`There is no option ${describe(option)}. ${suggestOrList(option, OPTIONS)}`);
+  const unknown = Object.keys(options).find((one) => !OPTIONS.includes(one));
+  if (unknown !== undefined) {
+    throw new TypeError(`There is no option ${describe(unknown)}. ${suggestOrList(unknown, OPTIONS)}`);
   }
   const { runs = 1, seed = 0, inheritedUpTo = 0, level = "NONE" } = options;
   requireWholeNumber("runs", runs, 1);
@@ -118,7 +117,7 @@ function configuredSubject(
   { name, version }: Pick<Protocol<unknown>, "name" | "version">,
   generated: readonly VersionedSchema[],
   { config, level }: ProofOptions,
-): Subject | undefined {
+): ProofSubject | undefined {
   if (config !== undefined && !existsSync(config)) {
     throw new TypeError(`${config} is not the config of a tree: there is no such file.`);
   }
@@ -137,7 +136,7 @@ function configuredSubject(
   );
 }
 
-function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>): Codec[] {
+function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>): VersionCodec[] {
   const codecs = framingsOf(protocol, history);
   const { valueType } = protocol;
   if (!valueType) return codecs;
@@ -145,14 +144,14 @@ function codecsOf(protocol: Protocol<unknown, never>, history: History<unknown>)
   // one.
   return codecs.flatMap(({ encode, decode, encodeAt }) => {
     const own = { encode: (value: unknown) => encodeAt(value, valueType.version), decode, encodeAt };
-    const withEncode: Codec["encodeAt"] = (value, version) =>
+    const withEncode: VersionCodec["encodeAt"] = (value, version) =>
       version === protocol.version ? encode(value) : encodeAt(value, version);
     return [own, { ...own, encodeAt: withEncode }];
   });
 }
 
 /** Returns the bare codec, and for a protocol with a magic byte also one that goes through the framed functions. */
-function framingsOf(protocol: Protocol<unknown, never>, history: History<unknown>): Required<Codec>[] {
+function framingsOf(protocol: Protocol<unknown, never>, history: History<unknown>): Required<VersionCodec>[] {
   const bare = { encode: protocol.encode, decode: protocol.decode, encodeAt: history.encode };
   if (!("magicByte" in protocol)) return [bare];
   const { magicByte, serialize, deserialize } = protocol as FramedProtocol<unknown, never>;
@@ -160,7 +159,7 @@ function framingsOf(protocol: Protocol<unknown, never>, history: History<unknown
     if (message[0] === magicByte && message[1] === version) return message.subarray(2);
     throw new Error(`The message starts with ${message.subarray(0, 2).join()}, not ${magicByte},${version}.`);
   };
-  const framed: Required<Codec> = {
+  const framed: Required<VersionCodec> = {
     encode: (value) => body(serialize(value), protocol.version),
     decode: (bytes, version) => deserialize(Buffer.concat([Uint8Array.of(magicByte, version), bytes])),
     encodeAt: (value, version) => body((history as FramedHistory<unknown>).serialize(value, version), version),

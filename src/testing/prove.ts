@@ -1,20 +1,21 @@
 // Proves one protocol: each version's round trip, and each pair of versions that its level demands.
 import { compileCodec } from "../codec/compile.js";
+import type { Finding } from "../compat/finding.js";
 import { LEVELS } from "../compat/level.js";
 import { PairChecker } from "../compat/pair.js";
+import { witnessDatumOf } from "../compat/pair/witness.js";
 import { isBreak } from "../compat/wording.js";
 import type { Datum } from "../schema/datum.js";
 import type { Schema } from "../schema/model.js";
 import type { VersionedSchema } from "../schema/versions.js";
 import { toHex } from "../wire/hex.js";
 import { expectedOf, losesNothing, type Problem, readsAs, roundTrips, type Sample, sampleOf } from "./claims.js";
-import { coveringDatums, shrunk } from "./datum-arbitrary.js";
-import { counterexampleOfBreak } from "./open-break.js";
+import { coveringDatums, shrinkFailure } from "./datum-arbitrary.js";
 import type { Counterexample, Proof } from "./proof.js";
-import { type Codec, compiled, type Subject } from "./subject.js";
+import { compileVersion, type ProofSubject, type VersionCodec } from "./subject.js";
 import { valueOfDatum } from "./value.js";
 
-export interface Settings {
+export interface RunSettings {
   /** The number of random values for each version. */
   readonly runs: number | undefined;
   readonly seed: number;
@@ -40,31 +41,31 @@ export function randomSeed(): number {
 }
 
 /** Returns the versions that the level requires one version to read, including itself. */
-function writersOf({ versions, level }: Subject, index: number): VersionedSchema[] {
+function writersOf({ versions, level }: ProofSubject, index: number): VersionedSchema[] {
   const { backward, forward } = LEVELS[level];
   return versions.slice(Math.max(index - backward, 0), index + forward + 1);
 }
 
 /** A long history gets fewer runs, since its pairs grow with the square of its length and mostly run the same code. */
-function defaultRuns(subject: Subject): number {
+function defaultRuns(subject: ProofSubject): number {
   const pairs = subject.versions.reduce((sum, _, index) => sum + writersOf(subject, index).length, 0);
   return Math.min(Math.max(Math.floor(DEFAULT_READS / pairs), FEWEST_RUNS), MOST_RUNS);
 }
 
 class Prover {
   readonly tallies = new Map<string, Tally>();
-  private readonly subject: Subject;
+  private readonly subject: ProofSubject;
   private readonly checker: PairChecker;
   /** Each writer's samples, which are drawn and encoded once for all its readers. */
   private samples = new Map<VersionedSchema, Sample[]>();
 
-  constructor(subject: Subject) {
+  constructor(subject: ProofSubject) {
     this.subject = subject;
     this.checker = new PairChecker(subject.options);
   }
 
   /** Stops at the first counterexample, since one fault in a codec shows in most pairs. */
-  firstCounterexample(runs: number, { seed, onProgress }: Settings): Counterexample | undefined {
+  firstCounterexample(runs: number, { seed, onProgress }: RunSettings): Counterexample | undefined {
     const { versions, options } = this.subject;
     const perRound = Math.max(MOST_RUNS, Math.floor(MAX_HELD_SAMPLES / versions.length));
     const rounds = Math.ceil(runs / perRound);
@@ -77,23 +78,23 @@ class Prover {
       }
       for (const index of versions.keys()) {
         onProgress?.((round + index / versions.length) / rounds);
-        const found = this.asReader(index);
+        const found = this.testReader(index);
         if (found) return found;
       }
     }
     return undefined;
   }
 
-  private asReader(index: number): Counterexample | undefined {
+  private testReader(index: number): Counterexample | undefined {
     const { versions, generated } = this.subject;
     const reader = versions[index]!;
     const isGenerated = generated?.version === reader.version;
     const writers = isGenerated ? versions : writersOf(this.subject, index);
-    for (const codec of isGenerated ? generated.codecs : [compiled(this.subject, reader.schema, writers)]) {
+    for (const codec of isGenerated ? generated.codecs : [compileVersion(this.subject, reader.schema, writers)]) {
       for (const writer of writers) {
         const found =
-          (writer === reader ? this.roundTrip(codec, reader) : this.reading(codec, reader, writer)) ??
-          this.writing(codec, reader, writer);
+          (writer === reader ? this.testRoundTrip(codec, reader) : this.testReads(codec, reader, writer)) ??
+          this.testWrites(codec, reader, writer);
         if (found) return found;
       }
     }
@@ -106,7 +107,7 @@ class Prover {
     this.tallies.set(key, { reader, writer, read: before.read + read, refused: before.refused + refused });
   }
 
-  private roundTrip({ encode, decode }: Codec, own: VersionedSchema): Counterexample | undefined {
+  private testRoundTrip({ encode, decode }: VersionCodec, own: VersionedSchema): Counterexample | undefined {
     const { version } = own;
     this.count(version, version, this.samples.get(own)!.length, 0);
     const trip = { encode, decode: (bytes: Uint8Array): unknown => decode(bytes, version) };
@@ -115,7 +116,11 @@ class Prover {
   }
 
   /** Tests one pair's reads. A datum may fail only where the checker has reported a break. */
-  private reading({ decode }: Codec, reader: VersionedSchema, writer: VersionedSchema): Counterexample | undefined {
+  private testReads(
+    { decode }: VersionCodec,
+    reader: VersionedSchema,
+    writer: VersionedSchema,
+  ): Counterexample | undefined {
     const tally = { value: 0, refusal: 0 };
     let broken: Set<Schema> | undefined;
     const found = this.search(writer, ({ datum, bytes }) => {
@@ -138,8 +143,8 @@ class Prover {
   }
 
   /** Tests writing as `target`, with its own values, which mostly fit it, and the codec's, which mostly do not. */
-  private writing(
-    { encode, encodeAt, decode }: Codec,
+  private testWrites(
+    { encode, encodeAt, decode }: VersionCodec,
     own: VersionedSchema,
     target: VersionedSchema,
   ): Counterexample | undefined {
@@ -177,7 +182,7 @@ class Prover {
       const problem = claim(drawn);
       if (problem === undefined) continue;
       const fails = (datum: Datum): boolean => claim(sampleOf(datum)) !== undefined;
-      const least = sampleOf(shrunk(drawn.datum, options, fails));
+      const least = sampleOf(shrinkFailure(drawn.datum, options, fails));
       const value = valueOfDatum(writer.schema, least.datum, options);
       return { problem: claim(least) ?? problem, value, hex: toHex(least.bytes) };
     }
@@ -185,7 +190,7 @@ class Prover {
   }
 }
 
-export function prove(subject: Subject, settings: Settings): Proof {
+export function prove(subject: ProofSubject, settings: RunSettings): Proof {
   const { name, level, versions, breaks } = subject;
   const open = breaks.filter(({ severity }) => severity === "error");
   const failures = open.map((finding) => counterexampleOfBreak(subject, finding));
@@ -206,4 +211,21 @@ export function prove(subject: Subject, settings: Settings): Proof {
     knownBreaks: breaks.filter(({ severity }) => severity !== "error"),
     failures: found ? [...failures, found] : failures,
   };
+}
+
+/** Makes a counterexample from a break's own witness, so that showing the break does not depend on random values. */
+function counterexampleOfBreak(subject: ProofSubject, finding: Finding): Counterexample {
+  const { datum, ...schemas } = witnessDatumOf(finding);
+  const versionOf = (sought: Schema): VersionedSchema => subject.versions.find(({ schema }) => schema === sought)!;
+  const [reader, writer] = [versionOf(schemas.reader), versionOf(schemas.writer)];
+  const pair = { claim: "read", reader: reader.version, writer: writer.version, finding } as const;
+  if (!datum) return { ...pair, problem: "the checker finds a break, and no value small enough to show it" };
+  const { bytes } = sampleOf(datum);
+  const shown = { ...pair, value: valueOfDatum(datum.schema, datum, subject.options), hex: toHex(bytes) };
+  try {
+    compileVersion(subject, reader.schema, [writer]).decode(bytes, writer.version);
+    return { ...shown, problem: "the checker finds a break, yet the value that should show it is read" };
+  } catch (error) {
+    return { ...shown, problem: String(error) };
+  }
 }

@@ -8,7 +8,7 @@ import { bytesOf, MAX_DATE_MILLIS, signedOf } from "./value.js";
 
 export interface Domain<T = Scalar> {
   /** A `portable` value can be read under any promotion and any option: bytes are UTF-8, and a long fits a Date. */
-  draw(random: Random, tame: boolean): T;
+  draw(random: Random, portable: boolean): T;
   /** Returns values that are simpler than this one, the simplest first. */
   simpler(value: T): Iterable<T>;
 }
@@ -23,7 +23,7 @@ export function oneIn(random: Random, count: number): boolean {
 
 function mapped<A, B>(domain: Domain<A>, to: (value: A) => B, from: (value: B) => A): Domain<B> {
   return {
-    draw: (random, tame) => to(domain.draw(random, tame)),
+    draw: (random, portable) => to(domain.draw(random, portable)),
     simpler: (value) => Array.from(domain.simpler(from(value)), to),
   };
 }
@@ -38,12 +38,12 @@ function choice<T>(values: readonly T[]): Domain<T> {
 /**
  * Draws whole numbers evenly by magnitude. It favours powers of two, where a varint grows and floats start to round.
  */
-function whole(min: bigint, max: bigint, tamed?: Domain<bigint>): Domain<bigint> {
+function whole(min: bigint, max: bigint, portableDomain?: Domain<bigint>): Domain<bigint> {
   const bits = max.toString(2).length;
   const edges = [0n, 1n, -1n, min, max];
   return {
-    draw(random, tame) {
-      if (tame && tamed) return tamed.draw(random, false);
+    draw(random, portable) {
+      if (portable && portableDomain) return portableDomain.draw(random, false);
       const power = 1n << BigInt(random.nextInt(0, bits));
       let value: bigint;
       if (oneIn(random, 4)) value = pick(random, edges);
@@ -87,7 +87,7 @@ function floating(round: (value: number) => number, least: number, most: number)
 }
 
 /** Yields the start and length of each half of a list, then of each quarter, and so on down to single items. */
-export function* stretches(length: number): Iterable<readonly [start: number, count: number]> {
+export function* chunks(length: number): Iterable<readonly [start: number, count: number]> {
   for (let count = length >> 1; count > 0; count >>= 1) {
     for (let start = 0; start < length; start += count) yield [start, count];
   }
@@ -95,7 +95,7 @@ export function* stretches(length: number): Iterable<readonly [start: number, co
 
 function* shorter<T>(items: readonly T[]): Iterable<T[]> {
   if (items.length > 0) yield [];
-  for (const [start, count] of stretches(items.length)) yield items.toSpliced(start, count);
+  for (const [start, count] of chunks(items.length)) yield items.toSpliced(start, count);
 }
 
 /** Lengths are mostly short. Now and then one is around 64, where it takes a second byte, or far above that. */
@@ -143,7 +143,7 @@ const UTF8 = mapped(
 );
 
 const BYTES: Domain<Uint8Array> = {
-  draw: (random, tame) => (tame ? UTF8.draw(random, tame) : drawBytes(random, drawLength(random))),
+  draw: (random, portable) => (portable ? UTF8.draw(random, portable) : drawBytes(random, drawLength(random))),
   simpler: (value) => Array.from(shorter([...value]), (bytes) => Uint8Array.from(bytes)),
 };
 

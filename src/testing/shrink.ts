@@ -1,31 +1,31 @@
 import { type CompoundDatum, compoundDatum, type Datum, scalarDatum } from "../schema/datum.js";
-import type { Drawer } from "./draw.js";
-import { stretches, TEXT } from "./scalars.js";
+import type { DatumGenerator } from "./generator.js";
+import { chunks, TEXT } from "./scalars.js";
 
 /** Yields datums of the same type that are simpler than this one, the largest cuts first. */
-export function* simplerDatums(datum: Datum, drawer: Drawer): IterableIterator<Datum> {
-  const least = drawer.smallest.datumOf(datum.schema);
+export function* simplerDatums(datum: Datum, generator: DatumGenerator): IterableIterator<Datum> {
+  const least = generator.smallest.datumOf(datum.schema);
   if (datum === least) return;
   yield least;
   if (datum.kind === "scalar") {
-    for (const value of drawer.domainOf(datum.schema).simpler(datum.value)) yield scalarDatum(datum.schema, value);
+    for (const value of generator.domainOf(datum.schema).simpler(datum.value)) yield scalarDatum(datum.schema, value);
     return;
   }
 
   const { schema, children, keys } = datum;
   if (schema.type === "record" && schema.recursive) yield* nestedLike(datum, datum);
-  for (const [start, count] of stretches(children.length)) {
+  for (const [start, count] of chunks(children.length)) {
     if (schema.type === "record") {
-      const stretch = children.slice(start, start + count);
-      const plain = stretch.map((child) => drawer.smallest.datumOf(child.schema));
-      if (plain.every((child, index) => child === stretch[index])) continue;
+      const chunk = children.slice(start, start + count);
+      const plain = chunk.map((child) => generator.smallest.datumOf(child.schema));
+      if (plain.every((child, index) => child === chunk[index])) continue;
       yield compoundDatum(schema, [...children.slice(0, start), ...plain, ...children.slice(start + count)]);
     } else {
       yield compoundDatum(schema, children.toSpliced(start, count), keys.toSpliced(start, count));
     }
   }
   for (const [index, child] of children.entries()) {
-    for (const simpler of simplerDatums(child, drawer)) {
+    for (const simpler of simplerDatums(child, generator)) {
       yield compoundDatum(schema, children.with(index, simpler), [...keys]);
     }
   }

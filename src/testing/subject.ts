@@ -1,4 +1,5 @@
-import { availableEngine, compileCodec } from "../codec/compile.js";
+import { compileCodec } from "../codec/compile.js";
+import { availableEngine } from "../codec/engine.js";
 import type { Finding } from "../compat/finding.js";
 import type { Level } from "../compat/level.js";
 import type { Schema } from "../schema/model.js";
@@ -10,14 +11,14 @@ import type { Protocol, Tree } from "../tree/model.js";
 import { decodeWith, type ValueOptions } from "../wire/codec.js";
 
 /** The code under test, for the values of one version. */
-export interface Codec {
+export interface VersionCodec {
   readonly encode: (value: unknown) => Uint8Array;
   readonly decode: (bytes: Uint8Array, version: number) => unknown;
   /** Encodes a value as any version. */
   readonly encodeAt?: (value: unknown, version: number) => Uint8Array;
 }
 
-export interface Subject {
+export interface ProofSubject {
   readonly name: string;
   /** The versions, in order. */
   readonly versions: readonly VersionedSchema[];
@@ -26,7 +27,7 @@ export interface Subject {
   /** The breaks that the checker finds in these versions. Those that are errors fail the proof. */
   readonly breaks: readonly Finding[];
   /** Generated code, which stands in for one version's compiled codec. It reads every version, whatever the level. */
-  readonly generated?: { readonly version: number; readonly codecs: readonly Codec[] };
+  readonly generated?: { readonly version: number; readonly codecs: readonly VersionCodec[] };
 }
 
 export function breaksAmong(findings: readonly Finding[]): Finding[] {
@@ -34,14 +35,18 @@ export function breaksAmong(findings: readonly Finding[]): Finding[] {
 }
 
 /** Prepares a tree's protocol for a proof. Its breaks have the severities that the config and the lock give them. */
-export function subjectOf(tree: Tree, protocol: Protocol): Subject {
+export function subjectOf(tree: Tree, protocol: Protocol): ProofSubject {
   const { name, level, options, versions } = protocol;
   const breaks = breaksAmong(checkProtocol(tree, protocol));
   return { name, level, options, versions: validVersions(versions), breaks };
 }
 
 /** Compiles the code that `generate` would print if `reader` were current. */
-export function compiled({ name, options }: Subject, reader: Schema, writers: readonly VersionedSchema[]): Codec {
+export function compileVersion(
+  { name, options }: ProofSubject,
+  reader: Schema,
+  writers: readonly VersionedSchema[],
+): VersionCodec {
   const read = availableEngine().read(reader, writers, options);
   const subject = { name, options };
   return {

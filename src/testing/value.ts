@@ -60,7 +60,7 @@ function decimalPlaces(schema: Schema, options: ValueOptions): readonly [scale: 
       (field) =>
         field.name === name &&
         field.type.type === type &&
-        !meaningOf(field.type, options) &&
+        !logicalValueOf(field.type, options) &&
         !converterOf(field.type, options),
     );
   const places = [placeOf("scale", "int"), placeOf("value", "bytes")] as const;
@@ -114,7 +114,7 @@ const KINDS: Readonly<Record<string, string>> = {
 
 function kindOf(schema: Schema, options: ValueOptions): string {
   const type = schema.type === "long" && options.longs === "number" ? "int" : schema.type;
-  return meaningOf(schema, options)?.kind ?? KINDS[type] ?? type;
+  return logicalValueOf(schema, options)?.kind ?? KINDS[type] ?? type;
 }
 
 function unionValue(union: UnionSchema, branch: Schema, value: unknown, options: ValueOptions): unknown {
@@ -142,16 +142,16 @@ function mapValue({ children, keys }: CompoundDatum, options: ValueOptions): unk
 }
 
 /** The conversion of a type whose values differ from those of its underlying type. */
-interface Meaning {
+interface LogicalValue {
   readonly kind: "string" | "record";
   readonly valueOf: (underlying: never) => unknown;
 }
 
-function text(valueOf: (underlying: never) => string): Meaning {
+function text(valueOf: (underlying: never) => string): LogicalValue {
   return { kind: "string", valueOf };
 }
 
-function logicalMeaning(logical: LogicalType): Meaning | undefined {
+function avroLogicalValue(logical: LogicalType): LogicalValue | undefined {
   switch (logical.name) {
     case "decimal":
       return text((bytes: Uint8Array) => decimalOf(signedOf(bytes), logical.scale));
@@ -179,7 +179,7 @@ function logicalMeaning(logical: LogicalType): Meaning | undefined {
 const CONNECT_NAME =
   /^(?:org\.apache\.kafka\.connect\.data\.|(io\.debezium\.time\.)(Micro|Nano)?)(Date|Time|Timestamp)$/;
 
-function connectMeaning({ type, attributes }: Schema): Meaning | undefined {
+function connectValue({ type, attributes }: Schema): LogicalValue | undefined {
   const name = attributes["connect.name"];
   const [, debezium, prefix, what] = (typeof name === "string" && CONNECT_NAME.exec(name)) || [];
   if (!what || type !== (prefix || what === "Timestamp" ? "long" : "int")) return undefined;
@@ -189,14 +189,14 @@ function connectMeaning({ type, attributes }: Schema): Meaning | undefined {
   return text((count: bigint) => timestampOf(count, second) + (debezium ? "" : "Z"));
 }
 
-function meaningOf(schema: Schema, options: ValueOptions): Meaning | undefined {
+function logicalValueOf(schema: Schema, options: ValueOptions): LogicalValue | undefined {
   const logical = options.logicalTypes === "raw" ? undefined : logicalTypeOf(schema);
-  return (logical && logicalMeaning(logical)) ?? (options.connectTypes ? connectMeaning(schema) : undefined);
+  return (logical && avroLogicalValue(logical)) ?? (options.connectTypes ? connectValue(schema) : undefined);
 }
 
 function scalarValue({ schema, value }: ScalarDatum, options: ValueOptions): unknown {
-  const meaning = meaningOf(schema, options);
-  if (meaning) return meaning.valueOf(value as never);
+  const logical = logicalValueOf(schema, options);
+  if (logical) return logical.valueOf(value as never);
   if (typeof value === "bigint" && options.longs === "number") return numberWithin(value, 2n ** 53n - 1n, "a number");
   if (typeof value !== "object" || value === null) return value;
   return options.values === "avsc" ? copyOf(value) : new Uint8Array(value);

@@ -8,7 +8,6 @@ import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { reject, within } from "../wire/fault.js";
 import type { Form, FromToken, RecordForm, ScalarForm } from "./form.js";
-import { shortFloat } from "./scalars.js";
 
 export interface Branch {
   readonly schema: Schema;
@@ -24,7 +23,7 @@ export interface Branch {
   readonly fullName: string;
 }
 
-interface Taker {
+interface Candidate {
   readonly branch: Branch;
   readonly convert: FromToken;
 }
@@ -57,9 +56,9 @@ export class Branches {
   readonly objects: readonly Branch[];
   /** Whether `{"type": "Put", "value": …}` is a tag around a value, as in TypeScript, and cannot be anything else. */
   readonly takesPairs: boolean;
-  readonly strings: readonly Taker[];
-  readonly wholes: readonly Taker[];
-  private readonly fractions: readonly Taker[];
+  readonly strings: readonly Candidate[];
+  readonly wholes: readonly Candidate[];
+  private readonly fractions: readonly Candidate[];
   private readonly shape: UnionShape;
   private readonly byLabel: ReadonlyMap<unknown, Branch>;
   private readonly bareRecords = new Map<Branch, boolean>();
@@ -84,20 +83,20 @@ export class Branches {
     this.takesPairs = !this.objects.some((branch) => takesKey(branch, "type"));
     // A quoted long comes last, so that no string which another branch can take is read as a number.
     this.strings = [
-      ...this.takers("fromString", STRING_ORDER, options),
-      ...this.takers("fromQuotedLong", WHOLE_ORDER, options),
+      ...this.candidates("fromString", STRING_ORDER, options),
+      ...this.candidates("fromQuotedLong", WHOLE_ORDER, options),
     ];
-    this.wholes = this.takers("fromNumber", WHOLE_ORDER, options);
-    this.fractions = this.takers("fromNumber", FRACTION_ORDER, options);
+    this.wholes = this.candidates("fromNumber", WHOLE_ORDER, options);
+    this.fractions = this.candidates("fromNumber", FRACTION_ORDER, options);
   }
 
-  private takers(
+  private candidates(
     token: "fromString" | "fromNumber" | "fromQuotedLong",
     order: readonly string[],
     options: ValueOptions,
-  ): Taker[] {
+  ): Candidate[] {
     const hasDouble = this.all.some(({ schema }) => schema.type === "double");
-    const takers = this.all.flatMap((branch) => {
+    const candidates = this.all.flatMap((branch) => {
       const convert = branch.form.kind === "scalar" ? branch.form[token] : undefined;
       if (!convert) return [];
       const wouldRound = (text: string): boolean => !Object.is(shortFloat(Math.fround(Number(text))), Number(text));
@@ -107,25 +106,26 @@ export class Branches {
         convert: mustBeExact ? (text: string) => (wouldRound(text) ? undefined : convert(text)) : convert,
       };
     });
-    const rankOf = ({ branch }: Taker): number => order.indexOf(categoryOf(branch.schema, options));
-    return takers.sort((a, b) => rankOf(a) - rankOf(b));
+    const rankOf = ({ branch }: Candidate): number => order.indexOf(categoryOf(branch.schema, options));
+    return candidates.sort((a, b) => rankOf(a) - rankOf(b));
   }
 
   /** Returns the branches to try for a number's text, in order. */
-  numbers(text: string): readonly Taker[] {
+  numbers(text: string): readonly Candidate[] {
     return this.wholes.length < 2 || /^-?\d+$/.test(text) ? this.wholes : this.fractions;
   }
 
   /** Returns the branches to try for a parsed string or number, in order. */
-  takersOf(plain: string | number): readonly Taker[] {
+  candidatesFor(plain: string | number): readonly Candidate[] {
     return typeof plain === "string" ? this.strings : Number.isInteger(plain) ? this.wholes : this.fractions;
   }
 
   /** Returns the branch that a parsed string or number would go to as JSON text. That branch may still refuse it. */
   ofParsed(plain: string | number): Branch | undefined {
     const text = String(plain);
-    return this.takersOf(plain).find(({ branch, convert }) => isClaimed(branch, plain) || convert(text) !== undefined)
-      ?.branch;
+    return this.candidatesFor(plain).find(
+      ({ branch, convert }) => isClaimed(branch, plain) || convert(text) !== undefined,
+    )?.branch;
   }
 
   ofKind(kind: Form["kind"]): Branch | undefined {
@@ -141,15 +141,16 @@ export class Branches {
 
   /** Whether a string, or a number with this text, is read back into the branch without a tag. */
   isBareScalar(branch: Branch, text: string, isString: boolean): boolean {
-    const takers = isString ? this.strings : this.numbers(text);
-    const found = takers.length === 1 ? takers[0] : takers.find(({ convert }) => convert(text) !== undefined);
+    const candidates = isString ? this.strings : this.numbers(text);
+    const found =
+      candidates.length === 1 ? candidates[0] : candidates.find(({ convert }) => convert(text) !== undefined);
     return found?.branch === branch;
   }
 
   /** Whether a plain string or number is read back into the branch without a tag, both as JSON text and once parsed. */
   isBarePlain(branch: Branch, plain: string | number): boolean {
     if (!this.isBareScalar(branch, String(plain), typeof plain === "string")) return false;
-    return this.takersOf(plain).length === 1 || this.ofParsed(plain) === branch;
+    return this.candidatesFor(plain).length === 1 || this.ofParsed(plain) === branch;
   }
 
   /** Whether an object with these keys is read back into the branch without a tag. */
@@ -197,4 +198,14 @@ export function takesKey({ form }: Branch, key: string): boolean {
 
 export function inBranch(error: unknown, { tag }: Branch): unknown {
   return tag === undefined ? error : within(error, `<${tag}>`);
+}
+
+/** Returns a number of few digits that rounds to this float: 0.1, not 0.10000000149011612. */
+export function shortFloat(float: number): number {
+  if (Number.isInteger(float) && Math.abs(float) < 2 ** 24) return float;
+  for (let digits = 6; digits < 10; digits++) {
+    const short = Number(float.toPrecision(digits));
+    if (Math.fround(short) === float) return short;
+  }
+  return float;
 }

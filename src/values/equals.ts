@@ -80,7 +80,7 @@ export function comparer(root: Form): Equals {
       case "boolean":
         return (one, other) => one === other;
       case "scalar": {
-        const meaning = form.meaning ?? form.toPlain;
+        const meaning = form.equalityKey ?? form.toPlain;
         return (one, other) => Object.is(one, other) || meaning(one) === meaning(other);
       }
       case "record":

@@ -2,13 +2,14 @@
 // walk over forms.
 import { isVariableDecimal } from "../codec/options.js";
 import { defaultMakers } from "../codec/walk/defaults.js";
-import { type GivenField, givenField, valueIn } from "../codec/walk/records.js";
 import { describeType } from "../schema/describe.js";
 import type { EnumSchema, Field, FixedSchema, PrimitiveSchema, Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { Fault, mismatch, refuseDepth, reject } from "../wire/fault.js";
-import { type Fields, isMap, isObject } from "../wire/values.js";
+import { mismatch, refuseDepth, reject, unlessFault } from "../wire/fault.js";
+import { type Fields, type GivenField, givenField, isMap, isObject, valueIn } from "../wire/values.js";
 import { Branches } from "./branches.js";
+
+export { unlessFault };
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -42,7 +43,7 @@ export interface ScalarForm extends Base {
    */
   readonly claims?: { readonly wholes: number; readonly strings?: RegExp };
   /** Returns a key that is equal for equal values. It is needed where their plain values may differ. */
-  readonly meaning?: (value: unknown) => string;
+  readonly equalityKey?: (value: unknown) => string;
   /** Describes what `fromPlain` takes. */
   readonly jsonSchema: () => JsonSchema;
   /** Returns advice, or "", to append to the error about a plain value or a string. */
@@ -110,16 +111,6 @@ export function recordForm(name: string, fields: readonly FieldForm[]): RecordFo
   };
 }
 
-/** Returns the action's result, or undefined if it throws a Fault. */
-export function unlessFault<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch (error) {
-    if (error instanceof Fault) return undefined;
-    throw error;
-  }
-}
-
 /**
  * Builds a schema's form, which works on values before converters apply. `decimalForm` replaces the record form of a
  * VariableScaleDecimal.
@@ -134,7 +125,7 @@ export function formOf(
   const makerOf = defaultMakers(options);
   const fieldForm = (field: Field): Omit<FieldForm, "form"> => {
     const make = field.default && makerOf(field.default);
-    return { ...givenField(field), field, fallback: make && (() => unlessFault(make)) };
+    return { ...givenField(field.name), field, fallback: make && (() => unlessFault(make)) };
   };
   const build = (schema: Schema): Form => {
     switch (schema.type) {

@@ -1,16 +1,19 @@
 // Turns plain values into values. The input may be anything, so only an object's own enumerable properties are read,
 // and one that is undefined counts as absent. That is what JSON.stringify would see.
+import { linkConversion } from "../codec/calls.js";
 import { mappingFor, ownMappingFor } from "../codec/converters.js";
 import { MAX_FREE_DEFAULT_SIZE } from "../codec/defaults.js";
+import { conversionOf } from "../codec/options.js";
 import { remembered } from "../codec/walk/records.js";
+import type { Datum } from "../schema/datum.js";
 import { listed } from "../schema/suggest.js";
 import type { ValueOptions } from "../wire/codec.js";
+import type { Mapping } from "../wire/converters.js";
+import { unlessFault } from "../wire/fault.js";
 import { isWellFormed } from "../wire/native.js";
 import { DEFAULT_MAX_DEPTH } from "../wire/reader.js";
-import type { Mapping } from "../wire/converters.js";
 import { type Fields, isObject, setKey } from "../wire/values.js";
 import { type Branch, type Branches, takesKey } from "./branches.js";
-import { defaultDepth } from "./defaults.js";
 import type { ArrayForm, FieldForm, Form, MapForm, RecordForm, ScalarForm, UnionForm } from "./form.js";
 import { suggestion } from "./scalars.js";
 import { Validation } from "./validation.js";
@@ -32,7 +35,8 @@ function isPlainObject(plain: unknown): plain is Fields {
 
 function toScalar(form: ScalarForm): FromPlain {
   const { fromPlain, advise } = form;
-  return (plain, validation, level) => fromPlain(plain) ?? validation.misfit(level, form, plain, advise?.(plain));
+  return (plain, validation, level) =>
+    fromPlain(plain) ?? validation.reportMismatch(level, form, plain, advise?.(plain));
 }
 
 function absentField(
@@ -48,7 +52,7 @@ function absentField(
     depth ??= defaultDepth(field, options);
     if (depth === Infinity) return validation.report(level, "MISSING_FIELD", missing);
     if (depth > depthLeft) return validation.report(level, "LIMIT_EXCEEDED", TOO_DEEP);
-    if (size > MAX_FREE_DEFAULT_SIZE) validation.spendOnDefault(size);
+    if (size > MAX_FREE_DEFAULT_SIZE) validation.countDefault(size);
     return mapping ? validation.converted(level, mapping, field.fallback!(), undefined) : field.fallback!();
   };
 }
@@ -70,7 +74,7 @@ function toRecord(form: RecordForm, readerOf: (form: Form) => FromPlain, options
   }
 
   return (plain, validation, level, depthLeft) => {
-    if (!isPlainObject(plain)) return validation.misfit(level, form, plain);
+    if (!isPlainObject(plain)) return validation.reportMismatch(level, form, plain);
     if (depthLeft < depth) return validation.report(level, "LIMIT_EXCEEDED", TOO_DEEP, plain);
     validation.enter(plain, names.length);
     readers ??= fields.map((field) => readerOf(field.form));
@@ -97,7 +101,7 @@ function toRecord(form: RecordForm, readerOf: (form: Form) => FromPlain, options
         record[key] = readers[index]!(item, validation, level + 1, depthLeft - depth);
         given++;
       } catch (error) {
-        validation.caught(level + 1, error);
+        validation.reportThrown(level + 1, error);
         if (index !== undefined) record[key] = null;
       }
     }
@@ -108,7 +112,7 @@ function toRecord(form: RecordForm, readerOf: (form: Form) => FromPlain, options
 
 function toArray(form: ArrayForm, read: FromPlain): FromPlain {
   return (plain, validation, level, depthLeft) => {
-    if (!Array.isArray(plain)) return validation.misfit(level, form, plain);
+    if (!Array.isArray(plain)) return validation.reportMismatch(level, form, plain);
     const { length } = plain;
     validation.enter(plain, length);
     const { path } = validation;
@@ -118,7 +122,7 @@ function toArray(form: ArrayForm, read: FromPlain): FromPlain {
       try {
         items.push(read(plain[index], validation, level + 1, depthLeft));
       } catch (error) {
-        validation.caught(level + 1, error);
+        validation.reportThrown(level + 1, error);
       }
     }
     return items;
@@ -127,7 +131,7 @@ function toArray(form: ArrayForm, read: FromPlain): FromPlain {
 
 function toMap(form: MapForm, read: FromPlain): FromPlain {
   return (plain, validation, level, depthLeft) => {
-    if (!isPlainObject(plain)) return validation.misfit(level, form, plain);
+    if (!isPlainObject(plain)) return validation.reportMismatch(level, form, plain);
     const keys = Object.keys(plain);
     validation.enter(plain, keys.length);
     const map = form.isObject ? {} : new Map<string, unknown>();
@@ -142,7 +146,7 @@ function toMap(form: MapForm, read: FromPlain): FromPlain {
         if (map instanceof Map) map.set(key, value);
         else setKey(map, key, value);
       } catch (error) {
-        validation.caught(level + 1, error);
+        validation.reportThrown(level + 1, error);
       }
     }
     return map;
@@ -150,7 +154,7 @@ function toMap(form: MapForm, read: FromPlain): FromPlain {
 }
 
 /** Returns the one branch that has the most of these keys. Its issues best explain an object that fits no branch. */
-function likeliestRecord({ objects }: Branches, keys: readonly string[]): Branch | undefined {
+function closestBranch({ objects }: Branches, keys: readonly string[]): Branch | undefined {
   const counts = objects.map((branch) => keys.filter((key) => takesKey(branch, key)).length);
   const most = counts.reduce((a, b) => Math.max(a, b), 0);
   const best = objects.filter((_, index) => counts[index] === most);
@@ -165,22 +169,22 @@ function toUnion(form: UnionForm, readers: readonly FromPlain[]): FromPlain {
     const takes = ({ form }: Branch): boolean => (form as ScalarForm).fromPlain(plain) !== undefined;
     const found = branches.ofParsed(plain);
     if (found && takes(found)) return found.wrap(readers[found.index]!(plain, validation, level, 0));
-    const offered = branches.takersOf(plain).map(({ branch }) => branch);
+    const offered = branches.candidatesFor(plain).map(({ branch }) => branch);
     const advice = offered.map(({ form }) => (form as ScalarForm).advise?.(plain)).find(Boolean) ?? "";
     const other = offered.find(takes)?.name;
     const tagging = other === undefined ? "" : `. As ${other} it needs a tag, as in {"${other}": …}`;
-    return validation.misfit(level, form, plain, advice + tagging);
+    return validation.reportMismatch(level, form, plain, advice + tagging);
   }
 
   function noBranch(plain: Fields, keys: readonly string[], validation: Validation, level: number): null {
-    const rivals = branches.ofKeys(keys).map(({ name }) => name);
+    const matches = branches.ofKeys(keys).map(({ name }) => name);
     const advice =
-      rivals.length > 1
-        ? ` that could be ${listed(rivals)}; put it in a tag, as in {"${rivals[0]!}": {…}}`
+      matches.length > 1
+        ? ` that could be ${listed(matches)}; put it in a tag, as in {"${matches[0]!}": {…}}`
         : keys.length === 1
           ? suggestion(keys[0]!, branches.byName.keys())
           : "";
-    return validation.misfit(level, form, plain, advice);
+    return validation.reportMismatch(level, form, plain, advice);
   }
 
   return (plain, validation, level, depthLeft) => {
@@ -198,11 +202,11 @@ function toUnion(form: UnionForm, readers: readonly FromPlain[]): FromPlain {
         own = plain[key];
       } else {
         const found = branches.ofKeys(keys);
-        branch = found.length === 0 ? likeliestRecord(branches, keys) : found.length === 1 ? found[0] : undefined;
+        branch = found.length === 0 ? closestBranch(branches, keys) : found.length === 1 ? found[0] : undefined;
         if (!branch) return noBranch(plain, keys, validation, level);
       }
     } else branch = Array.isArray(plain) ? array : typeof plain === "boolean" ? boolean : undefined;
-    if (!branch) return validation.misfit(level, form, plain);
+    if (!branch) return validation.reportMismatch(level, form, plain);
     return branch.wrap(readers[branch.index]!(own, validation, level, depthLeft));
   };
 }
@@ -234,10 +238,10 @@ export function validator(root: Form, options: ValueOptions): (plain: unknown) =
   const build = (form: Form): FromPlain => {
     switch (form.kind) {
       case "null":
-        return (plain, validation, level) => (plain === null ? plain : validation.misfit(level, form, plain));
+        return (plain, validation, level) => (plain === null ? plain : validation.reportMismatch(level, form, plain));
       case "boolean":
         return (plain, validation, level) =>
-          typeof plain === "boolean" ? plain : validation.misfit(level, form, plain);
+          typeof plain === "boolean" ? plain : validation.reportMismatch(level, form, plain);
       case "scalar":
         return toScalar(form);
       case "record":
@@ -266,8 +270,27 @@ export function validator(root: Form, options: ValueOptions): (plain: unknown) =
     try {
       return { value: read(plain, validation, 0, maxDepth), validation };
     } catch (error) {
-      if (!validation.isStopped) validation.caught(0, error);
+      if (!validation.isStopped) validation.reportThrown(0, error);
       return { value: undefined, validation };
     }
   };
+}
+
+function depthOf(datum: Datum, options: ValueOptions): number {
+  if (datum.kind === "compound") {
+    const own = datum.schema.type === "record" && datum.schema.recursive ? 1 : 0;
+    return own + datum.children.reduce((most, child) => Math.max(most, depthOf(child, options)), 0);
+  }
+  const conversion = conversionOf(datum.schema, options);
+  if (!conversion) return 0;
+  const [from, to] = [linkConversion(conversion.fromUnderlying), linkConversion(conversion.toUnderlying)];
+  return unlessFault(() => to(from(datum.value))) === undefined ? Infinity : 0;
+}
+
+/**
+ * Returns how much of maxDepth a field's default takes. It is Infinity if a plain value must supply the field, because
+ * there is no default or `encode` refuses it, as it does "" for a UUID.
+ */
+export function defaultDepth({ field, fallback }: FieldForm, options: ValueOptions): number {
+  return field?.default && fallback?.() !== undefined ? depthOf(field.default, options) : Infinity;
 }

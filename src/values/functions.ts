@@ -6,18 +6,28 @@ import { remembered } from "../codec/walk/records.js";
 import type { Schema } from "../schema/model.js";
 import { encodeError, type ValueOptions } from "../wire/codec.js";
 import { EncodeError } from "../wire/errors.js";
-import { DEFAULT_MAX_DEPTH } from "../wire/reader.js";
 import { describe } from "../wire/fault.js";
 import type { Protocol } from "../wire/protocol.js";
+import { DEFAULT_MAX_DEPTH } from "../wire/reader.js";
 import { comparer } from "./equals.js";
-import { type Form, type JsonSchema } from "./form.js";
+import type { Form, JsonSchema } from "./form.js";
 import { validator } from "./from-plain.js";
-import { type Issue, ValidationError } from "./issues.js";
 import { type Dialect, DIALECTS, jsonSchemaOf } from "./json-schema.js";
 import { plainFormOf } from "./logical.js";
-import type { JsonValue, PlainTypes } from "./plain-type.js";
 import { prepared } from "./prepared.js";
 import { plainWriters } from "./to-plain.js";
+import { type Issue, ValidationError } from "./validation.js";
+
+/** Any value that JSON can represent. */
+export type JsonValue = null | boolean | number | string | JsonValue[] | { [key: string]: JsonValue };
+
+/** The part of a generated protocol's type that says what `toPlain` gives and what `fromPlain` takes. */
+export interface PlainTypes<Output = unknown, Input = unknown> {
+  readonly "~plain"?: { readonly output: Output; readonly input: Input };
+}
+
+/** The plain form of a generated protocol, as in `Plain<typeof Order>`. */
+export type Plain<P extends PlainTypes & { readonly encode: unknown }> = NonNullable<P["~plain"]>["output"];
 
 /** A protocol's types are fixed when it is generated, so only its limits can be overridden. */
 type Limits = Omit<ValueOptions, ShapeOption>;
@@ -38,7 +48,7 @@ export interface StandardSchema<Input, Output> {
   };
 }
 
-interface Described {
+interface PreparedSchema {
   readonly name: string;
   readonly form: Form;
   /** Converts a user's values back to Avro's. */
@@ -47,8 +57,8 @@ interface Described {
   readonly maxDepth: number;
 }
 
-function described(source: SchemaSource, given: ValueOptions, ownOptions: string[] = []): Described {
-  const { schema, name, options } = targetOf(source, given, ownOptions, "schema");
+function prepareSchema(source: SchemaSource, given: ValueOptions, extraOptions: string[] = []): PreparedSchema {
+  const { schema, name, options } = targetOf(source, given, extraOptions, "schema");
   return {
     name,
     form: plainFormOf(schema, options),
@@ -59,7 +69,7 @@ function described(source: SchemaSource, given: ValueOptions, ownOptions: string
 }
 
 const toPlainOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
-  const { name, form, toAvro, maxDepth } = described(source, given);
+  const { name, form, toAvro, maxDepth } = prepareSchema(source, given);
   const write = plainWriters()(form);
   return (value: unknown) => {
     try {
@@ -84,7 +94,7 @@ export function toPlain(source: SchemaSource, value: unknown, options?: ValueOpt
 }
 
 const fromPlainOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
-  const { name, form, options } = described(source, given);
+  const { name, form, options } = prepareSchema(source, given);
   const validate = validator(form, options);
   return (plain: unknown) => {
     const { value, validation } = validate(plain);
@@ -105,7 +115,7 @@ export function fromPlain(source: SchemaSource, plain: unknown, options?: ValueO
 }
 
 const jsonSchemasOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
-  const { form, options } = described(source, given);
+  const { form, options } = prepareSchema(source, given);
   const textOf = remembered((dialect: Dialect) => JSON.stringify(jsonSchemaOf(form, options, dialect)));
   // Callers change what they are given, so each gets a copy.
   return (dialect: Dialect) => JSON.parse(textOf(dialect)) as JsonSchema;
@@ -142,7 +152,7 @@ const standardSchemaOf = /* @__PURE__ */ prepared(
   (source, { output = "value", ...given }: ValueOptions & OutputOption<unknown>): StandardSchema<unknown, unknown> => {
     if (output !== "value" && output !== "plain")
       throw new TypeError(`The option output is "value" or "plain", not ${describe(output)}.`);
-    const { form, options } = described(source, given, ["output"]);
+    const { form, options } = prepareSchema(source, given, ["output"]);
     const validate = validator(form, options);
     const write = output === "plain" ? toPlainOf(source, given) : undefined;
     const describeAs = ({ target }: { readonly target: string }): JsonSchema => {
@@ -192,7 +202,7 @@ export function standardSchema(
 }
 
 const equalsOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
-  const { name, form, toAvro, maxDepth } = described(source, given);
+  const { name, form, toAvro, maxDepth } = prepareSchema(source, given);
   const compare = comparer(form);
   return (one: unknown, other: unknown) => {
     try {

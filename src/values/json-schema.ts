@@ -2,9 +2,10 @@
 import { docsOf } from "../schema/docs.js";
 import { type Field, isNamed, type NamedSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
+import { unlessFault } from "../wire/fault.js";
 import { type Branch, type Branches, takesKey } from "./branches.js";
-import { defaultDepth } from "./defaults.js";
-import { type FieldForm, type Form, type JsonSchema, type RecordForm, type ScalarForm, unlessFault } from "./form.js";
+import type { FieldForm, Form, JsonSchema, RecordForm, ScalarForm } from "./form.js";
+import { defaultDepth } from "./from-plain.js";
 import { plainWriters } from "./to-plain.js";
 
 export const DIALECTS = {
@@ -45,14 +46,14 @@ function annotationsOf(subject: NamedSchema | Field): JsonSchema {
 
 /** Finds the forms that the JSON Schema would write out more than once. */
 function repeatedForms(root: Form): Set<Form> {
-  const [met, repeated] = [new Set<Form>(), new Set<Form>()];
+  const [seen, repeated] = [new Set<Form>(), new Set<Form>()];
   const pending = [root];
   for (let form = pending.pop(); form; form = pending.pop()) {
-    if (met.has(form)) {
+    if (seen.has(form)) {
       repeated.add(form);
       continue;
     }
-    met.add(form);
+    seen.add(form);
     if (form.kind === "array" || form.kind === "map") pending.push(form.item);
     if (form.kind === "record") for (const field of form.fields) pending.push(field.form);
     if (form.kind !== "union") continue;
@@ -83,9 +84,11 @@ function canShareKeys(one: Branch, other: Branch): boolean {
 
 /** Matches the numbers and strings that an earlier branch takes. This mirrors `Branches.ofParsed`. */
 function claimedBefore(branch: Branch, { wholes, strings }: Branches): JsonSchema[] {
-  const claimsIn = (takers: typeof wholes): NonNullable<ScalarForm["claims"]>[] => {
-    const place = takers.findIndex((taker) => taker.branch === branch);
-    return takers.slice(0, Math.max(place, 0)).flatMap((taker) => (taker.branch.form as ScalarForm).claims ?? []);
+  const claimsIn = (candidates: typeof wholes): NonNullable<ScalarForm["claims"]>[] => {
+    const place = candidates.findIndex((candidate) => candidate.branch === branch);
+    return candidates
+      .slice(0, Math.max(place, 0))
+      .flatMap((candidate) => (candidate.branch.form as ScalarForm).claims ?? []);
   };
   const size = claimsIn(wholes).reduce((most, claims) => Math.max(most, claims.wholes), -1);
   const integers = { type: "integer", ...(size < Infinity && { minimum: -size, maximum: size }) };
@@ -93,7 +96,7 @@ function claimedBefore(branch: Branch, { wholes, strings }: Branches): JsonSchem
   return [...(size < 0 ? [] : [integers]), ...Array.from(patterns, (pattern) => ({ type: "string", pattern }))];
 }
 
-class Describer {
+class JsonSchemaBuilder {
   readonly definitions = new Map<string, JsonSchema>();
   /** The recursive records that have a name in `definitions`, but no schema there yet. */
   readonly pending: [name: string, form: Form][] = [];
@@ -210,24 +213,24 @@ class Describer {
       const refused = [...(taken.length > 0 ? [isTag] : []), ...rivals];
       return refused.length === 0 ? this.use(branch.form) : { allOf: [this.use(branch.form)], not: anyOf(refused) };
     };
-    const contested = records.filter((one) => records.some((other) => canShareKeys(one, other)));
+    const ambiguous = records.filter((one) => records.some((other) => canShareKeys(one, other)));
     const whole = (record: Branch): JsonSchema => ({ allOf: [bare(record), keysSchema(record, "all")] });
-    const ofContested = [
-      { oneOf: contested.map((record) => keysSchema(record, "all")), anyOf: contested.map(whole) },
-      { oneOf: contested.map((record) => keysSchema(record, "enough")), anyOf: contested.map(bare) },
+    const ofAmbiguous = [
+      { oneOf: ambiguous.map((record) => keysSchema(record, "all")), anyOf: ambiguous.map(whole) },
+      { oneOf: ambiguous.map((record) => keysSchema(record, "enough")), anyOf: ambiguous.map(bare) },
     ];
     return [
-      ...objects.filter((one) => !contested.includes(one)).map(bare),
-      ...(contested.length > 0 ? ofContested : []),
+      ...objects.filter((one) => !ambiguous.includes(one)).map(bare),
+      ...(ambiguous.length > 0 ? ofAmbiguous : []),
     ];
   }
 }
 
 export function jsonSchemaOf(root: Form, options: ValueOptions, dialect: Dialect): JsonSchema {
-  const describer = new Describer(root, options, dialect);
-  const { definitions, pending } = describer;
-  const schema = describer.spellOut(root);
-  for (const [name, form] of pending) definitions.set(name, describer.spellOut(form));
+  const builder = new JsonSchemaBuilder(root, options, dialect);
+  const { definitions, pending } = builder;
+  const schema = builder.spellOut(root);
+  for (const [name, form] of pending) definitions.set(name, builder.spellOut(form));
   const { uri, definitions: keyword } = DIALECTS[dialect];
   return { $schema: uri, ...schema, ...(definitions.size > 0 && { [keyword]: Object.fromEntries(definitions) }) };
 }

@@ -4,23 +4,14 @@ import { definitionUnder } from "../codec/options.js";
 import { type Conversion, define, type LogicalDefinition, type PlainForm } from "../schema/logical-type.js";
 import { logicalTypeOf, type Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { reject } from "../wire/fault.js";
+import { reject, unlessFault } from "../wire/fault.js";
 import { dateDays } from "../wire/logical/date.js";
 import { MAX_ZEROS, parseDecimal, type Scaled, scaledBytes, scaledText } from "../wire/logical/decimal.js";
 import { isObject } from "../wire/values.js";
-import { type Clock, dateSchema, moment, parseDate, printDate, timeOfDay } from "./clock.js";
-import {
-  type Form,
-  formOf,
-  type FromToken,
-  type JsonSchema,
-  type Leaf,
-  recordForm,
-  type ScalarForm,
-  unlessFault,
-} from "./form.js";
+import { type Form, formOf, type FromToken, type JsonSchema, type Leaf, recordForm, type ScalarForm } from "./form.js";
 import { either } from "./patterns.js";
-import { intForm, safeLongForm, stringForm, underlyingForm, type WholeForm } from "./scalars.js";
+import { type IntegerForm, intForm, safeLongForm, stringForm, underlyingForm } from "./scalars.js";
+import { dateSchema, parseDate, printDate, type TimeFormat, timeOfDayFormat, timestampFormat } from "./times.js";
 
 const DECIMAL = /^[+-]?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const WITH_EXPONENT = /^[+-]?[0-9]+(?:\.[0-9]+)?[eE][+-]?[0-9]+$/;
@@ -42,12 +33,12 @@ function textForm({ expected, pattern, meaning }: Plain<"text">, conversion: Con
   return stringForm(expected, {
     toPlain,
     fromString: normalize,
-    meaning: (value) => (normalize(toPlain(value)) === undefined ? (value as string) : meaning(value as string)),
+    equalityKey: (value) => (normalize(toPlain(value)) === undefined ? (value as string) : meaning(value as string)),
     jsonSchema: () => ({ type: "string", pattern }),
   });
 }
 
-function decimalMeaning(value: unknown): string {
+function decimalKey(value: unknown): string {
   const { sign, digits, scale } = parseDecimal(value);
   let end = digits.length;
   while (digits[end - 1] === "0") end--;
@@ -69,7 +60,7 @@ function decimalPattern(digits: Plain<"decimal">["digits"]): string {
 /**
  * Returns a fast normaliser for the usual text, which only lacks trailing zeros. It returns undefined for other text.
  */
-function padder([before, after]: readonly [number, number]): FromToken | undefined {
+function zeroPadder([before, after]: readonly [number, number]): FromToken | undefined {
   if (before === 0 || after > MAX_ZEROS) return undefined;
   // Text that starts with "-0" is left to the slow path, since it may be zero, which has no sign.
   const whole = `(?:0|-?[1-9]\\d{0,${before - 1}})`;
@@ -91,7 +82,7 @@ function decimalForm({ expected, digits }: Plain<"decimal">, conversion: Convers
     typeof value === "string" && DECIMAL.test(value) ? value : reject(expected, value);
   const toPlain = (value: unknown): string =>
     typeof value === "string" && valid.test(value) ? value : ((normalize(checked(value)) ?? value) as string);
-  const pad = digits && padder(digits);
+  const pad = digits && zeroPadder(digits);
   return stringForm(expected, {
     toPlain,
     print: (value) => `"${toPlain(value)}"`,
@@ -103,19 +94,19 @@ function decimalForm({ expected, digits }: Plain<"decimal">, conversion: Convers
     claims: digits
       ? { wholes: Number("9".repeat(Math.min(digits[0], 400))), strings: WITH_EXPONENT }
       : { wholes: Infinity },
-    meaning: decimalMeaning,
+    equalityKey: decimalKey,
     jsonSchema: () => ({ type: "string", pattern }),
     advise: (plain) => (typeof plain === "number" ? "; a number may have been rounded, so send it as a string" : ""),
   });
 }
 
 /** Describes a date or time, which is text or the underlying count. */
-function textOrCount(text: JsonSchema, example: string, count: WholeForm): JsonSchema {
+function textOrCount(text: JsonSchema, example: string, count: IntegerForm): JsonSchema {
   const counts = count.jsonSchema();
   return { examples: [example], anyOf: [text, ...((counts.anyOf as JsonSchema[] | undefined) ?? [counts])] };
 }
 
-function dateForm(count: WholeForm): ScalarForm {
+function dateForm(count: IntegerForm): ScalarForm {
   const isDate = (value: unknown): value is string => typeof value === "string" && parseDate(value) !== undefined;
   const ofDays = (days: unknown): string | undefined => (days === undefined ? undefined : printDate(days as number));
   return stringForm("a date as YYYY-MM-DD", {
@@ -128,21 +119,26 @@ function dateForm(count: WholeForm): ScalarForm {
 }
 
 /** Makes the form of a time or a timestamp. A count that has no text, such as a time past midnight, stays a count. */
-function clockForm(name: string, clock: Clock, count: WholeForm, conversion: Conversion | undefined): ScalarForm {
+function timeForm(
+  name: string,
+  format: TimeFormat,
+  count: IntegerForm,
+  conversion: Conversion | undefined,
+): ScalarForm {
   const [from, to] = [linkConversion(conversion?.fromUnderlying), linkConversion(conversion?.toUnderlying)];
   const valueOf = (whole: unknown): unknown => (whole === undefined ? undefined : from(whole));
-  const fromString: FromToken = (text) => valueOf(count.fromWhole(clock.parse(text)));
+  const fromString: FromToken = (text) => valueOf(count.fromInteger(format.parse(text)));
   const { fromQuotedLong } = count;
   return {
     kind: "scalar",
-    expected: `a ${name} such as "${clock.example}"`,
+    expected: `a ${name} such as "${format.example}"`,
     toPlain: (value) => {
       const plain = count.toPlain(to(value));
-      return clock.print(BigInt(plain)) ?? plain;
+      return format.print(BigInt(plain)) ?? plain;
     },
     print: (value) => {
       const digits = count.print(to(value));
-      const text = clock.print(BigInt(digits));
+      const text = format.print(BigInt(digits));
       return text === undefined ? digits : `"${text}"`;
     },
     fromPlain: (plain) =>
@@ -150,7 +146,7 @@ function clockForm(name: string, clock: Clock, count: WholeForm, conversion: Con
     fromString,
     fromNumber: (text) => valueOf(count.fromNumber!(text)),
     fromQuotedLong: fromQuotedLong && ((text) => valueOf(fromQuotedLong(text))),
-    jsonSchema: () => textOrCount(clock.jsonSchema(count.range), clock.example, count),
+    jsonSchema: () => textOrCount(format.jsonSchema(count.range), format.example, count),
     advise: count.advise,
     unfit: conversion?.unfit?.problem,
   };
@@ -165,9 +161,9 @@ function durationForm(): Form {
 /**
  * Returns the form of a date's or a time's underlying count. The option `longs` does not apply if values are converted.
  */
-function countForm(schema: Leaf, { conversion, valid }: LogicalDefinition, options: ValueOptions): WholeForm {
+function countForm(schema: Leaf, { conversion, valid }: LogicalDefinition, options: ValueOptions): IntegerForm {
   if (conversion && valid.kind === "range" && valid.ifConverted) return safeLongForm(valid);
-  return underlyingForm(schema, conversion ? {} : options) as WholeForm;
+  return underlyingForm(schema, conversion ? {} : options) as IntegerForm;
 }
 
 /** Debezium's VariableScaleDecimal is a record, whose plain form is that of a big-decimal. */
@@ -184,7 +180,7 @@ function variableDecimalForm(): ScalarForm {
     fromPlain: (given) => recordOf(form.fromPlain(given)),
     fromString: (text) => recordOf(form.fromString!(text)),
     fromNumber: (text) => recordOf(form.fromNumber!(text)),
-    meaning: (record) => decimalMeaning(textOf(record)),
+    equalityKey: (record) => decimalKey(textOf(record)),
   };
 }
 
@@ -197,8 +193,8 @@ export function plainLeafForm(schema: Leaf, options: ValueOptions): Form {
   if (!definition) return underlyingForm(schema, options);
   const { conversion, plain } = definition;
   const isText = conversion?.kind === "string";
-  const formOn = (clock: Clock): Form =>
-    clockForm(logicalTypeOf(schema)?.name ?? plain.kind, clock, countForm(schema, definition, options), conversion);
+  const formOn = (format: TimeFormat): Form =>
+    timeForm(logicalTypeOf(schema)?.name ?? plain.kind, format, countForm(schema, definition, options), conversion);
   switch (plain.kind) {
     case "text":
       return textForm(plain, conversion!);
@@ -207,9 +203,9 @@ export function plainLeafForm(schema: Leaf, options: ValueOptions): Form {
     case "date":
       return dateForm(countForm(schema, definition, options));
     case "time":
-      return formOn(timeOfDay(plain.digits, isText));
+      return formOn(timeOfDayFormat(plain.digits, isText));
     case "timestamp":
-      return formOn(moment(plain.digits, plain.isLocal, isText));
+      return formOn(timestampFormat(plain.digits, plain.isLocal, isText));
     case "duration":
       return durationForm();
   }

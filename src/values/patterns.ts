@@ -39,7 +39,7 @@ export function paddedPattern(low: number, high: number, width: number): string 
 }
 
 /** Matches the whole numbers of a range whose `min` is `-max`, or one less. */
-export function wholePattern({ min, max }: Range): string {
+export function integerPattern({ min, max }: Range): string {
   const { length } = String(max);
   const sizes = either(`[1-9][0-9]{0,${length - 2}}`, between("1".padEnd(length, "0"), String(max)));
   return either("0", `-?${sizes}`, ...(min < -max ? [String(min)] : []));

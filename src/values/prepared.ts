@@ -1,7 +1,7 @@
 import type { SchemaSource } from "../codec/compile.js";
 
 /** The cache holds this many sets of options for each schema. */
-const MAX_KEPT = 8;
+const MAX_OPTION_SETS = 8;
 
 type Options = Readonly<Record<string, unknown>>;
 
@@ -15,16 +15,16 @@ function isSame(one: Options, other: Options): boolean {
 export function prepared<Given extends object, Made>(
   prepare: (source: SchemaSource, options: Given) => Made,
 ): (source: SchemaSource, options?: Given) => Made {
-  const known = new WeakMap<object, readonly { options: Options; made: Made }[]>();
+  const cache = new WeakMap<object, readonly { options: Options; made: Made }[]>();
   // A string cannot be the key of a WeakMap, so only the last schema text is cached.
   let lastText = { text: "" };
   return (source, options = {} as Given) => {
     if (typeof source === "string" && source !== lastText.text) lastText = { text: source };
     const owner = typeof source === "string" ? lastText : source;
-    const kept = known.get(owner) ?? [];
-    for (const entry of kept) if (isSame(entry.options, options as Options)) return entry.made;
+    const entries = cache.get(owner) ?? [];
+    for (const entry of entries) if (isSame(entry.options, options as Options)) return entry.made;
     const made = prepare(source, options);
-    known.set(owner, [{ options: { ...options } as Options, made }, ...kept].slice(0, MAX_KEPT));
+    cache.set(owner, [{ options: { ...options } as Options, made }, ...entries].slice(0, MAX_OPTION_SETS));
     return made;
   };
 }

@@ -7,8 +7,9 @@ import { isWellFormed } from "../wire/native.js";
 import { toBuffer } from "../wire/scalars.js";
 import { isBytes } from "../wire/values.js";
 import { base64Pattern, fromBase64, toBase64 } from "./base64.js";
+import { shortFloat } from "./branches.js";
 import type { Form, FromToken, Leaf, ScalarForm } from "./form.js";
-import { type Range, wholePattern } from "./patterns.js";
+import { integerPattern, type Range } from "./patterns.js";
 
 const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff]/;
 const LONG_DIGITS = /^(?:0|-?[1-9]\d{0,18})$/;
@@ -68,14 +69,14 @@ export function wholeNumber(text: string): number | bigint | undefined {
 }
 
 /** The form of an int or a long, on which those of dates and times build. */
-export interface WholeForm extends ScalarForm {
+export interface IntegerForm extends ScalarForm {
   readonly range: Range;
   /** Makes a value of a count. Returns undefined if the count is undefined or out of range. */
-  readonly fromWhole: (whole: number | bigint | undefined) => unknown;
+  readonly fromInteger: (whole: number | bigint | undefined) => unknown;
 }
 
 /** Makes the form of a whole number whose values are numbers, so `range` must hold only safe integers. */
-export function intForm(expected: string, range: Range): WholeForm {
+export function intForm(expected: string, range: Range): IntegerForm {
   const [minimum, maximum] = [Number(range.min), Number(range.max)];
   // Adding 0 turns -0 into 0.
   const fromPlain = (plain: unknown): number | undefined =>
@@ -83,16 +84,16 @@ export function intForm(expected: string, range: Range): WholeForm {
       ? plain + 0
       : undefined;
   const toPlain = (value: unknown): number => fromPlain(value) ?? reject(expected, value);
-  const fromWhole: WholeForm["fromWhole"] = (whole) => fromPlain(Number(whole));
+  const fromInteger: IntegerForm["fromInteger"] = (whole) => fromPlain(Number(whole));
   return {
     kind: "scalar",
     expected,
     range,
-    fromWhole,
+    fromInteger,
     toPlain,
     print: (value) => `${toPlain(value)}`,
     fromPlain,
-    fromNumber: (text) => fromWhole(wholeNumber(text)),
+    fromNumber: (text) => fromInteger(wholeNumber(text)),
     jsonSchema: () => ({ type: "integer", minimum, maximum }),
     advise: adviseOnQuotes,
   };
@@ -106,10 +107,10 @@ function longForm(
   expected: string,
   range: Range,
   print: ScalarForm["print"],
-  fromWhole: WholeForm["fromWhole"],
-): WholeForm {
+  fromInteger: IntegerForm["fromInteger"],
+): IntegerForm {
   const fromQuotedLong: FromToken = (text) =>
-    LONG_DIGITS.test(text) ? fromWhole(text.length < 16 ? Number(text) : BigInt(text)) : undefined;
+    LONG_DIGITS.test(text) ? fromInteger(text.length < 16 ? Number(text) : BigInt(text)) : undefined;
   const maximum = Math.min(Number(range.max), MAX_SAFE);
   const isRounded = (plain: unknown): boolean =>
     typeof plain === "number" && Math.abs(plain) > MAX_SAFE && Math.abs(plain) <= Number(range.max);
@@ -117,20 +118,20 @@ function longForm(
     kind: "scalar",
     expected,
     range,
-    fromWhole,
+    fromInteger,
     toPlain: print,
     print,
     fromPlain: (plain) =>
       typeof plain === "string"
         ? fromQuotedLong(plain)
         : Number.isSafeInteger(plain)
-          ? fromWhole(plain as number)
+          ? fromInteger(plain as number)
           : undefined,
-    fromNumber: (text) => fromWhole(wholeNumber(text)),
+    fromNumber: (text) => fromInteger(wholeNumber(text)),
     fromQuotedLong,
     jsonSchema: () => ({
       anyOf: [
-        { type: "string", pattern: `^${wholePattern(range)}$` },
+        { type: "string", pattern: `^${integerPattern(range)}$` },
         { type: "integer", minimum: -maximum, maximum },
       ],
     }),
@@ -139,12 +140,12 @@ function longForm(
 }
 
 /** Makes the form of a long whose values are numbers. */
-export function safeLongForm(range = SAFE_RANGE): WholeForm {
-  const { expected, print, fromWhole } = intForm("a long (a safe whole number)", range);
-  return longForm(expected, range, print, fromWhole);
+export function safeLongForm(range = SAFE_RANGE): IntegerForm {
+  const { expected, print, fromInteger } = intForm("a long (a safe whole number)", range);
+  return longForm(expected, range, print, fromInteger);
 }
 
-function bigintForm(): WholeForm {
+function bigintForm(): IntegerForm {
   const fits = (value: unknown): value is bigint => typeof value === "bigint" && BigInt.asIntN(64, value) === value;
   const form = longForm(
     "a long (a 64-bit whole number)",
@@ -157,7 +158,7 @@ function bigintForm(): WholeForm {
 }
 
 /** Makes the form of a long under `longs: "number"`. */
-function numberLongForm(): WholeForm {
+function numberLongForm(): IntegerForm {
   const isUnsafe = (plain: unknown): boolean =>
     (typeof plain === "number" || (typeof plain === "string" && LONG_DIGITS.test(plain))) &&
     Math.abs(Number(plain)) > MAX_SAFE;
@@ -165,16 +166,6 @@ function numberLongForm(): WholeForm {
     ...safeLongForm(),
     advise: (plain) => (isUnsafe(plain) ? '; it is beyond ±(2^53 − 1), and longs is "number"' : ""),
   };
-}
-
-/** Returns a number of few digits that rounds to this float: 0.1, not 0.10000000149011612. */
-export function shortFloat(float: number): number {
-  if (Number.isInteger(float) && Math.abs(float) < 2 ** 24) return float;
-  for (let digits = 6; digits < 10; digits++) {
-    const short = Number(float.toPrecision(digits));
-    if (Math.fround(short) === float) return short;
-  }
-  return float;
 }
 
 function realForm(type: "float" | "double"): ScalarForm {

@@ -1,9 +1,57 @@
+import { isAvroName } from "../schema/names.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../wire/reader.js";
 import type { Mapping } from "../wire/converters.js";
+import { atPath } from "../wire/errors.js";
 import { Fault, kindAndSize } from "../wire/fault.js";
+import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../wire/reader.js";
 import type { Form } from "./form.js";
-import type { Issue } from "./issues.js";
+
+/** One problem in a plain value. It holds nothing of the value but the keys in its path. */
+export interface Issue {
+  readonly code: "INVALID_VALUE" | "MISSING_FIELD" | "UNKNOWN_FIELD" | "CONVERTER_FAILED" | "LIMIT_EXCEEDED";
+  readonly message: string;
+  /** The keys and indexes that lead to the problem in the plain value. The list is empty for the root. */
+  readonly path: readonly (string | number)[];
+}
+
+function pathText({ path }: Issue): string {
+  const segments = path.map((key) =>
+    typeof key === "string" && isAvroName(key) ? `.${key}` : `[${JSON.stringify(key)}]`,
+  );
+  return segments.join("").replace(/^\./, "");
+}
+
+/** A plain value does not fit its schema. The message does not show the value. Catch it, but do not construct it. */
+export class ValidationError extends Error {
+  override readonly name = "ValidationError";
+  /** The code of the first issue. */
+  readonly code: Issue["code"];
+  /** The path of the first issue, such as `lines[2].price`. It is empty for the root. */
+  readonly path: string;
+  readonly issues: readonly Issue[];
+  /** This is private because loggers print an error's own properties, even hidden ones. */
+  readonly #value: unknown;
+
+  /** @internal */
+  constructor(subject: string, issues: readonly Issue[], value: unknown, cause?: unknown) {
+    const first = issues[0]!;
+    const path = pathText(first);
+    const others = issues.length - 1;
+    super(
+      `Invalid ${subject}${atPath(path)}: ${first.message}${others > 0 ? ` (and ${others} more in issues)` : ""}`,
+      cause === undefined ? {} : { cause },
+    );
+    this.code = first.code;
+    this.path = path;
+    this.issues = issues;
+    this.#value = value;
+  }
+
+  /** The wrong value, which was found at `path`. */
+  get value(): unknown {
+    return this.#value;
+  }
+}
 
 /** A small body can have far more problems than bytes, so the issues are bounded, and the length of their paths too. */
 const MAX_ISSUES = 10_000;
@@ -31,7 +79,7 @@ export class Validation {
   private pathCharacters = 0;
   private values = 0;
   private repeats = 0;
-  private met: Set<object> | undefined = undefined;
+  private seen: Set<object> | undefined = undefined;
   private defaultsLeft: number;
 
   constructor(options: ValueOptions) {
@@ -50,7 +98,7 @@ export class Validation {
     return null;
   }
 
-  misfit(level: number, form: Form, plain: unknown, advice = ""): null {
+  reportMismatch(level: number, form: Form, plain: unknown, advice = ""): null {
     return this.report(level, "INVALID_VALUE", `expected ${form.expected}, got ${kindAndSize(plain)}${advice}`, plain);
   }
 
@@ -66,7 +114,7 @@ export class Validation {
   }
 
   /** Reports an error that was thrown while a value was read. Its message is left out, since it may hold anything. */
-  caught(level: number, error: unknown): null {
+  reportThrown(level: number, error: unknown): null {
     if (this.isStopped) throw error;
     return this.report(
       level,
@@ -90,20 +138,20 @@ export class Validation {
   }
 
   private track(container: object, size: number): void {
-    const met = (this.met ??= new Set());
-    if (met.has(container)) {
+    const seen = (this.seen ??= new Set());
+    if (seen.has(container)) {
       this.repeats += size;
       if (this.repeats > FREE_REPEATS + REPEATS_PER_VALUE * this.values)
         this.stop("the same objects are used too often");
       return;
     }
-    if (met.size === MAX_TRACKED) met.clear();
-    met.add(container);
+    if (seen.size === MAX_TRACKED) seen.clear();
+    seen.add(container);
     this.values += size;
   }
 
   /** Counts a large default against maxZeroWidthItems, as decoding does. */
-  spendOnDefault(size: number): void {
+  countDefault(size: number): void {
     this.defaultsLeft -= size;
     if (this.defaultsLeft < 0) this.stop("the absent fields' defaults hold too many values; see maxZeroWidthItems");
   }

@@ -62,11 +62,6 @@ export interface ValueOptions extends ValueSettings {
 /** The result of encoding: a Buffer in Node, and a Uint8Array elsewhere. */
 export type Encoded = typeof globalThis extends { Buffer: { alloc(size: number): infer Bytes } } ? Bytes : Uint8Array;
 
-/** The type of bytes and fixed under `values: "avsc"`: a Buffer in Node, and a Uint8Array elsewhere. */
-export type Bytes = typeof globalThis extends { Buffer: { isBuffer(value: unknown): value is infer B } }
-  ? B
-  : Uint8Array;
-
 /** Avro's duration: three separate counts, each an unsigned 32-bit number. */
 export interface Duration {
   months: number;
@@ -74,11 +69,15 @@ export interface Duration {
   millis: number;
 }
 
+/** Reads one value at position `p`, and leaves the position after it in `r.pos`. */
 export type Read<T> = (r: Reader, p: number) => T;
+/** Writes one value at position `p`, and returns the position after it. */
 export type Write = (w: Writer, p: number, value: unknown) => number;
+/** Copies a value with its defaults filled in. It is the function behind `create`. */
+export type Fill = (init: unknown) => unknown;
 
 /** The name that errors give the data, and the options that apply to it. */
-export interface Subject {
+export interface CodecContext {
   readonly name: string;
   readonly options: ValueOptions;
 }
@@ -148,8 +147,8 @@ export function readFault(error: unknown, r: Reader): Fault {
   ) as Fault;
 }
 
-function readWhole<T>(read: Read<T>, subject: Subject, bytes: Uint8Array, start: number, version: number): T {
-  const r = new Reader(bytes, version, subject.options, start);
+function readWhole<T>(read: Read<T>, context: CodecContext, bytes: Uint8Array, start: number, version: number): T {
+  const r = new Reader(bytes, version, context.options, start);
   try {
     const value = read(r, r.pos);
     const left = r.left(r.pos);
@@ -160,46 +159,59 @@ function readWhole<T>(read: Read<T>, subject: Subject, bytes: Uint8Array, start:
   }
 }
 
+const HEADERS = [
+  { name: "Confluent", firstByte: 0, size: 5 },
+  { name: "single-object", firstByte: 0xc3, size: 10 },
+];
+
 /** Returns advice to remove a Confluent or single-object header, if the bytes decode without one. */
-function headerHint(read: Read<unknown>, subject: Subject, bytes: Uint8Array, version: number): string {
-  const [first, size, name] = bytes[0] ? [0xc3, 10, "single-object"] : [0, 5, "Confluent"];
-  if (bytes.length < size || bytes[0] !== first) return "";
+function headerHint(read: Read<unknown>, context: CodecContext, bytes: Uint8Array, version: number): string {
+  const header = HEADERS.find(({ firstByte, size }) => bytes[0] === firstByte && bytes.length >= size);
+  if (!header) return "";
+  const { name, size } = header;
   try {
-    readWhole(read, subject, bytes, size, version);
+    readWhole(read, context, bytes, size, version);
     return `. The input seems to start with a ${size}-byte ${name} header; remove it first`;
   } catch {
     return "";
   }
 }
 
-export function decodeWith<T>(read: Read<T>, subject: Subject, bytes: Uint8Array, start: number, version: number): T {
-  requireBytes(subject.name, bytes);
+/** Decodes the one value that fills `bytes` from `start` to the end. */
+export function decodeWith<T>(
+  read: Read<T>,
+  context: CodecContext,
+  bytes: Uint8Array,
+  start: number,
+  version: number,
+): T {
+  requireBytes(context.name, bytes);
   try {
-    return readWhole(read, subject, bytes, start, version);
+    return readWhole(read, context, bytes, start, version);
   } catch (error) {
     if (!(error instanceof Fault)) throw error;
-    const problem = error.message + (start === 0 ? headerHint(read, subject, bytes, version) : "");
-    throw decodeError(subject.name, error, Number(error.found), problem);
+    const problem = error.message + (start === 0 ? headerHint(read, context, bytes, version) : "");
+    throw decodeError(context.name, error, Number(error.found), problem);
   }
 }
 
 export function decodeFromWith<T>(
   read: Read<T>,
-  subject: Subject,
+  context: CodecContext,
   bytes: Uint8Array,
   offset: number,
   version: number,
 ): Decoded<T> {
-  requireBytes(subject.name, bytes);
+  requireBytes(context.name, bytes);
   requireOffset(offset);
   if (offset > bytes.length) {
-    throw new DecodeError(subject.name, "", offset, `the input ends before that, at ${bytes.length}`, "TRUNCATED");
+    throw new DecodeError(context.name, "", offset, `the input ends before that, at ${bytes.length}`, "TRUNCATED");
   }
-  const r = new Reader(bytes, version, subject.options, offset);
+  const r = new Reader(bytes, version, context.options, offset);
   try {
     return { value: read(r, r.pos), end: r.base + r.pos };
   } catch (error) {
-    throw decodeError(subject.name, readFault(error, r));
+    throw decodeError(context.name, readFault(error, r));
   }
 }
 
@@ -209,22 +221,22 @@ export function decodeFromWith<T>(
 let idleWriter: Writer | undefined;
 
 /** Encodes a value into the shared Writer. The next call overwrites the result. */
-function written(write: Write, subject: Subject, value: unknown, version: number): Uint8Array {
+function encodeToScratch(write: Write, context: CodecContext, value: unknown, version: number): Uint8Array {
   const w = idleWriter ?? new Writer();
   idleWriter = undefined;
   try {
     w.version = version;
-    w.depthLeft = subject.options.maxDepth ?? DEFAULT_MAX_DEPTH;
+    w.depthLeft = context.options.maxDepth ?? DEFAULT_MAX_DEPTH;
     return w.head(write(w, 0, value));
   } catch (error) {
-    throw encodeError(subject.name, error);
+    throw encodeError(context.name, error);
   } finally {
-    if (!w.isOutsize) idleWriter = w;
+    if (!w.isOversized) idleWriter = w;
   }
 }
 
-export function encodeWith(write: Write, subject: Subject, value: unknown, version: number): Encoded {
-  return copyOf(written(write, subject, value, version)) as Encoded;
+export function encodeWith(write: Write, context: CodecContext, value: unknown, version: number): Encoded {
+  return copyOf(encodeToScratch(write, context, value, version)) as Encoded;
 }
 
 /**
@@ -232,7 +244,7 @@ export function encodeWith(write: Write, subject: Subject, value: unknown, versi
  */
 export function encodeIntoWith(
   write: Write,
-  subject: Subject,
+  context: CodecContext,
   value: unknown,
   version: number,
   target: Uint8Array,
@@ -240,18 +252,18 @@ export function encodeIntoWith(
 ): number {
   if (!isBytes(target)) throw new TypeError(`The target is a Uint8Array, not ${kindAndSize(target)}.`);
   requireOffset(offset);
-  const bytes = written(write, subject, value, version);
+  const bytes = encodeToScratch(write, context, value, version);
   const size = bytes.length;
   const room = target.length - offset;
   if (size > room) {
     const actual = `${Math.max(room, 0)} from offset ${offset} on`;
-    throw new EncodeError(subject.name, "", `room for ${size} bytes`, actual, { code: "TARGET_TOO_SMALL", size });
+    throw new EncodeError(context.name, "", `room for ${size} bytes`, actual, { code: "TARGET_TOO_SMALL", size });
   }
   target.set(bytes, offset);
   return offset + size;
 }
 
-export function createWith(fill: (init: unknown) => unknown, name: string, init: unknown = {}): unknown {
+export function createWith(fill: Fill, name: string, init: unknown = {}): unknown {
   try {
     return fill(init);
   } catch (error) {

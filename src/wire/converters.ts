@@ -1,10 +1,8 @@
-// Converters wrap a codec and leave it as it is: a value is converted after it is read, and converted back before it is
-// written. So defaults, promotions and older versions never meet a user's type.
-import type { Read, ValueOptions, Write } from "./codec.js";
+// Applies users' converters to the parts of a value that a list of routes leads to.
 import { describe, Fault, mismatch, refuseDepth, within, withinKey } from "./fault.js";
 import { type Scaled, scaledBytes, scaledText } from "./logical/decimal.js";
 import { DEFAULT_MAX_DEPTH } from "./reader.js";
-import { type Fields, isMap, isObject, kindOf, own, setKey, soleKey } from "./values.js";
+import { type Fields, givenField, isMap, isObject, kindOf, own, setKey, soleKey, valueIn } from "./values.js";
 
 /**
  * A type's attributes as its schema declares them, without its doc and nested types. For example: `{ type: "bytes",
@@ -39,7 +37,7 @@ export type Route =
       readonly kind: "record";
       readonly recursive?: true;
       readonly fields: readonly string[];
-      readonly parts: readonly (readonly [string, number])[];
+      readonly parts: readonly (readonly [field: string, next: number])[];
     }
   /** Enters a collection or a `["null", T]`. The kind "object" is a map under `maps: "object"`. */
   | { readonly kind: "array" | "map" | "object" | "optional"; readonly item: number }
@@ -51,7 +49,7 @@ export type Route =
       readonly branches: readonly (readonly [label: string, segment: string, next: number])[];
     };
 
-type Holder = Exclude<Route, { kind: "converter" | "decimal" }>;
+type ContainerRoute = Exclude<Route, { kind: "converter" | "decimal" }>;
 /**
  * Converts one value along a route. `depthLeft` is how many more recursive records may be entered. `given` is the
  * matching part of the argument of `create`, which is converted already.
@@ -68,28 +66,28 @@ export interface Mapping {
   readonly toAvro: (value: unknown) => unknown;
 }
 
-/** Reads a field without mistaking what every object inherits for a value. */
-function fieldOf(record: object, name: string): unknown {
-  return name in Object.prototype ? own(record, name) : (record as Fields)[name];
-}
-
 function recordStep(
   { parts, recursive }: Extract<Route, { kind: "record" }>,
   steps: readonly Step[],
   open: Open,
 ): Step {
+  const fields = parts.map(([name, next]) => ({ ...givenField(name), next }));
   return (value, depthLeft, given) => {
     const record = open(value, given) as Record<string, unknown> | undefined;
     if (!record) return value;
     if (recursive && --depthLeft < 0) refuseDepth();
     let index = 0;
     try {
-      for (; index < parts.length; index++) {
-        const name = parts[index]![0];
-        setKey(record, name, steps[parts[index]![1]]!(fieldOf(record, name), depthLeft, given && fieldOf(given, name)));
+      for (; index < fields.length; index++) {
+        const field = fields[index]!;
+        setKey(
+          record,
+          field.name,
+          steps[field.next]!(valueIn(record, field), depthLeft, given && valueIn(given, field)),
+        );
       }
     } catch (error) {
-      throw within(error, `.${parts[index]![0]}`);
+      throw within(error, `.${fields[index]!.name}`);
     }
     return record;
   };
@@ -144,25 +142,25 @@ function unionStep(
   steps: readonly Step[],
   open: Open,
 ): Step {
-  const byLabel = new Map<unknown, (typeof branches)[number]>(branches.map((branch) => [branch[0], branch]));
+  const byLabel = new Map(branches.map(([label, segment, next]) => [label as unknown, { label, segment, next }]));
   return (value, depthLeft, given) => {
     const union = open(value, given) as Record<string, unknown> | null | undefined;
     if (union === null || union === undefined) return value;
     const branch = byLabel.get(kind === "tagged" ? union["type"] : kind === "keyed" ? soleKey(union) : kindOf(union));
     if (!branch) return value;
     try {
-      if (kind === "bare") return steps[branch[2]]!(union, depthLeft, given);
-      const key = kind === "tagged" ? "value" : branch[0];
-      setKey(union, key, steps[branch[2]]!(union[key], depthLeft, (given as Fields | undefined)?.[key]));
+      if (kind === "bare") return steps[branch.next]!(union, depthLeft, given);
+      const key = kind === "tagged" ? "value" : branch.label;
+      setKey(union, key, steps[branch.next]!(union[key], depthLeft, (given as Fields | undefined)?.[key]));
       return union;
     } catch (error) {
-      throw within(error, branch[1]);
+      throw within(error, branch.segment);
     }
   };
 }
 
 /** Each level of nesting takes one small stack frame, so that any value that a codec can read can be converted. */
-function holderStep(route: Holder, steps: readonly Step[], open: Open): Step {
+function containerStep(route: ContainerRoute, steps: readonly Step[], open: Open): Step {
   switch (route.kind) {
     case "record":
       return recordStep(route, steps, open);
@@ -182,7 +180,7 @@ function holderStep(route: Holder, steps: readonly Step[], open: Open): Step {
 }
 
 /** Makes a shallow copy whose parts can be replaced. Returns undefined if the value is of the wrong type. */
-function copyOf(route: Holder, value: unknown): unknown {
+function shallowCopy(route: ContainerRoute, value: unknown): unknown {
   if (route.kind === "optional" || route.kind === "bare") return value;
   if (typeof value !== "object" || value === null) return undefined;
   switch (route.kind) {
@@ -191,7 +189,7 @@ function copyOf(route: Holder, value: unknown): unknown {
       const copy = { ...value };
       // An instance of a class may have getters for its fields.
       if (Object.getPrototypeOf(value) !== Object.prototype) {
-        for (const name of route.fields) setKey(copy, name, fieldOf(value, name));
+        for (const name of route.fields) setKey(copy, name, valueIn(value, givenField(name)));
       }
       return copy;
     }
@@ -218,7 +216,7 @@ export function checkedConverter<Avro>(name: string, converter: Converter<unknow
 }
 
 /** Binds one of a converter's two functions to its type, and turns what it throws into a Fault. */
-function calling(
+function bindConverter(
   { name, type }: Extract<Route, { kind: "converter" }>,
   converter: Converter,
   method: keyof Converter,
@@ -237,12 +235,12 @@ function calling(
 function readingStep(route: Route, steps: readonly Step[], converters: Converters): Step {
   if (route.kind !== "converter" && route.kind !== "decimal") {
     // A part that `create` did not copy has no defaults in it.
-    return holderStep(route, steps, (value, given) => (value === given ? undefined : value));
+    return containerStep(route, steps, (value, given) => (value === given ? undefined : value));
   }
   const convert =
     route.kind === "decimal"
       ? (value: unknown) => scaledText(value as Scaled)
-      : calling(route, converters[route.name]!, "fromAvro");
+      : bindConverter(route, converters[route.name]!, "fromAvro");
   const inner = route.kind === "decimal" ? undefined : route.inner;
   return (value, depthLeft, given) => {
     if (given !== undefined || value === undefined) return given;
@@ -252,8 +250,8 @@ function readingStep(route: Route, steps: readonly Step[], converters: Converter
 
 function writingStep(route: Route, steps: readonly Step[], converters: Converters): Step {
   if (route.kind !== "converter" && route.kind !== "decimal")
-    return holderStep(route, steps, (value) => copyOf(route, value));
-  const convert = route.kind === "decimal" ? scaledBytes : calling(route, converters[route.name]!, "toAvro");
+    return containerStep(route, steps, (value) => shallowCopy(route, value));
+  const convert = route.kind === "decimal" ? scaledBytes : bindConverter(route, converters[route.name]!, "toAvro");
   const inner = route.kind === "decimal" ? undefined : route.inner;
   return (value, depthLeft) => {
     // The encoder reports a missing field, or fills in its default.
@@ -265,7 +263,7 @@ function writingStep(route: Route, steps: readonly Step[], converters: Converter
 /** Builds the conversions for a list of routes, of which the first belongs to the root value. */
 export function mappingOf(
   routes: readonly Route[],
-  { converters = {}, maxDepth = DEFAULT_MAX_DEPTH }: ValueOptions,
+  { converters = {}, maxDepth = DEFAULT_MAX_DEPTH }: { readonly converters?: Converters; readonly maxDepth?: number },
 ): Mapping {
   const firstStep = (stepOf: typeof readingStep): Step => {
     // Routes may form a cycle, so a step looks up the next one only when it runs.
@@ -287,47 +285,4 @@ export function convertedAt({ fromAvro }: Mapping, value: unknown, offset: numbe
     const fault = new Fault(`expected ${error.message}, got ${error.found}`, offset, error.code);
     throw Object.assign(fault, { path: error.path, cause: error.cause });
   }
-}
-
-export function convertingRead(mapping: Mapping, read: Read<unknown>): Read<unknown> {
-  return (r, p) => {
-    const start = r.base + p;
-    const value = convertedAt(mapping, read(r, p), start);
-    r.resume();
-    return value;
-  };
-}
-
-export function convertingWrite({ toAvro }: Mapping, write: Write): Write {
-  return (w, p, value) => write(w, p, toAvro(value));
-}
-
-export function convertingFill({ fromAvro }: Mapping, fill: (init: unknown) => unknown): (init: unknown) => unknown {
-  return (init) => fromAvro(fill(init), init);
-}
-
-/** The member that `converted` adds to a protocol or a history. */
-export interface Reconvertible<Made> {
-  /** Returns the same generated code with other converters, so that a proof can leave out the user's own. */
-  readonly withConverters: (converters: Converters) => Made;
-}
-
-/** Makes a generated protocol or history whose values pass through converters. A history has only `write`. */
-export function converted<Made>(
-  make: (parts: never) => Made,
-  routes: readonly Route[],
-  parts: Fields & { options: ValueOptions; write: Write; read?: Read<unknown>; fill?: (init: unknown) => unknown },
-): Made {
-  const { options, read, write, fill } = parts;
-  const makeWith = (chosen: ValueOptions): Made => {
-    const mapping = mappingOf(routes, chosen);
-    return make({
-      ...parts,
-      options: chosen,
-      read: read && convertingRead(mapping, read),
-      write: convertingWrite(mapping, write),
-      fill: fill && convertingFill(mapping, fill),
-    } as never);
-  };
-  return { ...makeWith(options), withConverters: (converters: Converters) => makeWith({ ...options, converters }) };
 }

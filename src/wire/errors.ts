@@ -1,6 +1,6 @@
 import { type DecodeCode, describe, type EncodeCode, type Remedy, withAdvice } from "./fault.js";
 
-export function at(path: string): string {
+export function atPath(path: string): string {
   return path && ` at ${path.length > 200 ? `${path.slice(0, 100)}…${path.slice(-100)}` : path}`;
 }
 
@@ -48,7 +48,7 @@ export class EncodeError extends DataError {
   declare readonly size?: number;
 
   constructor(subject: string, path: string, expected: string, actual: string, details: EncodeDetails = {}) {
-    super(`Cannot encode ${subject}${at(path)}: expected ${expected}, got ${actual}`, details);
+    super(`Cannot encode ${subject}${atPath(path)}: expected ${expected}, got ${actual}`, details);
     this.code = details.code ?? "INVALID_VALUE";
     this.path = path;
     this.expected = expected;
@@ -73,7 +73,7 @@ export class DecodeError extends DataError {
   readonly offset: number;
 
   constructor(subject: string, path: string, offset: number, problem: string, code: DecodeCode, details?: Details) {
-    super(`Cannot decode ${subject}${at(path)}, byte ${offset}: ${problem}`, details);
+    super(`Cannot decode ${subject}${atPath(path)}, byte ${offset}: ${problem}`, details);
     this.code = code;
     this.path = path;
     this.offset = offset;

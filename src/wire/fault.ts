@@ -18,6 +18,7 @@ export type DecodeCode =
   | "UNREPRESENTABLE"
   /** A container file uses a compression codec that avrolve does not support. */
   | "UNSUPPORTED_CODEC"
+  /** The data passes a limit, such as maxDepth. */
   | "LIMIT_EXCEEDED"
   /** A converter threw. What it threw is the `cause`. */
   | "CONVERTER_FAILED"
@@ -34,6 +35,7 @@ export type EncodeCode =
   | "UNREPRESENTABLE"
   /** A getter changed a Map while it was being written. */
   | "VALUE_CHANGED"
+  /** The data passes a limit, such as maxDepth. */
   | "LIMIT_EXCEEDED"
   /** A converter threw. What it threw is the `cause`. */
   | "CONVERTER_FAILED"
@@ -105,32 +107,43 @@ export function describe(value: unknown): string {
   return classOf(value) + (typeof tag === "string" ? ` with type ${describe(tag)}` : "");
 }
 
-function sized(kind: string, size: number, unit: string): string {
+function describeSize(kind: string, size: number, unit: string): string {
   return `${kind} of ${size} ${unit}${size === 1 ? "" : "s"}`;
 }
 
-function wholeNumber(kind: string, value: bigint): string {
-  return sized(value < 0n ? `a negative ${kind}` : `a ${kind}`, String(value).replace("-", "").length, "digit");
+function describeInteger(kind: string, value: bigint): string {
+  return describeSize(value < 0n ? `a negative ${kind}` : `a ${kind}`, String(value).replace("-", "").length, "digit");
 }
 
 /** Describes a value without showing it, since messages reach logs. */
 export function kindAndSize(value: unknown): string {
   if (value === null || value === undefined) return String(value);
-  if (typeof value === "string") return sized("a string", value.length, "character");
-  if (typeof value === "bigint") return wholeNumber("bigint", value);
+  if (typeof value === "string") return describeSize("a string", value.length, "character");
+  if (typeof value === "bigint") return describeInteger("bigint", value);
   if (typeof value === "number") {
-    if (Number.isInteger(value)) return wholeNumber("number", BigInt(value));
+    if (Number.isInteger(value)) return describeInteger("number", BigInt(value));
     return Number.isFinite(value) ? "a number with a fraction" : String(value);
   }
   if (typeof value !== "object") return `a ${typeof value}`;
-  if (Array.isArray(value)) return sized("an array", value.length, "item");
+  if (Array.isArray(value)) return describeSize("an array", value.length, "item");
   const name = classOf(value);
   const kind = name === "Object" ? "an object" : `${/^[AEIO]/.test(name) ? "an" : "a"} ${name}`;
-  return ArrayBuffer.isView(value) ? sized(kind, value.byteLength, "byte") : kind;
+  return ArrayBuffer.isView(value) ? describeSize(kind, value.byteLength, "byte") : kind;
 }
 
+/** Makes the fault for a value that is not what the schema expects. */
 export function mismatch(expected: string, value: unknown, code?: EncodeCode): Fault {
   return Object.assign(new Fault(expected, kindAndSize(value), code), { value });
+}
+
+/** Returns the action's result, or undefined if it throws a Fault. */
+export function unlessFault<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof Fault) return undefined;
+    throw error;
+  }
 }
 
 /** Makes the fault for a Map that a getter changed after its size had been written. */

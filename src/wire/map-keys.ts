@@ -33,9 +33,9 @@ export function readKey(r: Reader, p: number): string {
   if (differences === 0 && slotWords[at] === tail) return slotKeys[slot]!;
 
   // A key is cached only when it comes a second time, so that unique keys cost little.
-  const isAgain = lastHashes[slot] === hash;
+  const isRepeated = lastHashes[slot] === hash;
   lastHashes[slot] = hash;
-  const key = isAgain ? decodeText(r.window, start, r.pos) : undefined;
+  const key = isRepeated ? decodeText(r.window, start, r.pos) : undefined;
   if (key === undefined) return r.stringFrom(offset, start);
   at = slot * SLOT_WORDS;
   slotWords[at++] = size;

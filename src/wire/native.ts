@@ -12,6 +12,11 @@ interface NodeBuffer {
   allocUnsafeSlow(size: number): Uint8Array;
 }
 
+/** The type of bytes and fixed under `values: "avsc"`: a Buffer in Node, and a Uint8Array elsewhere. */
+export type Bytes = typeof globalThis extends { Buffer: { isBuffer(value: unknown): value is infer B } }
+  ? B
+  : Uint8Array;
+
 interface StringMethods {
   readonly charCodeAt: (this: string, index: number) => number;
   readonly isWellFormed?: (this: string) => boolean;

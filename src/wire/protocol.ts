@@ -1,4 +1,5 @@
 import {
+  type CodecContext,
   createWith,
   type Decoded,
   decodeFromWith,
@@ -6,13 +7,13 @@ import {
   type Encoded,
   encodeIntoWith,
   encodeWith,
+  type Fill,
   type Read,
-  type Subject,
+  requireBytes,
   type ValueOptions,
   type Write,
 } from "./codec.js";
 import { DecodeError, UnknownVersionError } from "./errors.js";
-import { isBytes } from "./values.js";
 
 /**
  * A generated protocol at its current version. `T` is the type of its values. `Init` is `T` with the fields that have
@@ -31,6 +32,7 @@ export interface Protocol<T, Init = T, Given = T> {
    * hold.
    */
   readonly valueType?: { readonly version: number; readonly schema: string };
+  /** The value options that the code was generated with. */
   readonly options: Readonly<ValueOptions>;
   /** Returns a value with its defaults filled in, at every depth. It does not validate the value; `encode` does. */
   readonly create: (init: Init) => T;
@@ -49,6 +51,7 @@ export interface FramedProtocol<T, Init = T, Given = T> extends Protocol<T, Init
   readonly magicByte: number;
   /** Encodes a value as the magic byte, the version byte and Avro binary. */
   readonly serialize: (value: Given) => Encoded;
+  /** Reads a message that `serialize` wrote, at the version that its header names. */
   readonly deserialize: (bytes: Uint8Array) => T;
 }
 
@@ -56,12 +59,15 @@ export interface FramedProtocol<T, Init = T, Given = T> extends Protocol<T, Init
 export interface History<T> {
   readonly name: string;
   readonly versions: readonly number[];
+  /** Returns a version's schema as JSON text. */
   readonly schema: (version: number) => string;
   /** Encodes a value as `version`. Throws an EncodeError rather than drop a value that is not its field's default. */
   readonly encode: (value: T, version: number) => Encoded;
 }
 
+/** The history of a protocol with a `magicByte`. */
 export interface FramedHistory<T> extends History<T> {
+  /** Encodes a value as the magic byte, the version byte and Avro binary of `version`. */
   readonly serialize: (value: T, version: number) => Encoded;
 }
 
@@ -74,7 +80,7 @@ export function staleCodeError(name: string): Error {
 }
 
 /** The parts from which generated code has the runtime build a protocol object. */
-export interface ProtocolParts<T> extends Subject {
+export interface ProtocolParts<T> extends CodecContext {
   /** The RUNTIME_VERSION that the code was generated for. */
   readonly runtime: number;
   readonly version: number;
@@ -82,17 +88,29 @@ export interface ProtocolParts<T> extends Subject {
   readonly schema: string;
   readonly read: Read<T>;
   readonly write: Write;
-  readonly fill: (init: unknown) => unknown;
+  readonly fill: Fill;
+}
+
+function requireSameRuntime({ name, runtime }: Pick<ProtocolParts<unknown>, "name" | "runtime">): void {
+  if (runtime !== RUNTIME_VERSION) throw staleCodeError(name);
+}
+
+/** Returns a function that passes a known version through, and throws on any other. The current one is the fast path. */
+function versionCheck(
+  { name, versions }: Pick<ProtocolParts<unknown>, "name" | "versions">,
+  current: number,
+): (version: number) => number {
+  const known = new Set(versions);
+  return (version) => {
+    if (version !== current && !known.has(version)) throw new UnknownVersionError(name, version, versions);
+    return version;
+  };
 }
 
 export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<T, Init, Given> {
   const { name, version, versions, schema, options, read, write, fill } = parts;
-  if (parts.runtime !== RUNTIME_VERSION) throw staleCodeError(name);
-  const known = new Set(versions);
-  const checked = (written: number): number => {
-    if (written !== version && !known.has(written)) throw new UnknownVersionError(name, written, versions);
-    return written;
-  };
+  requireSameRuntime(parts);
+  const knownVersion = versionCheck(parts, version);
   return {
     name,
     version,
@@ -102,39 +120,41 @@ export function protocol<T, Init, Given = T>(parts: ProtocolParts<T>): Protocol<
     create: (init) => createWith(fill, name, init) as T,
     encode: (value) => encodeWith(write, parts, value, version),
     encodeInto: (value, target, offset = 0) => encodeIntoWith(write, parts, value, version, target, offset),
-    decode: (bytes, written = version) => decodeWith(read, parts, bytes, 0, checked(written)),
-    decodeFrom: (bytes, offset = 0, written = version) => decodeFromWith(read, parts, bytes, offset, checked(written)),
+    decode: (bytes, written = version) => decodeWith(read, parts, bytes, 0, knownVersion(written)),
+    decodeFrom: (bytes, offset = 0, written = version) =>
+      decodeFromWith(read, parts, bytes, offset, knownVersion(written)),
   };
 }
 
-function withHeader<Parts extends Pick<ProtocolParts<unknown>, "write">>(magicByte: number, parts: Parts): Parts {
-  const { write } = parts;
-  const writeFramed: typeof write = (w, p, value) => {
+/** A framed message starts with the magic byte and the version byte. */
+const HEADER_SIZE = 2;
+
+function withHeader(magicByte: number, write: Write): Write {
+  return (w, p, value) => {
     w.out[p] = magicByte;
     w.out[p + 1] = w.version;
-    return write(w, w.room(p + 2, 0), value);
+    return write(w, w.room(p + HEADER_SIZE, 0), value);
   };
-  return { ...parts, write: writeFramed };
 }
 
 export function framedProtocol<T, Init, Given = T>(
   magicByte: number,
   parts: ProtocolParts<T>,
 ): FramedProtocol<T, Init, Given> {
-  const { name, read } = parts;
-  const { encode, decode } = protocol<T, Init, Given>({ ...withHeader(magicByte, parts), read: (r) => read(r, 2) });
+  const { name, version, read } = parts;
+  const write = withHeader(magicByte, parts.write);
+  const knownVersion = versionCheck(parts, version);
   return {
     ...protocol(parts),
     magicByte,
-    serialize: encode,
+    serialize: (value) => encodeWith(write, parts, value, version),
     deserialize: (bytes) => {
-      // For what is not bytes, this throws the usual error.
-      if (!isBytes(bytes)) return decode(bytes);
-      if (bytes.length < 2)
+      requireBytes(name, bytes);
+      if (bytes.length < HEADER_SIZE)
         throw new DecodeError(name, "", bytes.length, "the input ends within the 2-byte header", "TRUNCATED");
       if (bytes[0] !== magicByte)
         throw new DecodeError(name, "", 0, `the magic byte is ${bytes[0]}, not ${magicByte}`, "WRONG_HEADER");
-      return decode(bytes, bytes[1]);
+      return decodeWith(read, parts, bytes, HEADER_SIZE, knownVersion(bytes[1]!));
     },
   };
 }
@@ -158,27 +178,25 @@ interface HistoryParts extends Pick<ProtocolParts<unknown>, "name" | "versions" 
 }
 
 export function history<T>(parts: HistoryParts): History<T> {
-  const { name, versions, schemas } = parts;
+  const { name, versions, schemas, options, write } = parts;
+  requireSameRuntime(parts);
   const byVersion = new Map(
-    versions.map((version, index) => {
-      // Nothing calls its `decode` or `create`.
-      const single = { ...parts, name: `${name} as v${version}`, version, schema: schemas[index] } as unknown;
-      return [version, protocol<T, T>(single as ProtocolParts<T>)];
-    }),
+    versions.map((version, index) => [version, { name: `${name} as v${version}`, options, schema: schemas[index]! }]),
   );
-  const at = (version: number): Protocol<T> => {
-    const found = byVersion.get(version);
-    if (found === undefined) throw new UnknownVersionError(name, version, versions);
-    return found;
+  const contextOf = (version: number): CodecContext & { schema: string } => {
+    const context = byVersion.get(version);
+    if (!context) throw new UnknownVersionError(name, version, versions);
+    return context;
   };
   return {
     name,
     versions,
-    schema: (version) => at(version).schema,
-    encode: (value, version) => at(version).encode(value),
+    schema: (version) => contextOf(version).schema,
+    encode: (value, version) => encodeWith(write, contextOf(version), value, version),
   };
 }
 
 export function framedHistory<T>(magicByte: number, parts: HistoryParts): FramedHistory<T> {
-  return { ...history(parts), serialize: history(withHeader(magicByte, parts)).encode };
+  const framed = history<T>({ ...parts, write: withHeader(magicByte, parts.write) });
+  return { ...history(parts), serialize: framed.encode };
 }

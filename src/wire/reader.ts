@@ -1,4 +1,3 @@
-import type { ValueOptions } from "./codec.js";
 import { Fault, type FaultCode, type Remedy } from "./fault.js";
 import { halves, heapLimit, HIGH, latin1Slice, LOW } from "./native.js";
 import { decodeText, decodeWideText } from "./text.js";
@@ -6,13 +5,20 @@ import { decodeText, decodeWideText } from "./text.js";
 export const DEFAULT_MAX_DEPTH = 1000;
 export const DEFAULT_MAX_ZERO_WIDTH_ITEMS = 1_000_000;
 
+/** The value options that bound one decode. */
+interface Limits {
+  readonly maxDepth?: number;
+  readonly maxDecodedBytes?: number;
+  readonly maxZeroWidthItems?: number;
+}
+
 const WINDOW_SIZE = 4096;
 /**
  * The window moves when this many bytes are left, so printed code seldom meets its end and V8 need not recompile it.
  */
 const MARGIN = 256;
 /** The size of the Latin-1 text, which a decoded string may keep alive. Longer strings go to the platform's decoder. */
-const STRETCH_SIZE = 512;
+const LATIN1_SIZE = 512;
 /**
  * The window is followed by room to read a little past its end, by the masks of `isAscii`, and by room to decode text.
  */
@@ -32,7 +38,7 @@ export function defaultMaxWeight(): number {
 }
 
 /** Counts how often any Reader has filled the shared window. */
-let fills = 0;
+let fillCount = 0;
 
 /**
  * The state of one decode. It reads from a window, a copy of part of the input that ends in the byte 255. No value of
@@ -51,11 +57,12 @@ export class Reader {
   /** How far a method may read before it moves the window. */
   limit = 0;
   pos = 0;
-  private fill = 0;
+  /** The value of `fillCount` when this Reader last filled the window. */
+  private lastFill = 0;
   /** A part of the window as Latin-1. One native call makes it, and each ASCII string in it is then a cheap slice. */
-  private stretch = "";
-  private stretchStart = 0;
-  private stretchEnd = 0;
+  private latin1 = "";
+  private latin1Start = 0;
+  private latin1End = 0;
   readonly input: Uint8Array;
   /** The writer's version. */
   readonly version: number;
@@ -65,7 +72,7 @@ export class Reader {
   private readonly maxWeight: number | undefined;
   zeroWidthLeft: number;
 
-  constructor(input: Uint8Array, version: number, limits: ValueOptions, offset = 0) {
+  constructor(input: Uint8Array, version: number, limits: Limits, offset = 0) {
     this.input = input;
     this.version = version;
     this.depthLeft = limits.maxDepth ?? DEFAULT_MAX_DEPTH;
@@ -78,8 +85,8 @@ export class Reader {
   seek(offset: number): number {
     const { input, window } = this;
     const { length } = input;
-    this.fill = fills = (fills + 1) & 0xfffffff;
-    this.stretchEnd = 0;
+    this.lastFill = fillCount = (fillCount + 1) & 0xfffffff;
+    this.latin1End = 0;
     if (length >= WINDOW_SIZE) return this.slideTo(offset);
     // A view whose memory was transferred away is empty, and cannot be copied.
     if (length > 0) window.set(input);
@@ -99,7 +106,7 @@ export class Reader {
 
   /** Refills the window if another Reader has used it. Call this after a user's code. Positions stay valid. */
   resume(): void {
-    if (this.fill !== fills) this.seek(this.base);
+    if (this.lastFill !== fillCount) this.seek(this.base);
   }
 
   /** Returns the number of bytes in the input from `p` on. */
@@ -145,7 +152,7 @@ export class Reader {
     const fifth = stops === 0 ? this.window[p + 4]! : 0;
     if (fifth > 15) throw this.fault(p, "the number does not fit an int");
     this.pos = end;
-    return payload(word, stops) | (fifth << 28);
+    return varintBits(word, stops) | (fifth << 28);
   }
 
   int(p: number): number {
@@ -154,27 +161,27 @@ export class Reader {
   }
 
   /** Reads a long into the shared `halves`, four bytes at a time. */
-  private split(p: number): void {
+  private readHalves(p: number): void {
     const { words } = this;
     let q = p;
     let word = words.getInt32(q, true);
     let stops = ~word & 0x80808080;
-    let low = payload(word, stops);
+    let low = varintBits(word, stops);
     let high = 0;
     if (stops === 0) {
       word = words.getInt32((q = (q + 4) | 0), true);
       stops = ~word & 0x80808080;
-      high = payload(word, stops);
+      high = varintBits(word, stops);
       low |= high << 28;
       high >>= 4;
       if (stops === 0) {
         word = words.getInt32((q = (q + 4) | 0), true);
         stops = (~word & 0x80) | 0x8000;
-        high |= payload(word, stops) << 24;
+        high |= varintBits(word, stops) << 24;
       }
     }
     q = (q + 4 - (Math.clz32(stops ^ (stops - 1)) >> 3)) | 0;
-    if (q > this.limit) this.split(this.slide(p));
+    if (q > this.limit) this.readHalves(this.slide(p));
     else if (q - p > 9 && word & 0xfe00) throw this.fault(p, "the number does not fit a long");
     else {
       this.pos = q;
@@ -185,14 +192,14 @@ export class Reader {
   }
 
   long(p: number): bigint {
-    this.split(p);
+    this.readHalves(p);
     // V8 optimizes this to a shift and an or. Loading the two halves as one bigint would stall the processor.
     return BigInt.asIntN(64, (BigInt(halves[HIGH]!) << 32n) | BigInt(halves[LOW]! >>> 0));
   }
 
   /** Reads a long as the nearest double. */
   longAsDouble(p: number): number {
-    this.split(p);
+    this.readHalves(p);
     return halves[HIGH]! * 2 ** 32 + (halves[LOW]! >>> 0);
   }
 
@@ -235,20 +242,20 @@ export class Reader {
   /** Decodes the string from `start` to `pos`. `offset` is where its length stands in the input, for errors. */
   stringFrom(offset: number, start: number): string {
     const end = this.pos;
-    if (end - start > STRETCH_SIZE || !isAscii(this.words, start, end)) return this.text(offset, start);
-    if (end > this.stretchEnd) {
+    if (end - start > LATIN1_SIZE || !isAscii(this.words, start, end)) return this.text(offset, start);
+    if (end > this.latin1End) {
       if (start === end) return "";
       if (!latin1Slice) return this.text(offset, start);
-      this.stretchStart = start;
-      this.stretchEnd = Math.min(start + STRETCH_SIZE, Math.max(end, this.limit));
-      this.stretch = latin1Slice.call(this.window, start, this.stretchEnd);
-      if (end === this.stretchEnd) return this.stretch;
+      this.latin1Start = start;
+      this.latin1End = Math.min(start + LATIN1_SIZE, Math.max(end, this.limit));
+      this.latin1 = latin1Slice.call(this.window, start, this.latin1End);
+      if (end === this.latin1End) return this.latin1;
     }
-    return this.stretch.substring(start - this.stretchStart, end - this.stretchStart);
+    return this.latin1.substring(start - this.latin1Start, end - this.latin1Start);
   }
 
   private text(offset: number, start: number): string {
-    const isShort = this.pos - start <= STRETCH_SIZE;
+    const isShort = this.pos - start <= LATIN1_SIZE;
     const text =
       (isShort ? decodeWideText(this.window, this.words, start, this.pos, SCRATCH_START) : undefined) ??
       decodeText(this.input, this.base + start, this.base + this.pos);
@@ -341,10 +348,10 @@ function isAscii(words: DataView, start: number, end: number): boolean {
 }
 
 /** Joins the low seven bits of each byte of a varint, up to the first byte whose bit is set in `stops`. */
-function payload(word: number, stops: number): number {
+function varintBits(word: number, stops: number): number {
   word &= stops ^ (stops - 1);
   return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);
 }
 
-const window = new Uint8Array(SCRATCH_START + 2 * STRETCH_SIZE + 8).fill(255, MASKS_START, MASKS_START + 16);
+const window = new Uint8Array(SCRATCH_START + 2 * LATIN1_SIZE + 8).fill(255, MASKS_START, MASKS_START + 16);
 Object.assign(Reader.prototype, { window, words: new DataView(window.buffer) });

@@ -1,7 +1,6 @@
 // Reads and writes the scalars that have no method on the Reader or Writer. A bundler can drop unused functions.
-import type { Bytes } from "./codec.js";
 import { mismatch, refuse } from "./fault.js";
-import { asBuffer, copyOf } from "./native.js";
+import { asBuffer, type Bytes, copyOf } from "./native.js";
 import type { Reader } from "./reader.js";
 import { decodeText } from "./text.js";
 import { isBytes } from "./values.js";
@@ -21,7 +20,7 @@ export function readSafeLong(r: Reader, p: number): number {
 
 export function writeSafeLong(w: Writer, p: number, value: unknown): number {
   if (!Number.isSafeInteger(value)) throw mismatch("a long (a safe whole number)", value);
-  return w.joined(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
+  return w.longFromHalves(p, (value as number) | 0, Math.floor((value as number) / 2 ** 32) | 0);
 }
 
 export function readLongAsFloat(r: Reader, p: number): number {
@@ -87,7 +86,7 @@ export function viewBuffer(r: Reader, start: number): Bytes {
   return asBuffer(viewBytes(r, start)) as Bytes;
 }
 
-function put({ out }: Writer, p: number, bytes: Uint8Array, size: number): number {
+function putBytes({ out }: Writer, p: number, bytes: Uint8Array, size: number): number {
   if (size > 8) out.set(bytes, p);
   else for (let i = 0; i < size; i++) out[p + i] = bytes[i]!;
   return p + size;
@@ -108,13 +107,13 @@ export function writeBytes(w: Writer, p: number, value: unknown): number {
   if (size === 0) requireAttached(w, value);
   p = w.room(p, size + 10);
   if (size < 64) w.out[p++] = size << 1;
-  else p = w.joined(p, size | 0, Math.floor(size / 2 ** 32));
-  return put(w, p, value, size);
+  else p = w.longFromHalves(p, size | 0, Math.floor(size / 2 ** 32));
+  return putBytes(w, p, value, size);
 }
 
 export function writeFixed(w: Writer, p: number, value: unknown, size: number): number {
   if (!isBytes(value) || value.length !== size) throw mismatch(`a Uint8Array of ${size} bytes`, value);
-  return put(w, w.room(p, size), value, size);
+  return putBytes(w, w.room(p, size), value, size);
 }
 
 export function toBuffer(bytes: Uint8Array): Bytes {

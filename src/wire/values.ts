@@ -24,6 +24,21 @@ export function own(record: object, name: string): unknown {
   return Object.prototype.hasOwnProperty.call(record, name) ? (record as Fields)[name] : undefined;
 }
 
+/** A field to read from a caller's record. */
+export interface GivenField {
+  readonly name: string;
+  /** Whether every object inherits a property of that name, which must not be mistaken for a value. */
+  readonly isInherited: boolean;
+}
+
+export function givenField(name: string): GivenField {
+  return { name, isInherited: name in Object.prototype };
+}
+
+export function valueIn(record: object, { name, isInherited }: GivenField): unknown {
+  return isInherited ? own(record, name) : (record as Fields)[name];
+}
+
 export function defineKey(object: object, key: string, value: unknown): void {
   Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
@@ -70,6 +85,6 @@ export function kindOf(value: unknown): string {
 
 /** Returns an object's only key, which names the branch of a wrapped union value. */
 export function soleKey(value: unknown): string | undefined {
-  const keys = Object.keys(value ?? 0);
+  const keys = Object.keys(value ?? {});
   return keys.length === 1 ? keys[0] : undefined;
 }

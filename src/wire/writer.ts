@@ -3,12 +3,12 @@ import { charCodeAt, halves, HIGH, int64, LOW } from "./native.js";
 import { encodeText } from "./text.js";
 
 /** Above this many characters a native call beats a loop. */
-const MAX_LOOPED = 28;
+const MAX_LOOPED_LENGTH = 28;
 /** Views of up to this many bytes are cached, since making one costs as much as writing a small message. */
-const MAX_HEAD = 1024;
-const FIRST_SIZE = 8192;
+const MAX_CACHED_VIEW = 1024;
+const INITIAL_SIZE = 8192;
 /** A Writer that has grown past this is not kept for the next message. */
-const MAX_KEPT_SIZE = 4 * 2 ** 20;
+const MAX_REUSED_SIZE = 4 * 2 ** 20;
 /**
  * This many bytes are free after `room`, and after any method that writes a value of unbounded size. Generated code
  * relies on it.
@@ -23,14 +23,14 @@ export class Writer {
   /** The version being written. */
   version = 0;
   depthLeft = 0;
-  out: Uint8Array = new Uint8Array(FIRST_SIZE);
+  out: Uint8Array = new Uint8Array(INITIAL_SIZE);
   words: DataView = new DataView(this.out.buffer);
   /** The last position that has ROOM bytes free after it. */
-  limit: number = FIRST_SIZE - ROOM;
-  private readonly heads = Array<Uint8Array | undefined>(MAX_HEAD + 1).fill(undefined);
+  limit: number = INITIAL_SIZE - ROOM;
+  private readonly views = Array<Uint8Array | undefined>(MAX_CACHED_VIEW + 1).fill(undefined);
 
-  get isOutsize(): boolean {
-    return this.limit > MAX_KEPT_SIZE;
+  get isOversized(): boolean {
+    return this.limit > MAX_REUSED_SIZE;
   }
 
   /** Ensures that `size` bytes, and ROOM more, are free at `p`. Returns `p`. */
@@ -42,7 +42,7 @@ export class Writer {
   private grow(p: number, size: number): void {
     const out = new Uint8Array(2 * p + size + ROOM);
     out.set(this.out.subarray(0, p));
-    this.heads.fill(undefined);
+    this.views.fill(undefined);
     this.out = out;
     this.words = new DataView(out.buffer);
     this.limit = out.length - ROOM;
@@ -50,7 +50,7 @@ export class Writer {
 
   /** Returns a view of the first `size` bytes. */
   head(size: number): Uint8Array {
-    return size <= MAX_HEAD ? (this.heads[size] ??= this.out.subarray(0, size)) : this.out.subarray(0, size);
+    return size <= MAX_CACHED_VIEW ? (this.views[size] ??= this.out.subarray(0, size)) : this.out.subarray(0, size);
   }
 
   /** Writes a number that is known to be an int, without validating it. */
@@ -76,13 +76,13 @@ export class Writer {
     }
     int64[0] = value;
     const low = halves[LOW]!;
-    if (low >> 6 !== halves[HIGH] || low >> 6 !== low >> 31) return this.joined(p, low, halves[HIGH]!);
+    if (low >> 6 !== halves[HIGH] || low >> 6 !== low >> 31) return this.longFromHalves(p, low, halves[HIGH]!);
     this.out[p] = (low << 1) ^ (low >> 31);
     return p + 1;
   }
 
   /** Writes a long that is given as its low and high 32 bits. */
-  joined(p: number, low: number, high: number): number {
+  longFromHalves(p: number, low: number, high: number): number {
     const sign = high >> 31;
     high = ((high << 1) | (low >>> 31)) ^ sign;
     low = (low << 1) ^ sign;
@@ -107,7 +107,7 @@ export class Writer {
     // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-conversion
     const text = "" + value;
     const { length } = text;
-    if (length > MAX_LOOPED || p + MAX_LOOPED >= this.limit) return this.text(p, text, length);
+    if (length > MAX_LOOPED_LENGTH || p + MAX_LOOPED_LENGTH >= this.limit) return this.text(p, text, length);
     const { out } = this;
     let bits = 0;
     for (let i = 0, q = p + 1; i < length; i++, q = (q + 1) | 0) bits |= out[q] = charCodeAt.call(text, i);

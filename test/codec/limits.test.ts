@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { MAX_STEPS } from "../../src/codec/record-functions.js";
+import { MAX_STEPS } from "../../src/codec/print/record-functions.js";
 import { compileCodec, DecodeError, EncodeError } from "../../src/index.js";
 import { ROOM } from "../../src/wire/writer.js";
 import { arrayOf, fromHex, mapOf, parse, record, thrownBy, withDefault } from "../support/schemas.js";

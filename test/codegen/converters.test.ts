@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { codecWith } from "../../src/codec/compile.js";
-import { WALKING } from "../../src/codec/walk/index.js";
+import { WALKING_ENGINE } from "../../src/codec/engine.js";
 import {
   encodeContainer,
   fromJson,
@@ -216,7 +216,7 @@ test("an older version takes a default in any spelling, at any depth", () => {
   const modules = generated(source("R", [record("R", { id: "int" }), record("R", fields)]));
   const { RHistory } = modules.load("R.history.ts");
   const widened = { schema: RHistory.schema(1), valueType: { schema: RHistory.schema(2) } };
-  for (const encode of [(value) => RHistory.encode(value, 1), codecWith(WALKING, widened).encode]) {
+  for (const encode of [(value) => RHistory.encode(value, 1), codecWith(WALKING_ENGINE, widened).encode]) {
     expect(toHex(encode({ id: 1, lines: [{ price: "0.5" }] }))).toBe("02");
     expect(thrownBy(() => encode({ id: 1, lines: [{ price: "0.51" }] })).path).toBe("lines");
   }

@@ -3,9 +3,15 @@ import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { generateFiles } from "../../codegen/files.js";
 import { codecWith } from "../../src/codec/compile.js";
-import { WALKING } from "../../src/codec/walk/index.js";
-import { fromJson, messageDecoder, messageEncoder, readContainer, toJson } from "../../src/data/index.js";
-import { writeContainer } from "../../src/data/index.js";
+import { WALKING_ENGINE } from "../../src/codec/engine.js";
+import {
+  fromJson,
+  messageDecoder,
+  messageEncoder,
+  readContainer,
+  toJson,
+  writeContainer,
+} from "../../src/data/index.js";
 import { compileCodec } from "../../src/index.js";
 import { createDeserializer, createSerializer, RegistryClient } from "../../src/registry/client/index.js";
 import { createStore, ingest, openReplica, openStoreWriter, openWriter, push } from "../../src/stream/index.js";
@@ -111,7 +117,7 @@ describe("each change that needs its readers first", () => {
       expect(frozen.deserialize(Buffer.from(promoted.serialize({ x: misfit })))).toEqual({ x: misfit });
       expect(frozen.deserialize(Buffer.from(before.serialize({ x: old })))).toEqual({ x: fits });
       expect(toHex(frozen.serialize({ x: fits }))).toBe(toHex(before.serialize({ x: old })));
-      for (const { encode, decode } of [frozen, compileCodec(frozen), codecWith(WALKING, frozen)]) {
+      for (const { encode, decode } of [frozen, compileCodec(frozen), codecWith(WALKING_ENGINE, frozen)]) {
         expect(toHex(encode({ x: fits }))).toBe(toHex(before.encode({ x: old })));
         expect(decode(Buffer.from(before.encode({ x: old })))).toEqual({ x: fits });
         expect(thrownBy(() => encode({ x: misfit }))).toMatchObject({
@@ -196,7 +202,7 @@ describe("a frozen protocol that has a later version's type", () => {
     expect(Before.decode(Frozen.encode(Frozen.create({ number: 1n, kind: "A" })))).toEqual(OLD);
     expect(() => Frozen.encode(NOTED)).toThrow(LOST_NOTE);
     const Job = build([V1, V2], { current: 1, ...AVSC });
-    for (const { encode } of [Job, codecWith(WALKING, Job)]) {
+    for (const { encode } of [Job, codecWith(WALKING_ENGINE, Job)]) {
       expect(Before.decode(encode({ number: 1, kind: "A" }))).toEqual(OLD);
       expect(() => encode({ number: 1, kind: "A", note: "n" })).toThrow(LOST_NOTE);
     }
@@ -210,7 +216,7 @@ describe("a frozen protocol that has a later version's type", () => {
     );
     expect(removal.errors()).toEqual([]);
     const { Job } = removal.load();
-    for (const { encode } of [Job, codecWith(WALKING, Job)]) {
+    for (const { encode } of [Job, codecWith(WALKING_ENGINE, Job)]) {
       for (const value of [{ id: 1 }, { id: 1, gone: { a: { n: 1 } } }])
         expect(toHex(encode(value))).toBe("020202610200");
       expect(() => encode({ id: 1, gone: {} })).toThrow(/at gone: expected no value but the default/);

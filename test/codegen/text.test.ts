@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { generateFiles } from "../../codegen/files.js";
-import { VARIABLE_NAMES } from "../../src/codec/code.js";
+import { VARIABLE_NAMES } from "../../src/codec/print/code.js";
 import { generated, MODULE_SYSTEMS, source, typeErrors } from "../support/generated.js";
 import { ROOT } from "../support/project.js";
 import { arrayOf, enumOf, fixedOf, mapOf, record, withDefault } from "../support/schemas.js";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "@jest/globals";
 import { checkCompatibility } from "../../src/compat/pair.js";
-import { pairRecords } from "../../src/compat/record-pair.js";
+import { pairRecords } from "../../src/compat/pair/record-pair.js";
 import { parseSchema } from "../../src/schema/parse.js";
 import { enumOf, fixedOf, parse, record } from "../support/schemas.js";
 import { crate, field, findingsOf } from "./support.js";

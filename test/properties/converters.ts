@@ -2,8 +2,7 @@
 import fc from "fast-check";
 import { generateFiles } from "../../codegen/files.js";
 import { codecWith } from "../../src/codec/compile.js";
-import { PRINTING } from "../../src/codec/printing.js";
-import { WALKING } from "../../src/codec/walk/index.js";
+import { PRINTING_ENGINE, WALKING_ENGINE } from "../../src/codec/engine.js";
 import { fromJson, toJson } from "../../src/data/index.js";
 import { LOGICAL_TYPE_NAMES } from "../../src/schema/logical-type.js";
 import { parseSchema } from "../../src/schema/parse.js";
@@ -64,7 +63,7 @@ export const everywhere = fc.property(
       load(files, file, { boxes: { box } }),
     );
     const compiled = (writer) =>
-      [PRINTING, WALKING].map((engine) => codecWith(engine, current.schema, { ...options, writer }));
+      [PRINTING_ENGINE, WALKING_ENGINE].map((engine) => codecWith(engine, current.schema, { ...options, writer }));
     const datums = history.data(current.schema, 5);
     // A box cannot leave out a field.
     const wholeOnly = ({ encode, create }) => ({

@@ -47,7 +47,7 @@ test("the random histories reach every type and every break, and both verdicts o
   for (const verdict of [true, false])
     expect(verdicts.filter(({ compatible }) => compatible === verdict).length).toBeGreaterThan(200);
   const seen = new Set(verdicts.flatMap(({ findings }) => findings.map(({ rule }) => rule)));
-  // These verdicts are Avro's, so they have no value options. test/compat/valueless.test.ts covers the rule that needs them.
+  // These verdicts are Avro's, so they have no value options. test/compat/default-without-value.test.ts covers the rule that needs them.
   const breaks = Object.keys(RULE_TABLE).filter(
     (rule) => RULE_TABLE[rule].kind === "break" && !RULE_TABLE[rule].values,
   );

@@ -3,8 +3,7 @@ import fc from "fast-check";
 import { generateFiles } from "../../codegen/files.js";
 import { withValueType } from "../../codegen/index.js";
 import { codecWith, compileCodec } from "../../src/codec/compile.js";
-import { PRINTING } from "../../src/codec/printing.js";
-import { WALKING } from "../../src/codec/walk/index.js";
+import { PRINTING_ENGINE, WALKING_ENGINE } from "../../src/codec/engine.js";
 import { PairChecker } from "../../src/compat/pair.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { resolveDatum } from "../../src/testing/oracle.js";
@@ -85,7 +84,7 @@ function checkWrites({ code, writes, type }, history) {
   const hasAlias = namedTypesOf(writes).some(({ fields = [] }) => fields.some(({ aliases }) => aliases.length > 0));
   const own = history.data(type, 8).map((datum) => valueOf(datum, code.options));
   const read = history.data(writes, 8).map((datum) => expectedOf(type, datum, code.options));
-  const engines = [PRINTING, WALKING].map((engine) => codecWith(engine, code));
+  const engines = [PRINTING_ENGINE, WALKING_ENGINE].map((engine) => codecWith(engine, code));
   for (const [index, value] of [...own, ...read].entries()) {
     if (value === REFUSED) continue;
     const subject = () => `Writing ${show(value)} as v${code.version}`;

@@ -1,8 +1,7 @@
 // The walker, held to the printed code.
 import fc from "fast-check";
 import { codecWith } from "../../src/codec/compile.js";
-import { PRINTING } from "../../src/codec/printing.js";
-import { WALKING } from "../../src/codec/walk/index.js";
+import { PRINTING_ENGINE, WALKING_ENGINE } from "../../src/codec/engine.js";
 import { parseSchema } from "../../src/schema/parse.js";
 import { resolve } from "../../src/schema/plan.js";
 import { bytesOf } from "./binary.js";
@@ -23,7 +22,7 @@ function outcomeOf(action) {
 
 /** Gives a function that runs a codec's method both ways. */
 function comparer(reader, writer, options) {
-  const [walking, printing] = [WALKING, PRINTING].map((engine) =>
+  const [walking, printing] = [WALKING_ENGINE, PRINTING_ENGINE].map((engine) =>
     codecWith(engine, reader.schema, { ...options, writer: writer.schema }),
   );
   return (method, input) => {

@@ -1,6 +1,7 @@
 import type { CompoundDatum, Datum } from "../../schema/datum.js";
+import type { RecordSchema } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { spelling } from "../../wire/values.js";
+import { type Fields, spelling } from "../../wire/values.js";
 import { linkConversion } from "../calls.js";
 import { requireSmall, scalarDefault } from "../defaults.js";
 import { conversionOf } from "../options.js";
@@ -11,7 +12,7 @@ import { remembered } from "./records.js";
 export type MakeDefault = () => unknown;
 
 /** With `isForComparing`, the defaults are arguments of `isDefault`, and match any spelling of converted text. */
-export function defaultMakers(options: ValueOptions, isForTest = false): (datum: Datum) => MakeDefault {
+export function defaultMakers(options: ValueOptions, isForComparing = false): (datum: Datum) => MakeDefault {
   const compound = (datum: CompoundDatum): MakeDefault => {
     requireSmall(datum);
     const { schema, children } = datum;
@@ -40,7 +41,7 @@ export function defaultMakers(options: ValueOptions, isForTest = false): (datum:
       let make: MakeDefault | undefined;
       return () => (make ??= compound(datum))();
     }
-    const conversion = isForTest ? conversionOf(datum.schema, options) : undefined;
+    const conversion = isForComparing ? conversionOf(datum.schema, options) : undefined;
     if (conversion?.kind === "string" && conversion.fromUnderlying) {
       const [from, to] = [linkConversion(conversion.fromUnderlying), linkConversion(conversion.toUnderlying)];
       return () => spelling(scalarDefault(datum, options), (text) => from(to(text)));
@@ -50,4 +51,11 @@ export function defaultMakers(options: ValueOptions, isForTest = false): (datum:
     return () => (typeof value === "object" || value === undefined ? (value = scalarDefault(datum, options)) : value);
   });
   return makerOf;
+}
+
+/**
+ * Makes a record's template. Its copies have the fields in order, one hidden class, and `__proto__` as an own property.
+ */
+export function blankOf({ fields }: RecordSchema): Fields {
+  return Object.fromEntries(fields.map(({ name }) => [name, null]));
 }

@@ -1,12 +1,11 @@
 import type { RecordSchema, Schema, UnionSchema } from "../../schema/model.js";
-import type { ValueOptions } from "../../wire/codec.js";
-import { isMap, isObject } from "../../wire/values.js";
-import type { Fill } from "../engine.js";
-import { typesWithDefaults } from "../fill.js";
+import type { Fill, ValueOptions } from "../../wire/codec.js";
+import { type GivenField, givenField, isMap, isObject, valueIn } from "../../wire/values.js";
+import { typesWithDefaults } from "../defaults.js";
 import { isConverted } from "../options.js";
 import { shapeOf, unwrapped, wrapperOf } from "../unions.js";
-import { defaultMakers, type MakeDefault } from "./defaults.js";
-import { blankOf, type GivenField, givenField, remembered, valueIn } from "./records.js";
+import { blankOf, defaultMakers, type MakeDefault } from "./defaults.js";
+import { remembered } from "./records.js";
 
 const unchanged: Fill = (value) => value;
 
@@ -15,6 +14,7 @@ interface FieldStep extends GivenField {
   readonly fallback: MakeDefault | undefined;
 }
 
+/** Builds its steps on the first call, which ends recursion and keeps deep schemas off the call stack. */
 function recordFiller(record: RecordSchema, build: () => FieldStep[]): Fill {
   const blank = blankOf(record);
   let built: FieldStep[] | undefined;
@@ -63,7 +63,7 @@ export function walkingFiller(root: Schema, options: ValueOptions): Fill {
       case "record":
         return recordFiller(schema, () =>
           schema.fields.map((field) => ({
-            ...givenField(field),
+            ...givenField(field.name),
             fill: fillerOf(field.type),
             fallback: field.default && makerOf(field.default),
           })),

@@ -29,7 +29,7 @@ function fromBytes({ reader }: ScalarPlan, options: ValueOptions): Read<unknown>
 }
 
 /** Reads a logical type. Only an int promoted to a long has another encoding than `read` expects. */
-function converting({ reader, writer }: ScalarPlan, { read, fromUnderlying }: Conversion): Read<unknown> {
+function logicalReader({ reader, writer }: ScalarPlan, { read, fromUnderlying }: Conversion): Read<unknown> {
   if (writer.type !== "int" || reader.type === "int") return linkRead(read);
   const convert = linkConversion(fromUnderlying);
   return (r, p) => convert(r.int(p));
@@ -37,7 +37,7 @@ function converting({ reader, writer }: ScalarPlan, { read, fromUnderlying }: Co
 
 export function scalarReader(plan: ScalarPlan, options: ValueOptions): Read<unknown> {
   const conversion = conversionOf(plan.reader, options);
-  if (conversion) return converting(plan, conversion);
+  if (conversion) return logicalReader(plan, conversion);
   switch (plan.writer.type) {
     case "null":
       return readNull;

@@ -1,22 +1,66 @@
+// Reads with closures built from the plan. Each starts at `p` and leaves `r.pos` after what it read.
 import { measure } from "../../schema/measure.js";
-import type { Field, Schema } from "../../schema/model.js";
+import type { Field, RecordSchema, Schema } from "../../schema/model.js";
 import { type BranchPlan, type CollectionPlan, type Plan, type RecordPlan, resolve } from "../../schema/plan.js";
 import { branchSegment } from "../../schema/tags.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import type { Read, ValueOptions } from "../../wire/codec.js";
 import { within, withinKey } from "../../wire/fault.js";
 import { readKey } from "../../wire/map-keys.js";
+import { enterReading } from "../../wire/reader.js";
 import { readSymbol } from "../../wire/scalars.js";
-import { setKey } from "../../wire/values.js";
+import { type Fields, setKey } from "../../wire/values.js";
 import { MAX_FREE_DEFAULT_SIZE } from "../defaults.js";
-import { EMPTY_UNION, NO_DEFAULT, problemOf } from "../refusals.js";
+import { describeFailPlan, EMPTY_UNION, NO_DEFAULT } from "../messages.js";
 import { shapeOf, wrapperOf } from "../unions.js";
 import { Weights } from "../weight.js";
-import { defaultMakers } from "./defaults.js";
-import { type FieldStep, recordReader, type RecordSteps, unionReader } from "./read-parts.js";
+import { blankOf, defaultMakers } from "./defaults.js";
 import { scalarReader } from "./read-scalar.js";
-import { blankOf, remembered } from "./records.js";
-import { skippers } from "./skip.js";
+import { remembered } from "./records.js";
+
+/** Reads a union's index, and then that branch. */
+function unionReader(branches: readonly Read<unknown>[]): Read<unknown> {
+  return (r, p) => branches[r.index(p, branches.length)]!(r, r.pos);
+}
+
+interface FieldStep {
+  readonly name: string;
+  readonly read: Read<unknown>;
+  /** This is false for a field that only the writer has, which is skipped. */
+  readonly isStored: boolean;
+}
+
+interface RecordSteps {
+  readonly steps: readonly FieldStep[];
+  /** The template of the record's values. It is undefined if the record is skipped. */
+  readonly blank?: Fields;
+  /** The number of values that count against maxZeroWidthItems, because the record takes no bytes. */
+  readonly zeroWidthItems?: number;
+}
+
+/** Builds its steps on the first call, which ends recursion and keeps deep schemas off the call stack. */
+function recordReader({ recursive }: RecordSchema, build: () => RecordSteps): Read<unknown> {
+  let built: RecordSteps | undefined;
+  return (r, p) => {
+    const { steps, blank, zeroWidthItems } = (built ??= build());
+    if (recursive) enterReading(r, p);
+    if (zeroWidthItems) r.spend(p, zeroWidthItems);
+    const record: Record<string, unknown> | undefined = blank && { ...blank };
+    let index = 0;
+    r.pos = p;
+    try {
+      for (; index < steps.length; index++) {
+        const step = steps[index]!;
+        const value = step.read(r, r.pos);
+        if (step.isStored) record![step.name] = value;
+      }
+    } catch (error) {
+      throw within(error, `.${steps[index]!.name}`);
+    }
+    if (recursive) r.depthLeft++;
+    return record;
+  };
+}
 
 function refusing(problem: string): Read<unknown> {
   return (r, p) => {
@@ -96,7 +140,7 @@ export function walkingReader(
   const [makerOf, skipping, weights] = [defaultMakers(options), skippers(), new Weights(options)];
 
   const absentStep = ({ name, default: datum }: Field): FieldStep => {
-    if (!datum) return { name, read: refusing(NO_DEFAULT), isKept: true };
+    if (!datum) return { name, read: refusing(NO_DEFAULT), isStored: true };
     const make = makerOf(datum);
     const weight = weights.ofDefault(datum);
     const read: Read<unknown> = (r, p) => {
@@ -104,7 +148,7 @@ export function walkingReader(
       r.charge(p, weight);
       return make();
     };
-    return { name, read, isKept: true };
+    return { name, read, isStored: true };
   };
 
   const stepsOf = (plan: RecordPlan): RecordSteps => {
@@ -112,10 +156,10 @@ export function walkingReader(
     const present = steps.map((step) =>
       step.kind === "skip"
         ? skipping(step.writer)
-        : { name: step.reader.name, read: readerOf(step.plan), isKept: true },
+        : { name: step.reader.name, read: readerOf(step.plan), isStored: true },
     );
-    const unpaid = measure(plan.writer).minSize === 0 ? plan.reader.fields.length : 0;
-    return { steps: [...present, ...absent.map(absentStep)], blank: blankOf(plan.reader), unpaid };
+    const zeroWidthItems = measure(plan.writer).minSize === 0 ? plan.reader.fields.length : 0;
+    return { steps: [...present, ...absent.map(absentStep)], blank: blankOf(plan.reader), zeroWidthItems };
   };
 
   const readerOf = remembered((plan: Plan): Read<unknown> => {
@@ -137,11 +181,55 @@ export function walkingReader(
       case "branch":
         return branchReader(plan, charging(weights.ofBranch(plan.reader, plan.index), readerOf(plan.plan)), options);
       case "fail":
-        return refusing(problemOf(plan));
+        return refusing(describeFailPlan(plan));
     }
   });
 
   const reads = new Map(writers.map(({ version, schema }) => [version, readerOf(resolve(reader, schema))]));
   const read: Read<unknown> = reads.size === 1 ? [...reads.values()][0]! : (r, p) => reads.get(r.version)!(r, p);
   return charging(weights.ofMessage(reader, writers), read);
+}
+
+function collectionSkipper(itemSize: number, skipItem: Read<unknown>): Read<unknown> {
+  return (r, p) => {
+    for (let left = r.block(p, itemSize, 0, 0); left > 0; left = r.block(r.pos, itemSize, 0, 0)) {
+      for (; left > 0; left--) skipItem(r, r.pos);
+    }
+  };
+}
+
+/** Returns a function that builds the step which skips a field of the writer's. */
+function skippers(): (field: Field) => FieldStep {
+  const stepOf = ({ name, type }: Field): FieldStep => ({ name, read: skipperOf(type), isStored: false });
+
+  const skipperOf = remembered((schema: Schema): Read<unknown> => {
+    const { minSize } = measure(schema);
+    if (minSize === 0) return (r, p) => (r.pos = p);
+    switch (schema.type) {
+      case "int":
+      case "enum":
+        return (r, p) => r.zigzag(p);
+      case "long":
+        return (r, p) => r.longAsDouble(p);
+      case "bytes":
+      case "string":
+        return (r, p) => r.sized(p);
+      case "array":
+        return collectionSkipper(measure(schema.items).minSize, skipperOf(schema.items));
+      case "map": {
+        const skipValue = skipperOf(schema.values);
+        return collectionSkipper(measure(schema.values).minSize + 1, (r, p) => {
+          r.sized(p);
+          skipValue(r, r.pos);
+        });
+      }
+      case "union":
+        return unionReader(schema.branches.map(skipperOf));
+      case "record":
+        return recordReader(schema, () => ({ steps: schema.fields.map(stepOf) }));
+      default:
+        return (r, p) => r.take(p, minSize);
+    }
+  });
+  return stepOf;
 }

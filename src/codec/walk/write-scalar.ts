@@ -45,7 +45,7 @@ function underlyingWriter(schema: ScalarSchema, options: ValueOptions): Write {
 }
 
 /** Writes a value of the underlying type as `target`, which is the same type or one that promotes to or from it. */
-function convertingWriter(schema: ScalarSchema, { type }: ScalarSchema, options: ValueOptions): Write {
+function promotingWriter(schema: ScalarSchema, { type }: ScalarSchema, options: ValueOptions): Write {
   const write = underlyingWriter(schema, options);
   if (type === schema.type || type === "bytes") return write;
   if (type !== "int" && type !== "long" && type !== "float" && type !== "double") {
@@ -58,10 +58,10 @@ function convertingWriter(schema: ScalarSchema, { type }: ScalarSchema, options:
 
 export function scalarWriter(schema: ScalarSchema, target: ScalarSchema, options: ValueOptions): Write {
   const conversion = conversionOf(schema, options, target);
-  if (!conversion) return convertingWriter(schema, target, options);
+  if (!conversion) return promotingWriter(schema, target, options);
   // A string and bytes have the same encoding.
   if (target.type === schema.type || target.type === "bytes") return linkWrite(conversion.write);
-  const [write, convert] = [convertingWriter(schema, target, {}), linkConversion(conversion.toUnderlying)];
+  const [write, convert] = [promotingWriter(schema, target, {}), linkConversion(conversion.toUnderlying)];
   if (schema.type === "long") return (w, p, value) => write(w, p, BigInt(convert(value) as number | bigint));
   return (w, p, value) => write(w, p, convert(value));
 }

@@ -6,14 +6,14 @@ import { branchSegment } from "../../schema/tags.js";
 import type { ValueOptions, Write } from "../../wire/codec.js";
 import { changedMap, mismatch, refuse, reject, within, withinKey } from "../../wire/fault.js";
 import { writeFixed, writeSymbol } from "../../wire/scalars.js";
-import { isDefault, isMap, isObject } from "../../wire/values.js";
+import { type GivenField, givenField, isDefault, isMap, isObject, valueIn } from "../../wire/values.js";
 import { enterWriting, type Writer } from "../../wire/writer.js";
-import { corresponds, ownBranches, sourceFields, spareBranches, targetBranches } from "../counterparts.js";
-import { NO_FIELD, NO_VALUE, ONLY_DEFAULT, otherType, REMOVED_FIELD } from "../refusals.js";
+import { corresponds, fallbackBranches, roundTripBranches, sourceFields, targetBranches } from "../counterparts.js";
+import { expectedTargetType, NO_FIELD, NO_VALUE, ONLY_DEFAULT, REMOVED_FIELD } from "../messages.js";
 import { describeShape, shapeOf, unwrapped } from "../unions.js";
 import { defaultMakers, type MakeDefault } from "./defaults.js";
 import { walkingFiller } from "./fill.js";
-import { type GivenField, givenField, remembered, valueIn } from "./records.js";
+import { remembered } from "./records.js";
 import { scalarWriter } from "./write-scalar.js";
 
 /** Writes the count of a collection, all of whose items go in one block. */
@@ -71,7 +71,7 @@ function mapWriter(writeItem: Write, options: ValueOptions): Write {
 }
 
 function unwritable(target: Schema): Write {
-  return (_w, _p, value) => reject(otherType(target), value, "INCOMPATIBLE");
+  return (_w, _p, value) => reject(expectedTargetType(target), value, "INCOMPATIBLE");
 }
 
 /** Tries a second way to write a number. Writing a number never reallocates the buffer, so `p` stays valid. */
@@ -87,16 +87,16 @@ function orElse(first: Write, second: Write): Write {
 
 /** Each of `writes` writes the branch's index too, where the target has one. */
 function unionWriter(union: UnionSchema, writes: readonly Write[], options: ValueOptions): Write {
-  const ofNull = union.branches.findIndex(({ type }) => type === "null");
-  if (writes.length === 2 && ofNull >= 0) {
-    const [writeNull, write] = [writes[ofNull]!, writes[1 - ofNull]!];
+  const nullIndex = union.branches.findIndex(({ type }) => type === "null");
+  if (writes.length === 2 && nullIndex >= 0) {
+    const [writeNull, write] = [writes[nullIndex]!, writes[1 - nullIndex]!];
     return (w, p, value) => (value === null ? writeNull : write)(w, p, value);
   }
   const shape = shapeOf(union, options);
   const indexes = new Map<unknown, number>(shape.labels.map((label, index) => [label, index]));
   indexes.delete(undefined);
   return (w, p, value) => {
-    if (value === null && ofNull >= 0) return writes[ofNull]!(w, p, value);
+    if (value === null && nullIndex >= 0) return writes[nullIndex]!(w, p, value);
     const label = shape.style.labelOf(value);
     const index = indexes.get(label);
     if (index === undefined) throw mismatch(describeShape(shape), value);
@@ -114,6 +114,7 @@ interface FieldStep extends GivenField {
   readonly fallback: MakeDefault | undefined;
 }
 
+/** Builds its steps on the first call, which ends recursion and keeps deep schemas off the call stack. */
 function recordWriter({ name, recursive }: RecordSchema, build: () => FieldStep[]): Write {
   let built: FieldStep[] | undefined;
   return (w, p, value) => {
@@ -138,19 +139,19 @@ function recordWriter({ name, recursive }: RecordSchema, build: () => FieldStep[
 }
 
 export function walkingWriter(root: Schema, current: Schema, options: ValueOptions): Write {
-  const [makerOf, testMakerOf] = [defaultMakers(options), defaultMakers(options, true)];
+  const [makerOf, comparedMakerOf] = [defaultMakers(options), defaultMakers(options, true)];
   const writersOf = remembered((schema: Schema) => remembered((target: Schema) => build(schema, target)));
   const writerOf = (schema: Schema, target: Schema): Write => writersOf(schema)(target);
 
   const stepOf = (field: Field, write: Write): FieldStep => ({
-    ...givenField(field),
+    ...givenField(field.name),
     write,
     fallback: field.default && options.values === "avsc" ? makerOf(field.default) : undefined,
   });
 
   const defaultTest = (type: Schema, datum: Datum): ((value: unknown) => boolean) => {
     const fill = options.values === "avsc" ? walkingFiller(type, options) : (value: unknown): unknown => value;
-    const make = testMakerOf(datum);
+    const make = comparedMakerOf(datum);
     return (value) => isDefault(fill(value), make());
   };
 
@@ -177,7 +178,7 @@ export function walkingWriter(root: Schema, current: Schema, options: ValueOptio
     const written = target.fields.map((field, index) => {
       const source = sources[index];
       if (source) return stepOf(source, writerOf(source.type, field.type));
-      return { ...givenField(field), write: defaultWriter(field), fallback: undefined };
+      return { ...givenField(field.name), write: defaultWriter(field), fallback: undefined };
     });
     const dropped = record.fields.filter((field) => !used.has(field));
     return [...written, ...dropped.map((field) => stepOf(field, droppingWriter(field)))];
@@ -186,7 +187,7 @@ export function walkingWriter(root: Schema, current: Schema, options: ValueOptio
   const branchWriter = (schema: Schema, branch: Schema, target: Schema, index: number | undefined): Write => {
     if (index === undefined) return unwritable(target);
     if (target.type !== "union") return writerOf(branch, target);
-    const tries = [index, ...spareBranches(schema, branch, target, index)].map((one): Write => {
+    const tries = [index, ...fallbackBranches(schema, branch, target, index)].map((one): Write => {
       const write = writerOf(branch, target.branches[one]!);
       return (w, p, value) => write(w, w.varint(p, one), value);
     });
@@ -195,7 +196,7 @@ export function walkingWriter(root: Schema, current: Schema, options: ValueOptio
 
   function build(schema: Schema, target: Schema): Write {
     if (schema.type === "union") {
-      const writes = ownBranches(schema, target).map((index, at) =>
+      const writes = roundTripBranches(schema, target).map((index, at) =>
         branchWriter(schema, schema.branches[at]!, target, index),
       );
       return unionWriter(schema, writes, options);

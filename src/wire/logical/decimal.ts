@@ -98,7 +98,7 @@ function putNumber({ out }: Writer, p: number, unscaled: number, size: number): 
 }
 
 /** Encodes an unscaled value in `size` bytes, or else in as few as possible. */
-function largeBytes(unscaled: bigint, size?: number): Uint8Array {
+function twosComplement(unscaled: bigint, size?: number): Uint8Array {
   const bytes = new Uint8Array(size ?? ((unscaled < 0n ? ~unscaled : unscaled).toString(2).length >> 3) + 1);
   if (size === undefined) requireShort(bytes.length);
   const hex = BigInt.asUintN(bytes.length * 8, unscaled).toString(16);
@@ -114,21 +114,21 @@ export function decimalBytes(value: unknown, precision: number, scale: number, s
   if (length > precision || /[1-9]/.test(parsed.digits.slice(Math.max(length, 0)))) {
     throw mismatch(`a decimal of at most ${precision - scale} digits before the point and ${scale} after`, value);
   }
-  return largeBytes(BigInt(`${parsed.sign}0${parsed.digits.padEnd(length, "0").slice(0, length)}`), size);
+  return twosComplement(BigInt(`${parsed.sign}0${parsed.digits.padEnd(length, "0").slice(0, length)}`), size);
 }
 
 /** Formats the decimal whose bytes begin at `start`, which `r.sized` or `r.take` has just returned. */
-function textFrom(r: Reader, start: number, scale: number): string {
+function decimalAt(r: Reader, start: number, scale: number): string {
   const unscaled = start >= 0 && scale <= SAFE_DIGITS ? numberOf(r.window, start, r.pos) : NaN;
   return Math.abs(unscaled) < 10 ** SAFE_DIGITS ? shortText(unscaled, scale) : decimalText(r.content(start), scale);
 }
 
 export function readDecimal(r: Reader, p: number, scale: number): string {
-  return textFrom(r, r.sized(p), scale);
+  return decimalAt(r, r.sized(p), scale);
 }
 
 export function readFixedDecimal(r: Reader, p: number, scale: number, size: number): string {
-  return textFrom(r, r.take(p, size), scale);
+  return decimalAt(r, r.take(p, size), scale);
 }
 
 export function writeDecimal(w: Writer, p: number, value: unknown, precision: number, scale: number): number {
@@ -189,7 +189,7 @@ export function scaledText({ scale, value }: Scaled): string {
 
 export function scaledBytes(text: unknown): Scaled {
   const { sign, digits, scale } = parseDecimal(text);
-  return { scale, value: largeBytes(BigInt(`${sign}0${digits}`)) };
+  return { scale, value: twosComplement(BigInt(`${sign}0${digits}`)) };
 }
 
 export function bigDecimalBytes(value: unknown): Uint8Array {

@@ -33,17 +33,17 @@ const uuidScratch = /* @__PURE__ */ new Uint8Array(16);
 
 /** Parses a UUID into a shared buffer, which the next call overwrites. */
 export function uuidBytes(value: unknown): Uint8Array {
-  let flaws = -1;
+  let errorBits = -1;
   if (typeof value === "string" && value.length === 36) {
-    flaws = 0;
+    errorBits = 0;
     for (let i = 0, at = 0; i < 16; i++, at += 2) {
-      if (i >= 4 && i <= 10 && i % 2 === 0 && charCodeAt.call(value, at++) !== 45) flaws = -1;
+      if (i >= 4 && i <= 10 && i % 2 === 0 && charCodeAt.call(value, at++) !== 45) errorBits = -1;
       const high = charCodeAt.call(value, at);
       const low = charCodeAt.call(value, at + 1);
-      flaws |= (uuidScratch[i] = (hexValues[high & 127]! << 4) | hexValues[low & 127]!) | (127 - (high | low));
+      errorBits |= (uuidScratch[i] = (hexValues[high & 127]! << 4) | hexValues[low & 127]!) | (127 - (high | low));
     }
   }
-  if (flaws < 0) throw mismatch(A_UUID, value);
+  if (errorBits < 0) throw mismatch(A_UUID, value);
   return uuidScratch;
 }
 
