@@ -5,6 +5,6 @@ jest.doMock("../../src/codec/can-generate.js", () => ({ canGenerateCode: () => f
 for (const suite of ["converters", "errors", "limits", "values"]) jest.requireActual(`./${suite}.test.js`);
 
 test("these tests ran on the walker", () => {
-  const { availableEngine } = jest.requireActual("../../src/codec/compile.js");
-  expect(availableEngine()).toBe(jest.requireActual("../../src/codec/walk/index.js").WALKING);
+  const { availableEngine, WALKING_ENGINE } = jest.requireActual("../../src/codec/engine.js");
+  expect(availableEngine()).toBe(WALKING_ENGINE);
 });
