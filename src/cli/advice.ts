@@ -1,11 +1,11 @@
-// The library's errors advise on its options. A command has flags for some of those, and no way to set the others.
-// They also keep the value that failed out of their messages, and a command shows it to whoever ran it.
+// Rewords the library's errors for the command line, where advice must name a flag and not an option of a function.
+// The library also leaves the failing value out of its messages, and a command shows it.
 import { JsonError } from "../data/json/error.js";
 import { type DataError, EncodeError } from "../wire/errors.js";
 import { type Advice, ADVICE, describe, withAdvice } from "../wire/fault.js";
 import { DEFAULT_MAX_DEPTH, DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../wire/reader.js";
 
-/** For `decode`, `encode` and `random`. */
+/** The advice that `decode`, `encode` and `random` give. */
 export const DATA_ADVICE: Advice = {
   ...ADVICE,
   logicalTypes: "pass --logical-types raw",
@@ -27,13 +27,13 @@ export function messageOf({ problem, option }: DataError, advice: Advice): strin
 
 const MAX_VALUE_LENGTH = 50;
 
-/** A line that shows the value behind an error or its causes, or else nothing. */
+/** Returns a line that shows the value behind an error or its causes. It is empty if there is no such value. */
 export function valueLine(error: unknown): string {
   if (error instanceof JsonError && error.value !== undefined) {
     const { value } = error;
     return `\nThe text there is ${value.length > MAX_VALUE_LENGTH ? `${value.slice(0, MAX_VALUE_LENGTH)}…` : value}`;
   }
-  // Of an object, the message says as much as this could.
+  // An object is left out, since the error's message already describes it.
   if (error instanceof EncodeError && error.value !== undefined && typeof error.value !== "object")
     return `\nThe value there is ${describe(error.value)}`;
   return error instanceof Error ? valueLine(error.cause) : "";

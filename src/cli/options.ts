@@ -1,51 +1,59 @@
-// The flags and arguments that several commands share.
-import type { Options } from "yargs";
-import type { Config } from "../tree/config/types.js";
-import { UsageError } from "../tree/usage-error.js";
+// The options that commands of several folders share.
 
-export const valued = { type: "string", requiresArg: true } as const;
-
-/** Every command on a tree takes all four, so that a script can pass the same to each, and hides those that it ignores. */
-export const treeOptions = {
-  config: { ...valued, describe: "The config file (default: the nearest avrolve.json)" },
-  protocols: { ...valued, describe: "The protocol tree, in place of the config's" },
-  out: { ...valued, describe: "The folder for generated code, in place of the config's" },
-  level: { ...valued, describe: "The compatibility level of every protocol" },
-} as const satisfies Record<string, Options>;
-
-export const protocolArgument = { type: "string", demandOption: true, describe: "A protocol's name" } as const;
-export const protocolsArgument = {
-  ...protocolArgument,
-  array: true,
-  default: undefined,
-  describe: "One or more protocols",
+export const configOption = { value: "FILE", summary: "The config file (default: the nearest avrolve.json)" } as const;
+export const protocolsOption = { value: "DIR", summary: "The protocol tree, in place of the config's" } as const;
+export const formatOption = {
+  value: "FORMAT",
+  choices: ["text", "json"],
+  default: "text",
+  summary: "The output's format",
 } as const;
-export const historyOption = {
-  ...valued,
-  describe: "For sources: the git branch that has the earlier versions (default: HEAD)",
+export const jsonOption = {
+  value: "FORM",
+  choices: ["plain", "avro"],
+  default: "plain",
+  summary: "Plain JSON, or the specification's JSON encoding",
 } as const;
+
+export const logicalTypesOptions = {
+  "logical-types": {
+    value: "MODE",
+    choices: ["convert", "raw"],
+    default: "convert",
+    summary: "With raw, a date is a number",
+  },
+} as const;
+
+export const blockBytesOptions = {
+  "max-block-bytes": { value: "BYTES", summary: "The most that a container's block may inflate to (default: 64 MiB)" },
+} as const;
+
 export const decodedBytesOptions = {
-  "max-decoded-bytes": { ...valued, describe: "The most memory that one record's values may take (default: 256 MiB)" },
-} as const satisfies Record<string, Options>;
-export const formatOption = { choices: ["text", "json"], default: "text", describe: "The output's format" } as const;
-
-export type TreeArguments = { readonly [Key in keyof typeof treeOptions]?: string | undefined };
-
-export const ignoreReaderOption = {
-  ...valued,
-  array: true,
-  describe: "Go ahead even if this service cannot read what is written",
+  "max-decoded-bytes": {
+    value: "BYTES",
+    summary: "The most memory that one record's values may take (default: 256 MiB)",
+  },
 } as const;
 
-/** The environment wins over the config, which a branch can edit. */
-export function namedRegistry(flag: string | undefined, config: Config = {}): string | undefined {
-  return [flag, process.env.AVROLVE_REGISTRY_URL?.trim(), config.registry].find(Boolean);
-}
+/** A log's connection settings are part of its location, so no two logs share them. */
+export const logLocation = {
+  value: "LOG",
+  summary: "A folder, or kafka://host:port, with ?config=client.properties for TLS and SASL",
+} as const;
 
-/** Of a `--registry` that is there, and may stand alone. */
-export function urlIn(flag: unknown): string | undefined {
-  if (flag === true) return undefined;
-  // An unset variable in a pipeline must not turn the gate off, or point it elsewhere.
-  if (typeof flag !== "string" || flag === "") throw new UsageError("--registry takes a URL, or nothing.");
-  return flag;
-}
+export const logOptions = { log: { ...logLocation, default: ".avrolve/log" } } as const;
+
+/** Every command that writes to the admin topic takes these. */
+export const adminOptions = {
+  "admin-version": {
+    value: "N",
+    summary: "Write admin operations at this version, for a fleet not yet upgraded (or set AVROLVE_ADMIN_VERSION)",
+  },
+} as const;
+
+export const metricsOptions = {
+  "metrics-port": { value: "PORT", summary: "Serve Prometheus metrics at /metrics on this port (0: any free one)" },
+  "metrics-host": { value: "HOST", needs: "metrics-port", summary: "The address for that (default: 127.0.0.1)" },
+} as const;
+
+export const storeArgument = { required: true, summary: "The store's name" } as const;

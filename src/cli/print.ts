@@ -1,3 +1,4 @@
+// Prints lines of text for a person to read.
 import { visible } from "../report/terminal.js";
 
 /** Names from files and arguments must not steer the terminal. */
@@ -16,7 +17,7 @@ export function tell(...lines: readonly string[]): void {
   write(process.stderr, lines);
 }
 
-/** Lines whose columns are aligned. */
+/** Lays out rows as lines with aligned columns. */
 export function table(rows: readonly (readonly string[])[]): string[] {
   const widths = rows[0]!.map((_, column) => Math.max(...rows.map((row) => row[column]!.length)));
   const line = (row: readonly string[]): string => row.map((cell, column) => cell.padEnd(widths[column]!)).join("  ");

@@ -1,8 +1,6 @@
-// Finds the project that the flags name, to read or to change.
+// Finds the project that the options name, and opens it to be read or changed.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Level, LEVELS } from "../compat/level.js";
-import { suggestOrList } from "../schema/suggest.js";
 import { CONFIG_NAME, findConfig } from "../tree/config/config.js";
 import { disk, ifPresent } from "../tree/files/disk.js";
 import { settle, Transaction } from "../tree/files/transaction.js";
@@ -10,13 +8,15 @@ import { type LoadOptions, loadTree } from "../tree/load/load.js";
 import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { UsageError } from "../tree/usage-error.js";
-import type { TreeArguments } from "./options.js";
 import { tell } from "./print.js";
+import { levelFrom } from "./values.js";
 
-export function levelFrom(text: string): Level {
-  const level = text.toUpperCase().replaceAll("-", "_");
-  if (Object.hasOwn(LEVELS, level)) return level as Level;
-  throw new UsageError(`There is no level ${JSON.stringify(text)}. ${suggestOrList(level, Object.keys(LEVELS))}`);
+/** The options that name a project, or override its config. */
+export interface TreeArguments {
+  readonly config?: string | undefined;
+  readonly protocols?: string | undefined;
+  readonly out?: string | undefined;
+  readonly level?: string | undefined;
 }
 
 /** --config names the file, or its folder. */
@@ -34,7 +34,7 @@ export interface Project extends LoadOptions {
   readonly configFile: string;
 }
 
-/** What to pass to `loadTree`, once no other command's work is under way or left half done. */
+/** Returns the options for `loadTree`. It first waits for any running command, and undoes any interrupted one. */
 export function projectFrom({ config, protocols, out, level }: TreeArguments, mayBeNew = false): Project {
   const cwd = process.cwd();
   const configFile = config === undefined ? findConfig(cwd, disk) : namedConfig(config, mayBeNew);
@@ -48,14 +48,14 @@ export function treeFrom(argv: TreeArguments, options: Pick<LoadOptions, "displa
 }
 
 interface Edit {
-  /** As it was before the command. */
+  /** The tree as it was before the command. */
   readonly tree: Tree;
   readonly transaction: Transaction;
-  /** The tree with the transaction's changes so far. */
+  /** Loads the tree with the transaction's changes so far. */
   readonly reload: () => Tree;
 }
 
-/** For a command that changes files: all that `plan` puts into the transaction happens, or none of it. */
+/** Runs a command that changes files. Either all that `plan` puts into the transaction is written, or none of it. */
 export function editTree<T>(argv: TreeArguments, plan: (edit: Edit) => T): T {
   const project = projectFrom(argv);
   return Transaction.run(dirname(project.configFile), (transaction) => {
@@ -64,7 +64,7 @@ export function editTree<T>(argv: TreeArguments, plan: (edit: Edit) => T): T {
   });
 }
 
-/** As `editTree`, for a command that changes the config or the lock. */
+/** Works as `editTree` does, but refuses a tree that the config and the lock do not describe. */
 export function editProject<T>(argv: TreeArguments, plan: (edit: Edit) => T): T {
   return editTree(argv, (edit) => {
     refuseForeign(edit.tree);

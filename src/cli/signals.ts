@@ -1,11 +1,12 @@
+// Lets a command stop in good order on Ctrl-C and the like.
 import { reportFailure } from "./failure.js";
 
-/** Those that ask a command to stop in good order. */
+/** These signals ask a command to stop in good order. */
 export const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 type Work = (signal: AbortSignal) => Promise<void>;
 
-/** A first signal stops the work, and is given back. A second ends the process at once, which loses nothing either. */
+/** Runs work that a signal aborts, and returns that signal. A second signal ends the process at once, which is safe. */
 export async function untilSignal(
   work: Work,
   reasonOf: (name: NodeJS.Signals) => unknown = (name) => name,
@@ -25,7 +26,7 @@ export async function untilSignal(
   return received;
 }
 
-/** For work that fails on a signal. Its failure is told, and the process then ends as the signal would have ended it. */
+/** Runs work that fails on a signal. The failure is printed, and the signal then ends the process. */
 export async function interruptibly(reasonOf: (name: NodeJS.Signals) => Error, work: Work): Promise<void> {
   const failures: unknown[] = [];
   const received = await untilSignal(
@@ -38,7 +39,7 @@ export async function interruptibly(reasonOf: (name: NodeJS.Signals) => Error, w
   process.kill(process.pid, received);
 }
 
-/** For work that must clean up even after a second signal, as comes where npm passes on a Ctrl-C. */
+/** Runs work that must clean up even after a second signal, which comes when npm passes on a Ctrl-C. */
 export async function ignoringSignals(work: () => Promise<void>): Promise<void> {
   const ignore = (): void => undefined;
   for (const name of SIGNALS) process.on(name, ignore);

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { keysFor } from "../../src/cli/stream/keys.js";
+import { keysFor } from "../../src/cli/store/keys.js";
 import { toHex } from "../support/schemas.js";
 
 test.each([

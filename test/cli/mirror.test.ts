@@ -1,5 +1,5 @@
 import { expect, jest, test } from "@jest/globals";
-import { MirrorNarrator } from "../../src/cli/stream/mirror.js";
+import { MirrorReporter } from "../../src/cli/stream/mirror.js";
 import { createStore, ingest } from "../../src/stream/index.js";
 import { contentOf, numbered, until } from "../stream/mirror/support.js";
 import { newLog, statuses, users, userWith } from "../stream/store/support.js";
@@ -60,7 +60,7 @@ test("a stall and an outage are each told twice in 30 seconds at most", () => {
   const lines = [];
   const write = jest.spyOn(process.stderr, "write").mockImplementation((line) => lines.push(line) > 0);
   jest.useFakeTimers();
-  const { onEvent, throttle } = new MirrorNarrator("east");
+  const { onEvent, throttle } = new MirrorReporter("east");
   for (let second = 0; second < 30; second++, jest.advanceTimersByTime(1000)) {
     const oldest = { offset: 70, ageMillis: second * 1000 };
     onEvent({ type: "mirrored", topic: "t", partition: 2, messages: 0, inFlight: 9, checkpoint: 70, oldest, lag: 9 });

@@ -1,9 +1,17 @@
-// Prints what is wrong with each command line on standard input, and runs none. A program, since jest cannot load yargs.
+// Prints how each command line on standard input is parsed, and runs none. It is a program because jest cannot
+// load yargs.
 import { text } from "node:stream/consumers";
 import { interpret } from "../../src/cli/interpret.js";
+import { UsageError } from "../../src/tree/usage-error.js";
 
-const faults = [];
-for (const args of JSON.parse(await text(process.stdin))) {
-  await interpret(args).catch((error) => faults.push({ args, message: error.message }));
+function outcomeOf(args) {
+  try {
+    const request = interpret(args);
+    return request.kind === "run" ? { command: request.path, argv: request.argv } : { prints: request.text };
+  } catch (error) {
+    if (error instanceof UsageError) return { message: error.message };
+    throw error;
+  }
 }
-console.log(JSON.stringify(faults));
+
+console.log(JSON.stringify(JSON.parse(await text(process.stdin)).map(outcomeOf)));

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { splitLine } from "../../src/cli/completion/split.js";
+import { splitLine } from "../../src/cli/completion/scripts.js";
 import { ROOT } from "./project.js";
 
 /** The arguments of each `avrolve` in a line of shell. */
@@ -15,8 +15,15 @@ export function callsIn(line) {
     .map(([, ...args]) => args);
 }
 
-/** Each call that the command would refuse, with its message. None is run. */
-export function wrongCalls(calls) {
-  const options = { cwd: ROOT, input: JSON.stringify(calls) };
+/** For each call: its `command` and `argv`, the text that it `prints`, or the `message` that refuses it. None is run. */
+export function parseCalls(calls) {
+  const options = { cwd: ROOT, input: JSON.stringify(calls), maxBuffer: Infinity };
   return JSON.parse(execFileSync(process.execPath, ["--import", "tsx", "test/cli/parse-lines.ts"], options));
+}
+
+/** Each call that the command would refuse, with its message. */
+export function wrongCalls(calls) {
+  return parseCalls(calls).flatMap(({ message }, index) =>
+    message === undefined ? [] : { args: calls[index], message },
+  );
 }

@@ -7,15 +7,12 @@ import { gitAround } from "../../tree/gate/git.js";
 import { nameFault, scanLayout } from "../../tree/load/layout.js";
 import { loadTree, locateTree } from "../../tree/load/load.js";
 import { configAt } from "../project.js";
-import type { Argument, Flag, Outline } from "../usage/outline.js";
-import { placeholderOf } from "../usage/values.js";
-import { argumentAt, givenFlag, isSwitch, routeOf, type Words, wordsOf } from "../usage/words.js";
-import { splitLine } from "./split.js";
-
-export const COMPLETE = "__complete";
+import { type Command, isRepeatable, isSwitch, optionsOf, type Parameter, positionalAt } from "../usage/command.js";
+import { type CommandLine, mentionIn, mentionsOf, parseLine } from "../usage/parse.js";
+import { splitLine } from "./scripts.js";
 
 interface Offer {
-  /** Each may have a description, after a tab. None needs quoting. */
+  /** A word may be followed by a tab and its description. No word needs quoting. */
   readonly words: readonly string[];
   /** What the shell completes where no word fits. */
   readonly paths?: "files" | "folders" | undefined;
@@ -28,13 +25,13 @@ const PATHS: Readonly<Record<string, Offer["paths"]>> = {
   LOG: "folders",
 };
 
-function valueOf({ flags }: Words, name: string): string | undefined {
-  return flags.find(({ flag }) => flag?.name === name)?.values[0]?.replace(/^~(?=\/|$)/, homedir);
+function valueOf({ values }: CommandLine, name: string): string | undefined {
+  return values.get(name)?.[0]?.replace(/^~(?=\/|$)/, homedir);
 }
 
-/** It waits for no other command and writes nothing. A tree's protocols are known by the folders' names alone. */
-function protocolsAtHand(given: Words): readonly { name: string; versions: readonly { version: number }[] }[] {
-  const [config, protocols] = [valueOf(given, "config"), valueOf(given, "protocols")];
+/** Lists the protocols without taking the project's lock. For a tree, only the folders' names are read. */
+function projectProtocols(line: CommandLine): readonly { name: string; versions: readonly { version: number }[] }[] {
+  const [config, protocols] = [valueOf(line, "config"), valueOf(line, "protocols")];
   try {
     const configFile = config === undefined ? undefined : configAt(config);
     const project = { cwd: process.cwd(), configFile, overrides: { protocols } };
@@ -47,14 +44,14 @@ function protocolsAtHand(given: Words): readonly { name: string; versions: reado
   }
 }
 
-function versionsAtHand(given: Words, typed: string): string[] {
-  const name = valueOf(given, "protocol") ?? given.positionals[0];
-  const versions = protocolsAtHand(given).find((protocol) => protocol.name === name)?.versions ?? [];
+function protocolVersions(line: CommandLine, typed: string): string[] {
+  const name = valueOf(line, "protocol") ?? line.positionals[0];
+  const versions = projectProtocols(line).find((protocol) => protocol.name === name)?.versions ?? [];
   return versions.map(({ version }) => `${typed.startsWith("v") ? "v" : ""}${version}`);
 }
 
-/** Branches, remote branches and tags. Git allows names that a shell would need quoted, and those are left out. */
-function refsAtHand(): string[] {
+/** Lists branches, remote branches and tags, except those whose names a shell would need quoted. */
+function gitRefs(): string[] {
   try {
     const refs = gitAround(process.cwd()).query([
       "for-each-ref",
@@ -69,55 +66,57 @@ function refsAtHand(): string[] {
   }
 }
 
-function valuesFor(command: Outline, slot: Flag | Argument | undefined, given: Words, typed: string): Offer {
+function valuesFor(slot: Parameter | undefined, line: CommandLine, typed: string): Offer {
   if (!slot) return { words: [] };
   if (slot.choices) return { words: slot.choices };
-  const kinds = placeholderOf(command, slot).split("|");
+  const kinds = slot.value?.split("|") ?? [];
   if (kinds.includes("LEVEL")) return { words: Object.keys(LEVELS) };
-  if (kinds.includes("REF")) return { words: refsAtHand() };
+  if (kinds.includes("REF")) return { words: gitRefs() };
   const paths = kinds.map((kind) => PATHS[kind]).find(Boolean);
   if (kinds.includes("PROTOCOL")) {
-    const names = protocolsAtHand(given).map(({ name }) => name);
-    return { words: names.filter((name) => !given.positionals.includes(name)), paths };
+    const names = projectProtocols(line).map(({ name }) => name);
+    return { words: names.filter((name) => !line.positionals.includes(name)), paths };
   }
-  return { words: kinds.includes("VERSION") ? versionsAtHand(given, typed) : [], paths };
+  return { words: kinds.includes("VERSION") ? protocolVersions(line, typed) : [], paths };
 }
 
-function flagsFor({ flags }: Outline, given: Words): string[] {
-  const isSpent = (flag: Flag): boolean => !flag.options.array && given.flags.some((one) => one.flag === flag);
-  const spellings = flags
-    .filter((flag) => !flag.options.hidden && !isSpent(flag))
-    .flatMap((flag) => {
-      const { describe = "" } = flag.options;
-      const hasNegative = isSwitch(flag) && describe.includes(`--no-${flag.name}`);
-      return [flag.name, ...(hasNegative ? [`no-${flag.name}`] : [])].map((name) => `--${name}\t${describe}`);
+function optionsFor(line: CommandLine): string[] {
+  const spellings = optionsOf(line.command)
+    .filter((option) => !option.hidden && (isRepeatable(option) || mentionsOf(line, option.name).length === 0))
+    .flatMap((option) => {
+      const { name, summary } = option;
+      const hasNegative = isSwitch(option) && summary.includes(`--no-${name}`);
+      return [name, ...(hasNegative ? [`no-${name}`] : [])].map((one) => `--${one}\t${summary}`);
     });
   return [...spellings, "--help\tShow the options and examples"];
 }
 
-function offerFor(program: Outline, before: readonly string[], typed: string): Offer {
-  const { command, rest, saysHelp, stranger } = routeOf(program, before);
-  if (stranger !== undefined) return { words: [] };
-  const given = wordsOf(command, rest);
-  if (!given.isLiteral && /^-(?!\d)/.test(typed)) {
-    const { spelling, flag, values } = givenFlag(typed, command.flags);
-    if (values[0] === undefined) return { words: flagsFor(command, given) };
-    const offer = valuesFor(command, flag, given, values[0]);
+function offerFor(program: Command, before: readonly string[], typed: string): Offer {
+  const line = parseLine(program, before);
+  const { command, saysHelp, unknownCommand, mentions, positionals } = line;
+  if (unknownCommand !== undefined) return { words: [] };
+  const takesOptions = !before.includes("--");
+  if (takesOptions && /^-(?!\d)/.test(typed)) {
+    const { spelling, option, attached } = mentionIn(typed, optionsOf(command));
+    if (attached === undefined) return { words: optionsFor(line) };
+    const offer = valuesFor(option, line, attached);
     return { ...offer, words: offer.words.map((word) => `${spelling}=${word}`) };
   }
-  if (command.subcommands.length > 0) {
+  if (command.subcommands) {
     const help = command === program && !saysHelp ? ["help\tShow a command's options and examples"] : [];
-    return { words: [...command.subcommands.map(({ name, description }) => `${name}\t${description}`), ...help] };
+    return { words: [...command.subcommands.map(({ name, summary }) => `${name}\t${summary}`), ...help] };
   }
   if (saysHelp) return { words: [] };
-  return valuesFor(command, given.open ?? argumentAt(command, given.positionals.length), given, typed);
+  const last = takesOptions ? mentions.at(-1) : undefined;
+  const isValue = last !== undefined && (last.lacksValue || last.option?.arity === "list");
+  return valuesFor(isValue ? last.option : positionalAt(command, positionals.length), line, typed);
 }
 
 /**
- * The request is a shell's name and the words up to the cursor; from bash, whose own words end at every = and :, the
- * line. The answer is `files`, `folders`, or `words` and then one a line.
+ * The request is a shell's name and the words up to the cursor. bash sends the line instead, since it splits words at
+ * every = and :. The answer is `files`, `folders`, or `words` followed by one word a line.
  */
-export function complete(program: Outline, [shell, ...request]: readonly string[]): string {
+export function complete(program: Command, [shell, ...request]: readonly string[]): string {
   const all = shell === "bash" ? splitLine(request[0] ?? "").slice(1) : request;
   const typed = all.at(-1) ?? "";
   const { words, paths } = offerFor(program, all.slice(0, -1), typed);

@@ -1,5 +1,8 @@
+// The `completion` command, and the scripts that it prints.
 // Each script hands the words before the cursor to `avrolve __complete`, and evaluates neither them nor the answer.
 // Paths are left to the shell, which knows how to quote them.
+import { print } from "../print.js";
+import { type ArgumentsOf, declareCommand } from "../usage/command.js";
 
 const bash = `# Tab completion for avrolve.
 _avrolve() {
@@ -20,6 +23,18 @@ _avrolve() {
   return 0
 }
 complete -F _avrolve avrolve`;
+
+const SHELL_PIECE = /(\s+)|'([^']*)'?|"((?:\\.|[^"])*)"?|\\(.?)|([^\s'"\\]+)/gs;
+
+/** Splits the line that the bash script sends into words, and expands nothing. A last space gives an empty word. */
+export function splitLine(line: string): string[] {
+  const words = [""];
+  for (const [, space, single, double, escaped, plain] of line.trimStart().matchAll(SHELL_PIECE)) {
+    if (space) words.push("");
+    else words.push(words.pop()! + (single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? plain!));
+  }
+  return words;
+}
 
 const zsh = `#compdef avrolve
 # Tab completion for avrolve.
@@ -63,4 +78,17 @@ function __avrolve_complete
 end
 complete -c avrolve -f -k -a '(__avrolve_complete)'`;
 
-export const SCRIPTS = { bash, zsh, fish };
+export const completionCommand = declareCommand({
+  name: "completion",
+  summary: "Print the script that gives a shell tab completion",
+  positionals: { shell: { choices: ["bash", "zsh", "fish"], required: true, summary: "Your shell" } },
+  examples: [
+    ["avrolve completion bash >> ~/.bashrc", "For bash 4 or later"],
+    ["avrolve completion zsh >> ~/.zshrc", "For zsh"],
+    ["avrolve completion fish > ~/.config/fish/completions/avrolve.fish", "For fish"],
+  ],
+});
+
+export function printScript({ shell }: ArgumentsOf<typeof completionCommand>): void {
+  print({ bash, zsh, fish }[shell]);
+}

@@ -1,7 +1,7 @@
+// The `decode` command.
 import { existsSync } from "node:fs";
 import { targetOf } from "../../codec/compile.js";
 import { bytesOfText, numberedLines } from "../../data/binary-text.js";
-import { MAX_BLOCK_BYTES } from "../../data/container/limits.js";
 import { type OpenContainer, openContainer } from "../../data/container/read.js";
 import { detectFraming, peek, UnknownFraming } from "../../data/input/detect.js";
 import type { Found, SchemaLookup } from "../../data/input/schemas.js";
@@ -18,24 +18,26 @@ import { DataError } from "../../wire/errors.js";
 import { Fault } from "../../wire/fault.js";
 import { DATA_ADVICE, messageOf } from "../advice.js";
 import { Failure } from "../failure.js";
-import { wholeNumberFrom } from "../numbers.js";
 import { tell } from "../print.js";
-import { reportingBadData } from "./bad-data.js";
-import type { DecodeArguments } from "./commands.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { blockBytesFrom } from "../values.js";
+import type { decodeCommand } from "./commands.js";
 import { explainContainer, explainMessages } from "./explain.js";
-import { inputOf, type NamedSource } from "./input.js";
+import { inputOf, type NamedSource, reportingBadData } from "./input.js";
 import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
 import { refuseProtocolAsFile, registryFrom, schemasFrom, valueOptionsFrom } from "./schemas.js";
+
+type DecodeArguments = ArgumentsOf<typeof decodeCommand>;
 
 type Lines = AsyncGenerator<string, void>;
 
 interface Input extends NamedSource {
-  /** Where the input is text. */
+  /** Only an input in hex or base64 has this. */
   readonly shortLines?: ShortLines;
 }
 
 function binaryInputs(argv: DecodeArguments): Input[] {
-  const { hex, base64, file: files = [] } = argv;
+  const { hex, base64, file: files } = argv;
   const named = (): NamedSource[] => (files.length === 0 ? [inputOf(undefined)] : files.map(inputOf));
   if (!hex && !base64) {
     refuseProtocolAsFile(files[0], argv);
@@ -85,7 +87,7 @@ async function* containerLines(
   }
 }
 
-/** Refuses or warns where a header says other than the flags do. */
+/** Returns a check that refuses or warns when a message's header disagrees with the options. */
 function headerCheck({ version }: DecodeArguments, { named }: SchemaLookup): (frame: AnyFrame, writer: Found) => void {
   let first: AnyFrame | undefined;
   return (frame, writer) => {
@@ -119,15 +121,14 @@ class Decoding {
       try {
         yield* keepGoing && (hex || base64) ? this.lineByLine(input) : this.inputLines(input);
       } catch (error) {
-        this.passOver(error, `Nothing says where the next record starts, so the rest of ${input.name} is left out.`);
+        this.skipOrThrow(error, `Nothing says where the next record starts, so the rest of ${input.name} is left out.`);
       }
     }
   }
 
   private async *inputLines({ source, name, shortLines }: Input): Lines {
     const { argv, schemas } = this;
-    const limit = argv.maxBlockBytes;
-    const maxBlockBytes = limit === undefined ? limit : wholeNumberFrom("max-block-bytes", limit, 1, MAX_BLOCK_BYTES);
+    const maxBlockBytes = blockBytesFrom(argv.maxBlockBytes);
     const { head, whole } = await peek(source);
     const framing = await this.framingOf(head, name);
     if (head.length === 0 && framing !== "container") tell(`warning: ${name} is empty.`);
@@ -146,13 +147,13 @@ class Decoding {
         requireWhole(batch, name);
       } catch (error) {
         if (framing === "bare") throw error;
-        this.passOver(error);
+        this.skipOrThrow(error);
       }
       yield* this.linesOf(batch);
     }
   }
 
-  /** Of hex or base64. */
+  /** Decodes hex or base64 with one message on each line, so that a bad line can be skipped. */
   private async *lineByLine({ source, name }: Input): Lines {
     const readers = new Map<AnyFraming, MessageReader>();
     let settled: AnyFraming | undefined;
@@ -178,7 +179,7 @@ class Decoding {
         settled = framing;
         yield* this.linesOf(batch);
       } catch (error) {
-        this.passOver(error);
+        this.skipOrThrow(error);
       }
     }
   }
@@ -215,17 +216,17 @@ class Decoding {
     return linesOf(values, this.printers.get(reading)!);
   }
 
-  /** Throws unless the error is of bad data, and the user has asked to go on. */
-  private passOver(error: unknown, ...more: string[]): void {
+  /** Reports bad data and goes on, if --keep-going was given. Otherwise it throws the error. */
+  private skipOrThrow(error: unknown, ...more: string[]): void {
     if (!this.argv.keepGoing || !(error instanceof DataError || error instanceof UnknownFraming)) throw error;
     this.faults++;
     tell(error instanceof DataError ? messageOf(error, DATA_ADVICE) : error.message, ...more);
   }
 }
 
-export async function decode(argv: DecodeArguments): Promise<void> {
+export async function runDecode(argv: DecodeArguments): Promise<void> {
   const registry = await registryFrom(argv.registry, argv.schemaId);
-  refuseOverwriting(argv.output, [...(argv.file ?? []), ...(argv.schema ?? []), argv.reader]);
+  refuseOverwriting(argv.output, [...argv.file, ...(argv.schema ?? []), argv.reader]);
   refuseContainerName("decode", argv.output);
   if (argv.schemaId !== undefined && (!registry || (argv.framing ?? "bare") !== "bare")) {
     throw new UsageError("--schema-id names the schema of bare values, and needs --registry URL.");

@@ -1,3 +1,4 @@
+// The `encode` command.
 import { basename } from "node:path";
 import type { BinaryText } from "../../data/binary-text.js";
 import { hasContent } from "../../data/container/append.js";
@@ -11,13 +12,15 @@ import { type Framing, MAX_SCHEMA_ID } from "../../data/messages/frame.js";
 import { messageEncoder, type MessageEncoderOptions } from "../../data/messages/index.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { fromHex } from "../../wire/hex.js";
-import { wholeNumberFrom } from "../numbers.js";
 import { tell } from "../print.js";
-import { reportingBadData } from "./bad-data.js";
-import type { EncodeArguments } from "./commands.js";
-import { inputOf } from "./input.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { wholeNumberFrom } from "../values.js";
+import type { encodeCommand } from "./commands.js";
+import { inputOf, reportingBadData } from "./input.js";
 import { isContainerName, isTerminal, linesOf, refuseOverwriting, writeFile, writeOutput } from "./output.js";
 import { refuseProtocolAsFile, schemasFrom, valueOptionsFrom } from "./schemas.js";
+
+type EncodeArguments = ArgumentsOf<typeof encodeCommand>;
 
 type Batches = AsyncIterable<JsonBatch<unknown>>;
 
@@ -77,7 +80,7 @@ function syncMarkerFrom(text: string | undefined): Uint8Array | undefined {
   throw new UsageError(`--sync-marker is 32 hex digits, not ${JSON.stringify(text)}.`);
 }
 
-/** The container that the records are for, if they are to be appended. */
+/** Returns the container to append to, if --append was given. */
 function appendedFile({ append, output, hex, base64 }: EncodeArguments): string | undefined {
   if (!append) return undefined;
   if (output === undefined || output === "-") throw new UsageError("--append needs the container: pass -o FILE.");
@@ -86,7 +89,7 @@ function appendedFile({ append, output, hex, base64 }: EncodeArguments): string 
   return output;
 }
 
-/** Where no flag names a schema, an append takes its file's. */
+/** If no option names a schema, an append uses the container's own. */
 async function schemaFound(schemas: SchemaLookup, appended: string | undefined): Promise<Found> {
   if (schemas.named || appended === undefined || !hasContent(appended)) return schemas.requireNamed();
   return { schema: (await readContainerHeader(appended)).schema, name: basename(appended) };
@@ -128,7 +131,7 @@ async function encodeAll(argv: EncodeArguments): Promise<void> {
   );
 }
 
-export function encode(argv: EncodeArguments): Promise<void> {
+export function runEncode(argv: EncodeArguments): Promise<void> {
   refuseProtocolAsFile(argv.file, argv);
   // An append loses nothing, so its file may stand for the schema.
   refuseOverwriting(argv.output, [argv.file, ...(argv.append ? [] : (argv.schema ?? []))]);

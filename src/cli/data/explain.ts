@@ -14,7 +14,7 @@ import { linesOf } from "./output.js";
 const BYTES_SHOWN = 10;
 const PATH_WIDTH = 32;
 const MAX_TEXT_LENGTH = 200;
-/** Enough of a text, or of its bytes, for `brief` to see that it goes on. */
+/** This much of a text or its bytes is kept, which is enough for `brief` to see that it is too long. */
 const MAX_KEPT_LENGTH = 4 * MAX_TEXT_LENGTH;
 
 function brief(text: string): string {

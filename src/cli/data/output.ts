@@ -1,3 +1,4 @@
+// Writes a command's data to standard output, or to a file that appears whole or not at all.
 import { existsSync, statSync } from "node:fs";
 import { writeWhole } from "../../data/container/whole-file.js";
 import { PIECE_LENGTH, type Text } from "../../data/json/pieces.js";
@@ -10,7 +11,7 @@ import { ignoringSignals, interruptibly } from "../signals.js";
 type Piece = string | Uint8Array;
 type Pieces = AsyncIterable<Piece> | Iterable<Piece>;
 
-/** The output would take the place of a file that holds something else. */
+/** Refuses an output file that is also an input, since writing it would destroy that input. */
 export function refuseOverwriting(output: string | undefined, inputs: readonly (string | undefined)[]): void {
   const identityOf = (file: string | undefined): string | undefined => {
     if (file === undefined || file === "-" || !existsSync(file)) return undefined;
@@ -37,7 +38,7 @@ export function isTerminal(output: string | undefined): boolean {
   return (output === undefined || output === "-") && process.stdout.isTTY;
 }
 
-/** One line for each item, in pieces of a good size to write. */
+/** Yields one line for each item, joined into pieces that are large enough to write efficiently. */
 export function* linesOf<T>(items: Iterable<T>, print: (item: T) => Text): Generator<string, void> {
   let text = "";
   for (const item of items) {
@@ -85,7 +86,7 @@ export async function writeFile(file: string, write: (signal?: AbortSignal) => P
     const failure = error as NodeJS.ErrnoException;
     if (failure.code === "EPIPE") return;
     if (failure.syscall === "write") failure.path ??= file;
-    // So that it is not reported as a file that cannot be read.
+    // Otherwise it would be reported as a file that cannot be read.
     if (failure.path === file) failure.syscall = "write";
     throw error;
   }

@@ -1,3 +1,4 @@
+// The `random` command.
 import { SmallestValues } from "../../compat/sample.js";
 import { Sampler } from "../../data/input/sampler.js";
 import { compileJson } from "../../data/json/codec.js";
@@ -6,16 +7,19 @@ import type { Schema } from "../../schema/model.js";
 import { valueOfDatum } from "../../testing/value.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Failure } from "../failure.js";
-import { seedFrom, wholeNumberFrom } from "../numbers.js";
 import { tell } from "../print.js";
-import { reportingBadData } from "./bad-data.js";
-import type { RandomArguments } from "./commands.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { seedFrom, wholeNumberFrom } from "../values.js";
+import type { randomCommand } from "./commands.js";
+import { reportingBadData } from "./input.js";
 import { linesOf, refuseContainerName, refuseOverwriting, writeOutput } from "./output.js";
 import { schemasFrom, valueOptionsFrom } from "./schemas.js";
 
+type RandomArguments = ArgumentsOf<typeof randomCommand>;
+
 const EDGES_AT_ONCE = 100;
 
-function* pleasantValues(schema: Schema, sampler: Sampler, count: number): Iterable<unknown> {
+function* sampleValues(schema: Schema, sampler: Sampler, count: number): Iterable<unknown> {
   for (let left = count; left > 0; left--) yield sampler.sample(schema);
 }
 
@@ -56,11 +60,11 @@ async function printSamples(argv: RandomArguments): Promise<void> {
   const smallestValueOf = (type: Schema): unknown => valueOfDatum(type, smallest.datumOf(type), options);
   const values = argv.edges
     ? await edgeValues(schema, options, seed, count)
-    : pleasantValues(schema, new Sampler({ seed, options, smallest, smallestValueOf }), count);
+    : sampleValues(schema, new Sampler({ seed, options, smallest, smallestValueOf }), count);
   await writeOutput(argv.output, linesOf(values, compileJson(schema, { ...options, json: argv.json }).text));
   if (argv.seed === undefined && process.stdout.isTTY) tell(`For the same again, pass --seed ${seed}.`);
 }
 
-export function random(argv: RandomArguments): Promise<void> {
+export function runRandom(argv: RandomArguments): Promise<void> {
   return reportingBadData(() => printSamples(argv));
 }

@@ -8,9 +8,8 @@ import { member, plainValue } from "../../schema/json.js";
 import { loadTree, locateTree } from "../../tree/load/load.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { decodedBytesFrom, versionFrom, versionIn, wholeNumberFrom } from "../numbers.js";
-import { namedRegistry, type TreeArguments } from "../options.js";
-import { projectFrom } from "../project.js";
+import { projectFrom, type TreeArguments } from "../project.js";
+import { decodedBytesFrom, namedRegistry, versionFrom, versionIn, wholeNumberFrom } from "../values.js";
 
 interface SchemaArguments extends Pick<TreeArguments, "config" | "protocols"> {
   readonly protocol?: string | undefined;
@@ -37,7 +36,7 @@ export function refuseProtocolAsFile(file: string | undefined, argv: SchemaArgum
   throw new UsageError(`${file} is a protocol's name, not a file's. Pass it as --protocol ${file}`);
 }
 
-/** The registry that --registry or the environment names. Its client is loaded only if there is one. */
+/** Connects to the registry that --registry or the environment names. Its client is loaded only if there is one. */
 export async function registryFrom(
   option: string | undefined,
   schemaId: string | undefined,
@@ -70,7 +69,7 @@ export async function schemasFrom(argv: SchemaArguments, registry?: RegistryLook
   });
 }
 
-/** Whether the config sets connectTypes for all protocols. A broken config must not stop data that has its own schema. */
+/** Whether the config sets connectTypes. A broken config must not stop the reading of data that has its own schema. */
 function configuresConnectTypes(argv: SchemaArguments): boolean {
   try {
     const { configJson } = locateTree(projectFrom(argv));

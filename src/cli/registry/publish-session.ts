@@ -1,3 +1,4 @@
+// Runs the steps of a `publish`, and says how far it got if it is stopped.
 import { type RegistryClient, RegistryError } from "../../registry/client/index.js";
 import { isAgainstLevel } from "../../registry/sync/publish.js";
 import type { Session } from "../../registry/sync/session.js";
@@ -9,7 +10,10 @@ import { SIGNALS } from "../signals.js";
 
 export const NOTHING = "Nothing was published.";
 
-/** A first signal ends the run after the step in hand; a second of its kind, at once. `onBreak` is the advice on one. */
+/**
+ * A first signal stops the run after the current step, and a second of its kind stops it at once. `onBreak` is the
+ * advice to print if the registry refuses a version as incompatible.
+ */
 export async function inSession(
   client: RegistryClient,
   total: number,

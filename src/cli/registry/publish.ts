@@ -1,3 +1,4 @@
+// The `publish` command.
 import type { Finding } from "../../compat/finding.js";
 import type { RegistryClient } from "../../registry/client/index.js";
 import { readPlans } from "../../registry/sync/compare.js";
@@ -18,15 +19,18 @@ import { protocolsNamed, requireProtocols } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { obstacles } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
+import { refuseOn, tellFindings } from "../failure.js";
 import { print } from "../print.js";
 import { projectFrom } from "../project.js";
-import { refuseOn, tellFindings } from "../refusal.js";
-import { publishRecord } from "./publish-record.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import type { publishCommand } from "./commands.js";
+import { withRegistry } from "./connect.js";
+import { publishKeepingIds } from "./publish-keep-ids.js";
 import { inSession, NOTHING, refuseFor } from "./publish-session.js";
-import { withRegistry } from "./sync-client.js";
-import type { PublishArguments } from "./sync-commands.js";
 
-function forecast({ plan, pending }: Registration, findings: readonly Finding[], withBreaks: boolean): string {
+type PublishArguments = ArgumentsOf<typeof publishCommand>;
+
+function dryRunLine({ plan, pending }: Registration, findings: readonly Finding[], withBreaks: boolean): string {
   const { version } = pending;
   const what = `${nameIn(plan, version)} under ${quoted(plan.subject)}`;
   const errors = errorsAmong(findings).filter((finding) => (finding.version ?? version) === version);
@@ -40,7 +44,7 @@ function forecast({ plan, pending }: Registration, findings: readonly Finding[],
   return `Would register ${what}${breaks ? ", in spite of its breaks" : ""}.${referring}`;
 }
 
-function heldBack({ protocol: { name, versions, current }, pairings, only }: Plan): string[] {
+function frozenVersionNotes({ protocol: { name, versions, current }, pairings, only }: Plan): string[] {
   const live = new Set(pairings.map(({ place }) => place));
   const frozen = versions
     .filter(({ released, version }) => released && version > current && only === undefined && !live.has(version))
@@ -49,8 +53,8 @@ function heldBack({ protocol: { name, versions, current }, pairings, only }: Pla
 }
 
 async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArguments): Promise<void> {
-  const withBreaks = argv["with-breaks"] ?? false;
-  const protocols = argv.protocol?.length ? protocolsNamed(tree, argv.protocol) : tree.protocols;
+  const withBreaks = argv.withBreaks ?? false;
+  const protocols = argv.protocol.length > 0 ? protocolsNamed(tree, argv.protocol) : tree.protocols;
   const names = new Set(withReferenced(tree, protocols).map(({ name }) => name));
   // A source that is invalid through a type that it uses has no finding of its own.
   const isValid = protocols.every(({ source }) => !source || source.schema);
@@ -61,7 +65,7 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
 
   const wanted = new Set(protocols);
   const plans = (await readPlans(client, tree, { protocols })).filter(({ protocol }) => wanted.has(protocol));
-  // Of a protocol that is only referred to, no more is sent than the others need.
+  // A protocol that is only referred to is sent only as far as the others need it.
   const registrations = registrationsOf(plans);
   const open = groupBy(registrations, ({ plan }) => plan);
   const settled = plans.filter((plan) => !open.has(plan));
@@ -69,17 +73,17 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
   const found = new Map(
     Array.from(open, ([plan, own]) => [plan, findingsOf(tree, [{ ...plan, pending: own.map((one) => one.pending) }])]),
   );
-  if (argv["dry-run"]) {
-    // A real run hears this from the server.
+  if (argv.dryRun) {
+    // In a real run, the server makes this check itself.
     for (const [plan, own] of open) {
       found
         .get(plan)!
         .push(...(await refusalsForReaders(client, tree, { ...plan, pending: own.map((one) => one.pending) })));
     }
-    for (const one of registrations) print(forecast(one, found.get(one.plan)!, withBreaks));
+    for (const one of registrations) print(dryRunLine(one, found.get(one.plan)!, withBreaks));
   }
   const findings = [
-    // That a subject with nothing to send is ahead of the tree is no fault: an older release may be deployed again.
+    // A subject with nothing to send may be ahead of the tree, since an older release may be deployed again.
     ...findingsOf(tree, settled).filter(({ severity }) => severity !== "error"),
     ...[...found.values()].flat().filter(({ rule }) => !withBreaks || rule !== "registry-would-refuse"),
   ];
@@ -91,9 +95,9 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
   );
   refuseFor([...modes].filter(([, { effective }]) => effective !== "READWRITE").map((one) => modeObstacle(...one)));
 
-  print(...new Set(plans.flatMap(heldBack)));
+  print(...new Set(plans.flatMap(frozenVersionNotes)));
   if (total === 0) print(`${client.url} is up to date.`);
-  else if (argv["dry-run"]) print(`Would publish ${count(total, "version")} to ${client.url}.`);
+  else if (argv.dryRun) print(`Would publish ${count(total, "version")} to ${client.url}.`);
   else {
     const onBreak = withBreaks ? undefined : "With --with-breaks, it registers that version nonetheless.";
     await inSession(client, total, (session) => publish(session, plans, { withBreaks }), onBreak);
@@ -101,14 +105,14 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
   }
 }
 
-export async function run(argv: PublishArguments): Promise<void> {
+export async function runPublish(argv: PublishArguments): Promise<void> {
   const tree = loadTree(projectFrom(argv));
-  if (!argv["keep-ids"]) {
-    if (argv["leave-out"]) throw new UsageError("--leave-out goes with --keep-ids.");
+  if (!argv.keepIds) {
+    if (argv.leaveOut) throw new UsageError("--leave-out goes with --keep-ids.");
     requireProtocols(tree);
     return withRegistry(argv.registry, tree, (client) => publishTree(client, tree, argv));
   }
-  if (argv.protocol?.length)
+  if (argv.protocol.length > 0)
     throw new UsageError("--keep-ids copies all that `pull` recorded, so it takes no protocol.");
-  return withRegistry(argv.registry, tree, (client) => publishRecord(client, tree, argv));
+  return withRegistry(argv.registry, tree, (client) => publishKeepingIds(client, tree, argv));
 }

@@ -1,3 +1,4 @@
+// The `pull` command.
 import { dirname } from "node:path";
 import { type RegistryClient, RegistryError } from "../../registry/client/index.js";
 import { describeGaps, describeRules } from "../../registry/sync/cargo.js";
@@ -18,8 +19,9 @@ import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
 import { print, tell } from "../print.js";
 import { projectFrom, refuseForeign } from "../project.js";
-import { withRegistry } from "./sync-client.js";
-import type { PullArguments } from "./sync-commands.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import type { pullCommand } from "./commands.js";
+import { withRegistry } from "./connect.js";
 
 /** A protocol's name is the likeliest thing to be given for a subject's. */
 function adviceOn(name: string, tree: Tree, all: readonly string[]): string {
@@ -44,7 +46,10 @@ async function surveyOf(client: RegistryClient, tree: Tree, wanted: readonly str
   throw new UsageError(`${client.url} has no subject ${quoted(unknown)}. ${adviceOn(unknown, tree, names)}`);
 }
 
-/** Tells what the record lacks, and gives the part of it that fails the pull: another format does only if it was asked for. */
+/**
+ * Prints what the record lacks, and returns the gaps that fail the pull. A schema that is not Avro fails it only if
+ * its subject was asked for by name.
+ */
 function tellGaps({ snapshot, foreign, writable }: Survey, isByName: boolean): string[] {
   const live = new Set(isByName ? foreign : []);
   const isFailure = ({ subject, cause }: Gap): boolean => cause === "unaddressable" || live.has(subject);
@@ -70,18 +75,18 @@ function waiveUnreadable(transaction: Transaction, tree: Tree, { added }: Pulled
   return waivers.length;
 }
 
-export async function run(argv: PullArguments): Promise<void> {
+export async function runPull(argv: ArgumentsOf<typeof pullCommand>): Promise<void> {
   const project = projectFrom(argv, true);
   const before = loadTree(project);
   refuseForeign(before);
-  const wanted = argv.subject ?? [];
+  const wanted = argv.subject;
   const [url, found] = await withRegistry(argv.registry, before, async (client) => {
     return [client.url, await surveyOf(client, before, wanted)] as const;
   });
   const unread = tellGaps(found, wanted.length > 0);
   const foreign = found.foreign.length;
   const { added, omissions, notices, waived } = Transaction.run(dirname(project.configFile), (transaction) => {
-    const pulled = pull(transaction, loadTree(project), found, { acceptRemovals: argv["accept-removals"] ?? false });
+    const pulled = pull(transaction, loadTree(project), found, { acceptRemovals: argv.acceptRemovals ?? false });
     if (pulled.conflicts.length > 0) throw new Failure([...pulled.conflicts, "Nothing was changed."].join("\n"));
     return { ...pulled, waived: waiveUnreadable(transaction, loadTree({ ...project, source: transaction }), pulled) };
   });

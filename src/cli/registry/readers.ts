@@ -1,3 +1,4 @@
+// The `readers` command.
 import { type RegistryClient, RegistryError } from "../../registry/client/index.js";
 import { forgetReader, type ListedReader, listReaders, type ReaderList } from "../../registry/client/readers.js";
 import { CODES } from "../../registry/core/errors.js";
@@ -8,12 +9,14 @@ import { count, safeJson } from "../../report/terminal.js";
 import { loadTree } from "../../tree/load/load.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
-import { namedRegistry } from "../options.js";
 import { print, table, tell } from "../print.js";
 import { projectFrom } from "../project.js";
-import { clientAt } from "./connect.js";
-import { registryUrl } from "./sync-client.js";
-import type { ReadersArguments } from "./sync-commands.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { namedRegistry } from "../values.js";
+import type { readersCommand } from "./commands.js";
+import { clientAt, registryUrl } from "./connect.js";
+
+type ReadersArguments = ArgumentsOf<typeof readersCommand>;
 
 const FIELDS_SHOWN = 6;
 
@@ -57,10 +60,8 @@ async function forget(
     tell(`warning: It has ${count(forgotten.instances, "running instance")}, and will be back in seconds.`);
 }
 
-export async function run(argv: ReadersArguments): Promise<void> {
+export async function runReaders(argv: ReadersArguments): Promise<void> {
   const { subject, format, user } = argv;
-  // An unset variable in a script must not widen what is forgotten, or lead to another registry.
-  if ([subject, argv.forget, argv.registry].includes("")) throw new UsageError("An argument is empty.");
   if (user !== undefined && argv.forget === undefined) throw new UsageError("--user goes with --forget.");
   const client = clientAt(namedRegistry(argv.registry) ?? registryUrl(undefined, loadTree(projectFrom(argv))));
   try {

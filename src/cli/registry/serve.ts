@@ -1,11 +1,12 @@
+// The `serve` command.
 import { createLog } from "../../registry/server/log.js";
 import { startServer } from "../../registry/server/server.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
-import { levelFrom } from "../project.js";
-import type { ServeArguments } from "./serve-commands.js";
 import { SIGNALS } from "../signals.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { levelFrom, wholeNumberFrom } from "../values.js";
+import type { serveCommand } from "./commands.js";
 
 /** A second signal finds no listener, and so ends the process at once. */
 function firstSignal(): Promise<NodeJS.Signals> {
@@ -18,7 +19,7 @@ function firstSignal(): Promise<NodeJS.Signals> {
   });
 }
 
-export async function runServe(argv: ServeArguments): Promise<void> {
+export async function runServe(argv: ArgumentsOf<typeof serveCommand>): Promise<void> {
   const { host, credentials, allowAnonymous, allowHost, tlsCert, tlsKey, readerTimeout } = argv;
   if ((tlsCert === undefined) !== (tlsKey === undefined)) {
     throw new UsageError("HTTPS needs both --tls-cert and --tls-key. They may name the same file.");

@@ -1,18 +1,20 @@
+// The `mirror` command.
 import { setMaxListeners } from "node:events";
 import { count } from "../../report/terminal.js";
 import { type Log, mirrorStore, mirrorTopic, type StreamEvent } from "../../stream/index.js";
-import { wholeNumberFrom } from "../numbers.js";
 import { print } from "../print.js";
 import { untilSignal } from "../signals.js";
-import { withStreamFailures } from "./failure.js";
-import { adminOptionsFrom } from "./flag-values.js";
-import { type MetricsServer, serveMetrics } from "./metrics-server.js";
-import type { MirrorArguments } from "./mirror-command.js";
-import { withLogsAt } from "./store-session.js";
-import { Throttle } from "./throttle.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { wholeNumberFrom } from "../values.js";
+import type { mirrorCommand } from "./commands.js";
+import { withLogsAt, withStreamFailures } from "./logs.js";
+import { type MetricsServer, serveMetrics, Throttle } from "./monitoring.js";
+import { adminOptionsFrom } from "./values.js";
+
+type MirrorArguments = ArgumentsOf<typeof mirrorCommand>;
 
 const STALL_MILLIS = 5000;
-/** The most that a log takes. */
+/** No log takes a larger message. */
 const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
 
 function stallOf({
@@ -28,8 +30,8 @@ function stallOf({
   return `Partition ${partition} of ${topic} has stalled, with ${state}. ${wait}.`;
 }
 
-/** Tells what a mirror does. */
-export class MirrorNarrator {
+/** Prints a mirror's events as they happen. */
+export class MirrorReporter {
   copied = 0;
   readonly throttle = new Throttle();
   private readonly destination: string;
@@ -72,26 +74,24 @@ async function mirrorAll(
   const failed = new AbortController();
   const signal = AbortSignal.any([stop, failed.signal]);
   setMaxListeners(0, signal);
-  const narrator = new MirrorNarrator(to.name);
+  const reporter = new MirrorReporter(to.name);
   const onEvent = (event: StreamEvent): void => {
     metrics?.onEvent(event);
-    narrator.onEvent(event);
+    reporter.onEvent(event);
   };
   const options = { ...adminOptionsFrom(argv), follow, maxMessageBytes, signal, onEvent };
   const mirror = topic ? mirrorTopic : mirrorStore;
   await Promise.all(
     [...new Set(names)].map((name) => mirror(from, to, name, options).catch(failed.abort.bind(failed))),
   );
-  narrator.throttle.close();
+  reporter.throttle.close();
   failed.signal.throwIfAborted();
-  const copied = `Copied ${count(narrator.copied, "message")}`;
+  const copied = `Copied ${count(reporter.copied, "message")}`;
   print(stop.aborted ? `${copied}, and stopped.` : `${copied}. ${to.name} has caught up with ${from.name}.`);
 }
 
 export async function runMirror(argv: MirrorArguments): Promise<void> {
-  const { metricsPort, metricsHost } = argv;
-  const port = metricsPort === undefined ? undefined : wholeNumberFrom("metrics-port", metricsPort, 0, 65535);
-  const metrics = port === undefined ? undefined : await serveMetrics(port, metricsHost);
+  const metrics = await serveMetrics(argv);
   const received = await untilSignal((signal) =>
     withStreamFailures(() =>
       withLogsAt([argv.from], {}, ([from]) =>

@@ -1,3 +1,4 @@
+// The `tail` command.
 import { isUtf8 } from "node:buffer";
 import { once } from "node:events";
 import { PassThrough } from "node:stream";
@@ -10,15 +11,17 @@ import * as stream from "../../stream/index.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { writeOutput } from "../data/output.js";
-import { decodedBytesFrom, wholeNumberFrom } from "../numbers.js";
-import { namedRegistry } from "../options.js";
 import { tell } from "../print.js";
 import { clientAt } from "../registry/connect.js";
 import { untilSignal } from "../signals.js";
-import { millisFrom, numberFrom } from "./flag-values.js";
-import { withLog } from "./store-session.js";
-import type { TailArguments } from "./tail-command.js";
-import { Throttle } from "./throttle.js";
+import type { ArgumentsOf } from "../usage/command.js";
+import { decodedBytesFrom, namedRegistry, wholeNumberFrom } from "../values.js";
+import type { tailCommand } from "./commands.js";
+import { withLog } from "./logs.js";
+import { Throttle } from "./monitoring.js";
+import { millisFrom, numberFrom } from "./values.js";
+
+type TailArguments = ArgumentsOf<typeof tailCommand>;
 
 type Change = stream.Change<unknown, unknown> | stream.ConfluentChange<unknown, unknown>;
 type Options = Omit<stream.ConsumerOptions, "keys">;
@@ -50,7 +53,7 @@ function base64Of(bytes: Uint8Array | null): string | null {
   return bytes && Buffer.from(bytes).toString("base64");
 }
 
-/** Bytes are text where they can be. */
+/** Shows bytes as text if they are UTF-8, and otherwise as base64. */
 function shown(given: unknown): unknown {
   if (Array.isArray(given)) return given.map(shown);
   if (!(given instanceof Uint8Array)) return given;
@@ -96,7 +99,7 @@ class Lines {
   }
 }
 
-/** A registry that is named says nothing of this topic, which may be in avrolve's own format all the same. */
+/** Tries Confluent's format if a registry is named, and then avrolve's own, since the topic may be in either. */
 async function openEither(log: stream.Log, argv: TailArguments, options: Options): Promise<AsyncIterable<Change>> {
   const url = namedRegistry(argv.registry);
   const isWrongFormat = (error: unknown): boolean =>

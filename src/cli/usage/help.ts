@@ -1,18 +1,16 @@
-import { treeOptions } from "../options.js";
-import type { Argument, Command, Flag, Outline } from "./outline.js";
-import { placeholderOf } from "./values.js";
-import { isSwitch, needsValue } from "./words.js";
+// Lays out a command's help page from its declaration.
+import { type Command, isSwitch, type Named, needsValue, type Option, optionsOf, positionalsOf } from "./command.js";
 
-export interface Group {
-  readonly title: string;
-  readonly commands: readonly Command[];
-}
+/** Commands, under the titles of their sections. */
+export type Groups = Readonly<Record<string, readonly Command[]>>;
 
 type Row = readonly [term: string, meaning: string];
 type Section = readonly [title: string, rows: readonly Row[]];
 
 const MAX_WIDTH = 110;
 const MIN_TEXT_WIDTH = 30;
+/** These options have a section of their own. */
+const PROJECT_OPTIONS = ["config", "protocols", "out", "level"];
 
 function wrap(text: string, width: number): string[] {
   const lines: string[] = [];
@@ -34,63 +32,54 @@ function layOut(sections: readonly Section[], width: number): string[] {
   return sections.flatMap(([title, rows]) => (rows.length > 0 ? ["", `${title}:`, ...rows.flatMap(linesOf)] : []));
 }
 
-export function labelOf({ name }: Argument): string {
-  return name.toUpperCase();
+export function optionLabel(option: Named<Option>): string {
+  if (isSwitch(option)) return `--${option.name}`;
+  return `--${option.name} ${needsValue(option) ? option.value! : `[${option.value!}]`}`;
 }
 
-export function flagLabel(command: Command, flag: Flag): string {
-  if (isSwitch(flag)) return `--${flag.name}`;
-  const value = placeholderOf(command, flag);
-  return `--${flag.name} ${needsValue(flag) ? value : `[${value}]`}`;
-}
-
-export function usageOf(command: Outline): string {
-  const positionals = command.arguments.map((argument) => {
-    const label = labelOf(argument) + (argument.isVariadic ? "..." : "");
-    return argument.isRequired ? label : `[${label}]`;
+export function usageOf(command: Command, path: string): string {
+  const positionals = positionalsOf(command).map(({ name, variadic, required }) => {
+    const label = name.toUpperCase() + (variadic ? "..." : "");
+    return required ? label : `[${label}]`;
   });
-  const required = command.flags.filter(({ options }) => options.demandOption).map((flag) => flagLabel(command, flag));
-  const parts = command.subcommands.length > 0 ? ["COMMAND"] : [...positionals, ...required];
-  return ["Usage:", command.path, ...parts, ...(command.flags.length > required.length ? ["[options]"] : [])].join(" ");
+  const options = optionsOf(command);
+  const required = options.filter((option) => option.required).map(optionLabel);
+  const parts = command.subcommands ? ["COMMAND"] : [...positionals, ...required];
+  return ["Usage:", path, ...parts, ...(options.length > required.length ? ["[options]"] : [])].join(" ");
 }
 
-function meaningOf({ choices, options }: Flag | Argument): string {
-  const [description = "", usual] = [options.describe, options.default as unknown];
-  const isUsual = (choice: string): string => (choice === usual ? `${choice} (default)` : choice);
-  if (choices) return `${description}. One of: ${choices.map(isUsual).join(", ")}`;
-  return typeof usual === "string" ? `${description} (default: ${usual})` : description;
+function meaningOf({ summary, choices, default: usual }: Option): string {
+  const marked = (choice: string): string => (choice === usual ? `${choice} (default)` : choice);
+  if (choices) return `${summary}. One of: ${choices.map(marked).join(", ")}`;
+  return typeof usual === "string" ? `${summary} (default: ${usual})` : summary;
 }
 
-function sectionsOf(command: Outline, groups: readonly Group[]): Section[] {
-  const flagRow = (flag: Flag): Row => [
-    `${flag.letter === undefined ? "    " : `-${flag.letter}, `}${flagLabel(command, flag)}`,
-    meaningOf(flag),
-  ];
-  const flags = command.flags.filter(({ options }) => !options.hidden);
-  const isShared = ({ name }: Flag): boolean => Object.hasOwn(treeOptions, name);
+function optionRow(option: Named<Option>): Row {
+  return [`${option.letter === undefined ? "    " : `-${option.letter}, `}${optionLabel(option)}`, meaningOf(option)];
+}
+
+function sectionsOf(command: Command, groups: Groups): Section[] {
+  const options = optionsOf(command).filter(({ hidden }) => !hidden);
   return [
-    ...groups.map(({ title, commands }): Section => [title, commands.map((one) => [one.name, one.description])]),
-    ["Arguments", command.arguments.map((one) => [labelOf(one), meaningOf(one)])],
-    ["Options", flags.filter((flag) => !isShared(flag)).map(flagRow)],
-    ["Project options", flags.filter(isShared).map(flagRow)],
+    ...Object.entries(groups).map(([title, all]): Section => [title, all.map(({ name, summary }) => [name, summary])]),
+    ["Arguments", positionalsOf(command).map((one) => [one.name.toUpperCase(), meaningOf(one)])],
+    ["Options", options.filter(({ name }) => !PROJECT_OPTIONS.includes(name)).map(optionRow)],
+    ["Project options", options.filter(({ name }) => PROJECT_OPTIONS.includes(name)).map(optionRow)],
   ];
 }
 
 /** An example is never wrapped, so that it can be copied. */
-export function helpOf(command: Outline, groups?: readonly Group[]): string {
+export function helpOf(command: Command, path: string, groups?: Groups): string {
   const width = Math.min(MAX_WIDTH, process.stdout.columns || MAX_WIDTH);
-  const { description, examples, subcommands, path } = command;
+  const { summary, examples, subcommands } = command;
   return [
-    ...wrap(`${description}.`, width),
+    ...wrap(`${summary}.`, width),
     "",
-    usageOf(command),
-    ...layOut(sectionsOf(command, groups ?? [{ title: "Commands", commands: subcommands }]), width),
+    usageOf(command, path),
+    ...layOut(sectionsOf(command, groups ?? { Commands: subcommands ?? [] }), width),
     "",
     "Examples:",
-    ...examples.flatMap((example) => [
-      `  ${example.line}`,
-      ...wrap(example.description, width - 6).map((line) => `      ${line}`),
-    ]),
-    ...(subcommands.length > 0 ? ["", `For a command's options and examples: ${path} COMMAND --help`] : []),
+    ...examples.flatMap(([line, meaning]) => [`  ${line}`, ...wrap(meaning, width - 6).map((part) => `      ${part}`)]),
+    ...(subcommands ? ["", `For a command's options and examples: ${path} COMMAND --help`] : []),
   ].join("\n");
 }

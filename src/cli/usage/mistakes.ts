@@ -1,11 +1,20 @@
 // Says what is wrong with a command line, and what was probably meant.
 import { closest, suggestOrList } from "../../schema/suggest.js";
 import { UsageError } from "../../tree/usage-error.js";
-import { flagLabel, labelOf, usageOf } from "./help.js";
-import { type Flag, type Outline, outlineOf } from "./outline.js";
-import { argumentAt, type GivenFlag, isSwitch, needsValue, type Words } from "./words.js";
+import {
+  type Command,
+  isRepeatable,
+  isSwitch,
+  needsValue,
+  optionsOf,
+  type Parameter,
+  positionalAt,
+  positionalsOf,
+} from "./command.js";
+import { optionLabel, usageOf } from "./help.js";
+import { type CommandLine, mentionsOf } from "./parse.js";
 
-/** What other tools call these commands and flags. */
+/** What other tools call these commands and options. */
 const SYNONYMS = new Map([
   ["lint", "check"],
   ["validate", "check"],
@@ -20,8 +29,8 @@ const SYNONYMS = new Map([
   ["against", "base"],
 ]);
 
-export function mistake(command: Outline, message: string): UsageError {
-  return new UsageError(`${message}\n${usageOf(command)}\nSee ${command.path} --help.`);
+function usageError({ command, path }: CommandLine, message: string): UsageError {
+  return new UsageError(`${message}\n${usageOf(command, path)}\nSee ${path} --help.`);
 }
 
 function meantAmong(word: string, names: readonly string[]): string | undefined {
@@ -32,95 +41,101 @@ function meantAmong(word: string, names: readonly string[]): string | undefined 
   );
 }
 
-export function unknownCommand(parent: Outline, word: string): UsageError {
-  const below = parent.subcommands.flatMap((one) => outlineOf(one).subcommands);
-  const switches = parent.flags.map(({ name }) => ({ name, path: `${parent.path} --${name}` }));
-  const known = [...parent.subcommands, { name: "help", path: `${parent.path} help` }, ...switches, ...below];
-  const meant = meantAmong(word, [...new Set(known.map(({ name }) => name))]);
-  const path = known.find(({ name }) => name === meant)?.path;
-  const advice = path === undefined ? "" : ` Did you mean ${path.slice(parent.path.length + 1)}?`;
-  return mistake(parent, `${parent.path} has no command ${JSON.stringify(word)}.${advice}`);
+function didYouMean(meant: string | undefined): string {
+  return meant === undefined ? "" : ` Did you mean ${meant}?`;
 }
 
-function flagMeant({ flags }: Outline, spelling: string): string | undefined {
+/** The word may also be meant for an option, or for a command one level down. */
+function commandMeant(parent: Command, word: string): string | undefined {
+  const { subcommands = [] } = parent;
+  const known = [
+    ...subcommands.map(({ name }) => ({ name, typed: name })),
+    { name: "help", typed: "help" },
+    ...optionsOf(parent).map(({ name }) => ({ name, typed: `--${name}` })),
+    ...subcommands.flatMap((one) => one.subcommands?.map(({ name }) => ({ name, typed: `${one.name} ${name}` })) ?? []),
+  ];
+  const meant = meantAmong(word, [...new Set(known.map(({ name }) => name))]);
+  return known.find(({ name }) => name === meant)?.typed;
+}
+
+export function refuseUnknownCommand(line: CommandLine): void {
+  const { command, path, unknownCommand: word } = line;
+  if (word === undefined) return;
+  throw usageError(line, `${path} has no command ${JSON.stringify(word)}.${didYouMean(commandMeant(command, word))}`);
+}
+
+function optionMeant(command: Command, spelling: string): string | undefined {
   const word = spelling.replace(/^-+|=.*/gs, "");
-  const shown = flags.filter(({ options }) => !options.hidden);
+  const shown = optionsOf(command).filter(({ hidden }) => !hidden);
   const choosing = shown.find(({ choices }) => choices?.includes(word));
   if (choosing) return `--${choosing.name} ${word}`;
   const negated = word.startsWith("no-") ? shown.filter(isSwitch).map(({ name }) => `no-${name}`) : [];
   const meant = meantAmong(word, [...shown.map(({ name }) => name), ...negated, "help"]);
   if (meant !== undefined) return `--${meant}`;
-  const letter = shown.find((flag) => flag.letter === spelling[1]?.toLowerCase())?.letter;
+  const letter = shown.find((option) => option.letter === spelling[1]?.toLowerCase())?.letter;
   return letter && `-${letter} ${spelling.slice(2)}`.trim();
 }
 
-function badChoice(label: string, value: string, choices: readonly string[] | undefined): string | undefined {
+function badChoice(label: string, value: string, { choices }: Parameter): string | undefined {
   if (!choices || choices.includes(value)) return undefined;
   return `${label} cannot be ${JSON.stringify(value)}. ${suggestOrList(value, choices)}`;
 }
 
-function flagFault(command: Outline, { spelling, flag, values }: GivenFlag, isRepeat: boolean): string | undefined {
-  if (!flag) {
-    const meant = flagMeant(command, spelling);
-    return `${command.path} has no option ${spelling}.${meant === undefined ? "" : ` Did you mean ${meant}?`}`;
+function optionMistake(line: CommandLine, mention: CommandLine["mentions"][number]): string | undefined {
+  const { spelling, option, attached, lacksValue } = mention;
+  if (!option) return `${line.path} has no option ${spelling}.${didYouMean(optionMeant(line.command, spelling))}`;
+  const label = `--${option.name}`;
+  if (isSwitch(option)) return [undefined, "true", "false"].includes(attached) ? undefined : `${label} takes no value.`;
+  if (!isRepeatable(option) && mentionsOf(line, option.name).length > 1) return `${label} is given more than once.`;
+  const values = line.values.get(option.name)!;
+  if (needsValue(option) && (lacksValue || values.includes(""))) {
+    return `${label} needs a value.${option.choices ? ` ${suggestOrList("", option.choices)}` : ""}`;
   }
-  const label = `--${flag.name}`;
-  if (isSwitch(flag)) {
-    return values.every((value) => ["true", "false"].includes(value)) ? undefined : `${label} takes no value.`;
-  }
-  if (isRepeat && !flag.options.array) return `${label} is given more than once.`;
-  if (needsValue(flag) && (values.length === 0 || values.includes(""))) {
-    return `${label} needs a value.${flag.choices ? ` ${suggestOrList("", flag.choices)}` : ""}`;
-  }
-  return values.map((value) => badChoice(label, value, flag.choices)).find(Boolean);
+  return values.map((value) => badChoice(label, value, option)).find(Boolean);
 }
 
-/** Which flag a stray argument was probably meant for. */
-function strayAdvice({ flags, arguments: taken }: Outline, value: string): string {
-  const has = (name: string): boolean => flags.some((flag) => flag.name === name);
-  const numeric = /^\d+$/.test(value) ? ["count", "port"].find(has) : undefined;
-  if (numeric) return ` Did you mean --${numeric} ${value}?`;
-  return has("protocol") && !taken.some(({ name }) => name === "protocol")
-    ? " To name a protocol, pass --protocol NAME."
-    : "";
+/** Names the option that a surplus argument was probably meant for. */
+function surplusAdvice({ options = {}, positionals = {} }: Command, value: string): string {
+  const numeric = /^\d+$/.test(value) ? ["count", "port"].find((name) => name in options) : undefined;
+  if (numeric) return didYouMean(`--${numeric} ${value}`);
+  return "protocol" in options && !("protocol" in positionals) ? " To name a protocol, pass --protocol NAME." : "";
 }
 
-function argumentFault(command: Outline, value: string, index: number): string | undefined {
-  const argument = argumentAt(command, index);
-  if (!argument) return `${JSON.stringify(value)} is one argument too many.${strayAdvice(command, value)}`;
-  if (value === "" && argument.options.type === "string") return `${labelOf(argument)} is empty.`;
-  return badChoice(labelOf(argument), value, argument.choices);
+function argumentMistake(command: Command, value: string, index: number): string | undefined {
+  const positional = positionalAt(command, index);
+  if (!positional) return `${JSON.stringify(value)} is one argument too many.${surplusAdvice(command, value)}`;
+  const label = positional.name.toUpperCase();
+  return (
+    badChoice(label, value, positional) ?? (value === "" && !positional.mayBeEmpty ? `${label} is empty.` : undefined)
+  );
 }
 
-function combinationFaults(command: Outline, { flags, positionals }: Words): string[] {
-  const filled = command.arguments.slice(0, positionals.length);
-  const isGiven = (name: string): boolean => flags.some(({ flag }) => flag?.name === name);
-  const faultsOf = (flag: Flag): string[] => {
-    const { name, options } = flag;
-    if (!isGiven(name)) return options.demandOption ? [`${flagLabel(command, flag)} is missing.`] : [];
-    const twin = filled.find((argument) => argument.name === name);
-    return twin ? [`Give ${labelOf(twin)} or --${name}, not both.`] : [];
-  };
-  const lacking = command.arguments.slice(positionals.length).filter(({ isRequired }) => isRequired);
-  return [...lacking.map((argument) => `${labelOf(argument)} is missing.`), ...command.flags.flatMap(faultsOf)];
+/** Finds what is missing, and what does not go together. A positional counts as the option of the same name. */
+function combinationMistakes(line: CommandLine): string[] {
+  const positionals = positionalsOf(line.command);
+  const isArgument = (name: string): boolean =>
+    positionals.slice(0, line.positionals.length).some((one) => one.name === name);
+  const isOption = (name: string): boolean => mentionsOf(line, name).length > 0;
+  const isGiven = (name: string): boolean => isArgument(name) || isOption(name);
+  const missing = positionals.filter(({ name, required }) => required && !isArgument(name));
+  return [
+    ...missing.map(({ name }) => `${name.toUpperCase()} is missing.`),
+    ...optionsOf(line.command).flatMap((option) => {
+      const { name, required, needs, conflicts } = option;
+      if (!isGiven(name)) return required ? `${optionLabel(option)} is missing.` : [];
+      if (isArgument(name) && isOption(name)) return `Give ${name.toUpperCase()} or --${name}, not both.`;
+      if (needs !== undefined && !isGiven(needs)) return `--${name} needs --${needs}.`;
+      return conflicts !== undefined && isGiven(conflicts) ? `--${name} does not go with --${conflicts}.` : [];
+    }),
+  ];
 }
 
-/** Throws for the first mistake. */
-export function refuseMistakes(command: Outline, words: Words): void {
-  const { flags, positionals } = words;
-  const fault = [
-    ...flags.map((given, index) =>
-      flagFault(command, given, flags.findIndex(({ flag }) => flag === given.flag) < index),
-    ),
-    ...positionals.map((value, index) => argumentFault(command, value, index)),
-    ...combinationFaults(command, words),
+/** Throws a UsageError for the first mistake. */
+export function refuseMistakes(line: CommandLine): void {
+  const mistake = [
+    ...line.mentions.map((mention) => optionMistake(line, mention)),
+    ...line.positionals.map((value, index) => argumentMistake(line.command, value, index)),
+    ...combinationMistakes(line),
   ].find(Boolean);
-  if (fault !== undefined) throw mistake(command, fault);
-}
-
-/** yargs names options without their dashes. */
-export function reworded(message: string): string {
-  return message
-    .replace(/^Arguments (\S+) and (\S+) are mutually exclusive$/, "--$1 does not go with --$2.")
-    .replace(/^(?:Implications failed|Missing dependent arguments):\s+(\S+) -> (\S+).*/s, "--$1 needs --$2.");
+  if (mistake !== undefined) throw usageError(line, mistake);
 }
