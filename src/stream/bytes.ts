@@ -1,7 +1,11 @@
+// Compares, checksums and allocates bytes. These run for every message, so each avoids the fixed cost of a native call.
 import { crc32 as nativeCrc32 } from "node:zlib";
 
-/** A call into Node costs as much as comparing this many bytes here. */
+/** Below this length, a loop compares bytes faster than a call to Buffer.compare. */
 const NATIVE_COMPARE_BYTES = 64;
+/** Below this length, a table look-up is faster than a call to zlib. Keys and most messages are shorter. */
+const NATIVE_CRC_BYTES = 200;
+const SLAB_BYTES = 256 * 1024;
 
 export function sameBytes(a: Uint8Array | undefined, b: Uint8Array | undefined): boolean {
   if (!a || a.length !== b?.length) return a === b;
@@ -10,50 +14,21 @@ export function sameBytes(a: Uint8Array | undefined, b: Uint8Array | undefined):
   return true;
 }
 
-// Messages are cut from slabs, since memory of their own would cost more than encoding them. No user can reach a slab,
-// which is not so of the pool behind Buffer.allocUnsafe, and no part of one is written twice.
-
-const SLAB_BYTES = 256 * 1024;
-
-let slab = new Uint8Array(0);
-/** The slab's `.buffer`, which is slow to ask for. */
-let memory = slab.buffer;
-let used = 0;
-
-/** `write` fills at most `most` bytes of the target from `start` on, and gives the offset after them. */
-export function fromSlab(most: number, write: (target: Uint8Array, start: number) => number): Buffer {
-  if (most > SLAB_BYTES / 4) {
-    const own = Buffer.allocUnsafeSlow(most);
-    return own.subarray(0, write(own, 0));
-  }
-  if (used + most > slab.length) {
-    memory = Buffer.allocUnsafeSlow(SLAB_BYTES).buffer;
-    slab = new Uint8Array(memory);
-    used = 0;
-  }
-  const start = used;
-  used = write(slab, start);
-  return Buffer.from(memory, start, used - start);
-}
-
-/** A call into zlib costs as much as this many bytes do here, and keys and most messages are shorter. */
-const NATIVE_CRC_BYTES = 200;
-
-/** Four tables of 256: the effect of a byte that has 0, 1, 2 or 3 more after it. */
-function makeTables(): Int32Array {
+/** Builds the four tables of the slicing-by-4 method. Table n gives the effect of a byte that n more bytes follow. */
+function makeCrcTables(): Int32Array {
   const tables = new Int32Array(1024);
   for (let byte = 0; byte < 256; byte++) tables[byte] = ~nativeCrc32(Uint8Array.of(byte), 0xffffffff);
   for (let at = 256; at < 1024; at++) tables[at] = tables[tables[at - 256]! & 255]! ^ (tables[at - 256]! >>> 8);
   return tables;
 }
 
-const TABLES = /* @__PURE__ */ makeTables();
+const CRC_TABLES = /* @__PURE__ */ makeCrcTables();
 
-/** zlib's CRC-32 of the bytes from `start` on, carrying on from `initial`. */
+/** Computes zlib's CRC-32 of the bytes from `start` on. `initial` is the checksum of any bytes that came before. */
 export function crc32(bytes: Uint8Array, initial = 0, start = 0): number {
   const end = bytes.length;
   if (end - start >= NATIVE_CRC_BYTES) return nativeCrc32(bytes.subarray(start), initial);
-  const t = TABLES;
+  const t = CRC_TABLES;
   let crc = ~initial;
   let at = start;
   for (; at + 4 <= end; at += 4) {
@@ -62,4 +37,30 @@ export function crc32(bytes: Uint8Array, initial = 0, start = 0): number {
   }
   for (; at < end; at++) crc = t[(crc ^ bytes[at]!) & 255]! ^ (crc >>> 8);
   return ~crc >>> 0;
+}
+
+let slab = new Uint8Array(0);
+/** The slab's ArrayBuffer is cached, because reading `.buffer` is slow. */
+let slabBuffer = slab.buffer;
+let slabUsed = 0;
+
+/**
+ * Allocates a message in a shared slab, since memory of its own would cost more than encoding it. `write` fills at most
+ * `maxBytes` of the target from `start` on, and returns the offset after them.
+ *
+ * No part of a slab is written twice, and users cannot reach one, as they can the pool behind Buffer.allocUnsafe.
+ */
+export function fromSlab(maxBytes: number, write: (target: Uint8Array, start: number) => number): Buffer {
+  if (maxBytes > SLAB_BYTES / 4) {
+    const own = Buffer.allocUnsafeSlow(maxBytes);
+    return own.subarray(0, write(own, 0));
+  }
+  if (slabUsed + maxBytes > slab.length) {
+    slabBuffer = Buffer.allocUnsafeSlow(SLAB_BYTES).buffer;
+    slab = new Uint8Array(slabBuffer);
+    slabUsed = 0;
+  }
+  const start = slabUsed;
+  slabUsed = write(slab, start);
+  return Buffer.from(slabBuffer, start, slabUsed - start);
 }

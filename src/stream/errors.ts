@@ -1,8 +1,9 @@
-/** ErrorOptions, which a project that targets ES2020 lacks. */
+/** This repeats the built-in ErrorOptions, which a user's project lacks if it targets ES2020. */
 interface Causing {
   cause?: unknown;
 }
 
+/** The codes of a MessageError. */
 export type MessageErrorCode =
   | "MISSING_DATA"
   | "CORRUPT_DATA"
@@ -15,7 +16,10 @@ export type MessageErrorCode =
   | "MALFORMED_RECORD_COUNT"
   | "FOREIGN_PUSH";
 
-/** The manual explains each. A later release may add some, and a failure that it recorded in a log keeps its code. */
+/**
+ * The code of any StreamError. The manual explains each. A later release may add codes, and you may meet one of those
+ * in a failure that such a release recorded in a log.
+ */
 export type StreamErrorCode =
   | LogErrorCode
   | MessageErrorCode
@@ -77,7 +81,7 @@ export type StreamErrorCode =
   | "WRONG_REGISTRY"
   | "WRONG_LOG";
 
-/** A log, a push or a replica is not as it should be. */
+/** The base class of the errors of logs, topics, stores, pushes and replicas. Its `code` says what went wrong. */
 export class StreamError extends Error {
   override readonly name: string = "StreamError";
   readonly code: StreamErrorCode;
@@ -88,6 +92,7 @@ export class StreamError extends Error {
   }
 }
 
+/** The codes of a LogError. */
 export type LogErrorCode =
   | "LOG_UNAVAILABLE"
   | "LOG_REFUSED"
@@ -97,7 +102,7 @@ export type LogErrorCode =
   | "MESSAGE_TOO_LARGE"
   | "OFFSET_OUT_OF_RANGE";
 
-/** The transport could not do what was asked. It says nothing of the data. */
+/** The log, whether Kafka or a folder, could not carry out a call. This does not mean that its data is bad. */
 export class LogError extends StreamError {
   override readonly name = "LogError";
   declare readonly code: LogErrorCode;
@@ -108,24 +113,29 @@ export class LogError extends StreamError {
   }
 }
 
-/** Where a message lies. */
+export function isLogError(error: unknown, code: LogErrorCode): error is LogError {
+  return error instanceof LogError && error.code === code;
+}
+
+/** The position of a message in a log. */
 export interface Place {
   readonly topic: string;
   readonly partition: number;
   readonly offset: number;
-  /** The producer's id, in hex. Undefined where the message cannot be trusted to say. */
+  /** The id of the producer that sent it, in hex. It is undefined if the message is too damaged to tell. */
   readonly producer?: string | undefined;
 }
 
-/** A message cannot be taken as the next of its partition. */
+/** A reader cannot accept a message, because it is damaged or unreadable, or because earlier ones are missing. */
 export class MessageError extends StreamError implements Place {
   override readonly name: string = "MessageError";
   declare readonly code: MessageErrorCode;
   readonly topic: string;
   readonly partition: number;
   readonly offset: number;
+  /** The id of the producer that sent the message, in hex. It is undefined if that cannot be told. */
   readonly producer: string | undefined;
-  /** The message without the place. @internal */
+  /** The error's message without the topic, partition and offset in front. @internal */
   declare readonly problem: string;
 
   constructor(
@@ -144,7 +154,7 @@ export class MessageError extends StreamError implements Place {
   }
 }
 
-/** Messages that a producer sent before this one are not in the log. */
+/** The producer's sequence numbers have a gap: messages that it sent before this one are not in the log. */
 export class MissingDataError extends MessageError {
   override readonly name = "MissingDataError";
 
@@ -153,7 +163,7 @@ export class MissingDataError extends MessageError {
   }
 }
 
-/** The message is not what a producer sent. */
+/** The message fails its checksum, or avrolve did not write it. */
 export class CorruptDataError extends MessageError {
   override readonly name = "CorruptDataError";
 
@@ -162,7 +172,7 @@ export class CorruptDataError extends MessageError {
   }
 }
 
-/** The message's producer was never seen to start. */
+/** The reader has not seen the producer's first messages, so it cannot tell whether any were lost. */
 export class UnregisteredDataError extends MessageError {
   override readonly name = "UnregisteredDataError";
 

@@ -1,15 +1,19 @@
+// Creates and looks up topics in any log, and checks that they keep their messages for long enough.
 import { DEFAULT_MAX_MESSAGE_BYTES } from "./arguments.js";
 import { LogError } from "./errors.js";
 import type { Extent, Log } from "./log/log.js";
 import { checkTopicId } from "./log/rules.js";
 
-/** The extents are that topic's as long as the name still has the id. */
+/** A topic's id and offsets. They come from two calls, so the offsets hold only while the name still has that id. */
 export interface FoundTopic {
   readonly id: string;
   readonly extents: readonly Extent[];
 }
 
-/** The start of a segment carries schemas and is never chunked, so a topic takes more than a low limit on values. */
+/**
+ * Creates a topic unless it exists. Its size limit is never below the default, whatever the writer's own limit, because
+ * the message that starts a segment carries schemas and cannot be chunked.
+ */
 export async function createTopic(log: Log, topic: string, partitions: number, maxMessageBytes = 0): Promise<void> {
   await log.createTopic(topic, { partitions, maxMessageBytes: Math.max(maxMessageBytes, DEFAULT_MAX_MESSAGE_BYTES) });
   if (keepsEverything(topic)) await requireRetention(log, topic);
@@ -32,19 +36,19 @@ export async function findTopic(log: Log, topic: string): Promise<FoundTopic | u
   return extents && { id, extents };
 }
 
-/** Fails with NO_SUCH_TOPIC where the topic of that id was deleted, or made again. Gives the id that it has now. */
+/** Returns the topic's current id. It fails with NO_SUCH_TOPIC if the topic with `id` was deleted or recreated. */
 export async function requireSameTopic(log: Log, topic: string, id: string): Promise<string> {
   return checkTopicId(log.name, topic, await log.topicId(topic), id);
 }
 
-/** All our own topics do, but for those of real-time writes. */
+/** Tells whether a topic needs unlimited retention. All of avrolve's own do, except those of real-time writes. */
 export function keepsEverything(topic: string): boolean {
   return /^avrolve\.(?![^.]+\.rt$)/.test(topic);
 }
 
 /**
- * Refuses a topic that is compacted, or that drops messages sooner than after `millis`, and says how to mend it.
- * Where the log may not ask, it goes on.
+ * Refuses a topic that is compacted or keeps messages for less than `millis`, with an error that says how to fix it. If
+ * the log has no permission to read the topic's settings, the check passes.
  */
 export async function requireRetention(
   log: Log,

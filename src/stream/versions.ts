@@ -1,3 +1,4 @@
+// Decodes data of any version of a protocol, with generated code or with the writer's schema that came with the data.
 import { type Codec, compileCodec, schemaOf } from "../codec/compile.js";
 import type { VersionedSchema } from "../generated/PartitionState.js";
 import { canonicalForm } from "../schema/fingerprint.js";
@@ -10,7 +11,7 @@ import type { FramedProtocol, Protocol } from "../wire/protocol.js";
 
 const shortSchemas = new WeakMap<object, string>();
 
-/** A protocol's schema as it travels with the data: without the docs, which are most of its size. */
+/** Returns a protocol's schema as it is sent with the data: without its docs, which are most of its size. */
 export function shortSchema(protocol: { readonly schema: string }): string {
   let text = shortSchemas.get(protocol);
   if (text === undefined)
@@ -18,7 +19,7 @@ export function shortSchema(protocol: { readonly schema: string }): string {
   return text;
 }
 
-/** A protocol's versions: those that its generated code reads, and those whose schemas came with the data. */
+/** The versions that a reader can decode: those in its generated code, and those whose schemas came with the data. */
 abstract class KnownVersions<T, P extends Protocol<T, never>> {
   protected readonly protocol: P;
   protected readonly stated = new Map<number, { readonly schema: string; readonly codec: Codec<T, never> }>();
@@ -28,13 +29,14 @@ abstract class KnownVersions<T, P extends Protocol<T, never>> {
     for (const schema of learned) this.learn(schema);
   }
 
-  /** Throws a SchemaError where the version is new and the text is no schema. */
+  /** Takes in a writer's schema. It throws a SchemaError if the version is new and the text is not a valid schema. */
   abstract learn(schema: VersionedSchema): void;
 
   knows(version: number): boolean {
     return version === this.protocol.version || this.stated.has(version) || this.protocol.versions.includes(version);
   }
 
+  /** Lists the writers' schemas that it has taken in, so that a checkpoint can store them. */
   learned(): VersionedSchema[] {
     return Array.from(this.stated, ([version, { schema }]) => ({ version, schema }));
   }
@@ -44,13 +46,13 @@ abstract class KnownVersions<T, P extends Protocol<T, never>> {
   }
 }
 
-/** Of the runtime's own protocols, where a number stands for one schema. */
+/** The versions of one of avrolve's own protocols, in which a version number always means the same schema. */
 export class Versions<T> extends KnownVersions<T, FramedProtocol<T, never>> {
   learn(schema: VersionedSchema): void {
     if (!this.knows(schema.version)) this.add(schema);
   }
 
-  /** Reads what the protocol's `serialize` wrote, at any version that is known by now. */
+  /** Decodes what the protocol's `serialize` wrote, in any version that is known by now. */
   deserialize(bytes: Uint8Array): T {
     const stated = this.stated.get(bytes[1]!);
     return stated ? stated.codec.decode(bytes.subarray(2)) : this.protocol.deserialize(bytes);
@@ -58,27 +60,27 @@ export class Versions<T> extends KnownVersions<T, FramedProtocol<T, never>> {
 }
 
 /**
- * Of a topic's values. A version's number alone proves nothing, as the topic may hold another protocol, or another
- * branch's version of that number. So the schema that a writer states counts for more than the build's.
+ * The versions of a topic's values. A version number alone proves nothing, since the topic may hold another protocol,
+ * or a version that got the same number on another branch. So the schema that a writer sends overrides the build's.
  */
 export class ValueVersions<T> extends KnownVersions<T, Protocol<T, never>> {
-  /** Throws where the number already stands for another schema. */
+  /** Takes in a writer's schema, and throws if its version number already means another schema. */
   learn({ version, schema }: VersionedSchema): void {
     const { protocol } = this;
     const isCurrent = version === protocol.version;
     const known = isCurrent ? shortSchema(protocol) : this.stated.get(version)?.schema;
     if (known === undefined) this.add({ version, schema });
     else if (known !== schema && canonicalForm(parseSchema(known)) !== canonicalForm(parseSchema(schema))) {
-      const rival = isCurrent ? `this build's ${protocol.name}` : "an earlier writer's";
+      const other = isCurrent ? `this build's ${protocol.name}` : "an earlier writer's";
       throw new Error(
-        `the writer's version ${version} has another schema than ${rival}. ` +
+        `the writer's version ${version} has another schema than ${other}. ` +
           "Is this the protocol's topic, and was each version released once?",
       );
     }
   }
 
   decode(logged: Uint8Array, version: number): T {
-    // Views must not lead into a batch, which holds other records, and from which a checkpoint is computed.
+    // Decoded views must not point into the batch, which holds other records and is used to compute checkpoints.
     const { options } = this.protocol as Partial<Protocol<T, never>>;
     const bytes = options?.copyBytes === false ? copyOf(logged) : logged;
     const stated = this.stated.get(version);
@@ -86,8 +88,8 @@ export class ValueVersions<T> extends KnownVersions<T, Protocol<T, never>> {
   }
 }
 
-/** For a reader without a protocol, which takes each value as its writer's schema has it. */
-export class StatedVersions<T> {
+/** The versions of a topic's values for a reader without a protocol, which decodes each with its writer's schema. */
+export class WriterVersions<T> {
   private readonly stated = new Map<
     number,
     { readonly text: string; readonly schema: Schema; readonly codec: Codec<T> }
@@ -99,7 +101,7 @@ export class StatedVersions<T> {
     for (const schema of learned) this.learn(schema);
   }
 
-  /** Throws where the number already stands for another schema. */
+  /** Takes in a writer's schema, and throws if its version number already means another schema. */
   learn({ version, schema: text }: VersionedSchema): void {
     const known = this.stated.get(version);
     if (known?.text === text) return;

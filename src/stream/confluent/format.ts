@@ -1,6 +1,6 @@
-// Reads ordinary Kafka messages in Confluent's format.
+// Turns ordinary Kafka messages in Confluent's format into a consumer's changes.
 import type { PartitionState } from "../../generated/PartitionState.js";
-import { type Announcing, announceReader } from "../../registry/client/announce.js";
+import { announceReader, type Announcing } from "../../registry/client/announce.js";
 import { cacheKeyOf } from "../../registry/client/frame.js";
 import type { SubjectOptions } from "../../registry/client/subject.js";
 import type { Schema } from "../../schema/model.js";
@@ -12,24 +12,32 @@ import type { ReadEvent } from "../events.js";
 import type { Batch, LoggedMessage } from "../log/log.js";
 import type { ReadOptions } from "../read/consumer-options.js";
 import type { ChangeReader, Format, FormatContext } from "../read/format.js";
-import { type Decoder, FrameError, Frames } from "./frames.js";
+import { type Decoder, FrameError, FrameReader } from "./frames.js";
 import { readHeaders, type ReadHeaders } from "./headers.js";
 import { clientOf, isSchemaSource, plainKeys, type RegistryOptions, sourcesIn, subjectsOf } from "./options.js";
-import { Sequences, type Verdict } from "./sequence.js";
+import { SequenceChecker, type Verdict } from "./sequence.js";
 
-/** How long it relies on what the log said of compaction. */
-const COMPACTION_POLL_MILLIS = 60_000;
+/** For how long a consumer remembers that its topic may be compacted. */
+const COMPACTION_CACHE_MILLIS = 60_000;
 
+/** The options of a consumer in Confluent's format. */
 export interface ConfluentConsumerOptions<K = string> extends ReadOptions, Omit<RegistryOptions<K>, "keys"> {
-  /** As for a writer. With null, each key is Avro where it names a schema, or else text, or else its bytes. */
+  /**
+   * Decodes the keys, and must match the writer's. With null, a key is read as Avro if it names a schema, as text if it
+   * is UTF-8, and otherwise as bytes.
+   */
   readonly keys?: RegistryOptions<K>["keys"] | null;
-  /** The name under which it tells an avrolve registry what it reads. Default: the group. With null it tells nothing. */
+  /**
+   * The name under which the consumer announces itself to an avrolve registry. The default is the group's name. With
+   * null it announces nothing.
+   */
   readonly service?: string | null | undefined;
 }
 
+/** A record or a tombstone that was read from a topic in Confluent's format. */
 export type ConfluentChange<T, K = string> = {
   readonly key: K | null;
-  /** The schema that wrote the key, where that is Avro. */
+  /** The schema that wrote the key, if the key is Avro. */
   readonly keySchema: Schema | undefined;
   readonly partition: number;
   readonly offset: number;
@@ -39,44 +47,47 @@ export type ConfluentChange<T, K = string> = {
   | {
       readonly type: "put";
       readonly value: T;
-      /** The id or the guid of the schema that wrote the value, and that schema. */
+      /** The id or the guid of the schema that wrote the value. */
       readonly schemaId: number | string;
+      /** The schema that wrote the value. */
       readonly schema: Schema;
     }
-  | { /** A tombstone. */ readonly type: "delete"; readonly value: null }
+  | { /** The message is a tombstone. */ readonly type: "delete"; readonly value: null }
 );
 
 export class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
   readonly context: FormatContext;
-  private readonly values: Frames;
-  /** Where keys are text, it only tells those that are Avro after all. */
-  private readonly keys: Frames;
+  private readonly values: FrameReader;
+  /** Decodes Avro keys. If keys are text, it is still used to detect one that is really Avro. */
+  private readonly keys: FrameReader;
+  /** How keys that are not Avro are read. It is undefined if all keys must be Avro. */
   private readonly plainKeys: KeyCodec<K> | "text" | "any" | undefined;
   private readonly announcements: Announcing[] = [];
   private compaction: { readonly at: number; readonly isPossible: boolean } | undefined;
 
   constructor(context: FormatContext, protocols: unknown, options: ConfluentConsumerOptions<K>) {
-    const { topic, patiently } = context;
+    const { topic, withRetries } = context;
     const { keys, ignoreRules, valueOptions: values = {}, group } = options;
-    // It asks again by itself, and a client's own retries would keep a process that has stopped alive.
+    // The consumer retries by itself. The client's own retries would keep the process alive after a stop.
     const client = clientOf(options, { retries: 0 });
     const sources = protocols === null ? new Map<never, never>() : sourcesIn(protocols);
     const keySources = isSchemaSource(keys) ? sourcesIn(keys) : new Map<never, never>();
-    const ofValues = subjectsOf(topic, options, sources.size > 0 && !sources.has(undefined));
-    const ofKeys = { topic, key: true };
-    const shared = { client, values, ignoreRules, patiently, hasDeadLetters: options.deadLetterTopic !== undefined };
+    const valueSubjects = subjectsOf(topic, options, sources.size > 0 && !sources.has(undefined));
+    const keySubjects = { topic, key: true };
+    const shared = { client, values, ignoreRules, withRetries, hasDeadLetters: options.deadLetterTopic !== undefined };
     this.context = context;
     this.plainKeys = keys === null ? "any" : plainKeys(keys);
-    this.values = new Frames({ ...shared, ...ofValues, sources });
-    this.keys = new Frames({ ...shared, ...ofKeys, sources: keySources });
+    this.values = new FrameReader({ ...shared, ...valueSubjects, sources });
+    this.keys = new FrameReader({ ...shared, ...keySubjects, sources: keySources });
     const service = options.service === null ? undefined : (options.service ?? group);
     const announce = (read: typeof sources, subjects: SubjectOptions): void => {
       this.announcements.push(announceReader(client, [...read.values()], { ...subjects, service }, values));
     };
-    announce(sources, ofValues);
-    // It meets every kind of record in the topic: a new one, or a new branch of a union of them.
-    if (ofValues.subject === undefined && ofValues.strategy !== "topic") announce(sources, { topic });
-    if (keySources.size > 0) announce(keySources, ofKeys);
+    announce(sources, valueSubjects);
+    // The consumer meets every kind of record in the topic, even a new one or a new union branch, so it also announces
+    // that it reads the topic as a whole.
+    if (valueSubjects.subject === undefined && valueSubjects.strategy !== "topic") announce(sources, { topic });
+    if (keySources.size > 0) announce(keySources, keySubjects);
   }
 
   readerAt(state: PartitionState): ChangeReader<ConfluentChange<T, K>> {
@@ -91,40 +102,41 @@ export class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
     await Promise.all(this.announcements.map(({ close }) => close()));
   }
 
-  /** Compaction leaves gaps, and may keep a duplicate in place of the first. */
+  /** Sequence numbers mean nothing on a compacted topic: compaction leaves gaps, and may keep only a duplicate. */
   async mayBeCompacted(): Promise<boolean> {
     const { log, topic } = this.context;
-    // A topic may become compacted at any time, so only a yes is remembered.
-    if (this.compaction?.isPossible && performance.now() - this.compaction.at < COMPACTION_POLL_MILLIS) return true;
+    // A topic may become compacted at any time, so only a yes is cached.
+    if (this.compaction?.isPossible && performance.now() - this.compaction.at < COMPACTION_CACHE_MILLIS) return true;
     this.compaction = { at: performance.now(), isPossible: (await log.mayBeCompacted?.(topic)) ?? false };
     return this.compaction.isPossible;
   }
 
-  /** It waits only where a schema has to be fetched. Throws a FrameError. */
+  /** Decodes a message, or throws a FrameError. It returns a promise only if a schema must be fetched first. */
   changeOf(
     message: LoggedMessage,
     partition: number,
     signal: AbortSignal,
   ): ConfluentChange<T, K> | Promise<ConfluentChange<T, K>> {
     const hasFramedKey = this.hasFramedKey(message);
-    const ofKey = hasFramedKey ? this.keys.peek(message) : undefined;
-    const ofValue = message.value && this.values.peek(message);
-    if ((ofKey || !hasFramedKey) && ofValue !== undefined) return this.decode(message, partition, ofKey, ofValue);
+    const keyDecoder = hasFramedKey ? this.keys.peek(message) : undefined;
+    const valueDecoder = message.value && this.values.peek(message);
+    if ((keyDecoder || !hasFramedKey) && valueDecoder !== undefined)
+      return this.decode(message, partition, keyDecoder, valueDecoder);
     const load = async (): Promise<ConfluentChange<T, K>> => {
       const key = hasFramedKey
-        ? await this.keys.load(message, signal, !this.plainKeys).catch(this.unlessText)
+        ? await this.keys.load(message, signal, !this.plainKeys).catch(this.rethrowUnlessPlain)
         : undefined;
       return this.decode(message, partition, key, message.value && (await this.values.load(message, signal)));
     };
     return load();
   }
 
-  /** A key that only looks like a frame is text after all. */
-  private readonly unlessText = (error: unknown): undefined => {
+  /** Rethrows an error, unless it only shows that a plain key happened to look like a frame. */
+  private readonly rethrowUnlessPlain = (error: unknown): undefined => {
     if (!this.plainKeys || !(error instanceof FrameError)) throw error;
   };
 
-  /** Also where keys are text, since an Avro key could pass for text in silence. */
+  /** Text keys are tested too, since an Avro key could otherwise be silently read as text. */
   private hasFramedKey(message: LoggedMessage): boolean {
     const { key } = message;
     if (!key || typeof this.plainKeys === "object") return false;
@@ -138,29 +150,29 @@ export class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
   private decode(
     message: LoggedMessage,
     partition: number,
-    ofKey: Decoder | undefined,
-    ofValue: Decoder | null,
+    keyDecoder: Decoder | undefined,
+    valueDecoder: Decoder | null,
   ): ConfluentChange<T, K> {
     const { offset } = message;
-    // First, since only a sound value shows that a key which is not text has a form of its own.
-    const value = ofValue && this.values.decode(message, ofValue);
-    const avroKey = ofKey && this.avroKey(message, ofKey);
+    // The value comes first: a key that is not text points to a wrong setting only if its value is sound.
+    const value = valueDecoder && this.values.decode(message, valueDecoder);
+    const avroKey = keyDecoder && this.avroKey(message, keyDecoder);
     const key = avroKey === undefined ? message.key && this.plainKey(message.key) : avroKey;
-    const keySchema = avroKey === undefined ? undefined : ofKey!.schema;
+    const keySchema = avroKey === undefined ? undefined : keyDecoder!.schema;
     const timestamp = new Date(message.timestamp);
     const headers = readHeaders(message.headers);
-    if (!ofValue) return { type: "delete", key, keySchema, value: null, partition, offset, timestamp, headers };
-    const { id: schemaId, schema } = ofValue;
+    if (!valueDecoder) return { type: "delete", key, keySchema, value: null, partition, offset, timestamp, headers };
+    const { id: schemaId, schema } = valueDecoder;
     return { type: "put", key, keySchema, value: value as T, partition, offset, timestamp, headers, schemaId, schema };
   }
 
-  /** Undefined for one that only looks like a frame. */
+  /** Decodes a framed key. It returns undefined if the key only looked like a frame. */
   private avroKey(message: LoggedMessage, decoder: Decoder): K | undefined {
     let key: unknown;
     try {
       key = this.keys.decode(message, decoder);
     } catch (error) {
-      this.unlessText(error);
+      this.rethrowUnlessPlain(error);
     }
     if (this.plainKeys !== "text" || key === undefined || typeof key === "string") return key as K | undefined;
     throw new FrameError(
@@ -189,9 +201,9 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
   position: number;
   private readonly format: ConfluentFormat<T, K>;
   private readonly partition: number;
-  private readonly sequences: Sequences;
+  private readonly sequences: SequenceChecker;
   private counts = { records: 0, duplicates: 0, faults: 0 };
-  /** Of the message that was read last. */
+  /** The offset of the message that was read last. The next two fields say how `advance` counts that message. */
   private offset = 0;
   private outcome: "records" | "duplicates" | "faults" = "records";
   private followsGap = false;
@@ -200,7 +212,7 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
     this.format = format;
     this.position = Number(state.position);
     this.partition = state.partition;
-    this.sequences = new Sequences(format.context.topic, state);
+    this.sequences = new SequenceChecker(format.context.topic, state);
   }
 
   read(message: LoggedMessage, signal: AbortSignal): ReturnType<ChangeReader<ConfluentChange<T, K>>["read"]> {
@@ -208,7 +220,7 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
     this.outcome = "records";
     this.followsGap = false;
     const verdict = this.sequences.judge(message);
-    return verdict === "next" ? this.decode(message, signal) : this.readOutOfTurn(message, verdict, signal);
+    return verdict === "next" ? this.decode(message, signal) : this.readOutOfSequence(message, verdict, signal);
   }
 
   advance(): void {
@@ -235,7 +247,7 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
     return { topic: this.format.context.topic, partition, offset, producer: this.sequences.producer };
   }
 
-  private async readOutOfTurn(
+  private async readOutOfSequence(
     message: LoggedMessage,
     verdict: Exclude<Verdict, "next">,
     signal: AbortSignal,
@@ -255,14 +267,15 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
   private decode(message: LoggedMessage, signal: AbortSignal): ReturnType<MessageReader<T, K>["read"]> {
     try {
       const change = this.format.changeOf(message, this.partition, signal);
-      return change instanceof Promise ? change.catch(this.passOver) : change;
+      return change instanceof Promise ? change.catch(this.skipUnreadable) : change;
     } catch (error) {
-      this.passOver(error);
+      this.skipUnreadable(error);
       return undefined;
     }
   }
 
-  private readonly passOver = (error: unknown): undefined => {
+  /** Reports an unreadable message, so that it can be skipped. One that needs a newer build always throws. */
+  private readonly skipUnreadable = (error: unknown): undefined => {
     if (!(error instanceof FrameError)) throw error;
     const fault = new MessageError(error.code, this.place, error.message, error.cause ? { cause: error.cause } : {});
     if (fault.code === "READER_TOO_OLD") throw fault;

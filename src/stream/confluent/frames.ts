@@ -1,4 +1,5 @@
-// Decodes the keys or the values of a topic in Confluent's format, and says what kind of trouble a failure is.
+// Decodes the keys or the values of a topic in Confluent's format, and classifies the failures. A frame is a magic byte
+// and a schema's id or guid, followed by the Avro bytes.
 import { compileCodec, type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
 import { Cache, RecentFailures } from "../../registry/client/cache.js";
 import type { RegistryClient } from "../../registry/client/client.js";
@@ -20,14 +21,14 @@ import { copyOf } from "../../wire/native.js";
 import { StreamError } from "../errors.js";
 import type { LoggedMessage } from "../log/log.js";
 import type { FormatContext } from "../read/format.js";
-import { Bell } from "../waiting.js";
+import { delay } from "../waiting.js";
 import { lastHeader } from "./sequence.js";
 
-/** A registry's replica may lag behind the one that gave a new message its id. */
-const FRESH_MILLIS = 2000;
-const LAG_MILLIS = 1100;
+/** If a message this recent has an unknown id, the registry's replica may only be lagging, so it is asked again. */
+const RECENT_MESSAGE_MILLIS = 2000;
+const REPLICA_LAG_MILLIS = 1100;
 
-/** Of a key or a value. `code` is the MessageError's. */
+/** A key or a value cannot be decoded. The reader adds the message's position, and makes a MessageError of it. */
 export class FrameError extends Error {
   readonly code: "UNREADABLE_RECORD" | "READER_TOO_OLD";
 
@@ -37,23 +38,23 @@ export class FrameError extends Error {
   }
 }
 
-/** Reads what one schema wrote. */
+/** Decodes the data that one schema wrote. */
 export interface Decoder {
   readonly id: number | string;
   readonly schema: Schema;
   readonly decode: Decode;
 }
 
-export interface FramesOptions extends SubjectOptions, RuleOptions {
+interface FrameReaderOptions extends SubjectOptions, RuleOptions {
   readonly client: RegistryClient;
-  /** As `sourcesIn` gives them. With none, each value is as its writer's schema has it. */
+  /** The consumer's schemas, as `sourcesIn` returns them. If there are none, the writer's schema is used. */
   readonly sources: ReadonlyMap<string | undefined, SchemaSource>;
   readonly values: ValueOptions;
-  readonly patiently: FormatContext["patiently"];
+  readonly withRetries: FormatContext["withRetries"];
   readonly hasDeadLetters: boolean;
 }
 
-/** The same full name counts first, and then the short name or an alias, as in a union. */
+/** Chooses the protocol for a writer's schema. As in a union, the full name wins over the short name or an alias. */
 function targetFor(
   writer: Schema,
   targets: ReadonlyMap<string | undefined, Target>,
@@ -67,6 +68,7 @@ function targetFor(
   return found;
 }
 
+/** Makes the decoder for a topic with several kinds of record, which returns `{ type, value }`. */
 function eventDecoder(writer: Schema, targets: ReadonlyMap<string | undefined, Target>, name: string): Decode {
   if (writer.type === "union") {
     const branches = writer.branches.map((branch) => eventDecoder(branch, targets, name));
@@ -91,19 +93,20 @@ function eventDecoder(writer: Schema, targets: ReadonlyMap<string | undefined, T
   };
 }
 
-export class Frames {
-  private readonly options: FramesOptions;
+export class FrameReader {
+  private readonly options: FrameReaderOptions;
   private readonly part: "key" | "value";
   private readonly header: string;
   private readonly own: ReadonlyMap<string | undefined, OwnSchema>;
   private readonly subject: string | undefined;
-  /** Views must not lead into a batch, which holds other records. */
-  private givesViews = false;
+  /** If values are views, the message is copied first, so that they do not point into a batch of other records. */
+  private decodesToViews = false;
+  /** This is true once the registry has shown that it knows a schema or a subject of this topic. */
   private isRightRegistry = false;
   private readonly decoders: Cache<number | string, Decoder>;
   private readonly failures: RecentFailures<number | string>;
 
-  constructor(options: FramesOptions) {
+  constructor(options: FrameReaderOptions) {
     const { client, sources, values } = options;
     this.options = options;
     this.part = options.key ? "key" : "value";
@@ -114,37 +117,40 @@ export class Frames {
     this.failures = new RecentFailures(client.cacheSize);
   }
 
-  /** Undefined where `load` must fetch the schema first. */
+  /** Returns the message's decoder if it is cached. Otherwise `load` must fetch the schema. */
   peek(message: LoggedMessage): Decoder | undefined {
     return this.decoders.peek(cacheKeyOf(this.headerIn(message) ?? message[this.part]!));
   }
 
-  /** Waits for a registry that is out of reach. What else the registry refuses is no fault of the message. */
-  async load(message: LoggedMessage, signal: AbortSignal, isExpected = true): Promise<Decoder> {
+  /**
+   * Fetches the message's schema, and waits if the registry is unreachable. A FrameError means that the message is at
+   * fault, and any other refusal by the registry is thrown as it is. `mustBeAvro` is false for a key that may be text.
+   */
+  async load(message: LoggedMessage, signal: AbortSignal, mustBeAvro = true): Promise<Decoder> {
     const frame = this.headerIn(message) ?? message[this.part]!;
     try {
       const [id, key] = [idOf(frame), cacheKeyOf(frame)];
       const get = (): Promise<Decoder> =>
         this.decoders.get(key, () => this.failures.attempt(key, () => this.compile(id)));
-      return await this.options.patiently(get, signal).catch(async (error: unknown) => {
-        const isFresh = Math.abs(Date.now() - message.timestamp) <= FRESH_MILLIS;
-        if (!hasCode(error, [NO_SCHEMA]) || !isFresh || !isExpected) throw error;
-        await new Bell().wait(signal, LAG_MILLIS);
+      return await this.options.withRetries(get, signal).catch(async (error: unknown) => {
+        const isRecent = Math.abs(Date.now() - message.timestamp) <= RECENT_MESSAGE_MILLIS;
+        if (!hasCode(error, [NO_SCHEMA]) || !isRecent || !mustBeAvro) throw error;
+        await delay(REPLICA_LAG_MILLIS, signal);
         signal.throwIfAborted();
-        return this.options.patiently(get, signal);
+        return this.options.withRetries(get, signal);
       });
     } catch (error) {
       if (error instanceof Fault)
         throw new FrameError("UNREADABLE_RECORD", `the ${this.part} is not in Confluent's format: ${error.message}.`);
       if (error instanceof NotAvroError) throw new FrameError("UNREADABLE_RECORD", error.message, error);
       if (!hasCode(error, [NO_SCHEMA])) throw error;
-      if (isExpected && this.options.hasDeadLetters) await this.requireRightRegistry(error, signal);
+      if (mustBeAvro && this.options.hasDeadLetters) await this.requireRightRegistry(error, signal);
       throw new FrameError("UNREADABLE_RECORD", `the ${this.part} names no schema. ${error.message}`, error);
     }
   }
 
   decode(message: LoggedMessage, { id, schema, decode }: Decoder): unknown {
-    const bytes = this.givesViews ? copyOf(message[this.part]!) : message[this.part]!;
+    const bytes = this.decodesToViews ? copyOf(message[this.part]!) : message[this.part]!;
     const start = this.headerIn(message) ? 0 : startAfter(id);
     try {
       return decode(bytes, start);
@@ -152,7 +158,7 @@ export class Frames {
       if (!(error instanceof DecodeError)) throw error;
       let cause = error;
       try {
-        // Damaged bytes may also lead to a branch that this build lacks.
+        // Damaged bytes can also select a branch that this build lacks. The writer's own schema tells the two apart.
         if (error.code === "INCOMPATIBLE")
           payloadDecoder(targetOf(schema, { logicalTypes: "raw" }), schema, `schema ${id}`)(bytes, start);
       } catch (damage) {
@@ -164,19 +170,21 @@ export class Frames {
     }
   }
 
+  /** Returns the header that names the schema, if the message has one in place of a prefix. */
   headerIn(message: LoggedMessage): Uint8Array | undefined {
     return lastHeader(message, this.header);
   }
 
-  /** In the wrong registry or context every id is unknown, and the whole topic would drain into the dead letters. */
+  /** With the wrong registry or context every id is unknown, and the whole topic would become dead letters. */
   private async requireRightRegistry(cause: Error, signal: AbortSignal): Promise<void> {
-    const { client, patiently, topic, key } = this.options;
+    const { client, withRetries, topic, key } = this.options;
     const own = [...this.own.values()].map(({ target }) => subjectOf(target?.written, this.options));
     const subjects = [...new Set([...own, this.subject, subjectOf(undefined, { topic, key })])].filter(
       (subject): subject is string => subject !== undefined && splitSubject(subject).name !== "",
     );
     for (const subject of subjects)
-      this.isRightRegistry ||= (await patiently(() => client.versions(subject, { deleted: true }), signal)).length > 0;
+      this.isRightRegistry ||=
+        (await withRetries(() => client.versions(subject, { deleted: true }), signal)).length > 0;
     if (this.isRightRegistry) return;
     const problem = `${cause.message} Nor has it the subject ${subjects.join(" or ")}, so it may not be this topic's.`;
     throw new StreamError("WRONG_REGISTRY", `${problem} Check its URL and context, and the option strategy.`, {
@@ -192,7 +200,7 @@ export class Frames {
     const targets = new Map<string | undefined, Target>();
     for (const [type, { resolved }] of this.own) targets.set(type, await resolved());
     if (targets.size === 0) targets.set(undefined, targetOf(schema, values));
-    this.givesViews = [...targets.values()].some(({ options }) => options.copyBytes === false);
+    this.decodesToViews = [...targets.values()].some(({ options }) => options.copyBytes === false);
     const [only, name] = [targets.get(undefined), `schema ${id}`];
     return {
       id,

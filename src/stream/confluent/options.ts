@@ -1,4 +1,4 @@
-// What a writer and a consumer of Confluent's format are given: a registry, and the schemas of keys and values.
+// The options that writers and consumers of Confluent's format share: a registry, and the schemas of keys and values.
 import type { SchemaSource } from "../../codec/compile.js";
 import { RegistryClient } from "../../registry/client/client.js";
 import type { UntypedSchema } from "../../registry/client/own-schema.js";
@@ -9,11 +9,11 @@ import type { Protocol } from "../../wire/protocol.js";
 import type { KeyCodec } from "../envelope/keys.js";
 
 export interface RegistryOptions<K> extends Pick<SubjectOptions, "strategy" | "subject">, RuleOptions {
-  /** A registry's client or URL. With it, the topic is in Confluent's format. */
+  /** A registry's client or URL. Giving this option selects Confluent's format. */
   readonly registry: RegistryClient | string;
   /**
-   * Default: keys are UTF-8 text. A protocol or a schema makes them Avro, under the subject `<topic>-key`. Any other
-   * codec gives their bytes as they are.
+   * By default, keys are UTF-8 text. A protocol or a schema makes them Avro, under the subject `<topic>-key`. With any
+   * other `{ encode, decode }`, the key is exactly the bytes that it encodes.
    */
   readonly keys?: Protocol<K, never> | UntypedSchema | KeyCodec<K> | undefined;
 }
@@ -23,18 +23,18 @@ export const REGISTRY_OPTIONS = ["registry", "keys", "strategy", "subject", "ign
 /** The protocols of a topic that has several kinds of record, under names of your choice. */
 export type EventTypes = Readonly<Record<string, Protocol<unknown, never, never>>>;
 
-/** A record of such a topic. */
+/** A record of a topic that has several kinds. Its `type` is the name that you gave its protocol. */
 export type EventOf<Types extends EventTypes> = {
   [Name in keyof Types & string]: { readonly type: Name; readonly value: ReturnType<Types[Name]["decode"]> };
 }[keyof Types & string];
 
-/** `settings` are for a client that is made here. */
+/** Returns the registry's client. `settings` apply only if the option is a URL, from which a client is made here. */
 export function clientOf(
   { registry }: Pick<RegistryOptions<never>, "registry">,
   settings: { retries?: number } = {},
 ): RegistryClient {
   if (typeof registry === "string") return new RegistryClient({ url: registry, ...settings });
-  // A URL may hold a password, so what was given is not shown.
+  // The message does not show the value, since a URL may hold a password.
   if (typeof (registry as Partial<RegistryClient> | null)?.lookUp === "function") return registry;
   throw new TypeError("registry is a RegistryClient, or a registry's URL as text.");
 }
@@ -44,7 +44,7 @@ export function isSchemaSource(given: unknown): given is SchemaSource {
   return typeof given === "string" || typeof schema === "string" || (json !== undefined && typeof type === "string");
 }
 
-/** By name where there are several kinds of record, and else the one under undefined. */
+/** Returns the protocols by the names of their kinds of record. A single protocol or schema is under `undefined`. */
 export function sourcesIn(given: unknown): Map<string | undefined, SchemaSource> {
   if (isSchemaSource(given)) return new Map([[undefined, given]]);
   const entries = Array.isArray(given) ? [] : Object.entries(Object(given) as Record<string, unknown>);
@@ -55,7 +55,7 @@ export function sourcesIn(given: unknown): Map<string | undefined, SchemaSource>
   throw new TypeError(`The third argument is ${kinds}, not ${describe(given)}.`);
 }
 
-/** Several kinds of record each have a subject of their own, unless the options say otherwise. */
+/** Returns how subjects are named. By default, each of several kinds of record has a subject of its own. */
 export function subjectsOf(
   topic: string,
   options: Omit<RegistryOptions<never>, "keys">,
@@ -65,7 +65,7 @@ export function subjectsOf(
   return { topic, subject, strategy, key: false };
 }
 
-/** Undefined where the keys are Avro. */
+/** Returns the form of keys that are not Avro, or undefined if they are Avro. */
 export function plainKeys<K>(keys: RegistryOptions<K>["keys"]): KeyCodec<K> | "text" | undefined {
   if (keys === undefined) return "text";
   if (isSchemaSource(keys)) return undefined;

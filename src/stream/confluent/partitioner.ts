@@ -1,7 +1,8 @@
+// The default partitioner of Kafka's Java client.
 const SEED = 0x9747b28c;
 const MULTIPLIER = 0x5bd1e995;
 
-/** MurmurHash2, of 32 bits. */
+/** Computes the 32-bit MurmurHash2. */
 function murmur2(bytes: Uint8Array): number {
   const { length } = bytes;
   const whole = length & ~3;
@@ -19,7 +20,7 @@ function murmur2(bytes: Uint8Array): number {
   return hash ^ (hash >>> 15);
 }
 
-/** As Java's client chooses it, so that a key's records stay in order whichever client writes them. */
+/** Chooses the partition as Java's client does, so that a key's records stay in order whichever client writes them. */
 export function javaPartitionOf(key: Uint8Array, partitionCount: number): number {
   return (murmur2(key) & 0x7fffffff) % partitionCount;
 }

@@ -6,7 +6,7 @@ import { openEncoder, type PayloadEncoder, type SerializerOptions } from "../../
 import type { ValueOptions } from "../../wire/codec.js";
 import { describe, kindAndSize } from "../../wire/fault.js";
 import { isBytes } from "../../wire/values.js";
-import { DEFAULT_MAX_BUFFERED_BYTES, DEFAULT_MAX_MESSAGE_BYTES, requireKnownOptions } from "../arguments.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, requireKnownOptions } from "../arguments.js";
 import { fromSlab } from "../bytes.js";
 import type { KeyCodec } from "../envelope/keys.js";
 import { StreamError } from "../errors.js";
@@ -17,44 +17,47 @@ import { openTopic, type Writer, type WriterOptions } from "../write/writer.js";
 import { headersToWrite, type HeadersToWrite } from "./headers.js";
 import { clientOf, isSchemaSource, plainKeys, type RegistryOptions, sourcesIn, subjectsOf } from "./options.js";
 import { javaPartitionOf } from "./partitioner.js";
-import { Numbering, SEQUENCE_BYTES } from "./sequence.js";
+import { SEQUENCE_BYTES, Sequencer } from "./sequence.js";
 
-/** Records without a key fill one partition for this many bytes, so that batches stay large. */
+/** Records without a key go to one partition until it has had this many bytes, so that batches stay large. */
 const STICKY_BYTES = 16 * 1024;
 /** How often a writer that is in use looks for partitions that were added to its topic. */
-const GROWTH_POLL_MILLIS = 10_000;
+const NEW_PARTITIONS_POLL_MILLIS = 10_000;
 const NO_PREFIX = new Uint8Array();
 const MESSAGE_OPTIONS = ["headers", "timestamp", "partition"];
 
+/** The options of a writer in Confluent's format. */
 export interface ConfluentWriterOptions<K = string>
   extends
     Omit<WriterOptions<K>, "keys" | "maxMessageBytes">,
     RegistryOptions<K>,
     Pick<SerializerOptions, "register" | "id" | "identifier"> {
-  /** Default false: a schema is named before its value. With true, it is named in a Kafka header. */
+  /** With true, the schema's id is sent in a Kafka header. By default it is sent in front of the value. */
   readonly header?: boolean | undefined;
-  /** Default 1,000,000. A larger record is refused. */
+  /** The size of the largest message, 1,000,000 by default. A larger record is rejected with VALUE_TOO_LARGE. */
   readonly maxMessageBytes?: number | undefined;
-  /** Without a generated protocol: how values represent longs, maps and logical types. */
+  /** Says how values represent longs, maps and logical types, if there is no generated protocol to say so. */
   readonly valueOptions?: ValueOptions | undefined;
 }
 
+/** The options of one `put` or `delete`. */
 export interface MessageOptions {
   readonly headers?: HeadersToWrite | undefined;
-  /** Default: now. */
+  /** The message's timestamp, as a Date or in milliseconds since 1970. The default is now. */
   readonly timestamp?: Date | number | undefined;
-  /** Default: the one that Java's client would choose for the key. */
+  /** By default, the partition is the one that Java's client would choose for the key. */
   readonly partition?: number | undefined;
 }
 
+/** Writes records to a topic in Confluent's format. */
 export interface ConfluentWriter<T, K = string> extends Omit<Writer<T, K>, "put" | "delete"> {
-  /** Resolves once there is room for more, which may be before the log has the record. */
+  /** Queues a record. It resolves once the buffer has room for more, which may be before the log has the record. */
   put(key: K | null, value: T, options?: MessageOptions): Promise<void>;
-  /** Writes a tombstone. */
+  /** Queues a tombstone, and resolves as `put` does. */
   delete(key: K, options?: MessageOptions): Promise<void>;
 }
 
-/** Gives bytes of their own, and adds any header that they need. */
+/** Encodes a key or a value into bytes that are never overwritten, and adds any header that those need. */
 type Encode = (value: unknown, headers: Header[]) => Uint8Array;
 
 function slabCopy(prefix: Uint8Array, bytes: Uint8Array): Uint8Array {
@@ -65,13 +68,16 @@ function slabCopy(prefix: Uint8Array, bytes: Uint8Array): Uint8Array {
   });
 }
 
-function framed({ prefix, encode }: PayloadEncoder, part: "key" | "value", isInHeader = false): Encode {
+function framedEncoder({ prefix, encode }: PayloadEncoder, part: "key" | "value", isInHeader = false): Encode {
   if (!isInHeader) return (value) => slabCopy(prefix, encode(value));
   const header: Header = [headerName(part), prefix];
-  return (value, headers) => (headers.push(header), slabCopy(NO_PREFIX, encode(value)));
+  return (value, headers) => {
+    headers.push(header);
+    return slabCopy(NO_PREFIX, encode(value));
+  };
 }
 
-function plain(keys: KeyCodec<unknown> | "text"): Encode {
+function plainKeyEncoder(keys: KeyCodec<unknown> | "text"): Encode {
   const utf8 = new TextEncoder();
   return (key) => {
     if (keys !== "text") {
@@ -86,7 +92,8 @@ function plain(keys: KeyCodec<unknown> | "text"): Encode {
   };
 }
 
-function byType(encoders: ReadonlyMap<string | undefined, Encode>): Encode {
+/** With several kinds of record, each is `{ type, value }`, and its type chooses the encoder. */
+function encoderByType(encoders: ReadonlyMap<string | undefined, Encode>): Encode {
   return (
     encoders.get(undefined) ??
     ((event, headers) => {
@@ -110,9 +117,8 @@ class MessageWriter<T, K> implements ConfluentWriter<T, K> {
   private readonly encodeKey: Encode;
   private readonly encodeValue: Encode;
   private readonly maxMessageBytes: number;
-  private readonly signal: AbortSignal | undefined;
   private readonly outbox: Outbox;
-  private readonly numberings: (Numbering | undefined)[] = [];
+  private readonly sequencers: (Sequencer | undefined)[] = [];
   private partitionCount: number;
   private countedAt = Date.now();
   private keylessBytes: number;
@@ -126,7 +132,7 @@ class MessageWriter<T, K> implements ConfluentWriter<T, K> {
     encodeValue: Encode,
     options: ConfluentWriterOptions<K>,
   ) {
-    const { maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES, maxBufferedBytes = DEFAULT_MAX_BUFFERED_BYTES } = options;
+    const { maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES } = options;
     this.log = log;
     this.topic = topic;
     this.partitionCount = partitionCount;
@@ -134,10 +140,7 @@ class MessageWriter<T, K> implements ConfluentWriter<T, K> {
     this.encodeValue = encodeValue;
     this.maxMessageBytes = requireWholeNumber("maxMessageBytes", maxMessageBytes, 1);
     this.keylessBytes = Math.floor(Math.random() * partitionCount) * STICKY_BYTES;
-    this.outbox = new Outbox(log, topic, requireWholeNumber("maxBufferedBytes", maxBufferedBytes, 1), options);
-    this.signal = options.signal;
-    this.signal?.throwIfAborted();
-    this.signal?.addEventListener("abort", this.giveUp);
+    this.outbox = new Outbox(log, topic, options);
   }
 
   readonly put = async (key: K | null, value: T, options?: MessageOptions): Promise<void> => {
@@ -154,7 +157,9 @@ class MessageWriter<T, K> implements ConfluentWriter<T, K> {
   readonly flush = (): Promise<void> => this.outbox.flush();
 
   readonly close = (): Promise<void> =>
-    (this.closing ??= this.flush().finally(() => this.signal?.removeEventListener("abort", this.giveUp)));
+    (this.closing ??= this.flush().finally(() => {
+      this.outbox.dispose();
+    }));
 
   private send(givenKey: K | null, givenValue: unknown, isDelete: boolean, options: MessageOptions | undefined): void {
     if (options !== undefined) requireKnownOptions(options, MESSAGE_OPTIONS);
@@ -168,12 +173,12 @@ class MessageWriter<T, K> implements ConfluentWriter<T, K> {
       const problem = `The record takes ${bytes} bytes, and the limit is ${this.maxMessageBytes}.`;
       throw new StreamError("VALUE_TOO_LARGE", `${problem} If the topic takes more, raise maxMessageBytes.`);
     }
-    // After the encoding, which runs the user's getters.
+    // This is checked after encoding, since a getter of the user's may have closed the writer.
     if (this.closing) throw new StreamError("WRITER_CLOSED", `The writer of ${this.topic} is closed.`);
     this.outbox.throwIfFailed();
-    if (Math.abs(now - this.countedAt) > GROWTH_POLL_MILLIS) this.recount(now);
+    if (Math.abs(now - this.countedAt) > NEW_PARTITIONS_POLL_MILLIS) this.refreshPartitionCount(now);
     const partition = this.partitionOf(key, bytes, options?.partition);
-    headers.push((this.numberings[partition] ??= new Numbering(this.topic, partition)).headerFor(message));
+    headers.push((this.sequencers[partition] ??= new Sequencer(this.topic, partition)).headerFor(message));
     this.outbox.add(partition, message, bytes);
   }
 
@@ -185,21 +190,20 @@ class MessageWriter<T, K> implements ConfluentWriter<T, K> {
     return partition;
   }
 
-  /** An append reports a log that is in trouble. */
-  private recount(now: number): void {
+  /** Looks for new partitions in the background. A failure is ignored, because the next append reports it. */
+  private refreshPartitionCount(now: number): void {
     this.countedAt = now;
     this.log.extents(this.topic).then(
       (extents) => (this.partitionCount = Math.max(this.partitionCount, extents?.length ?? 0)),
       () => undefined,
     );
   }
-
-  private readonly giveUp = (): void => {
-    this.outbox.fail(this.signal!.reason);
-  };
 }
 
-/** `checkTopic` runs before the registry is asked, so that nothing is registered for a topic that is refused. */
+/**
+ * Opens a writer in Confluent's format. `checkTopic` runs before the registry is asked, so that no schema is registered
+ * for a topic that is then refused.
+ */
 export async function openConfluentWriter<T, K>(
   log: Log,
   topic: string,
@@ -217,10 +221,10 @@ export async function openConfluentWriter<T, K>(
   const encoders = new Map<string | undefined, Encode>();
   for (const [type, source] of sources) {
     const settings = { ...shared, ...subjectsOf(topic, options, isSeveral), id };
-    encoders.set(type, framed(await openEncoder(client, source, settings, valueOptions), "value", header));
+    encoders.set(type, framedEncoder(await openEncoder(client, source, settings, valueOptions), "value", header));
   }
   const encodeKey = isSchemaSource(keys)
-    ? framed(await openEncoder(client, keys, { ...shared, topic, key: true }, valueOptions), "key", header)
-    : plain(keyCodec as KeyCodec<unknown> | "text");
-  return new MessageWriter(log, topic, extents.length, encodeKey, byType(encoders), options);
+    ? framedEncoder(await openEncoder(client, keys, { ...shared, topic, key: true }, valueOptions), "key", header)
+    : plainKeyEncoder(keyCodec as KeyCodec<unknown> | "text");
+  return new MessageWriter(log, topic, extents.length, encodeKey, encoderByType(encoders), options);
 }

@@ -1,17 +1,19 @@
-// A message's key is a header byte, then the user's key where there is one.
+// In avrolve's own format, a message's key is a header byte, followed by the user's key if there is one.
 import { type Codec, compileCodec, refuseStaleCode } from "../../codec/compile.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import { copyOf } from "../../wire/native.js";
 import { crc32, fromSlab } from "../bytes.js";
 
+/** The header byte of a put or a delete. */
 export const RECORD = 0;
-/** A flag: a piece of a record's value, or of a snapshot. */
+/** This bit marks a piece of a value or of a snapshot that was too large for one message. */
 export const CHUNK = 1;
+/** The header byte of a control message, such as the start of a segment or the end of a push. */
 export const CONTROL = 2;
-/** A flag: the runtime's own data, which is never a user's record, and which a reader may pass over. */
+/** This bit marks avrolve's own data, which is never a user's record, and which a reader may skip. */
 export const INTERNAL = 8;
 
-/** A generated protocol is one, and so is what `compileCodec` returns. */
+/** Converts keys to bytes and back. A generated protocol is a KeyCodec, and so is what `compileCodec` returns. */
 export interface KeyCodec<K> {
   readonly encode: (key: K) => Uint8Array;
   readonly decode: (bytes: Uint8Array) => K;
@@ -19,11 +21,11 @@ export interface KeyCodec<K> {
 
 let strings: Codec<string> | undefined;
 
-/** Keys are Avro strings unless a codec is given. The next call may overwrite what `encode` gives. */
+/** Returns the codec for keys, which are Avro strings by default. Each `encode` may overwrite the last one's bytes. */
 export function keyCodec<K>(given: KeyCodec<K> | undefined): KeyCodec<K> {
   if (given) {
     refuseStaleCode(given);
-    // The user's codec may hand out the very bytes that it is given.
+    // The user's codec gets a copy, because it may return the very bytes that it is given.
     return { encode: (key) => given.encode(key), decode: (bytes) => given.decode(copyOf(bytes)) };
   }
   strings ??= compileCodec<string>('"string"');
@@ -39,7 +41,7 @@ export function messageKey(header: number, key?: Uint8Array): Uint8Array {
   });
 }
 
-/** Stored data depends on this, so it never changes. It takes the user's key, without the header byte. */
+/** Chooses the partition of a user's key, without its header byte. Stored data depends on this never changing. */
 export function partitionOf(key: Uint8Array, partitionCount: number): number {
   return crc32(key) % partitionCount;
 }

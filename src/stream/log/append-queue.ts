@@ -1,6 +1,6 @@
 import type { Message } from "./log.js";
 
-/** All that waits for one partition, in order. */
+/** All the messages that are waiting to be appended to one partition, in order. */
 export interface Run {
   readonly topic: string;
   readonly partition: number;
@@ -13,10 +13,10 @@ interface Waiting extends Run {
   readonly reject: (error: unknown) => void;
 }
 
-/** Stores the runs, and gives the errors of those that failed alone. If it throws, all have failed. */
-export type StoreRuns = (runs: readonly Run[]) => Promise<Map<Run, unknown>> | Map<Run, unknown>;
+/** Stores the runs, and returns the errors of any that failed. If it throws, all of them have failed. */
+type StoreRuns = (runs: readonly Run[]) => Promise<Map<Run, unknown>> | Map<Run, unknown>;
 
-/** Gathers appends while the last lot is being stored. One lot at a time is what keeps them in order. */
+/** Collects appends while earlier ones are being stored. Storing one set at a time is what keeps them in order. */
 export class AppendQueue {
   private readonly waiting = new Map<string, Waiting>();
   private draining: Promise<void> | undefined;
@@ -35,6 +35,7 @@ export class AppendQueue {
     return run.done;
   }
 
+  /** Resolves once every append so far has been stored or has failed. */
   async idle(): Promise<void> {
     await this.draining;
   }
@@ -57,6 +58,7 @@ export class AppendQueue {
     this.draining = undefined;
   }
 
+  /** The appends that wait behind a failed one fail too, since storing them would leave a gap. */
   private fail(run: Waiting, error: unknown): void {
     const key = keyOf(run.topic, run.partition);
     run.reject(error);

@@ -1,12 +1,13 @@
-// LMDB checks nothing that it reads. So a row begins with the CRC-32 of its key, and that of its key and value.
+// LMDB does not verify what it reads. So each row begins with two CRC-32s: one of its key, and one of its key and
+// value.
 import type { RootDatabase } from "lmdb";
 import { crc32 } from "../bytes.js";
 import { BadRowError } from "./folder.js";
 
 export type Database = RootDatabase<Buffer, Buffer>;
 
-/** From `start` up to `end`, which is left out. */
-export interface RowRange<K> {
+/** A range of keys, from `start` up to but not including `end`. */
+interface RowRange<K> {
   readonly start?: K;
   readonly end?: K;
   readonly exclusiveStart?: boolean;
@@ -14,7 +15,10 @@ export interface RowRange<K> {
   readonly limit?: number;
 }
 
-/** Valid only during the call that is given it. What it gives are copies. */
+/**
+ * The rows as one transaction sees them. It is valid only during that transaction, but the values it returns are
+ * copies.
+ */
 export interface Rows<K> {
   get(key: K): Uint8Array | undefined;
   doesExist(key: K): boolean;
@@ -22,7 +26,7 @@ export interface Rows<K> {
   getKeys(range?: RowRange<K>): Iterable<K>;
   putSync(key: K, value: Uint8Array): void;
   removeSync(key: K): boolean;
-  /** How many commits have changed a row. Format 1 does not count them, and gives 0. */
+  /** Returns how many commits have changed a row. Format 1 has no such count, and returns 0. */
   commits(): number;
 }
 
@@ -38,14 +42,14 @@ export interface KeyEncoding<K> {
 }
 
 const HEADER_BYTES = 8;
-/** The last row, which no range gives. It counts the commits. */
+/** The key of the row that counts commits. It sorts last, and ranges leave it out. */
 const COMMITS = Buffer.alloc(3, 0xff);
-/** For a bound that is left out, lmdb uses a Buffer in the pool, which any code can overwrite. */
+/** Both bounds are passed as undefined, because lmdb's default bound is a pooled Buffer that any code can overwrite. */
 export const UNBOUNDED = { start: undefined, end: undefined } as object;
-/** LMDB copies a row as it is put. */
+/** One buffer serves for building all rows, since LMDB copies a row when it is put. */
 let scratch: Buffer | undefined;
 const SCRATCH_BYTES = 256 * 1024;
-/** Views of the scratch, by length. To make one costs as much as a short row's checksums. */
+/** Views of the scratch buffer are cached by length, since making one costs as much as a short row's checksums. */
 const shortRows = Array<Buffer | undefined>(1024);
 
 function rowOf(length: number): Buffer {
@@ -54,19 +58,19 @@ function rowOf(length: number): Buffer {
   return length < shortRows.length ? (shortRows[length] ??= scratch.subarray(0, length)) : scratch.subarray(0, length);
 }
 
-/** Valid until the next call. */
+/** Builds a row in the scratch buffer, so the result is valid only until the next call. */
 function withChecksums(key: Buffer, value: Uint8Array): Buffer {
   const row = rowOf(HEADER_BYTES + value.length);
-  const ofKey = crc32(key);
-  row.writeUInt32BE(ofKey, 0);
-  row.writeUInt32BE(crc32(value, ofKey), 4);
+  const keyChecksum = crc32(key);
+  row.writeUInt32BE(keyChecksum, 0);
+  row.writeUInt32BE(crc32(value, keyChecksum), 4);
   row.set(value, HEADER_BYTES);
   return row;
 }
 
 function checkKey(key: Buffer, row: Buffer): number {
-  const ofKey = crc32(key);
-  if (row.length >= HEADER_BYTES && row.readUInt32BE(0) === ofKey) return ofKey;
+  const keyChecksum = crc32(key);
+  if (row.length >= HEADER_BYTES && row.readUInt32BE(0) === keyChecksum) return keyChecksum;
   throw new BadRowError("a row's key fails its checksum");
 }
 
@@ -81,15 +85,18 @@ function checkOrder(isInOrder: boolean): void {
 }
 
 /**
- * A damaged key, in a row or in a branch page, sends a search astray, and a row then seems absent. So wherever a search
- * ends, the rows on both sides are checked: if they are sound and the key belongs between them, it is not there.
+ * Reads and writes rows with checksums.
+ *
+ * A damaged key, in a row or in a branch page, misdirects a search, so that a row seems to be absent. Whenever a search
+ * finds nothing, the rows on both sides are therefore verified. The key is truly absent only if they are sound and it
+ * belongs between them.
  */
 export class CheckedRows<K> implements Rows<K> {
-  /** Since it was last cleared. */
+  /** This is set by any change to a row, and the engine clears it at the start of a transaction. */
   hasChanged = false;
   private readonly database: Database;
   private readonly keys: KeyEncoding<K>;
-  /** Format 1 has none. */
+  /** Rows of format 1 have no checksums. */
   private readonly hasChecksums: boolean;
 
   constructor(database: Database, keys: KeyEncoding<K>, hasChecksums: boolean) {
@@ -129,7 +136,7 @@ export class CheckedRows<K> implements Rows<K> {
   removeSync(key: K): boolean {
     const bytes = this.keys.encode(key);
     const existed = this.database.removeSync(bytes);
-    // A row that the search has missed would come back.
+    // If damage has hidden the row, it could reappear later, so its absence is verified.
     if (!existed) this.valueAt(bytes);
     this.hasChanged ||= existed;
     return existed;
@@ -149,21 +156,27 @@ export class CheckedRows<K> implements Rows<K> {
     const row = this.database.get(key);
     if (!this.hasChecksums) return row;
     if (row) return checkedValue(key, row);
-    this.checkBeside(key, false);
-    this.checkBeside(key, true);
+    this.checkNeighbour(key, false);
+    this.checkNeighbour(key, true);
     return undefined;
   }
 
-  /** Checks the nearest row from `start` on, or back. Not by a look-up, as a damaged key may equal a sound one. */
-  private checkBeside(start: Buffer, reverse: boolean): void {
+  /**
+   * Verifies the nearest row at or after `start`, or at or before it with `reverse`. It uses a cursor and not a
+   * look-up, since a damaged key may equal a sound one.
+   */
+  private checkNeighbour(start: Buffer, reverse: boolean): void {
     const key = this.firstKey({ start, reverse });
     if (!key) this.checkNoneBeyond(start, reverse, false);
-    // A search that went astray may end right beside its key.
+    // A misdirected search may have ended right beside the key that it missed.
     else if (key.equals(start)) checkOrder(this.database.doesExist(start));
     else checkOrder(key.compare(start) === (reverse ? -1 : 1));
   }
 
-  /** A cursor also ends at a key whose length has become 0. So a look from the far end must agree. */
+  /**
+   * Verifies that a cursor really ended at the last row, by looking from the other end. A cursor also stops at a key
+   * whose length was damaged to 0. `isPassed` says whether the row at `last` has been visited or excluded.
+   */
   private checkNoneBeyond(last: Buffer | undefined, reverse: boolean, isPassed: boolean): void {
     const furthest = this.firstKey({ reverse: !reverse });
     if (!furthest) checkOrder((this.database.getStats() as Statistics).entryCount === 0);
@@ -177,13 +190,13 @@ export class CheckedRows<K> implements Rows<K> {
     return row?.key;
   }
 
-  /** LMDB is not told the end, since a damaged key could pass for one beyond it. */
+  /** Yields rows and verifies their order. LMDB is not given the end, since a damaged key could seem to be past it. */
   private *walk(range: RowRange<K>): Generator<{ key: Buffer; value: Buffer }, void> {
     const { exclusiveStart = false, reverse = false, limit = Infinity, ...bounds } = range;
     const start = bounds.start === undefined ? undefined : this.keys.encode(bounds.start);
     const end = bounds.end === undefined ? undefined : this.keys.encode(bounds.end);
     const forward = reverse ? -1 : 1;
-    if (start) this.checkBeside(start, !reverse);
+    if (start) this.checkNeighbour(start, !reverse);
     let last = start;
     let count = 0;
     for (const row of this.database.getRange({ ...UNBOUNDED, ...(start && { start }), exclusiveStart, reverse })) {

@@ -1,17 +1,20 @@
-// Opens LMDB's files, and makes them so that a disk that fills meanwhile leaves nothing half made.
+// Opens LMDB's files, and creates them in such a way that a full disk never leaves one half written.
 import { randomUUID } from "node:crypto";
 import { appendFileSync, existsSync, linkSync, rmSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import { dirname, join } from "node:path";
 import type { Database } from "./checked-rows.js";
-import { FIRST_LOCK, flushFolder, LOCK_SUFFIX } from "./folder.js";
+import { flushFolder, FORMAT_1_LOCK, LOCK_SUFFIX } from "./folder.js";
 
 export type Lmdb = typeof import("lmdb");
 
-export interface DatabaseOptions {
-  /** Its lock has another name. */
-  readonly isFirstFormat?: boolean;
-  /** Avoids the free list's fault. Not for every commit: few pages are reused, and the file grows severalfold. */
+interface DatabaseOptions {
+  /** A database of format 1 has another name for its lock file. */
+  readonly isFormat1?: boolean;
+  /**
+   * Works around the bug that `isFreeListFault` describes. Use it only to retry a commit, since it reuses few pages and
+   * would make the file several times larger.
+   */
   readonly shortFreeList?: boolean;
 }
 
@@ -22,7 +25,7 @@ interface DatabaseClass {
 
 const OPEN_ATTEMPTS = 50;
 const MAX_READERS = 1000;
-/** Enough for that many readers. */
+/** A lock file of this size has room for MAX_READERS. */
 const LOCK_BYTES = 64 * 1024;
 
 export function openDatabase(lmdb: Lmdb, file: string, options: DatabaseOptions = {}): Database {
@@ -30,7 +33,7 @@ export function openDatabase(lmdb: Lmdb, file: string, options: DatabaseOptions 
   return openShared(lmdb, file, options);
 }
 
-/** LMDB would write the first pages in place, and could never open a file that had only some of them. */
+/** Creates the file under another name first. LMDB could never open a file that had only some of its first pages. */
 function create(lmdb: Lmdb, file: string): void {
   const draft = join(dirname(file), `new.${randomUUID()}`);
   try {
@@ -38,7 +41,7 @@ function create(lmdb: Lmdb, file: string): void {
     try {
       linkSync(draft, file);
     } catch (error) {
-      // Another process was first, or the file system has no links, and LMDB must make the file after all.
+      // Either another process created the file first, or the file system has no hard links and LMDB must create it.
       if ((error as NodeJS.ErrnoException).code === "ENOSPC") throw error;
     }
   } finally {
@@ -47,31 +50,33 @@ function create(lmdb: Lmdb, file: string): void {
   flushFolder(dirname(file));
 }
 
-/** LMDB would map a file of holes, and die of SIGBUS on touching one that the disk has no room for. */
+/** Allocates the lock file's blocks. LMDB would map a sparse file, and die of SIGBUS if the disk is full. */
 function reserveLock(file: string): void {
   const size = statSync(file, { throwIfNoEntry: false })?.size ?? 0;
-  // Appended, as a rival may be using it by now. Merely to open and close one that is in use would drop its locks.
+  // Append, since another process may be using the file by now. One of full size is not even opened, because closing it
+  // again would drop this process's locks on it.
   if (size < LOCK_BYTES) appendFileSync(file, Buffer.alloc(LOCK_BYTES - size));
 }
 
 /**
- * The last process to close a database destroys its locks, and one that opens it at that moment gets them destroyed.
- * They are made again by the next process to open it alone, so all who failed must let go and come back.
+ * Opens a database that other processes may be opening or closing. The last process to close it destroys its mutexes,
+ * and one that opens it at that moment fails with EINVAL. Only a process that opens it alone creates them again, so
+ * every process that failed must close it and retry after a random pause.
  */
-function openShared(lmdb: Lmdb, file: string, { isFirstFormat = false, shortFreeList }: DatabaseOptions): Database {
-  reserveLock(isFirstFormat ? join(dirname(file), FIRST_LOCK) : file + LOCK_SUFFIX);
+function openShared(lmdb: Lmdb, file: string, { isFormat1 = false, shortFreeList }: DatabaseOptions): Database {
+  reserveLock(isFormat1 ? join(dirname(file), FORMAT_1_LOCK) : file + LOCK_SUFFIX);
   const options = {
-    path: isFirstFormat ? dirname(file) : file,
-    noSubdir: !isFirstFormat,
+    path: isFormat1 ? dirname(file) : file,
+    noSubdir: !isFormat1,
     encoding: "binary",
     keyEncoding: "binary",
-    // Otherwise a commit is visible, and returns, before it is flushed.
+    // With overlapping sync, a commit would return and be visible before it is flushed.
     overlappingSync: false,
     maxReaders: MAX_READERS,
     ...(shortFreeList && { maxFreeSpaceToLoad: 1 }),
   } as const;
   for (let attempt = 1; ; attempt++) {
-    // Unlike `open`, this leaves something to close when the first transaction fails.
+    // Unlike `open`, this leaves something to close if the first transaction fails.
     const Database = lmdb.openAsClass({ ...options }) as unknown as DatabaseClass;
     try {
       return new Database(null, { ...options, isRoot: true });

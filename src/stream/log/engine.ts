@@ -1,4 +1,4 @@
-// LMDB as the log and the replica need it: durable, shared by processes, checked, and with clear errors.
+// Wraps LMDB for the embedded log and the replica: durable, shared by processes, checksummed, and with clear errors.
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -17,8 +17,8 @@ import { type Lmdb, openDatabase } from "./database.js";
 import * as files from "./folder.js";
 import { BINARY_KEYS, upgrade } from "./upgrade.js";
 
-export interface EngineOptions extends files.FolderKind {
-  /** Keys are Buffers, compared bytewise. Otherwise they are strings, numbers and arrays of them. */
+interface EngineOptions extends files.FolderKind {
+  /** With true, keys are Buffers and are compared bytewise. By default they are strings, numbers and arrays of them. */
   readonly binaryKeys?: boolean;
 }
 
@@ -27,30 +27,32 @@ export type Rows<K extends Key = Key> = RowsBy<K>;
 interface Opened<K> {
   readonly database: Database;
   readonly rows: CheckedRows<K>;
-  /** The snapshots of audits under way. */
-  readonly held: Set<Transaction>;
+  /** The read transactions of the audits that are in progress. */
+  readonly audits: Set<Transaction>;
 }
 
-/** How many rows are counted between turns of the event loop. */
+/** How many rows an audit counts before it lets the event loop turn. */
 const AUDIT_ROWS = 100_000;
-/** Engines on one file share LMDB's options until the last lets go. */
+/** This process's open engines. Those on one file share LMDB's options, so all must release it to change one. */
 const engines = new Set<{ readonly release: (inode: number | undefined) => void }>();
 
-/** Another process has upgraded the folder, and the transaction was on the old file. */
+/** Signals that the folder has been upgraded, so the work must be repeated on the new data file. */
 class Upgraded extends Error {}
 
 /**
- * Transactions are synchronous. LMDB's asynchronous ones hold the lock that all processes share while they wait for
- * the event loop, and report a failed commit as an unhandled rejection. Keep each to some megabytes.
+ * A key-value store in a folder. Its transactions are synchronous, so keep each to a few megabytes. LMDB's asynchronous
+ * ones hold the lock that all processes share while they wait for the event loop, and report a failed commit as an
+ * unhandled rejection.
  *
- * A folder of format 1 is read as it is, so that looking at it does not lock an older release out. A write upgrades it.
+ * A folder of format 1 is read as it is, so that reading does not lock an older release out. A write upgrades it.
  */
 export class Engine<K extends Key = Key> {
   private opened: Opened<K> | undefined;
   private inode: number | undefined;
-  private isFirstFormat = false;
-  /** The most that the folder is known to have had. */
+  private isFormat1 = false;
+  /** The highest commit count that the folder is known to have reached. */
   private commits = 0;
+  /** How many transactions are nested at the moment. */
   private depth = 0;
   private closed = false;
   private retrying = false;
@@ -76,7 +78,7 @@ export class Engine<K extends Key = Key> {
     return engine;
   }
 
-  /** `look` sees one snapshot, which holds all that any process has committed. */
+  /** Runs `look` on one snapshot, which has everything that any process has committed. */
   read<T>(look: (rows: Rows<K>) => T): T {
     return this.use(({ database, rows }) => {
       if (this.depth > 1) return look(rows);
@@ -84,19 +86,19 @@ export class Engine<K extends Key = Key> {
         this.checkSnapshot(rows);
         return look(rows);
       } finally {
-        // A snapshot that is kept stops LMDB from reusing pages.
+        // An open snapshot would keep LMDB from reusing pages.
         database.resetReadTxn();
       }
     });
   }
 
-  /** Returns once all that `change` did is on disk. If it throws, nothing was changed. `change` may run twice. */
+  /** Runs `change` in a transaction, and returns once that is on disk. A throw undoes it. It may run twice. */
   write<T>(change: (rows: Rows<K>) => T): T {
     this.upgrade();
     return this.writeInAnyFormat(change);
   }
 
-  /** For what a reader must write. */
+  /** Writes without upgrading the folder, for the few rows that a reader must write. */
   writeInAnyFormat<T>(change: (rows: Rows<K>) => T): T {
     try {
       return this.commit(change);
@@ -113,10 +115,11 @@ export class Engine<K extends Key = Key> {
     }
   }
 
+  /** Converts a folder of format 1 to the current format, and does nothing to any other. */
   upgrade(): void {
-    if (!this.isFirstFormat) return;
+    if (!this.isFormat1) return;
     this.use(({ database, rows }) => {
-      if (!this.isFirstFormat) return;
+      if (!this.isFormat1) return;
       database.transactionSync(() => {
         this.checkSnapshot(rows);
         upgrade(this.lmdb, database, this.folder, this.options.kind);
@@ -125,17 +128,17 @@ export class Engine<K extends Key = Key> {
     });
   }
 
-  /** Counts the rows that can be reached. Damage to a page can hide some, and leave the others sound and in order. */
+  /** Checks that every row can be reached. A damaged page can hide some, and leave the rest sound and in order. */
   async audit(): Promise<void> {
     const { opened, expected, transaction } = this.read(() => {
       const { database } = this.opened!;
       const expected = (database.getStats() as Statistics).entryCount;
       return { opened: this.opened!, expected, transaction: database.useReadTransaction() };
     });
-    opened.held.add(transaction);
+    opened.audits.add(transaction);
     try {
       let range: { start?: Buffer } = UNBOUNDED;
-      for (let count = 0; opened.held.has(transaction); count += AUDIT_ROWS) {
+      for (let count = 0; opened.audits.has(transaction); count += AUDIT_ROWS) {
         const [start] = [...opened.database.getKeys({ ...range, transaction, offset: AUDIT_ROWS, limit: 1 })];
         if (!start || count > expected) {
           const found = count + opened.database.getKeysCount({ ...range, transaction });
@@ -148,9 +151,9 @@ export class Engine<K extends Key = Key> {
     } catch (error) {
       throw files.storageError(error, this.options.kind, this.folder);
     } finally {
-      if (opened.held.delete(transaction)) transaction.done();
+      if (opened.audits.delete(transaction)) transaction.done();
     }
-    // The file was let go of meanwhile.
+    // The file was released during the audit, so it starts again.
     await this.audit();
   }
 
@@ -159,12 +162,12 @@ export class Engine<K extends Key = Key> {
     this.release(this.inode);
   }
 
-  /** Lets go of that file, if it is this engine's. The next call opens it again. */
+  /** Closes the data file if it has this inode. The next transaction opens it again. */
   release(inode: number | undefined): void {
     if (this.depth > 0 || inode !== this.inode) return;
-    for (const transaction of this.opened?.held ?? []) transaction.done();
-    this.opened?.held.clear();
-    // With no asynchronous work under way, it has closed when it returns.
+    for (const transaction of this.opened?.audits ?? []) transaction.done();
+    this.opened?.audits.clear();
+    // It closes synchronously, since no asynchronous work is in progress.
     void this.opened?.database.close();
     this.opened = undefined;
     engines.delete(this);
@@ -172,16 +175,16 @@ export class Engine<K extends Key = Key> {
 
   private commit<T>(change: (rows: Rows<K>) => T): T {
     return this.use(({ database, rows }) => {
-      // Frees the snapshots of killed processes.
+      // This frees the snapshots that killed processes have left.
       database.readerCheck();
-      // Boxed, because LMDB would wait for a result that is a promise.
+      // The result is wrapped in an array, because LMDB would wait for one that is a promise.
       const [result, isCounted] = database.transactionSync(() => {
-        this.checkStillThere();
+        this.checkFileUnchanged();
         if (this.depth > 1) return [change(rows), false] as const;
         this.checkSnapshot(rows);
         rows.hasChanged = false;
         const result = change(rows);
-        const isCounted = (rows.hasChanged as boolean) && !this.isFirstFormat;
+        const isCounted = (rows.hasChanged as boolean) && !this.isFormat1;
         if (isCounted) rows.countCommit();
         return [result, isCounted] as const;
       });
@@ -190,31 +193,32 @@ export class Engine<K extends Key = Key> {
     });
   }
 
-  /** Until it is current, since this process may have overwritten a rival's later number. */
+  /** Writes the commit mark until that is current, since a write may overwrite another process's later mark. */
   private recordCommits(database: Database, rows: CheckedRows<K>): void {
     for (let recorded = 0; ; recorded = this.commits) {
       this.commits = rows.commits();
       const { lastPageNumber, pageSize } = database.getStats() as Statistics;
       database.resetReadTxn();
       if (this.commits === recorded) return;
-      files.recordReached(this.folder, { commits: this.commits, bytes: (lastPageNumber + 1) * pageSize });
+      files.writeCommitMark(this.folder, { commits: this.commits, bytes: (lastPageNumber + 1) * pageSize });
     }
   }
 
-  /** Where its newer meta page is lost, LMDB goes back to the older one in silence. */
+  /** Detects lost commits. If its newer meta page is lost, LMDB silently falls back to the older one. */
   private checkSnapshot(rows: CheckedRows<K>): void {
-    // This takes the snapshot, so it comes before the look at the file.
+    // This read takes the snapshot, so it must come before the file is checked.
     const commits = rows.commits();
-    if (this.isFirstFormat) this.checkStillThere();
+    if (this.isFormat1) this.checkFileUnchanged();
     if (commits < this.commits) throw files.wentBackward(this.options.kind, this.folder, commits, this.commits);
     this.commits = commits;
   }
 
+  /** Runs `work` on the open database, and converts its errors. It starts again if the folder was upgraded. */
   private use<T>(work: (opened: Opened<K>) => T): T {
     if (this.closed) throw new LogError("LOG_CLOSED", `The ${this.options.kind} at ${this.folder} is closed.`);
     this.depth++;
     try {
-      return work(this.opened ?? this.map());
+      return work(this.opened ?? this.openFile());
     } catch (error) {
       if (!(error instanceof Upgraded) || this.depth > 1)
         throw files.storageError(error, this.options.kind, this.folder);
@@ -226,21 +230,21 @@ export class Engine<K extends Key = Key> {
     return this.use(work);
   }
 
-  private map(): Opened<K> {
-    if (this.inode === undefined) this.isFirstFormat = files.isFirstFormat(this.folder);
-    else this.checkStillThere();
-    const { isFirstFormat, lmdb } = this;
-    if (!isFirstFormat) this.commits = Math.max(this.commits, files.reached(this.folder).commits);
-    const database = openDatabase(lmdb, join(this.folder, files.DATA), { isFirstFormat, shortFreeList: this.retrying });
+  private openFile(): Opened<K> {
+    if (this.inode === undefined) this.isFormat1 = files.isFormat1(this.folder);
+    else this.checkFileUnchanged();
+    const { isFormat1, lmdb } = this;
+    if (!isFormat1) this.commits = Math.max(this.commits, files.readCommitMark(this.folder).commits);
+    const database = openDatabase(lmdb, join(this.folder, files.DATA), { isFormat1, shortFreeList: this.retrying });
     const keys: unknown = this.options.binaryKeys ? BINARY_KEYS : orderedKeys(lmdb);
     this.opened = {
       database,
-      rows: new CheckedRows(database, keys as KeyEncoding<K>, !isFirstFormat),
-      held: new Set(),
+      rows: new CheckedRows(database, keys as KeyEncoding<K>, !isFormat1),
+      audits: new Set(),
     };
     this.inode ??= this.currentInode();
     engines.add(this);
-    if (isFirstFormat && !files.isFirstFormat(this.folder)) throw new Upgraded();
+    if (isFormat1 && !files.isFormat1(this.folder)) throw new Upgraded();
     return this.opened;
   }
 
@@ -248,22 +252,22 @@ export class Engine<K extends Key = Key> {
     return statSync(join(this.folder, files.DATA), { throwIfNoEntry: false })?.ino;
   }
 
-  /** Writing to a deleted file succeeds, and is lost. */
-  private checkStillThere(): void {
+  /** Throws if the data file was deleted or replaced, since a write to such a file would succeed and be lost. */
+  private checkFileUnchanged(): void {
     const inode = this.currentInode();
     if (inode === this.inode) return;
-    if (this.isFirstFormat && inode !== undefined && !files.isFirstFormat(this.folder)) throw new Upgraded();
+    if (this.isFormat1 && inode !== undefined && !files.isFormat1(this.folder)) throw new Upgraded();
     const message = `The ${this.options.kind} at ${this.folder} was deleted or replaced while it was open.`;
     throw new LogError("LOG_UNAVAILABLE", message);
   }
 }
 
-/** lmdb exports these two, but does not declare them. */
+/** Returns lmdb's own key encoding, whose two functions it exports but does not declare. */
 function orderedKeys(lmdb: Lmdb): KeyEncoding<Key> {
   const { keyValueToBuffer: encode, bufferToKeyValue: decode } = lmdb as unknown as {
     keyValueToBuffer: KeyEncoding<Key>["encode"];
     bufferToKeyValue: KeyEncoding<Key>["decode"];
   };
-  // Its reader wants bytes to spare after a number, which a copy in the pool has.
+  // Its decoder reads past the end of a number, so it gets a pooled copy, which has bytes to spare.
   return { encode, decode: (bytes) => decode(Buffer.from(bytes)) };
 }

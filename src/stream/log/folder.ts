@@ -1,4 +1,4 @@
-// What can be told of an engine's folder before LMDB opens it, and what LMDB's failures mean.
+// Checks an engine's folder before LMDB opens it, and translates LMDB's failures into LogErrors.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { constants } from "node:os";
@@ -7,11 +7,11 @@ import { crc32 } from "../bytes.js";
 import { LogError } from "../errors.js";
 
 export interface FolderKind {
-  /** One word, for messages and for the FORMAT file: "log", "replica". */
+  /** One word such as "log" or "replica", which is used in messages and in the FORMAT file. */
   readonly kind: string;
-  /** The layout of the rows. A folder with a later one is refused. */
+  /** The version of the rows' layout. A folder with a later version is refused. */
   readonly format: number;
-  /** Whether to make it where there is none. */
+  /** Whether to create the folder if it does not exist. */
   readonly create: boolean;
 }
 
@@ -21,26 +21,26 @@ const HOW_TO_MAKE: Readonly<Record<string, string>> = {
 };
 
 export const DATA = "data.mdb";
-/** What LMDB calls the lock of a data file that it is given by name. */
+/** LMDB adds this to a data file's name to get the name of its lock file. */
 export const LOCK_SUFFIX = "-lock";
-/** The data file that an upgrade is writing. */
+/** The new data file that an upgrade is writing. */
 export const UPGRADE = "upgrade.mdb";
-/** Only format 1 has these two. */
-export const FIRST_LOCK = "lock.mdb";
-export const FIRST_SIZE = "SIZE";
+/** Only a folder of format 1 has these two files. */
+export const FORMAT_1_LOCK = "lock.mdb";
+export const FORMAT_1_SIZE = "SIZE";
 const REACHED = "REACHED";
 const MARKER = "FORMAT";
-/** What an empty folder may hold: hidden files, a file system's own, and the marker of a process that got there first. */
-const HARMLESS = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|FORMAT\.)/;
+/** An empty folder may hold hidden files, a file system's own files, and another process's draft of the marker. */
+const IGNORED_FILES = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|FORMAT\.)/;
 
-/** Checks that the folder holds this kind of data, or marks a new one as doing so. Gives its absolute path. */
+/** Checks that the folder holds this kind of data, or marks a new one as doing so. It returns the absolute path. */
 export function claimFolder(path: string, wanted: FolderKind): string {
   const folder = resolve(path);
   try {
     if (!fs.existsSync(join(folder, MARKER))) mark(folder, wanted);
     checkMarker(folder, wanted);
     checkSize(folder, wanted.kind);
-    const files = [DATA, DATA + LOCK_SUFFIX, FIRST_LOCK].map((name) => join(folder, name));
+    const files = [DATA, DATA + LOCK_SUFFIX, FORMAT_1_LOCK].map((name) => join(folder, name));
     for (const file of files) fs.accessSync(fs.existsSync(file) ? file : folder, fs.constants.R_OK | fs.constants.W_OK);
   } catch (error) {
     throw storageError(error, wanted.kind, folder);
@@ -51,7 +51,7 @@ export function claimFolder(path: string, wanted: FolderKind): string {
 function mark(folder: string, { kind, format, create }: FolderKind): void {
   const found = fs.statSync(folder, { throwIfNoEntry: false });
   if (found?.isDirectory() === false) throw refused(`${folder} is a file, but a ${kind} is a folder.`);
-  const other = found && fs.readdirSync(folder).find((name) => !HARMLESS.test(name));
+  const other = found && fs.readdirSync(folder).find((name) => !IGNORED_FILES.test(name));
   if (fs.existsSync(join(folder, MARKER))) return;
   if (other) throw refused(`${folder} is not a ${kind}: it holds ${other}. Name a ${kind}, or a new or empty folder.`);
   if (!create)
@@ -75,7 +75,7 @@ function readMarker(folder: string): { readonly kind: string | undefined; readon
   return { kind, format: Number(format) };
 }
 
-/** Makes its files' names survive a power cut. Windows has no such call. */
+/** Makes the names of a folder's files survive a power cut. Windows has no call for that. */
 export function flushFolder(folder: string): void {
   if (process.platform === "win32") return;
   const handle = fs.openSync(folder, "r");
@@ -96,17 +96,20 @@ function checkMarker(folder: string, { kind, format }: FolderKind): void {
   throw refused(`${problem} Upgrade avrolve. Nothing was changed.`);
 }
 
-/** Whether the data file is of format 1. An upgrade changes the marker first, and then renames its draft. */
-export function isFirstFormat(folder: string): boolean {
+/**
+ * Tells whether the data file is of format 1. An upgrade changes the marker before it renames its new file into place,
+ * so the marker alone does not tell.
+ */
+export function isFormat1(folder: string): boolean {
   return readMarker(folder).format === 1 || fs.existsSync(join(folder, UPGRADE));
 }
 
-/** The data file never shrinks. LMDB does not notice when it has, and dies of SIGBUS on the first missing page. */
+/** Detects a truncated data file. LMDB does not, and would die of SIGBUS on the first missing page. */
 function checkSize(folder: string, kind: string): void {
-  const least = isFirstFormat(folder) ? Number(textOf(join(folder, FIRST_SIZE))) : reached(folder).bytes;
+  const least = isFormat1(folder) ? Number(textOf(join(folder, FORMAT_1_SIZE))) : readCommitMark(folder).bytes;
   const size = fs.statSync(join(folder, DATA), { throwIfNoEntry: false })?.size ?? 0;
-  // An upgrade may have put a smaller file in its place meanwhile.
-  if (size < least && (size < reached(folder).bytes || isFirstFormat(folder)))
+  // An upgrade may have replaced the file with a smaller one meanwhile, so the mark is read again.
+  if (size < least && (size < readCommitMark(folder).bytes || isFormat1(folder)))
     throw damaged(kind, folder, new Error(`${DATA} has ${size} bytes, but it had ${least}`));
 }
 
@@ -119,27 +122,28 @@ function textOf(file: string): string {
   }
 }
 
-/** What is on disk for certain. */
-interface Reached {
+/** The commit count and the file size that the data file is known to have reached. It is kept in the file REACHED. */
+interface CommitMark {
   readonly commits: number;
   readonly bytes: number;
 }
 
-/** Of one width, so that it is overwritten in place, and with a checksum, since a power cut may tear it. */
-function lineOf({ commits, bytes }: Reached): string {
+/** The line has a fixed width so that it is overwritten in place, and a checksum because a power cut may tear it. */
+function lineOf({ commits, bytes }: CommitMark): string {
   const padded = (number: number): string => String(number).padStart(16, "0");
   const text = `${padded(commits)} ${padded(bytes)}`;
   return `${text} ${padded(crc32(Buffer.from(text)))}\n`;
 }
 
-export function reached(folder: string): Reached {
+/** A mark that is missing or torn reads as zero. */
+export function readCommitMark(folder: string): CommitMark {
   const line = textOf(join(folder, REACHED));
   const [commits = 0, bytes = 0] = line.split(" ").map(Number);
   return line === lineOf({ commits, bytes }) ? { commits, bytes } : { commits: 0, bytes: 0 };
 }
 
-/** It follows the commit and is not flushed, so it may be behind the data file, but is never ahead. */
-export function recordReached(folder: string, { commits, bytes }: Reached): void {
+/** The mark is written after the commit and is not flushed, so it may be behind the data file but is never ahead. */
+export function writeCommitMark(folder: string, { commits, bytes }: CommitMark): void {
   try {
     const line = lineOf({ commits, bytes: Math.min(bytes, fs.statSync(join(folder, DATA)).size) });
     const file = fs.openSync(join(folder, REACHED), fs.constants.O_WRONLY | fs.constants.O_CREAT);
@@ -149,45 +153,46 @@ export function recordReached(folder: string, { commits, bytes }: Reached): void
       fs.closeSync(file);
     }
   } catch {
-    // On a full disk, the check is all that is lost.
+    // If the disk is full, only the check for lost commits is weakened.
   }
 }
 
 export function wentBackward(kind: string, folder: string, commits: number, had: number): LogError {
   const problem = new Error(`it went backward, from commit ${had} to commit ${commits}`);
-  const wayOut = kind === "log" ? ` To go on without the later commits, delete its file ${REACHED}.` : "";
-  return damaged(kind, folder, problem, wayOut);
+  const alternative = kind === "log" ? ` To go on without the later commits, delete its file ${REACHED}.` : "";
+  return damaged(kind, folder, problem, alternative);
 }
 
 function refused(message: string): LogError {
   return new LogError("LOG_REFUSED", message);
 }
 
-function damaged(kind: string, folder: string, cause: Error, wayOut = ""): LogError {
+function damaged(kind: string, folder: string, cause: Error, alternative = ""): LogError {
   const replica = kind === "version" ? dirname(dirname(folder)) : folder;
   const advice =
     kind === "log"
       ? "Restore it from a copy, or start a new one."
       : `Stop what ingests into ${replica}, delete that folder, and run avrolve ingest to fill it from the log.`;
-  const message = `The ${kind} at ${folder} is damaged (${cause.message}). ${advice}${wayOut}`;
+  const message = `The ${kind} at ${folder} is damaged (${cause.message}). ${advice}${alternative}`;
   return new LogError("LOG_UNAVAILABLE", message, { cause });
 }
 
-/** A row is not what was stored. The engine reports it as damage to its folder. */
+/** A row is not as it was stored. The engine reports this as damage to its folder. */
 export class BadRowError extends Error {}
 
 /** MDB_PAGE_NOTFOUND, MDB_CORRUPTED, MDB_VERSION_MISMATCH, MDB_INVALID, MDB_CURSOR_FULL and MDB_INCOMPATIBLE. */
-const DAMAGE = [-30797, -30796, -30794, -30793, -30787, -30784];
-/** What lmdb says of a row's damaged flags or length. These have no code of their own. */
+const DAMAGE_CODES = [-30797, -30796, -30794, -30793, -30787, -30784];
+/** lmdb reports a row's damaged flags or length with these messages, and with no code. */
 const DAMAGED_ROW = /Invalid dupdata flag|^Invalid key size/;
 
 /** MDB_NOTFOUND, MDB_BAD_TXN and MDB_BAD_VALSIZE. */
 const FREE_LIST_FAULTS = [-30798, -30782, -30781];
 
 /**
- * lmdb 3.5.9 can fail a sound commit, and change nothing: while it saves a list of free pages too long for one page,
- * it looks for more in the leaf that it has just emptied. It happens as the list is loaded anew, which a restart or
- * another process's commit brings about. The same commit may fail again unless it loads fewer.
+ * Recognises a bug of lmdb 3.5.9, which fails a sound commit and changes nothing. While it saves a list of free pages
+ * that is too long for one page, it looks for more in the leaf that it has just emptied. That happens when the list is
+ * loaded again, after a restart or another process's commit. The same commit may keep failing unless it loads fewer
+ * pages.
  */
 export function isFreeListFault(error: unknown): boolean {
   return (
@@ -195,13 +200,13 @@ export function isFreeListFault(error: unknown): boolean {
   );
 }
 
-/** Makes a LogError of a failure of LMDB or the file system, and leaves any other error as it is. */
+/** Converts a failure of LMDB or of the file system to a LogError, and returns any other error as it is. */
 export function storageError(cause: unknown, kind: string, folder: string): unknown {
   if (cause instanceof BadRowError) return damaged(kind, folder, cause);
   const { name: kindOfError, code, message } = (cause ?? {}) as Error & { code?: unknown };
-  // Theirs are plain Errors. An abort or a registry's refusal has a number for a code too.
+  // Both throw plain Errors. The test is needed because an abort or a registry's refusal has a numeric code too.
   if (kindOfError !== "Error") return cause;
-  if (DAMAGE.includes(code as number) || DAMAGED_ROW.test(message)) return damaged(kind, folder, cause as Error);
+  if (DAMAGE_CODES.includes(code as number) || DAMAGED_ROW.test(message)) return damaged(kind, folder, cause as Error);
   const name = Object.entries(constants.errno).find((entry) => entry.includes(code as string))?.[0];
   if (name === undefined && typeof code !== "number") return cause;
   const where = `The ${kind} at ${folder}`;

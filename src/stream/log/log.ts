@@ -1,36 +1,40 @@
-// All that the runtime asks of a transport. test/stream/log/contract.ts holds each one to it.
+// The interface of a log: all that avrolve needs of Kafka or of a folder. test/stream/log/contract.ts tests each one.
 
-/** Headers keep their order. A name may repeat, and may be any text. */
+/** A message's header. Headers keep their order, and a name may be any text and may repeat. */
 export type Header = readonly [name: string, value: Uint8Array | null];
 
-/** Its bytes must not change until its append has settled. */
+/** A message to append. Its bytes must not change until the append has settled. */
 export interface Message {
   readonly key: Uint8Array | null;
   readonly value: Uint8Array | null;
   readonly headers: readonly Header[];
-  /** In milliseconds since 1970. Default, and for -1: the time of the append. A topic may be set to give that in any case. */
+  /**
+   * In milliseconds since 1970. If it is absent or -1, the log uses the time of the append. A Kafka topic can be
+   * configured to do that always.
+   */
   readonly timestamp?: number | undefined;
 }
 
-/** Its bytes are never overwritten. */
+/** A message that was read from a log. Its bytes are never overwritten. */
 export interface LoggedMessage extends Message {
-  /** Rises within a partition, with gaps. */
+  /** Offsets increase within a partition, and may have gaps. */
   readonly offset: number;
-  /** -1 where the log has none. */
+  /** It is -1 if the log has no timestamp for the message. */
   readonly timestamp: number;
 }
 
+/** Consecutive messages of one partition. */
 export interface Batch {
   readonly partition: number;
-  /** Empty where the reader only passed over a gap. */
+  /** The list is empty if the reader has only skipped a gap in the offsets. */
   readonly messages: readonly LoggedMessage[];
-  /** Where a reader that has seen this batch resumes. It reaches `end` even if the partition ends in a gap. */
+  /** The offset at which to resume after this batch. It reaches `end` even if the partition ends in a gap. */
   readonly next: number;
-  /** The partition's end when the batch was read. */
+  /** The partition's end offset when the batch was read. */
   readonly end: number;
 }
 
-/** A partition's offsets are at least `start`, and below `end`. */
+/** The range of a partition's offsets, from `start` up to but not including `end`. */
 export interface Extent {
   readonly start: number;
   readonly end: number;
@@ -38,112 +42,114 @@ export interface Extent {
 
 export interface TopicSettings {
   readonly partitions: number;
-  /** The key, value and headers of the largest message to take. */
+  /** The size of the largest message to accept, counting its key, value and headers. */
   readonly maxMessageBytes: number;
 }
 
-/** Gives each partition's messages in order, reads only a bounded way ahead, and waits for more until it is stopped. */
+/** Yields each partition's messages in order, and waits for more until it is stopped. Its read-ahead is bounded. */
 export interface LogReader extends AsyncIterable<Batch> {
-  /** No batch of this partition is given until it is resumed. */
+  /** Stops yielding batches of this partition until it is resumed. */
   pause(partition: number): void;
   resume(partition: number): void;
 }
 
-/** A consumer group's place in a partition. */
+/** A consumer group's committed offset in a partition. */
 export interface Committed {
-  /** Where the group resumes. */
+  /** The offset at which the group resumes. */
   readonly offset: number;
-  /** ASCII, up to 4,000 characters. It is a convenience, which a log may refuse to keep, and then reads as empty. */
+  /** Up to 4,000 ASCII characters. A log may decline to store it, and it then reads as empty. */
   readonly metadata: string;
 }
 
-/** Each `assigned` is followed by `revoking` or `lost` before the next, and nothing is called after `failed` or `leave`. */
+/**
+ * Receives a group member's rebalances. Each `assigned` is followed by `revoking` or `lost` before the next `assigned`.
+ * Nothing is called after `failed`, or once the member has left.
+ */
 export interface GroupListener {
-  /** The member holds these partitions, which may be none. */
+  /** The member now owns these partitions. The list may be empty. */
   assigned(partitions: readonly number[]): void;
   /**
-   * The group is about to deal again. Until this resolves the member stays alive and may commit, and nobody else gets
-   * its partitions, unless the group loses patience first. It never rejects.
+   * The group is about to rebalance. Until this resolves, the member stays alive and may commit, and no other member
+   * gets its partitions, unless the rebalance times out. It must not reject.
    */
   revoking(): Promise<void>;
-  /** Others may hold its partitions by now. It may also come during `revoking`. The member joins again by itself. */
+  /** Others may own the partitions by now. This can also happen during `revoking`. The member rejoins by itself. */
   lost(): void;
-  /** It is out for good: the log was closed, has refused it, or stayed out of reach, or the topic is gone. */
+  /** The member has left for good: the log was closed, refused it or stayed unreachable, or the topic is gone. */
   failed(error: unknown): void;
 }
 
-/** It keeps itself alive in the background, however long its owner takes over a record. */
+/** A member of a consumer group. It stays alive in the background, however long its owner takes over a record. */
 export interface GroupMember {
-  /** Resolves with false, having stored nothing, where the member no longer holds those partitions. */
+  /** Commits offsets. It stores nothing and resolves with false if the member no longer owns those partitions. */
   commit(offsets: ReadonlyMap<number, Committed>): Promise<boolean>;
-  /** The others get its partitions at once. It never rejects. */
+  /** Leaves the group, so that other members get the partitions at once. It never rejects. */
   leave(): Promise<void>;
 }
 
-/** Only `openLog` and `kafkaLog` make one. Failures are LogErrors, thrown once retrying has not helped. */
+/**
+ * A set of topics, in a Kafka cluster or in a folder. Get one from `openLog` or `kafkaLog`. A call that still fails
+ * after retries rejects with a LogError.
+ */
 export interface Log {
-  /** For messages: a folder, or brokers' addresses. It holds no secret. */
+  /** What error messages call the log: its folder, or its brokers' addresses. It contains no secret. */
   readonly name: string;
-  /** The same by whichever path or address the log is reached, and different for every other log. */
+  /** Returns an id that is unique to this log, and is the same by whichever path or address the log is reached. */
   id(): Promise<string>;
-  /** Makes a topic that keeps all its messages. One that exists is left as it is. @internal */
+  /** Creates a topic with unlimited retention. A topic that exists is left as it is. @internal */
   createTopic(topic: string, settings: TopicSettings): Promise<void>;
-  /** Does nothing where there is no such topic. */
+  /** Deletes a topic and its messages. It does nothing if there is no such topic. */
   deleteTopic(topic: string): Promise<void>;
   /**
-   * Different once the topic has been deleted and made again, and undefined where there is none. Compare two with
-   * `isSameTopic`, since Kafka before 2.8 has no ids.
-   * @internal
+   * Returns the topic's id, or undefined if there is no such topic. A topic that is deleted and recreated gets a new
+   * id. Compare ids with `isSameTopic`, since Kafka before 2.8 has none. @internal
    */
   topicId(topic: string): Promise<string | undefined>;
   /**
-   * Fails with LOG_REFUSED where the topic is compacted, or would drop a message sooner than after `millis`. With
-   * `onlyWarn` it tells the log's owner instead. Absent from a log that removes nothing by itself.
-   * @internal
+   * Fails with LOG_REFUSED if the topic is compacted, or keeps messages for less than `millis`. With `onlyWarn` it
+   * gives a warning instead. A log that never removes messages by itself lacks this method. @internal
    */
   checkRetention?(topic: string, millis: number, onlyWarn?: boolean): Promise<void>;
-  /** True also where it cannot be told. Absent from a log that never compacts. @internal */
+  /** Returns true if the topic is compacted, or if that is unknown. A log that never compacts lacks it. @internal */
   mayBeCompacted?(topic: string): Promise<boolean>;
-  /** One for each partition, or undefined where there is no such topic. @internal */
+  /** Returns each partition's range of offsets, or undefined if there is no such topic. @internal */
   extents(topic: string): Promise<Extent[] | undefined>;
-  /** The names of the topics that begin so, sorted. @internal */
+  /** Lists the topics whose names have this prefix, in sorted order. @internal */
   topicsStartingWith(prefix: string): Promise<string[]>;
   /**
-   * Removes each named partition's messages below that offset, which becomes its start. An offset at or below the start
-   * does nothing, and one past the end is an error. The end stays where it is.
-   * @internal
+   * Removes the messages below the given offset in each listed partition, which then starts there. An offset at or
+   * below the start does nothing, and one past the end is an error. The end does not move. @internal
    */
   trim(topic: string, before: ReadonlyMap<number, number>): Promise<void>;
   /**
-   * Resolves once the messages are durable. Appends to a partition land in the order of the calls, awaited or not; a
-   * retry may repeat messages. When one fails, so do those waiting behind it, and any first part of them may have landed.
-   * @internal
+   * Resolves once the messages are durable. Appends to a partition are stored in the order of the calls, even if they
+   * are not awaited, though a retry may repeat messages. When one fails, so do those queued behind it, and any prefix
+   * of their messages may have been stored. @internal
    */
   append(topic: string, partition: number, messages: readonly Message[]): Promise<void>;
   /**
-   * Reads the partitions in `from`, each from that offset on. The iteration ends quietly on `signal`. An offset outside
-   * the partition's extent, as after retention, is an error. It holds to the topic of `topicId`, or else to the one that
-   * it finds first: it gives no batch of another, and fails with NO_SUCH_TOPIC once that one is gone, even while idle.
-   * @internal
+   * Reads each partition in `from`, starting at that offset. The iteration ends without an error when `signal` aborts.
+   * An offset outside the partition's extent, as after retention, is an error.
+   *
+   * The reader is bound to the topic with `topicId`, or else to the one that it finds first. It yields no batch of any
+   * other, and fails with NO_SUCH_TOPIC once that topic is gone, even while idle. @internal
    */
   read(topic: string, from: ReadonlyMap<number, number>, signal?: AbortSignal, topicId?: string): LogReader;
   /**
-   * Divides a topic's partitions among the group's live members, and yields this member's share whenever it changes.
-   * A member that has stalled may learn late that its share has moved; it then yields an empty share first, even if
-   * the same comes back. Ending the iteration, or `signal`, leaves.
-   * @internal
+   * Divides a topic's partitions among the group's live members, and yields this member's share whenever that changes.
+   * A member that has stalled may learn late that its share has moved. It then yields an empty share first, even if it
+   * gets the same partitions back. The member leaves when the iteration ends or `signal` aborts. @internal
    */
   join(topic: string, group: string, signal?: AbortSignal): AsyncIterable<readonly number[]>;
   /**
-   * Joins the consumer group of exactly this name, whose other members may be other clients, or read other topics.
-   * Unlike `join`, it hands partitions over in turn, so that no two members work on one at once.
-   * @internal
+   * Joins the consumer group with exactly this name, whose other members may be other clients or may read other topics.
+   * Unlike `join`, it revokes a partition before it reassigns it, so two members never work on one at once. @internal
    */
   subscribe(topic: string, group: string, listener: GroupListener): GroupMember;
-  /** By partition, for those in which the group has committed. @internal */
+  /** Returns the group's offset for each partition in which it has committed one. @internal */
   committed(topic: string, group: string): Promise<Map<number, Committed>>;
-  /** For each partition, the offset of its first message whose timestamp is `time` or later, or else its end. @internal */
+  /** Returns each partition's first offset with a timestamp of `time` or later, or else its end. @internal */
   offsetsAt(topic: string, time: number): Promise<number[]>;
-  /** Waits for appends under way, and ends every reader and membership. */
+  /** Waits for the appends in progress, and ends every reader and group membership. */
   close(): Promise<void>;
 }

@@ -9,16 +9,19 @@ import { Settings } from "./kafka/settings.js";
 import type { Log } from "./log.js";
 
 export interface OpenLogOptions extends Omit<KafkaLogOptions, "name"> {
-  /** Whether to make a log in a folder that holds none. Default: true. */
+  /** Whether to create the log if the folder holds none. The default is true. */
   readonly create?: boolean | undefined;
-  /** How long a dead member of a group keeps its share. Default: 5,000 in a folder, and 10,000 on Kafka. */
+  /** How long a dead member of a group keeps its partitions. The default is 5,000 in a folder, and 10,000 on Kafka. */
   readonly leaseMillis?: number | undefined;
 }
 
-/** Opens the log in a folder, or at `kafka://host:port[,host:port][?config=FILE]`, whose settings beat `options`. */
+/**
+ * Opens the log in a folder, or the Kafka cluster at `kafka://host:port[,host:port][?config=FILE]`. Settings in the
+ * location or its file override `options`.
+ */
 export async function openLog(location: string, options: OpenLogOptions = {}): Promise<Log> {
   if (/^kafka:\/\//i.test(location)) return openKafka(new Settings(location), options);
-  // A mistyped address must not become a folder that takes a push and reports success.
+  // A mistyped address must not become a folder, which would accept a push and report success.
   if (/^\s*$|^\s*[\w+.-]{2,}:\/|^\s*kafka(:|\/\/)|^[\w.,:-]+:\d+(\?|$)/i.test(location)) {
     const message = "A log is a folder, or kafka://host:port. If this one is a folder, start its path with ./";
     throw new LogError("LOG_REFUSED", message);

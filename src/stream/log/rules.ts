@@ -1,10 +1,10 @@
-// What both transports refuse, in the same words.
+// The checks that every kind of log makes, so that all refuse the same things with the same messages.
 import { LogError } from "../errors.js";
 import type { Extent, Message, TopicSettings } from "./log.js";
 
 const MAX_PARTITIONS = 10_000;
 export const MAX_MESSAGE_BYTES = 64 * 2 ** 20;
-/** The id of every topic on Kafka before 2.8. It is Kafka's own word for none. */
+/** Kafka's zero UUID, which means "no id". Every topic has it on Kafka before 2.8. */
 export const NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA";
 
 export function messageBytes({ key, value, headers }: Message): number {
@@ -14,7 +14,7 @@ export function messageBytes({ key, value, headers }: Message): number {
   return bytes;
 }
 
-/** Kafka's rule, so that any topic can be mirrored to it. */
+/** Applies Kafka's rule for names to every log, so that any topic can be mirrored to Kafka. */
 export function isTopicName(name: string): boolean {
   return /^(?!\.\.?$)[\w.-]{1,249}$/.test(name);
 }
@@ -73,19 +73,16 @@ export function topicDeleted(log: string, topic: string): LogError {
   return new LogError("NO_SUCH_TOPIC", `The topic ${topic} in ${log} was deleted.`);
 }
 
-export function topicMadeAgain(log: string, topic: string): LogError {
-  return new LogError("NO_SUCH_TOPIC", `The topic ${topic} in ${log} was deleted and made again.`);
-}
-
-/** Where either has no id, as before a cluster's upgrade, nothing says that they differ. */
+/** Compares two topic ids. If either is missing, as before a cluster's upgrade, the topics are taken to be the same. */
 export function isSameTopic(id: string, other: string): boolean {
   return id === other || id === NO_TOPIC_ID || other === NO_TOPIC_ID;
 }
 
-/** `found` is the id that the name has now, and `wanted` the one that it must have. Gives `found`. */
+/** Returns `found`, the id that the topic has now. It throws if there is none, or if `wanted` is another topic's. */
 export function checkTopicId(log: string, topic: string, found: string | undefined, wanted?: string): string {
   if (found === undefined) throw (wanted === undefined ? noSuchTopic : topicDeleted)(log, topic);
-  if (wanted !== undefined && !isSameTopic(found, wanted)) throw topicMadeAgain(log, topic);
+  if (wanted !== undefined && !isSameTopic(found, wanted))
+    throw new LogError("NO_SUCH_TOPIC", `The topic ${topic} in ${log} was deleted and made again.`);
   return found;
 }
 

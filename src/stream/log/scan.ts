@@ -7,8 +7,8 @@ export interface ScanOptions {
 }
 
 /**
- * Reads many partitions with one reader, each from its offset until `take` says that it has had enough. Every
- * partition must have something to read. It ends quietly on the signal.
+ * Reads several partitions with one reader, each from its offset until `take` returns true for one of its batches.
+ * Every partition must have something to read. It ends without an error when the signal aborts.
  */
 export async function scan(
   log: Log,

@@ -1,20 +1,21 @@
-// From format 1 to 2: the rows are copied, with checksums, into a new data file that then takes the old one's name.
-// A release that has the old file open sees that it was replaced, so it never writes a row without them.
+// Upgrades a folder from format 1 to 2. The rows are copied, with checksums, into a new data file that then takes the
+// old one's name. An older release that has the old file open sees that it was replaced, so it never writes a row
+// without checksums.
 import { renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { CheckedRows, type Database, type KeyEncoding } from "./checked-rows.js";
 import { type Lmdb, openDatabase } from "./database.js";
-import { DATA, FIRST_LOCK, FIRST_SIZE, flushFolder, LOCK_SUFFIX, UPGRADE, writeMarker } from "./folder.js";
+import { DATA, flushFolder, FORMAT_1_LOCK, FORMAT_1_SIZE, LOCK_SUFFIX, UPGRADE, writeMarker } from "./folder.js";
 
 export const BINARY_KEYS: KeyEncoding<Buffer> = { encode: (key) => key, decode: (key) => key };
 const COMMIT_BYTES = 8 * 2 ** 20;
-/** How the keys begin of the rows from which every read and append starts. */
+/** The key prefix of the rows that every read and append looks up first, for each kind of folder. */
 const ROOTS: Readonly<Record<string, string>> = { log: "topic", replica: "store/" };
 
-/** Runs within a write transaction of `old`, which keeps all other writers and upgrades waiting. */
+/** Call this inside a write transaction on `old`, which keeps all other writers and upgrades waiting. */
 export function upgrade(lmdb: Lmdb, old: Database, folder: string, kind: string): void {
   const draft = join(folder, UPGRADE);
-  // Emptied and never removed, since it may be the only sign that the data file is still the old one.
+  // The draft is emptied but never removed, since it may be the only sign that the data file is still the old one.
   writeFileSync(draft, "");
   try {
     copy(lmdb, old, draft);
@@ -29,8 +30,8 @@ export function upgrade(lmdb: Lmdb, old: Database, folder: string, kind: string)
   flushFolder(folder);
   renameSync(draft, join(folder, DATA));
   flushFolder(folder);
-  for (const name of [FIRST_SIZE, FIRST_LOCK]) rmSync(join(folder, name), { force: true });
-  retire(old, kind);
+  for (const name of [FORMAT_1_SIZE, FORMAT_1_LOCK]) rmSync(join(folder, name), { force: true });
+  disableOldFile(old, kind);
 }
 
 function copy(lmdb: Lmdb, old: Database, file: string): void {
@@ -56,8 +57,8 @@ function copy(lmdb: Lmdb, old: Database, file: string): void {
   }
 }
 
-/** A release that reads the old file, or is already waiting to write to it, must fail rather than go on unseen. */
-function retire(old: Database, kind: string): void {
+/** Removes the root rows of the old file, so that an older release that still reads it, or waits to write, fails. */
+function disableOldFile(old: Database, kind: string): void {
   const root = ROOTS[kind];
   if (root === undefined) return;
   for (const key of [...old.getKeys({ start: Buffer.from(root), end: Buffer.from(`${root}\x7f`) })])

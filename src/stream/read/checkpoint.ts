@@ -1,3 +1,4 @@
+// Serializes a consumer's checkpoint, and checks that one belongs to a topic before reading resumes from it.
 import { ConsumerCheckpoint, type Landmark } from "../../generated/ConsumerCheckpoint.js";
 import { PartitionState } from "../../generated/PartitionState.js";
 import { UnknownVersionError } from "../../wire/errors.js";
@@ -13,17 +14,18 @@ export interface Checkpoint {
   readonly topic: string;
   readonly topicId: string;
   readonly states: PartitionState[];
+  /** The offset and checksum of the last message read from each partition. They show a topic that was restored. */
   readonly landmarks: Landmark[];
 }
 
-/** One of format 1 has no id, and is taken to be of the topic of its name if its landmarks are there. */
-type Stored = Omit<Checkpoint, "topicId"> & { readonly topicId: string | null };
+/** A checkpoint of format 1 has no topic id. It is accepted if the topic of that name still has its landmarks. */
+type StoredCheckpoint = Omit<Checkpoint, "topicId"> & { readonly topicId: string | null };
 
 export function landmarkOf(partition: number, { offset, value }: LoggedMessage): Landmark {
   return { partition, offset: BigInt(offset), checksum: BigInt(value ? crc32(value) : 0) };
 }
 
-/** Taken with zero for the checksum, which is the first field and follows the two bytes of the frame. */
+/** Computes the checksum as if its own field were zero. That field is a varint after the two bytes of the frame. */
 function checksumOf(bytes: Uint8Array): bigint {
   const end = bytes.findIndex((byte, index) => index >= 2 && byte < 0x80) + 1;
   return BigInt(crc32(Buffer.concat([bytes.subarray(0, 2), Uint8Array.of(0), bytes.subarray(end)])));
@@ -31,16 +33,16 @@ function checksumOf(bytes: Uint8Array): bigint {
 
 export function sealCheckpoint(saved: ConsumerCheckpoint): Uint8Array {
   const checksum = checksumOf(ConsumerCheckpoint.serialize(saved));
-  // A plain Uint8Array, whose `slice` copies and whose JSON is not a Buffer's.
+  // Users get a plain Uint8Array, because a Buffer's `slice` does not copy and its JSON has another shape.
   return new Uint8Array(ConsumerCheckpoint.serialize({ ...saved, checksum }));
 }
 
-export function writeCheckpoint(checkpoint: Stored): Uint8Array {
+export function writeCheckpoint(checkpoint: StoredCheckpoint): Uint8Array {
   const states = checkpoint.states.map((state) => PartitionState.serialize(state));
   return sealCheckpoint({ ...checkpoint, checksum: 0n, stateSchema: shortSchema(PartitionState), states });
 }
 
-function parse(bytes: Uint8Array): Stored {
+function parse(bytes: Uint8Array): StoredCheckpoint {
   const { magicByte, versions: formats } = ConsumerCheckpoint;
   if (bytes[0] === magicByte && bytes[1]! > formats.at(-1)!) {
     const problem = `The checkpoint has format ${bytes[1]!}, but this avrolve reads format ${formats.join(", ")}.`;
@@ -59,13 +61,20 @@ function parse(bytes: Uint8Array): Stored {
   }
 }
 
-/** A restored topic keeps its id, so only its messages tell. Landmarks that retention has removed say nothing. */
-async function hasLandmarks(log: Log, { topic, landmarks }: Stored, { id, extents }: FoundTopic): Promise<boolean> {
+/**
+ * Tells whether the topic still holds the messages that the checkpoint last read. A topic that was restored from a
+ * backup keeps its id, so only its messages can show that. Landmarks that retention has removed are ignored.
+ */
+async function hasLandmarks(
+  log: Log,
+  { topic, landmarks }: StoredCheckpoint,
+  { id, extents }: FoundTopic,
+): Promise<boolean> {
   if (landmarks.some(({ partition, offset }) => offset >= (extents[partition]?.end ?? 0))) return false;
-  const kept = landmarks.filter(({ partition, offset }) => offset >= extents[partition]!.start);
-  const unseen = new Map(kept.map((landmark) => [landmark.partition, landmark]));
+  const retained = landmarks.filter(({ partition, offset }) => offset >= extents[partition]!.start);
+  const unseen = new Map(retained.map((landmark) => [landmark.partition, landmark]));
   if (unseen.size === 0) return true;
-  const from = new Map(kept.map(({ partition, offset }) => [partition, Number(offset)]));
+  const from = new Map(retained.map(({ partition, offset }) => [partition, Number(offset)]));
   const reader = log.read(topic, from, undefined, id);
   for await (const { partition, messages } of reader) {
     const expected = unseen.get(partition);
@@ -79,6 +88,7 @@ async function hasLandmarks(log: Log, { topic, landmarks }: Stored, { id, extent
   return true;
 }
 
+/** Parses a checkpoint. It throws BAD_CHECKPOINT if that is damaged, or was not taken on this very topic. */
 export async function readCheckpoint(
   bytes: Uint8Array,
   log: Log,
@@ -97,17 +107,22 @@ export async function readCheckpoint(
   throw refusal(`was taken on messages that ${topic} does not hold: the topic was made again, or restored`);
 }
 
-/** Where a consumer with this checkpoint resumes each partition. */
+/** Returns the offset at which a consumer with this checkpoint resumes each partition. */
 export function positionsIn(bytes: Uint8Array): number[] {
   return parse(bytes).states.map(({ position }) => Number(position));
 }
 
-/** Keeps the producers that wrote last: `kept` that have closed, and as many that have not. A message of another is then a fault. */
-export function withoutOldProducers(bytes: Uint8Array, kept: number): Uint8Array {
+/**
+ * Shrinks a checkpoint to the producers that wrote last: `count` that have closed, and as many that have not. A later
+ * message from a producer that was left out is reported as a fault.
+ */
+export function withoutOldProducers(bytes: Uint8Array, count: number): Uint8Array {
   const saved = parse(bytes);
   const states = saved.states.map((state) => {
     const byAge = state.producers.toSorted((a, b) => a.sentAt.getTime() - b.sentAt.getTime());
-    const old = new Set([true, false].flatMap((is) => byAge.filter(({ finished }) => finished === is).slice(0, -kept)));
+    const closed = byAge.filter(({ finished }) => finished);
+    const open = byAge.filter(({ finished }) => !finished);
+    const old = new Set([...closed.slice(0, -count), ...open.slice(0, -count)]);
     return { ...state, producers: state.producers.filter((producer) => !old.has(producer)) };
   });
   return writeCheckpoint({ ...saved, states });

@@ -7,13 +7,19 @@ import type { KeyCodec } from "../envelope/keys.js";
 import type { MessageError } from "../errors.js";
 import type { EventListener } from "../events.js";
 
-/** A time, an offset in every partition, or an offset for each partition that is named and the start of the others. */
+/**
+ * Where a consumer starts: at either end, at a time, at one offset in every partition, or at an offset by partition. A
+ * partition that is not listed is read from its start.
+ */
 export type Start = "start" | "end" | Date | number | Readonly<Record<number, number>>;
 
-/** "nearest" is the start for a position that retention has removed, and the end for one that lies beyond it. */
+/**
+ * Where a consumer continues when its offset is outside the partition. "nearest" means the start if retention has
+ * removed the offset, and the end if the offset lies beyond it.
+ */
 export type OutOfRange = "fail" | "start" | "end" | "nearest";
 
-/** A message as the log has it. */
+/** A message as it is in the log, before any decoding. */
 export interface RawMessage {
   readonly key: Uint8Array | null;
   readonly value: Uint8Array | null;
@@ -21,41 +27,55 @@ export interface RawMessage {
   readonly timestamp: Date;
 }
 
-/** Those that hold in either format. */
+/** The options of a consumer in either format. */
 export interface ReadOptions {
-  /** Default true. With false, the iteration ends once it has all that the topic held when it began. */
+  /** By default the loop waits for new records. With false, it ends after those that the topic held when it began. */
   readonly follow?: boolean | undefined;
-  /** Consumers with one group divide the partitions, and resume where the group was. On Kafka it is the `group.id`. */
+  /** Consumers in one group divide the partitions, and resume at its offsets. On Kafka this is the `group.id`. */
   readonly group?: string | undefined;
-  /** Default 1,000. How often a group's consumer commits the records that are done. */
+  /** How often a consumer in a group commits the records that are done. The default is 1,000. */
   readonly commitMillis?: number | undefined;
-  /** Without a group: what `checkpoint()` returned. */
+  /** Resumes from what an earlier consumer's `checkpoint()` returned. It cannot be used with `group`. */
   readonly checkpoint?: Uint8Array | undefined;
-  /** Where to begin without a checkpoint or a committed offset. Default "start". */
+  /** Where to begin if there is no checkpoint or committed offset. The default is "start". */
   readonly from?: Start | undefined;
-  /** Default "fail". Where to go on in a partition that no longer has the consumer's position, as after retention. */
+  /** Where to continue if a partition has lost the consumer's offset, as after retention. The default is "fail". */
   readonly outOfRange?: OutOfRange | ((partition: number) => OutOfRange) | undefined;
-  /** Without a group. Default: all, and those added later within ten seconds. */
+  /**
+   * The partitions to read, for a consumer without a group. By default it reads all of them, and finds new ones within
+   * ten seconds.
+   */
   readonly partitions?: readonly number[] | undefined;
-  /** A message that nobody can read is copied there with its cause, and reading goes on. It is made if it is missing. */
+  /**
+   * A corrupt or unreadable message is copied to this topic with its cause, and reading continues. The topic is created
+   * if it is missing.
+   */
   readonly deadLetterTopic?: string | undefined;
-  /** Default: a fault or an unreadable record ends the iteration. With this, reading goes on unless it throws. */
+  /**
+   * Is called for missing, corrupt or unreadable data, and reading continues unless it throws. It must be synchronous.
+   * Without it, such a fault ends the loop with an error.
+   */
   readonly onFault?: ((fault: MessageError, message: RawMessage) => void) | undefined;
-  /** Without a generated protocol: how values represent longs, maps and logical types. */
+  /** Says how values represent longs, maps and logical types, if there is no generated protocol to say so. */
   readonly valueOptions?: ValueOptions | undefined;
-  /** Ends the iteration, quietly. */
+  /** Once it aborts, the loop ends after the current record, without an error. */
   readonly signal?: AbortSignal | undefined;
+  /** Is told of each batch that was read, and of assignments, dead letters, retries and moved offsets. */
   readonly onEvent?: EventListener | undefined;
 }
 
+/** The options of a consumer in avrolve's own format. */
 export interface ConsumerOptions<K = string> extends ReadOptions {
-  /** Default: keys are strings. */
+  /** Decodes the keys, and must match the writer's. By default they are strings. */
   readonly keys?: KeyCodec<K> | undefined;
-  /** Gives the schema of a version that this build lacks, in place of a search in the topic. */
+  /** Returns the schema of a version that this build lacks. Without it, the consumer searches the topic. */
   readonly schemaSource?: ((version: number) => Promise<string>) | undefined;
-  /** Default: never. A producer is forgotten once the topic has messages this much newer than its last. */
+  /**
+   * The consumer forgets a producer once the topic has messages this much newer than that producer's last. By default
+   * it forgets none.
+   */
   readonly producerMaxAgeMillis?: number | undefined;
-  /** Default 64 MiB, for chunks that wait for their manifest. Those that do not fit are read again. */
+  /** The memory for chunks of unfinished values, 64 MiB by default. Chunks that do not fit are read again. */
   readonly maxChunkBytes?: number | undefined;
 }
 
@@ -75,7 +95,7 @@ export const READ_OPTIONS: readonly (keyof ReadOptions)[] = [
 ];
 
 const MAX_GROUP_LENGTH = 255;
-/** A timer that is set for longer fires at once. */
+/** Node fires a timer at once if it is set for longer than this. */
 const MAX_MILLIS = 2 ** 31 - 1;
 
 export function requireOutOfRange(given: unknown): OutOfRange {
@@ -85,10 +105,13 @@ export function requireOutOfRange(given: unknown): OutOfRange {
   );
 }
 
-/** Gives the partitions that it names. */
+/** Checks the option `from`, and returns the partitions that it names. */
 function checkStart(from: unknown): number[] {
   if (from === "start" || from === "end" || (types.isDate(from) && from.getTime() >= 0)) return [];
-  if (typeof from === "number") return (requireWholeNumber("from", from, 0), []);
+  if (typeof from === "number") {
+    requireWholeNumber("from", from, 0);
+    return [];
+  }
   if (Object.prototype.toString.call(from) !== "[object Object]") {
     const kinds = '"start", "end", a Date since 1970, an offset, or offsets by partition such as { 0: 42 }';
     throw new TypeError(`from is ${kinds}, not ${describe(from)}.`);
@@ -109,7 +132,7 @@ function checkGroup({ group, checkpoint, partitions, commitMillis = 1 }: ReadOpt
   if (partitions) throw new TypeError("A group deals the partitions, so give either group or partitions.");
 }
 
-/** Each of these mistakes would otherwise read the wrong records, or none, in silence. */
+/** Refuses options that would otherwise make the consumer silently read the wrong records, or none. */
 export function checkOptions(options: ReadOptions, topic: string, partitionCount: number): void {
   const { follow = true, from = "start", partitions = [0], outOfRange = "fail", deadLetterTopic } = options;
   if (typeof follow !== "boolean") throw new TypeError(`follow is true or false, not ${describe(follow)}.`);

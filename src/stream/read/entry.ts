@@ -1,33 +1,34 @@
-// What a message amounts to, once it has been checked.
+// An entry is a message that has been checked and classified: a record, a control message, a duplicate and so on.
 import type { ChunkManifest, Extension, KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.js";
 import { CHUNK, CONTROL, INTERNAL, RECORD } from "../envelope/keys.js";
 import type { LoggedMessage } from "../log/log.js";
 
+/** A message that has passed its checksum and is not a duplicate. */
 export interface Checked {
   readonly message: LoggedMessage;
   readonly envelope: KafkaMessageEnvelope;
   /** The producer's id, in hex. */
   readonly producer: string;
-  /** Whether it follows a fault that the reader was told to pass over. */
+  /** This is true if a fault was reported at this message, and the reader was told to continue. */
   readonly afterFault: boolean;
 }
 
-/** A user's record, or the runtime's own data. */
-type Valued = ({ readonly type: "put" } | { readonly type: "internal" }) & {
+/** A key with a whole value: either a user's record, or avrolve's own data. */
+type KeyValue = ({ readonly type: "put" } | { readonly type: "internal" }) & {
   readonly key: Uint8Array;
   readonly valueVersion: number;
   readonly value: Uint8Array;
 };
 
 export type Content =
-  | Valued
+  | KeyValue
   | { readonly type: "delete"; readonly key: Uint8Array }
-  /** What it says is the envelope's payload. */
+  /** A control message has no content beyond its envelope's payload. */
   | { readonly type: "control" }
-  /** Nothing to act on: a piece of a value, an optional kind that this build lacks, or data that it has no use for. */
+  /** These need no action: a piece of a value, an optional kind that this build lacks, and data that is not wanted. */
   | { readonly type: "chunk" | "skipped" | "ignored" };
 
-/** A value whose chunks are not in memory. `PartitionReader.gather` reads them again. */
+/** The manifest of a value whose chunks are not in memory. `PartitionReader.gather` reads them from the log again. */
 export interface Scattered {
   readonly type: "scattered";
   readonly manifest: ChunkManifest;
@@ -35,7 +36,7 @@ export interface Scattered {
 
 export type Entry = (Checked & Content) | { readonly type: "duplicate" | "corrupt"; readonly message: LoggedMessage };
 
-export function valued({ key }: LoggedMessage, valueVersion: number, value: Uint8Array): Valued {
+export function withValue({ key }: LoggedMessage, valueVersion: number, value: Uint8Array): KeyValue {
   return { type: key![0] === RECORD ? "put" : "internal", key: key!.subarray(1), valueVersion, value };
 }
 
@@ -44,7 +45,10 @@ function isKnown(extension: Extension): boolean {
   return typeof content === "object" && content !== null;
 }
 
-/** The key's header byte and the payload must agree before anything is a user's record. Undefined: an unknown kind. */
+/**
+ * Classifies a message, or returns undefined if its kind is unknown. A message counts as a user's record only if its
+ * key's header byte and its payload both say so.
+ */
 export function contentOf(
   message: LoggedMessage,
   { payload }: KafkaMessageEnvelope,
@@ -61,7 +65,7 @@ export function contentOf(
   }
   switch (payload.type) {
     case "Put":
-      return header === RECORD ? valued(message, payload.value.valueSchemaVersion, payload.value.value) : undefined;
+      return header === RECORD ? withValue(message, payload.value.valueSchemaVersion, payload.value.value) : undefined;
     case "Delete":
       return header === RECORD ? { type: "delete", key: message.key!.subarray(1) } : undefined;
     case "ChunkManifest":

@@ -1,35 +1,37 @@
-// Reads records from avrolve's own envelope.
+// Turns messages in avrolve's own format into a consumer's changes.
 import type { PartitionState, VersionedSchema } from "../../generated/PartitionState.js";
 import type { Schema } from "../../schema/model.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { type KeyCodec, keyCodec } from "../envelope/keys.js";
-import { MessageError } from "../errors.js";
+import { MessageError, type Place } from "../errors.js";
 import type { LoggedMessage } from "../log/log.js";
 import { scan } from "../log/scan.js";
 import { requireTopic } from "../topics.js";
-import { StatedVersions, ValueVersions } from "../versions.js";
+import { ValueVersions, WriterVersions } from "../versions.js";
 import { ChunkCache } from "./chunk-cache.js";
 import type { ConsumerOptions } from "./consumer-options.js";
-import type { Entry } from "./entry.js";
+import type { Checked, Entry } from "./entry.js";
 import { Envelopes } from "./envelopes.js";
 import type { ChangeReader, Format, FormatContext } from "./format.js";
 import { PartitionReader, type Pending } from "./partition-reader.js";
 
+/** The search for a schema looks this many offsets back, and doubles the distance each time. */
 const FIRST_LOOK_BACK = 1024;
 
+/** A put or a delete that was read from a topic in avrolve's own format. */
 export type Change<T, K = string> = {
   readonly key: K;
   readonly partition: number;
   readonly offset: number;
-  /** By the writer's clock. */
+  /** When the record was sent, by its writer's clock. */
   readonly sentAt: Date;
 } & (
   | {
       readonly type: "put";
       readonly value: T;
-      /** The version that wrote the value. */
+      /** The version of the protocol that wrote the value. */
       readonly version: number;
-      /** The writer's schema, where the consumer has no protocol. */
+      /** The writer's schema. It is set only if the consumer has no protocol. */
       readonly schema?: Schema;
     }
   | { readonly type: "delete"; readonly value: null }
@@ -41,7 +43,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
   private readonly context: FormatContext;
   private readonly options: ConsumerOptions<K>;
   private readonly keys: KeyCodec<K>;
-  private readonly values: ValueVersions<T> | StatedVersions<T>;
+  private readonly values: ValueVersions<T> | WriterVersions<T>;
   private readonly chunks: ChunkCache;
 
   constructor(context: FormatContext, protocol: Protocol<T, never> | null, options: ConsumerOptions<K>) {
@@ -51,7 +53,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
     this.keys = keyCodec(options.keys);
     this.values = protocol
       ? new ValueVersions(protocol, valueSchemas)
-      : new StatedVersions(valueSchemas, options.valueOptions);
+      : new WriterVersions(valueSchemas, options.valueOptions);
     this.chunks = new ChunkCache(options.maxChunkBytes);
   }
 
@@ -66,9 +68,11 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
     const options = { ...context, partition, chunks, producerMaxAgeMillis, onFault: context.report };
     const reader = new PartitionReader(state, options);
     let current: Entry;
-    const slowly = async (found: Pending | Put, signal: AbortSignal): Promise<Change<T, K> | undefined> => {
+    // A value needs I/O if its chunks are no longer in memory, or if its schema is not known yet.
+    const readWithIo = async (found: Pending | Put, signal: AbortSignal): Promise<Change<T, K> | undefined> => {
       current = found.type === "scattered" ? await reader.gather(found) : found;
-      if (current.type === "put" && !values.knows(current.valueVersion)) await this.lookUp(current, partition, signal);
+      if (current.type === "put" && !values.knows(current.valueVersion))
+        await this.loadSchema(current, partition, signal);
       return this.changeOf(current, partition, reader);
     };
     return {
@@ -78,7 +82,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
       read: (message, signal) => {
         const entry = reader.inspect(message);
         if (entry.type === "scattered" || (entry.type === "put" && !values.knows(entry.valueVersion)))
-          return slowly(entry, signal);
+          return readWithIo(entry, signal);
         return this.changeOf((current = entry), partition, reader);
       },
       advance: () => {
@@ -89,16 +93,23 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
     };
   }
 
-  private async lookUp({ valueVersion: version, message }: Put, partition: number, signal: AbortSignal): Promise<void> {
+  private async loadSchema(
+    { valueVersion: version, message }: Put,
+    partition: number,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { schemaSource } = this.options;
     const schema = schemaSource
-      ? await this.context.patiently(() => schemaSource(version), signal)
-      : await this.statedBefore(message, partition, version, signal);
+      ? await this.context.withRetries(() => schemaSource(version), signal)
+      : await this.findSchemaBefore(message, partition, version, signal);
     if (schema !== undefined) this.values.learn({ version, schema });
   }
 
-  /** A writer states its schema as each segment starts, which may have been before reading did. */
-  private async statedBefore(
+  /**
+   * Searches backward for a version's schema. A writer sends it at the start of each segment, and the current segment
+   * may have started before this consumer did.
+   */
+  private async findSchemaBefore(
     { offset }: LoggedMessage,
     partition: number,
     version: number,
@@ -125,46 +136,53 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
   }
 
   private changeOf(entry: Entry, partition: number, reader: PartitionReader): Change<T, K> | undefined {
-    if (entry.type !== "put" && entry.type !== "delete" && entry.type !== "control") return undefined;
+    if (entry.type === "control") this.learnFrom(entry, reader);
+    if (entry.type !== "put" && entry.type !== "delete") return undefined;
     const { values } = this;
     const { offset } = entry.message;
-    const { sentAt, payload } = entry.envelope;
-    let advice = "";
+    const { sentAt } = entry.envelope;
+    let key: K;
     try {
-      if (entry.type === "control") {
-        const schema = payload.type === "StartOfSegment" ? payload.value.valueSchema : null;
-        if (schema) values.learn(schema);
-        return undefined;
-      }
-      advice = "the key does not fit; give the option `keys` as the writer has it. ";
-      const key = this.keys.decode(entry.key);
-      if (entry.type === "delete") return { type: "delete", key, value: null, partition, offset, sentAt };
-      advice = "";
-      const version = entry.valueVersion;
-      const change = {
-        type: "put",
-        key,
-        value: values.decode(entry.value, version),
-        version,
-        partition,
-        offset,
-        sentAt,
-      } as const;
-      return values instanceof StatedVersions ? { ...change, schema: values.schemaOf(version) } : change;
+      key = this.keys.decode(entry.key);
     } catch (cause) {
-      const { message, code } = cause as Error & { code?: string };
-      const place = reader.placeOf(entry);
-      // To pass over a segment's schema would be to misread its records.
-      if (entry.type === "control") throw new MessageError("CONFLICTING_SCHEMA", place, message, { cause });
-      // Without a protocol, no build would do better.
-      if (advice === "" && values instanceof ValueVersions && !values.knows((entry as Put).valueVersion)) {
-        const problem = `the topic no longer has the schema of version ${(entry as Put).valueVersion}, nor has this build.`;
-        throw new MessageError("READER_TOO_OLD", place, `${problem} Upgrade it, or give it a schemaSource.`, { cause });
-      }
-      if (code === "INCOMPATIBLE")
-        throw new MessageError("READER_TOO_OLD", place, `${message}. Upgrade this build.`, { cause });
-      this.context.report(new MessageError("UNREADABLE_RECORD", place, advice + message, { cause }));
+      const advice = "the key does not fit; give the option `keys` as the writer has it. ";
+      this.reportUndecodable(reader.placeOf(entry), cause, advice);
       return undefined;
     }
+    if (entry.type === "delete") return { type: "delete", key, value: null, partition, offset, sentAt };
+    const version = entry.valueVersion;
+    try {
+      const value = values.decode(entry.value, version);
+      const change = { type: "put", key, value, version, partition, offset, sentAt } as const;
+      return values instanceof WriterVersions ? { ...change, schema: values.schemaOf(version) } : change;
+    } catch (cause) {
+      const place = reader.placeOf(entry);
+      // A newer build would help only a consumer that has a protocol.
+      if (values instanceof ValueVersions && !values.knows(version)) {
+        const problem = `the topic no longer has the schema of version ${version}, nor has this build.`;
+        throw new MessageError("READER_TOO_OLD", place, `${problem} Upgrade it, or give it a schemaSource.`, { cause });
+      }
+      this.reportUndecodable(place, cause);
+      return undefined;
+    }
+  }
+
+  /** Takes in the schema at the start of a segment. A bad one cannot be skipped, or the records would be misread. */
+  private learnFrom(entry: Checked, reader: PartitionReader): void {
+    const { payload } = entry.envelope;
+    if (payload.type !== "StartOfSegment" || !payload.value.valueSchema) return;
+    try {
+      this.values.learn(payload.value.valueSchema);
+    } catch (cause) {
+      throw new MessageError("CONFLICTING_SCHEMA", reader.placeOf(entry), (cause as Error).message, { cause });
+    }
+  }
+
+  /** A damaged record is reported, and may be skipped. A sound one that needs a newer build always throws. */
+  private reportUndecodable(place: Place, cause: unknown, advice = ""): void {
+    const { message, code } = cause as Error & { code?: string };
+    if (code === "INCOMPATIBLE")
+      throw new MessageError("READER_TOO_OLD", place, `${message}. Upgrade this build.`, { cause });
+    this.context.report(new MessageError("UNREADABLE_RECORD", place, advice + message, { cause }));
   }
 }

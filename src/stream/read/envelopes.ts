@@ -6,7 +6,7 @@ import { CorruptDataError, MessageError, type Place } from "../errors.js";
 import type { LoggedMessage } from "../log/log.js";
 import { Versions } from "../versions.js";
 
-/** Opens the envelopes of one partition, at whichever version they were written. */
+/** Verifies and decodes the envelopes of one partition, in whichever version they were written. */
 export class Envelopes {
   private readonly topic: string;
   private readonly partition: number;
@@ -26,7 +26,10 @@ export class Envelopes {
     return { topic: this.topic, partition: this.partition, offset, producer };
   }
 
-  /** Returns damage, which a reader may pass over, and throws where a sound message is beyond this build. */
+  /**
+   * Decodes a message's envelope. For a damaged message it returns the error, since a reader may skip that. It throws
+   * if the message is sound but too new for this build.
+   */
   open(message: LoggedMessage): KafkaMessageEnvelope | CorruptDataError {
     const { key, value } = message;
     if (!key?.length || !value || !looksLikeEnvelope(value)) {

@@ -2,12 +2,15 @@ import type { KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.
 import type { PartitionState } from "../../generated/PartitionState.js";
 import { fromHex, toHex } from "../../wire/hex.js";
 import { SEGMENT_MILLIS } from "../write/producer.js";
-import { DataClock, STEPS_KEPT } from "./data-clock.js";
-import { Forgotten, isAtOrBefore, type LastMessage } from "./forgotten.js";
+import { DataClock, MAX_STEPS_BEHIND } from "./data-clock.js";
+import { ExpiredProducers, isAtOrBefore, type LastMessage } from "./forgotten.js";
 
-/** A segment that was open when a reader joined takes messages for this long after, delays included. */
+/**
+ * A reader that starts part-way through a partition accepts unknown producers for this long in data time. That covers
+ * the rest of any segment that was open at its start, with room for delays.
+ */
 export const JOIN_GRACE_MILLIS = 2 * SEGMENT_MILLIS;
-/** Small, so that the leaps of several wrong clocks fit into the grace. */
+/** The step is small, so that the jumps of several wrong clocks fit into the grace period. */
 const SHORT_STEP_MILLIS = 60_000;
 const FIRST_SWEEP_SIZE = 1024;
 
@@ -16,18 +19,18 @@ export type IntegrityState = Pick<
   "producers" | "newestSentAt" | "joinedLate" | "firstSentAt" | "clock" | "joinClock" | "forgotten"
 >;
 
-interface Tracked extends LastMessage {
+interface TrackedProducer extends LastMessage {
   finished: boolean;
-  /** By its own clock, as is `sentAt`. */
+  /** When the producer sent its first message and its last, by its own clock. */
   firstSentAt: number;
   sentAt: number;
-  /** The data time of its last message. */
+  /** The data time at which its last message was read. */
   heardAt: number;
 }
 
-export type Verdict = "next" | "duplicate" | { readonly fault: "missing" | "unregistered"; readonly problem: string };
+type Verdict = "next" | "duplicate" | { readonly fault: "missing" | "unregistered"; readonly problem: string };
 
-function numberOf({ segment, sequence }: Pick<Tracked, "segment" | "sequence">): string {
+function numberOf({ segment, sequence }: Pick<TrackedProducer, "segment" | "sequence">): string {
   return `message ${sequence} of segment ${segment}`;
 }
 
@@ -53,24 +56,28 @@ function unregistered(problem: string): Verdict {
 }
 
 /**
- * Tells each producer's next message in one partition from a duplicate or a gap. It does no I/O and reads no clock: by
- * the reader's, catching up on old data would expire producers in mid-sentence.
+ * Checks the producers' sequence numbers in one partition, to tell a next message from a duplicate or a gap. It does no
+ * I/O and does not read the system clock, by which a reader that catches up on old data would expire active producers.
  */
 export class Integrity {
-  private readonly producers = new Map<string, Tracked>();
-  private readonly forgotten: Forgotten;
+  private readonly producers = new Map<string, TrackedProducer>();
+  private readonly expired: ExpiredProducers;
   private readonly maxAgeMillis: number;
   private readonly clock: DataClock;
-  /** Only where reading began past the partition's first message. */
+  /** Measures the grace period. It exists only if reading began after the partition's first message. */
   private readonly joinClock: DataClock | undefined;
   private firstSentAt: number;
   private newestSentAt: number;
+  /** Once it tracks this many producers, it looks for some to expire. */
   private sweepSize = FIRST_SWEEP_SIZE;
 
   constructor(state: IntegrityState, maxAgeMillis = Infinity) {
     this.maxAgeMillis = maxAgeMillis;
-    this.forgotten = new Forgotten(state.forgotten);
-    this.clock = new DataClock(state.clock, maxAgeMillis < Infinity ? maxAgeMillis / STEPS_KEPT : SHORT_STEP_MILLIS);
+    this.expired = new ExpiredProducers(state.forgotten);
+    this.clock = new DataClock(
+      state.clock,
+      maxAgeMillis < Infinity ? maxAgeMillis / MAX_STEPS_BEHIND : SHORT_STEP_MILLIS,
+    );
     this.joinClock = state.joinedLate ? new DataClock(state.joinClock, SHORT_STEP_MILLIS) : undefined;
     this.firstSentAt = state.firstSentAt?.getTime() ?? Infinity;
     this.newestSentAt = state.newestSentAt?.getTime() ?? -Infinity;
@@ -87,20 +94,20 @@ export class Integrity {
         heardAt: this.clock.elapsed - Number(each.idleMillis),
       });
     }
-    if (!state.clock) this.migrate();
+    if (!state.clock) this.adoptOldState();
     this.expire();
   }
 
   lastOf(producer: string): LastMessage | undefined {
-    return this.producers.get(producer) ?? this.forgotten.lastOf(producer);
+    return this.producers.get(producer) ?? this.expired.lastOf(producer);
   }
 
-  /** Changes nothing. */
+  /** Classifies a message without changing any state. */
   judge(producer: string, envelope: KafkaMessageEnvelope): Verdict {
     const last = this.producers.get(producer);
     if (last) return judgeKnown(last, envelope);
-    const expired = this.forgotten.lastOf(producer);
-    const verdict = expired ? judgeKnown(expired, envelope) : this.judgeStranger(envelope);
+    const expired = this.expired.lastOf(producer);
+    const verdict = expired ? judgeKnown(expired, envelope) : this.judgeUnknown(envelope);
     if (verdict !== "duplicate") return verdict;
     return unregistered(
       `the message, sent at ${envelope.sentAt.toISOString()}, may be from a producer that has been forgotten, and so ` +
@@ -108,6 +115,7 @@ export class Integrity {
     );
   }
 
+  /** Records a message as its producer's latest. */
   accept(producer: string, { segment, sequence, sentAt: time, payload }: KafkaMessageEnvelope): LastMessage {
     const sentAt = time.getTime();
     if (this.firstSentAt === Infinity) this.firstSentAt = sentAt;
@@ -121,7 +129,7 @@ export class Integrity {
     return last;
   }
 
-  /** A copy, which later messages do not change. */
+  /** Returns a copy of the state, which later messages do not change. */
   snapshot(): IntegrityState {
     this.expire();
     return {
@@ -140,32 +148,36 @@ export class Integrity {
       firstSentAt: dateOrNull(this.firstSentAt),
       clock: this.clock.snapshot(),
       joinClock: this.joinClock?.snapshot() ?? null,
-      forgotten: this.forgotten.snapshot(),
+      forgotten: this.expired.snapshot(),
     };
   }
 
-  /** A state without a clock forgot whatever lay the maximum age before its newest message, and kept no trace. */
-  private migrate(): void {
+  /**
+   * Adopts a state that an older release stored without a data clock. That release dropped every producer that was the
+   * maximum age older than the newest message, and kept no trace of it.
+   */
+  private adoptOldState(): void {
     const { firstSentAt, newestSentAt, maxAgeMillis } = this;
     const times = Array.from(this.producers.values(), ({ sentAt }) => sentAt).sort((a, b) => a - b);
     const horizon = Math.min(newestSentAt - maxAgeMillis, times[0] ?? Infinity);
-    if (firstSentAt < horizon) this.forgotten.addNameless([firstSentAt - maxAgeMillis, horizon - 1]);
+    if (firstSentAt < horizon) this.expired.addAnonymous([firstSentAt - maxAgeMillis, horizon - 1]);
     if (times.length > 0) for (const time of [firstSentAt, ...times]) this.joinClock?.tick(time);
   }
 
   private mayBeReplay(sentAt: number): boolean {
-    // A forgotten writer whose clock was ahead has covered times that the others have yet to reach.
-    return this.forgotten.covers(sentAt) && !this.clock.isCurrent(sentAt);
+    // An expired producer whose clock was ahead covers times that active producers only reach now.
+    return this.expired.covers(sentAt) && !this.clock.isCurrent(sentAt);
   }
 
-  private judgeStranger(envelope: KafkaMessageEnvelope): Verdict {
+  private judgeUnknown(envelope: KafkaMessageEnvelope): Verdict {
     const { segment, sequence, payload } = envelope;
     const sentAt = envelope.sentAt.getTime();
     if (this.mayBeReplay(sentAt)) return "duplicate";
     if (segment === 0 && sequence === 0) return "next";
     const before = payload.type === "StartOfSegment" ? payload.value.previous?.sentAt.getTime() : undefined;
-    if (before !== undefined && this.forgotten.covers(before)) return "next";
-    // Only lengths of time can be compared between clocks. Over a long silence the count may run fast, hence twice.
+    if (before !== undefined && this.expired.covers(before)) return "next";
+    // Different clocks can only be compared by durations. Data time may run fast over a long silence, so that counts
+    // twice.
     const silence = Math.abs(sentAt - (before ?? sentAt));
     if (this.joinClock && this.joinClock.elapsed <= JOIN_GRACE_MILLIS + 2 * silence) return "next";
     return unregistered(
@@ -173,9 +185,9 @@ export class Integrity {
     );
   }
 
-  private track(producer: string, sentAt: number): Tracked {
+  private track(producer: string, sentAt: number): TrackedProducer {
     if (this.producers.size >= this.sweepSize) this.expire();
-    const firstChunkOffset = this.forgotten.lastOf(producer)?.firstChunkOffset;
+    const firstChunkOffset = this.expired.lastOf(producer)?.firstChunkOffset;
     const last = {
       segment: -1,
       sequence: -1,
@@ -189,13 +201,14 @@ export class Integrity {
     return last;
   }
 
-  private noteTime(producer: string, last: Tracked, sentAt: number): void {
+  private noteTime(producer: string, last: TrackedProducer, sentAt: number): void {
     const pause = sentAt - last.sentAt;
     if (!this.mayBeReplay(sentAt)) this.clock.tick(sentAt, pause);
     this.joinClock?.tick(sentAt, pause);
-    // The times that its clock leaps over are not its own, and must bring no suspicion on others.
+    // The producer did not write at the times that its clock jumped over, so they must not make others look like
+    // replays.
     if (pause < 0 || pause > this.maxAgeMillis) {
-      this.forgotten.add(producer, last, [last.firstSentAt, last.sentAt]);
+      this.expired.add(producer, last, [last.firstSentAt, last.sentAt]);
       last.firstSentAt = sentAt;
     }
     last.sentAt = sentAt;
@@ -205,7 +218,7 @@ export class Integrity {
     const horizon = this.clock.elapsed - this.maxAgeMillis;
     for (const [producer, last] of this.producers) {
       if (last.heardAt >= horizon) continue;
-      this.forgotten.add(producer, last, [last.firstSentAt, last.sentAt]);
+      this.expired.add(producer, last, [last.firstSentAt, last.sentAt]);
       this.producers.delete(producer);
     }
     this.sweepSize = Math.max(FIRST_SWEEP_SIZE, 2 * this.producers.size);

@@ -1,26 +1,27 @@
-// A consumer's time in its group: taking the partitions that it is dealt, committing, and letting them go.
+// A consumer's membership of its group: it takes the partitions that it is assigned, commits, and gives them back.
 import type { Extent, GroupListener, GroupMember, Log } from "../log/log.js";
 import { Bell } from "../waiting.js";
 import type { Positions } from "./positions.js";
 
-/** From being dealt a share to letting it go. */
-interface Turn {
-  readonly share: readonly number[];
-  /** The group's offsets, once the consumer has taken the share. */
+/** One assignment of partitions, from when the group makes it until the consumer gives it back. */
+interface Assignment {
+  readonly partitions: readonly number[];
+  /** The group's committed offsets. They are loaded once the consumer has taken the assignment. */
   committed?: Map<number, number>;
   isTaken: boolean;
+  /** This is true once the assignment is being revoked, or has been lost. */
   isOver: boolean;
-  /** Tells the group that the share is free. Absent where it was lost, and so nothing may be committed. */
+  /** Tells the group that the partitions are free. It is set only during a revocation, which still allows commits. */
   release?: (() => void) | undefined;
 }
 
-export interface MembershipOptions {
+interface MembershipOptions {
   readonly log: Log;
   readonly topic: string;
   readonly group: string;
   readonly commitMillis: number;
   readonly positions: Positions<unknown>;
-  /** The consumer is to stop reading, and to call `resume` or `leave`. */
+  /** Tells the consumer to stop reading, and to call `awaitAssignment` or `leave`. */
   readonly interrupt: () => void;
 }
 
@@ -29,10 +30,12 @@ export class Membership implements GroupListener {
   private readonly member: GroupMember;
   private readonly timer: NodeJS.Timeout;
   private readonly changed = new Bell();
-  /** The latest, and the one that `positions` stands for. */
-  private dealt: Turn | undefined;
-  private taken: Turn | undefined;
+  /** The group's latest assignment. */
+  private latest: Assignment | undefined;
+  /** The assignment that `positions` reflects, which may be an earlier one. */
+  private taken: Assignment | undefined;
   private failure: { readonly error: unknown } | undefined;
+  /** Commits are chained on this promise, so that they run in order. */
   private commits: Promise<unknown> = Promise.resolve();
   private isCommitting = false;
 
@@ -46,24 +49,25 @@ export class Membership implements GroupListener {
     }, options.commitMillis).unref();
   }
 
-  assigned(share: readonly number[]): void {
-    this.dealt = { share, isTaken: false, isOver: false };
+  assigned(partitions: readonly number[]): void {
+    this.latest = { partitions, isTaken: false, isOver: false };
     this.changed.ring();
     this.options.interrupt();
   }
 
   revoking(): Promise<void> {
-    const turn = this.dealt!;
-    turn.isOver = true;
+    const assignment = this.latest!;
+    assignment.isOver = true;
     this.options.interrupt();
-    return turn.isTaken ? new Promise((resolve) => (turn.release = resolve)) : Promise.resolve();
+    return assignment.isTaken ? new Promise((resolve) => (assignment.release = resolve)) : Promise.resolve();
   }
 
   lost(): void {
-    if (!this.dealt) return;
-    if (this.dealt === this.taken) this.warnOfLoss();
-    this.dealt.release?.();
-    Object.assign(this.dealt, { isOver: true, release: undefined });
+    if (!this.latest) return;
+    if (this.latest === this.taken) this.warnOfLoss();
+    this.latest.release?.();
+    this.latest.isOver = true;
+    this.latest.release = undefined;
     this.options.interrupt();
   }
 
@@ -74,45 +78,48 @@ export class Membership implements GroupListener {
   };
 
   /**
-   * Call it while no record is being handled. It lets go of a share that is wanted back, and waits for the next.
-   * Resolves with that one where it is new. On `signal` it resolves at once.
+   * Gives back an assignment that is being revoked, and waits until the consumer has one. It resolves with the
+   * partitions if the assignment is new, and at once if `signal` aborts. Call it only while no record is being handled.
    */
-  async resume(look: () => Promise<readonly Extent[]>, signal: AbortSignal): Promise<readonly number[] | undefined> {
+  async awaitAssignment(
+    refreshTopic: () => Promise<readonly Extent[]>,
+    signal: AbortSignal,
+  ): Promise<readonly number[] | undefined> {
     const { log, topic, group, positions } = this.options;
     await this.release();
-    while (!signal.aborted && !this.failure && (!this.dealt || this.dealt.isOver)) await this.changed.wait(signal);
+    while (!signal.aborted && !this.failure && (!this.latest || this.latest.isOver)) await this.changed.wait(signal);
     if (this.failure) throw this.failure.error;
-    const turn = this.dealt;
-    if (signal.aborted || !turn || turn === this.taken) return undefined;
-    turn.isTaken = true;
-    this.taken = turn;
-    const [committed, extents] = await Promise.all([log.committed(topic, group), look()]);
-    positions.take(turn.share, committed);
-    turn.committed = new Map(Array.from(committed, ([partition, { offset }]) => [partition, offset]));
-    // A start that the topic lacks is not to become the group's.
+    const assignment = this.latest;
+    if (signal.aborted || !assignment || assignment === this.taken) return undefined;
+    assignment.isTaken = true;
+    this.taken = assignment;
+    const [committed, extents] = await Promise.all([log.committed(topic, group), refreshTopic()]);
+    positions.assign(assignment.partitions, committed);
+    assignment.committed = new Map(Array.from(committed, ([partition, { offset }]) => [partition, offset]));
+    // A starting offset outside the partition is marked as committed, so that it is never sent to the group.
     for (const [partition, offset] of positions.offsets()) {
       const { start, end } = extents[partition]!;
-      if (offset < start || offset > end) turn.committed.set(partition, offset);
+      if (offset < start || offset > end) assignment.committed.set(partition, offset);
     }
-    // At once, or a member that joins later would take its own "end" for the start.
+    // The starting offsets are committed at once, or a later member with `from: "end"` would start at a later end.
     await this.commit();
-    return turn.share;
+    return assignment.partitions;
   }
 
-  /** Whether the consumer may read the share that it has taken. */
-  get isCurrent(): boolean {
+  /** Tells whether the consumer may read the partitions that it has taken. */
+  get mayRead(): boolean {
     return this.taken?.committed !== undefined && !this.taken.isOver && !this.failure;
   }
 
-  /** Commits the records that are done. Resolves with false where the share has moved first. */
+  /** Commits the records that are done. It resolves with false if the partitions have moved to another member. */
   commit(): Promise<boolean> {
     const result = this.commits.then(async () => {
-      const { taken: turn, options } = this;
-      const known = turn?.committed;
+      const { taken: assignment, options } = this;
+      const known = assignment?.committed;
       if (!known) return true;
       const moved = [...options.positions.offsets()].filter(([partition, offset]) => known.get(partition) !== offset);
       if (moved.length === 0) return true;
-      if (turn.isOver && !turn.release) return false;
+      if (assignment.isOver && !assignment.release) return false;
       const offsets = new Map(moved.map(([partition]) => [partition, options.positions.committed(partition)]));
       if (!(await this.member.commit(offsets))) return false;
       for (const [partition, { offset }] of offsets) known.set(partition, offset);
@@ -122,15 +129,15 @@ export class Membership implements GroupListener {
     return result;
   }
 
-  /** It commits nothing, and never rejects. */
+  /** Leaves the group without committing. It never rejects. */
   async leave(): Promise<void> {
     clearInterval(this.timer);
     await this.commits;
-    this.dealt?.release?.();
+    this.latest?.release?.();
     await this.member.leave();
   }
 
-  /** A handler that always blocks for too long would otherwise repeat its record for ever, in silence. */
+  /** Without this warning, a handler that always blocks for too long would silently repeat its record for ever. */
   private warnOfLoss(): void {
     const { topic, group } = this.options;
     const effect = "so the records since its last commit will be handled again";
@@ -139,11 +146,11 @@ export class Membership implements GroupListener {
   }
 
   private async release(): Promise<void> {
-    const turn = this.taken;
-    if (!turn?.release) return;
-    const { release } = turn;
+    const assignment = this.taken;
+    if (!assignment?.release) return;
+    const { release } = assignment;
     await this.commit();
-    turn.release = undefined;
+    assignment.release = undefined;
     release();
   }
 }

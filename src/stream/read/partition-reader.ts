@@ -4,6 +4,7 @@ import { sameBytes } from "../bytes.js";
 import {
   CorruptDataError,
   type IntegrityError,
+  isLogError,
   LogError,
   MessageError,
   MissingDataError,
@@ -13,11 +14,11 @@ import {
 import type { ReadEvent } from "../events.js";
 import type { Batch, Log, LoggedMessage } from "../log/log.js";
 import type { ChunkCache } from "./chunk-cache.js";
-import { type Checked, type Content, contentOf, describeKind, type Entry, type Scattered, valued } from "./entry.js";
+import { type Checked, type Content, contentOf, describeKind, type Entry, type Scattered, withValue } from "./entry.js";
 import { Envelopes } from "./envelopes.js";
 import { Integrity, type IntegrityState } from "./integrity.js";
 
-/** The part of a checkpoint that says how far reading has come. */
+/** The part of a checkpoint that says how far a partition has been read. */
 export type Progress = IntegrityState &
   Pick<PartitionState, "position" | "envelopeSchemas" | "duplicateCount" | "skippedCount" | "faultCount">;
 
@@ -28,34 +29,36 @@ export interface PartitionReaderOptions {
   readonly partition: number;
   readonly chunks: ChunkCache;
   readonly producerMaxAgeMillis?: number | undefined;
-  /** Whether it is a loss that the value of this manifest began before reading did. Default: no. */
+  /** Tells whether it is a loss that this manifest's chunks began before reading did. By default it is not. */
   readonly isNeeded?: (manifest: KafkaMessageEnvelope) => boolean;
-  /** Unless this throws, reading goes on past the fault. Default: it throws. */
+  /** Reading continues past a fault unless this throws. Without it, the fault itself is thrown. */
   readonly onFault?: ((fault: IntegrityError) => void) | undefined;
-  /** Default false: the runtime's own data is ignored, and its chunks are not kept. */
+  /** By default, avrolve's own data is ignored and its chunks are not kept. */
   readonly wantsInternal?: boolean | undefined;
 }
 
+/** A checked manifest whose chunks must be read from the log again. */
 export type Pending = Checked & Scattered;
 
 /**
- * Turns one partition's messages into entries. For each message: `inspect`, `gather` if it is scattered, act on the
- * entry, then `advance`. Only `advance` moves the progress, so a checkpoint never covers what was not acted on.
+ * Turns one partition's messages into entries. For each message, call `inspect`, call `gather` if the entry is
+ * "scattered", act on the entry, and call `advance`. Only `advance` moves the position, so a checkpoint never covers a
+ * message that was not acted on.
  */
 export class PartitionReader {
   private readonly options: PartitionReaderOptions;
-  private readonly before: Progress;
+  private readonly initial: Progress;
   private readonly envelopes: Envelopes;
   private readonly integrity: Integrity;
   private readonly counts = { records: 0, duplicates: 0, skipped: 0, faults: 0 };
   private reported = { ...this.counts };
   private next: number;
-  /** Messages come in runs from one producer, and printing its id is slow. */
+  /** The last producer's id is cached, because messages come in runs from one producer and making hex is slow. */
   private recent: { readonly id: Uint8Array; readonly hex: string } | undefined;
 
   constructor(progress: Progress, options: PartitionReaderOptions) {
     this.options = options;
-    this.before = progress;
+    this.initial = progress;
     this.next = Number(progress.position);
     this.envelopes = new Envelopes(options.topic, options.partition, progress.envelopeSchemas);
     this.integrity = new Integrity(progress, options.producerMaxAgeMillis);
@@ -70,6 +73,7 @@ export class PartitionReader {
     return this.envelopes.placeOf(message, producer);
   }
 
+  /** Checks and classifies a message, and reports any fault, without moving the position. */
   inspect(message: LoggedMessage): Entry | Pending {
     const envelope = this.envelopes.open(message);
     if (envelope instanceof CorruptDataError) {
@@ -88,6 +92,7 @@ export class PartitionReader {
       const problem = `this build does not know the message kind ${describeKind(message, envelope)}, which is not optional. Upgrade it.`;
       throw new MessageError("UNKNOWN_MESSAGE_KIND", this.placeOf({ message, producer }), problem);
     }
+    // This runs for every message, so the content is extended in place and not copied.
     const entry = content as (Content | Scattered) & { -readonly [Key in keyof Checked]: Checked[Key] };
     entry.message = message;
     entry.envelope = envelope;
@@ -96,28 +101,23 @@ export class PartitionReader {
     return entry.type === "scattered" ? this.fromCache(entry) : entry;
   }
 
-  /** Reads a value's chunks from the log again, after a restart or once the cache has let them go. */
+  /** Reads a value's chunks from the log again, which is needed after a restart or after the cache has evicted them. */
   async gather(entry: Pending): Promise<Entry> {
     try {
       return this.assemble(entry, await this.readChunks(entry));
     } catch (error) {
-      if (!(error instanceof LogError && error.code === "OFFSET_OUT_OF_RANGE")) throw error;
-      return this.lose(entry);
+      if (!isLogError(error, "OFFSET_OUT_OF_RANGE")) throw error;
+      return this.reportLostChunks(entry);
     }
   }
 
   private async readChunks(entry: Pending): Promise<Uint8Array[]> {
-    const { log, topic, partition } = this.options;
+    const { log, topic, topicId, partition } = this.options;
     const { message: end, envelope: manifest } = entry;
     const from = this.integrity.lastOf(entry.producer)!.firstChunkOffset!;
     const first = manifest.sequence - entry.manifest.chunkCount;
     const chunks: Uint8Array[] = [];
-    for await (const { messages, next } of log.read(
-      topic,
-      new Map([[partition, from]]),
-      undefined,
-      this.options.topicId,
-    )) {
+    for await (const { messages, next } of log.read(topic, new Map([[partition, from]]), undefined, topicId)) {
       for (const message of messages.filter(({ offset }) => offset < end.offset)) {
         const envelope = this.envelopes.open(message);
         if (envelope instanceof CorruptDataError || envelope.payload.type !== "Chunk") continue;
@@ -130,7 +130,10 @@ export class PartitionReader {
     throw new LogError("LOG_CLOSED", `${log.name} was closed while a value's chunks were being read.`);
   }
 
-  /** A reader that joined late takes a producer's first message on trust. This is the fault for one that may not. */
+  /**
+   * Returns a fault if the entry's producer is unknown and this is not the start of its segment. A reader that starts
+   * part-way normally accepts such a message, so this is for callers that cannot risk an unseen loss.
+   */
   strangerIn(entry: Entry): IntegrityError | undefined {
     if (!("envelope" in entry) || entry.envelope.sequence === 0 || this.integrity.lastOf(entry.producer))
       return undefined;
@@ -152,7 +155,7 @@ export class PartitionReader {
 
     const last = this.integrity.accept(producer, envelope);
     const chunk = type === "chunk" && envelope.payload.type === "Chunk" ? envelope.payload.value : undefined;
-    // Whatever a producer sends next either continues its chunked value or ends it.
+    // A producer's next message either continues its chunked value or ends it.
     if (last.firstChunkOffset !== undefined && (!chunk || afterFault)) {
       last.firstChunkOffset = undefined;
       this.options.chunks.drop(last);
@@ -161,7 +164,7 @@ export class PartitionReader {
     if (chunk) this.options.chunks.add(last, chunk.index, chunk.content);
   }
 
-  /** Call once every message of the batch has been advanced over. */
+  /** Call this after advancing past every message of the batch. */
   endBatch({ next, end }: Batch): ReadEvent {
     this.next = Math.max(this.next, next);
     const { counts, reported } = this;
@@ -178,16 +181,16 @@ export class PartitionReader {
     };
   }
 
-  /** A copy, which later messages do not change. */
+  /** Returns a copy of the reader's state, which later messages do not change. */
   progress(): Progress {
-    const { before, counts } = this;
+    const { initial, counts } = this;
     return {
       ...this.integrity.snapshot(),
       position: BigInt(this.next),
       envelopeSchemas: this.envelopes.learned(),
-      duplicateCount: before.duplicateCount + BigInt(counts.duplicates),
-      skippedCount: before.skippedCount + BigInt(counts.skipped),
-      faultCount: before.faultCount + BigInt(counts.faults),
+      duplicateCount: initial.duplicateCount + BigInt(counts.duplicates),
+      skippedCount: initial.skippedCount + BigInt(counts.skipped),
+      faultCount: initial.faultCount + BigInt(counts.faults),
     };
   }
 
@@ -203,19 +206,22 @@ export class PartitionReader {
     return this.recent.hex;
   }
 
+  /** Assembles a chunked value from the cache. It returns the manifest unchanged if the chunks must be read again. */
   private fromCache(entry: Pending): Entry | Pending {
     const last = this.integrity.lastOf(entry.producer);
     if (last?.firstChunkOffset !== undefined && !entry.afterFault) {
       const chunks = this.options.chunks.chunksOf(last);
       return chunks ? this.assemble(entry, chunks) : entry;
     }
-    const isReported = entry.afterFault || this.before.faultCount > 0n || this.counts.faults > 0;
-    if (!isReported && !this.before.joinedLate) return this.assemble(entry, []);
-    // Otherwise the value began before reading did.
-    return !isReported && this.options.isNeeded?.(entry.envelope) ? this.lose(entry) : { ...entry, type: "ignored" };
+    const isReported = entry.afterFault || this.initial.faultCount > 0n || this.counts.faults > 0;
+    if (!isReported && !this.initial.joinedLate) return this.assemble(entry, []);
+    // The chunks were lost in a fault that has been reported, or they began before reading did.
+    return !isReported && this.options.isNeeded?.(entry.envelope)
+      ? this.reportLostChunks(entry)
+      : { ...entry, type: "ignored" };
   }
 
-  private lose(entry: Pending): Entry {
+  private reportLostChunks(entry: Pending): Entry {
     this.report(new MissingDataError(this.placeOf(entry), "the log has removed the first chunks of this value."));
     return { ...entry, type: "ignored", afterFault: true };
   }
@@ -224,7 +230,7 @@ export class PartitionReader {
     const { chunkCount, size, valueSchemaVersion } = entry.manifest;
     const value = Buffer.concat(chunks);
     if (chunks.length === chunkCount && BigInt(value.length) === size) {
-      return { ...entry, ...valued(entry.message, valueSchemaVersion, value) };
+      return { ...entry, ...withValue(entry.message, valueSchemaVersion, value) };
     }
     const problem = `the manifest names ${chunkCount} chunks of ${size} bytes, but the log has ${chunks.length} of ${value.length}.`;
     this.report(new CorruptDataError(this.placeOf(entry), problem));

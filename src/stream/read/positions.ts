@@ -1,4 +1,4 @@
-// Where a consumer is in each partition, and how that is kept in a checkpoint or in a group's offsets.
+// Tracks a consumer's position in each partition, and converts it to and from a checkpoint or a group's offsets.
 import { types } from "node:util";
 import type { Landmark } from "../../generated/ConsumerCheckpoint.js";
 import { PartitionState } from "../../generated/PartitionState.js";
@@ -8,15 +8,21 @@ import type { Start } from "./consumer-options.js";
 import type { ChangeReader, Format } from "./format.js";
 
 const METADATA_PREFIX = "avrolve:";
-/** As many as always fit into an offset's metadata. */
-const HANDED_OVER_PRODUCERS = 40;
+/** This many producers always fit into the metadata of a committed offset. */
+const MAX_METADATA_PRODUCERS = 40;
 
-export function freshState(topic: string, partition: number, offset: number): PartitionState {
+export function initialState(topic: string, partition: number, offset: number): PartitionState {
   const position = BigInt(offset);
   return PartitionState.create({ storeName: topic, storeVersion: 0, partition, position, joinedLate: offset > 0 });
 }
 
-export async function offsetsOf(log: Log, topic: string, extents: readonly Extent[], from: Start): Promise<number[]> {
+/** Resolves the option `from` to an offset for each partition. */
+export async function startOffsets(
+  log: Log,
+  topic: string,
+  extents: readonly Extent[],
+  from: Start,
+): Promise<number[]> {
   if (types.isDate(from)) return log.offsetsAt(topic, from.getTime());
   return extents.map((extent, partition) => {
     if (typeof from === "string") return extent[from];
@@ -24,21 +30,27 @@ export async function offsetsOf(log: Log, topic: string, extents: readonly Exten
   });
 }
 
-/** What the next member needs to go on checking: the latest producers, and first any that is amid a chunked value. */
+/**
+ * Encodes what the group's next member needs to continue checking sequence numbers. If there are too many producers, it
+ * keeps those in the middle of a chunked value, and then the most recent.
+ */
 function metadataOf(state: PartitionState): string {
   if (state.producers.length === 0) return "";
   const rank = ({ firstChunkOffset }: PartitionState["producers"][number]): number => Number(firstChunkOffset !== null);
   const producers = state.producers
     .toSorted((a, b) => rank(a) - rank(b) || Number(b.idleMillis - a.idleMillis))
-    .slice(-HANDED_OVER_PRODUCERS);
-  const forgets = producers.length < state.producers.length || state.forgotten.length > 0;
-  const joined = forgets ? { joinedLate: true, joinClock: null } : {};
+    .slice(-MAX_METADATA_PRODUCERS);
+  const dropsProducers = producers.length < state.producers.length || state.forgotten.length > 0;
+  const joined = dropsProducers ? { joinedLate: true, joinClock: null } : {};
   const blank = { storeName: "", envelopeSchemas: [], valueSchemas: [], forgotten: [] };
   const bytes = PartitionState.serialize({ ...state, ...blank, ...joined, producers });
   return METADATA_PREFIX + Buffer.from(bytes).toString("base64");
 }
 
-/** Metadata from another client, a later release or before a reset says nothing. Reading then joins part-way. */
+/**
+ * Restores a partition's state from a committed offset. Metadata is ignored if it comes from another client, from a
+ * later release or from before a reset of the offset. The consumer then counts as starting part-way.
+ */
 function stateAt(topic: string, partition: number, { offset, metadata }: Committed): PartitionState {
   try {
     if (metadata.startsWith(METADATA_PREFIX)) {
@@ -46,16 +58,19 @@ function stateAt(topic: string, partition: number, { offset, metadata }: Committ
       if (state.position === BigInt(offset) && state.partition === partition) return { ...state, storeName: topic };
     }
   } catch {
-    // As if there were none.
+    // Metadata that cannot be decoded counts as none.
   }
-  return freshState(topic, partition, offset);
+  return initialState(topic, partition, offset);
 }
 
 interface Partition<C> {
+  /** The state from which the reader started. */
   readonly saved: PartitionState;
-  /** Undefined where the consumer has other partitions. */
+  /** This is undefined if the consumer does not read the partition. */
   readonly reader: ChangeReader<C> | undefined;
+  /** The landmark from the checkpoint, which stands until a message has been read. */
   readonly landmark?: Landmark | undefined;
+  /** The last message that the reader has advanced past. */
   last?: LoggedMessage | undefined;
 }
 
@@ -64,13 +79,13 @@ export class Positions<C> {
   private readonly format: Format<C>;
   private readonly wanted: readonly number[] | undefined;
   private readonly partitions: Partition<C>[] = [];
-  /** The message that has been read and is not done yet, and its partition. */
+  /** The message that has been read but is not done yet. `partition` is the partition that it came from. */
   private message: LoggedMessage | undefined;
   private partition = 0;
-  /** That partition as it was, where a checkpoint has moved it past the message. */
-  private before: Partition<C> | undefined;
+  /** If `checkpoint` has advanced past that message, this is the partition's earlier state, which `rewind` restores. */
+  private beforeCheckpoint: Partition<C> | undefined;
 
-  /** Without `wanted`, it reads every partition. */
+  /** `wanted` lists the partitions to read. If it is undefined, all are read. */
   constructor(start: Checkpoint, format: Format<C>, wanted: readonly number[] | undefined) {
     this.start = start;
     this.format = format;
@@ -79,7 +94,7 @@ export class Positions<C> {
     for (const state of start.states) this.add(state, landmarks.get(state.partition));
   }
 
-  get count(): number {
+  get partitionCount(): number {
     return this.partitions.length;
   }
 
@@ -91,43 +106,46 @@ export class Positions<C> {
     return this.partitions[partition]!.reader!;
   }
 
-  /** Of the partitions that it reads. */
+  /** Returns the next offset of each partition that the consumer reads. */
   offsets(): Map<number, number> {
     return new Map(this.partitions.flatMap(({ reader }, at) => (reader ? [[at, reader.position]] : [])));
   }
 
-  /** Takes in partitions that were added to the topic, to be read whole. */
-  grow(extents: readonly Extent[]): void {
-    for (const { start } of extents.slice(this.count)) this.add(freshState(this.start.topic, this.count, start));
+  /** Adds the partitions that the topic has gained, which are read from their start. */
+  addNewPartitions(extents: readonly Extent[]): void {
+    for (const { start } of extents.slice(this.partitionCount))
+      this.add(initialState(this.start.topic, this.partitionCount, start));
   }
 
+  /** Notes that a message has been read, and is about to be handled. */
   begin(partition: number, message: LoggedMessage): void {
     this.partition = partition;
     this.message = message;
   }
 
-  /** The message that was begun is done. */
+  /** Marks the message that was passed to `begin` as done. */
   finish(): void {
-    if (!this.before) this.advance();
-    this.message = this.before = undefined;
+    if (!this.beforeCheckpoint) this.advance();
+    this.message = this.beforeCheckpoint = undefined;
   }
 
-  /** The message that was begun is to be read again. */
+  /** Abandons the message that was passed to `begin`, so that it is read again. */
   rewind(): void {
-    const { before } = this;
-    if (before) this.partitions[this.partition] = { ...before, reader: this.format.readerAt(before.saved) };
-    this.message = this.before = undefined;
+    const { beforeCheckpoint } = this;
+    if (beforeCheckpoint)
+      this.partitions[this.partition] = { ...beforeCheckpoint, reader: this.format.readerAt(beforeCheckpoint.saved) };
+    this.message = this.beforeCheckpoint = undefined;
   }
 
-  skipTo(partition: number, offset: number): void {
-    const saved = freshState(this.start.topic, partition, offset);
+  seek(partition: number, offset: number): void {
+    const saved = initialState(this.start.topic, partition, offset);
     this.partitions[partition] = { saved, reader: this.format.readerAt(saved) };
   }
 
-  /** Reads just these partitions from now on: from the group's offsets, or else from where the consumer would start. */
-  take(share: readonly number[], committed: ReadonlyMap<number, Committed>): void {
+  /** Switches to these partitions. Each resumes at the group's offset, or else where the consumer would start. */
+  assign(assigned: readonly number[], committed: ReadonlyMap<number, Committed>): void {
     this.message = undefined;
-    const taken = new Set(share);
+    const taken = new Set(assigned);
     for (const [partition, { saved: first }] of this.partitions.entries()) {
       const found = committed.get(partition);
       const saved = found ? stateAt(this.start.topic, partition, found) : first;
@@ -135,20 +153,20 @@ export class Positions<C> {
     }
   }
 
-  /** Of the records that are done. */
+  /** Returns the offset and metadata to commit, which cover only the records that are done. */
   committed(partition: number): Committed {
     const state = this.stateOf(this.partitions[partition]!);
     return { offset: Number(state.position), metadata: metadataOf(state) };
   }
 
-  /** It covers the message that was begun. */
+  /** Serializes the positions. Unlike a commit, the checkpoint also covers the message that is being handled. */
   checkpoint(): Uint8Array {
-    if (this.message && !this.before) {
+    if (this.message && !this.beforeCheckpoint) {
       const partition = this.partitions[this.partition]!;
-      this.before = { ...partition, saved: this.stateOf(partition) };
+      this.beforeCheckpoint = { ...partition, saved: this.stateOf(partition) };
       this.advance();
     }
-    // The partitions share their value schemas, so the first holds them for all.
+    // All partitions share the value schemas, so only the first stores them.
     const states = this.partitions.map((partition, index) => ({
       ...this.stateOf(partition),
       valueSchemas: index === 0 ? this.format.learned() : [],

@@ -1,8 +1,10 @@
+import { requireWholeNumber } from "../../data/container/limits.js";
+import { DEFAULT_MAX_BUFFERED_BYTES } from "../arguments.js";
 import type { EventListener } from "../events.js";
 import type { Log, Message } from "../log/log.js";
 
 const BATCH_BYTES = 512 * 1024;
-/** What a message costs in memory beyond its bytes, so that the limit holds for tiny ones too. */
+/** Each message counts as this much more than its bytes, so that the buffer's limit also bounds tiny messages. */
 const MESSAGE_WEIGHT = 256;
 
 interface Queue {
@@ -16,8 +18,12 @@ interface Waiter {
   readonly reject: (reason: unknown) => void;
 }
 
-interface Listeners {
+export interface OutboxOptions {
+  readonly maxBufferedBytes?: number | undefined;
+  /** Once it aborts, nothing more is sent, and every call fails with its reason. */
+  readonly signal?: AbortSignal | undefined;
   readonly onEvent?: EventListener | undefined;
+  /** Is called with the first failure, for an owner that does not wait for `flush`. */
   readonly onFailure?: ((error: unknown) => void) | undefined;
 }
 
@@ -25,32 +31,38 @@ function weightOf({ messages, bytes }: Queue): number {
   return bytes + messages.length * MESSAGE_WEIGHT;
 }
 
-/** Gathers messages into appends, and tracks them until they are acknowledged. The first failure is final. */
+/**
+ * A writer's send buffer. It batches messages into appends, and tracks them until the log acknowledges them. After the
+ * first failure it sends nothing more.
+ */
 export class Outbox {
   private readonly log: Pick<Log, "append">;
   private readonly topic: string;
-  private readonly limit: number;
-  private readonly listeners: Listeners;
+  private readonly maxBufferedBytes: number;
+  private readonly options: OutboxOptions;
   private queues = new Map<number, Queue>();
   private queuedBytes = 0;
-  /** Of all that is queued or in flight. */
+  /** The memory that queued and unacknowledged messages are estimated to take. */
   private weight = 0;
-  /** Appends are numbered, and a Set keeps them in order. */
+  /** The numbers of the unacknowledged appends. A Set keeps its order, so the first is the oldest. */
   private readonly inFlight = new Set<number>();
   private appendCount = 0;
   private timer: NodeJS.Immediate | undefined;
   private waiters: Waiter[] = [];
   private failure: { readonly reason: unknown } | undefined;
 
-  constructor(log: Pick<Log, "append">, topic: string, limit: number, listeners: Listeners) {
+  constructor(log: Pick<Log, "append">, topic: string, options: OutboxOptions) {
+    const { maxBufferedBytes = DEFAULT_MAX_BUFFERED_BYTES, signal } = options;
     this.log = log;
     this.topic = topic;
-    this.limit = limit;
-    this.listeners = listeners;
+    this.maxBufferedBytes = requireWholeNumber("maxBufferedBytes", maxBufferedBytes, 1);
+    this.options = options;
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", this.onAbort);
   }
 
   get isFull(): boolean {
-    return this.weight >= this.limit;
+    return this.weight >= this.maxBufferedBytes;
   }
 
   throwIfFailed(): void {
@@ -72,16 +84,25 @@ export class Outbox {
     return this.when(() => !this.isFull);
   }
 
-  /** Resolves once all that was added before the call is acknowledged, whatever is added after. */
+  /** Resolves once every message added before the call is acknowledged. It does not wait for later ones. */
   flush(): Promise<void> {
     this.send();
     const count = this.appendCount;
     return this.when(() => (this.inFlight.values().next().value ?? count) >= count);
   }
 
-  /** Drops what is queued, since sending it would leave a gap. */
-  fail(reason: unknown): void {
-    if (!this.failure) this.listeners.onFailure?.(reason);
+  /** Stops listening to the signal, which may outlive the writer. */
+  dispose(): void {
+    this.options.signal?.removeEventListener("abort", this.onAbort);
+  }
+
+  private readonly onAbort = (): void => {
+    this.fail(this.options.signal!.reason);
+  };
+
+  /** Drops the queued messages, since sending them after a failed append would leave a gap. */
+  private fail(reason: unknown): void {
+    if (!this.failure) this.options.onFailure?.(reason);
     this.failure ??= { reason };
     this.queues.clear();
     this.wake();
@@ -103,14 +124,8 @@ export class Outbox {
       await this.log.append(this.topic, partition, queue.messages);
       this.inFlight.delete(number);
       this.weight -= weightOf(queue);
-      const { topic } = this;
-      this.listeners.onEvent?.({
-        type: "written",
-        topic,
-        partition,
-        messages: queue.messages.length,
-        bytes: queue.bytes,
-      });
+      const { messages, bytes } = queue;
+      this.options.onEvent?.({ type: "written", topic: this.topic, partition, messages: messages.length, bytes });
       this.wake();
     } catch (error) {
       this.fail(error);
@@ -124,6 +139,7 @@ export class Outbox {
     });
   }
 
+  /** Resolves or rejects the waiter if its time has come, and tells whether it did. */
   private settle({ isDone, resolve, reject }: Waiter): boolean {
     if (this.failure) reject(this.failure.reason);
     else if (isDone()) resolve();

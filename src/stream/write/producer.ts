@@ -6,51 +6,42 @@ import type {
   TaskAttempt,
   VersionedSchema,
 } from "../../generated/KafkaMessageEnvelope.js";
-import {
-  DEFAULT_MAX_BUFFERED_BYTES,
-  DEFAULT_MAX_MESSAGE_BYTES,
-  MAX_VALUE_BYTES,
-  MIN_MAX_MESSAGE_BYTES,
-} from "../arguments.js";
+import { DEFAULT_MAX_MESSAGE_BYTES, MAX_VALUE_BYTES, MIN_MAX_MESSAGE_BYTES } from "../arguments.js";
 import { ENVELOPE_BYTES, seal } from "../envelope/checksum.js";
 import { envelopeSchemaHeader } from "../envelope/headers.js";
 import { CHUNK, CONTROL, messageKey, partitionOf, RECORD } from "../envelope/keys.js";
 import { StreamError } from "../errors.js";
-import type { EventListener } from "../events.js";
 import type { Header, Log } from "../log/log.js";
-import { Outbox } from "./outbox.js";
+import { Outbox, type OutboxOptions } from "./outbox.js";
 
-/** A producer starts a new segment before it writes to one this old. */
+/**
+ * A segment is a run of one producer's numbered messages in one partition. Its first message carries the schemas. A
+ * producer starts a new segment when the current one is this old.
+ */
 export const SEGMENT_MILLIS = 5 * 60_000;
 const SEGMENT_MESSAGES = 1_000_000;
 const NO_HEADERS: readonly Header[] = [];
 
-export type Payload = KafkaMessageEnvelope["payload"];
+type Payload = KafkaMessageEnvelope["payload"];
 
-export interface ProducerOptions {
+export interface ProducerOptions extends OutboxOptions {
   readonly partitionCount: number;
   readonly maxMessageBytes?: number | undefined;
-  readonly maxBufferedBytes?: number | undefined;
-  /** Where readers expire producers, this must be well below their maximum age. */
+  /** If readers expire producers, this must be well below their maximum age. */
   readonly segmentMillis?: number | undefined;
   readonly taskAttempt?: TaskAttempt | undefined;
   readonly valueSchema?: VersionedSchema | undefined;
-  /** Gives up: nothing more is sent, and every call fails with the signal's reason. */
-  readonly signal?: AbortSignal | undefined;
-  readonly onEvent?: EventListener | undefined;
-  /** Hears of the failure that ends it, for an owner who does not wait for `flush`. */
-  readonly onFailure?: ((error: unknown) => void) | undefined;
-  /** For tests and the simulation. */
+  /** Tests and the simulation set the producer's id. It is random by default. */
   readonly id?: Uint8Array | undefined;
-  /** The clock that dates its messages. */
+  /** The clock that gives each message its `sentAt`. */
   readonly now?: (() => number) | undefined;
 }
 
-/** Departures from an ordinary record. */
-export interface Route {
-  /** Default: by the key. */
+/** Options for a message that is not an ordinary record of a user's. */
+interface Route {
+  /** By default, the key chooses the partition. */
   readonly partition?: number;
-  /** The key's header byte. Default: RECORD. */
+  /** The key's header byte, which is RECORD by default. */
   readonly header?: number;
   readonly relay?: Relay;
 }
@@ -59,36 +50,36 @@ interface Segment {
   readonly partition: number;
   readonly number: number;
   readonly startedAt: number;
-  /** Of its last message, as is `sentAt`. */
+  /** The sequence number of the segment's last message. */
   sequence: number;
+  /** When the segment's last message was sent. */
   sentAt: Date;
 }
 
 /**
- * Numbers, checksums and chunks the messages of one producer id. Writing only queues: wait for `whenRoom` while
- * `isFull`, and for `flush` or `close` to know that the log has the messages.
+ * Numbers, checksums and chunks the messages of one producer id. Writing a message only queues it. So wait for
+ * `whenRoom` while `isFull` is true, and for `flush` or `close` to know that the log has the messages.
  */
 export class Producer {
   readonly id: Uint8Array;
-  /** Puts and deletes for each partition. A chunked value counts once. */
+  /** How many puts and deletes were sent to each partition. A chunked value counts once. */
   readonly recordCounts: number[];
   private readonly options: ProducerOptions;
   private readonly outbox: Outbox;
-  /** For a key and a value together. */
-  private readonly room: number;
+  /** How many bytes of key and value together fit into one message. */
+  private readonly maxContentBytes: number;
   private readonly segments: (Segment | undefined)[] = [];
   private time = new Date(0);
   private closing: Promise<void> | undefined;
 
   constructor(log: Pick<Log, "append">, topic: string, options: ProducerOptions) {
-    const { maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES, maxBufferedBytes = DEFAULT_MAX_BUFFERED_BYTES } = options;
+    const { maxMessageBytes = DEFAULT_MAX_MESSAGE_BYTES } = options;
     this.id = options.id ?? randomBytes(16);
     this.recordCounts = new Array<number>(options.partitionCount).fill(0);
     this.options = options;
-    this.room = requireWholeNumber("maxMessageBytes", maxMessageBytes, MIN_MAX_MESSAGE_BYTES) - ENVELOPE_BYTES;
-    this.outbox = new Outbox(log, topic, requireWholeNumber("maxBufferedBytes", maxBufferedBytes, 1), options);
-    options.signal?.throwIfAborted();
-    options.signal?.addEventListener("abort", this.giveUp);
+    this.maxContentBytes =
+      requireWholeNumber("maxMessageBytes", maxMessageBytes, MIN_MAX_MESSAGE_BYTES) - ENVELOPE_BYTES;
+    this.outbox = new Outbox(log, topic, options);
   }
 
   get isFull(): boolean {
@@ -103,21 +94,21 @@ export class Producer {
     return this.outbox.flush();
   }
 
-  /** The key and the value are copied before it returns. */
+  /** Queues a record, in chunks if it is large. The key and the value are copied before this returns. */
   put(key: Uint8Array, valueSchemaVersion: number, value: Uint8Array, route?: Route): void {
     if (value.length > MAX_VALUE_BYTES) {
       throw new StreamError("VALUE_TOO_LARGE", `The value has ${value.length} bytes. The limit is ${MAX_VALUE_BYTES}.`);
     }
     const segment = this.segmentFor(key, route);
-    if (key.length + value.length <= this.room) {
+    if (key.length + value.length <= this.maxContentBytes) {
       this.sendRecord(segment, key, { type: "Put", value: { valueSchemaVersion, value } }, route);
       return;
     }
     const chunkKey = messageKey((route?.header ?? RECORD) | CHUNK);
     const relay = route?.relay ? { ...route.relay, upstream: null } : null;
-    const chunkCount = Math.ceil(value.length / this.room);
+    const chunkCount = Math.ceil(value.length / this.maxContentBytes);
     for (let index = 0; index < chunkCount; index++) {
-      const content = value.subarray(index * this.room, (index + 1) * this.room);
+      const content = value.subarray(index * this.maxContentBytes, (index + 1) * this.maxContentBytes);
       this.send(segment, chunkKey, { type: "Chunk", value: { index, content } }, relay);
     }
     const manifest = { valueSchemaVersion, chunkCount, size: BigInt(value.length) };
@@ -132,7 +123,7 @@ export class Producer {
     this.send(this.openSegment(partition), messageKey(CONTROL), payload, relay, headers);
   }
 
-  /** Ends its segments, and resolves once the log has everything. */
+  /** Ends the open segments, and resolves once the log has every message. */
   close(): Promise<void> {
     return (this.closing ??= this.finish());
   }
@@ -144,28 +135,30 @@ export class Producer {
       }
       await this.flush();
     } finally {
-      this.options.signal?.removeEventListener("abort", this.giveUp);
+      this.outbox.dispose();
     }
   }
 
-  private readonly giveUp = (): void => {
-    this.outbox.fail(this.options.signal?.reason);
-  };
-
   private segmentFor(key: Uint8Array, route: Route | undefined): Segment {
-    if (key.length > this.room) {
-      throw new StreamError("KEY_TOO_LARGE", `The key has ${key.length} bytes. A message has room for ${this.room}.`);
+    if (key.length > this.maxContentBytes) {
+      throw new StreamError(
+        "KEY_TOO_LARGE",
+        `The key has ${key.length} bytes. A message has room for ${this.maxContentBytes}.`,
+      );
     }
     return this.openSegment(route?.partition ?? partitionOf(key, this.options.partitionCount));
   }
 
-  /** The only place that reads the clock or starts a segment, so that a value's chunks share one. */
+  /**
+   * Returns the partition's segment, and starts a new one if that is due. Nothing else reads the clock or starts a
+   * segment, so all chunks of a value lie in one segment.
+   */
   private openSegment(partition: number): Segment {
     this.outbox.throwIfFailed();
     if (this.closing) throw new StreamError("WRITER_CLOSED", "The writer is closed. Open another to write more.");
     const { now = Date.now, segmentMillis = SEGMENT_MILLIS, taskAttempt = null, valueSchema = null } = this.options;
     const millis = now();
-    // A clock that is set far back is followed, or time would stand still and the segment never end.
+    // Time does not go back, unless the clock was set far back. Ignoring that would keep the segment from ending.
     if (millis > this.time.getTime() || millis < this.time.getTime() - SEGMENT_MILLIS) this.time = new Date(millis);
     const startedAt = this.time.getTime();
     const last = this.segments[partition];

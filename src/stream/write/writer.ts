@@ -12,30 +12,36 @@ import { Producer } from "./producer.js";
 export interface WriterOptions<K = string> {
   /** Creates the topic with this many partitions, unless it exists. Without it, a missing topic is an error. */
   readonly partitions?: number | undefined;
-  /** Default: keys are strings. */
+  /** Encodes the keys. By default they are strings. */
   readonly keys?: KeyCodec<K> | undefined;
-  /** Default 1,000,000. A value that would make a larger message is sent in chunks. */
+  /** The size of the largest message, 1,000,000 by default. A value that does not fit is sent in chunks. */
   readonly maxMessageBytes?: number | undefined;
-  /** Default 8 MiB. While this much is unacknowledged, `put` and `delete` wait. */
+  /** While this many bytes are unacknowledged, `put` and `delete` wait. The default is 8 MiB. */
   readonly maxBufferedBytes?: number | undefined;
-  /** Gives up: nothing more is sent, and every call rejects with the signal's reason. */
+  /** Once it aborts, nothing more is sent, and every call rejects with its reason. */
   readonly signal?: AbortSignal | undefined;
+  /** Is called for each batch that the log acknowledges. If it throws, the writer fails. */
   readonly onEvent?: EventListener | undefined;
 }
 
-/** A record that does not fit its schema is refused alone. After a failure of the log, every call rejects with it. */
+/**
+ * Writes records to a topic. A record that does not fit its schema is rejected, and the writer stays usable. Once the
+ * log has failed, every call rejects with that error.
+ */
 export interface Writer<T, K = string> {
-  /** Resolves once there is room for more, which may be before the log has the record. */
+  /** Queues a record. It resolves once the buffer has room for more, which may be before the log has the record. */
   put(key: K, value: T): Promise<void>;
+  /** Queues the deletion of a key, and resolves as `put` does. */
   delete(key: K): Promise<void>;
   /** Resolves once the log has acknowledged every earlier call. */
   flush(): Promise<void>;
-  /** Flushes, and tells readers that nothing follows. It leaves the log open. */
+  /** Flushes, and tells readers that this writer has finished. The log stays open. */
   close(): Promise<void>;
 }
 
 export type Writable<T> = Pick<Protocol<T>, "version" | "schema" | "encode">;
 
+/** Wraps a producer in a writer that encodes keys and values. */
 export function typedWriter<T, K>(
   producer: Producer,
   protocol: Encoder<T> & { readonly version: number },
@@ -44,7 +50,7 @@ export function typedWriter<T, K>(
   const encode = scratchEncoder(protocol);
   return {
     async put(key, value) {
-      // The value first, since its getters may put another record, whose key would overwrite this one's.
+      // The value is encoded first, since its getters may put another record, whose key would overwrite this one's.
       const bytes = encode(value);
       producer.put(keys.encode(key), protocol.version, bytes);
       if (producer.isFull) await producer.whenRoom();
@@ -58,6 +64,7 @@ export function typedWriter<T, K>(
   };
 }
 
+/** Returns the extents of a writer's topic. It first creates the topic if `partitions` is given. */
 export async function openTopic(
   log: Log,
   topic: string,
@@ -68,6 +75,7 @@ export async function openTopic(
   return requireTopic(log, topic, "To create it, give the writer the option `partitions`.");
 }
 
+/** Opens a writer in avrolve's own format on any topic, including those of stores. */
 export async function openWriter<T, K = string>(
   log: Log,
   topic: string,
@@ -77,7 +85,7 @@ export async function openWriter<T, K = string>(
   const extents = await openTopic(log, topic, { partitions, maxMessageBytes });
   await requireRetention(log, topic);
   const schema = shortSchema(protocol);
-  // The start of a segment is not chunked. Readers get a larger schema from their build, or from `schemaSource`.
+  // The start of a segment cannot be chunked, so readers must get a large schema from their build or `schemaSource`.
   const fits = Buffer.byteLength(schema) < DEFAULT_MAX_MESSAGE_BYTES / 2;
   const valueSchema = fits ? { version: protocol.version, schema } : undefined;
   const options = { partitionCount: extents.length, valueSchema, maxMessageBytes, maxBufferedBytes, signal, onEvent };

@@ -1,9 +1,7 @@
 // One process's connection to a cluster. Its Wire decides every delay and every fault.
-import { Cursor } from "../../../src/stream/log/cursor.js";
 import type { Log, Message, TopicSettings } from "../../../src/stream/log/log.js";
 import * as rules from "../../../src/stream/log/rules.js";
-import { Sessions } from "../../../src/stream/log/sessions.js";
-import { Shares } from "../../../src/stream/log/shares.js";
+import { Cursor, Sessions, Shares } from "../../../src/stream/log/sessions.js";
 import type { Cluster, Topic } from "./cluster.js";
 
 export interface Wire {

@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { GlobalRtDivState, PartitionState } from "../../../src/generated/index.js";
-import { FINGERPRINTS_KEPT } from "../../../src/stream/read/forgotten.js";
+import { MIN_FINGERPRINTS } from "../../../src/stream/read/forgotten.js";
 import { Integrity } from "../../../src/stream/read/integrity.js";
 import { SEGMENT_MILLIS } from "../../../src/stream/write/producer.js";
 import { consume, logWith, recorder } from "../topic.js";
@@ -122,7 +122,7 @@ test.each(SKEWS)("100,000 brief producers leave a bounded state, with a clock am
 
 test("a slow clock passes while the producers that wrote at its time are known by their fingerprints", () => {
   const { read, restart } = reader(10 * MINUTE);
-  const end = START + FINGERPRINTS_KEPT * MINUTE;
+  const end = START + MIN_FINGERPRINTS * MINUTE;
   for (let now = START - 2 * DAY; now < end; now += MINUTE) read(writer()(now));
   restart();
   expect(SKEWS.flatMap((skew) => read(writer(skew)(end)))).toEqual([]);

@@ -1,16 +1,16 @@
-// Consumer groups in the embedded log: leases that change hands in turn, and committed offsets.
+// Consumer groups in the embedded log: members revoke their leases before others take them, and commit offsets.
 import { createHash, randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { LogOffset } from "../../../generated/LogOffset.js";
 import type { LogTopic } from "../../../generated/LogTopic.js";
 import type { Engine, Rows } from "../engine.js";
 import type { Committed, GroupListener, GroupMember } from "../log.js";
-import { heldShare, hold, leave, type Member, renew, settledShare } from "./leases.js";
+import { heldShare, isSettled, leave, type Member, renew, renewUnchanged } from "./leases.js";
 import { decodeRow } from "./rows.js";
 
-const POLL_MS = 50;
+const POLL_MILLIS = 50;
 
-/** A group's name can be any text, and LMDB's keys are short. */
+/** A group's name is hashed, because it can be any text and LMDB's keys are short. */
 function keyNameOf(group: string): string {
   return `consumers ${createHash("sha256").update(group).digest("hex")}`;
 }
@@ -25,9 +25,9 @@ export function committedIn(rows: Rows, { id, partitions }: LogTopic, group: str
   return found;
 }
 
-export interface Subscription {
+interface Subscription {
   readonly engine: Engine;
-  /** Throws once the topic is gone. */
+  /** Looks the topic up, and throws if it is gone. */
   readonly topicIn: (rows: Rows) => LogTopic;
   readonly group: string;
   readonly leaseMillis: number;
@@ -39,14 +39,14 @@ export class EmbeddedMember implements GroupMember {
   private readonly id = randomUUID();
   private readonly timer: NodeJS.Timeout;
   private member: Member | undefined;
-  /** While it is "revoking", it keeps its lease as it is. Once it is "free", it takes whatever share is fair. */
+  /** A "revoking" member renews its lease unchanged. A "free" one takes its fair share at the next step. */
   private stage: "free" | "holding" | "revoking" | "out" = "free";
   private revocations = 0;
   private heldAt = -Infinity;
 
   constructor(options: Subscription) {
     this.options = options;
-    this.timer = setInterval(this.refresh, Math.min(POLL_MS, options.leaseMillis / 8));
+    this.timer = setInterval(this.refresh, Math.min(POLL_MILLIS, options.leaseMillis / 8));
     void setImmediate().then(this.refresh);
   }
 
@@ -69,15 +69,7 @@ export class EmbeddedMember implements GroupMember {
     const wasIn = this.stage !== "out";
     this.stage = "out";
     clearInterval(this.timer);
-    try {
-      if (member && wasIn) {
-        options.engine.write((rows) => {
-          leave(rows, member);
-        });
-      }
-    } catch {
-      // The lease runs out by itself.
-    }
+    if (member && wasIn) leave(options.engine, member);
     return Promise.resolve();
   }
 
@@ -95,19 +87,28 @@ export class EmbeddedMember implements GroupMember {
     }
   };
 
+  /** Runs `change` in a transaction that first checks that the topic still exists. */
+  private write<T>(change: (rows: Rows) => T): T {
+    return this.options.engine.write((rows) => {
+      this.options.topicIn(rows);
+      return change(rows);
+    });
+  }
+
+  /** Renews the lease if that is due, and tells the listener of any change to the member's partitions. */
   private step(): void {
     const { engine, topicIn, group, leaseMillis, listener } = this.options;
     const topic = engine.read(topicIn);
     const member = (this.member ??= { topic, group: keyNameOf(group), id: this.id, leaseMillis });
     if (this.stage === "free") {
-      const { share } = engine.write((rows) => (topicIn(rows), renew(rows, member)));
+      const { share } = this.write((rows) => renew(rows, member));
       this.stage = "holding";
       listener.assigned(share);
       return;
     }
-    if (engine.read((rows) => settledShare(rows, member))) return;
+    if (engine.read((rows) => isSettled(rows, member))) return;
     if (this.stage === "revoking" && performance.now() - this.heldAt < leaseMillis / 4) return;
-    const isFair = engine.write((rows) => (topicIn(rows), hold(rows, member)));
+    const isFair = this.write((rows) => renewUnchanged(rows, member));
     this.heldAt = performance.now();
     if (isFair === undefined) {
       this.stage = "free";

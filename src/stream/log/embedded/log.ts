@@ -1,26 +1,10 @@
+// A log in a folder, which processes on one machine can share.
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { LogTopic } from "../../../generated/LogTopic.js";
 import { sameBytes } from "../../bytes.js";
 import { LogError } from "../../errors.js";
 import { AppendQueue, type Run } from "../append-queue.js";
-import { committedIn, EmbeddedMember } from "./groups.js";
-import { Changes } from "./changes.js";
-import { leave, type Member, renew, settledShare } from "./leases.js";
-import {
-  extentOf,
-  extentsOf,
-  findTopic,
-  FORMAT,
-  getMessages,
-  putExtents,
-  putMessages,
-  stampOf,
-  sweep,
-  sweepTrimmed,
-  topicNames,
-} from "./rows.js";
-import { Cursor } from "../cursor.js";
 import { Engine, type Rows } from "../engine.js";
 import type {
   Batch,
@@ -35,19 +19,32 @@ import type {
 } from "../log.js";
 import * as rules from "../rules.js";
 import { scan } from "../scan.js";
-import { type Session, Sessions } from "../sessions.js";
-import { Shares } from "../shares.js";
+import { Cursor, type Session, Sessions, Shares } from "../sessions.js";
+import { committedIn, EmbeddedMember } from "./groups.js";
+import { isSettled, leave, type Member, renew } from "./leases.js";
+import {
+  extentOf,
+  extentsOf,
+  findTopic,
+  FORMAT,
+  getMessages,
+  putExtents,
+  putMessages,
+  stampOf,
+  sweepDeleted,
+  sweepTrimmed,
+  topicNames,
+} from "./rows.js";
+import { FolderWatcher } from "./watcher.js";
 
-export interface EmbeddedOptions {
-  /** Whether to make the log where there is none. Default: true. */
+interface EmbeddedOptions {
   readonly create?: boolean | undefined;
-  /** How long a dead member of a group keeps its share. Default: 5,000. */
   readonly leaseMillis?: number | undefined;
 }
 
-const GROUP_POLL_MS = 100;
-/** How long a reader goes on from one partition to the next before it lets the event loop turn. */
-const TURN_MS = 10;
+const GROUP_POLL_MILLIS = 100;
+/** A reader lets the event loop turn once it has spent this long going from one partition to the next. */
+const MAX_BUSY_MILLIS = 10;
 
 export async function embeddedLog(folder: string, options: EmbeddedOptions = {}): Promise<Log> {
   const { create = true, leaseMillis = 5000 } = options;
@@ -69,7 +66,7 @@ function newId(rows: Rows): Uint8Array {
 
 class EmbeddedLog implements Log {
   private readonly appends = new AppendQueue((runs) => this.store(runs));
-  private readonly changes: Changes;
+  private readonly watcher: FolderWatcher;
   private readonly sessions: Sessions;
   private readonly members = new Set<EmbeddedMember>();
   readonly name: string;
@@ -83,7 +80,7 @@ class EmbeddedLog implements Log {
     this.engine = engine;
     this.leaseMillis = leaseMillis;
     this.sessions = new Sessions(name);
-    this.changes = new Changes(name);
+    this.watcher = new FolderWatcher(name);
   }
 
   id(): Promise<string> {
@@ -110,8 +107,8 @@ class EmbeddedLog implements Log {
       rows.removeSync(["topic", topic]);
       rows.putSync(["deleted", found.id], Buffer.alloc(0));
     });
-    // This also finishes the deletions of processes that were killed.
-    while (this.sessions.open && this.engine.write(sweep)) await setImmediate();
+    // This also finishes any deletion that a killed process left half done.
+    while (this.sessions.isOpen && this.engine.write(sweepDeleted)) await setImmediate();
   }
 
   async topicId(topic: string): Promise<string | undefined> {
@@ -146,8 +143,8 @@ class EmbeddedLog implements Log {
       putExtents(rows, found, extents);
       return found;
     });
-    // This also finishes the trims of processes that were killed.
-    while (this.sessions.open && left.length > 0) {
+    // This also finishes any trim that a killed process left half done.
+    while (this.sessions.isOpen && left.length > 0) {
       left = this.engine.write((rows) => sweepTrimmed(rows, topic, left));
       await setImmediate();
     }
@@ -159,7 +156,7 @@ class EmbeddedLog implements Log {
   }
 
   read(topic: string, from: ReadonlyMap<number, number>, signal?: AbortSignal, topicId?: string): LogReader {
-    const cursor = new Cursor(from, this.changes.bell);
+    const cursor = new Cursor(from, this.watcher.changed);
     return cursor.reader(() =>
       this.sessions.run(signal, (stop) => ({ items: this.batches(topic, cursor, stop, topicId) })),
     );
@@ -176,7 +173,13 @@ class EmbeddedLog implements Log {
     const topicIn = (rows: Rows): LogTopic => (known = this.topic(rows, name, known));
     const member = new EmbeddedMember({ engine, topicIn, group, leaseMillis, listener });
     members.add(member);
-    return { commit: (offsets) => member.commit(offsets), leave: () => (members.delete(member), member.leave()) };
+    return {
+      commit: (offsets) => member.commit(offsets),
+      leave: () => {
+        members.delete(member);
+        return member.leave();
+      },
+    };
   }
 
   async committed(topic: string, group: string): Promise<Map<number, Committed>> {
@@ -184,7 +187,7 @@ class EmbeddedLog implements Log {
     return this.engine.read((rows) => committedIn(rows, this.topic(rows, topic), group));
   }
 
-  /** Timestamps come in any order, and have no index. */
+  /** It scans the partitions, since timestamps come in any order and have no index. */
   async offsetsAt(name: string, time: number): Promise<number[]> {
     const [topic, extents] = this.engine.read((rows) => {
       const found = this.topic(rows, name);
@@ -203,11 +206,11 @@ class EmbeddedLog implements Log {
   async close(): Promise<void> {
     for (const member of this.members) member.fail(rules.logClosed(this.name));
     await Promise.all([this.sessions.close(), this.appends.idle()]);
-    this.changes.close();
+    this.watcher.close();
     this.engine.close();
   }
 
-  /** With `known`, it must still be that topic, and not one made again under its name. */
+  /** Looks a topic up, and throws if it is missing. With `known`, it also throws if the topic was recreated since. */
   private topic(rows: Rows, name: string, known?: Pick<LogTopic, "id">): LogTopic {
     const found = findTopic(rows, name);
     rules.checkTopicId(this.name, name, found?.id, known?.id);
@@ -217,7 +220,7 @@ class EmbeddedLog implements Log {
   private store(runs: readonly Run[]): Map<Run, unknown> {
     const failures = new Map<Run, unknown>();
     this.engine.write((rows) => {
-      // From an attempt that was not committed.
+      // The transaction may run twice, and the failures of an attempt that was not committed do not count.
       failures.clear();
       const touched = new Map<string, { readonly topic: LogTopic; readonly extents: Extent[] }>();
       for (const run of runs) {
@@ -237,7 +240,7 @@ class EmbeddedLog implements Log {
       }
       for (const { topic, extents } of touched.values()) putExtents(rows, topic, extents);
     });
-    this.changes.bell.ring();
+    this.watcher.changed.ring();
     return failures;
   }
 
@@ -247,21 +250,23 @@ class EmbeddedLog implements Log {
       rules.checkPositions(this.name, name, cursor.positions, extentsOf(rows, found));
       return found;
     });
-    let caughtUp: { readonly resumes: number; readonly stamp: Uint8Array | undefined } | undefined;
+    // While neither of these changes, a reader that has caught up need not look at each partition again.
+    let caughtUp: { readonly resumeCount: number; readonly stamp: Uint8Array | undefined } | undefined;
     while (!stop.aborted) {
       const behind = this.engine.read((rows) => {
         const stamp = stampOf(rows, this.topic(rows, name, topic));
-        if (caughtUp?.resumes === cursor.resumes && sameBytes(stamp, caughtUp.stamp)) return [];
+        if (caughtUp?.resumeCount === cursor.resumeCount && sameBytes(stamp, caughtUp.stamp)) return [];
         const extents = extentsOf(rows, topic);
         const found = [...cursor.active()].filter(([partition, offset]) => offset < extents[partition]!.end);
-        if (found.length === 0) caughtUp = { resumes: cursor.resumes, stamp };
+        if (found.length === 0) caughtUp = { resumeCount: cursor.resumeCount, stamp };
         return found;
       });
-      if (behind.length === 0) await this.changes.next(stop);
+      if (behind.length === 0) await this.watcher.next(stop);
       let turnedAt = -Infinity;
       for (const [partition, offset] of behind) {
-        // Timers, and with them leases, must run during a long scan. What small batches cause is committed together.
-        if (performance.now() - turnedAt >= TURN_MS) {
+        // Timers must run during a long scan, or leases would expire. The loop does not turn for every batch, so that
+        // the writes which several small batches cause are committed together.
+        if (performance.now() - turnedAt >= MAX_BUSY_MILLIS) {
           await setImmediate();
           turnedAt = performance.now();
         }
@@ -283,24 +288,25 @@ class EmbeddedLog implements Log {
     const shares = new Shares();
     const refresh = (): void => {
       try {
-        if (this.engine.read((rows) => (this.topic(rows, name, topic), settledShare(rows, member)))) return;
-        const { share, fresh } = this.engine.write((rows) => (this.topic(rows, name, topic), renew(rows, member)));
-        if (fresh) shares.lose();
+        const needsRenewal = this.engine.read((rows) => {
+          this.topic(rows, name, topic);
+          return !isSettled(rows, member);
+        });
+        if (!needsRenewal) return;
+        const { share, isNew } = this.engine.write((rows) => {
+          this.topic(rows, name, topic);
+          return renew(rows, member);
+        });
+        if (isNew) shares.lose();
         shares.set(share);
       } catch (error) {
         shares.fail(error);
       }
     };
-    const timer = setInterval(refresh, Math.min(GROUP_POLL_MS, this.leaseMillis / 8));
+    const timer = setInterval(refresh, Math.min(GROUP_POLL_MILLIS, this.leaseMillis / 8));
     const release = (): void => {
       clearInterval(timer);
-      try {
-        this.engine.write((rows) => {
-          leave(rows, member);
-        });
-      } catch {
-        // The lease runs out by itself.
-      }
+      leave(this.engine, member);
     };
     return { items: shares.changes(stop, refresh), release };
   }

@@ -1,4 +1,4 @@
-// The embedded log's rows. test/stored/README.md lists them.
+// How the embedded log stores topics and messages as rows. test/stored/README.md lists the keys.
 import { scratchEncoder } from "../../../codec/scratch.js";
 import { LogBatch, type LogHeader } from "../../../generated/LogBatch.js";
 import { LogTopic } from "../../../generated/LogTopic.js";
@@ -8,17 +8,17 @@ import type { Extent, Header, LoggedMessage, Message } from "../log.js";
 import { isTopicName, messageBytes } from "../rules.js";
 
 export const FORMAT = 2;
-/** A row is closed once it has this many bytes. */
+/** A row takes no more messages once it has this many bytes. */
 const ROW_BYTES = 128 * 1024;
-/** Counted for each message, so that empty ones fill a row too. */
+/** Each message counts as this much more than its bytes, so that empty messages also fill a row. */
 const MESSAGE_OVERHEAD = 16;
-/** Few enough to hold the lock only briefly. */
+/** How many rows one transaction deletes. It is few, so that the write lock is held only briefly. */
 const SWEEP_ROWS = 256;
 const EXTENT_BYTES = 16;
 const NO_HEADERS: never[] = [];
 const NO_BYTES = new Uint8Array();
 
-/** LMDB copies a row as it is put. */
+/** Serializes into a reused buffer, which is safe because LMDB copies a row when it is put. */
 const serializeBatch = scratchEncoder<LogBatch>({
   encode: LogBatch.serialize,
   encodeInto: (batch, target) => {
@@ -45,17 +45,17 @@ export function topicNames(rows: Rows, prefix: string): string[] {
   return Array.from(keys, (key) => (key as string[])[1]!).filter((name) => name.startsWith(prefix));
 }
 
-/** One row has all of a topic's extents, so that a look costs little however many partitions it has. */
+/** One row holds all of a topic's extents, so that reading them is cheap however many partitions it has. */
 function extentsRow(rows: Rows, { id }: LogTopic): Buffer | undefined {
   return rows.get([id, "extents"]) as Buffer | undefined;
 }
 
-/** A topic that was last written in format 1 has no such row, and was never trimmed. */
+/** A topic last written in format 1 has no row of extents. It was never trimmed, and its last key gives its end. */
 function extentIn(row: Buffer | undefined, rows: Rows, { id }: LogTopic, partition: number): Extent {
   const at = partition * EXTENT_BYTES;
   if (row) return { start: row.readDoubleBE(at), end: row.readDoubleBE(at + EXTENT_BYTES / 2) };
   const [last] = rows.getKeys({ start: [id, partition, Infinity], end: [id, partition], reverse: true, limit: 1 });
-  return { start: 0, end: last === undefined ? 0 : lastOf(last) };
+  return { start: 0, end: last === undefined ? 0 : endOffsetOf(last) };
 }
 
 export function extentOf(rows: Rows, topic: LogTopic, partition: number): Extent {
@@ -74,7 +74,7 @@ export function putExtents(rows: Rows, { id }: LogTopic, extents: readonly Exten
   rows.putSync([id, "extents"], row);
 }
 
-/** Changes with every append. Format 1 has a row for just that. */
+/** Returns bytes that change with every append to the topic. Format 1 has a row just for that. */
 export function stampOf(rows: Rows, topic: LogTopic): Uint8Array | undefined {
   return extentsRow(rows, topic) ?? rows.get([topic.id, "stamp"]);
 }
@@ -87,7 +87,7 @@ function loggedHeader({ name, value, isNull }: LogHeader): Header {
   return [name, isNull ? null : value];
 }
 
-/** `start` is the partition's end, which the caller then moves with `putExtents`. */
+/** Stores messages from `start`, which is the partition's end. The caller then moves the end with `putExtents`. */
 export function putMessages(
   rows: Rows,
   topic: LogTopic,
@@ -108,13 +108,13 @@ export function putMessages(
   }
 }
 
-/** The messages from `offset` on, which must be below the end, up to about a row's worth. */
+/** Returns about one row's worth of messages from `offset` on, which must be below the partition's end. */
 export function getMessages(rows: Rows, { id }: LogTopic, partition: number, offset: number): LoggedMessage[] {
   const found: LoggedMessage[] = [];
   let bytes = 0;
   for (const row of rows.getRange({ start: [id, partition, offset + 1], end: [id, partition, Infinity] })) {
     const { messages, appendedAt } = decodeRow(LogBatch, row.value);
-    let next = lastOf(row.key) - messages.length;
+    let next = endOffsetOf(row.key) - messages.length;
     if (next > offset + found.length) break;
     for (const { key, value, headers, timestamp } of messages) {
       const pairs = headers.length ? headers.map(loggedHeader) : NO_HEADERS;
@@ -128,7 +128,7 @@ export function getMessages(rows: Rows, { id }: LogTopic, partition: number, off
   return found;
 }
 
-/** Removes some of the rows that lie wholly below their partition's start. Gives the partitions that may have more. */
+/** Removes some rows that lie wholly below their partition's start. It returns the partitions that may have more. */
 export function sweepTrimmed(rows: Rows, topic: LogTopic, partitions: readonly number[]): number[] {
   const extents = extentsOf(rows, topic);
   let limit = SWEEP_ROWS;
@@ -142,8 +142,8 @@ export function sweepTrimmed(rows: Rows, topic: LogTopic, partitions: readonly n
   return [];
 }
 
-/** Removes some rows of a deleted topic. False when none is left. */
-export function sweep(rows: Rows): boolean {
+/** Removes some rows of a deleted topic. It returns false if there were none left. */
+export function sweepDeleted(rows: Rows): boolean {
   const [mark] = rows.getKeys({ start: ["deleted"], end: ["deleted", "~"], limit: 1 });
   if (mark === undefined) return false;
   const id = (mark as string[])[1]!;
@@ -152,6 +152,7 @@ export function sweep(rows: Rows): boolean {
   return true;
 }
 
-function lastOf(key: unknown): number {
+/** The key of a row of messages is the topic's id, the partition, and the offset after the row's last message. */
+function endOffsetOf(key: unknown): number {
   return (key as number[])[2]!;
 }

@@ -1,27 +1,27 @@
-// @confluentinc/kafka-javascript is no dependency of ours, so the little that is used of it is declared here.
+// The driver for a user's client of @confluentinc/kafka-javascript. That package is not a dependency, so the few parts
+// of it that are used are declared here.
 import { promisify } from "node:util";
-import { Bell } from "../../waiting.js";
+import { Bell, delay } from "../../waiting.js";
 import type { Batch, Committed, Header, LoggedMessage, Message } from "../log.js";
 import { NO_TOPIC_ID } from "../rules.js";
+import { type Connection, RetryingConnection, TOPIC_GRACE_MILLIS } from "./connection.js";
 import {
   type Admin,
-  type Connection,
-  countHolders,
+  type BoundTopic,
+  countReplicaHolders,
   type Driver,
   FETCH_BYTES,
-  FETCH_WAIT_MS,
+  FETCH_WAIT_MILLIS,
   type Fetcher,
-  HEARTBEAT_MS,
+  HEARTBEAT_MILLIS,
   type KafkaClient,
   type Member,
+  type MemberHost,
   type NewTopic,
-  type Placed,
   type Producer,
-  type Source,
+  type TopicReplicas,
 } from "./driver.js";
-import { FENCED, hasCode, meaningOf } from "./errors.js";
-import { GRACE_MS, Link } from "./link.js";
-import type { Membership } from "./membership.js";
+import { errorKind, FENCED, hasCode } from "./errors.js";
 
 interface Position {
   readonly partition: number;
@@ -35,7 +35,9 @@ interface Consumed extends Position {
   readonly headers?: Record<string, Buffer | string | null | undefined>[];
 }
 
-/** The node-rdkafka consumer under the KafkaJS flavour, which alone can read without a group and see a partition end. */
+/**
+ * The node-rdkafka consumer inside the KafkaJS-style one. Only it can read without a group and see a partition's end.
+ */
 interface RdConsumer {
   assign(positions: (Position & { topic: string })[]): void;
   unassign(): void;
@@ -54,7 +56,7 @@ interface Confluent {
     deleteTopics(options: { topics: string[] }): Promise<void>;
     deleteTopicRecords(options: { topic: string; partitions: Position[] }): Promise<unknown>;
     listTopics(): Promise<string[]>;
-    fetchTopicMetadata(options: { topics?: string[] }): Promise<(Placed & { topicId?: { base64: string } })[]>;
+    fetchTopicMetadata(options: { topics?: string[] }): Promise<(TopicReplicas & { topicId?: { base64: string } })[]>;
     fetchTopicOffsets(topic: string): Promise<{ partition: number; low: string; high: string }[]>;
     fetchTopicOffsetsByTimestamp(topic: string, time: number): Promise<{ partition: number; offset: string }[]>;
     fetchOffsets(options: {
@@ -72,22 +74,23 @@ interface Confluent {
 }
 
 const COMMON = { "allow.auto.create.topics": false };
-const CONSUMER = { ...COMMON, "enable.auto.commit": false, "fetch.wait.max.ms": FETCH_WAIT_MS };
+const CONSUMER = { ...COMMON, "enable.auto.commit": false, "fetch.wait.max.ms": FETCH_WAIT_MILLIS };
 const PRODUCER = {
   ...COMMON,
   acks: -1,
-  // librdkafka cuts one send into several requests. With these, none lands after one that has failed.
+  // librdkafka may split one send into several requests. With these settings, none is stored after one has failed.
   "enable.idempotence": true,
   "enable.gapless.guarantee": true,
   "max.in.flight": 1,
   "topic.metadata.propagation.max.ms": 1000,
   "message.max.bytes": 100 * 2 ** 20,
 };
+/** librdkafka's codes for an assignment and for a lost one, and its offset that means the end of a partition. */
 const ASSIGNED = -175;
 const ASSIGNMENT_LOST = -142;
 const END = -1;
-const POLL_MS = 100;
-/** The client takes a Buffer that has no memory behind it for null. */
+const POLL_MILLIS = 100;
+/** The client treats a Buffer with no memory behind it as null, so this empty one has some. */
 const EMPTY = Buffer.from(new ArrayBuffer(1), 0, 0);
 
 export function confluentDriver(client: KafkaClient, timeoutMillis: number): Driver {
@@ -115,8 +118,8 @@ function admin(kafka: Confluent): Admin {
     preview: () => Promise.resolve(undefined),
     async replicaHolders() {
       const topics = await client.listTopics();
-      // The client never answers for an empty list.
-      return countHolders(topics.length > 0 ? await client.fetchTopicMetadata({ topics }) : []);
+      // The client never answers a request for an empty list of topics.
+      return countReplicaHolders(topics.length > 0 ? await client.fetchTopicMetadata({ topics }) : []);
     },
     deleteTopic: (topic) => client.deleteTopics({ topics: [topic] }),
     async extents(topic) {
@@ -149,7 +152,7 @@ function asBuffer(bytes: Uint8Array | null): Buffer {
   return bytes?.length ? Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length) : EMPTY;
 }
 
-/** The client takes headers by name, and none without a value. */
+/** The client takes headers as an object by name, and cannot send one whose value is null. */
 function outgoing(partition: number, { key, value, headers, timestamp = -1 }: Message): object {
   const named = Object.create(null) as Record<string, Buffer[]>;
   for (const [name, bytes] of headers) (named[name] ??= []).push(asBuffer(bytes));
@@ -172,14 +175,14 @@ function producer(kafka: Confluent, timeoutMillis: number): Producer {
 
 function loggedMessage({ key = null, value, offset, timestamp = -1, headers = [] }: Consumed): LoggedMessage {
   const pairs = headers.flatMap((each) => Object.entries(each));
-  const kept = pairs.map(([name, bytes]): Header => [
+  const converted = pairs.map(([name, bytes]): Header => [
     name,
     typeof bytes === "string" ? Buffer.from(bytes) : (bytes ?? null),
   ]);
-  return { key, value, headers: kept, offset, timestamp };
+  return { key, value, headers: converted, offset, timestamp };
 }
 
-function fetcher(kafka: Confluent, { topic, check }: Source): Fetcher {
+function fetcher(kafka: Confluent, { topic, check }: BoundTopic): Fetcher {
   const consumer = kafka.consumer({
     ...CONSUMER,
     "group.id": `${topic}.unused`,
@@ -194,7 +197,7 @@ function fetcher(kafka: Confluent, { topic, check }: Source): Fetcher {
   return {
     async connect() {
       await consumer.connect();
-      consumer._getInternalClient().setDefaultConsumeTimeout(FETCH_WAIT_MS);
+      consumer._getInternalClient().setDefaultConsumeTimeout(FETCH_WAIT_MILLIS);
       consumer._getInternalClient().on("partition.eof", ({ partition, offset }) => ends.set(partition, offset));
     },
     disconnect: () => consumer.disconnect(),
@@ -216,7 +219,7 @@ function fetcher(kafka: Confluent, { topic, check }: Source): Fetcher {
         const end = Math.max(next, client.getWatermarkOffsets(topic, partition).highOffset);
         return [{ partition, messages, next, end }];
       });
-      // It fetches by name, so it is the id that the name has afterwards which shows whose messages came.
+      // The client fetches by name, so the topic's id is checked afterwards to see which topic the messages came from.
       if (batches.length > 0) await check();
       return batches;
     },
@@ -228,28 +231,28 @@ interface Rebalance {
   assignmentLost(): boolean;
 }
 
-/** librdkafka finds a lost broker again by itself, so one consumer serves for as long as it can. */
-function member(kafka: Confluent, membership: Membership): Member {
-  const { topic, group, sessionMs, rebalanceMs, patience } = membership.terms;
-  const call = { topic, group, graceMs: GRACE_MS };
-  const link = new Link(patience, () => {
+/** librdkafka reconnects by itself, so one consumer is kept for as long as it works. */
+function member(kafka: Confluent, membership: MemberHost): Member {
+  const { topic, group, sessionMs, rebalanceMs, retryPolicy } = membership.groupSettings;
+  const call = { topic, group, graceMs: TOPIC_GRACE_MILLIS };
+  const retrying = new RetryingConnection(retryPolicy, () => {
     let isDropped = false;
     const consumer = kafka.consumer({
       ...CONSUMER,
       "group.id": group,
       "session.timeout.ms": sessionMs,
       "max.poll.interval.ms": rebalanceMs,
-      "heartbeat.interval.ms": HEARTBEAT_MS,
+      "heartbeat.interval.ms": HEARTBEAT_MILLIS,
       "topic.metadata.refresh.interval.ms": 5000,
       "partition.assignment.strategy": "range,roundrobin",
-      async rebalance_cb({ code }: { code: number }, dealt: Position[], rebalance: Rebalance) {
+      async rebalance_cb({ code }: { code: number }, assignment: Position[], rebalance: Rebalance) {
         if (isDropped) return;
         const client = consumer._getInternalClient();
         if (code === ASSIGNED) {
-          // The member only holds the partitions. A reader fetches them.
-          rebalance.assign(dealt.map((each) => ({ ...each, offset: END })));
-          client.pause(dealt);
-          membership.assigned(dealt.map(({ partition }) => partition));
+          // This consumer only owns the partitions, so it pauses them. A separate fetcher reads them.
+          rebalance.assign(assignment.map((each) => ({ ...each, offset: END })));
+          client.pause(assignment);
+          membership.assigned(assignment.map(({ partition }) => partition));
           return;
         }
         if (rebalance.assignmentLost()) membership.lost();
@@ -274,24 +277,24 @@ function member(kafka: Confluent, membership: Membership): Member {
     };
   });
   return {
-    async stay(stop) {
+    async run(stop) {
       while (!stop.aborted) {
-        // Polling brings the rebalances, and the group's refusals.
-        await link.use(async ({ consumer }) => {
+        // Polling delivers the rebalances, and any refusal by the group.
+        await retrying.use(async ({ consumer }) => {
           const client = consumer._getInternalClient();
           await promisify(client.consume.bind(client))(1).catch((error: unknown) => {
-            if (meaningOf(error) === "refused") throw error;
+            if (errorKind(error) === "refused") throw error;
           });
         }, call);
-        await new Bell().wait(stop, POLL_MS);
+        await delay(POLL_MILLIS, stop);
       }
     },
     async commit(offsets, isHeld) {
       const given = [...offsets].map(([partition, each]) => ({ ...each, topic, partition, offset: `${each.offset}` }));
-      const { consumer } = await link.use((connection) => connection, call);
-      // A failed commit is no reason to leave the group, as dropping the consumer would.
+      const { consumer } = await retrying.use((connection) => connection, call);
+      // The commit is retried on a dummy connection, since a failure on the real one would drop it and leave the group.
       const borrowed = { connect: () => Promise.resolve(), disconnect: () => Promise.resolve() };
-      return new Link(patience, () => borrowed).use(async () => {
+      return new RetryingConnection(retryPolicy, () => borrowed).use(async () => {
         try {
           if (!isHeld()) return false;
           await consumer.commitOffsets(given);
@@ -302,6 +305,6 @@ function member(kafka: Confluent, membership: Membership): Member {
         }
       }, call);
     },
-    leave: () => link.close(),
+    leave: () => retrying.close(),
   };
 }

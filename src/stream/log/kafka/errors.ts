@@ -1,8 +1,9 @@
+// Classifies the errors of brokers and of the client libraries.
 import { isSameTopic } from "../rules.js";
 
-/** What a client's error means for the one who called. Whatever is not known is worth another try. */
-export type Meaning =
-  "no-topic" | "too-large" | "out-of-range" | "too-few-brokers" | "against-policy" | "refused" | "passing";
+/** What a client's error means for the caller. Any error that is not recognised is "transient", and is retried. */
+type ErrorKind =
+  "no-topic" | "too-large" | "out-of-range" | "too-few-brokers" | "against-policy" | "refused" | "transient";
 
 interface ClientError {
   readonly name?: string;
@@ -13,8 +14,8 @@ interface ClientError {
   readonly partitions?: readonly { readonly error?: ClientError }[];
 }
 
-/** The Kafka protocol's error codes, and below zero librdkafka's own. */
-const CODES: Record<Exclude<Meaning, "passing">, readonly number[]> = {
+/** The positive codes are those of the Kafka protocol, and the negative ones are librdkafka's own. */
+const CODES: Record<Exclude<ErrorKind, "transient">, readonly number[]> = {
   "no-topic": [3, 100, 103, -188],
   "too-large": [10, 12, 18, 28],
   "out-of-range": [1, -140],
@@ -39,10 +40,13 @@ export const CODE = {
   otherTopic: 103,
 } as const;
 
-/** The group has gone on without the member: to another generation, or another deal, or it has forgotten it. */
+/**
+ * These codes mean that the group has moved on without the member: it has a new generation, is rebalancing, or no
+ * longer knows the member or the group.
+ */
 export const FENCED: readonly number[] = [22, CODE.unknownMember, CODE.rebalancing, 69];
 
-const WORDS: Readonly<Record<number, string>> = {
+const MESSAGES: Readonly<Record<number, string>> = {
   1: "The offset is out of range",
   3: "The broker has no such topic",
   5: "A partition has no leader",
@@ -72,12 +76,12 @@ const WORDS: Readonly<Record<number, string>> = {
   103: "The broker has another topic of that name",
 };
 
-/** A broker's answer. An empty `message` is none. */
+/** An error code in a broker's response. If the broker sent no message, a standard one is used. */
 export class BrokerError extends Error {
   readonly code: number;
 
   constructor(code: number, message = "") {
-    super(message || (WORDS[code] ?? `The broker answered with error code ${code}`));
+    super(message || (MESSAGES[code] ?? `The broker answered with error code ${code}`));
     this.code = code;
   }
 }
@@ -89,11 +93,12 @@ export function expectSuccess<T extends { readonly error: number; readonly messa
   return answer;
 }
 
-/** A mismatch is retried for a moment, as a missing topic is: this broker may be the last to hear of the new topic. */
+/** A mismatch is retried briefly, like a missing topic, since this broker may be the last to learn of a new topic. */
 export function expectTopicId(found: string, wanted: string): void {
   if (!isSameTopic(found, wanted)) throw new BrokerError(CODE.otherTopic);
 }
 
+/** Lists an error and its causes, wherever each client library keeps them. */
 function chainOf(error: unknown): ClientError[] {
   if (typeof error !== "object" || error === null) return [];
   const { cause, errors, partitions } = error as ClientError;
@@ -104,18 +109,19 @@ export function hasCode(error: unknown, codes: readonly number[]): boolean {
   return chainOf(error).some(({ code }) => codes.includes(code as number));
 }
 
-export function meaningOf(error: unknown): Meaning {
+export function errorKind(error: unknown): ErrorKind {
   for (const { name = "", code } of chainOf(error)) {
     if (REFUSING_NAMES.includes(name) || TLS_CODES.test(String(code))) return "refused";
     const known = Object.entries(CODES).find(([, codes]) => codes.includes(code as number));
-    if (known) return known[0] as Meaning;
+    if (known) return known[0] as ErrorKind;
   }
-  return "passing";
+  return "transient";
 }
 
+/** Returns the innermost cause's message, without a final full stop. */
 export function reasonOf(error: unknown): string {
   const { message, code } = chainOf(error).findLast((each) => each.message) ?? {};
-  // kafkajs gives no detail where every address of a host refuses.
+  // kafkajs gives no detail if every address of a host refuses the connection.
   const detail = message?.endsWith(": ") ? String(code) : "";
   return `${message ?? String(error)}${detail}`.trim().replace(/\.$/, "");
 }

@@ -1,8 +1,9 @@
+// A log on a Kafka cluster, through any driver.
 import { requireWholeNumber } from "../../../data/container/limits.js";
 import { describe } from "../../../wire/fault.js";
 import { LogError } from "../../errors.js";
+import { waitFor } from "../../waiting.js";
 import { AppendQueue } from "../append-queue.js";
-import { Cursor } from "../cursor.js";
 import type {
   Batch,
   Committed,
@@ -15,46 +16,45 @@ import type {
   TopicSettings,
 } from "../log.js";
 import * as rules from "../rules.js";
-import { type Session, Sessions } from "../sessions.js";
-import { Shares } from "../shares.js";
+import { Cursor, type Session, Sessions, Shares } from "../sessions.js";
 import { clusterDriver } from "./client/driver.js";
 import { kafkaJsDial } from "./client/kafkajs.js";
 import { confluentDriver } from "./confluent.js";
-import { chosenBy, CLUSTER_DEFAULT, type NewTopicOptions } from "./creation.js";
+import { RetryingConnection, type RetryPolicy, TOPIC_GRACE_MILLIS } from "./connection.js";
+import { CLUSTER_DEFAULT, type NewTopicOptions, operatorSettings } from "./creation.js";
 import {
   type Admin,
+  type BoundTopic,
   type Driver,
   type Fetcher,
   type KafkaClient,
-  PROBE_MS,
   type Producer,
-  type Source,
+  TOPIC_CHECK_MILLIS,
 } from "./driver.js";
-import { meaningOf } from "./errors.js";
-import { GRACE_MS, Link, type Patience, within } from "./link.js";
-import { Membership } from "./membership.js";
+import { errorKind } from "./errors.js";
+import { KafkaMembership } from "./membership.js";
 import { Sender } from "./sender.js";
 import { Topics } from "./topics.js";
 
 export interface KafkaLogOptions extends NewTopicOptions {
-  /** What messages call the log. Default: "Kafka". */
+  /** What error messages call the log. The default is "Kafka". */
   readonly name?: string | undefined;
-  /** How long a call is retried before it fails with LOG_UNAVAILABLE. Default: 30,000. */
+  /** How long a call is retried before it fails with LOG_UNAVAILABLE. The default is 30,000. */
   readonly timeoutMillis?: number | undefined;
-  /** How long a dead member of a group keeps its share. Default: 10,000. Brokers take no less than 6,000. */
+  /** How long a dead member of a group keeps its partitions. The default is 10,000, and the minimum is 6,000. */
   readonly leaseMillis?: number | undefined;
-  /** How long a consumer group waits for a member to finish its record and let go. Default: 300,000. */
+  /** How long a rebalance waits for a consumer to finish its record. The default is 300,000. */
   readonly maxPollIntervalMillis?: number | undefined;
-  /** Told once when a call has failed for two seconds and is still being retried. */
+  /** Is called once for a call that has been failing for two seconds and is still being retried. */
   readonly onRetry?: ((reason: string) => void) | undefined;
-  /** Told once of each thing that makes the log less safe than usual. Default: a warning of the process. */
+  /** Is called once for each thing that makes the log less safe than usual. By default these are process warnings. */
   readonly onWarning?: ((message: string) => void) | undefined;
 }
 
 const DEFAULT_TIMEOUT_MILLIS = 30_000;
-/** A timer that is set for over 2 ** 31 ms fires at once. */
+/** This stays below 2 ** 31, since Node fires a timer at once if it is set for longer. */
 const MAX_SETTING = 999_999_999;
-/** The protocol has 16 bits for them. */
+/** Kafka's protocol has 16 bits for a replication factor. */
 const MAX_REPLICAS = 32_767;
 
 function checkOptions(options: KafkaLogOptions): void {
@@ -74,7 +74,7 @@ function checkOptions(options: KafkaLogOptions): void {
   }
 }
 
-/** A log on the cluster that `client` is set up for. It makes its own connections, when they are first needed. */
+/** Opens a log on the cluster that `client` is configured for. The log makes its own connections when it needs them. */
 export function kafkaLog(client: KafkaClient, options: KafkaLogOptions = {}): Log {
   if (typeof (client as Partial<KafkaClient> | null | undefined)?.admin !== "function") {
     const kinds = "a Kafka of kafkajs, or a KafkaJS.Kafka of @confluentinc/kafka-javascript";
@@ -87,49 +87,51 @@ export function kafkaLog(client: KafkaClient, options: KafkaLogOptions = {}): Lo
   );
 }
 
+/** Opens a log on any driver. */
 export function drivenLog(driver: Driver, options: KafkaLogOptions): Log {
   checkOptions(options);
   const { name = "Kafka", timeoutMillis = DEFAULT_TIMEOUT_MILLIS, onRetry } = options;
-  const chosen = chosenBy(options);
-  if (Number(chosen["min.insync.replicas"]) > Number(chosen["replication.factor"])) {
+  const configured = operatorSettings(options);
+  if (Number(configured["min.insync.replicas"]) > Number(configured["replication.factor"])) {
     const message = `No write to ${name} could succeed: more replicas must be in sync than the replication factor gives.`;
     throw new LogError("LOG_REFUSED", message);
   }
   return new KafkaLog(driver, { name, timeoutMillis, onRetry }, options);
 }
 
-function eachOnce(onWarning = process.emitWarning.bind(process) as (message: string) => void): typeof onWarning {
-  const told = new Set<string>();
+/** Wraps `onWarning` so that it is called only once for each message. */
+function oncePerMessage(onWarning = process.emitWarning.bind(process) as (message: string) => void): typeof onWarning {
+  const seen = new Set<string>();
   return (message) => {
-    if (!told.has(message)) onWarning(message);
-    told.add(message);
+    if (!seen.has(message)) onWarning(message);
+    seen.add(message);
   };
 }
 
 class KafkaLog implements Log {
   readonly name: string;
   private readonly driver: Driver;
-  private readonly patience: Patience;
+  private readonly retryPolicy: RetryPolicy;
   private readonly sessionMs: number;
   private readonly rebalanceMs: number;
-  private readonly members = new Set<Membership>();
-  private readonly admin: Link<Admin>;
-  private readonly producer: Link<Producer>;
+  private readonly members = new Set<KafkaMembership>();
+  private readonly admin: RetryingConnection<Admin>;
+  private readonly producer: RetryingConnection<Producer>;
   private readonly topics: Topics;
   private readonly sender: Sender;
   private readonly appends = new AppendQueue((runs) => this.sender.store(runs));
   private readonly sessions: Sessions;
 
-  constructor(driver: Driver, patience: Patience, options: KafkaLogOptions) {
-    this.name = patience.name;
+  constructor(driver: Driver, retryPolicy: RetryPolicy, options: KafkaLogOptions) {
+    this.name = retryPolicy.name;
     this.driver = driver;
-    this.patience = patience;
+    this.retryPolicy = retryPolicy;
     this.sessionMs = Math.max(6000, options.leaseMillis ?? 10_000);
     this.rebalanceMs = Math.max(this.sessionMs, options.maxPollIntervalMillis ?? 300_000);
-    this.admin = new Link(patience, () => driver.admin());
-    this.producer = new Link(patience, () => driver.producer());
-    const warn = eachOnce(options.onWarning);
-    this.topics = new Topics({ log: this.name, admin: this.admin, chosen: chosenBy(options), warn });
+    this.admin = new RetryingConnection(retryPolicy, () => driver.admin());
+    this.producer = new RetryingConnection(retryPolicy, () => driver.producer());
+    const warn = oncePerMessage(options.onWarning);
+    this.topics = new Topics({ log: this.name, admin: this.admin, configured: operatorSettings(options), warn });
     this.sender = new Sender(this.name, this.producer, this.topics);
     this.sessions = new Sessions(this.name);
   }
@@ -179,16 +181,16 @@ class KafkaLog implements Log {
 
   read(topic: string, from: ReadonlyMap<number, number>, signal?: AbortSignal, topicId?: string): LogReader {
     const cursor = new Cursor(from);
-    return cursor.reader(() => this.sessions.run(signal, (stop) => this.reading(topic, cursor, stop, topicId)));
+    return cursor.reader(() => this.sessions.run(signal, (stop) => this.readSession(topic, cursor, stop, topicId)));
   }
 
   join(topic: string, group: string, signal?: AbortSignal): AsyncIterable<readonly number[]> {
-    return this.sessions.run(signal, (stop) => this.sharing(topic, group, stop));
+    return this.sessions.run(signal, (stop) => this.joinSession(topic, group, stop));
   }
 
   subscribe(topic: string, group: string, listener: GroupListener): GroupMember {
     this.sessions.checkOpen();
-    return this.enrol(topic, group, this.rebalanceMs, listener);
+    return this.addMember(topic, group, this.rebalanceMs, listener);
   }
 
   committed(topic: string, group: string): Promise<Map<number, Committed>> {
@@ -206,22 +208,22 @@ class KafkaLog implements Log {
     await Promise.all([this.admin.close(), this.producer.close()]);
   }
 
-  private reading(topic: string, cursor: Cursor, stop: AbortSignal, wanted?: string): Session<Batch> {
-    let source: Source;
-    const link = new Link(this.patience, () => this.driver.fetcher(source));
-    const begin = async (): Promise<Source> => {
+  private readSession(topic: string, cursor: Cursor, stop: AbortSignal, wanted?: string): Session<Batch> {
+    let source: BoundTopic;
+    const retrying = new RetryingConnection(this.retryPolicy, () => this.driver.fetcher(source));
+    const begin = async (): Promise<BoundTopic> => {
       const id = await this.topics.identify(topic, wanted);
       const check = (): Promise<string> => this.topics.identify(topic, id);
       source = { topic, id, check };
       await this.checkPositions(source, cursor.positions);
       return source;
     };
-    return { items: this.batches(begin, cursor, link, stop), release: () => link.close() };
+    return { items: this.batches(begin, cursor, retrying, stop), release: () => retrying.close() };
   }
 
-  private async checkPositions({ topic, check }: Source, positions: ReadonlyMap<number, number>): Promise<void> {
+  private async checkPositions({ topic, check }: BoundTopic, positions: ReadonlyMap<number, number>): Promise<void> {
     try {
-      const extents = await this.topics.extents(topic, GRACE_MS);
+      const extents = await this.topics.extents(topic, TOPIC_GRACE_MILLIS);
       if (!extents) throw rules.topicDeleted(this.name, topic);
       rules.checkPositions(this.name, topic, positions, extents);
     } catch (error) {
@@ -231,28 +233,28 @@ class KafkaLog implements Log {
   }
 
   private async *batches(
-    begin: () => Promise<Source>,
+    begin: () => Promise<BoundTopic>,
     cursor: Cursor,
-    link: Link<Fetcher>,
+    retrying: RetryingConnection<Fetcher>,
     stop: AbortSignal,
   ): AsyncGenerator<Batch> {
-    const source = await within(begin(), stop);
+    const source = await waitFor(begin(), { signal: stop });
     const { topic } = source;
     let heardAt = performance.now();
     while (!stop.aborted) {
-      if (performance.now() - heardAt > PROBE_MS) {
-        await within(source.check(), stop);
+      if (performance.now() - heardAt > TOPIC_CHECK_MILLIS) {
+        await waitFor(source.check(), { signal: stop });
         heardAt = performance.now();
       }
       const from = cursor.active();
       if (from.size === 0) {
-        await cursor.resumed.wait(stop, PROBE_MS);
+        await cursor.resumed.wait(stop, TOPIC_CHECK_MILLIS);
         continue;
       }
-      const fetched = link.use((fetcher) => fetcher.fetch(from), { topic, graceMs: GRACE_MS });
+      const fetched = retrying.use((fetcher) => fetcher.fetch(from), { topic, graceMs: TOPIC_GRACE_MILLIS });
       const batches = await fetched.catch(async (cause: unknown) => {
         if ((cause as LogError).code === "NO_SUCH_TOPIC") await source.check();
-        if (meaningOf(cause) !== "out-of-range") throw cause;
+        if (errorKind(cause) !== "out-of-range") throw cause;
         await source.check();
         await this.checkPositions(source, from);
         const message = `Messages of ${topic} in ${this.name} were removed while they were being read.`;
@@ -266,24 +268,24 @@ class KafkaLog implements Log {
     }
   }
 
-  private enrol(topic: string, group: string, rebalanceMs: number, listener: GroupListener): Membership {
-    const terms = { topic, group, sessionMs: this.sessionMs, rebalanceMs, patience: this.patience };
-    const member: Membership = new Membership(terms, listener, this.driver, this.topics, () =>
+  private addMember(topic: string, group: string, rebalanceMs: number, listener: GroupListener): KafkaMembership {
+    const groupSettings = { topic, group, sessionMs: this.sessionMs, rebalanceMs, retryPolicy: this.retryPolicy };
+    const member: KafkaMembership = new KafkaMembership(groupSettings, listener, this.driver, this.topics, () =>
       this.members.delete(member),
     );
     this.members.add(member);
     return member;
   }
 
-  private sharing(topic: string, group: string, stop: AbortSignal): Session<readonly number[]> {
+  private joinSession(topic: string, group: string, stop: AbortSignal): Session<readonly number[]> {
     const shares = new Shares();
     let expiry: NodeJS.Timeout | undefined;
-    const member = this.enrol(topic, `${topic}.${group}`, this.sessionMs, {
+    const member = this.addMember(topic, `${topic}.${group}`, this.sessionMs, {
       assigned: (partitions) => {
         clearTimeout(expiry);
         shares.set(partitions);
       },
-      // The share is kept through a rebalance, but for no longer than the group keeps a silent member.
+      // The share is kept through a rebalance, but for no longer than the group would keep a silent member.
       revoking: () => {
         expiry = setTimeout(shares.lose.bind(shares), this.sessionMs).unref();
         return Promise.resolve();

@@ -1,56 +1,53 @@
-import { LogError } from "../../errors.js";
-import { Bell } from "../../waiting.js";
+import { isLogError } from "../../errors.js";
+import { delay, waitFor } from "../../waiting.js";
 import type { Committed, GroupListener, GroupMember } from "../log.js";
-import { type Driver, type Member, PROBE_MS } from "./driver.js";
-import { meaningOf } from "./errors.js";
-import { GOODBYE_MS, type Patience, within } from "./link.js";
+import { CLOSE_TIMEOUT_MILLIS } from "./connection.js";
+import { type Driver, type GroupSettings, type Member, type MemberHost, TOPIC_CHECK_MILLIS } from "./driver.js";
+import { errorKind } from "./errors.js";
 import type { Topics } from "./topics.js";
 
-export interface Terms {
-  readonly topic: string;
-  readonly group: string;
-  /** How long the group waits for a member that is silent, and for one that is letting go of its partitions. */
-  readonly sessionMs: number;
-  readonly rebalanceMs: number;
-  readonly patience: Patience;
-}
-
-/** A place in a consumer group, whichever client speaks for it. It keeps the listener's calls in their promised order. */
-export class Membership implements GroupMember {
-  readonly terms: Terms;
+/** A member of a Kafka group, through any driver. It calls its listener in the order that GroupListener promises. */
+export class KafkaMembership implements GroupMember, MemberHost {
+  readonly groupSettings: GroupSettings;
   private readonly listener: GroupListener;
   private readonly stopped = new AbortController();
   private readonly member: Member;
   private readonly onEnd: () => void;
-  /** Another object each time that partitions are dealt. */
+  /** The partitions that it owns. Each assignment makes a new Set, so identity shows whether there was a rebalance. */
   private held: ReadonlySet<number> | undefined;
   private commits: Promise<unknown> = Promise.resolve();
-  private left: Promise<void> | undefined;
+  private leaving: Promise<void> | undefined;
+  /** Metadata of this length or more is left out of commits, because the broker has refused it as too large. */
   private refusedLength = Infinity;
 
-  constructor(terms: Terms, listener: GroupListener, driver: Driver, topics: Topics, onEnd: () => void) {
-    this.terms = terms;
+  constructor(
+    groupSettings: GroupSettings,
+    listener: GroupListener,
+    driver: Driver,
+    topics: Topics,
+    onEnd: () => void,
+  ) {
+    this.groupSettings = groupSettings;
     this.listener = listener;
     this.onEnd = onEnd;
     this.member = driver.member(this);
     this.run(topics).catch((error: unknown) => this.fail(error));
   }
 
-  get isHolding(): boolean {
+  get hasAssignment(): boolean {
     return this.held !== undefined;
   }
 
   assigned(partitions: readonly number[]): void {
     this.lost();
-    if (this.left) return;
+    if (this.leaving) return;
     this.held = new Set(partitions);
     this.listener.assigned(partitions.toSorted((a, b) => a - b));
   }
 
-  /** Resolves once the listener has let go, and its commits have been answered. */
   async revoke(): Promise<void> {
     const { held } = this;
-    if (!held || this.left) return;
+    if (!held || this.leaving) return;
     await this.listener.revoking();
     await this.commits;
     if (this.held === held) this.held = undefined;
@@ -59,12 +56,12 @@ export class Membership implements GroupMember {
   lost(): void {
     if (!this.held) return;
     this.held = undefined;
-    if (!this.left) this.listener.lost();
+    if (!this.leaving) this.listener.lost();
   }
 
   commit(offsets: ReadonlyMap<number, Committed>): Promise<boolean> {
     const { held } = this;
-    if (!held || this.left || ![...offsets.keys()].every((partition) => held.has(partition))) {
+    if (!held || this.leaving || ![...offsets.keys()].every((partition) => held.has(partition))) {
       return Promise.resolve(false);
     }
     const given = new Map(offsets);
@@ -74,18 +71,18 @@ export class Membership implements GroupMember {
   }
 
   leave(): Promise<void> {
-    return (this.left ??= this.end());
+    return (this.leaving ??= this.end());
   }
 
   fail(error: unknown): Promise<void> {
-    if (this.left) return this.left;
-    const left = this.leave();
+    if (this.leaving) return this.leaving;
+    const leaving = this.leave();
     this.listener.failed(error);
-    return left;
+    return leaving;
   }
 
   private async end(): Promise<void> {
-    await within(this.commits, undefined, GOODBYE_MS).catch(() => undefined);
+    await waitFor(this.commits, { timeoutMillis: CLOSE_TIMEOUT_MILLIS }).catch(() => undefined);
     this.held = undefined;
     this.stopped.abort();
     await this.member.leave();
@@ -93,32 +90,33 @@ export class Membership implements GroupMember {
   }
 
   private async store(offsets: ReadonlyMap<number, Committed>, isHeld: () => boolean): Promise<boolean> {
-    const kept = new Map(offsets);
+    const trimmed = new Map(offsets);
     let longest = 0;
     for (const [partition, { offset, metadata }] of offsets) {
-      if (metadata.length >= this.refusedLength) kept.set(partition, { offset, metadata: "" });
+      if (metadata.length >= this.refusedLength) trimmed.set(partition, { offset, metadata: "" });
       else longest = Math.max(longest, metadata.length);
     }
     try {
-      return await this.member.commit(kept, isHeld);
+      return await this.member.commit(trimmed, isHeld);
     } catch (error) {
-      if (error instanceof LogError && error.code === "LOG_CLOSED") return false;
-      if (meaningOf(error) !== "too-large" || longest === 0) throw error;
-      // Where the whole commit is too large, halving finds the limit in few steps.
+      if (isLogError(error, "LOG_CLOSED")) return false;
+      if (errorKind(error) !== "too-large" || longest === 0) throw error;
+      // The limit may be on the whole commit, and halving the length finds it in a few steps.
       this.refusedLength = Math.ceil(longest / 2);
       return this.store(offsets, isHeld);
     }
   }
 
+  /** Keeps the member in its group, and fails once the topic is deleted. */
   private async run(topics: Topics): Promise<void> {
     const stop = this.stopped.signal;
-    const id = await topics.identify(this.terms.topic);
+    const id = await topics.identify(this.groupSettings.topic);
     if (stop.aborted) return;
-    this.member.stay(stop).catch((error: unknown) => this.fail(error));
+    this.member.run(stop).catch((error: unknown) => this.fail(error));
     for (;;) {
-      await new Bell().wait(stop, PROBE_MS);
+      await delay(TOPIC_CHECK_MILLIS, stop);
       if (stop.aborted as boolean) return;
-      await topics.identify(this.terms.topic, id);
+      await topics.identify(this.groupSettings.topic, id);
     }
   }
 }

@@ -1,8 +1,8 @@
-// Whether a topic's configuration keeps what its readers need.
+// Checks whether a topic's settings keep the messages that its readers need, and says how to fix them.
 
 export type TopicConfig = Readonly<Record<string, string | undefined>>;
 
-/** Some say "for ever" with a huge number, such as Java's largest. */
+/** Some operators write "for ever" as a huge number, such as Java's largest long. These limits count as unlimited. */
 const CENTURY_MILLIS = 100 * 365 * 86_400_000;
 const PETABYTE = 10 ** 15;
 
@@ -16,30 +16,34 @@ export function isCompacted(config: TopicConfig): boolean {
 }
 
 /**
- * The settings to give a topic so that it keeps each message for `millis`; none where it does. A limit on bytes counts
- * only against keeping all. No more is asked than `accepted`, the operator's own settings for new topics.
+ * Returns the settings to change so that a topic keeps each message for `millis`. A limit on bytes matters only if all
+ * messages must be kept. It asks for no more than `accepted`, the operator's own settings for new topics.
  */
-export function mendsOf(config: TopicConfig, millis: number, accepted: TopicConfig = {}): Record<string, string> {
-  // An empty policy neither deletes nor compacts.
+export function retentionFixes(
+  config: TopicConfig,
+  millis: number,
+  accepted: TopicConfig = {},
+): Record<string, string> {
+  // A topic with an empty policy is neither deleted from nor compacted.
   if (config["cleanup.policy"] === "") return {};
-  const mends: Record<string, string> = isCompacted(config) ? { "cleanup.policy": "delete" } : {};
-  const require = (name: string, least: number, endless: number): void => {
-    if (limitOf(config[name], endless) < least) mends[name] = least === Infinity ? "-1" : `${least}`;
+  const fixes: Record<string, string> = isCompacted(config) ? { "cleanup.policy": "delete" } : {};
+  const raiseTo = (name: string, least: number, endless: number): void => {
+    if (limitOf(config[name], endless) < least) fixes[name] = least === Infinity ? "-1" : `${least}`;
   };
-  if (millis < CENTURY_MILLIS) require("retention.ms", Math.ceil(millis), CENTURY_MILLIS);
+  if (millis < CENTURY_MILLIS) raiseTo("retention.ms", Math.ceil(millis), CENTURY_MILLIS);
   else {
-    require("retention.ms", limitOf(accepted["retention.ms"], CENTURY_MILLIS), CENTURY_MILLIS);
-    require("retention.bytes", limitOf(accepted["retention.bytes"], PETABYTE), PETABYTE);
+    raiseTo("retention.ms", limitOf(accepted["retention.ms"], CENTURY_MILLIS), CENTURY_MILLIS);
+    raiseTo("retention.bytes", limitOf(accepted["retention.bytes"], PETABYTE), PETABYTE);
   }
-  return mends;
+  return fixes;
 }
 
-/** As `name=value`, for each of `names`. */
-export function spell(config: TopicConfig, names: readonly string[], separator = " and "): string {
+/** Formats each of the named settings as `name=value`. */
+export function formatSettings(config: TopicConfig, names: readonly string[], separator = " and "): string {
   return names.map((name) => `${name}=${config[name] ?? ""}`).join(separator);
 }
 
-/** What is wrong and the command that mends it, or undefined where nothing is. */
+/** Describes what is wrong with a topic's retention and how to fix it, or returns undefined if nothing is wrong. */
 export function retentionProblem(
   log: string,
   topic: string,
@@ -47,15 +51,15 @@ export function retentionProblem(
   millis: number,
   accepted?: TopicConfig,
 ): string | undefined {
-  const mends = mendsOf(config, millis, accepted);
-  const names = Object.keys(mends);
+  const fixes = retentionFixes(config, millis, accepted);
+  const names = Object.keys(fixes);
   if (names.length === 0) return undefined;
   const need =
     millis === Infinity ? "all its messages" : `each message${millis > 0 ? ` for ${millis} ms` : " until it expires"}`;
   const brokers = /^kafka:\/\/(.+)/.exec(log)?.[1] ?? "HOST:PORT";
   return (
-    `The topic ${topic} in ${log} must keep ${need}, but it has ${spell(config, names)}, so Kafka will remove some. ` +
+    `The topic ${topic} in ${log} must keep ${need}, but it has ${formatSettings(config, names)}, so Kafka will remove some. ` +
     `Mend it with: kafka-configs --bootstrap-server ${brokers} --alter --entity-type topics --entity-name ${topic} ` +
-    `--add-config ${spell(mends, names, ",")}`
+    `--add-config ${formatSettings(fixes, names, ",")}`
   );
 }

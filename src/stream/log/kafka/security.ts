@@ -1,4 +1,4 @@
-// TLS and SASL, from the settings that Java's clients and librdkafka take.
+// Builds the TLS and SASL options from the settings that Java's clients and librdkafka take.
 import { type ConnectionOptions, createSecureContext } from "node:tls";
 import { type Login, MECHANISMS } from "./client/sasl.js";
 import type { Security } from "./client/socket.js";
@@ -47,7 +47,7 @@ function tlsOf(settings: Settings): ConnectionOptions {
         key,
       );
     }
-    // A value that was continued over several lines has lost its line ends.
+    // A value that was continued over several lines of the file has lost its line ends, so they are restored.
     return text.replace(PEM_BLOCK, (_, begin: string, body: string, end: string) =>
       ["", begin, body.trim().replace(/\s+/g, "\n"), end, ""].join("\n"),
     );

@@ -1,38 +1,39 @@
-import { LogError } from "../../errors.js";
+import { isLogError, LogError } from "../../errors.js";
 import type { Run } from "../append-queue.js";
 import { checkPartition, checkSizes, messageBytes, noSuchTopic } from "../rules.js";
+import { type RetryingConnection, TOPIC_GRACE_MILLIS } from "./connection.js";
 import type { Producer } from "./driver.js";
-import { meaningOf } from "./errors.js";
-import { GRACE_MS, type Link } from "./link.js";
+import { errorKind } from "./errors.js";
 import type { Topics } from "./topics.js";
 
 interface Limits {
   readonly partitions: number;
-  /** Infinity where the client cannot ask. */
+  /** It is Infinity if the client cannot read the topic's limit. */
   readonly messageBytes: number;
-  /** Lowered when the broker refuses a request as too large. */
+  /** It is lowered when the broker refuses a request as too large. */
   requestBytes: number;
 }
 
 const REQUEST_BYTES = 4 * 2 ** 20;
-/** Kafka's default limit, less a margin. */
+/** This is Kafka's default limit on a batch, less a margin. */
 const BATCH_BYTES = 1_000_000;
-/** At most this much frames a record, and half as much a header. */
+/** A record's framing takes at most this many bytes, and a header's takes half as many. */
 const RECORD_OVERHEAD = 28;
 
-/** Sends one request at a time, each with a batch for as many of a topic's partitions as fit. */
+/** Stores queued appends in Kafka, one request at a time. Each has batches for as many partitions of a topic as fit. */
 export class Sender {
   private readonly log: string;
-  private readonly producer: Link<Producer>;
+  private readonly producer: RetryingConnection<Producer>;
   private readonly topics: Topics;
   private readonly known = new Map<string, Limits>();
 
-  constructor(log: string, producer: Link<Producer>, topics: Topics) {
+  constructor(log: string, producer: RetryingConnection<Producer>, topics: Topics) {
     this.log = log;
     this.producer = producer;
     this.topics = topics;
   }
 
+  /** Drops what it has cached about a topic. */
   forget(topic: string): void {
     this.known.delete(topic);
   }
@@ -43,7 +44,8 @@ export class Sender {
     for (const topic of new Set(runs.map((run) => run.topic))) {
       const sent = new Map(runs.filter((run) => run.topic === topic).map((run) => [run, 0]));
       try {
-        if (outage instanceof LogError && outage.code === "LOG_UNAVAILABLE") throw outage;
+        // Once the cluster is unreachable, the other topics fail without each waiting for its own timeout.
+        if (isLogError(outage, "LOG_UNAVAILABLE")) throw outage;
         await this.storeTopic(topic, sent, failures);
       } catch (error) {
         outage = error;
@@ -54,9 +56,9 @@ export class Sender {
     return failures;
   }
 
-  /** `sent` holds the runs still to finish, and how many messages of each have landed. */
+  /** `sent` has the runs that are not finished, with how many messages of each the broker has acknowledged. */
   private async storeTopic(topic: string, sent: Map<Run, number>, failures: Map<Run, unknown>): Promise<void> {
-    const { limits, refusals } = await this.admit(topic, [...sent.keys()]);
+    const { limits, refusals } = await this.checkLimits(topic, [...sent.keys()]);
     const fail = (run: Run, error: unknown): void => {
       failures.set(run, error);
       sent.delete(run);
@@ -70,9 +72,9 @@ export class Sender {
       );
       const unsent = new Set(slices.values());
       try {
-        await this.producer.use((producer) => producer.send(topic, unsent), { topic, graceMs: GRACE_MS });
+        await this.producer.use((producer) => producer.send(topic, unsent), { topic, graceMs: TOPIC_GRACE_MILLIS });
       } catch (cause) {
-        if (meaningOf(cause) !== "too-large") throw cause;
+        if (errorKind(cause) !== "too-large") throw cause;
         const [only, ...others] = [...slices.values()].flatMap(({ messages }) => messages);
         limits.requestBytes = others.length > 0 ? bytes / 2 : REQUEST_BYTES;
         const message = `A message of ${messageBytes(only!)} bytes is too large for ${topic} in ${this.log}.`;
@@ -88,8 +90,14 @@ export class Sender {
     }
   }
 
-  /** Nothing is refused from memory, since another client may have added partitions or raised the limit. */
-  private async admit(topic: string, runs: readonly Run[]): Promise<{ limits: Limits; refusals: Map<Run, unknown> }> {
+  /**
+   * Checks the runs against the topic's limits. Before it refuses one by cached limits it fetches them again, since
+   * another client may have added partitions or raised the size limit.
+   */
+  private async checkLimits(
+    topic: string,
+    runs: readonly Run[],
+  ): Promise<{ limits: Limits; refusals: Map<Run, unknown> }> {
     const remembered = this.known.get(topic);
     const limits = remembered ?? (await this.lookUp(topic));
     const refusals = new Map<Run, unknown>();
@@ -103,11 +111,11 @@ export class Sender {
     }
     if (!remembered || refusals.size === 0) return { limits, refusals };
     this.forget(topic);
-    return this.admit(topic, runs);
+    return this.checkLimits(topic, runs);
   }
 
   private async lookUp(topic: string): Promise<Limits> {
-    const extents = await this.topics.extents(topic, GRACE_MS);
+    const extents = await this.topics.extents(topic, TOPIC_GRACE_MILLIS);
     if (!extents) throw noSuchTopic(this.log, topic);
     const limit = await this.topics.messageLimit(topic);
     const limits = { partitions: extents.length, messageBytes: limit, requestBytes: REQUEST_BYTES };
@@ -116,7 +124,7 @@ export class Sender {
   }
 }
 
-/** How far into each run the next request reaches. It has at least one message. */
+/** Returns how far into each run the next request reaches. A request always has at least one message. */
 function nextRequest(sent: ReadonlyMap<Run, number>, limits: Limits): { reached: Map<Run, number>; bytes: number } {
   const reached = new Map<Run, number>();
   let bytes = 0;

@@ -1,10 +1,10 @@
-// A kafka:// location carries its own settings, so that two logs in one command share none.
+// Parses a kafka:// location and its config file. Each location has its own settings, so two logs share none.
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { LogError } from "../../errors.js";
 import { parseProperties } from "./properties.js";
 
-/** Refused in the location itself, which shows in process lists and shell history, unless they only name a source. */
+/** A location shows in process lists and shell history, so it may give these only as `${env:…}` or `${file:…}`. */
 const SECRET = [
   "sasl.password",
   "sasl.jaas.config",
@@ -38,7 +38,7 @@ const KEYS = [
   "max.poll.interval.ms",
   "retry.timeout.ms",
 ] as const;
-/** Not `topic.` alone, with which some of librdkafka's own settings begin. */
+/** The prefix is not just `topic.`, because some of librdkafka's own settings begin with that. */
 const TOPIC_CONFIG = "topic.config.";
 export type Key = (typeof KEYS)[number] | `${typeof TOPIC_CONFIG}${string}`;
 
@@ -50,16 +50,16 @@ const REFERENCE = /\$\{(env|file):([^}]+)\}/g;
 const LOCATION = "the log's location";
 const MAX_FILE_BYTES = 2 ** 22;
 
-/** No message of this class holds a value, since any might be a secret in the wrong place. */
+/** The errors of this class never quote a value, since any value might be a secret in the wrong place. */
 export class Settings {
   readonly brokers: string[];
-  /** `folder` is what a path in the value is relative to. */
+  /** A path in a value is relative to its `folder`, and `source` says where the value was set. */
   private readonly values = new Map<string, { text: string; folder: string; source: string }>();
   private source = LOCATION;
 
   constructor(location: string) {
     const [, hosts = "", query = ""] = /^kafka:\/\/([^?]*?)\/?(?:\?(.*))?$/is.exec(location) ?? [];
-    // A plus is a plus, as in a path.
+    // A plus sign stands for itself, as in a path, and not for a space.
     const inline = new URLSearchParams(query.replaceAll("+", "%2B"));
     const file = inline.get("config");
     inline.delete("config");
@@ -85,10 +85,12 @@ export class Settings {
     this.brokers = named ?? this.brokersIn(this.text("bootstrap.servers") ?? "");
   }
 
+  /** Tells whether any known setting with this prefix has a value. */
   has(prefix: string): boolean {
     return KEYS.some((key) => key.startsWith(prefix) && this.values.get(key)?.text);
   }
 
+  /** Returns a setting, with its references to environment variables and files expanded. */
   text(key: Key): string | undefined {
     const { text, folder = "." } = this.values.get(key) ?? {};
     return text?.replace(REFERENCE, (_, kind: string, name: string) => {
@@ -108,7 +110,7 @@ export class Settings {
     return /^[1-9]\d{0,8}$/.test(text) ? Number(text) : this.refuse(`${key} must be a whole number above 0`, key);
   }
 
-  /** Kafka's settings for new topics. An empty one is null. */
+  /** Returns Kafka's settings for new topics. An empty value becomes null. */
   topicConfig(): Record<string, string | null> {
     const keys = [...this.values.keys()].filter((key) => key.startsWith(TOPIC_CONFIG)).filter(isKey);
     return Object.fromEntries(
@@ -122,7 +124,7 @@ export class Settings {
     return choices.find((each) => each === text) ?? this.refuse(`${key} must be one of ${choices.join(", ")}`, key);
   }
 
-  /** With `key`, it names the place that set it. */
+  /** Throws LOG_REFUSED. With `key`, the message names the place where that setting was given. */
   refuse(reason: string, key?: Key): never {
     const { source = this.source } = (key && this.values.get(key)) ?? {};
     throw new LogError("LOG_REFUSED", `In ${source}: ${reason}.`);

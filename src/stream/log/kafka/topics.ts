@@ -1,30 +1,31 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { LogError } from "../../errors.js";
+import { isLogError, LogError } from "../../errors.js";
 import type { Committed, Extent, TopicSettings } from "../log.js";
 import { checkNewTopic, checkPartition, checkTopicId, checkTrim, isTopicName, noSuchTopic } from "../rules.js";
-import { BATCH_OVERHEAD, Creation, type Creator } from "./creation.js";
+import { type RetryingConnection, TOPIC_GRACE_MILLIS } from "./connection.js";
+import { BATCH_OVERHEAD, type CreationContext, TopicCreation } from "./creation.js";
 import type { Admin } from "./driver.js";
 import { expectTopicId } from "./errors.js";
-import { GRACE_MS, type Link } from "./link.js";
 import { isCompacted, retentionProblem, type TopicConfig } from "./retention.js";
 
+/** The admin calls of a Kafka log, with their checks and retries. */
 export class Topics {
   private readonly log: string;
-  private readonly admin: Link<Admin>;
-  private readonly creator: Creator;
+  private readonly admin: RetryingConnection<Admin>;
+  private readonly context: CreationContext;
   private readonly created = new Map<string, TopicSettings>();
 
-  constructor(creator: Creator) {
-    this.log = creator.log;
-    this.admin = creator.admin;
-    this.creator = creator;
+  constructor(context: CreationContext) {
+    this.log = context.log;
+    this.admin = context.admin;
+    this.context = context;
   }
 
   async create(topic: string, settings: TopicSettings): Promise<void> {
     checkNewTopic(topic, settings);
-    // Asking first lets a client that may not create topics use those made for it.
+    // It looks first, so that a client without permission to create topics can use one that was made for it.
     if (await this.extents(topic)) return;
-    if (await new Creation(this.creator, topic, settings).run()) this.created.set(topic, settings);
+    if (await new TopicCreation(this.context, topic, settings).run()) this.created.set(topic, settings);
     await this.extents(topic, Infinity);
   }
 
@@ -32,8 +33,8 @@ export class Topics {
     if (!isTopicName(topic)) return;
     this.created.delete(topic);
     await unlessMissing(this.admin.use((admin) => admin.deleteTopic(topic), { topic }));
-    // Brokers learn of it a moment later. One that is there after that was made again.
-    const deadline = performance.now() + GRACE_MS;
+    // Brokers learn of a deletion a moment later. A topic that is still there after that has been recreated.
+    const deadline = performance.now() + TOPIC_GRACE_MILLIS;
     while ((await this.extents(topic)) && performance.now() < deadline) await sleep(20);
   }
 
@@ -42,7 +43,7 @@ export class Topics {
     return unlessMissing(this.admin.use((admin) => admin.topicId(topic), { topic }));
   }
 
-  /** The topic's id. It fails where there is no such topic, or where that is not the one `wanted`. */
+  /** Returns the topic's id. It fails if there is no such topic, or if the id is not `wanted`. */
   async identify(topic: string, wanted?: string): Promise<string> {
     let found: string | undefined;
     const look = async (admin: Admin): Promise<void> => {
@@ -50,7 +51,7 @@ export class Topics {
       found = await admin.topicId(topic);
       expectTopicId(found, wanted ?? found);
     };
-    if (isTopicName(topic)) await unlessMissing(this.admin.use(look, { topic, graceMs: GRACE_MS }));
+    if (isTopicName(topic)) await unlessMissing(this.admin.use(look, { topic, graceMs: TOPIC_GRACE_MILLIS }));
     return checkTopicId(this.log, topic, found, wanted);
   }
 
@@ -60,15 +61,15 @@ export class Topics {
   }
 
   async trim(topic: string, before: ReadonlyMap<number, number>): Promise<void> {
-    const extents = await this.extents(topic, GRACE_MS);
+    const extents = await this.extents(topic, TOPIC_GRACE_MILLIS);
     if (!extents) throw noSuchTopic(this.log, topic);
     for (const [partition, offset] of before) {
       checkPartition(this.log, topic, partition, extents.length);
       checkTrim(this.log, topic, partition, offset, extents[partition]!);
     }
-    // To Kafka, an offset of -1 means all.
+    // Offsets that would remove nothing are left out, since Kafka takes -1 to mean all messages.
     const due = new Map([...before].filter(([partition, offset]) => offset > extents[partition]!.start));
-    if (due.size > 0) await this.admin.use((admin) => admin.trim(topic, due), { topic, graceMs: GRACE_MS });
+    if (due.size > 0) await this.admin.use((admin) => admin.trim(topic, due), { topic, graceMs: TOPIC_GRACE_MILLIS });
   }
 
   async extents(topic: string, graceMs = 0): Promise<Extent[] | undefined> {
@@ -78,23 +79,23 @@ export class Topics {
 
   async offsetsAt(topic: string, time: number): Promise<number[]> {
     if (!isTopicName(topic)) throw noSuchTopic(this.log, topic);
-    // To Kafka, times below 0 are names for the start, the end and more.
+    // Kafka takes negative times as codes for the start, the end and so on.
     const from = Math.min(Math.max(0, Math.ceil(time)), Number.MAX_SAFE_INTEGER);
-    return this.admin.use((admin) => admin.offsetsAt(topic, from), { topic, graceMs: GRACE_MS });
+    return this.admin.use((admin) => admin.offsetsAt(topic, from), { topic, graceMs: TOPIC_GRACE_MILLIS });
   }
 
   async committed(topic: string, group: string): Promise<Map<number, Committed>> {
     if (!isTopicName(topic)) throw noSuchTopic(this.log, topic);
-    return this.admin.use((admin) => admin.committed(topic, group), { topic, group, graceMs: GRACE_MS });
+    return this.admin.use((admin) => admin.committed(topic, group), { topic, group, graceMs: TOPIC_GRACE_MILLIS });
   }
 
-  /** Infinity where it cannot be told. */
+  /** Returns the size of the largest message that the topic accepts, or Infinity if that is unknown. */
   async messageLimit(topic: string): Promise<number> {
     const limit = (await this.config(topic))?.["max.message.bytes"];
     return limit ? Number(limit) - BATCH_OVERHEAD : (this.created.get(topic)?.maxMessageBytes ?? Infinity);
   }
 
-  /** Undefined where it cannot be told. */
+  /** Returns undefined if the topic's settings cannot be read. */
   async isCompacted(topic: string): Promise<boolean | undefined> {
     const config = await this.config(topic);
     return config && isCompacted(config);
@@ -102,21 +103,22 @@ export class Topics {
 
   async checkRetention(topic: string, millis: number, onlyWarn = false): Promise<void> {
     const config = await this.config(topic);
-    // A warning is given even of a retention that the operator chose.
-    const problem = config && retentionProblem(this.log, topic, config, millis, onlyWarn ? {} : this.creator.chosen);
+    // A warning is given even for a retention that the operator chose.
+    const problem =
+      config && retentionProblem(this.log, topic, config, millis, onlyWarn ? {} : this.context.configured);
     if (problem === undefined) return;
     if (!onlyWarn) throw new LogError("LOG_REFUSED", problem);
-    this.creator.warn(problem);
+    this.context.warn(problem);
   }
 
   private config(topic: string): Promise<TopicConfig | undefined> {
-    return this.admin.use((admin) => admin.config(topic), { topic, graceMs: GRACE_MS });
+    return this.admin.use((admin) => admin.config(topic), { topic, graceMs: TOPIC_GRACE_MILLIS });
   }
 }
 
 function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   return call.catch((error: unknown) => {
-    if (error instanceof LogError && error.code === "NO_SUCH_TOPIC") return undefined;
+    if (isLogError(error, "NO_SUCH_TOPIC")) return undefined;
     throw error;
   });
 }

@@ -1,7 +1,7 @@
 import type { Committed, Extent } from "../../log.js";
 import { ask, byLeader, type Channel, Cluster, versionOf } from "./cluster.js";
-import { type Admin, countHolders, type NewTopic, type Preview } from "../driver.js";
-import { BrokerError, CODE, expectSuccess, meaningOf } from "../errors.js";
+import { type Admin, countReplicaHolders, type NewTopic, type Preview } from "../driver.js";
+import { BrokerError, CODE, errorKind, expectSuccess } from "../errors.js";
 import * as api from "./protocol/messages.js";
 import type { TopicConfig } from "../retention.js";
 
@@ -42,12 +42,12 @@ export class ClusterAdmin extends Cluster implements Admin {
     if (error === 0)
       return { ...(replicas > 0 && { replicas }), ...(config.length > 0 && { config: configOf(config) }) };
     const refusal = new BrokerError(error, message);
-    if (["against-policy", "too-few-brokers"].includes(meaningOf(refusal))) return { refusal };
+    if (["against-policy", "too-few-brokers"].includes(errorKind(refusal))) return { refusal };
     throw refusal;
   }
 
   async replicaHolders(): Promise<number> {
-    return countHolders((await this.metadata(null)).topics);
+    return countReplicaHolders((await this.metadata(null)).topics);
   }
 
   async deleteTopic(topic: string): Promise<void> {
@@ -60,7 +60,7 @@ export class ClusterAdmin extends Cluster implements Admin {
   }
 
   async offsetsAt(topic: string, time: number): Promise<number[]> {
-    // The end comes first, so that a message which arrives between the two is not passed over.
+    // The ends are read first, so that a message which arrives between the two requests is not skipped.
     const ends = await this.extents(topic);
     const pairs = await this.offsetsAndEnds(topic, time);
     return pairs.map(([offset], partition) => (offset < 0 ? (ends[partition]?.end ?? 0) : offset));
@@ -87,14 +87,15 @@ export class ClusterAdmin extends Cluster implements Admin {
 
   async config(topic: string): Promise<TopicConfig | undefined> {
     const { resources } = await ask(this.any(), api.DESCRIBE_CONFIGS, { resources: [{ topic, names: CONFIG_NAMES }] });
-    if (meaningOf(new BrokerError(resources[0]!.error)) === "refused") return undefined;
+    if (errorKind(new BrokerError(resources[0]!.error)) === "refused") return undefined;
     return configOf(expectSuccess(resources[0]!).config);
   }
 
+  /** Returns each partition's offset at `time`, paired with its end offset. */
   private async offsetsAndEnds(topic: string, time: number): Promise<[number, number][]> {
     const pairs: [number, number][] = [];
     await this.atLeaders(topic, undefined, async (broker, led) => {
-      // A broker answers in order, so no start is past its end.
+      // A broker answers in order, so no offset is past the end that is asked for after it.
       const lists = [time, LATEST].map(async (each, side) => {
         const partitions = led.map((partition) => ({ partition, time: each }));
         const { topics } = await ask(broker, api.LIST_OFFSETS, { topics: [{ topic, partitions }] });

@@ -1,6 +1,7 @@
+// Finds a cluster's brokers, connects to them, and sends requests in a version that both sides know.
 import { setMaxListeners } from "node:events";
 import { NO_TOPIC_ID } from "../../rules.js";
-import type { Connection } from "../driver.js";
+import type { Connection } from "../connection.js";
 import { BrokerError, CODE, expectSuccess } from "../errors.js";
 import { type Api, FIND_COORDINATOR, METADATA } from "./protocol/messages.js";
 import { decode, encode, type ValueOf } from "./protocol/types.js";
@@ -14,25 +15,26 @@ export interface Request {
   readonly apiName: string;
   readonly apiKey: number;
   readonly apiVersion: number;
-  /** What follows the client's id in the header. */
+  /** The bytes that follow the client's id in the request's header. */
   readonly body: Buffer;
-  /** Where the broker may rightly take longer than usual, how long. */
+  /** How much longer than usual the broker may legitimately take to answer. */
   readonly waitMs?: number | undefined;
 }
 
 /** An authenticated connection to one broker. */
 export interface Channel {
   readonly address: Address;
-  /** What the broker speaks, by API key. */
+  /** The versions of each request that the broker supports, by API key. */
   readonly versions: Readonly<Record<number, { readonly minVersion: number; readonly maxVersion: number } | undefined>>;
-  /** Gives what follows the correlation id. */
+  /** Sends a request, and resolves with the bytes that follow the response's correlation id. */
   send(request: Request): Promise<Buffer>;
   close(): Promise<void>;
 }
 
-/** Without an address it takes the next of the bootstrap servers. `stop` ends an attempt that is still under way. */
+/** Connects to a broker, or to the next bootstrap server if there is no address. `stop` cancels the attempt. */
 export type Dial = (address: Address | undefined, stop: AbortSignal) => Promise<Channel>;
 
+/** Returns the newest version of a request that both avrolve and the broker support. */
 export function versionOf(channel: Channel, { name, key, versions }: Api<unknown, unknown>): number {
   const { minVersion = 0, maxVersion = -1 } = channel.versions[key] ?? {};
   const version = Math.min(versions[1], maxVersion);
@@ -51,25 +53,30 @@ export async function ask<Q, R>(channel: Channel, api: Api<Q, R>, request: NoInf
 
 type Metadata = ValueOf<typeof METADATA.response>;
 
-export interface Layout {
+export interface TopicLayout {
   readonly id: string;
-  /** By partition. It is -1 while there is none. */
+  /** The node id of each partition's leader, or -1 while it has none. */
   readonly leaders: readonly number[];
 }
 
-/** Those of the partitions that each broker leads. */
-export function byLeader({ leaders }: Layout, partitions: Iterable<number> = leaders.keys()): Map<number, number[]> {
+/** Groups partitions by the broker that leads them. */
+export function byLeader(
+  { leaders }: TopicLayout,
+  partitions: Iterable<number> = leaders.keys(),
+): Map<number, number[]> {
   const led = new Map<number, number[]>();
   for (const partition of partitions) {
     const leader = leaders[partition];
     if (leader === undefined) throw new BrokerError(CODE.noTopic);
     if (leader < 0) throw new BrokerError(CODE.noLeader, `Partition ${partition} has no leader`);
-    if (!led.get(leader)?.push(partition)) led.set(leader, [partition]);
+    const list = led.get(leader) ?? [];
+    list.push(partition);
+    led.set(leader, list);
   }
   return led;
 }
 
-/** Connections to a cluster's brokers, each made when it is first needed. After a failure, a Link makes a new one. */
+/** Holds connections to a cluster's brokers, each made when first needed. After a failure it is replaced whole. */
 export class Cluster implements Connection {
   private readonly dial: Dial;
   private readonly closed = new AbortController();
@@ -80,7 +87,7 @@ export class Cluster implements Connection {
 
   constructor(dial: Dial) {
     this.dial = dial;
-    // One for each broker.
+    // Each broker's connection adds a listener.
     setMaxListeners(0, this.closed.signal);
   }
 
@@ -98,15 +105,15 @@ export class Cluster implements Connection {
     await Promise.allSettled([...this.channels.values()].map(async (channel) => (await channel).close()));
   }
 
-  /** With null, of every topic. */
+  /** Fetches the metadata of these topics, or of all topics with null. */
   async metadata(topics: readonly string[] | null, channel = this.seed): Promise<Metadata> {
     const metadata = await ask(channel, METADATA, { topics: topics && topics.map((topic) => ({ topic })) });
     for (const broker of metadata.brokers) this.addresses.set(broker.node, broker);
     return metadata;
   }
 
-  /** As that broker has it now. */
-  async layout(topic: string, channel = this.seed): Promise<Layout> {
+  /** Fetches a topic's id and leaders, as the broker on `channel` knows them now. */
+  async layout(topic: string, channel = this.seed): Promise<TopicLayout> {
     const [found] = (await this.metadata([topic], channel)).topics;
     if (!found) throw new Error(`The broker said nothing of ${topic}`);
     expectSuccess(found);
@@ -115,7 +122,7 @@ export class Cluster implements Connection {
     return { id: found.id ?? NO_TOPIC_ID, leaders };
   }
 
-  /** For what any broker can answer. */
+  /** Returns a connection for a request that any broker can answer. */
   any(): Channel {
     return this.seed;
   }
@@ -137,7 +144,7 @@ export class Cluster implements Connection {
     return this.channel(address);
   }
 
-  /** A call that its Link has given up on may still go on, and must then change nothing. */
+  /** Throws once this is closed. A call that timed out may still be running, and must not change shared state. */
   protected expectOpen(): void {
     this.closed.signal.throwIfAborted();
   }

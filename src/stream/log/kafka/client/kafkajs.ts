@@ -1,8 +1,8 @@
-// A user's kafkajs client lends its connections, with whatever TLS and SASL it is set up for.
+// Sends avrolve's requests over the connections of a user's kafkajs client, with whatever TLS and SASL that has.
 import type { KafkaClient } from "../driver.js";
 import type { Address, Channel, Dial } from "./cluster.js";
 
-/** What is used of kafkajs 2, which has no public way to send a request. */
+/** The internals of kafkajs 2 that are used here, since it has no public way to send a request. */
 interface KafkaJsCluster {
   readonly connectionPoolBuilder: { build(address?: Address): Promise<Pool> };
   readonly brokerPool: {
@@ -16,7 +16,7 @@ interface Pool extends Address {
   destroy(): Promise<void>;
 }
 
-/** kafkajs hands its connections to a partition assigner. */
+/** Gets the client's internal cluster object, which kafkajs passes to a partition assigner. */
 function clusterOf(client: KafkaClient): unknown {
   let found: unknown;
   const capture = ({ cluster }: { cluster: unknown }): unknown => (found = cluster);
@@ -42,7 +42,7 @@ export function kafkaJsDial(client: KafkaClient): Dial {
       versions: broker.versions,
       async send({ body, waitMs, ...api }) {
         const { bytes } = await connection.send({
-          // All that kafkajs asks of its Encoder.
+          // kafkajs needs no more of its Encoder than these two fields.
           request: { ...api, encode: () => ({ buf: body, buffer: body }) },
           response: { decode: (bytes: Buffer) => ({ bytes }), parse: (decoded: unknown) => decoded },
           requestTimeout: waitMs,

@@ -1,4 +1,5 @@
-// SASL's PLAIN (RFC 4616) and SCRAM (RFC 5802). A broker ends a login that has expired, and a Link then logs in again.
+// SASL's PLAIN (RFC 4616) and SCRAM (RFC 5802). When a login expires, the broker disconnects and the retry logs in
+// again.
 import { createHash, createHmac, pbkdf2, randomUUID } from "node:crypto";
 import { promisify } from "node:util";
 import { BrokerError, CODE, expectSuccess } from "../errors.js";
@@ -15,7 +16,7 @@ export interface Login {
 
 type Exchange = (message: string) => Promise<string>;
 
-/** With fewer, an impostor would get a proof that is cheap to guess the password from. Kafka allows 16,384 at most. */
+/** With fewer iterations, an impostor could cheaply guess the password from the proof. Kafka allows at most 16,384. */
 const ITERATIONS = { least: 4096, most: 1_000_000 };
 
 function refusal(reason: string): BrokerError {

@@ -1,7 +1,7 @@
-// A connection to a broker. It has no time limits and never reconnects, since a Link does both.
+// A socket to one broker. It has no timeouts and never reconnects, since RetryingConnection does both.
 import { once } from "node:events";
 import { connect, isIP, type Socket } from "node:net";
-import { type ConnectionOptions, connect as connectTls } from "node:tls";
+import { connect as connectTls, type ConnectionOptions } from "node:tls";
 import { expectSuccess } from "../errors.js";
 import { type Address, ask, type Channel, type Dial, type Request } from "./cluster.js";
 import { API_VERSIONS, REQUEST_HEADER } from "./protocol/messages.js";
@@ -15,10 +15,10 @@ export interface Security {
 
 const SIZE_BYTES = 4;
 const CORRELATION_BYTES = 4;
-/** Less than the start of a TLS alert or of an HTTP answer, read as a size. */
+/** The first bytes of a TLS alert or an HTTP response, if read as a size, exceed this and so are detected. */
 const MAX_ANSWER_BYTES = 256 * 2 ** 20;
 
-interface Asked {
+interface PendingRequest {
   readonly correlation: number;
   readonly resolve: (answer: Buffer) => void;
   readonly reject: (error: Error) => void;
@@ -29,11 +29,11 @@ class SocketChannel implements Channel {
   versions: Channel["versions"] = { [API_VERSIONS.key]: { minVersion: 0, maxVersion: 0 } };
   private readonly socket: Socket;
   private readonly clientId: string;
-  /** A broker answers in order. */
-  private readonly asked: Asked[] = [];
+  /** The requests that wait for a response, oldest first. A broker answers in order. */
+  private readonly pending: PendingRequest[] = [];
   private correlation = 0;
   private failure: Error | undefined;
-  /** What is being received: an answer's size, or the answer. */
+  /** The buffer that is being filled, with either a response's size or the response itself. */
   private part = Buffer.alloc(SIZE_BYTES);
   private filled = 0;
   private hasSize = false;
@@ -47,7 +47,7 @@ class SocketChannel implements Channel {
     socket.on("error", (error) => (this.failure ??= error));
     socket.on("close", () => {
       this.failure ??= new Error(`${address.host}:${address.port} closed the connection`);
-      for (const { reject } of this.asked.splice(0)) reject(this.failure);
+      for (const { reject } of this.pending.splice(0)) reject(this.failure);
     });
   }
 
@@ -60,7 +60,7 @@ class SocketChannel implements Channel {
     this.socket.write(header);
     this.socket.write(body);
     this.socket.uncork();
-    return new Promise((resolve, reject) => this.asked.push({ correlation, resolve, reject }));
+    return new Promise((resolve, reject) => this.pending.push({ correlation, resolve, reject }));
   }
 
   close(): Promise<void> {
@@ -74,11 +74,13 @@ class SocketChannel implements Channel {
       at += copied;
       if ((this.filled += copied) < this.part.length) return;
       const first = this.part.readInt32BE();
-      if (this.hasSize ? first !== this.asked[0]?.correlation : first < CORRELATION_BYTES || first > MAX_ANSWER_BYTES) {
+      if (
+        this.hasSize ? first !== this.pending[0]?.correlation : first < CORRELATION_BYTES || first > MAX_ANSWER_BYTES
+      ) {
         this.socket.destroy(new Error(`${this.address.host}:${this.address.port} does not answer as a broker does`));
         return;
       }
-      if (this.hasSize) this.asked.shift()!.resolve(this.part.subarray(CORRELATION_BYTES));
+      if (this.hasSize) this.pending.shift()!.resolve(this.part.subarray(CORRELATION_BYTES));
       this.part = Buffer.allocUnsafe(this.hasSize ? SIZE_BYTES : first);
       this.filled = 0;
       this.hasSize = !this.hasSize;
@@ -88,7 +90,7 @@ class SocketChannel implements Channel {
 
 export function socketDial(seeds: readonly Address[], clientId: string, { tls, login }: Security): Dial {
   let turn = 0;
-  // The seeds take turns, since the first may be the one that is down.
+  // The bootstrap servers take turns, since the first may be the one that is down.
   return async (address = seeds[turn++ % seeds.length]!, stop) => {
     const { host, port } = address;
     const socket = tls

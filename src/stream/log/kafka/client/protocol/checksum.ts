@@ -1,8 +1,8 @@
-// CRC-32C, which Kafka's record batches carry and Node's zlib lacks.
+// CRC-32C, which Kafka's record batches carry and which Node's zlib lacks.
 
 const POLYNOMIAL = 0x82f63b78;
 
-/** Eight tables of 256: the effect of a byte that has 0 to 7 more after it. */
+/** Builds the eight tables of the slicing-by-8 method. Table n gives the effect of a byte that n more bytes follow. */
 function makeTables(): Int32Array {
   const tables = new Int32Array(8 * 256);
   for (let byte = 0; byte < 256; byte++) {

@@ -1,14 +1,14 @@
-// The requests that avrolve makes, as https://kafka.apache.org/protocol has them, for brokers from Kafka 1.1 on.
+// The requests that avrolve sends, as https://kafka.apache.org/protocol describes them, for Kafka 1.1 and later.
 import { NO_TOPIC_ID } from "../../../rules.js";
 import {
   always,
   array,
   boolean,
   bytes,
-  int8,
   int16,
   int32,
   int64,
+  int8,
   nullable,
   since,
   string,
@@ -21,7 +21,7 @@ import {
 export interface Api<Request, Response> {
   readonly name: string;
   readonly key: number;
-  /** The oldest and the newest that are described here. */
+  /** The oldest and the newest version that are described here. */
   readonly versions: readonly [number, number];
   readonly flexibleFrom?: number;
   readonly request: Type<Request>;
@@ -37,7 +37,7 @@ const error = int16;
 const partition = int32;
 const readCommitted = always(int8, 1);
 const notAReplica = always(int32, -1);
-/** How long a broker waits for the others, before it answers that they are late. */
+/** How long a broker waits for the other brokers before it reports a timeout. */
 const timeout = always(int32, 30_000);
 const member = { group: string, generation: int32, memberId: string };
 
@@ -255,7 +255,7 @@ export const SYNC_GROUP = api({
   response: struct({ throttle, error, assignment: bytes }),
 });
 
-/** What consumers tell each other through JoinGroup and SyncGroup. Later versions only add to the end. */
+/** What consumers tell each other through JoinGroup and SyncGroup. Later versions only add fields at the end. */
 export const SUBSCRIPTION = struct({ version: always(int16, 0), topics: array(string), userData: bytes });
 export const ASSIGNMENT = struct({
   version: always(int16, 0),
@@ -279,7 +279,7 @@ export const API_VERSIONS = api({
   response: struct({ error, apis: structs({ key: int16, minVersion: int16, maxVersion: int16 }) }),
 });
 
-/** From version 5 (Kafka 2.4), the answer has the settings that the topic gets. */
+/** From version 5 (Kafka 2.4), the response lists the settings that the topic gets. */
 export const CREATE_WITH_SETTINGS = 5;
 
 export const CREATE_TOPICS = api({

@@ -1,4 +1,4 @@
-// Kafka's record batches, of format 2.
+// Encodes and decodes Kafka's record batches, in message format 2.
 import { MissingDependencyError } from "../../../../../optional.js";
 import { LogError } from "../../../../errors.js";
 import type { Batch, Header, LoggedMessage, Message } from "../../../log.js";
@@ -6,7 +6,7 @@ import { crc32c } from "./checksum.js";
 import { CODECS, MAX_INFLATED_BYTES } from "./compression.js";
 import { readInt64, writeInt64 } from "./types.js";
 
-/** Where each field of a batch's header begins. */
+/** The byte offset of each field of a batch's header. */
 const AT = {
   offset: 0,
   length: 8,
@@ -26,14 +26,14 @@ const AT = {
 const FORMAT = 2;
 const ATTRIBUTE = { codec: 7, appendTime: 8, transactional: 16, control: 32 } as const;
 const NO_HEADERS: readonly Header[] = Object.freeze([]);
-/** A fetch of small batches that inflate greatly ends once it has come to so much. The rest is fetched again. */
+/** A fetch is cut short once its batches have decompressed to this much. The rest is fetched again. */
 const ENOUGH_INFLATED_BYTES = 8 * 2 ** 20;
 
-/** Messages are made this many at a time. A whole fetch of them would live long enough to be costly to collect. */
+/** Messages are decoded this many at a time. A whole fetch would live long enough to be costly to garbage-collect. */
 const SLICE_MESSAGES = 1024;
 
-/** Each is -1 for a producer that is not idempotent. */
-export interface Sender {
+/** The idempotence fields of a batch. Each is -1 for a producer that is not idempotent. */
+export interface ProducerSequence {
   readonly producer: number;
   readonly epoch: number;
   readonly sequence: number;
@@ -67,7 +67,7 @@ function writeBytes(target: Buffer, offset: number, bytes: Uint8Array | null): n
   return start + bytes.length;
 }
 
-export function encodeBatch(messages: readonly Message[], { producer, epoch, sequence }: Sender): Buffer {
+export function encodeBatch(messages: readonly Message[], { producer, epoch, sequence }: ProducerSequence): Buffer {
   const now = Date.now();
   const times = messages.map(({ timestamp = -1 }) => (timestamp < 0 ? now : timestamp));
   const first = times[0]!;
@@ -112,13 +112,13 @@ export function encodeBatch(messages: readonly Message[], { producer, epoch, seq
   return batch;
 }
 
-/** Gives views of the bytes, and not copies. */
+/** Decodes the records of one batch. Their keys and values are views of the batch, and not copies. */
 class RecordReader {
   private readonly bytes: Buffer;
   private readonly memory: ArrayBufferLike;
   private readonly base: number;
   private at = 0;
-  /** The header names of the record before, since most records repeat them. */
+  /** The previous record's header names are cached, since most records repeat them. */
   private readonly names: { readonly start: number; readonly length: number; readonly text: string }[] = [];
 
   constructor({ buffer, byteOffset, length }: Uint8Array) {
@@ -130,7 +130,7 @@ class RecordReader {
   record(firstOffset: number, firstTimestamp: number, appendTime: number | undefined): LoggedMessage {
     const size = this.varint();
     const end = this.at + size;
-    // Its attributes are unused.
+    // A record's attributes are unused.
     this.skip(1);
     const timestamp = firstTimestamp + this.varint();
     const offset = firstOffset + this.varint();
@@ -181,7 +181,7 @@ class RecordReader {
   }
 }
 
-/** Its records, uncompressed. */
+/** Verifies a batch, and returns its records decompressed. */
 async function contentsOf(batch: Buffer): Promise<Uint8Array> {
   if (batch[AT.format] !== FORMAT) throw new Error("it is in a format from before Kafka 0.11");
   if (crc32c(batch.subarray(AT.attributes)) !== batch.readUint32BE(AT.checksum))
@@ -198,7 +198,7 @@ interface Fetched {
   readonly aborted: readonly { readonly producer: number; readonly offset: number }[];
 }
 
-/** A batch that is sound and committed. */
+/** A batch that has passed its checksum and is committed. */
 interface Opened {
   readonly batch: Buffer;
   readonly contents: Uint8Array;
@@ -237,7 +237,10 @@ function* slicesOf(opened: readonly Opened[], from: number, next: number, place:
   yield { messages, next };
 }
 
-/** Leaves out what lies before `from`, the markers of transactions, and what those aborted. `next` is past them all. */
+/**
+ * Decodes one partition's part of a fetch. It leaves out messages before `from`, transaction markers, and aborted
+ * transactions. `next` is the offset after all that it has covered, including those.
+ */
 export async function committedMessages(
   { records, aborted }: Fetched,
   from: number,
@@ -249,13 +252,13 @@ export async function committedMessages(
   let next = from;
   for (let start = 0, inflated = 0; start + AT.leaderEpoch <= records.length && inflated < ENOUGH_INFLATED_BYTES;) {
     const batch = records.subarray(start, (start += AT.leaderEpoch + records.readUint32BE(start + AT.length)));
-    // A broker cuts the last batch off where the answer is full.
+    // A broker truncates the last batch when the response is full.
     if (start > records.length) break;
     let contents: Uint8Array;
     try {
       contents = await contentsOf(batch);
     } catch (cause) {
-      // What came before it is sound, and the next fetch begins here.
+      // The earlier batches are sound and are delivered first. The next fetch begins at this one, and fails.
       if (next > from) break;
       throw unreadable(batch, place, cause);
     }

@@ -1,7 +1,7 @@
-// The primitive types of Kafka's protocol, from which messages.ts describes its requests and responses.
+// The primitive types of Kafka's protocol, from which messages.ts builds its requests and responses.
 
-/** A place in a message of some version. "Flexible" versions have varints for lengths, and tagged fields. */
-export class Position {
+/** A position in a message that is being read or written. "Flexible" versions have varint lengths and tagged fields. */
+class Position {
   bytes: Buffer;
   offset = 0;
   readonly version: number;
@@ -13,13 +13,13 @@ export class Position {
     this.isFlexible = isFlexible;
   }
 
-  /** Gives the offset of the next `count` bytes, and passes them. */
+  /** Moves past the next `count` bytes, and returns the offset at which they begin. */
   take(count: number): number {
     if (this.offset + count > this.bytes.length) throw new RangeError("The broker's answer is cut short");
     return (this.offset += count) - count;
   }
 
-  /** As `take`, for writing. It may replace `bytes`. */
+  /** Does as `take` does, but grows the buffer if need be, so it may replace `bytes`. */
   reserve(count: number): number {
     const end = this.offset + count;
     if (end > this.bytes.length) {
@@ -60,7 +60,7 @@ function integer(size: number): Type<number> {
   );
 }
 
-/** Exact up to 2 ** 53, which no offset or time reaches. */
+/** The result is exact up to 2 ** 53, which no offset or timestamp reaches. */
 export function readInt64(bytes: Buffer, offset: number): number {
   return bytes.readInt32BE(offset) * 2 ** 32 + bytes.readUint32BE(offset + 4);
 }
@@ -79,7 +79,7 @@ export const boolean = fixed(
   (bytes, offset) => bytes[offset] !== 0,
   (bytes, value, offset) => bytes.writeUint8(Number(value), offset),
 );
-/** In the form that Kafka's own tools print. */
+/** A UUID is read and written in the base64url form that Kafka's own tools print. */
 export const uuid = fixed(
   16,
   (bytes, offset) => bytes.toString("base64url", offset, offset + 16),
@@ -98,7 +98,7 @@ const varint: Type<number> = {
   },
 };
 
-/** -1 stands for null. */
+/** The type of a length prefix, in which -1 stands for null. */
 function length(plain: Type<number>): Type<number> {
   return {
     read: (at) => (at.isFlexible ? varint.read(at) - 1 : plain.read(at)),
@@ -111,7 +111,7 @@ function length(plain: Type<number>): Type<number> {
 
 const [shortLength, longLength] = [length(int16), length(int32)];
 
-/** Null is read as empty, here and in strings and arrays. */
+/** Length-prefixed bytes. Null is read as empty, here and in strings and arrays. */
 function sized(size: Type<number>): Type<Buffer> {
   return {
     read: (at) => at.bytes.subarray(at.take(Math.max(0, size.read(at))), at.offset),
@@ -146,7 +146,7 @@ export function array<T>(item: Type<T>): Type<readonly T[]> {
   };
 }
 
-/** For a request in which null means something else than empty. */
+/** A field of a request in which null means something other than empty. */
 export function nullable<T>(type: Type<T>): Type<T | null> {
   return {
     read: (at) => type.read(at),
@@ -157,7 +157,7 @@ export function nullable<T>(type: Type<T>): Type<T | null> {
   };
 }
 
-/** A field that only the versions from `first` to `last` have. */
+/** A field that exists only in the versions from `first` to `last`. */
 export function since<T>(first: number, type: Type<T>, last = Infinity): Type<T | undefined> {
   return {
     read: (at) => (at.version >= first && at.version <= last ? type.read(at) : undefined),
@@ -167,7 +167,7 @@ export function since<T>(first: number, type: Type<T>, last = Infinity): Type<T 
   };
 }
 
-/** A field that is always written so, and that the caller leaves out. */
+/** A field that is always written with this value, so the caller leaves it out. */
 export function always<T>(type: Type<T>, value: T): Type<undefined> {
   return {
     read: (at) => void type.read(at),
@@ -177,8 +177,8 @@ export function always<T>(type: Type<T>, value: T): Type<undefined> {
   };
 }
 
-/** None is needed, so none is sent and all are passed over. */
-export const taggedFields: Type<undefined> = {
+/** avrolve needs no tagged fields, so it sends none and skips any that it receives. */
+const taggedFields: Type<undefined> = {
   read(at) {
     for (let count = at.isFlexible ? varint.read(at) : 0; count > 0; count--) {
       varint.read(at);
@@ -216,11 +216,11 @@ export function structs<F extends Fields>(fields: F): Type<readonly Struct<F>[]>
   return array(struct(fields));
 }
 
-/** Kept between requests, since growing a buffer for each large one leaves twice its size in garbage. */
+/** The buffer is reused, since growing a new one for each large request would leave twice its size in garbage. */
 let scratch: Buffer = Buffer.alloc(0);
 const MAX_SCRATCH_BYTES = 8 * 2 ** 20;
 
-/** In a flexible version, a message begins with the tagged fields of its header. */
+/** Encodes a message. In a flexible version it begins with the tagged fields of its header. */
 export function encode<T>(type: Type<T>, value: T, version = 0, isFlexible = false): Buffer {
   const at = new Position(scratch, version, isFlexible);
   taggedFields.write(at, undefined);
