@@ -159,6 +159,29 @@ describe.each([
     await expect(consumer.commit()).rejects.toMatchObject({ code: "COMMIT_REFUSED" });
   });
 
+  test("closing in a finally block commits all but the record whose handler threw", async () => {
+    const log = await logWith(["a", "b", "c"]);
+    const consumer = await open(log, { group: "billing" });
+    const handle = async () => {
+      try {
+        for await (const { value } of consumer) if (value.text === "b") throw new Error("The handler failed");
+      } finally {
+        await consumer.close();
+      }
+    };
+    await expect(handle()).rejects.toThrow("The handler failed");
+    expect(await read(log, { group: "billing" })).toEqual(["b", "c"]);
+  });
+
+  test("a commit after a break covers the last record, so the next member does not repeat it", async () => {
+    const log = await logWith(["a", "b", "c"]);
+    const consumer = await open(log, { group: "billing" });
+    for await (const { value } of consumer) if (value.text === "b") break;
+    await consumer.commit();
+    await consumer.close();
+    expect(await read(log, { group: "billing" })).toEqual(["c"]);
+  });
+
   test("reading starts at an offset or a time", async () => {
     const log = await logWith(["a"]);
     await sleep(5);
