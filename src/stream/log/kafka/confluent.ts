@@ -21,7 +21,7 @@ import {
   type Producer,
   type TopicReplicas,
 } from "./driver.js";
-import { errorKind, FENCED, hasCode } from "./errors.js";
+import { ERROR, errorKind, FENCED, hasCode } from "./errors.js";
 
 interface Position {
   readonly partition: number;
@@ -35,9 +35,7 @@ interface Consumed extends Position {
   readonly headers?: Record<string, Buffer | string | null | undefined>[];
 }
 
-/**
- * The node-rdkafka consumer inside the KafkaJS-style one. Only it can read without a group and see a partition's end.
- */
+/** The node-rdkafka consumer inside the KafkaJS-style one. Only it can read without a group, and see the ends. */
 interface RdConsumer {
   assign(positions: (Position & { topic: string })[]): void;
   unassign(): void;
@@ -85,9 +83,9 @@ const PRODUCER = {
   "topic.metadata.propagation.max.ms": 1000,
   "message.max.bytes": 100 * 2 ** 20,
 };
-/** librdkafka's codes for an assignment and for a lost one, and its offset that means the end of a partition. */
+/** The code with which librdkafka reports an assignment to the rebalance callback. */
 const ASSIGNED = -175;
-const ASSIGNMENT_LOST = -142;
+/** The offset that librdkafka takes to mean the end of a partition. */
 const END = -1;
 const POLL_MILLIS = 100;
 /** The client treats a Buffer with no memory behind it as null, so this empty one has some. */
@@ -300,7 +298,7 @@ function member(kafka: Confluent, membership: MemberHost): Member {
           await consumer.commitOffsets(given);
           return true;
         } catch (error) {
-          if (hasCode(error, [...FENCED, ASSIGNMENT_LOST])) return false;
+          if (hasCode(error, [...FENCED, ERROR._ASSIGNMENT_LOST.code])) return false;
           throw error;
         }
       }, call);

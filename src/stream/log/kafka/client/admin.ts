@@ -1,7 +1,7 @@
 import type { Committed, Extent } from "../../log.js";
 import { ask, byLeader, type Channel, Cluster, versionOf } from "./cluster.js";
 import { type Admin, countReplicaHolders, type NewTopic, type Preview } from "../driver.js";
-import { BrokerError, CODE, errorKind, expectSuccess } from "../errors.js";
+import { BrokerError, ERROR, errorKind, expectSuccess } from "../errors.js";
 import * as api from "./protocol/messages.js";
 import type { TopicConfig } from "../retention.js";
 
@@ -28,7 +28,7 @@ export class ClusterAdmin extends Cluster implements Admin {
 
   async createTopic(topic: NewTopic): Promise<boolean> {
     const answer = await ask(await this.controller(), api.CREATE_TOPICS, { topics: [topic], validateOnly: false });
-    if (answer.topics[0]!.error === CODE.topicExists) return false;
+    if (answer.topics[0]!.error === ERROR.TOPIC_ALREADY_EXISTS.code) return false;
     expectSuccess(answer.topics[0]!);
     return true;
   }
@@ -38,7 +38,7 @@ export class ClusterAdmin extends Cluster implements Admin {
     if (versionOf(controller, api.CREATE_TOPICS) < api.CREATE_WITH_SETTINGS) return undefined;
     const answer = await ask(controller, api.CREATE_TOPICS, { topics: [topic], validateOnly: true });
     const { error, message, replicas = 0, config = [] } = answer.topics[0]!;
-    if (error === CODE.topicExists) return {};
+    if (error === ERROR.TOPIC_ALREADY_EXISTS.code) return {};
     if (error === 0)
       return { ...(replicas > 0 && { replicas }), ...(config.length > 0 && { config: configOf(config) }) };
     const refusal = new BrokerError(error, message);

@@ -2,7 +2,7 @@
 import { setMaxListeners } from "node:events";
 import { NO_TOPIC_ID } from "../../rules.js";
 import type { Connection } from "../connection.js";
-import { BrokerError, CODE, expectSuccess } from "../errors.js";
+import { BrokerError, ERROR, expectSuccess } from "../errors.js";
 import { type Api, FIND_COORDINATOR, METADATA } from "./protocol/messages.js";
 import { decode, encode, type ValueOf } from "./protocol/types.js";
 
@@ -40,7 +40,7 @@ export function versionOf(channel: Channel, { name, key, versions }: Api<unknown
   const version = Math.min(versions[1], maxVersion);
   if (version >= Math.max(versions[0], minVersion)) return version;
   const reason = `The broker knows no version of the request ${name} that avrolve knows. It needs Kafka 1.1 or later`;
-  throw new BrokerError(CODE.unsupportedVersion, reason);
+  throw new BrokerError(ERROR.UNSUPPORTED_VERSION.code, reason);
 }
 
 export async function ask<Q, R>(channel: Channel, api: Api<Q, R>, request: NoInfer<Q>, waitMs?: number): Promise<R> {
@@ -67,8 +67,8 @@ export function byLeader(
   const led = new Map<number, number[]>();
   for (const partition of partitions) {
     const leader = leaders[partition];
-    if (leader === undefined) throw new BrokerError(CODE.noTopic);
-    if (leader < 0) throw new BrokerError(CODE.noLeader, `Partition ${partition} has no leader`);
+    if (leader === undefined) throw new BrokerError(ERROR.UNKNOWN_TOPIC_OR_PARTITION.code);
+    if (leader < 0) throw new BrokerError(ERROR.LEADER_NOT_AVAILABLE.code, `Partition ${partition} has no leader`);
     const list = led.get(leader) ?? [];
     list.push(partition);
     led.set(leader, list);

@@ -3,7 +3,7 @@ import { Bell, waitFor } from "../../../waiting.js";
 import type { Committed } from "../../log.js";
 import { CLOSE_TIMEOUT_MILLIS, RetryingConnection, TOPIC_GRACE_MILLIS } from "../connection.js";
 import { HEARTBEAT_MILLIS, type Member, type MemberHost, TOPIC_CHECK_MILLIS } from "../driver.js";
-import { CODE, expectSuccess, FENCED } from "../errors.js";
+import { ERROR, expectSuccess, FENCED } from "../errors.js";
 import { ask, type Channel, Cluster, type Dial } from "./cluster.js";
 import * as api from "./protocol/messages.js";
 import { decode, encode, int32 } from "./protocol/types.js";
@@ -93,8 +93,8 @@ export class ClusterMember implements Member {
     const protocols = ASSIGNORS.map((name) => ({ name, subscription }));
     const request = { group, sessionMs, rebalanceMs, memberId: identity.memberId, protocols };
     const joined = await ask(coordinator, api.JOIN_GROUP, request, waitMs);
-    if (joined.error === CODE.memberIdRequired) identity.memberId = joined.memberId;
-    if (joined.error === CODE.memberIdRequired || this.isFenced(joined)) return undefined;
+    if (joined.error === ERROR.MEMBER_ID_REQUIRED.code) identity.memberId = joined.memberId;
+    if (joined.error === ERROR.MEMBER_ID_REQUIRED.code || this.isFenced(joined)) return undefined;
     Object.assign(identity, { generation: joined.generation, memberId: joined.memberId });
     const members = new Map(
       joined.members.map((each) => [each.memberId, decode(api.SUBSCRIPTION, each.subscription).topics]),
@@ -122,7 +122,7 @@ export class ClusterMember implements Member {
       const shouldRebalance = await this.call(async (coordinator, cluster) => {
         const sentAt = performance.now();
         const answer = await ask(coordinator, api.HEARTBEAT, this.identity);
-        const isRebalancing = answer.error === CODE.rebalancing;
+        const isRebalancing = answer.error === ERROR.REBALANCE_IN_PROGRESS.code;
         if (!isRebalancing && this.isFenced(answer)) membership.lost();
         else if (!stop.aborted) this.renewSession(sentAt);
         return (
@@ -151,7 +151,7 @@ export class ClusterMember implements Member {
 
   /** Tells whether the group has moved on without this member, and throws on any other error. */
   private isFenced(answer: { readonly error: number }): boolean {
-    if (answer.error === CODE.unknownMember) this.identity.memberId = "";
+    if (answer.error === ERROR.UNKNOWN_MEMBER_ID.code) this.identity.memberId = "";
     if (!FENCED.includes(answer.error)) expectSuccess(answer);
     return answer.error !== 0;
   }
@@ -161,8 +161,11 @@ export class ClusterMember implements Member {
 async function countPartitions(cluster: Cluster, topics: readonly string[]): Promise<Map<string, number>> {
   const found = (await cluster.metadata(topics)).topics;
   for (const { error, topic } of found) {
-    const message = error === CODE.topicDenied ? `Not authorized to describe ${topic}, which the group reads` : "";
-    if (error !== CODE.noTopic) expectSuccess({ error, message });
+    const message =
+      error === ERROR.TOPIC_AUTHORIZATION_FAILED.code
+        ? `Not authorized to describe ${topic}, which the group reads`
+        : "";
+    if (error !== ERROR.UNKNOWN_TOPIC_OR_PARTITION.code) expectSuccess({ error, message });
   }
   return new Map(found.map(({ topic, partitions }) => [topic, partitions.length]));
 }

@@ -1,12 +1,16 @@
 import type { Run } from "../../append-queue.js";
 import type { Producer } from "../driver.js";
-import { BrokerError, CODE, errorKind, expectSuccess } from "../errors.js";
+import { BrokerError, ERROR, errorKind, expectSuccess } from "../errors.js";
 import { ask, byLeader, Cluster, type Dial, type TopicLayout } from "./cluster.js";
 import { INIT_PRODUCER_ID, PRODUCE } from "./protocol/messages.js";
 import { encodeBatch, type ProducerSequence } from "./protocol/records.js";
 
 /** These codes mean that the broker has forgotten the producer, or expects another sequence number or epoch. */
-const OUT_OF_SEQUENCE = [45, 47, 59];
+const OUT_OF_SEQUENCE = [
+  ERROR.OUT_OF_ORDER_SEQUENCE_NUMBER.code,
+  ERROR.INVALID_PRODUCER_EPOCH.code,
+  ERROR.UNKNOWN_PRODUCER_ID.code,
+];
 const ANONYMOUS = { producer: -1, epoch: -1 };
 
 /**
@@ -57,13 +61,15 @@ export class ClusterProducer extends Cluster implements Producer {
       const answer = await ask(await this.broker(node), PRODUCE, { topics: [{ topic, partitions: batches }] });
       this.expectOpen();
       const results = answer.topics.flatMap((each) => each.partitions);
-      for (const { partition } of results.filter(({ error }) => error === 0 || error === CODE.repeatedSequence)) {
+      for (const { partition } of results.filter(
+        ({ error }) => error === 0 || error === ERROR.DUPLICATE_SEQUENCE_NUMBER.code,
+      )) {
         const [run, key] = [runs.get(partition)!, `${partition} ${topic}`];
         sequences.next.set(key, ((sequences.next.get(key) ?? 0) + run.messages.length) % 2 ** 31);
         sequences.unacknowledged.delete(run);
         unsent.delete(run);
       }
-      for (const result of results) if (result.error !== CODE.repeatedSequence) expectSuccess(result);
+      for (const result of results) if (result.error !== ERROR.DUPLICATE_SEQUENCE_NUMBER.code) expectSuccess(result);
     };
     const outcomes = await Promise.allSettled([...led].map(([node, partitions]) => sendTo(node, partitions)));
     this.expectOpen();

@@ -2,7 +2,7 @@
 // again.
 import { createHash, createHmac, pbkdf2, randomUUID } from "node:crypto";
 import { promisify } from "node:util";
-import { BrokerError, CODE, expectSuccess } from "../errors.js";
+import { BrokerError, ERROR, expectSuccess } from "../errors.js";
 import { ask, type Channel } from "./cluster.js";
 import { SASL_AUTHENTICATE, SASL_HANDSHAKE } from "./protocol/messages.js";
 
@@ -20,7 +20,7 @@ type Exchange = (message: string) => Promise<string>;
 const ITERATIONS = { least: 4096, most: 1_000_000 };
 
 function refusal(reason: string): BrokerError {
-  return new BrokerError(CODE.badLogin, `SASL authentication failed: ${reason}`);
+  return new BrokerError(ERROR.SASL_AUTHENTICATION_FAILED.code, `SASL authentication failed: ${reason}`);
 }
 
 async function scram(exchange: Exchange, { mechanism, username, password }: Login): Promise<void> {
