@@ -9,7 +9,7 @@ import { checkTree } from "../../src/tree/check/check.js";
 import { loadTree } from "../../src/tree/load/load.js";
 import { describeCorpus, rowsOf, veniceSchema, veniceVersions } from "../support/corpus.js";
 import { project } from "../support/project.js";
-import { parse } from "../support/schemas.js";
+import { enumOf, parse, withDefault } from "../support/schemas.js";
 import { longHistory, order, ORDERS, versionFile } from "./orders.js";
 
 function dataOf(files) {
@@ -58,6 +58,46 @@ test("a staged version of a framed protocol is advised to freeze", () => {
 test("advice for a staged version passes over the staged ones below it", () => {
   const { versions } = dataOf({ ...longHistory(11), "avrolve.json": { versionOverrides: { Order: 9 } } }).protocols[0];
   expect(versions.at(-1).step).toMatchObject({ from: 10, advice: expect.stringMatching(/^Writers first/) });
+});
+
+test("the advice names the versions that it counts as in use, and those that it leaves out", () => {
+  const symbols = (...all) => ({ state: enumOf("State", all) });
+  const fields = [symbols("A"), symbols("A", "B"), { ...symbols("A", "B"), total: "int" }];
+  const schemas = [...fields, { ...fields[2], note: withDefault("string", "") }].map(order);
+  const { versions } = dataOf(Object.fromEntries(schemas.map((one, at) => [versionFile("Order", at + 1), one])))
+    .protocols[0];
+  expect(versions[1].step.inUse).toBe("This advice counts the code and data of v1.");
+  expect(versions[3].step).toMatchObject({
+    advice: expect.stringMatching(/^Any order/),
+    inUse:
+      "This advice counts code at v2 and v3, and data from v3. It leaves out code at v1, which already cannot read v3. " +
+      "It leaves out data from v1 and v2, which v3 already cannot read.",
+  });
+});
+
+test("the order of a rollout follows from the map's cells for the versions that are named as in use", () => {
+  const shape = fc.record({ symbols: fc.subarray(["B", "C"]), fields: fc.subarray(["x", "y"]) });
+  const schemaOf = ({ symbols, fields }) =>
+    order({ state: enumOf("State", ["A", ...symbols]), ...Object.fromEntries(fields.map((name) => [name, "int"])) });
+  const numbersIn = (text) =>
+    [...text.matchAll(/v(\d)(?: to v(\d))?/g)].flatMap(([, from, to = from]) =>
+      [1, 2, 3, 4].filter((version) => version >= from && version <= to),
+    );
+  const agrees = (shapes, pin) => {
+    const files = Object.fromEntries(shapes.map((one, at) => [versionFile("Order", at + 1), schemaOf(one)]));
+    const { versions, matrix } = dataOf({ ...files, "avrolve.json": { versionOverrides: { Order: pin } } })
+      .protocols[0];
+    const reads = (reader, writer) => ".!".includes(matrix.heat[reader - 1][writer - 1]);
+    for (const { version, step } of versions.slice(1)) {
+      const [code, data = code] = step.inUse.split(".")[0].split("data from");
+      const oldReadsNew = numbersIn(code).every((old) => reads(old, version));
+      const newReadsOld = numbersIn(data).every((old) => reads(version, old));
+      const orders = newReadsOld ? ["Readers first", "Any order"] : ["No safe order", "Writers first"];
+      expect(step.advice.split(";")[0]).toBe(orders[Number(oldReadsNew)]);
+    }
+  };
+  const shapes = fc.array(shape, { minLength: 4, maxLength: 4 });
+  fc.assert(fc.property(shapes, fc.integer({ min: 1, max: 4 }), agrees), { seed: 1, numRuns: 40 });
 });
 
 test("every finding of the check is shown somewhere", () => {

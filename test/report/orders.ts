@@ -1,4 +1,4 @@
-import { enumOf, record, withDefault } from "../support/schemas.js";
+import { arrayOf, enumOf, record, withDefault } from "../support/schemas.js";
 
 export const order = (fields) => record("Order", { id: "int", ...fields });
 export const versionFile = (name, version) => `protocols/${name}/v${version}/${name}.avsc`;
@@ -14,6 +14,25 @@ export const ORDERS = {
   [versionFile("Order", 4)]: '{ "type": "recrd" }',
   [versionFile("Order", 5)]: order({ state: enumOf("State", ["NEW", "PAID"]), note, total: "long" }),
   [versionFile("Single", -20)]: record("Single", { id: "int" }),
+};
+
+const MONEY = record("Money", { minorUnits: "long" }, { namespace: "shop" });
+const shopOrder = (fields) =>
+  record(
+    "Order",
+    { id: { field: { type: { type: "string", logicalType: "uuid" }, doc: "The order's key." } }, ...fields },
+    { namespace: "shop" },
+  );
+const total = { field: { type: MONEY, aliases: ["price"] } };
+const sinceV2 = { state: enumOf("State", ["NEW", "PAID"]), parts: withDefault(["null", arrayOf("Order")], null) };
+
+/** Order becomes recursive in v2. It renames `price` and loses `note` in v3, and has `note` again in v4. */
+export const SHOP = {
+  [versionFile("Order", 1)]: shopOrder({ price: MONEY, note, state: enumOf("State", ["NEW"]) }),
+  [versionFile("Order", 2)]: shopOrder({ price: MONEY, note, ...sinceV2 }),
+  [versionFile("Order", 3)]: shopOrder({ total, ...sinceV2 }),
+  [versionFile("Order", 4)]: shopOrder({ total, ...sinceV2, note, tax: withDefault(["null", "Money"], null) }),
+  [versionFile("Refund", 1)]: record("Refund", { amount: MONEY }),
 };
 
 /** Each version adds a field, and each tenth field has no default. */

@@ -6,7 +6,7 @@ import { spawnRegistry } from "../registry/support.js";
 import { order } from "../report/orders.js";
 import { project } from "../support/project.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
-import { launchChromium } from "./browser.js";
+import { isOnScreen, launchChromium, printed } from "./browser.js";
 
 const PREFIX = "/tools/schemas";
 const MARKUP = "a/b?c#d&e <img src=x onerror=alert(1)>";
@@ -84,13 +84,13 @@ const arrives = (address) => page.waitForURL(`${base}/ui#${new URLSearchParams(a
 const editor = () => page.locator("[name=schema]");
 const referencesShown = () => page.locator(".references input").evaluateAll((all) => all.map(({ value }) => value));
 
-test("leads by keyboard from a search to a tree, with its references resolved", async () => {
+test("leads by keyboard from a search to the fields, with its references resolved", async () => {
   await open({}, "/ui/");
   await appears("4 subjects");
   await page.keyboard.type("ORD");
   await appears("Found 1 subject, 1 type");
   for (const key of ["ArrowDown", "Enter"]) await page.keyboard.press(key);
-  expect(await textOf(".tree")).toMatch(/Order[^]*price[^]*Money[^]*By ISO 4217\.[^]*JPY[^]*PAID/);
+  expect(await textOf(".types")).toMatch(/Order[^]*price[^]*Money[^]*By ISO 4217\.[^]*JPY[^]*PAID/);
   expect(await textOf(".facts")).toMatch(/latest v3\s+2 versions · BACKWARD/);
   await page.getByRole("link", { name: "money v1" }).click();
   await appears("currency v1");
@@ -110,10 +110,10 @@ test("fetches the subjects a page at a time", async () => {
   await arrives({ subject: ":.many:topic-329", version: 1 });
 });
 
-test("leads from a field to its place in the tree, and from an id or a guid to every holder", async () => {
+test("leads from a field to its place in the reference, and from an id or a guid to every holder", async () => {
   await open({ search: "curr" });
   await page.locator(".matches.fields a").click();
-  expect(await textOf("mark")).toBe("currency");
+  expect(await textOf("[aria-current=location]")).toBe("currency");
   await arrives({ subject: "money", version: 1, find: "currency" });
 
   const { guid } = await register(":.held:first", "double");
@@ -125,7 +125,7 @@ test("leads from a field to its place in the tree, and from an id or a guid to e
   );
   await open({ search: guid });
   await page.getByRole("link", { name: "second" }).click();
-  expect(await textOf(".tree")).toBe("double");
+  expect(await textOf(".types")).toBe("double");
   expect(await textOf("main")).toMatch(/Schema id 1 in the context \.held · deleted[^]*this guid\s+:\.held:first/);
 });
 
@@ -137,12 +137,15 @@ test("shows a context's own references, the metadata, the settings in force, and
   await api("PUT", "/config/:.staging:money", { alias: "orders" });
   await api("PUT", "/mode/:.staging:", { mode: "READONLY" });
   await open({ subject: ":.staging:orders" });
-  expect(await textOf(".tree")).toContain("pence");
+  expect(await textOf(".types")).toContain("pence");
   expect(await textOf(".facts")).toContain("FULL · READONLY");
   expect(await textOf("dl")).toMatch(/^key\s+sensitive\s+owner\s+billing\s+\*\*\.price\s+tagged PII$/);
+  const { text } = await printed(page);
+  expect(text).toMatch(/pence[^]*billing/);
+  expect(text).not.toContain("hush");
   await page.getByRole("link", { name: ":.staging:money v1" }).click();
   await appears("This name is an alias of :.staging:orders");
-  expect(await textOf(".tree")).not.toContain("price");
+  expect(await textOf(".types")).not.toContain("price");
 });
 
 test("names the versions in every address, and keeps the chosen one from tab to tab", async () => {
@@ -177,17 +180,41 @@ test("names the versions in every address, and keeps the chosen one from tab to 
   await appears("v3 reads what v2 writes");
 });
 
+test("has the report's reference, with each field's arrival and a search through all versions", async () => {
+  const subject = ":.fields:orders";
+  const first = { state: enumOf("State", ["NEW"]) };
+  const renamed = { status: { field: { type: first.state, aliases: ["state"] } } };
+  await register(subject, order({ ...first, note: withDefault("string", "") }));
+  await register(subject, order({ ...renamed, tax: withDefault("int", 0) }));
+  await open({ subject, type: "Order", field: "tax" });
+  await appears("new in v2");
+  await arrives({ subject, version: 2, type: "Order", field: "tax" });
+  expect(await isOnScreen(page.locator("[aria-current=location]"))).toBe(true);
+  expect(await textOf(".types")).toMatch(/status[^]*Named state before v2\.\s+since v1/);
+  await page.getByRole("searchbox").fill("note");
+  await page.reload();
+  await appears("not in v2");
+  await page.locator(".matches a").click();
+  await arrives({ subject, version: 1, type: "Order", field: "note" });
+  await appears("Removed in v2");
+
+  await api("DELETE", `/subjects/${subject}/versions/1`);
+  await api("DELETE", `/subjects/${subject}/versions/1?permanent=true`);
+  await open({ subject });
+  await appears("since v2 or earlier");
+});
+
 test("shows attributes, and the spaces of a default", async () => {
   const subject = ":.spaces:orders";
   for (const [fallback, unit] of [
     ["a b", "g"],
     ["a  b ", "kg"],
   ]) {
-    const weights = { type: "array", items: { type: "int", unit } };
+    const weights = { field: { type: { type: "array", items: { type: "int", unit } }, doc: "Net  weights." } };
     await register(subject, order({ note: withDefault("string", fallback), weights }));
   }
   await open({ subject });
-  expect(await textOf(".tree")).toMatch(/default "a {2}b "[^]*int: unit "kg"/);
+  expect(await textOf(".types")).toMatch(/default "a {2}b "[^]*int: unit "kg"\s+Net {2}weights/);
   await tab("Diff");
   expect(await textOf(".changes")).toMatch(/from "a b" to "a {2}b "[^]*"unit" of .* from "g" to "kg"/);
 });
@@ -380,17 +407,17 @@ test("the root leads to the page under a proxy's prefix, and a failed sign-in ge
   await stranger.close();
 });
 
-test("keeps names and docs as text in a narrow window, and unfolds a recursive type on demand", async () => {
+test("keeps names and docs as text in a narrow window, and links a recursive type to itself", async () => {
   await page.setViewportSize({ width: 320, height: 640 });
   await open({ search: "img" });
   await page.locator(".matches a").click();
-  await page.locator(".tree details details summary").click();
-  await page.locator(".tree details details details").waitFor();
+  await page.locator(".type a", { hasText: "Node" }).click();
+  await page.locator("h2 [aria-current=location]").waitFor();
   expect(await textOf("h1")).toBe(MARKUP);
   for (const name of ["Schema", "Diff", "Matrix"]) {
     await tab(name);
     await page
-      .locator({ Schema: ".tree", Diff: ".lines", Matrix: ".explorer" }[name])
+      .locator({ Schema: ".types", Diff: ".lines", Matrix: ".explorer" }[name])
       .getByText(`${MARKUP}\\u202e`)
       .first()
       .waitFor();

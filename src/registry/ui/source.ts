@@ -10,12 +10,12 @@ export interface VersionSource extends Pick<SchemaContent, "schema" | "reference
   readonly resolved: string;
 }
 
-/** As leniently as the registry reads it: an imported schema was never validated. */
+/** Parses a schema as leniently as the registry does, since an imported schema was never validated. */
 export function parseSource({ resolved }: VersionSource): Schema {
   return parseStoredSchema(resolved, []);
 }
 
-/** The registry stores a schema on one line. JSON.parse would round its numbers. */
+/** Lays out a schema that the registry stores on one line. It avoids JSON.parse, which would round large numbers. */
 export function indented(text: string): string {
   return layOut(parseJson(text, undefined));
 }

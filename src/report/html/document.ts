@@ -37,8 +37,7 @@ ${GENERATOR}
 <title>Schema evolution · avrolve</title>
 <style>${style}</style>
 </head>
-<body>
-<p>This report needs its script, which is blocked here. Save the file, and open it in a browser.</p>
+<body><p>This report needs its script, which is blocked here. Save the file, and open it in a browser.</p>
 <script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
 <script>${script}</script>
 </body>

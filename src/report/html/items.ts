@@ -14,7 +14,7 @@ export function pageChange({ kind, path, description }: Change): PageChange {
   return { kind: signOf(kind), path: visible(path), text: visible(description) };
 }
 
-/** A finding of `check`. */
+/** Prepares a finding of `check` for the page. */
 export function pageFinding(finding: Finding): PageFinding {
   const { rule, severity, path, message, fix, inherited, waived } = finding;
   const label = waived !== undefined ? "waived" : inherited ? "inherited" : severity;
@@ -28,7 +28,7 @@ export function pageFinding(finding: Finding): PageFinding {
   };
 }
 
-/** A finding of one pair. It has no place, so that all the pairs that show it can share it. */
+/** Prepares a finding of one pair. Its file and line are left out, so that all the pairs that have it can share it. */
 export function pairFinding({ rule, path, message }: Finding): PageFinding {
   const label = COMPAT_RULES[rule]?.kind === "break" ? "break" : "hazard";
   return { rule, label, path: visible(path), message: visible(message), details: [] };

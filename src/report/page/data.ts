@@ -1,5 +1,6 @@
-// What the command hands to the page. All text in it is `visible`.
+// The data that the command hands to the page. All text in it has been through `visible`.
 import type { Severity } from "../../compat/finding.js";
+import type { Catalog } from "./reference/catalog.js";
 import type { SharedLists } from "./shared-lists.js";
 
 export interface PageFinding {
@@ -18,14 +19,22 @@ export interface PageChange {
   readonly text: string;
 }
 
+/** The step to a version from the last valid one before it. */
+export interface PageStep {
+  readonly from: number;
+  readonly changes: readonly PageChange[];
+  readonly advice: string;
+  /** Says which versions the advice counts as in use. */
+  readonly inUse: string;
+}
+
 export interface PageVersion {
   readonly version: number;
   readonly state: "current" | "released" | "staged";
   readonly locked: boolean;
   readonly valid: boolean;
-  /** The step from the last valid version. Undefined where there is none, or this one is invalid. */
-  readonly step:
-    { readonly from: number; readonly changes: readonly PageChange[]; readonly advice: string } | undefined;
+  /** Undefined if this version is invalid, or no valid version comes before it. */
+  readonly step: PageStep | undefined;
   readonly findings: readonly PageFinding[];
 }
 
@@ -36,8 +45,14 @@ export type Heat = keyof typeof HEAT;
 /** The least numbers of breaks that make a cell "breaks" and "broken". */
 export const [SOME_BREAKS, MANY_BREAKS] = [2, 10];
 
-/** The cells grow as the square of this. A longer history has its latest versions compared. */
+/** Only this many of the latest versions are compared, since the number of cells is the square of it. */
 export const MAX_COMPARED = 150;
+
+/** A cell of the matrix, by its version numbers. */
+export interface Pair {
+  readonly reader: number;
+  readonly writer: number;
+}
 
 export interface Matrix {
   /** Oldest first. */
@@ -50,7 +65,7 @@ export interface Matrix {
   readonly changes: SharedLists<PageChange>;
 }
 
-/** What the explorer shows, of a protocol or of a registry's subject. */
+/** What the explorer needs to know about a protocol or a registry's subject. */
 export interface Comparisons {
   readonly level: string;
   /** How many earlier versions the level compares with, in each direction. */
@@ -64,19 +79,30 @@ export interface PageProtocol extends Comparisons {
   readonly name: string;
   readonly current: number;
   readonly pinned: boolean;
+  /** Whether its schema is edited in place, so that its versions were counted from git's history. */
+  readonly inPlace: boolean;
   readonly ok: boolean;
   /** Such as "1 error, 2 warnings". */
   readonly tally: string;
   readonly versions: readonly PageVersion[];
-  /** Those that belong to none of its versions. */
+  /** The findings that belong to none of its versions. */
   readonly findings: readonly PageFinding[];
+}
+
+export interface PageCommit {
+  readonly id: string;
+  /** Whether a schema, the config or the lock differs from what the commit has. */
+  readonly hasChanges: boolean;
 }
 
 export interface PageData {
   readonly toolVersion: string;
+  readonly commit: PageCommit | undefined;
   readonly ok: boolean;
   readonly verdict: string;
-  /** Those that belong to no protocol. */
+  /** The findings that belong to no protocol. */
   readonly findings: readonly PageFinding[];
   readonly protocols: readonly PageProtocol[];
+  /** The types and fields of the protocols, in the same order. */
+  readonly catalog: Catalog;
 }

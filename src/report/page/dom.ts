@@ -1,6 +1,6 @@
 export type Child = Node | string | false | undefined;
 
-/** The one way in which the page makes elements. A string becomes a text node, so it is never read as markup. */
+/** Makes every element of both pages. A string becomes a text node, so it is never read as markup. */
 export function h<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
   attributes: Readonly<Record<string, string>> = {},
@@ -18,4 +18,28 @@ export function badge(kind: string, text = kind): HTMLElement {
 
 export function section(title: string, ...children: readonly Child[]): HTMLElement {
   return h("section", {}, h("h2", {}, title), children);
+}
+
+export function failure(...text: readonly Child[]): HTMLElement {
+  return h("p", { class: "status failed", role: "alert" }, text);
+}
+
+export function button(text: string, onClick: () => void): HTMLButtonElement {
+  const element = h("button", { type: "button" }, text);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+/** Takes the versions oldest first, and lists them newest first. */
+export function versionPicker(
+  name: string,
+  versions: readonly { readonly version: number; readonly deleted?: boolean }[],
+  chosen: number,
+): HTMLSelectElement {
+  const options = versions
+    .toReversed()
+    .map(({ version, deleted }) => h("option", { value: String(version) }, `v${version}`, deleted && " (deleted)"));
+  const select = h("select", { name }, options);
+  select.value = String(chosen);
+  return select;
 }

@@ -1,24 +1,26 @@
-import type { Comparisons } from "./data.js";
-import { h, section } from "./dom.js";
-import { heatMap, legend, ROOMY } from "./heat-map.js";
+import type { Comparisons, Pair } from "./data.js";
+import { button, h, section, versionPicker } from "./dom.js";
+import { heatMap, legend, MAX_LABELLED } from "./heat-map.js";
 import { pairView } from "./pair.js";
-import type { Pair } from "./route.js";
 
-/** The heat map, beside what lies behind its chosen cell. */
-export function explorer(comparisons: Comparisons, asked: Pair, onChoose: (pair: Pair) => void): HTMLElement {
+/** Shows the map beside the details of its chosen cell. Both versions of `initial` must be in the matrix. */
+export function explorer(comparisons: Comparisons, initial: Pair, onChoose: (pair: Pair) => void): HTMLElement {
   const { matrix } = comparisons;
   const newestFirst = matrix.versions.toReversed();
-  const isKnown = newestFirst.includes(asked.reader) && newestFirst.includes(asked.writer);
-  let pair = isKnown ? asked : { reader: newestFirst[0]!, writer: newestFirst[1] ?? newestFirst[0]! };
+  const isLarge = newestFirst.length > MAX_LABELLED;
+  let pair = initial;
   let map = heatMap(matrix, newestFirst, choose);
   const [readers, writers] = [picker("reader"), picker("writer")];
-  const detail = h("div", { class: "detail", role: "region", "aria-label": "The chosen pair", tabindex: "0" });
+  const verdict = h("div", { "aria-live": "polite" });
+  const detail = h("div", { class: "detail", role: "group", "aria-label": "Findings and changes", tabindex: "0" });
 
   function show(): void {
+    const view = pairView(comparisons, pair);
     map.mark(pair);
     readers.value = String(pair.reader);
     writers.value = String(pair.writer);
-    detail.replaceChildren(h("div", {}, pairView(comparisons, pair)));
+    verdict.replaceChildren(view.verdict);
+    detail.replaceChildren(h("div", {}, view.details));
     detail.scrollTop = 0;
   }
 
@@ -29,8 +31,8 @@ export function explorer(comparisons: Comparisons, asked: Pair, onChoose: (pair:
   }
 
   function picker(role: keyof Pair): HTMLSelectElement {
-    const options = newestFirst.map((version) => h("option", { value: String(version) }, `v${version}`));
-    const select = h("select", { name: role }, options);
+    const versions = matrix.versions.map((version) => ({ version }));
+    const select = versionPicker(role, versions, pair[role]);
     select.addEventListener("change", () => {
       choose({ ...pair, [role]: Number(select.value) });
     });
@@ -40,19 +42,16 @@ export function explorer(comparisons: Comparisons, asked: Pair, onChoose: (pair:
   const zoom = h("input", { type: "checkbox" });
   zoom.addEventListener("change", () => {
     const { element } = map;
-    map = heatMap(matrix, zoom.checked ? newestFirst.slice(0, ROOMY) : newestFirst, choose);
+    map = heatMap(matrix, zoom.checked ? newestFirst.slice(0, MAX_LABELLED) : newestFirst, choose);
     element.replaceWith(map.element);
     map.mark(pair);
   });
-
-  const swap = h("button", { type: "button" }, "Swap");
-  swap.addEventListener("click", () => {
+  const swap = button("Swap", () => {
     choose({ reader: pair.writer, writer: pair.reader });
   });
 
   show();
   const isCut = newestFirst.length < comparisons.versions.length;
-  const help = `${isCut ? `These are the latest ${newestFirst.length} versions. ` : ""}Click a cell, or use the arrow keys.`;
   const controls = h(
     "div",
     { class: "controls" },
@@ -62,15 +61,17 @@ export function explorer(comparisons: Comparisons, asked: Pair, onChoose: (pair:
   );
   const caption = h(
     "div",
-    { class: "controls" },
-    h("span", { class: "muted" }, help),
-    newestFirst.length > ROOMY && h("label", { class: "muted" }, zoom, ` Latest ${ROOMY} only`),
+    { class: "controls muted" },
+    isCut && h("span", {}, `These are the latest ${newestFirst.length} versions.`),
+    h("span", { class: "hint" }, "Click a cell, or use the arrow keys."),
+    isLarge && h("label", { class: "hint" }, zoom, ` Latest ${MAX_LABELLED} only`),
   );
+  const chosen = { class: "card pair", role: "region", "aria-label": "The chosen pair" };
   const columns = h(
     "div",
-    { class: newestFirst.length > ROOMY ? "explorer wide" : "explorer" },
-    h("div", { class: "card" }, caption, map.element, legend()),
-    h("div", { class: "card pair" }, controls, detail),
+    { class: isLarge ? "explorer wide" : "explorer" },
+    h("div", { class: "card map-card" }, caption, map.element, legend()),
+    h("div", chosen, h("header", {}, controls, verdict), detail),
   );
   return section("Who reads whom", columns);
 }

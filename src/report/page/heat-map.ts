@@ -1,6 +1,5 @@
-import { HEAT, type Heat, MANY_BREAKS, type Matrix, SOME_BREAKS } from "./data.js";
+import { HEAT, type Heat, MANY_BREAKS, type Matrix, type Pair, SOME_BREAKS } from "./data.js";
 import { h } from "./dom.js";
-import type { Pair } from "./route.js";
 
 const MEANINGS: Readonly<Record<Heat, string>> = {
   reads: "Reads",
@@ -14,7 +13,7 @@ const MEANINGS: Readonly<Record<Heat, string>> = {
 const HEATS = new Map(Object.entries(HEAT).map(([heat, character]) => [character as string, heat as Heat]));
 
 /** Up to this many versions, a cell has room for a sign and every version for a label. */
-export const ROOMY = 20;
+export const MAX_LABELLED = 20;
 
 export function heatOf({ versions, heat }: Matrix, { reader, writer }: Pair): Heat {
   return HEATS.get(heat[versions.indexOf(reader)]![versions.indexOf(writer)]!)!;
@@ -45,10 +44,10 @@ export interface HeatMap {
   mark(pair: Pair): void;
 }
 
-/** A row for each reader and a column for each writer, in the order of `shown`. */
+/** Draws a row for each reader and a column for each writer, in the order of `shown`. */
 export function heatMap(matrix: Matrix, shown: readonly number[], choose: (pair: Pair) => void): HeatMap {
   const size = shown.length;
-  const labelEvery = Math.ceil(size / ROOMY);
+  const labelEvery = Math.ceil(size / MAX_LABELLED);
   const label = (role: string, version: number, index: number): HTMLElement =>
     h("div", { role, "aria-label": `v${version}` }, index % labelEvery === 0 && h("span", {}, String(version)));
   const cell = (reader: number, writer: number): HTMLElement => {
@@ -63,7 +62,12 @@ export function heatMap(matrix: Matrix, shown: readonly number[], choose: (pair:
   const columns = shown.map((writer, index) => label("columnheader", writer, index));
   const grid = h(
     "div",
-    { role: "grid", tabindex: "0", "aria-label": "Readers by writers", class: size <= ROOMY ? "roomy" : "dense" },
+    {
+      role: "grid",
+      tabindex: "0",
+      "aria-label": "Readers by writers",
+      class: size <= MAX_LABELLED ? "roomy" : "dense",
+    },
     h("div", { role: "row" }, h("div", { role: "columnheader", class: "corner", "aria-label": "Reader" }), columns),
     shown.map((reader, row) => h("div", { role: "row" }, label("rowheader", reader, row), cells[row])),
   );
@@ -87,13 +91,22 @@ export function heatMap(matrix: Matrix, shown: readonly number[], choose: (pair:
     marked?.scrollIntoView({ block: "nearest", inline: "nearest" });
   });
 
+  const scroller = h("div", { class: "map" }, grid);
+  /** Scrolls a map that is wider than its card sideways, without moving the page. */
+  const scrollToMarked = (): void => {
+    if (!marked) return;
+    const [box, frame] = [marked.getBoundingClientRect(), scroller.getBoundingClientRect()];
+    if (box.left < frame.left || box.right > frame.right)
+      scroller.scrollLeft += box.left - frame.left - frame.width / 2;
+  };
+
   return {
     element: h(
       "div",
       { class: "axes" },
       h("div", { class: "writers" }, "Writer"),
       h("div", { class: "readers" }, "Reader"),
-      h("div", { class: "map" }, grid),
+      scroller,
     ),
     mark({ reader, writer }) {
       marked?.removeAttribute("aria-selected");
@@ -103,6 +116,8 @@ export function heatMap(matrix: Matrix, shown: readonly number[], choose: (pair:
       marked?.setAttribute("aria-selected", "true");
       marked?.setAttribute("id", `cell-${reader}-${writer}`);
       grid.setAttribute("aria-activedescendant", marked?.id ?? "");
+      // The first cell is marked before the map is in the document.
+      requestAnimationFrame(scrollToMarked);
     },
   };
 }

@@ -4,7 +4,7 @@ import { badge, h } from "./dom.js";
 
 const SIGNS = { added: "+", removed: "−", changed: "~", doc: "¶" };
 
-/** A long path may break before any of its steps. */
+/** Lets a long path wrap before any of its steps. */
 function pathOf(path: string): HTMLElement | false {
   return path !== "" && h("code", {}, ...path.split(/(?=[.<])/).map((step) => [h("wbr"), step]));
 }

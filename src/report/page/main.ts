@@ -1,66 +1,53 @@
-// The report's script. scripts/build/pages.ts bundles it, and the command puts it into each report.
-import { count } from "../terminal.js";
+// The report's script. The build bundles it, and the command puts it into each report.
+import { visible } from "../terminal.js";
+import { currentAddress, link, parameter, revealTarget, route, tabLink } from "./address.js";
 import type { PageData, PageProtocol } from "./data.js";
-import { type Child, h } from "./dom.js";
-import { explorer } from "./explorer.js";
-import { findingList } from "./lists.js";
-import { facts, overview, status } from "./overview.js";
-import { currentRoute, linkTo, type Pair } from "./route.js";
-import { timeline } from "./timeline.js";
-
-const ERRORS_ON_TOP = 2;
+import { type Child, failure, h } from "./dom.js";
+import { origin, overview } from "./overview.js";
+import { protocolView } from "./protocol.js";
+import { unpack, type VersionTypes } from "./reference/catalog.js";
 
 const data = JSON.parse(document.getElementById("data")!.textContent) as PageData;
 
-/** The newest errors, which would otherwise lie unseen below the map. */
-function firstErrors({ versions }: PageProtocol): Child[] {
-  const errors = versions.toReversed().flatMap(({ findings }) => findings.filter(({ label }) => label === "error"));
-  const rest = errors.length - ERRORS_ON_TOP;
-  return [
-    findingList(errors.slice(0, ERRORS_ON_TOP)),
-    rest > 0 && h("p", { class: "muted more" }, `The timeline has ${count(rest, "more error")}.`),
-  ];
+let unpacked: VersionTypes[][] | undefined;
+
+function typesOf(protocol: PageProtocol): VersionTypes[] {
+  unpacked ??= unpack(data.catalog);
+  return unpacked[data.protocols.indexOf(protocol)]!;
 }
 
-function protocolView(protocol: PageProtocol, pair: Pair): Child[] {
-  return [
-    h("h1", {}, protocol.name),
-    facts(protocol),
-    status(protocol.ok, protocol.tally),
-    findingList(protocol.findings),
-    ...firstErrors(protocol),
-    protocol.versions.length > 1 &&
-      explorer(protocol, pair, (chosen) => {
-        window.history.replaceState(null, "", linkTo(protocol.name, chosen));
-      }),
-    timeline(protocol),
-  ];
+function viewOf(protocol: PageProtocol | undefined): Child[] {
+  if (protocol) return protocolView(protocol, () => typesOf(protocol));
+  if (Object.keys(currentAddress()).every((key) => key === "search")) return overview(data, typesOf);
+  const name = parameter("protocol");
+  const problem =
+    name === undefined ? "This link names no protocol." : `This report has no protocol named ${visible(name)}.`;
+  return [h("h1", {}, "Not found"), failure(problem), link({}, "Show all protocols")];
 }
 
 function navigation(shown: PageProtocol | undefined): HTMLElement {
-  const link = (href: string, isCurrent: boolean, ...children: Child[]): HTMLElement =>
-    h("a", { href, "aria-current": isCurrent ? "page" : "false" }, children);
   const failed = (): HTMLElement => h("span", { class: "failed", role: "img", "aria-label": "has errors" }, " ✕");
   return h(
     "nav",
-    {},
-    link("#", !shown, h("b", {}, "avrolve")),
-    data.protocols.map((one) => link(linkTo(one.name), one === shown, one.name, !one.ok && failed())),
+    { "aria-label": "Protocols" },
+    tabLink({}, !shown, h("b", {}, "avrolve")),
+    data.protocols.map((one) => tabLink({ protocol: one.name }, one === shown, one.name, !one.ok && failed())),
   );
 }
 
-function render(): HTMLElement {
-  const route = currentRoute();
-  const protocol = data.protocols.find(({ name }) => name === route.protocol);
-  const main = h("main", { tabindex: "-1" }, protocol ? protocolView(protocol, route.pair) : overview(data));
-  const footer = h("footer", { class: "muted" }, `Written by avrolve ${data.toolVersion}`);
-  document.title = `${protocol?.name ?? "Schema evolution"} · avrolve`;
-  document.body.replaceChildren(navigation(protocol), main, footer);
-  return main;
-}
+let isFirstView = true;
 
-render();
-window.addEventListener("hashchange", () => {
-  render().focus({ preventScroll: true });
+route(() => {
+  const protocol = data.protocols.find(({ name }) => name === parameter("protocol"));
+  const main = h("main", { tabindex: "-1" }, viewOf(protocol));
+  const protocols = navigation(protocol);
+  const footer = h("footer", { class: "muted" }, origin(data));
+  document.title = `${main.querySelector("h1")!.textContent} · avrolve`;
+  document.body.replaceChildren(protocols, main, footer);
+  // On a phone the list of protocols scrolls sideways.
+  protocols.querySelector("[aria-current=page]")!.scrollIntoView({ block: "nearest", inline: "center" });
   window.scrollTo(0, 0);
+  if (!isFirstView) main.focus({ preventScroll: true });
+  isFirstView = false;
+  revealTarget(main);
 });

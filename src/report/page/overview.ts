@@ -1,18 +1,25 @@
 import { count } from "../terminal.js";
-import type { PageData, PageProtocol } from "./data.js";
+import { linkTo } from "./address.js";
+import type { PageData, PageProtocol, Pair } from "./data.js";
 import { badge, type Child, h, section } from "./dom.js";
 import { heatOf, legend } from "./heat-map.js";
 import { findingList } from "./lists.js";
-import { linkTo, type Pair } from "./route.js";
+import type { VersionTypes } from "./reference/catalog.js";
+import { historyOf } from "./reference/history.js";
+import { fieldSearch, type Searchable } from "./reference/search.js";
 
-export function facts({ versions, current, pinned, level }: PageProtocol): HTMLElement {
+export function facts({ versions, current, pinned, inPlace, level }: PageProtocol): HTMLElement {
   const staged = versions.filter(({ state }) => state === "staged").length;
   return h(
     "p",
     { class: "facts" },
     badge("current", `${pinned ? "pinned at" : "current"} v${current}`),
     staged > 0 && badge("staged", `${staged} staged`),
-    h("span", { class: "muted" }, `${count(versions.length, "version")} · ${level}`),
+    h(
+      "span",
+      { class: "muted" },
+      `${count(versions.length, "version")}${inPlace ? ", edited in place" : ""} · ${level}`,
+    ),
   );
 }
 
@@ -20,7 +27,7 @@ export function status(ok: boolean, text: string): HTMLElement {
   return h("p", { class: ok ? "status passed" : "status failed" }, text);
 }
 
-/** The current version's row or column of the matrix, newest first. */
+/** Draws the current version's row or column of the matrix, newest first. */
 function strip({ matrix }: PageProtocol, title: string, pairWith: (version: number) => Pair): Child[] {
   const heats = matrix.versions.toReversed().map((version) => heatOf(matrix, pairWith(version)));
   const working = heats.filter((heat) => heat === "reads" || heat === "hazard").length;
@@ -36,7 +43,7 @@ function card(protocol: PageProtocol): HTMLElement {
   const isCompared = matrix.versions.length > 1 && matrix.versions.includes(current);
   return h(
     "a",
-    { class: "card", href: linkTo(name) },
+    { class: "card", href: linkTo({ protocol: name }) },
     h("h3", {}, name),
     facts(protocol),
     status(ok, tally),
@@ -45,10 +52,21 @@ function card(protocol: PageProtocol): HTMLElement {
   );
 }
 
-export function overview({ ok, verdict, findings, protocols }: PageData): Child[] {
-  return [
-    h("h1", {}, "Schema evolution"),
-    status(ok, verdict),
+/** Says which program and which commit the report comes from. */
+export function origin({ toolVersion, commit }: PageData): Child[] {
+  const source = commit && [
+    " from commit ",
+    h("code", {}, commit.id),
+    commit.hasChanges && ", with uncommitted changes",
+  ];
+  return [`Written by avrolve ${toolVersion}`, ...(source ?? []), "."];
+}
+
+export function overview(data: PageData, typesOf: (protocol: PageProtocol) => readonly VersionTypes[]): Child[] {
+  const { ok, verdict, findings, protocols } = data;
+  const content = h(
+    "div",
+    {},
     findings.length > 0 && section("About the tree", findingList(findings)),
     section(
       "Protocols",
@@ -56,5 +74,14 @@ export function overview({ ok, verdict, findings, protocols }: PageData): Child[
       legend(),
       h("p", { class: "muted more" }, "Each strip runs from the newest version to the oldest."),
     ),
-  ];
+  );
+  const searchable = (protocol: PageProtocol): Searchable => ({
+    name: protocol.name,
+    history: historyOf(typesOf(protocol)),
+    address: { protocol: protocol.name, view: "fields", version: protocol.current },
+  });
+  // The histories are worked out at the first search, so that the overview opens at once.
+  let sources: Searchable[] | undefined;
+  const search = fieldSearch(() => (sources ??= protocols.map(searchable)), {}, content);
+  return [h("h1", {}, "Schema evolution"), status(ok, verdict), search.element, content];
 }

@@ -1,4 +1,4 @@
-/** A sequence of sets in which neighbours are alike, as those of a matrix's cells are. */
+/** Stores many similar lists in little room, by recording only how each differs from the one before. */
 export interface SharedLists<Item> {
   /** Each distinct item, once. */
   readonly items: readonly Item[];
@@ -6,31 +6,37 @@ export interface SharedLists<Item> {
   readonly toggles: readonly (readonly number[])[];
 }
 
-export class ListSharer<Item> {
-  private readonly items: Item[] = [];
-  private readonly toggles: number[][] = [];
+/** Collects distinct items. Two items are the same if their JSON is. */
+export class Pool<Item> {
+  readonly items: Item[] = [];
   private readonly indexes = new Map<string, number>();
-  private last = new Set<number>();
 
-  add(list: readonly Item[]): void {
-    const next = new Set(list.map((item) => this.indexOf(item)));
-    const gone = [...this.last].filter((index) => !next.has(index));
-    this.toggles.push([...gone, ...[...next].filter((index) => !this.last.has(index))]);
-    this.last = next;
-  }
-
-  finish(): SharedLists<Item> {
-    return { items: this.items, toggles: this.toggles };
-  }
-
-  private indexOf(item: Item): number {
+  /** Gives the item's index, and adds the item first if it is new. */
+  indexOf(item: Item): number {
     const key = JSON.stringify(item);
     if (!this.indexes.has(key)) this.indexes.set(key, this.items.push(item) - 1);
     return this.indexes.get(key)!;
   }
 }
 
-/** Its items come in the order in which the whole sequence first had them. */
+export class ListSharer<Item> {
+  private readonly pool = new Pool<Item>();
+  private readonly toggles: number[][] = [];
+  private last = new Set<number>();
+
+  add(list: readonly Item[]): void {
+    const next = new Set(list.map((item) => this.pool.indexOf(item)));
+    const gone = [...this.last].filter((index) => !next.has(index));
+    this.toggles.push([...gone, ...[...next].filter((index) => !this.last.has(index))]);
+    this.last = next;
+  }
+
+  finish(): SharedLists<Item> {
+    return { items: this.pool.items, toggles: this.toggles };
+  }
+}
+
+/** Rebuilds one list. Its items come in the order in which they first appeared in any list. */
 export function listAt<Item>({ items, toggles }: SharedLists<Item>, position: number): Item[] {
   const present = new Uint8Array(items.length);
   for (const indexes of toggles.slice(0, position + 1)) for (const index of indexes) present[index]! ^= 1;

@@ -1,4 +1,5 @@
 import { count } from "../terminal.js";
+import { currentAddress, keepAddress, link, parameter } from "./address.js";
 import type { PageProtocol, PageVersion } from "./data.js";
 import { badge, h, section } from "./dom.js";
 import { changeList, changeTally, findingList } from "./lists.js";
@@ -15,7 +16,18 @@ function headline({ valid, step }: PageVersion): string {
   return changeTally(step.changes) + (named && `: ${named}`);
 }
 
-function entry(one: PageVersion, isNewest: boolean): HTMLElement {
+function links({ name: protocol, matrix }: PageProtocol, { version, valid, step }: PageVersion): HTMLElement {
+  const isCompared = step && matrix.versions.includes(step.from);
+  return h(
+    "p",
+    { class: "controls links" },
+    valid && link({ protocol, view: "fields", version }, `Fields of v${version}`),
+    isCompared && link({ protocol, reader: version, writer: step.from }, `Compare with v${step.from}`),
+    link({ protocol, version }, `Link to v${version}`),
+  );
+}
+
+function entry(protocol: PageProtocol, one: PageVersion, linked: number | undefined): HTMLElement {
   const { version, state, locked, step, findings } = one;
   const tally = LABELS.map((label) => {
     const amount = findings.filter((finding) => finding.label === label).length;
@@ -33,16 +45,26 @@ function entry(one: PageVersion, isNewest: boolean): HTMLElement {
     "div",
     { class: "step" },
     step && h("p", { class: "advice" }, h("b", {}, "Rollout: "), step.advice),
+    step && h("p", { class: "advice muted" }, h("b", {}, "In use: "), step.inUse),
     step && changeList(step.changes),
     findingList(findings),
     !step && findings.length === 0 && h("p", { class: "muted" }, "There is no earlier version to compare it with."),
+    links(protocol, one),
   );
   const details = h("details", {}, summary, body);
-  details.open = isNewest || state !== "released" || findings.some(({ label }) => label === "error");
+  const needsAttention = state !== "released" || findings.some(({ label }) => label === "error");
+  details.open = version === linked || one === protocol.versions.at(-1) || needsAttention;
+  summary.toggleAttribute("data-target", version === linked);
+  // The click comes before the entry opens or closes.
+  summary.addEventListener("click", () => {
+    if (!details.open) keepAddress({ ...currentAddress(), version });
+    else if (parameter("version") === String(version)) keepAddress({ ...currentAddress(), version: undefined });
+  });
   return h("li", { class: state }, details);
 }
 
-export function timeline({ versions }: PageProtocol): HTMLElement {
-  const entries = versions.toReversed().map((version, index) => entry(version, index === 0));
+/** `linked` is the version that the address names, if it names one. */
+export function timeline(protocol: PageProtocol, linked: number | undefined): HTMLElement {
+  const entries = protocol.versions.toReversed().map((version) => entry(protocol, version, linked));
   return section("Timeline", h("ol", { class: "timeline" }, entries));
 }

@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { Api } from "../../../src/registry/ui/page/api.js";
-import { BLANK, checkDraft, draftOf } from "../../../src/registry/ui/page/draft.js";
+import { BLANK, checkDraft, draftOf } from "../../../src/registry/ui/page/check/draft.js";
 import { Subject } from "../../../src/registry/ui/page/subject.js";
 import { enumOf, record, withDefault } from "../../support/schemas.js";
 import { startRegistry } from "../support.js";

@@ -41,7 +41,7 @@ test("a diff of lines accounts for every line of both texts, in its place", () =
     fc.pre(texts.added.join() !== texts.removed.join());
     const shown = diffLines(texts.removed.join("\n"), texts.added.join("\n"));
     for (const [side, expected] of Object.entries(texts)) {
-      const own = shown.filter(({ kind }) => kind === side || kind === "kept" || kind === "gap");
+      const own = shown.filter(({ kind }) => kind === side || kind === "unchanged" || kind === "gap");
       const rebuilt = own.flatMap(({ kind, text }) => (kind === "gap" ? Array(parseInt(text)).fill(null) : text));
       expect(rebuilt.map((line, index) => line ?? expected[index])).toEqual(expected);
     }
@@ -53,7 +53,7 @@ test("a diff of lines accounts for every line of both texts, in its place", () =
 test("a diff shows a field added at the end as one line", () => {
   const { changes, lines } = diff([source(order({}), 1), source(order({ total: "int" }), 2)]);
   expect(changes).toMatchObject([{ kind: "added", path: "total" }]);
-  expect(lines.filter(({ kind }) => kind !== "kept" && kind !== "gap")).toEqual([
+  expect(lines.filter(({ kind }) => kind !== "unchanged" && kind !== "gap")).toEqual([
     { kind: "added", text: '    { "name": "total", "type": "int" }' },
   ]);
 });
@@ -70,9 +70,9 @@ test("a diff shows the references and metadata, but no sensitive value", () => {
     references: [{ name: "Money", subject: "money", version: money }],
     metadata: { properties: { owner, key: `hush ${version}` }, sensitive: ["key"] },
   });
-  const { lines, envelope } = diff([priced(1, 1, "sales"), priced(2, 2, "billing")]);
+  const { lines, extras } = diff([priced(1, 1, "sales"), priced(2, 2, "billing")]);
   expect(lines).toEqual([]);
-  expect(envelope.flatMap(({ kind, text }) => (kind === "added" ? text : [])).join()).toMatch(/"version": 2.*billing/);
-  expect(JSON.stringify(envelope)).toContain("(sensitive, as in v2)");
-  expect(JSON.stringify(envelope)).not.toContain("hush");
+  expect(extras.flatMap(({ kind, text }) => (kind === "added" ? text : [])).join()).toMatch(/"version": 2.*billing/);
+  expect(JSON.stringify(extras)).toContain("(sensitive, as in v2)");
+  expect(JSON.stringify(extras)).not.toContain("hush");
 });

@@ -1,6 +1,14 @@
 import { addressOf } from "../../client/address.js";
-import { contentFrom, isObject, isSchema, isString, listOf } from "../../client/answers.js";
-import type { Check, SchemaContent, SchemaInput } from "../../client/answers.js";
+import {
+  type Check,
+  contentFrom,
+  isObject,
+  isSchema,
+  isString,
+  listOf,
+  type SchemaContent,
+  type SchemaInput,
+} from "../../client/answers.js";
 import { contextOf, splitSubject } from "../../client/context.js";
 import { RegistryError } from "../../client/error.js";
 import { type Call, send, type Transport } from "../../client/http.js";
@@ -14,7 +22,10 @@ function withQuery(path: string, parameters: object): string {
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }
 
-/** With its context, even the default one. So a name of dots can be a segment, and no `/contexts/` prefix moves it. */
+/**
+ * Writes a subject with its context, even the default one. A name such as `..` is then safe as a path segment, and a
+ * `/contexts/` prefix in the page's URL cannot move the subject into another context.
+ */
 function qualified(subject: string): string {
   const { context, name } = splitSubject(subject);
   return `:${context}:${name}`;
@@ -43,7 +54,7 @@ export class Api {
     return this.call(`/avrolve/subjects/${segment(subject)}`, isObject as Check<Overview>);
   }
 
-  /** By id, since a request for a subject's version may be answered from an alias's target or another context. */
+  /** Fetches a schema by its id, since a request for a subject's version may be answered from an alias's target or another context. */
   async schema(subject: string, id: number, format?: "resolved"): Promise<SchemaContent> {
     const path = withQuery(`/schemas/ids/${id}`, { subject: `:${contextOf(subject)}:`, format });
     return contentFrom(await this.call(path, isSchema));

@@ -7,7 +7,7 @@ interface TrustedTypes {
 
 const WORKER = new URL("worker.js", (document.currentScript as HTMLScriptElement).src).href;
 const { trustedTypes } = window as { trustedTypes?: TrustedTypes };
-/** The only policy that the page may make, and it gives only this address. */
+/** The page may make only this Trusted Types policy, which allows no script but the worker's. */
 const policy = trustedTypes?.createPolicy("worker", { createScriptURL: () => WORKER });
 
 /** Runs a job in a worker of its own, since only ending a worker stops it. */

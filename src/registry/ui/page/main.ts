@@ -1,13 +1,12 @@
-// The script of the registry's page. scripts/build/pages.ts bundles it.
-import { type Child, h } from "../../../report/page/dom.js";
+// The script of the registry's page. The build bundles it.
+import { link, parameter, route, tabLink } from "../../../report/page/address.js";
+import { type Child, failure, h } from "../../../report/page/dom.js";
 import { visible } from "../../../report/terminal.js";
-import { parameter } from "./address.js";
 import { Api } from "./api.js";
-import { checkView } from "./check-view.js";
-import { failure, link } from "./controls.js";
+import { checkView } from "./check/view.js";
 import { readersView } from "./readers-view.js";
 import { searchView } from "./search.js";
-import { subjectView, tabLink } from "./subject-view.js";
+import { subjectView } from "./subject-view.js";
 
 // The API lies where /ui does, whatever a proxy has put before it.
 const api = new Api(window.location.origin + window.location.pathname.replace(/\/ui\/?$/, ""));
@@ -44,5 +43,4 @@ function render(): void {
   window.scrollTo(0, 0);
 }
 
-render();
-window.addEventListener("hashchange", render);
+route(render);

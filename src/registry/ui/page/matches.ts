@@ -1,11 +1,10 @@
 // The lists of a search. Each is fetched a page at a time, however many matches there are.
-import { type Child, h } from "../../../report/page/dom.js";
+import { type Address, linkTo } from "../../../report/page/address.js";
+import { button, type Child, failure, h } from "../../../report/page/dom.js";
 import { visible } from "../../../report/terminal.js";
 import type { Matches, NameMatch, SearchQuery, SubjectMatch, VersionMatch } from "../../core/search.js";
-import { type Address, linkTo } from "./address.js";
 import type { Api } from "./api.js";
-import { deletedBadge, failure, subjectName } from "./controls.js";
-import { button } from "./panel.js";
+import { deletedBadge, subjectName } from "./names.js";
 
 const MORE = 100;
 

@@ -5,7 +5,7 @@ import { explorer } from "../../../report/page/explorer.js";
 import { heatOf } from "../../../report/page/heat-map.js";
 import { compute } from "./compute.js";
 import { panel, type Task } from "./panel.js";
-import type { Tab } from "./subject-view.js";
+import type { Tab } from "./subject.js";
 
 const ascending = (versions: readonly number[]): number[] => [...new Set(versions)].sort((a, b) => a - b);
 
@@ -24,10 +24,10 @@ async function load({ subject, choice: { from, to }, choose }: Tab, task: Task):
     versions: versions.map((version) => ({ version, valid: isValid(version) })),
     matrix,
   };
-  const guests = ascending([from, to]).filter((one) => !subject.versions.slice(-MAX_COMPARED).includes(one));
+  const added = ascending([from, to]).filter((one) => !subject.versions.slice(-MAX_COMPARED).includes(one));
   const why = (version: number): string => (subject.summary(version)!.deleted ? "deleted" : "older than the rest");
   return [
-    ...guests.map((one) => h("p", { class: "muted" }, `v${one} is ${why(one)}, and is here because it was chosen.`)),
+    ...added.map((one) => h("p", { class: "muted" }, `v${one} is ${why(one)}, and is here because it was chosen.`)),
     explorer(comparisons, { reader: to, writer: from }, ({ reader, writer }) => {
       choose({ from: writer, to: reader });
     }),

@@ -1,6 +1,5 @@
-import { type Child, h } from "../../../report/page/dom.js";
+import { button, type Child, failure, h } from "../../../report/page/dom.js";
 import { visible } from "../../../report/terminal.js";
-import { failure } from "./controls.js";
 
 export interface Task {
   /** Aborted once the result is no longer wanted. */
@@ -10,17 +9,11 @@ export interface Task {
 
 export interface Panel {
   readonly element: HTMLElement;
-  /** Replaces the content, and drops the work on any that is still to come. `shown` is called once it is in place. */
+  /** Replaces the content, and cancels any earlier load. `shown` is called once it is in place. */
   show(load: (task: Task) => Promise<Child[]>, shown?: () => void): void;
 }
 
-export function button(text: string, onClick: () => void): HTMLButtonElement {
-  const element = h("button", { type: "button" }, text);
-  element.addEventListener("click", onClick);
-  return element;
-}
-
-/** A part of the page whose content takes time or may fail. `leaving` is aborted when its view is left. */
+/** Makes a part of the page whose content takes time or may fail. `leaving` is aborted when its view is left. */
 export function panel(leaving: AbortSignal): Panel {
   const progress = h("p", { class: "progress muted", role: "status" });
   const content = h("div");

@@ -1,13 +1,14 @@
-import { badge, type Child, h } from "../../../report/page/dom.js";
+import { link } from "../../../report/page/address.js";
+import { badge, button, type Child, failure, h } from "../../../report/page/dom.js";
 import { count, visible } from "../../../report/terminal.js";
 import { groupBy } from "../../../schema/groups.js";
 import type { ListedReader, ReaderList } from "../../client/readers.js";
 import { describeReach, describeRefusal } from "../../core/readers/wording.js";
 import type { Api } from "./api.js";
-import { failure, link, subjectName } from "./controls.js";
-import { button, panel } from "./panel.js";
+import { subjectName } from "./names.js";
+import { panel } from "./panel.js";
 
-/** More are folded away. */
+/** A longer list of fields is folded away. */
 const FIELDS_SHOWN = 12;
 
 function fieldsView(fields: readonly string[] | undefined): Child {
@@ -36,11 +37,11 @@ function buildView(build: ListedReader["builds"][number]): HTMLElement {
   );
 }
 
-/** It asks first, since what is forgotten no longer stops a version. */
+/** Asks for confirmation first, since a forgotten reader no longer blocks a version that it cannot read. */
 function forgetControl(
   api: Api,
   which: Pick<ListedReader, "service" | "subject" | "user">,
-  done: (news: string) => void,
+  done: (notice: string) => void,
 ): HTMLElement {
   const { service, subject, user = "" } = which;
   const controls = h("div", { class: "controls forget" });
@@ -72,8 +73,8 @@ function forgetControl(
 function listView(
   api: Api,
   { readers, refused }: ReaderList,
-  within: string | undefined,
-  done: (news: string) => void,
+  shownSubject: string | undefined,
+  done: (notice: string) => void,
 ): Child[] {
   const card = (reader: ListedReader): HTMLElement =>
     h(
@@ -82,11 +83,11 @@ function listView(
       h(
         "header",
         { class: "controls" },
-        h("h3", { class: "spaced" }, visible(reader.service)),
+        h("h3", {}, visible(reader.service)),
         reader.instances > 0 ? badge("added", "running") : badge("note", "stopped"),
         reader.user !== undefined && h("span", { class: "muted" }, `announced by ${visible(reader.user)}`),
-        within !== undefined &&
-          reader.subject !== within &&
+        shownSubject !== undefined &&
+          reader.subject !== shownSubject &&
           h("span", { class: "muted" }, "as ", subjectName(reader.subject)),
         forgetControl(api, reader, done),
       ),
@@ -97,21 +98,21 @@ function listView(
     const advice = "A consumer or a deserializer of avrolve's does so when it is given a service name.";
     return [...refusals, h("p", { class: "muted" }, `No reader has announced itself. ${advice}`)];
   }
-  if (within !== undefined) return [...refusals, ...readers.map(card)];
+  if (shownSubject !== undefined) return [...refusals, ...readers.map(card)];
   const sections = [...groupBy(readers, ({ subject }) => subject)].map(([subject, same]) =>
     h("section", {}, h("h2", {}, link({ subject, view: "readers" }, subjectName(subject))), same.map(card)),
   );
   return [...refusals, ...sections];
 }
 
-/** Of one subject, or of all. */
+/** Lists the readers of one subject, or of all subjects. */
 export function readersView(api: Api, subject: string | undefined, leaving: AbortSignal): Child[] {
   const content = panel(leaving);
-  const news = h("p", { role: "status" });
+  const notice = h("p", { role: "status" });
   const load = (text = ""): void => {
-    news.textContent = text;
+    notice.textContent = text;
     content.show(async () => listView(api, await api.readers(subject), subject, load));
   };
   load();
-  return [news, content.element];
+  return [notice, content.element];
 }

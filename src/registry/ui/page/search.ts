@@ -1,11 +1,12 @@
-import { type Child, h, section } from "../../../report/page/dom.js";
+import { keepAddress, parameter } from "../../../report/page/address.js";
+import { type Child, failure, h, section } from "../../../report/page/dom.js";
+import { linkWithArrowKeys, searchBox } from "../../../report/page/search-box.js";
 import { count, visible } from "../../../report/terminal.js";
 import { DEFAULT_CONTEXT } from "../../client/context.js";
 import type { SearchQuery } from "../../core/search.js";
-import { keepAddress, parameter } from "./address.js";
 import type { Api } from "./api.js";
-import { contextName, failure } from "./controls.js";
 import { firstPage, type Kind, matchList } from "./matches.js";
+import { contextName } from "./names.js";
 import { panel } from "./panel.js";
 
 const TYPING_PAUSE_MS = 120;
@@ -40,25 +41,8 @@ async function results(api: Api, query: SearchQuery): Promise<Child[]> {
   return [h("p", { class: "muted", role: "status" }, status), ...lists];
 }
 
-/** The arrow keys lead from the box through the matches. */
-function steer(event: KeyboardEvent, input: HTMLElement, view: HTMLElement): void {
-  const stops = [input, ...view.querySelectorAll("a")];
-  const at = stops.indexOf(event.target as HTMLElement);
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (at < 0 || step === undefined || event.isComposing) return;
-  stops[at + step]?.focus();
-  event.preventDefault();
-}
-
 export function searchView(api: Api, leaving: AbortSignal): Child[] {
-  const input = h("input", {
-    type: "search",
-    "aria-label": "Search the registry",
-    placeholder: "A subject, type, field, id or guid",
-    spellcheck: "false",
-    maxlength: "1024",
-  });
-  input.value = parameter("search") ?? "";
+  const input = searchBox("Search the registry", "A subject, type, field, id or guid");
   let context = parameter("context") || undefined;
   const picker = h("select", { "aria-label": "Context", hidden: "" });
   const found = panel(leaving);
@@ -96,16 +80,9 @@ export function searchView(api: Api, leaving: AbortSignal): Child[] {
     found.show(load, () => found.element.querySelector("a")?.click());
   });
   found.show(load);
+  linkWithArrowKeys(input, found.element);
 
-  const view = h(
-    "div",
-    { class: "search" },
-    h("h1", {}, "Subjects"),
-    h("div", { class: "box" }, input, picker),
-    found.element,
-  );
-  view.addEventListener("keydown", (event) => {
-    steer(event, input, view);
-  });
-  return [view];
+  return [
+    h("div", { class: "search" }, h("h1", {}, "Subjects"), h("div", { class: "box" }, input, picker), found.element),
+  ];
 }

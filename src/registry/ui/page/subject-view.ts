@@ -1,24 +1,16 @@
-import { badge, type Child, h } from "../../../report/page/dom.js";
+import { type Address, keepAddress, link, parameter, tabLink } from "../../../report/page/address.js";
+import { badge, type Child, failure, h } from "../../../report/page/dom.js";
 import { count, visible } from "../../../report/terminal.js";
 import { splitSubject } from "../../client/context.js";
-import { type Address, type Choice, completed, keepAddress, linkTo, parameter } from "./address.js";
 import type { Api } from "./api.js";
-import { checkView } from "./check-view.js";
-import { deletedBadge, failure, link, subjectName } from "./controls.js";
+import { checkView } from "./check/view.js";
 import { diffView } from "./diff-view.js";
 import { matrixView } from "./matrix-view.js";
+import { deletedBadge, subjectName } from "./names.js";
 import { panel } from "./panel.js";
 import { readersView } from "./readers-view.js";
 import { schemaView } from "./schema-view.js";
-import { Subject } from "./subject.js";
-
-export interface Tab {
-  readonly subject: Subject;
-  readonly choice: Choice;
-  /** Puts other versions into the address, and into the other tabs' links. */
-  readonly choose: (versions: Partial<Choice>) => void;
-  readonly leaving: AbortSignal;
-}
+import { type Choice, Subject, type Tab } from "./subject.js";
 
 interface View {
   readonly view: string | undefined;
@@ -28,7 +20,7 @@ interface View {
   readonly show: (tab: Tab) => Child[];
 }
 
-/** A pair stands for its `to`, so the chosen version is named only where it is another. */
+/** A pair implies that its `to` is the chosen version, so the address names that version only if it is another. */
 const besidePair = ({ version, to }: Choice): Address => (version === to ? {} : { version });
 
 const VIEWS: readonly View[] = [
@@ -59,8 +51,16 @@ const VIEWS: readonly View[] = [
   },
 ];
 
-export function tabLink(address: Address, isCurrent: boolean, text: string): HTMLAnchorElement {
-  return h("a", { href: linkTo(address), "aria-current": isCurrent ? "page" : "false" }, text);
+/** Fills in the versions that an address leaves out. A version is paired with the one before it. */
+function completeChoice(
+  asked: { readonly [Key in keyof Choice]?: number | undefined },
+  versions: readonly number[],
+): Choice {
+  const version = asked.version ?? asked.to ?? versions.at(-1)!;
+  const to = asked.to ?? version;
+  const from = asked.from ?? versions.findLast((one) => one < to);
+  if (from !== undefined) return { version, from, to };
+  return { version, from: to, to: versions.find((one) => one > to) ?? to };
 }
 
 function facts({ overview, versions }: Subject): Child[] {
@@ -110,7 +110,7 @@ function withoutVersions({ api, name, overview }: Subject, leaving: AbortSignal)
   ];
 }
 
-/** The first of these keys that the address has. "latest" is pinned like a version that is left out. */
+/** Reads the first of these keys that the address has. "latest" counts as if the key were left out. */
 function askedVersion(...keys: readonly string[]): string | undefined {
   return keys.map(parameter).find((text) => text !== undefined && text !== "latest");
 }
@@ -129,13 +129,14 @@ function withVersions(subject: Subject, leaving: AbortSignal): Child[] {
   const tabs = h("nav", { class: "tabs", "aria-label": "Views of the subject" });
   const record = (choice: Choice): void => {
     const addressOf = ({ view, versions }: View): Address => ({ subject: subject.name, view, ...versions(choice) });
-    keepAddress({ ...addressOf(current), find: parameter("find") });
+    const [type, field, find, search] = ["type", "field", "find", "search"].map(parameter);
+    keepAddress({ ...addressOf(current), ...(current.view === undefined && { type, field, find, search }) });
     tabs.replaceChildren(...VIEWS.map((one) => tabLink(addressOf(one), one === current, one.title)));
   };
   const [version, from, to] = asked.map((text) => (text === undefined ? undefined : Number(text)));
-  const choice = completed({ version, from, to }, subject.versions);
+  const choice = completeChoice({ version, from, to }, subject.versions);
   const choose = (versions: Partial<Choice>): void => {
-    record(completed(versions, subject.versions));
+    record(completeChoice(versions, subject.versions));
   };
   // The view reads the rest of the address before it is rewritten.
   const view = current.show({ subject, choice, choose, leaving });

@@ -6,19 +6,19 @@ import type { VersionSource } from "../source.js";
 import type { Api } from "./api.js";
 import type { Task } from "./panel.js";
 
-/** Few, so that a long history does not crowd out the registry's other clients. */
+/** This is small, so that a long history does not crowd out the registry's other clients. */
 const REQUESTS_AT_ONCE = 4;
-const SCHEMAS_KEPT = 1000;
+const SCHEMAS_CACHED = 1000;
 
 /** A subject as it was when its view was opened. */
 export class Subject {
   readonly api: Api;
   readonly overview: Overview;
   readonly name: string;
-  /** The live versions, oldest first. Where all are soft-deleted, it has those. */
+  /** The live versions, oldest first. If all versions are soft-deleted, it lists those. */
   readonly versions: readonly number[];
   private readonly summaries: ReadonlyMap<number, VersionSummary>;
-  private readonly schemas = new Cache<number, SchemaContent & { readonly resolved: string }>(SCHEMAS_KEPT);
+  private readonly schemas = new Cache<number, SchemaContent & { readonly resolved: string }>(SCHEMAS_CACHED);
 
   constructor(api: Api, overview: Overview) {
     this.api = api;
@@ -51,4 +51,21 @@ export class Subject {
     };
     return mapFewAtOnce(versions, fetchOne, REQUESTS_AT_ONCE);
   }
+}
+
+/** The versions that a subject's tabs show: one alone, or a pair. */
+export interface Choice {
+  readonly version: number;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** What each tab of a subject is given. */
+export interface Tab {
+  readonly subject: Subject;
+  readonly choice: Choice;
+  /** Puts other versions into the address, and into the other tabs' links. */
+  readonly choose: (versions: Partial<Choice>) => void;
+  /** It is aborted when the user leaves the tab. */
+  readonly leaving: AbortSignal;
 }

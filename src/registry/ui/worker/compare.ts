@@ -1,23 +1,25 @@
 import { diffSchemas } from "../../../compat/diff.js";
 import { pageChange } from "../../../report/html/items.js";
 import { matrixOf } from "../../../report/html/matrix.js";
+import { versionTypes } from "../../../report/html/reference.js";
 import type { Matrix, PageChange } from "../../../report/page/data.js";
+import type { VersionTypes } from "../../../report/page/reference/catalog.js";
 import { SchemaError } from "../../../schema/error.js";
 import type { Schema } from "../../../schema/model.js";
 import { indented, parseSource, type VersionSource } from "../source.js";
 import { type DiffLine, diffLines } from "./lines.js";
 
 export interface Difference {
-  /** Of the two versions alone. */
+  /** The matrix of just the two versions. */
   readonly matrix: Matrix;
   readonly changes: readonly PageChange[];
   readonly lines: readonly DiffLine[];
-  /** Of the references and the metadata, which are registered beside the text. */
-  readonly envelope: readonly DiffLine[];
+  /** The diff of the references and the metadata, which are registered beside the text. */
+  readonly extras: readonly DiffLine[];
 }
 
-/** It shows that a sensitive property changed, but not its values. */
-function envelopeOf({ version, references, metadata }: VersionSource, other: VersionSource): string {
+/** Prints the references and the metadata. A diff of this shows that a sensitive property changed, but not its values. */
+function extrasOf({ version, references, metadata }: VersionSource, other: VersionSource): string {
   const hidden = [metadata, other.metadata].flatMap((one) => one?.sensitive ?? []);
   const masked = (name: string, value: string): string =>
     value === other.metadata?.properties?.[name] ? "(sensitive)" : `(sensitive, as in v${version})`;
@@ -36,7 +38,7 @@ export function diff([from, to]: readonly [VersionSource, VersionSource]): Diffe
     ]),
     changes: diffSchemas(before, after).map(pageChange),
     lines: diffLines(indented(from.schema), indented(to.schema)),
-    envelope: diffLines(envelopeOf(from, to), envelopeOf(to, from)),
+    extras: diffLines(extrasOf(from, to), extrasOf(to, from)),
   };
 }
 
@@ -55,5 +57,13 @@ export function matrix(sources: readonly VersionSource[], report: (progress: str
     onRow: (done) => {
       report(`Comparing version ${done + 1} of ${versions.length} with the others…`);
     },
+  });
+}
+
+/** Describes the valid versions for the field reference. */
+export function types(sources: readonly VersionSource[]): VersionTypes[] {
+  return sources.flatMap((source) => {
+    const schema = schemaIfValid(source);
+    return schema ? versionTypes({ version: source.version, schema }) : [];
   });
 }

@@ -3,7 +3,7 @@ import { count, visible } from "../../../report/terminal.js";
 
 export interface DiffLine {
   /** A "gap" stands for unchanged lines that are left out. */
-  readonly kind: "added" | "removed" | "kept" | "gap";
+  readonly kind: "added" | "removed" | "unchanged" | "gap";
   readonly text: string;
 }
 
@@ -12,7 +12,7 @@ const CONTEXT = 3;
 // The package's types describe its CommonJS build, and its ES module is the one that is bundled.
 const diffSequence = sequences as unknown as typeof sequences.default;
 
-/** The lines that differ, each run of them amid a few that do not. Empty where the texts are the same. */
+/** Lists the lines that differ, with a few unchanged lines around them. The list is empty if the texts are the same. */
 export function diffLines(beforeText: string, afterText: string): DiffLine[] {
   if (beforeText === afterText) return [];
   const [before, after] = [beforeText.split("\n"), afterText.split("\n")];
@@ -30,12 +30,12 @@ export function diffLines(beforeText: string, afterText: string): DiffLine[] {
     [beforeAt, afterAt] = [beforeStart + length, afterStart + length];
     const head = lines.length > 0 ? CONTEXT : 0;
     const tail = beforeAt < before.length || afterAt < after.length ? CONTEXT : 0;
-    const kept = after.slice(afterStart, afterAt);
+    const common = after.slice(afterStart, afterAt);
     if (length > head + tail + 1) {
-      add("kept", kept.slice(0, head));
+      add("unchanged", common.slice(0, head));
       add("gap", [count(length - head - tail, "unchanged line")]);
-      add("kept", kept.slice(length - tail));
-    } else add("kept", kept);
+      add("unchanged", common.slice(length - tail));
+    } else add("unchanged", common);
   };
   diffSequence(before.length, after.length, (a, b) => left![a] === right![b], addRun);
   addRun(0, before.length, after.length);

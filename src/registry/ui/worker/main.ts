@@ -1,7 +1,7 @@
 // The worker's script. It does one job, off the page's thread, and is ended when the job is done or no longer wanted.
-import { diff, matrix } from "./compare.js";
+import { diff, matrix, types } from "./compare.js";
 
-const JOBS = { diff, matrix };
+const JOBS = { diff, matrix, types };
 
 export type JobName = keyof typeof JOBS;
 export type JobInput<Name extends JobName> = Parameters<(typeof JOBS)[Name]>[0];

@@ -5,11 +5,11 @@ interface Drafts {
   readonly current?: Draft;
   /** Whether `current` holds the user's own work, and not just a version's text. */
   readonly isEdited: boolean;
-  /** Those that "Start from" or a link has put aside, the latest last. */
+  /** The drafts that "Start from" or a link has put aside, the latest last. */
   readonly aside: readonly Draft[];
 }
 
-/** Holds what the browser's storage refuses, at least from one view to the next. */
+/** Holds the drafts that the browser's storage has no room for, so that they last until the page is reloaded. */
 const unsaved = new Map<string, Drafts>();
 
 window.addEventListener("beforeunload", (event) => {

@@ -1,6 +1,5 @@
-import { badge, h } from "../../../report/page/dom.js";
+import { badge, button, h } from "../../../../report/page/dom.js";
 import type { Draft, DraftReference } from "./draft.js";
-import { button } from "./panel.js";
 
 export interface DraftForm {
   readonly element: HTMLElement;
@@ -24,7 +23,7 @@ export function draftForm(edited: () => void): DraftForm {
   const inUse = badge("current", "in use");
   const options = h(
     "details",
-    {},
+    { class: "on-request" },
     h("summary", {}, "Metadata and options", inUse),
     metadata,
     h("label", {}, normalize, " Normalize, as a client does with ", h("code", {}, "normalize.schemas")),

@@ -1,17 +1,18 @@
-import type { Finding } from "../../../compat/finding.js";
-import { pageFinding } from "../../../report/html/items.js";
-import { type Child, h } from "../../../report/page/dom.js";
-import { findingList } from "../../../report/page/lists.js";
-import { verdict } from "../../../report/page/pair.js";
-import { passes, tally, worstFirst } from "../../../report/summary.js";
-import { keepAddress, linkTo, parameter } from "./address.js";
-import type { Api } from "./api.js";
-import { failure, link, subjectName, visibleLines } from "./controls.js";
-import { draftForm, type DraftForm } from "./draft-form.js";
-import { DraftStore } from "./draft-store.js";
+import type { Finding } from "../../../../compat/finding.js";
+import { pageFinding } from "../../../../report/html/items.js";
+import { keepAddress, link, linkTo, parameter } from "../../../../report/page/address.js";
+import { button, type Child, failure, h } from "../../../../report/page/dom.js";
+import { findingList } from "../../../../report/page/lists.js";
+import { verdict } from "../../../../report/page/pair.js";
+import { passes, tally, worstFirst } from "../../../../report/summary.js";
+import { visibleLines } from "../../../../report/terminal.js";
+import type { Api } from "../api.js";
+import { subjectName } from "../names.js";
+import { panel } from "../panel.js";
+import type { Subject } from "../subject.js";
 import { BLANK, checkDraft, type Checked, type Draft, draftOf } from "./draft.js";
-import { button, panel } from "./panel.js";
-import type { Subject } from "./subject.js";
+import { type DraftForm, draftForm } from "./form.js";
+import { DraftStore } from "./store.js";
 
 const TYPING_PAUSE_MS = 300;
 /** Chat and mail programs would cut the link to a longer schema. */
@@ -62,7 +63,7 @@ function sharingView(subject: string | undefined, base: Base | undefined, draft:
     return failure(`A link holds a schema of up to ${MAX_SHARED_LENGTH} characters. Send this one as a file.`);
   }
   const { schema, references, metadata, normalize } = draft;
-  // By its text, so that it holds for metadata that is only half typed.
+  // The text is searched and not parsed, so that half-typed metadata is also kept out.
   const isSensitive = metadata.includes("sensitive");
   const address = linkTo({
     subject,

@@ -1,10 +1,10 @@
 // A draft is what the Check form holds. Nothing here touches the document, so tests run it as the page does.
-import type { SchemaInput, SchemaMetadata, SchemaReference } from "../../client/answers.js";
-import type { Rehearsal } from "../../core/types.js";
-import { indented, type VersionSource } from "../source.js";
-import type { Api } from "./api.js";
+import type { SchemaInput, SchemaMetadata, SchemaReference } from "../../../client/answers.js";
+import type { Rehearsal } from "../../../core/types.js";
+import { indented, type VersionSource } from "../../source.js";
+import type { Api } from "../api.js";
 
-/** As typed. */
+/** A reference as the user typed it. */
 export type DraftReference = Readonly<Record<keyof SchemaReference, string>>;
 
 export interface Draft {
