@@ -83,7 +83,7 @@ export function schemaOf(source: SchemaSource, role: string): Schema {
 
 /** The schemas that a codec is compiled for, with their options and the name that errors use. */
 export interface Target extends CodecContext {
-  /** The type of the values. */
+  /** The schema of the values. */
   readonly schema: Schema;
   /** The schema that values are written in. It differs only for a protocol whose values have a later version's type. */
   readonly written: Schema;

@@ -38,7 +38,7 @@ export function branchesOf(schema: Schema): readonly Schema[] {
   return schema.type === "union" ? schema.branches : [schema];
 }
 
-/** What tells a branch from the others of its union. */
+/** Returns the name that tells a branch from the others of its union. */
 export function branchName(schema: Schema): string {
   return isNamed(schema) ? schema.fullName : schema.type;
 }

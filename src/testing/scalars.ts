@@ -105,7 +105,7 @@ function drawLength(random: Random): number {
 }
 
 const WORDS = ["", "__proto__", "constructor", "0", "7", "\0", "\uFEFF", "\uFFFD", "😀", "\u{10FFFF}", '"\\\n'];
-/** One range for each length in UTF-8, with the surrogates left out. */
+/** There is one range for each length in UTF-8, with the surrogates left out. */
 const CODE_POINTS = [
   [0, 0x7f],
   [0x80, 0x7ff],

@@ -264,7 +264,8 @@ function bigDecimalOf(bytes: Uint8Array): string {
     return NaN;
   };
   const length = readInt();
-  const unscaled = bytes.subarray(position, (position += length));
+  const unscaled = bytes.subarray(position, position + length);
+  position += length;
   const scale = length >= 0 ? readInt() : NaN;
   if (Number.isNaN(scale) || position !== bytes.length) throw new NoValueError("the bytes are not a big-decimal");
   return decimalOf(signedOf(unscaled), scale);

@@ -23,6 +23,7 @@ export interface Branch {
   readonly fullName: string;
 }
 
+/** A branch that a token may belong to, with the function that parses the token for it. */
 interface Candidate {
   readonly branch: Branch;
   readonly convert: FromToken;
@@ -46,6 +47,7 @@ function isClaimed({ form }: Branch, plain: string | number): boolean {
   return Number.isInteger(plain) && Math.abs(plain) <= claims.wholes;
 }
 
+/** The branches of one union, and the rules that choose among them. */
 export class Branches {
   readonly all: readonly Branch[];
   readonly hasNull: boolean;
@@ -56,6 +58,7 @@ export class Branches {
   readonly objects: readonly Branch[];
   /** Whether `{"type": "Put", "value": …}` is a tag around a value, as in TypeScript, and cannot be anything else. */
   readonly takesPairs: boolean;
+  /** The next three list the branches to try, in order, for a string, a whole number and a fraction. */
   readonly strings: readonly Candidate[];
   readonly wholes: readonly Candidate[];
   private readonly fractions: readonly Candidate[];
@@ -185,7 +188,9 @@ export class Branches {
     const fieldsOf = ({ form }: Branch): RecordForm["fields"] => (form as RecordForm).fields;
     const exact = records.filter((one) => fieldsOf(one).length === given.size);
     if (exact.length > 0) return exact;
-    const enough = records.filter((one) => fieldsOf(one).every(({ name, fallback }) => fallback ?? given.has(name)));
+    const enough = records.filter((one) =>
+      fieldsOf(one).every(({ name, fallback }) => fallback !== undefined || given.has(name)),
+    );
     if (enough.length > 0) return enough;
     const map = this.ofKind("map");
     return map ? [map] : records;

@@ -78,7 +78,7 @@ function keysSchema(record: Branch, which: "all" | "enough"): JsonSchema {
 
 function canShareKeys(one: Branch, other: Branch): boolean {
   const fits = (record: Branch, within: Branch): boolean =>
-    fieldsOf(record).every(({ name, fallback }) => fallback ?? takesKey(within, name));
+    fieldsOf(record).every(({ name, fallback }) => fallback !== undefined || takesKey(within, name));
   return one !== other && fits(one, other) && fits(other, one);
 }
 

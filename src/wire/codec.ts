@@ -53,7 +53,7 @@ export interface ValueSettings {
 
 /** How Avro values look in TypeScript, and how much a codec accepts. */
 export interface ValueOptions extends ValueSettings {
-  /** Your own types for values, by the name of their logical type or by their `connect.name`. Default: none. */
+  /** Converters to your own types, keyed by the name of a logical type or by a `connect.name`. Default: none. */
   converters?: Converters;
   /** @internal Keeps a timestamp as its count between Avro and JSON, since a Date has a narrower range. */
   exactTimes?: boolean;

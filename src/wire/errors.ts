@@ -1,5 +1,6 @@
 import { type DecodeCode, describe, type EncodeCode, type Remedy, withAdvice } from "./fault.js";
 
+/** Words a path for a message, and cuts the middle out of a long one. */
 export function atPath(path: string): string {
   return path && ` at ${path.length > 200 ? `${path.slice(0, 100)}…${path.slice(-100)}` : path}`;
 }
@@ -26,7 +27,7 @@ export abstract class DataError extends Error {
 }
 
 export interface EncodeDetails extends Details {
-  /** Default "INVALID_VALUE". */
+  /** Why the value was refused. Default "INVALID_VALUE". */
   readonly code?: EncodeCode;
   readonly value?: unknown;
   readonly size?: number;
@@ -44,7 +45,7 @@ export class EncodeError extends DataError {
   readonly expected: string;
   /** The type and size of the wrong value. */
   readonly actual: string;
-  /** With TARGET_TOO_SMALL, the number of bytes that the value takes. */
+  /** The number of bytes that the value takes. It is set only with the code TARGET_TOO_SMALL. */
   declare readonly size?: number;
 
   constructor(subject: string, path: string, expected: string, actual: string, details: EncodeDetails = {}) {
@@ -91,7 +92,7 @@ export class UnknownVersionError extends Error {
   constructor(protocol: string, version: number, known: readonly number[]) {
     const isNewer = Number.isInteger(version) && version > known.at(-1)!;
     super(
-      `${protocol} has no version ${describe(version)} in this build, which knows ${known[0]}${known[1] ? ` to ${known.at(-1)}` : ""}.` +
+      `${protocol} has no version ${describe(version)} in this build, which knows ${known[0]}${known.length > 1 ? ` to ${known.at(-1)}` : ""}.` +
         (typeof version === "number" ? "" : " A version is a number.") +
         (isNewer ? ` Upgrade; or, to read it, pass its schema: compileCodec(${protocol}, { writer })` : ""),
     );

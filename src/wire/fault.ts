@@ -18,7 +18,7 @@ export type DecodeCode =
   | "UNREPRESENTABLE"
   /** A container file uses a compression codec that avrolve does not support. */
   | "UNSUPPORTED_CODEC"
-  /** The data passes a limit, such as maxDepth. */
+  /** The data exceeds a limit, such as maxDepth. */
   | "LIMIT_EXCEEDED"
   /** A converter threw. What it threw is the `cause`. */
   | "CONVERTER_FAILED"
@@ -35,7 +35,7 @@ export type EncodeCode =
   | "UNREPRESENTABLE"
   /** A getter changed a Map while it was being written. */
   | "VALUE_CHANGED"
-  /** The data passes a limit, such as maxDepth. */
+  /** The value exceeds a limit, such as maxDepth. */
   | "LIMIT_EXCEEDED"
   /** A converter threw. What it threw is the `cause`. */
   | "CONVERTER_FAILED"
@@ -62,8 +62,9 @@ export function withAdvice(problem: string, option: Remedy | undefined, advice: 
 }
 
 /**
- * A failure on its way out of a codec. Each record and collection that it passes adds its part of the path, so the
- * path costs nothing until something fails. The codec's entry point turns it into an EncodeError or a DecodeError.
+ * A Fault is a failure on its way out of a codec. Each record and collection that it passes through adds its part of
+ * the path, so the path costs nothing until something fails. The codec's entry point turns it into an EncodeError or a
+ * DecodeError.
  */
 export class Fault extends Error {
   path = "";

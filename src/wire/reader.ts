@@ -48,7 +48,7 @@ let fillCount = 0;
  * leaves the position after what it read in `pos`. All Readers share the window: see `resume`.
  */
 export class Reader {
-  // These are on the prototype, where V8 takes them for constants.
+  // These two are on the prototype, where V8 treats them as constants.
   declare readonly window: Uint8Array;
   declare readonly words: DataView;
 

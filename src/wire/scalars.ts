@@ -92,7 +92,7 @@ function putBytes({ out }: Writer, p: number, bytes: Uint8Array, size: number): 
   return p + size;
 }
 
-/** A view whose memory was transferred away looks empty, but cannot be copied. */
+/** Throws on a view whose memory was transferred away, which looks empty but cannot be copied. */
 function requireAttached({ out }: Writer, empty: Uint8Array): void {
   try {
     out.set(empty);
@@ -132,6 +132,7 @@ export function exactly(
   if (typeof value !== from) throw mismatch(`a ${from}`, value);
   const given = value as number | bigint;
   const near = to === "float" ? Math.fround(Number(given)) : Number(given);
+  // Loose equality compares a number with a bigint exactly.
   if (to === "long" ? Number.isInteger(near) : near == given || Number.isNaN(near)) {
     return to === "long" ? BigInt(given) : near;
   }
@@ -142,6 +143,7 @@ export function exactly(
   );
 }
 
+/** Validates bytes that are to be written as a string. */
 export function checkedText(value: unknown): Uint8Array {
   if (isBytes(value) && decodeText(value, 0, value.length) !== undefined) return value;
   throw mismatch(

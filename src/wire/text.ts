@@ -65,7 +65,9 @@ export function decodeWideText(
   return p === end ? ucs2Slice?.call(bytes, scratch, q) : undefined;
 }
 
-/** Writes UTF-8 and returns its length, or -1 when the text holds a lone surrogate. Needs 3 bytes a character. */
+/**
+ * Writes UTF-8 and returns its length, or -1 if the text holds a lone surrogate. It needs room for 3 bytes a character.
+ */
 export function encodeText(bytes: Uint8Array, start: number, text: string, length: number): number {
   const size = utf8Write
     ? utf8Write.call(bytes, text, start, length * 3)

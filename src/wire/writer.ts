@@ -20,7 +20,6 @@ export const ROOM = 2560;
  * writes it at `p` and returns the next position. Numbers rely on the caller for room; the rest make their own.
  */
 export class Writer {
-  /** The version being written. */
   version = 0;
   depthLeft = 0;
   out: Uint8Array = new Uint8Array(INITIAL_SIZE);

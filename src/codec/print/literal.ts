@@ -19,7 +19,7 @@ export function bytesLiteral(bytes: Uint8Array): string {
   return `new Uint8Array([${bytes.join(", ")}])`;
 }
 
-/** Whether a literal is a primitive, which is safe to share and free to evaluate. */
+/** Whether a literal is a primitive, which is safe to share and costs nothing to evaluate. */
 export function isConstant(literal: string): boolean {
   return /^(["\d-]|long\$|(null|true|false|NaN|Infinity)$)/.test(literal);
 }

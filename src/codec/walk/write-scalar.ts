@@ -17,8 +17,9 @@ import { conversionOf } from "../options.js";
 type ScalarSchema = PrimitiveSchema | FixedSchema;
 
 function writeBoolean(w: Writer, p: number, value: unknown): number {
-  // The int -1 is encoded as the byte 1.
-  return typeof value === "boolean" ? w.varint(p, value ? -1 : 0) : reject("a boolean", value);
+  if (typeof value !== "boolean") return reject("a boolean", value);
+  w.out[p] = value ? 1 : 0;
+  return p + 1;
 }
 
 function underlyingWriter(schema: ScalarSchema, options: ValueOptions): Write {

@@ -21,7 +21,7 @@ function pathsOf(root: Schema): Map<Schema, string> {
   return new Map(partsOf(root).flatMap(({ kind, type, path }) => (kind === "type" ? [[type, path]] : [])));
 }
 
-/** Follows each record and enum through a history, across renames and moves, and shows each change to the rules. */
+/** Follows each record and enum through a history, across renames and moves, and runs the rules on each change. */
 export class Lineage {
   private readonly histories = new Map<string, TypeHistory>();
   private readonly lastOfShortName = new Map<string, string>();

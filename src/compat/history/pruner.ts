@@ -44,7 +44,7 @@ function touchedFields(before: Schema, after: Schema, isOptional: (field: Field)
  * not be compared with that version.
  */
 export class ComparisonPruner {
-  /** For each name or alias of a field, the position of the first version that has it. */
+  /** Maps each name or alias of a field to the position of the first version that has it. */
   private readonly firstUses = new Map<string, number>();
   private readonly seenRecords = new Set<number>();
   private latest: Schema | undefined;

@@ -13,7 +13,7 @@ import type { RecordPair } from "./record-pair.js";
  */
 export interface Site {
   readonly node: Json;
-  /** Tells causes at one node apart, such as two fields that a record lacks. */
+  /** Tells apart the causes at one node, such as two fields that a record lacks. */
   readonly detail?: string;
   /** The node's attribute to point at. */
   readonly attribute?: string;

@@ -12,7 +12,7 @@ export interface TypeChange {
   readonly after: RecordSchema | EnumSchema;
   /** The version's name in messages. */
   readonly version: string;
-  /** For each field or symbol that the type ever had, the last earlier version that had it. */
+  /** Maps each field or symbol that the type ever had to the last earlier version that had it. */
   readonly lastSeen: ReadonlyMap<string, string>;
   /** Whether the level requires this version to read every earlier one. */
   readonly readsAll: boolean;

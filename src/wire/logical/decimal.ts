@@ -86,6 +86,7 @@ function plainUnscaled(text: unknown, precision: number, scale: number): number 
   let unscaled = 0;
   for (let i = first; i < length; i++) {
     const digit = charCodeAt.call(text, i) - 48;
+    // The character code of "." is two below that of "0".
     if (i === point ? digit !== -2 : digit < 0 || digit > 9) return NaN;
     if (i !== point) unscaled = unscaled * 10 + digit;
   }
@@ -164,7 +165,8 @@ function parseBigDecimal(bytes: Uint8Array): string | undefined {
     return NaN;
   };
   const size = nextInt();
-  const unscaled = bytes.subarray(at, (at += size));
+  const unscaled = bytes.subarray(at, at + size);
+  at += size;
   const scale = size >= 0 ? nextInt() : NaN;
   return Number.isNaN(scale) || at !== bytes.length ? undefined : decimalText(unscaled, scale);
 }
