@@ -160,18 +160,18 @@ function readWhole<T>(read: Read<T>, context: CodecContext, bytes: Uint8Array, s
 }
 
 const HEADERS = [
-  { name: "Confluent", firstByte: 0, size: 5 },
-  { name: "single-object", firstByte: 0xc3, size: 10 },
+  { format: "Confluent", firstByte: 0, size: 5 },
+  { format: "single-object", firstByte: 0xc3, size: 10 },
 ];
 
 /** Returns advice to remove a Confluent or single-object header, if the bytes decode without one. */
 function headerHint(read: Read<unknown>, context: CodecContext, bytes: Uint8Array, version: number): string {
   const header = HEADERS.find(({ firstByte, size }) => bytes[0] === firstByte && bytes.length >= size);
   if (!header) return "";
-  const { name, size } = header;
+  const { format, size } = header;
   try {
     readWhole(read, context, bytes, size, version);
-    return `. The input seems to start with a ${size}-byte ${name} header; remove it first`;
+    return `. The input seems to start with a ${size}-byte ${format} header; remove it first`;
   } catch {
     return "";
   }
