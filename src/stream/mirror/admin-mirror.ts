@@ -4,7 +4,7 @@ import type { AdminOperation } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import { Admin, type AdminChange, type AdminOptions } from "../store/admin/admin.js";
+import { Admin, type AdminChange, type AdminOptions, extension } from "../store/admin/admin.js";
 import { supportsSizes } from "../store/admin/protocol-version.js";
 import { deleteLeftoverTopics } from "../store/delete.js";
 import type { Entry } from "../store/state/catalog.js";
@@ -73,7 +73,8 @@ export class AdminMirror {
     await this.requireCopy();
     const { store, definition } = destination.entry(storeName);
     await source.catchUp();
-    const [from, to] = [source.log.name, destination.log.name];
+    const from = source.log.name;
+    const to = destination.log.name;
     if (store && source.wasDeleted(storeName, store.createdAt)) {
       const problem = `The store ${storeName} was deleted in ${from}, and a mirror does not delete its copy.`;
       const advice = `Run avrolve store delete ${storeName} --yes on ${to}. A new store of that name can then be mirrored.`;
@@ -103,7 +104,7 @@ export class AdminMirror {
    */
   async copyOperations(): Promise<void> {
     const { destination, storeName } = this;
-    for (let operations; (operations = this.uncopied()).length > 0;) {
+    for (let operations = this.uncopied(); operations.length > 0; operations = this.uncopied()) {
       await deleteLeftoverTopics(destination, storeName);
       const outcomes = await destination.submit(operations);
       await this.catchUp();
@@ -168,8 +169,7 @@ export class AdminMirror {
   private uncopiedRollback(): AdminChange[] {
     const { rollback, rollbackCount } = this.origin;
     if (!rollback || rollbackCount <= this.copy.rollbackCount) return [];
-    const rollBack = { ...rollback, rollbackCount, isMirrored: true };
-    return [{ type: "Extension", value: { kind: "rollBack", rollBack } }];
+    return [extension("rollBack", { ...rollback, rollbackCount, isMirrored: true })];
   }
 
   private uncopiedSizes(): AdminChange[] {
@@ -177,8 +177,7 @@ export class AdminMirror {
     return this.origin.versions.flatMap(({ storeVersion, pushId, size }): AdminChange[] => {
       const copy = versionOf(this.copy, storeVersion);
       if (!size || copy?.pushId !== pushId || copy.size) return [];
-      const measurePush = { storeVersion, pushId, size };
-      return [{ type: "Extension", value: { kind: "measurePush", optional: true, measurePush } }];
+      return [extension("measurePush", { storeVersion, pushId, size })];
     });
   }
 
@@ -189,10 +188,7 @@ export class AdminMirror {
       const copied = new Set(copy.taskResults.map(({ task }) => task));
       return taskResults
         .filter(({ task }) => !copied.has(task))
-        .map((result): AdminChange => {
-          const finishTask = { storeVersion, pushId, result };
-          return { type: "Extension", value: { kind: "finishTask", optional: true, finishTask } };
-        });
+        .map((result) => extension("finishTask", { storeVersion, pushId, result }));
     });
   }
 }

@@ -1,6 +1,6 @@
 import { requireWholeNumber } from "../../data/container/limits.js";
 import { Bell } from "../waiting.js";
-import { copyToken, type TokenOrder, AckTracker } from "./ack-tracker.js";
+import { AckTracker, copyToken, type TokenOrder } from "./ack-tracker.js";
 
 export interface FlushlessOptions<M, T, P = number> {
   /** Sends a message, and resolves once the destination has acknowledged it. Sends may settle in any order. */
@@ -61,8 +61,7 @@ export class FlushlessProducer<M, T, P = number> {
   /** Sends a message. `token` is its position in the source. Throws if an earlier send of the partition has failed. */
   send(partition: P, token: T, message: M): void {
     const { send, sizeOf, onPause } = this.options;
-    let state = this.partitions.get(partition);
-    state ??= this.openPartition(partition);
+    const state = this.partitions.get(partition) ?? this.openPartition(partition);
     if (state.failure) throw state.failure.error;
     const sent = state.tracker.add(token, sizeOf ? requireWholeNumber("sizeOf()", sizeOf(message), 0) : 1, Date.now());
     const deliver = async (): Promise<void> => {

@@ -166,7 +166,9 @@ export async function runWithLagMeter(
   options: MirrorOptions,
   work: (meter: LagMeter) => Promise<void>,
 ): Promise<void> {
-  const [meter, ended, beganAt] = [new LagMeter(from, name, options), new AbortController(), new Date()];
+  const meter = new LagMeter(from, name, options);
+  const ended = new AbortController();
+  const beganAt = new Date();
   const metering = meter.run(ended.signal);
   try {
     await retryDuringOutages(name, options, () => work(meter));

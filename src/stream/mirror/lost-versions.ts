@@ -1,8 +1,8 @@
 // Decides what happens to the copy of a version that the source has failed, retired or rolled back. It does no I/O.
 import type { Failure } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
-import type { AdminChange } from "../store/admin/admin.js";
-import { isLive, versionOf } from "../store/store-version.js";
+import { type AdminChange, extension } from "../store/admin/admin.js";
+import { isLive, partitionsOf, versionOf } from "../store/store-version.js";
 import { VERSION_RETIRED } from "../store/version-status.js";
 
 /** A mirror uses this as its replica id when it reports that a version has failed at the source. */
@@ -32,8 +32,7 @@ export function copyAgain(origin: StoreVersion, rollbackCount: number): AdminCha
   const logId = hybrid?.leaderLogId ?? null;
   const push = { storeVersion, pushId, partitionCount, keyField, keySchema, taskCount, logId };
   const replay = { replaySince: hybrid?.replaySince ?? null, sourceLogIds: hybrid?.sourceLogIds ?? [] };
-  const value = { kind: "copyAgain", copyAgain: { push, startedAt, maxMessageBytes, ...replay, rollbackCount } };
-  return { type: "Extension", value };
+  return extension("copyAgain", { push, startedAt, maxMessageBytes, ...replay, rollbackCount });
 }
 
 interface BothStores {
@@ -84,11 +83,9 @@ export function lostVersionChanges({ source, sourceName, isSourceCopy, copy, cop
     const what = origin?.status === "FAILED" ? "has failed" : "is retired";
     const message = `v${storeVersion} ${what}, so it gets no more real-time writes. Only a later push brings them.`;
     const faulty = new Set(version.faults.map(({ partition }) => partition));
-    return Array.from({ length: version.partitionCount }, (_, partition) => partition)
+    const failure = atSource({ code: VERSION_RETIRED, message });
+    return partitionsOf(version)
       .filter((partition) => !faulty.has(partition))
-      .map((partition) => {
-        const reportFault = { storeVersion, pushId, partition, failure: atSource({ code: VERSION_RETIRED, message }) };
-        return { type: "Extension", value: { kind: "reportFault", optional: true, reportFault } };
-      });
+      .map((partition) => extension("reportFault", { storeVersion, pushId, partition, failure }));
   });
 }

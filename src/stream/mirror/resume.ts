@@ -55,7 +55,10 @@ async function hasLastCopied(
     const [first] = messages;
     const isLastCopied = first !== undefined && first.offset === unseen.get(partition);
     if (isLastCopied && checksumOf(first) !== positions[partition]!.lastChecksum) return false;
-    if (!isLastCopied && !(mayBeCompacted ||= (await from.mayBeCompacted?.(topic)) ?? false)) return false;
+    if (!isLastCopied) {
+      mayBeCompacted ||= (await from.mayBeCompacted?.(topic)) ?? false;
+      if (!mayBeCompacted) return false;
+    }
     unseen.delete(partition);
     if (unseen.size === 0) break;
     reader.pause(partition);
@@ -74,7 +77,7 @@ export async function resume(
   const refuse = (problem: string, advice = `To copy it afresh, delete it in ${to.name}.`): never => {
     throw new LogError("LOG_REFUSED", `${problem} ${advice}`);
   };
-  const checkPartitions = ({ length } = extents): void => {
+  const checkPartitions = (length: number): void => {
     if (length === extents.length) return;
     const problem = `The number of partitions of ${topic} is ${extents.length} in ${from.name}, but ${length} in ${to.name}.`;
     refuse(problem, "A mirror keeps each message in its partition, so the two must be equal.");
@@ -83,7 +86,7 @@ export async function resume(
   await requireOneWay(from, to, checkpoints.subject);
   const copy = await findTopic(to, topic);
   const copies = copy?.extents;
-  checkPartitions(copies);
+  if (copies) checkPartitions(copies.length);
   if (keepsEverything(topic)) {
     await requireRetention(from, topic);
     if (copy) await requireRetention(to, topic);
@@ -117,7 +120,7 @@ export async function resume(
   await createTopic(to, topic, extents.length, maxMessageBytes);
   const made = await findTopic(to, topic);
   if (!made) throw missingTopic(to, topic, "It was deleted as soon as it was made.");
-  checkPartitions(made.extents);
+  checkPartitions(made.extents.length);
   checkpoints.setIds(topic, { source: source.id, destination: made.id });
   return { positions, alreadyCopied: new AlreadyCopied(), copyId: made.id };
 }

@@ -206,13 +206,8 @@ class StoreMirror {
   private async reportLostVersions(): Promise<void> {
     const { origin: source, copy, destination } = this.admins;
     const isSourceCopy = this.admins.source.isCopy(this.storeName);
-    const changes = lostVersionChanges({
-      source,
-      sourceName: this.route.from.name,
-      isSourceCopy,
-      copy,
-      copyLogId: destination.logId,
-    });
+    const sourceName = this.route.from.name;
+    const changes = lostVersionChanges({ source, sourceName, isSourceCopy, copy, copyLogId: destination.logId });
     if (changes.length > 0) await destination.issueAll(this.storeName, changes);
   }
 

@@ -135,11 +135,8 @@ export async function writeAttempt(
   const { storeName, storeVersion } = ticket;
   const { partitionCount, maxMessageBytes, keyField, keySchema } = liveVersion(admin, ticket);
   const store = admin.store(storeName);
-  const layout = layoutOf(
-    store,
-    keyField,
-    chosenVersion(store, { protocol, valueOptions }) ?? ticket.valueSchemaVersion,
-  );
+  const valueSchemaVersion = chosenVersion(store, { protocol, valueOptions }) ?? ticket.valueSchemaVersion;
+  const layout = layoutOf(store, keyField, valueSchemaVersion);
   requireKeySchema(ticket, keySchema, layout);
   signal?.throwIfAborted();
   const tally = { keys: new DistinctKeys(), bytes: 0 };

@@ -106,7 +106,9 @@ export function keyPicker(keyField: string, protocol: RecordProtocol<never> | un
     throw new StreamError("NO_SUCH_KEY_FIELD", `${problem} Push the store with a key that both versions have.`);
   }
   const key = { schema: source.type, written: fields[index]!.type, name: `the key, ${keyField}`, options };
-  const [pick, write, { decode }] = [picker(source.name), compileWrite(key), compileCodec(key.written, options)];
+  const pick = picker(source.name);
+  const write = compileWrite(key);
+  const { decode } = compileCodec(key.written, options);
   return (value) => {
     const given = pick(value);
     return given === null || given === undefined ? given : decode(encodeWith(write, key, given, 0));

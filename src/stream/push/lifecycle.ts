@@ -1,7 +1,7 @@
 // Takes a push from its beginning to its completion or abort, in one process or in tasks.
 import type { TaskResult } from "../../generated/StoreMetaValue.js";
 import { LogError, StreamError } from "../errors.js";
-import type { Admin, AdminChange, AdminOptions } from "../store/admin/admin.js";
+import { type Admin, type AdminChange, type AdminOptions, extension } from "../store/admin/admin.js";
 import { supportsSizes } from "../store/admin/protocol-version.js";
 import { layoutProblem } from "../store/state/hybrid.js";
 import { listOf, unfinishedTasks } from "../store/version-status.js";
@@ -78,11 +78,9 @@ async function complete(
 ): Promise<PushReport> {
   const { storeName, storeVersion, pushId } = ticket;
   const size = measure(winners);
-  if (supportsSizes(options)) {
-    const value = { kind: "measurePush", optional: true, measurePush: { storeVersion, pushId, size } };
-    await admin.issue(storeName, { type: "Extension", value });
-  }
-  const [store, version] = [admin.store(storeName), liveVersion(admin, ticket)];
+  if (supportsSizes(options)) await admin.issue(storeName, extension("measurePush", { storeVersion, pushId, size }));
+  const store = admin.store(storeName);
+  const version = liveVersion(admin, ticket);
   const report = reportOf(store, { ...version, size });
   if (version.status !== "PUSHING") return report;
   // The layout is checked before the key, since the key's error advises --new-key, which would not help.
@@ -131,10 +129,7 @@ export async function runTask(
     );
   }
   if (!unfinishedTasks(version).includes(task)) return { won: false, recordCount: 0 };
-  const finishing = (result: TaskResult): AdminChange => ({
-    type: "Extension",
-    value: { kind: "finishTask", optional: true, finishTask: { storeVersion, pushId, result } },
-  });
+  const finishing = (result: TaskResult): AdminChange => extension("finishTask", { storeVersion, pushId, result });
   admin.checkWritable(
     storeName,
     finishing({ task, attempt: 0, producerId: new Uint8Array(16), recordCounts: [], tally: null }),

@@ -4,7 +4,7 @@ import type { RealTimeMark, StoreMetaValue } from "../../generated/StoreMetaValu
 import { LogError } from "../errors.js";
 import { isSameTopic } from "../log/rules.js";
 import { JOIN_GRACE_MILLIS } from "../read/integrity.js";
-import type { Admin } from "../store/admin/admin.js";
+import { type Admin, extension } from "../store/admin/admin.js";
 import type { RealTimeTopic } from "./topic.js";
 
 const FIRST_VERSION_WITH_MARKS = 4;
@@ -27,16 +27,18 @@ export async function markIfDue(admin: Admin, storeName: string, topic: RealTime
     (mark) => mark.topicId === topicId && Math.abs(seenAt.getTime() - mark.seenAt.getTime()) < interval,
   );
   if (isRecent || admin.version < FIRST_VERSION_WITH_MARKS) return;
-  const markRealTime = { logId, topicId, seenAt, ends: extents.map(({ end }) => BigInt(end)) };
-  await admin.issue(storeName, { type: "Extension", value: { kind: "markRealTime", optional: true, markRealTime } });
+  const ends = extents.map(({ end }) => BigInt(end));
+  await admin.issue(storeName, extension("markRealTime", { logId, topicId, seenAt, ends }));
 }
 
 /** Records that the source had another real-time topic before this one, so that later replays know it too. */
 export async function markEarlierTopic(admin: Admin, topic: RealTimeTopic): Promise<void> {
   const { storeName, logId } = topic;
   if (admin.version < FIRST_VERSION_WITH_MARKS || isRecreated(admin.store(storeName), topic)) return;
-  const markRealTime = { logId, topicId: EARLIER_TOPIC, seenAt: new Date(), ends: [] };
-  await admin.issue(storeName, { type: "Extension", value: { kind: "markRealTime", optional: true, markRealTime } });
+  await admin.issue(
+    storeName,
+    extension("markRealTime", { logId, topicId: EARLIER_TOPIC, seenAt: new Date(), ends: [] }),
+  );
   await markIfDue(admin, storeName, topic);
 }
 

@@ -73,12 +73,8 @@ export async function writeRecords(
     const layout = layoutOf(store, realTimeVersion(store).keyField, options.valueSchemaVersion);
     const { valueOptions } = file;
     const codec = compileCodec(layout.schema, valueOptions);
-    const writer = await writerFor(
-      admin,
-      storeName,
-      { version: layout.valueSchemaVersion, codec, options: valueOptions },
-      options,
-    );
+    const encoding = { version: layout.valueSchemaVersion, codec, options: valueOptions };
+    const writer = await writerFor(admin, storeName, encoding, options);
     let hasBegun = false;
     return file
       .read(store, layout, signal, (batches) => {

@@ -75,12 +75,9 @@ export async function writerFor<T, K>(
     signal,
     onEvent,
   });
-  const {
-    version,
-    codec: { encode, encodeInto },
-  } = encoding;
+  const { encode, encodeInto } = encoding.codec;
   const keys = { encode: scratchEncoder(compileCodec<K>(keySchema, encoding.options)) };
-  const writer = typedWriter<T, K>(producer, { version, encode, encodeInto }, keys);
+  const writer = typedWriter<T, K>(producer, { version: encoding.version, encode, encodeInto }, keys);
   const required = (key: unknown): K => {
     if (key === null || key === undefined) throw new StreamError(BAD_RECORD, `The key, ${keyField}, is null.`);
     return key as K;

@@ -2,7 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import { LogError } from "../errors.js";
 import type { Log } from "../log/log.js";
-import type { Admin } from "../store/admin/admin.js";
+import { type Admin, extension } from "../store/admin/admin.js";
 import { copyIdOf } from "../store/store-version.js";
 import type { Job, Situation, Step } from "./decide.js";
 import type { Group } from "./group.js";
@@ -50,11 +50,8 @@ export class Actions {
         return true;
       case "reject": {
         const both = [open.states[step.partition], open.groupStates[step.partition]];
-        folder.giveUp(
-          storeName,
-          version,
-          both.find((state) => stageOf(state) === "failed")!,
-        );
+        const failed = both.find((state) => stageOf(state) === "failed")!;
+        folder.giveUp(storeName, version, failed);
         return true;
       }
       case "report": {
@@ -63,10 +60,9 @@ export class Actions {
       }
       case "reportFaults": {
         const { storeVersion, pushId } = version;
-        const changes = states.map(({ partition, firstFault }) => {
-          const reportFault = { storeVersion, pushId, partition, failure: firstFault! };
-          return { type: "Extension", value: { kind: "reportFault", optional: true, reportFault } } as const;
-        });
+        const changes = states.map(({ partition, firstFault }) =>
+          extension("reportFault", { storeVersion, pushId, partition, failure: firstFault! }),
+        );
         await admin.issueAll(storeName, changes);
         return false;
       }

@@ -229,17 +229,17 @@ function decideRealTime(situation: Situation, view: VersionView, decision: Decis
   // Joining causes a rebalance, so an ingest without `follow` joins only if it has writes to relay.
   const leads = mayLead && followed.length > 0 && (situation.follow || backlog === "sources");
   if (leads) jobs.push({ type: "joinLeaders", version, key: "" });
-  const [nominated, held] = [new Set(leads ? view.nominated : []), new Set(view.led)];
+  const nominated = new Set(leads ? view.nominated : []);
+  const held = new Set(view.led);
   const lost = view.led.filter((at) => !nominated.has(at));
   if (lost.length > 0) steps.push({ type: "resign", version, partitions: lost });
-  add(
-    "claim",
-    [...nominated].filter((at) => !held.has(at)),
-  );
+  const unclaimed = [...nominated].filter((at) => !held.has(at));
+  add("claim", unclaimed);
   const led = view.led.filter((at) => nominated.has(at));
+  if (led.length === 0) return;
   add("watch", led);
   // Each source has its own job, so that one that is out of reach does not hold up the others.
-  for (const logId of led.length > 0 ? version.hybrid!.sourceLogIds : [])
+  for (const logId of version.hybrid!.sourceLogIds)
     jobs.push({ type: "relay", version, logId, partitions: led, key: `${logId} ${led.join()}` });
 }
 

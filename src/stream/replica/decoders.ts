@@ -1,4 +1,4 @@
-import { compileCodec, type SchemaSource, schemaOf } from "../../codec/compile.js";
+import { compileCodec, schemaOf, type SchemaSource } from "../../codec/compile.js";
 import type { ValueSchema } from "../../generated/StoreMetaValue.js";
 import type { ValueOptions } from "../../wire/codec.js";
 
@@ -24,11 +24,12 @@ export class ValueDecoders<T = unknown> {
   }
 
   of(version: number): Decode<T> | undefined {
-    let decode = this.compiled.get(version);
-    if (decode) return decode;
+    const known = this.compiled.get(version);
+    if (known) return known;
     const writer = this.schemas.find((schema) => schema.version === version)?.schema;
-    if (writer !== undefined)
-      this.compiled.set(version, (decode = decoder(this.reader ?? writer, writer, this.options)));
+    if (writer === undefined) return undefined;
+    const decode = decoder<T>(this.reader ?? writer, writer, this.options);
+    this.compiled.set(version, decode);
     return decode;
   }
 }

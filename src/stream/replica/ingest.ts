@@ -301,7 +301,10 @@ class Ingestion {
 
   private async openVersion(version: StoreVersion, role: Role, { store }: Situation): Promise<OpenVersion> {
     const { admin, folder, storeName, group, settings } = this;
-    const currentStore = async (): Promise<StoreMetaValue> => (await admin.catchUp(), this.latest(store));
+    const currentStore = async (): Promise<StoreMetaValue> => {
+      await admin.catchUp();
+      return this.latest(store);
+    };
     const isStandby = role === "standby";
     const context = new VersionContext({ log: admin.log, logId: admin.logId, store, version, currentStore });
     const leader = new Leader(context, isStandby ? undefined : this.outcome.onEvent);
@@ -344,7 +347,7 @@ class Ingestion {
    * Starts the maintenance tasks. Without `follow` it waits for them, and is called only once the ingest has caught up.
    */
   private async runMaintenance(situation: Situation): Promise<void> {
-    for (const [name, task] of this.maintenance.maintenanceTasks(situation, this.open)) {
+    for (const [name, task] of this.maintenance.tasks(situation, this.open)) {
       const run = (signal: AbortSignal): Promise<number> =>
         task(signal).then(
           () => MAINTENANCE_MILLIS,

@@ -43,22 +43,21 @@ export class Maintenance {
   }
 
   /** Returns the named tasks to run every few seconds, or once an ingest without `follow` has caught up. */
-  maintenanceTasks(situation: Situation, open: ReadonlyMap<string, OpenVersion>): Map<string, MaintenanceTask> {
+  tasks(situation: Situation, open: ReadonlyMap<string, OpenVersion>): Map<string, MaintenanceTask> {
     const { heartbeat } = this;
     const served = open.get(copyIdOf(situation.served) ?? "");
-    const maintenanceTasks = new Map<string, MaintenanceTask>([["report", () => heartbeat.report(situation, served)]]);
+    const tasks = new Map<string, MaintenanceTask>([["report", () => heartbeat.report(situation, served)]]);
     if (situation.follow) {
-      maintenanceTasks.set("measure", async (signal) => {
+      tasks.set("measure", async (signal) => {
         const event = await heartbeat.measure(situation, served, signal);
         if (!signal.aborted) this.onEvent(event);
       });
     }
-    for (const version of situation.store.versions.filter(
-      (each) => open.has(copyIdOf(each)) && canLead(situation, each),
-    ))
+    const leadable = situation.store.versions.filter((each) => open.has(copyIdOf(each)) && canLead(situation, each));
+    for (const version of leadable)
       for (const logId of version.hybrid!.sourceLogIds)
-        maintenanceTasks.set(`tend ${logId}`, (signal) => this.markAndTrim(logId, situation.store, open, signal));
-    return maintenanceTasks;
+        tasks.set(`tend ${logId}`, (signal) => this.markAndTrim(logId, situation.store, open, signal));
+    return tasks;
   }
 
   /** Marks one source's real-time topic, and trims it once a new version is served. */

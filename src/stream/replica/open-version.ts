@@ -6,7 +6,7 @@ import type { Extent, Log } from "../log/log.js";
 import { EARLIER_TOPIC } from "../real-time/marks.js";
 import { findRealTimeTopic, type RealTimeTopic } from "../real-time/topic.js";
 import { versionTopic } from "../store/names.js";
-import { copyIdOf, isComplete } from "../store/store-version.js";
+import { copyIdOf, isComplete, partitionsOf } from "../store/store-version.js";
 import { requireTopic } from "../topics.js";
 import { isFollowed, type PartitionView, type Role, type VersionView } from "./decide.js";
 import type { Group } from "./group.js";
@@ -93,7 +93,7 @@ export class OpenVersion {
     this.leader = leader;
     this.isStandby = isStandby;
     this.options = options;
-    if (!options.group) this.share = Array.from({ length: data.partitionCount }, (_, partition) => partition);
+    if (!options.group) this.share = partitionsOf(data);
   }
 
   /** Reads the version's state. If the served version has been rolled back, `replaced` has its checkpoints. */
@@ -182,7 +182,7 @@ export class OpenVersion {
   private async lagsRolledBackTopics({ storeVersion, hybrid }: StoreVersion): Promise<boolean> {
     const { store, parts } = this.context;
     if (!hybrid || !this.states.some((state) => stageOf(state) === "ready")) return false;
-    const partitions = this.states.map((_, partition) => partition);
+
     for (const later of store.versions) {
       if (!later.rolledBack || later.storeVersion <= storeVersion) continue;
       // Its writes are not known until the mirror has copied it. The mirror aborts one that was abandoned.
@@ -191,12 +191,8 @@ export class OpenVersion {
       for (const logId of later.hybrid?.sourceLogIds.filter((id) => hybrid.sourceLogIds.includes(id)) ?? []) {
         const key = `${copyIdOf(later)} ${logId}`;
         if (!this.lastRolledBackOffsets.has(key)) {
-          const tails = await readTails(
-            parts.log,
-            versionTopic(store.storeName, later.storeVersion),
-            logId,
-            partitions,
-          );
+          const topic = versionTopic(store.storeName, later.storeVersion);
+          const tails = await readTails(parts.log, topic, logId, partitionsOf(this.data));
           this.lastRolledBackOffsets.set(
             key,
             new Map(Array.from(tails, ([at, { writes }]) => [at, Math.max(-1, ...writes.keys())])),

@@ -56,9 +56,18 @@ export class Outcome {
   /** Sends the events for one pass. `held` has the complete versions that the folder serves or loads. */
   note(situation: Situation, held: readonly StoreVersion[], folder: ReplicaFolder): void {
     const { storeName: store, onEvent } = this;
-    const { served, store: meta } = situation;
+    const { served } = situation;
     if (served && served.pushId !== this.served) onEvent({ type: "serving", store, storeVersion: served.storeVersion });
     this.served = served?.pushId;
+    this.noteFailures(situation, folder);
+    this.noteLeaderless(situation, held);
+    this.noteCutOff(situation, held);
+    this.noteMissingSources(situation, held);
+  }
+
+  private noteFailures(situation: Situation, folder: ReplicaFolder): void {
+    const { storeName: store, onEvent } = this;
+    const { served, store: meta } = situation;
 
     // After a rollback an older version is wanted, so older versions' failures matter too.
     const isRolledBack = meta.versions.some(({ pushId, rolledBack }) => rolledBack && pushId === served?.pushId);
@@ -76,23 +85,33 @@ export class Outcome {
       onEvent(this.failures.get(id)!);
     }
     this.rejection = this.failures.get(copyIdOf(meta.versions.findLast(({ rolledBack }) => !rolledBack)) ?? "");
+  }
 
+  private noteLeaderless(situation: Situation, held: readonly StoreVersion[]): void {
+    const store = this.storeName;
     const unready = held.find((version) => isPending(version) && version.hybrid);
     const message = unready && `The newest push of ${store} is not ready. ${leaderAdvice(unready, situation.logId)}`;
     this.leaderless = unready && { type: "leaderless", store, storeVersion: unready.storeVersion, message: message! };
+  }
 
-    // A source's retirement of the served version shows only in the admin topic. It matters until the next is served.
+  /** A source's retirement of the served version shows only in the admin topic. It matters until the next is served. */
+  private noteCutOff({ served }: Situation, held: readonly StoreVersion[]): void {
+    const store = this.storeName;
     const last = held.length === 1 && copyIdOf(held[0]) === copyIdOf(served) ? held[0] : undefined;
     const cut = last?.faults.find(({ failure }) => failure.code === VERSION_RETIRED);
     const wasCutOff = this.cutOff?.storeVersion === last?.storeVersion;
     this.cutOff = last &&
       cut && { type: "fault", store, storeVersion: last.storeVersion, partition: cut.partition, ...cut.failure };
     if (this.cutOff && !wasCutOff) this.listener?.(this.cutOff);
+  }
 
+  private noteMissingSources(situation: Situation, held: readonly StoreVersion[]): void {
+    const { storeName: store, onEvent } = this;
     const before = this.missing;
     this.missing = new Map();
     for (const version of held) {
-      const [{ storeVersion }, id] = [version, copyIdOf(version)];
+      const { storeVersion } = version;
+      const id = copyIdOf(version);
       const logIds = missingSources(situation, version);
       if (!logIds?.length) continue;
       const message = describeMissing(`${store} v${storeVersion}`, logIds);
@@ -105,7 +124,8 @@ export class Outcome {
   noteLaggingRollback({ follow, logId }: Situation, version: StoreVersion | undefined): void {
     if (version?.storeVersion !== this.laggingRollback?.event.storeVersion) this.laggingRollback = undefined;
     if (!version) return;
-    const [{ storeName: store }, { storeVersion }] = [this, version];
+    const store = this.storeName;
+    const { storeVersion } = version;
     const problem = `The rollback of ${store} to v${storeVersion} waits for real-time writes that a later version has.`;
     const message = `${problem} ${leaderAdvice(version, logId)}`;
     const now = performance.now();
@@ -135,7 +155,8 @@ export class Outcome {
   }
 
   noteWaiting(version: StoreVersion, partitions: readonly number[]): void {
-    const [{ storeVersion }, id] = [version, copyIdOf(version)];
+    const { storeVersion } = version;
+    const id = copyIdOf(version);
     if (partitions.length > 0 && partitions.join() !== this.awaited.get(id))
       this.onEvent({ type: "waiting", store: this.storeName, storeVersion, partitions });
     this.awaited.set(id, partitions.join());

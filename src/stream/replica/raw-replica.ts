@@ -5,6 +5,7 @@ import { closest } from "../../schema/suggest.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { partitionOf } from "../envelope/keys.js";
 import { StreamError } from "../errors.js";
+import { partitionsOf } from "../store/store-version.js";
 import { ValueDecoders } from "./decoders.js";
 import { stageOf } from "./stage.js";
 import { ReplicaFolder } from "./storage/folder.js";
@@ -75,7 +76,7 @@ class Snapshot implements ReplicaSnapshot {
   }
 
   *records({ partial = false }: { readonly partial?: boolean | undefined } = {}): Generator<StoredRecord, void> {
-    const all = Array.from({ length: this.version.partitionCount }, (_, partition) => partition);
+    const all = partitionsOf(this.version);
     const held = all.filter((partition) => this.holds(partition));
     const absent = all.filter((partition) => !held.includes(partition));
     if (absent.length > 0 && !partial)
@@ -196,11 +197,8 @@ export class ReplicaReader implements RawReplica {
   }
 
   private async snapshot(store: StoreMetaValue): Promise<Snapshot> {
-    return new Snapshot(
-      this.folder.path,
-      store,
-      await this.folder.openVersion(this.storeName, store.versions[0]!, false),
-    );
+    const data = await this.folder.openVersion(this.storeName, store.versions[0]!, false);
+    return new Snapshot(this.folder.path, store, data);
   }
 
   private async release(): Promise<void> {

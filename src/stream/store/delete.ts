@@ -3,7 +3,7 @@ import { logsById } from "../arguments.js";
 import { StreamError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { checkpointTopicsOf } from "../mirror/checkpoints.js";
-import type { Admin } from "./admin/admin.js";
+import { type Admin, extension } from "./admin/admin.js";
 import { realTimeTopic, storeOfTopic } from "./names.js";
 import { unfinishedDeletion } from "./state/catalog.js";
 
@@ -46,7 +46,7 @@ export async function deleteStore(admin: Admin, storeName: string, options: Dele
     throw new StreamError("SOURCES_MISSING", `${problem} ${advice}`);
   };
   const issue = (topicsDeleted: boolean): Promise<unknown> =>
-    admin.issue(storeName, { type: "Extension", value: { kind: "deleteStore", deleteStore: { topicsDeleted } } });
+    admin.issue(storeName, extension("deleteStore", { topicsDeleted }));
   const isUnfinished = (): boolean => unfinishedDeletion(admin.entry(storeName))?.storeName === storeName;
 
   await admin.catchUp();

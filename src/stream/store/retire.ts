@@ -1,5 +1,5 @@
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
-import type { Admin, AdminChange } from "./admin/admin.js";
+import type { Admin } from "./admin/admin.js";
 import { versionTopic } from "./names.js";
 import { versionOf } from "./store-version.js";
 
@@ -43,9 +43,9 @@ function obsoleteVersions(store: StoreMetaValue, isCopy: boolean): number[] {
  */
 export async function retireVersions(admin: Admin, storeName: string, numbers: readonly number[]): Promise<number[]> {
   const retire = (some: readonly number[], topicDeleted: boolean): Promise<unknown> => {
-    const changes = some.map((storeVersion): AdminChange => {
-      return { type: "RetireVersion", value: { storeVersion, topicDeleted } };
-    });
+    const changes = some.map(
+      (storeVersion) => ({ type: "RetireVersion", value: { storeVersion, topicDeleted } }) as const,
+    );
     return changes.length > 0 ? admin.issueAll(storeName, changes) : Promise.resolve();
   };
   await retire(numbers, false);

@@ -1,7 +1,7 @@
 // Serves a retained version again.
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { StreamError } from "../errors.js";
-import type { Admin } from "./admin/admin.js";
+import { type Admin, extension } from "./admin/admin.js";
 import { describeKey, isPending, versionOf } from "./store-version.js";
 import { listOf } from "./version-status.js";
 import { topicProblem } from "./version-topic.js";
@@ -95,7 +95,7 @@ export async function rollBack(admin: Admin, storeName: string, to?: number): Pr
   if (String(numbers) !== String(before.rollback?.rolledBackVersions ?? [])) {
     if (loss) throw new StreamError("NO_SUCH_VERSION", `${loss} Push the data again.`);
     const rollBack = { storeVersion, pushId, rollbackCount: before.rollbackCount + 1, rolledBackVersions: numbers };
-    const outcome = await admin.issue(storeName, { type: "Extension", value: { kind: "rollBack", rollBack } });
+    const outcome = await admin.issue(storeName, extension("rollBack", rollBack));
     if (!outcome.applied && admin.store(storeName).servingVersion !== storeVersion) {
       const problem = `${storeName} changed meanwhile, and was not rolled back to v${storeVersion}. ${outcome.reason}`;
       throw new StreamError("STORE_CHANGED", `${problem} Check avrolve store status.`);

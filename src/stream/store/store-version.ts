@@ -17,6 +17,10 @@ export function versionOf(store: StoreMetaValue, storeVersion: number | null): S
   return store.versions.find((version) => version.storeVersion === storeVersion);
 }
 
+export function partitionsOf({ partitionCount }: Pick<StoreVersion, "partitionCount">): number[] {
+  return Array.from({ length: partitionCount }, (_, partition) => partition);
+}
+
 /** Says whether the version is still waiting for its replicas' verdict. */
 export function isPending({ status }: StoreVersion): boolean {
   return status === "PUSHING" || status === "PUSHED";

@@ -1,7 +1,7 @@
 // Derives a version's warnings, size and progress from what its tasks and replicas have reported.
 import type { PartitionReport, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { describeVersions } from "../../tree/load/layout.js";
-import { isPending } from "./store-version.js";
+import { isPending, partitionsOf } from "./store-version.js";
 
 /** A mirror reports this fault on its copy of a hybrid version, once the source relays no more writes into it. */
 export const VERSION_RETIRED = "VERSION_RETIRED";
@@ -14,8 +14,7 @@ export function silentPartitions(version: StoreVersion): number[] {
     reportedByReplica.set(replicaId, (reportedByReplica.get(replicaId) ?? new Set<number>()).add(partition));
   }
   const [furthest] = [...reportedByReplica.values()].sort((a, b) => b.size - a.size);
-  const partitions = Array.from({ length: version.partitionCount }, (_, partition) => partition);
-  return partitions.filter((partition) => !furthest?.has(partition));
+  return partitionsOf(version).filter((partition) => !furthest?.has(partition));
 }
 
 function warningOf({ phase, partition, replicaId, failure, countVerdict, ...counts }: PartitionReport): string[] {
@@ -41,11 +40,8 @@ export function warningsOf({ status, reports, faults }: StoreVersion): string[] 
     faulty.set(why, [...(faulty.get(why) ?? []), partition]);
   }
   for (const [why, partitions] of faulty) {
-    const which = listOf(
-      "Partition",
-      partitions.sort((a, b) => a - b),
-    );
-    warnings.push(`${which} may lack real-time writes. ${why}`);
+    partitions.sort((a, b) => a - b);
+    warnings.push(`${listOf("Partition", partitions)} may lack real-time writes. ${why}`);
   }
   if (unverified.length > 0)
     warnings.push(`UNVERIFIED: The writer sent no record count for ${listOf("partition", unverified)}.`);

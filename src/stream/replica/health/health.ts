@@ -116,7 +116,10 @@ async function progressOf(
   const { log, logId } = admin;
   const { storeName } = store;
   const { storeVersion } = version;
-  const currentStore = async (): Promise<StoreMetaValue> => (await admin.catchUp(), admin.store(storeName));
+  const currentStore = async (): Promise<StoreMetaValue> => {
+    await admin.catchUp();
+    return admin.store(storeName);
+  };
   const context = new VersionContext({ log, logId, store, version, currentStore });
   const extents = await requireTopic(log, context.topic, "It was deleted, so push again.");
   const furthest = new Map<number, PartitionProgress>();

@@ -76,8 +76,9 @@ export class Leader {
     const candidacies = new Map(partitions.map((partition) => [partition, this.candidacyFor(partition, checkpoints)]));
     if ([...candidacies.values()].every(({ hasClaimed }) => hasClaimed)) await new Bell().wait(signal, RECLAIM_MILLIS);
     await this.readToEnd(candidacies, signal);
+    if (signal.aborted) return;
     const terms: Term[] = [];
-    for (const [partition, candidacy] of signal.aborted ? [] : candidacies) {
+    for (const [partition, candidacy] of candidacies) {
       const { endOfPushOffset, leaderTerm } = candidacy.follower.state();
       candidacy.hasClaimed = true;
       if (endOfPushOffset === null || candidacy.follower.stage === "failed") continue;
@@ -89,7 +90,8 @@ export class Leader {
     await producer.flush();
     // Followers drop what earlier leaders write after a claim, so this gives the state as of the claim.
     await this.readToEnd(candidacies, signal);
-    for (const term of signal.aborted ? [] : terms) this.becomeLeader(candidacies.get(term.partition)!, term);
+    if (signal.aborted as boolean) return;
+    for (const term of terms) this.becomeLeader(candidacies.get(term.partition)!, term);
   }
 
   /**

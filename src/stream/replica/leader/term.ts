@@ -41,7 +41,8 @@ export class Term {
    */
   noteCaughtUp(logId: string): void {
     if (this.isOver || this.caughtUp.has(logId)) return;
-    if (this.caughtUp.add(logId).size < this.context.parts.version.hybrid!.sourceLogIds.length) return;
+    this.caughtUp.add(logId);
+    if (this.caughtUp.size < this.context.parts.version.hybrid!.sourceLogIds.length) return;
     this.hasEndedReplay = true;
     this.control({ ...NO_CONTENT, kind: "endOfReplay", endOfReplay: {} });
   }

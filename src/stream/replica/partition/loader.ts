@@ -215,7 +215,8 @@ async function read(loads: readonly PartitionLoad[], topic: string, options: Loa
       onEvent?.(event);
       changed.add(load);
       updateProgress(load);
-      if ((isDone = behind.size === 0 || hasFailed(load))) break;
+      isDone = behind.size === 0 || hasFailed(load);
+      if (isDone) break;
       if (!behind.has(batch.partition)) reader.pause(batch.partition);
       if (storage.isFull) commit();
     }

@@ -29,6 +29,20 @@ export interface AdminOptions {
 
 export type AdminChange = AdminOperationInit["change"];
 
+type ExtensionInit = Extract<AdminChange, { type: "Extension" }>["value"];
+type ExtensionKind = Exclude<keyof ExtensionInit, "kind" | "optional">;
+
+/** A build that does not know these kinds may skip them. It must stop at any other kind that it does not know. */
+const OPTIONAL_KINDS: readonly ExtensionKind[] = ["finishTask", "measurePush", "reportFault", "markRealTime"];
+
+/** Makes a change of one of the kinds that the protocol carries in its Extension record. */
+export function extension<Kind extends ExtensionKind>(
+  kind: Kind,
+  payload: NonNullable<ExtensionInit[Kind]>,
+): AdminChange {
+  return { type: "Extension", value: { kind, optional: OPTIONAL_KINDS.includes(kind), [kind]: payload } };
+}
+
 export type Outcome = { readonly applied: true } | { readonly applied: false; readonly reason: string };
 
 function outcomeOf(reason: string | undefined): Outcome {

@@ -9,6 +9,7 @@ import { openWriter } from "../../write/writer.js";
 import { ADMIN_TOPIC, storeOfTopic } from "../names.js";
 import { Catalog, type Entry, NO_ENTRY } from "../state/catalog.js";
 import { isSameStore } from "../store-version.js";
+import { extension } from "./admin.js";
 import { findAdminFaults, skipAdminFaults } from "./faults.js";
 import { AdminReader } from "./reader.js";
 import { loadAnySnapshot, packSnapshot } from "./snapshots.js";
@@ -74,7 +75,7 @@ export async function repair(log: Log, skip: boolean): Promise<Repair> {
     const snapshot = packSnapshot({ ...reader.snapshot(), catalog });
     // A restart at offset 0 would not apply. In a new topic, offset 0 holds the start of this writer's segment.
     const restart = { start: BigInt(reader.start || 1), end: BigInt(reader.position || 1), snapshot };
-    const change = { type: "Extension", value: { kind: "restart", restart } } as const;
+    const change = extension("restart", restart);
     const writer = await openWriter(log, ADMIN_TOPIC, AdminOperation);
     await writer.put(
       "",

@@ -70,7 +70,8 @@ function compacted(definition: readonly AdminOperation[], store: StoreMetaValue)
       const isOverwritten = (name: string): boolean =>
         name === "hybrid" || name === "partitionCount" ? next.includes(name) : overwritten.has(name);
       if (names.every(isOverwritten)) return false;
-      for (const name of (next = names)) overwritten.add(name);
+      next = names;
+      for (const name of names) overwritten.add(name);
     }
     return true;
   };
