@@ -74,6 +74,40 @@ describe("a move", () => {
     expect(ids).toEqual([4, 6, 4]);
   });
 
+  describe.each([".", ".eu"])("whose context %j has only purged schemas", (context) => {
+    const [gone, fresh] = ["gone", "fresh"].map((name) => inContext(context, name));
+    async function emptied() {
+      const old = await registry();
+      await old.register(":.other:a", "int");
+      if (context !== ".") await old.register("a", "int");
+      for (const schema of [order("a"), order("a", "b")]) await old.register(gone, schema);
+      for (const permanent of [false, true]) await old.client.deleteSubject(gone, { permanent });
+      return old;
+    }
+
+    test("asks an avrolve registry for its highest id", async () => {
+      const [old, next] = [await emptied(), await registry()];
+      if (context !== ".") await fetch(`${old.url}/contexts/${context}`, { method: "DELETE" });
+      const { place } = await move(old, next);
+      expect((await copy(place, next)).stdout).not.toContain("Reserved");
+      expect(await next.register(fresh, "long")).toBe(3);
+    });
+
+    test("is refused from another registry, until a schema there shows the highest id", async () => {
+      const [old, next, place] = [await emptied(), await registry(), project()];
+      const source = await proxyTo(old, ({ path }, forward) =>
+        path.startsWith("/avrolve/") ? [404, { error_code: 404 }] : forward(),
+      );
+      expect(await pull(place, source)).toMatchObject({ status: 0, stderr: says("the highest id of") });
+      await expectRefusal(place, next, "the highest id of");
+      expect((await copy(place, await registry(), "--leave-out")).status).toBe(0);
+      await old.register(gone, "int");
+      await old.client.deleteSubject(gone);
+      await move(source, next, place);
+      expect(await next.register(fresh, "long")).toBe(4);
+    });
+  });
+
   test("takes the default level of the old server, and of none of its own", async () => {
     const [old, next] = [await shop({ defaultLevel: "FULL" }), await registry({ defaultLevel: "NONE" })];
     await move(old, next);

@@ -305,6 +305,12 @@ export class RegistryClient {
     return (await this.#call("GET", path, isHighestId)).maxId ?? undefined;
   }
 
+  /** @internal Gives the highest id of every context that has issued one. Only avrolve's server has this route. */
+  async highestIds(): Promise<Map<string, number>> {
+    const ids = await this.#call("GET", "/avrolve/highest-ids", listOf(isContextId));
+    return new Map(ids.map(({ context, id }) => [context, id]));
+  }
+
   /** The subject's version that has this schema, if there is one. */
   async lookUp(
     subject: string,

@@ -15,7 +15,7 @@ import { headerIn, headerName, type MessageHeaders, partOf } from "./headers.js"
 import { announceAgain } from "./heartbeat.js";
 import { checkArguments, requireFlags } from "./options.js";
 import { ownSchema, protocolIn, type UntypedSchema, valueOptionsIn } from "./own-schema.js";
-import { refuseRules, type RuleOptions } from "./rules.js";
+import { refuseReadRules, type RuleOptions } from "./rules.js";
 import { SUBJECT_OPTIONS, subjectOf, type SubjectOptions } from "./subject.js";
 
 export interface DeserializerOptions extends SubjectOptions, RuleOptions, ValueOptions {
@@ -104,11 +104,11 @@ export function createDeserializer(
   const failures = new RecentFailures<number | string>(client.cacheSize);
 
   async function compile(id: number | string): Promise<Decode> {
-    const { schema: writer, ruleSet } = await findSchema(client, id, subject);
+    const writer = await findSchema(client, id, subject);
     announceAgain(client);
-    if (!options.ignoreRules) refuseRules("READ", `Schema ${id} of ${client.url}`, ruleSet);
-    const target = reader ? await reader.resolved() : targetOf(writer, values);
-    return payloadDecoder(target, writer, `schema ${id} as ${protocolIn(source)?.name ?? target.name}`);
+    const target = reader ? await reader.resolved() : targetOf(writer.schema, values);
+    if (!options.ignoreRules) await refuseReadRules(client, writer, [target.schema], subject);
+    return payloadDecoder(target, writer.schema, `schema ${id} as ${protocolIn(source)?.name ?? target.name}`);
   }
 
   // Apart from `deserialize`, so that a hit pays for no closure and no suspension.

@@ -52,3 +52,14 @@ export async function unless<T>(codes: readonly number[], answer: Promise<T>): P
     throw error;
   }
 }
+
+/** Undefined where the credentials do not reach that far, or the registry has no such route. */
+export async function ifOffered<T>(answer: Promise<T>): Promise<T | undefined> {
+  try {
+    return await answer;
+  } catch (error) {
+    const status = error instanceof RegistryError ? error.status : undefined;
+    if ([200, 401, 403, 404, 405, 501].includes(status ?? 0)) return undefined;
+    throw error;
+  }
+}

@@ -8,7 +8,9 @@ import { NO_ROUTE, NO_SCHEMA, NO_VERSION, RegistryError, unless } from "./error.
 import { mapFewAtOnce } from "./few-at-once.js";
 import { parseRegistered, textsReferencedBy } from "./resolve.js";
 
-export interface FoundSchema extends Pick<RegisteredSchema, "guid" | "ruleSet"> {
+export interface FoundSchema extends Pick<RegisteredSchema, "guid" | "ruleSet" | "context"> {
+  /** The id or guid that was asked for. */
+  readonly id: number | string;
   readonly schema: Schema;
 }
 
@@ -108,5 +110,5 @@ export async function findSchema(client: RegistryClient, id: number | string, su
         `Name the right one at the end of the URL, as in /contexts/${contexts.find((one) => one !== DEFAULT_CONTEXT)}, or /contexts/:.: for the default one.`,
     );
   }
-  return { ...(candidates.find(({ ruleSet }) => ruleSet) ?? candidates[0]), schema };
+  return { ...(candidates.find(({ ruleSet }) => ruleSet) ?? candidates[0]!), id, schema };
 }

@@ -73,7 +73,8 @@ export function baseSubject(subject: string): string | undefined {
   return /^(.+)@v-?\d+$/.exec(subject)?.[1];
 }
 
-async function meaningOf(client: RegistryClient, version: SubjectVersion): Promise<string | undefined> {
+/** Gives the meaning digest of a registered version, or undefined if it is not valid Avro. */
+export async function meaningOf(client: RegistryClient, version: SubjectVersion): Promise<string | undefined> {
   if (version.schemaType !== "AVRO") return undefined;
   try {
     return meaningDigest(await parseRegistered(client, version));

@@ -3,6 +3,7 @@ import type { Forgotten, ReaderList, Readership } from "../client/readers.js";
 import type { Database } from "../storage/database.js";
 import { openDatabase } from "../storage/open.js";
 import type { AnnouncementKey } from "../storage/reader-tables.js";
+import type { SchemaKey } from "../storage/schema-row.js";
 import { ANY, LIVE, type VersionKey } from "../storage/tables.js";
 import { answerOf, formatted, without, withGuidAsShown } from "./answers.js";
 import {
@@ -334,6 +335,11 @@ export class Registry {
   /** GET /avrolve/settings */
   settings(): Promise<StoredSettings[]> {
     return this.transactions.read(({ tables }) => storedSettings(tables));
+  }
+
+  /** GET /avrolve/highest-ids */
+  highestIds(): Promise<SchemaKey[]> {
+    return this.transactions.read(({ tables }) => tables.lastIds());
   }
 
   /** GET /avrolve/search */

@@ -161,6 +161,11 @@ const OWN = [
     answer: listOf(named("Settings")),
     handle: ({ registry }) => registry.settings(),
   }),
+  route("GET /avrolve/highest-ids", "read", {
+    summary: "List the highest id that each context has issued, even if its schemas are all purged",
+    answer: listOf(objectOf({ context: TEXT, id: INTEGER })),
+    handle: ({ registry }) => registry.highestIds(),
+  }),
   route("GET /avrolve/search", "read", {
     summary: "Find subjects, types and fields by name, and the versions that hold an id or a guid",
     query: ["text", "context", "only", ...PAGE],

@@ -83,6 +83,11 @@ export class Tables {
     await this.query("UPDATE avrolve_contexts SET listed = 0 WHERE context = $1", [context]);
   }
 
+  /** Gives the highest id of each context that has issued one, even if the context has been deleted. */
+  lastIds(): Promise<SchemaKey[]> {
+    return this.query("SELECT context, last_id AS id FROM avrolve_contexts WHERE last_id > 0 ORDER BY context");
+  }
+
   async isUnused(): Promise<boolean> {
     return (await this.query("SELECT 1 FROM avrolve_contexts WHERE last_id > 0 LIMIT 1")).length === 0;
   }

@@ -10,6 +10,7 @@ import {
   namesContext,
   splitSubject,
 } from "../client/context.js";
+import { ifOffered } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryClient, RegistryConfig } from "../client/index.js";
 import { storedForm } from "../core/stored-form.js";
@@ -34,7 +35,7 @@ import {
   type Subject,
   targetOf,
 } from "./model.js";
-import { ifOffered, keepsTexts } from "./snapshot.js";
+import { keepsTexts } from "./snapshot.js";
 
 export interface Cargo {
   /** As the registry is to hold it. */
@@ -54,6 +55,12 @@ export function describeGaps(gaps: readonly Gap[]): string[] {
     const { subject, cause } = group[0]!;
     if (cause === "unaddressable") return `${quoted(subject)}, which no URL can name.`;
     if (cause === "unlisted") return "any aliases, which the credentials may not list.";
+    if (cause === "empty") {
+      return (
+        `the highest id of ${describeScope(subject)}, which has no schemas. If it had some that were purged, a copy would ` +
+        "issue their ids again. To reveal that id, register any schema there and pull again."
+      );
+    }
     const reason = cause === "unreadable" ? "the registry withholds what is soft-deleted" : `${cause} is not Avro`;
     return `${count(group.length, "version")} of ${quoted(subject)}: ${reason}.`;
   });

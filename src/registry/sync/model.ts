@@ -58,8 +58,11 @@ export interface Gap {
   readonly version?: number;
   readonly id?: number;
   /**
-   * The version's schema type; "unreadable" for a deleted one that the registry lists and withholds; "unaddressable" for
-   * a subject that no URL can name; or "unlisted" for the aliases of a context.
+   * Why it is missing. This is the schema type of a version that is not Avro, or one of these:
+   * - "unreadable": the registry lists a soft-deleted version and does not return it.
+   * - "unaddressable": no URL can name the subject.
+   * - "unlisted": the credentials may not list the aliases of a context.
+   * - "empty": a context has no schemas, so the registry does not report its highest id.
    */
   readonly cause: string;
 }

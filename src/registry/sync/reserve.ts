@@ -2,6 +2,7 @@
 // them, and would be decoded with the wrong schema. The API moves a counter only by an import, which is then purged.
 import { groupBy } from "../../schema/groups.js";
 import { contextOf, joinSubject, splitSubject } from "../client/context.js";
+import { ifOffered } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryClient } from "../client/index.js";
 import { idKey, rowsOf, type Snapshot } from "./model.js";
@@ -35,15 +36,17 @@ export async function planReserves(
 ): Promise<ReserveStep[]> {
   const recorded = new Set(rowsOf(record).map(idKey));
   const byContext = groupBy(subjects, contextOf);
+  const issued = await ifOffered(client.highestIds());
   const steps = await mapFewAtOnce(
     [...record.contexts.values()],
     async ({ name, highestId: id }): Promise<ReserveStep[]> => {
       if (id === undefined) return [];
       const [subject, there] = [joinSubject(name, PLACEHOLDER), byContext.get(name) ?? []];
-      // A run that was killed half-way has left the placeholder.
+      const isBehind = async (): Promise<boolean> =>
+        issued ? (issued.get(name) ?? -1) < id : !there[0] || (await highestIdAt(client, there[0])) < id;
+      // A placeholder that is still there was left by a run that was killed half-way.
       const isNeeded =
-        there.includes(subject) ||
-        (!recorded.has(idKey({ subject, entry: { id } })) && (!there[0] || (await highestIdAt(client, there[0])) < id));
+        there.includes(subject) || (!recorded.has(idKey({ subject, entry: { id } })) && (await isBehind()));
       return isNeeded ? [{ action: "reserve", subject, id }] : [];
     },
   );

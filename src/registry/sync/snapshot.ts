@@ -5,7 +5,7 @@ import { groupBy } from "../../schema/groups.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { isAddressable, type RegistryClient } from "../client/client.js";
 import { contextOf, GLOBAL_CONTEXT, splitSubject } from "../client/context.js";
-import { hasCode, NO_ROUTE, NO_SUBJECT, NO_VERSION, RegistryError, unless } from "../client/error.js";
+import { hasCode, ifOffered, NO_ROUTE, NO_SUBJECT, NO_VERSION, unless } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryConfig, SubjectVersion } from "../client/index.js";
 import { byName, type Context, type Entry, type Gap, homeOf, quoted, rowsOf } from "./model.js";
@@ -23,17 +23,6 @@ export function scopeOf(client: RegistryClient, context: string): string | undef
 export function addressOf(client: RegistryClient, scope: string): string | undefined {
   const { context, name } = splitSubject(scope);
   return name === "" ? scopeOf(client, context) : client.nameOf(scope);
-}
-
-/** Undefined where the credentials do not reach that far, or the registry has no such route. */
-export async function ifOffered<T>(answer: Promise<T>): Promise<T | undefined> {
-  try {
-    return await answer;
-  } catch (error) {
-    const status = error instanceof RegistryError ? error.status : undefined;
-    if ([200, 401, 403, 404, 405].includes(status ?? 0)) return undefined;
-    throw error;
-  }
 }
 
 async function readConfig(

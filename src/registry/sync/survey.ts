@@ -2,11 +2,11 @@
 import { groupBy } from "../../schema/groups.js";
 import { isAddressable, type RegistryClient } from "../client/client.js";
 import { contextOf, DEFAULT_CONTEXT, GLOBAL_CONTEXT, splitSubject } from "../client/context.js";
+import { ifOffered, RegistryError } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
-import { RegistryError } from "../client/index.js";
 import { byName, type Context, type Gap, rowsOf, type Snapshot, spelledIn, type Subject } from "./model.js";
 import { isReadOnly } from "./session.js";
-import { ifOffered, readSnapshot, scopeOf, withScopes } from "./snapshot.js";
+import { readSnapshot, scopeOf, withScopes } from "./snapshot.js";
 
 export interface Survey {
   /** The context of the URL. */
@@ -26,25 +26,40 @@ export interface Survey {
 }
 
 interface Listing {
-  /** The subjects and contexts that have a config, as far as the registry can list them. Confluent lists aliases alone. */
+  /** The subjects and contexts that have a config or have issued an id, as far as the registry can list them. */
   readonly scopes: readonly string[];
   readonly gaps: readonly Gap[];
-  /** Undefined where the registry does not say. */
+  /** The contexts that Confluent's route lists. It is undefined if that was not needed, or was refused. */
   readonly contexts?: readonly string[] | undefined;
+  /** The highest id of every context that has issued one. Only avrolve's server reports these. */
+  readonly highestIds?: ReadonlyMap<string, number> | undefined;
 }
 
 async function listScopes(client: RegistryClient): Promise<Listing> {
   const own = await ifOffered(client.scopesWithSettings());
-  if (own) return { scopes: own, gaps: [] };
-  const contexts = await ifOffered(client.contexts());
+  const highestIds = own && (await ifOffered(client.highestIds()));
+  const contexts = highestIds ? undefined : await ifOffered(client.contexts());
+  const ofContexts = Array.from(highestIds?.keys() ?? contexts ?? [], (name) => `:${name}:`);
+  if (own) return { scopes: [...ofContexts, ...own], gaps: [], contexts, highestIds };
   const gaps: Gap[] = [];
   const aliases = client.aliases().catch((error: unknown) => {
     if (error instanceof RegistryError && [401, 403].includes(error.status ?? 0))
       gaps.push({ subject: `:${client.context}:`, cause: "unlisted" });
     throw error;
   });
-  const scopes = [...(contexts ?? []).map((name) => `:${name}:`), ...((await ifOffered(aliases)) ?? [])];
-  return { scopes, gaps, contexts };
+  return { scopes: [...ofContexts, ...((await ifOffered(aliases)) ?? [])], gaps, contexts };
+}
+
+/**
+ * Confluent reports a context's highest id only together with a schema of that context. So a context without schemas
+ * may have issued any ids, and a copy could issue them again. The default context is listed even if it was never used.
+ */
+function contextsWithUnknownIds({ contexts, highestIds }: Listing, found: Snapshot): string[] {
+  if (highestIds || !contexts) return [];
+  const used = rowsOf(found).map(({ subject }) => contextOf(subject));
+  // In a registry without contexts, every id belongs to the default one, whatever the subject's name.
+  const withSchemas = new Set(used.map((name) => (contexts.includes(name) ? name : DEFAULT_CONTEXT)));
+  return contexts.filter((name) => name !== GLOBAL_CONTEXT && !withSchemas.has(name));
 }
 
 function scopesWithConfigs({ contexts, subjects }: Snapshot): string[] {
@@ -53,11 +68,15 @@ function scopesWithConfigs({ contexts, subjects }: Snapshot): string[] {
   return [...namesOf(contexts.values()).map((name) => `:${name}:`), ...namesOf(subjects.values())];
 }
 
-async function withHighestIds(client: RegistryClient, snapshot: Snapshot): Promise<Map<string, Context>> {
+async function withHighestIds(
+  client: RegistryClient,
+  snapshot: Snapshot,
+  { highestIds }: Listing,
+): Promise<Map<string, Context>> {
   const rows = groupBy(rowsOf(snapshot), ({ subject }) => contextOf(subject));
   const contexts = await mapFewAtOnce([...snapshot.contexts.values()], async (context) => {
     const ids = rows.get(context.name)?.map(({ entry }) => entry.id);
-    if (!ids) return context;
+    if (!ids) return highestIds?.has(context.name) ? { ...context, highestId: highestIds.get(context.name) } : context;
     const issued = await client.highestId(ids[0]!, { subject: scopeOf(client, context.name) });
     return { ...context, highestId: ids.reduce((highest, id) => Math.max(highest, id), issued ?? 0) };
   });
@@ -99,7 +118,7 @@ export async function survey(
   const unread = all?.filter((name) => !names.has(spelledIn(context, name)));
   const isWhole = unread?.length === 0;
   const isInScope = (name: string): boolean => context === DEFAULT_CONTEXT || contextOf(name) === context;
-  const listing = isWhole ? await listScopes(client) : { scopes: [], gaps: [] };
+  const listing: Listing = isWhole ? await listScopes(client) : { scopes: [], gaps: [] };
   const scopes = [...listing.scopes, ...(isWhole && earlier ? scopesWithConfigs(earlier) : [])].filter(isInScope);
   for (const scope of scopes) if (splitSubject(scope).name !== "") names.add(scope);
 
@@ -110,6 +129,9 @@ export async function survey(
   const leftBehind: Gap[] = [
     ...[...names].filter((name) => !isAddressable(name)).map((subject) => ({ subject, cause: "unaddressable" })),
     ...listing.gaps,
+    ...contextsWithUnknownIds(listing, found)
+      .map((name) => ({ subject: `:${name}:`, cause: "empty" }))
+      .filter(({ subject }) => isInScope(subject)),
     ...found.leftBehind,
     ...others.map(({ subject, entry: { version, id, schemaType } }) => ({ subject, version, id, cause: schemaType! })),
   ];
@@ -123,7 +145,7 @@ export async function survey(
   });
   return {
     context,
-    snapshot: { contexts: await withHighestIds(client, found), subjects: byName(avro), leftBehind },
+    snapshot: { contexts: await withHighestIds(client, found, listing), subjects: byName(avro), leftBehind },
     covers: (name) => found.subjects.has(name) || (isWhole && isInScope(name)),
     unread,
     foreign: others.filter(({ entry }) => !entry.deleted).map(({ subject }) => subject),

@@ -145,7 +145,7 @@ test.each([
   const { url, requests } = await stub(({ url: path }) =>
     path.startsWith("/avrolve/") ? answer : [200, { schema: text(V1) }],
   );
-  const deserialize = createDeserializer(new RegistryClient(url), Order, BILLING);
+  const deserialize = createDeserializer(new RegistryClient(url), Order, { ...BILLING, ignoreRules: true });
   expect(await deserialize(frame(1, "02"))).toEqual({ id: 1n, note: "none" });
   await deserialize.close();
   expect(

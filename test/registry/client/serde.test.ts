@@ -158,8 +158,15 @@ describe("the deserializer", () => {
     const deserialize = createDeserializer(own, Order);
     const messages = [frame(older, "02"), frame(newer, `01${HEX}`), frame(older, "04")];
     const values = [{ id: 1n, note: "none" }, VALUE, { id: 2n, note: "none" }];
-    for (let time = 0; time < 2; time++) expect(await Promise.all(messages.map(deserialize))).toEqual(values);
-    expect(requests).toHaveLength(2);
+    expect(await Promise.all(messages.map(deserialize))).toEqual(values);
+    // The other requests look for migration rules.
+    const byId = requests.splice(0).filter((request) => /ids\/\d+$/.test(request));
+    expect(byId).toEqual([`GET /schemas/ids/${older}`, `GET /schemas/ids/${newer}`]);
+    expect(await Promise.all(messages.map(deserialize))).toEqual(values);
+    expect(requests).toEqual([]);
+    await Promise.all(messages.map(createDeserializer(own, Order, { subject: "all" })));
+    expect(requests.filter((request) => request.includes("subjectPrefix"))).toHaveLength(2);
+    expect(requests).toHaveLength(4);
   });
 
   test("follows references, also to deleted versions, and takes a shared one once", async () => {
@@ -174,7 +181,8 @@ describe("the deserializer", () => {
     for (const subject of ["Order", "Tax"]) await client.deleteSubject(subject);
     const { client: own, requests } = watched(url);
     expect(await createDeserializer(own, Order)(frame(id, `0608${HEX}`))).toEqual(VALUE);
-    expect(requests).toHaveLength(4);
+    // They are for the id, its three references, the subjects that hold it, and the versions of the one that does.
+    expect(requests).toHaveLength(6);
   });
 
   test("reads what a laxer registry holds, and says what is wrong with the rest", async () => {
