@@ -1,23 +1,23 @@
-// Where a registry is, and who calls it. No message here repeats what it was given, which may hold a secret.
+// Works out a registry's URL and credentials. No error here quotes its input, which may hold a secret.
 import { contextNamed } from "./context.js";
 
 export interface Credentials {
-  /** With `password`, for basic authentication: a user, or an API key. */
+  /** The user name or API key for basic authentication. Give `password` with it. */
   readonly username?: string | undefined;
   readonly password?: string | undefined;
-  /** For bearer authentication. A function is asked before each request, so that it can renew the token. */
+  /** The token for bearer authentication. A function is called before each request, so that it can renew the token. */
   readonly token?: string | (() => string | Promise<string>) | undefined;
 }
 
 export interface Address {
-  /** Without credentials or a last slash. */
+  /** The URL has no credentials and no trailing slash. */
   readonly url: string;
-  /** The one that the URL ends with, as in `/contexts/.staging`. */
+  /** The context that the URL ends with, as in `/contexts/.staging`. */
   readonly context: string | undefined;
   readonly authorization: () => Promise<string | undefined>;
 }
 
-function variable(name: string): string | undefined {
+function environmentVariable(name: string): string | undefined {
   const { process } = globalThis as { process?: { env?: Record<string, string | undefined> } };
   const value = process?.env?.[`AVROLVE_REGISTRY_${name}`]?.trim();
   return value === "" ? undefined : value;
@@ -42,10 +42,14 @@ function credentialsIn({ username, password }: URL): Credentials {
   return username + password === "" ? {} : { username: unescaped(username), password: unescaped(password) };
 }
 
-/** Where the environment names a registry, its credentials are for that origin alone. */
+/** Reads credentials from the environment. If it also names a registry, they are only sent to that origin. */
 function fromEnvironment({ origin }: URL): Credentials[] {
-  const own = { username: variable("USERNAME"), password: variable("PASSWORD"), token: variable("TOKEN") };
-  const named = variable("URL");
+  const own = {
+    username: environmentVariable("USERNAME"),
+    password: environmentVariable("PASSWORD"),
+    token: environmentVariable("TOKEN"),
+  };
+  const named = environmentVariable("URL");
   if (named === undefined) return [own];
   const url = parseUrl(named);
   return url?.origin === origin ? [credentialsIn(url), own] : [];
@@ -72,7 +76,7 @@ function authorizationOf({ username, password, token }: Credentials = {}): Addre
 }
 
 function contextIn(path: string): string | undefined {
-  // The URL's parser has dropped the last segment of `/contexts/.`, and no registry would understand the rest.
+  // The URL parser has dropped the last segment of `/contexts/.`, and no registry would understand the rest.
   if (path.endsWith("/contexts"))
     throw new TypeError("For the default context, leave /contexts out of the registry's URL.");
   const segment = /\/contexts\/([^/]+)$/.exec(path)?.[1];
@@ -82,9 +86,9 @@ function contextIn(path: string): string | undefined {
   return context;
 }
 
-/** Credentials come whole from the first that has any: the options, the URL, the environment. */
+/** All credentials come from the first source that has any: the options, the URL, or the environment. */
 export function addressOf(given: string | URL | undefined, credentials: Credentials): Address {
-  const text = given ?? variable("URL");
+  const text = given ?? environmentVariable("URL");
   if (text === undefined) throw new TypeError("Give the registry's URL, or set AVROLVE_REGISTRY_URL.");
   const url = parseUrl(String(text));
   if (!url) {

@@ -1,4 +1,4 @@
-// What a registry is sent and what it answers, and the checks that an answer is one.
+// The types of a registry's requests and responses, and the checks that a response has the expected shape.
 import type { Level } from "../../compat/level.js";
 import { contextOf } from "./context.js";
 
@@ -9,7 +9,7 @@ export interface SchemaReference {
   readonly version: number;
 }
 
-/** Part of a schema's identity: the same text with other metadata has another id and guid. */
+/** Metadata is part of a schema's identity: the same text with other metadata has another id and guid. */
 export interface SchemaMetadata {
   readonly tags?: Readonly<Record<string, readonly string[]>> | undefined;
   readonly properties?: Readonly<Record<string, string>> | undefined;
@@ -18,80 +18,80 @@ export interface SchemaMetadata {
 
 export interface Rule {
   readonly name?: string;
-  /** "TRANSFORM" or "CONDITION". */
+  /** The kind is "TRANSFORM" or "CONDITION". */
   readonly kind?: string;
-  /** When it runs, such as "WRITE", "READ" or "WRITEREAD". */
+  /** When the rule runs, such as "WRITE", "READ", "WRITEREAD", "UPGRADE", "DOWNGRADE" or "UPDOWN". */
   readonly mode?: string;
-  /** What carries it out, such as "ENCRYPT" or "CEL". */
+  /** The executor of the rule, such as "ENCRYPT" or "CEL". */
   readonly type?: string;
   readonly disabled?: boolean;
 }
 
-/** Confluent's data contracts, which its serializers carry out and avrolve's do not. */
+/** The rules of a Confluent data contract. Confluent's clients execute them, and avrolve's do not. */
 export interface RuleSet {
   readonly domainRules?: readonly Rule[];
   readonly encodingRules?: readonly Rule[];
   readonly migrationRules?: readonly Rule[];
-  /** Where they run. With "NONE" they are off. */
+  /** Where the rules run, such as "CLIENT" or "GATEWAY". "NONE" turns them off. */
   readonly enableAt?: string;
 }
 
 export interface SchemaInput {
-  /** The schema's text. */
+  /** The schema as JSON text. */
   readonly schema: string;
   readonly references?: readonly SchemaReference[] | undefined;
-  /** Without it, a new version inherits that of the subject's latest. */
+  /** If this is omitted, a new version inherits the metadata of the subject's latest version. */
   readonly metadata?: SchemaMetadata | undefined;
 }
 
-/** What a guid stands for, in whichever context. */
+/** A schema with its references and metadata. A guid identifies this content, in whichever context. */
 export interface SchemaContent {
   readonly schema: string;
-  /** "AVRO", "PROTOBUF" or "JSON". */
+  /** The format is "AVRO", "PROTOBUF" or "JSON". */
   readonly schemaType: string;
   readonly references: readonly SchemaReference[];
-  /** Registries older than Confluent 8 give none. */
+  /** The id that is unique across contexts. Registries older than Confluent 8 have no guids. */
   readonly guid?: string;
   readonly metadata?: SchemaMetadata;
-  /** Only where it has a rule. */
+  /** The data contract rules. This is absent if there are none. */
   readonly ruleSet?: RuleSet;
 }
 
 export interface RegisteredSchema extends SchemaContent {
   readonly id: number;
-  /** Where the id counts, and where unqualified references lead: "." or a name such as ".staging". */
+  /** The context that the id belongs to, such as "." or ".staging". Unqualified references are resolved in it. */
   readonly context: string;
 }
 
-/** What a writer must know of a registered schema. */
+/** The parts of a registered schema that a serializer needs. */
 export type Identity = Pick<RegisteredSchema, "id" | "guid" | "ruleSet">;
 
 export interface SubjectVersion extends RegisteredSchema {
-  /** As the registry spells it, so qualified outside the default context, and after any alias. */
+  /** The subject that holds the version, after following any alias. Outside the default context, it is qualified. */
   readonly subject: string;
   readonly version: number;
-  /** Whether it is soft-deleted. Not every registry says. */
+  /** Whether the version is soft-deleted. Not every registry reports this. */
   readonly deleted?: boolean;
 }
 
 export interface RegistryConfig {
   readonly compatibility?: Level | undefined;
   readonly normalize?: boolean | undefined;
-  /** The subject that this one stands for. */
+  /** Makes the subject an alias of the subject that is named here. */
   readonly alias?: string | undefined;
-  /** A metadata property. Only versions that agree in it are checked against each other. */
+  /** The name of a metadata property. Only versions that have the same value for it are checked against each other. */
   readonly compatibilityGroup?: string | undefined;
   readonly defaultMetadata?: SchemaMetadata | undefined;
   readonly overrideMetadata?: SchemaMetadata | undefined;
   /** Whether the fields named in the metadata property `confluent:reserved` are refused. */
   readonly validateFields?: boolean | undefined;
-  /** With false, bad defaults and namespaces are accepted. */
+  /** If this is false, the registry accepts invalid defaults and namespaces. */
   readonly validateNewSchemas?: boolean | undefined;
-  /** Whether a version that a known reader cannot read is refused. Only avrolve's server has it. */
+  /** Whether the registry refuses a version that a known reader cannot read. Only avrolve's server has this setting. */
   readonly protectReaders?: boolean | undefined;
-  /** @internal Only where it has a rule. */
+  /** @internal This is absent if it has no rules. */
   readonly defaultRuleSet?: RuleSet | undefined;
-  /** @internal Only where it has a rule. */
+  /** @internal This is absent if it has no rules. */
   readonly overrideRuleSet?: RuleSet | undefined;
   /** @internal */
   readonly validateRules?: boolean | undefined;
@@ -101,7 +101,7 @@ export interface RegistryConfig {
   readonly aliasForDeks?: string | undefined;
 }
 
-/** `null` removes a member. */
+/** A change to a config, in which `null` removes a setting. */
 export type ConfigChange = { readonly [Key in keyof RegistryConfig]: RegistryConfig[Key] | null };
 
 export type RegistryMode = "READWRITE" | "READONLY" | "READONLY_OVERRIDE" | "IMPORT";
@@ -126,14 +126,14 @@ export function objectOf<T>(members: { [Key in keyof T]: Check<T[Key]> }): Check
     typeof answer === "object" && answer !== null && checks.every(([key, fits]) => fits(Reflect.get(answer, key)));
 }
 
-const place = { subject: isString, version: isNumber };
+const versionKey = { subject: isString, version: isNumber };
 const isMetadata = objectOf<SchemaMetadata>({});
 const isRules = optional(listOf(objectOf<Rule>({})));
 const isRuleSet = objectOf({ domainRules: isRules, encodingRules: isRules, migrationRules: isRules }) as Check<RuleSet>;
 const content = {
   schema: isString,
   schemaType: optional(isString),
-  references: optional(listOf(objectOf({ name: isString, ...place }))),
+  references: optional(listOf(objectOf({ name: isString, ...versionKey }))),
   guid: optional(isString),
   metadata: optional(isMetadata),
   ruleSet: optional(isRuleSet),
@@ -159,11 +159,11 @@ export const CONFIG_KEYS = ["compatibility", ...Object.keys(settings)] as (keyof
 export const isObject = objectOf({});
 export const isId = objectOf({ id: isNumber });
 export const isContextId = objectOf({ context: isString, id: isNumber });
-export const isPlace = objectOf(place);
+export const isVersionKey = objectOf(versionKey);
 export const isHighestId = objectOf({ maxId: optional(isNumber) });
 export const isSchema = objectOf({ ...content, subject: optional(isString) });
-export const isVersion = objectOf({ id: isNumber, ...place, ...content, deleted: optional(isBoolean) });
-export const isAliased = objectOf({ ...place, aliases: optional(listOf(isString)) });
+export const isVersion = objectOf({ id: isNumber, ...versionKey, ...content, deleted: optional(isBoolean) });
+export const isAliased = objectOf({ ...versionKey, aliases: optional(listOf(isString)) });
 export const isScope = objectOf({ subject: isString });
 export const isVerdict = objectOf({ is_compatible: isBoolean, messages: optional(listOf(isString)) });
 export const isConfig = objectOf({ compatibilityLevel: optional(isString), ...settings });
@@ -176,7 +176,7 @@ function withRules(ruleSet: RuleSet | null | undefined): RuleSet | undefined {
   return lists.some((rules) => rules?.length) ? ruleSet! : undefined;
 }
 
-/** Registries leave out what is empty or the default. */
+/** Fills in what registries leave out of a response because it is empty or the default. */
 export function contentFrom(answer: Checked<typeof isSchema>): SchemaContent {
   const { schema, schemaType, references, guid, metadata } = answer;
   const ruleSet = withRules(answer.ruleSet);

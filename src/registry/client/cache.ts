@@ -2,11 +2,11 @@ import { RegistryError } from "./error.js";
 
 const FAILURE_MILLIS = 1000;
 
-/** Keeps what was used last. Concurrent misses share one load, and a load that fails is forgotten. */
+/** A cache of the most recently used values. Concurrent misses share one load, and a failed load is not cached. */
 export class Cache<K, V extends object | number> {
   private readonly capacity: number;
   private readonly loading = new Map<K, Promise<V>>();
-  /** Oldest first. A hit only sets a flag, which is far cheaper than moving the entry. */
+  /** The oldest entry comes first. A hit only sets a flag, which is far cheaper than moving the entry. */
   private readonly entries = new Map<K, { readonly value: V; used: boolean }>();
 
   constructor(capacity: number) {
@@ -25,14 +25,14 @@ export class Cache<K, V extends object | number> {
     let pending = this.loading.get(key);
     if (!pending) {
       pending = load()
-        .then((value) => this.keep(key, value))
+        .then((value) => this.store(key, value))
         .finally(() => this.loading.delete(key));
       this.loading.set(key, pending);
     }
     return pending;
   }
 
-  private keep(key: K, value: V): V {
+  private store(key: K, value: V): V {
     for (const [oldest, entry] of this.entries) {
       if (this.entries.size < this.capacity) break;
       this.entries.delete(oldest);
@@ -43,23 +43,23 @@ export class Cache<K, V extends object | number> {
   }
 }
 
-/** Loads on the first call, and again only after a failure. */
+/** Wraps `load` so that it runs on the first call, and again only after a failure. */
 export function once<V extends object>(load: () => Promise<V>): () => Promise<V> {
   const cache = new Cache<0, V>(1);
   return () => cache.get(0, load);
 }
 
-/** Keeps the latest failures for a moment, so that a run of messages with one fault costs one look-up. */
+/** Caches failures for a second, so that a run of messages with the same fault costs one look-up. */
 export class RecentFailures<K> {
   private readonly capacity: number;
-  /** Oldest first. */
+  /** The oldest entry comes first. */
   private readonly entries = new Map<K, { readonly error: RegistryError; readonly at: number }>();
 
   constructor(capacity: number) {
     this.capacity = capacity;
   }
 
-  /** A failure that a retry may help is not kept. */
+  /** Runs `load`, unless it has just failed for this key. A retryable failure is not cached. */
   async attempt<V>(key: K, load: () => Promise<V>): Promise<V> {
     const last = this.entries.get(key);
     // The clock may be set back.

@@ -5,7 +5,7 @@ import { addressOf, type Credentials } from "./address.js";
 import type { Check, ConfigChange, Identity, RegisteredSchema, RegistryConfig, RegistryMode } from "./answers.js";
 import type { SchemaContent, SchemaInput, SubjectVersion } from "./answers.js";
 import { CONFIG_KEYS, configFrom, contentFrom, isAliased, isConfig, isContextId, isHighestId } from "./answers.js";
-import { isId, isMode, isNumber, isObject, isPlace, isSchema, isScope, isString, isVerdict } from "./answers.js";
+import { isId, isMode, isNumber, isObject, isVersionKey, isSchema, isScope, isString, isVerdict } from "./answers.js";
 import { isVersion, listOf, versionFrom } from "./answers.js";
 import { Cache } from "./cache.js";
 import { contextNamed, contextOf, DEFAULT_CONTEXT, joinSubject, namesContext, splitSubject } from "./context.js";
@@ -21,51 +21,54 @@ import {
   unless,
 } from "./error.js";
 import { type Call, send, type Transport } from "./http.js";
-import { known, knownAfterSchema, refuseUnknown, wholeNumber } from "./options.js";
+import { checkOptions, checkSchemaOptions, refuseUnknown, wholeNumber } from "./options.js";
 
 export interface RegistryClientOptions extends Credentials {
-  /** Default: AVROLVE_REGISTRY_URL. It may hold `user:password@` and a path, which may end in `/contexts/.name`. */
+  /**
+   * The registry's URL. It may hold `user:password@`, and a path that may end in `/contexts/.name`. Default: the
+   * environment variable AVROLVE_REGISTRY_URL.
+   */
   readonly url?: string | URL | undefined;
-  /** Default 10,000, for each attempt. */
+  /** How long each attempt at a request may take. Default: 10,000. */
   readonly timeoutMillis?: number | undefined;
-  /** Default 3 further attempts, after no answer or a passing failure. */
+  /** How often a request is retried after no response or a temporary failure. Default: 3. */
   readonly retries?: number | undefined;
-  /** Default 200 before the first retry. It doubles for each further one. */
+  /** The delay before the first retry. It doubles for each further one. Default: 200. */
   readonly retryDelayMillis?: number | undefined;
-  /** Default 1,000: how many schemas the client keeps, and how many decoders each deserializer on it. */
+  /** How many schemas the client caches, and how many decoders each of its deserializers caches. Default: 1,000. */
   readonly cacheSize?: number | undefined;
-  /** Default: the global one. Wrap it to add headers, a proxy or client certificates. */
+  /** Sends the requests. Replace it to add headers, a proxy or client certificates. Default: the global `fetch`. */
   readonly fetch?: Transport["fetch"] | undefined;
 }
 
-interface Deleted {
-  /** Default false. Takes in what is soft-deleted. */
+interface DeletedOption {
+  /** Whether to include soft-deleted subjects and versions. Default: false. */
   readonly deleted?: boolean | undefined;
 }
 
-interface Normalize {
-  /** Default false. Has the registry ignore the order of attributes. */
+interface NormalizeOption {
+  /** Whether the registry normalizes the schema, so that the order of attributes does not matter. Default: false. */
   readonly normalize?: boolean | undefined;
 }
 
-interface Permanent {
-  /** Default false. Removes for good what is already soft-deleted. */
+interface PermanentOption {
+  /** Whether to delete permanently what is already soft-deleted. Default: false. */
   readonly permanent?: boolean | undefined;
 }
 
-interface Inherited {
-  /** Default false. Gives what is in force for a subject that has none of its own. */
+interface InheritedOption {
+  /** Whether to return the inherited setting if the subject has none of its own. Default: false. */
   readonly defaultToGlobal?: boolean | undefined;
 }
 
-/** A shorter list is taken to be whole. Registries cut theirs at 1,000 items or more. */
+/** A list that is shorter than this is taken to be complete. Registries cut their lists at 1,000 items or more. */
 const SHORTEST_PAGE = 100;
 const PAGE_LIMIT = 100_000;
-/** Where Apicurio cuts its list of subjects, of which its older releases give no further page. */
-const USUAL_CAP = 1000;
+/** Apicurio cuts its list of subjects at this length, and its older releases give no further page. */
+const APICURIO_SUBJECT_LIMIT = 1000;
 const OPTIONS = "url username password token timeoutMillis retries retryDelayMillis cacheSize fetch".split(" ");
 
-/** A URL's parser resolves a segment of dots, escaped or not, which would address something else. */
+/** Whether a URL can name the subject. A URL parser resolves a segment of dots, even if they are escaped. */
 export function isAddressable(subject: string): boolean {
   return !/^\.{0,2}$|\p{Surrogate}/u.test(subject);
 }
@@ -97,7 +100,7 @@ export function query(parameters: object): string {
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
 }
 
-/** Only these members: a protocol has a `version` too, which is not the registry's. */
+/** Picks the members that a request takes. A protocol also has a `version`, which is not the registry's. */
 function bodyOf(input: SchemaInput | string): SchemaInput {
   refuseStaleCode(input);
   const { schema, references, metadata }: SchemaInput = typeof input === "string" ? { schema: input } : input;
@@ -105,13 +108,16 @@ function bodyOf(input: SchemaInput | string): SchemaInput {
   throw new TypeError(`A schema is its text, a protocol, or { schema: text, references }, not ${describe(input)}.`);
 }
 
-/** Speaks Confluent's REST API. A schema is given as its text, a generated protocol, or `{ schema, references, metadata }`. */
+/**
+ * A client for Confluent's REST API. Its methods take a schema as text, as a generated protocol, or as `{ schema,
+ * references, metadata }`.
+ */
 export class RegistryClient {
-  /** Without credentials, so fit to print. */
+  /** The registry's URL without credentials, so it is safe to print. */
   readonly url: string;
-  /** Where an unqualified subject, or an id, belongs: the URL's context, or else ".". */
+  /** The context of ids and unqualified subjects. It is the one that the URL names, or else ".". */
   readonly context: string;
-  /** @internal Whether the URL names a context, if only the default one. */
+  /** @internal Whether the URL names a context, even the default one. */
   readonly isPinned: boolean;
   /** @internal */
   readonly cacheSize: number;
@@ -143,14 +149,14 @@ export class RegistryClient {
     return send(this.#transport, { method, path, fits, body });
   }
 
-  /** @internal For avrolve's own routes. With `onceWithinMillis`, there is one attempt, of at most that long. */
+  /** @internal Calls one of avrolve's own routes. `onceWithinMillis` allows one attempt, of at most that long. */
   send<T>(call: Call<T>, onceWithinMillis?: number): Promise<T> {
     if (onceWithinMillis === undefined) return send(this.#transport, call);
     const timeoutMillis = Math.min(onceWithinMillis, this.#transport.timeoutMillis);
     return send({ ...this.#transport, retries: 0, timeoutMillis }, call);
   }
 
-  /** Asks for further pages until one brings nothing new, since some registries ignore the offset. */
+  /** Fetches a whole list. It stops at a page that brings nothing new, since some registries ignore the offset. */
   async #list<T>(
     path: string,
     parameters: object,
@@ -163,9 +169,9 @@ export class RegistryClient {
       const page = await this.#call("GET", path + query({ ...parameters, ...paging }), listOf(fits));
       const before = items.size;
       for (const item of page) items.set(keyOf(item), item);
-      if (path === "/subjects" && page.length === USUAL_CAP && items.size === before) {
+      if (path === "/subjects" && page.length === APICURIO_SUBJECT_LIMIT && items.size === before) {
         throw new RegistryError(
-          `${this.url} lists ${USUAL_CAP} subjects and gives no further page, so it may have more. ` +
+          `${this.url} lists ${APICURIO_SUBJECT_LIMIT} subjects and gives no further page, so it may have more. ` +
             "Raise its limit (in Apicurio, ccompat.max-subjects, if your release has that), or name the subjects.",
         );
       }
@@ -174,60 +180,65 @@ export class RegistryClient {
     }
   }
 
-  /** @internal The context in which this client's requests place a subject. */
+  /** @internal Gives the context in which this client's requests look for a subject. */
   contextOf(subject = ""): string {
     return namesContext(subject) ? contextOf(subject) : this.context;
   }
 
-  /** @internal How this client names a subject that is spelled as the registry spells it. */
+  /** @internal Turns a subject's name as the registry reports it into the name that this client must send. */
   nameOf(subject: string): string {
     return namesContext(subject) || this.context === DEFAULT_CONTEXT ? subject : `:.:${subject}`;
   }
 
-  /** @internal The context that holds a subject's versions, which an alias may change. Undefined if it has none. */
-  async homeOf(subject: string): Promise<string | undefined> {
+  /** @internal Gives the context that holds a subject's versions after any alias, or undefined if it has none. */
+  async contextHolding(subject: string): Promise<string | undefined> {
     const last = (await this.versions(subject, { deleted: true })).at(-1);
     if (last === undefined) return undefined;
     return contextOf((await this.#call("GET", `${versionPath(subject, last)}?deleted=true`, isVersion)).subject);
   }
 
-  /** For what the default context lacks, Confluent answers from a subject of the same name in another context. */
-  async #isFromElsewhere(subject: string, { context }: SubjectVersion): Promise<boolean> {
-    return context !== this.contextOf(subject) && context !== (await this.homeOf(subject));
+  /** If the default context lacks a version, Confluent answers from a subject of the same name in another context. */
+  async #isFromOtherContext(subject: string, { context }: SubjectVersion): Promise<boolean> {
+    return context !== this.contextOf(subject) && context !== (await this.contextHolding(subject));
   }
 
-  /** Their names, such as "." and ".staging". A registry without contexts has only the first. */
+  /** Lists the contexts, such as "." and ".staging". A registry without contexts has only ".". */
   async contexts(): Promise<string[]> {
     const names = await unless([NO_ROUTE], this.#list("/contexts", {}, isString));
     return [...new Set([DEFAULT_CONTEXT, ...(names ?? []).map((name) => contextNamed(name) ?? name)])];
   }
 
-  /** Of every context, unless the URL or the prefix names one. An unqualified prefix means the client's own. */
-  async subjects(options: Deleted & { readonly prefix?: string | undefined } = {}): Promise<string[]> {
-    const { deleted, prefix } = known(options, "deleted", "prefix");
+  /**
+   * Lists the subjects of every context, unless the URL or `prefix` names one. An unqualified prefix means the client's
+   * context.
+   */
+  async subjects(options: DeletedOption & { readonly prefix?: string | undefined } = {}): Promise<string[]> {
+    const { deleted, prefix } = checkOptions(options, "deleted", "prefix");
     return this.#list("/subjects", { deleted, subjectPrefix: prefix }, isString);
   }
 
-  /** In ascending order. None for an unknown subject. */
-  async versions(subject: string, options: Deleted = {}): Promise<number[]> {
-    const answer = this.#list(versionPath(subject), known(options, "deleted"), isNumber);
+  /** Lists a subject's version numbers in ascending order. The list is empty for an unknown subject. */
+  async versions(subject: string, options: DeletedOption = {}): Promise<number[]> {
+    const answer = this.#list(versionPath(subject), checkOptions(options, "deleted"), isNumber);
     return (await unless([NO_SUBJECT], answer))?.toSorted((a, b) => a - b) ?? [];
   }
 
-  /** Never cached: a permanent delete frees a version's number for another schema. */
+  /**
+   * Fetches a version of a subject. It is never cached, because a permanent delete frees its number for another schema.
+   */
   async version(
     subject: string,
     version: number | "latest" = "latest",
-    options: Deleted = {},
+    options: DeletedOption = {},
   ): Promise<SubjectVersion> {
-    const path = versionPath(subject, version) + query(known(options, "deleted"));
+    const path = versionPath(subject, version) + query(checkOptions(options, "deleted"));
     const found = versionFrom(await this.#call("GET", path, isVersion));
-    if (!(await this.#isFromElsewhere(subject, found))) return found;
+    if (!(await this.#isFromOtherContext(subject, found))) return found;
     const message = `The subject ${describe(subject)} of ${this.url} has no version ${version}. ${describe(found.subject)} has.`;
     throw new RegistryError(message, { status: 404, code: NO_VERSION });
   }
 
-  /** @internal A subject's own versions, soft-deleted ones too, even where an alias hides it from the other routes. */
+  /** @internal Lists a subject's own versions, soft-deleted ones too, even if an alias hides the subject. */
   async ownVersions(subject: string): Promise<SubjectVersion[]> {
     const spelled = joinSubject(this.contextOf(subject), splitSubject(subject).name);
     const parameters = { subjectPrefix: subject, deleted: true };
@@ -235,40 +246,40 @@ export class RegistryClient {
     return all.filter((one) => one.subject === spelled).map(versionFrom);
   }
 
-  /** The subject's newest version whose metadata has all these properties, if there is one. */
+  /** Finds the subject's newest version whose metadata has all these properties, if there is one. */
   async versionWith(
     subject: string,
     properties: Readonly<Record<string, string>>,
-    options: Deleted = {},
+    options: DeletedOption = {},
   ): Promise<SubjectVersion | undefined> {
     const pairs = Object.entries(properties).map(
       ([key, value]) => `key=${encodeURIComponent(key)}&value=${encodeURIComponent(value)}`,
     );
-    if (known(options, "deleted").deleted) pairs.push("deleted=true");
+    if (checkOptions(options, "deleted").deleted) pairs.push("deleted=true");
     const path = `/subjects/${segment(subject)}/metadata?${pairs.join("&")}`;
     const found = await unless([NO_SUBJECT, NO_SCHEMA], this.#call("GET", path, isVersion));
     return found && versionFrom(found);
   }
 
   /**
-   * Cached. Each context has ids of its own. An id is looked for in the client's context, or by way of `subject`,
-   * which may be a context alone, as in ":.staging:".
+   * Fetches a schema by its id, and caches it. Each context has its own ids. The id is looked up in the client's
+   * context, or in that of `subject`, which may be just a context, as in ":.staging:".
    */
   schema(id: number, options?: { readonly subject?: string | undefined }): Promise<RegisteredSchema>;
-  /** Cached. A guid names the same text in every context. */
+  /** Fetches a schema by its guid, and caches it. A guid names the same text in every context. */
   schema(guid: string): Promise<SchemaContent>;
   async schema(id: number | string, options: { readonly subject?: string | undefined } = {}): Promise<SchemaContent> {
     if (typeof id === "string") {
       const path = guidPath(id);
       return this.#contents.get(path, async () => contentFrom(await this.#call("GET", path, isSchema)));
     }
-    const { subject } = known(options, "subject");
+    const { subject } = checkOptions(options, "subject");
     const path = `/schemas/ids/${wholeNumber("A schema id", id, 0)}${query({ subject })}`;
     return this.#schemas.get(path, async () => {
       const answer = await this.#call("GET", path, isSchema);
       const content = contentFrom(answer);
       let holder = answer.subject;
-      // Before version 8, Confluent does not say to which context a subject has led it.
+      // Before version 8, Confluent does not say in which context it found the id.
       if (!holder && subject && content.references.length > 0) {
         holder = (await unless([NO_ROUTE], this.holders(id, { subject, deleted: true })))?.[0]?.subject;
       }
@@ -276,27 +287,27 @@ export class RegistryClient {
     });
   }
 
-  /** The versions that have an id. None for an unknown one. `subject` is as for `schema`. */
+  /** Lists the versions that have an id, or none if it is unknown. `subject` selects the context, as for `schema`. */
   async holders(
     id: number,
-    options: Deleted & { readonly subject?: string | undefined } = {},
+    options: DeletedOption & { readonly subject?: string | undefined } = {},
   ): Promise<{ subject: string; version: number }[]> {
     const path = `/schemas/ids/${wholeNumber("A schema id", id, 0)}/versions`;
-    const places = this.#list(
+    const versions = this.#list(
       path,
-      known(options, "deleted", "subject"),
-      isPlace,
+      checkOptions(options, "deleted", "subject"),
+      isVersionKey,
       (one) => `${one.version} ${one.subject}`,
     );
-    return (await unless([NO_SCHEMA], places)) ?? [];
+    return (await unless([NO_SCHEMA], versions)) ?? [];
   }
 
-  /** The id that a guid has in each context that holds it. */
+  /** Lists the id that a guid has in each context that holds it. */
   async ids(guid: string): Promise<{ context: string; id: number }[]> {
     return (await unless([NO_SCHEMA], this.#call("GET", `${guidPath(guid)}/ids`, listOf(isContextId)))) ?? [];
   }
 
-  /** @internal The highest id ever issued in a context, if the registry says. `id` is any that resolves there. */
+  /** @internal Gives the highest id ever issued in the context of `id`, if the registry reports it. */
   async highestId(
     id: number,
     { subject }: { readonly subject?: string | undefined } = {},
@@ -311,31 +322,31 @@ export class RegistryClient {
     return new Map(ids.map(({ context, id }) => [context, id]));
   }
 
-  /** The subject's version that has this schema, if there is one. */
+  /** Finds the subject's version that has this schema, if there is one. */
   async lookUp(
     subject: string,
     schema: SchemaInput | string,
-    options: Deleted & Normalize = {},
+    options: DeletedOption & NormalizeOption = {},
   ): Promise<SubjectVersion | undefined> {
-    const path = `/subjects/${segment(subject)}${query(knownAfterSchema("lookUp", options, "deleted", "normalize"))}`;
+    const path = `/subjects/${segment(subject)}${query(checkSchemaOptions("lookUp", options, "deleted", "normalize"))}`;
     const found = await unless([NO_SUBJECT, NO_SCHEMA], this.#call("POST", path, isVersion, bodyOf(schema)));
     const version = found && versionFrom(found);
-    return version && !(await this.#isFromElsewhere(subject, version)) ? version : undefined;
+    return version && !(await this.#isFromOtherContext(subject, version)) ? version : undefined;
   }
 
-  /** Gives the schema's id, whether it is new or not. */
-  async register(subject: string, schema: SchemaInput | string, options: Normalize = {}): Promise<number> {
+  /** Registers a schema under a subject, unless it is there already, and returns its id. */
+  async register(subject: string, schema: SchemaInput | string, options: NormalizeOption = {}): Promise<number> {
     return (await this.registration(subject, schema, options)).id;
   }
 
-  /** @internal As `register`, with what else the registry says. Before version 8, Confluent may give the id alone. */
-  async registration(subject: string, schema: SchemaInput | string, options: Normalize = {}): Promise<Identity> {
-    const path = versionPath(subject) + query(knownAfterSchema("register", options, "normalize"));
+  /** @internal Registers a schema, and also gives its guid and rules, which Confluent before 8 may leave out. */
+  async registration(subject: string, schema: SchemaInput | string, options: NormalizeOption = {}): Promise<Identity> {
+    const path = versionPath(subject) + query(checkSchemaOptions("register", options, "normalize"));
     const answer = await this.#call("POST", path, isId, bodyOf(schema));
     return { id: answer.id, ...(isSchema(answer) && contentFrom(answer)) };
   }
 
-  /** @internal For a subject in IMPORT mode. Gives the id that the registry answers with. */
+  /** @internal Imports a version into a subject in IMPORT mode, and gives the id that the registry answers with. */
   async import(
     subject: string,
     entry: SchemaInput & { readonly id: number; readonly version?: number; readonly guid?: string | undefined },
@@ -344,16 +355,16 @@ export class RegistryClient {
     return (await this.#call("POST", versionPath(subject), isId, { ...bodyOf(entry), id, version, guid })).id;
   }
 
-  /** Whether `register` would accept the schema; or, with `version`, whether it is compatible with that one. */
+  /** Tests whether `register` would accept the schema. With `version`, it is checked against that version alone. */
   async compatibility(
     subject: string,
     schema: SchemaInput | string,
-    options: Normalize & { readonly version?: number | "latest" | undefined } = {},
+    options: NormalizeOption & { readonly version?: number | "latest" | undefined } = {},
   ): Promise<{ compatible: boolean; messages: string[] }> {
-    const { version, normalize } = knownAfterSchema("compatibility", options, "version", "normalize");
+    const { version, normalize } = checkSchemaOptions("compatibility", options, "version", "normalize");
     const path = `/compatibility${versionPath(subject, version)}${query({ verbose: true, normalize })}`;
     const verdict = await unless([NO_SUBJECT], this.#call("POST", path, isVerdict, bodyOf(schema)));
-    // The route checks even a schema that the subject has, and a registration does not.
+    // The route checks even a schema that the subject already has, whereas a registration does not.
     const isKnown =
       verdict?.is_compatible === false &&
       version === undefined &&
@@ -362,48 +373,51 @@ export class RegistryClient {
     return { compatible: verdict.is_compatible, messages: verdict.messages ?? [] };
   }
 
-  /** That of the client's context, or the own one of a subject or of a context such as ":.staging:". Empty where there is none. */
-  async config(subject?: string, options: Inherited = {}): Promise<RegistryConfig> {
-    const path = scoped("/config", subject) + query(known(options, "defaultToGlobal"));
+  /**
+   * Fetches the config of a subject, of a context such as ":.staging:", or by default of the client's context. It is
+   * empty if none is set there.
+   */
+  async config(subject?: string, options: InheritedOption = {}): Promise<RegistryConfig> {
+    const path = scoped("/config", subject) + query(checkOptions(options, "defaultToGlobal"));
     const answer = await unless([NO_SUBJECT, NO_CONFIG], this.#call("GET", path, isConfig));
     return answer ? configFrom(answer) : {};
   }
 
-  /** Changes the members that are given, for the client's context, one subject or another context. */
+  /** Changes the given settings of a subject, of a context such as ":.staging:", or else of the client's context. */
   async setConfig(config: ConfigChange, subject?: string): Promise<void> {
-    await this.#call("PUT", scoped("/config", subject), isObject, known(config, ...CONFIG_KEYS));
+    await this.#call("PUT", scoped("/config", subject), isObject, checkOptions(config, ...CONFIG_KEYS));
   }
 
   async deleteConfig(subject: string): Promise<void> {
     await this.dropConfig(subject);
   }
 
-  /** @internal As `deleteConfig`, and says whether there was one. */
+  /** @internal Deletes a subject's config, and says whether it had one. */
   async dropConfig(subject: string): Promise<boolean> {
     const path = `/config/${segment(subject)}`;
     return (await unless([NO_SUBJECT, NO_CONFIG], this.#call("DELETE", path, isObject))) !== undefined;
   }
 
-  /** @internal Of every context: the subjects that are aliases of one that has a version. */
+  /** @internal Lists the aliases of all contexts. Only an alias whose target has a version is found. */
   async aliases(): Promise<string[]> {
     const parameters = { subjectPrefix: ":*:", aliases: true, latestOnly: true, deleted: true };
     const latest = await this.#list("/schemas", parameters, isAliased, ({ subject }) => subject);
     return latest.flatMap(({ aliases }) => aliases ?? []);
   }
 
-  /** @internal The subjects and contexts that have a config or a mode. Only avrolve's server can say. */
+  /** @internal Lists the subjects and contexts that have a config or a mode. Only avrolve's server has this route. */
   async scopesWithSettings(): Promise<string[]> {
     return (await this.#call("GET", "/avrolve/settings", listOf(isScope))).map(({ subject }) => subject);
   }
 
-  /** @internal The registry's, or the subject's own: undefined where it has none. */
-  async mode(subject?: string, options: Inherited = {}): Promise<RegistryMode | undefined> {
-    const path = scoped("/mode", subject) + query(known(options, "defaultToGlobal"));
+  /** @internal Gives the mode of the registry or of a subject. It is undefined if the subject has none of its own. */
+  async mode(subject?: string, options: InheritedOption = {}): Promise<RegistryMode | undefined> {
+    const path = scoped("/mode", subject) + query(checkOptions(options, "defaultToGlobal"));
     const answer = await unless([NO_SUBJECT, NO_MODE], this.#call("GET", path, isMode));
     return answer?.mode as RegistryMode | undefined;
   }
 
-  /** @internal `force` enters IMPORT mode although there are live versions. */
+  /** @internal Sets a mode. With `force`, IMPORT mode is entered even if there are live versions. */
   async setMode(
     mode: RegistryMode,
     subject?: string,
@@ -417,13 +431,17 @@ export class RegistryClient {
     await unless([NO_SUBJECT, NO_MODE], this.#call("DELETE", `/mode/${segment(subject)}`, isObject));
   }
 
-  /** Gives the versions that were deleted. A permanent delete must follow a soft one. */
-  async deleteSubject(subject: string, options: Permanent = {}): Promise<number[]> {
-    return this.#call("DELETE", `/subjects/${segment(subject)}${query(known(options, "permanent"))}`, listOf(isNumber));
+  /** Deletes a subject, and returns its version numbers. A permanent delete must follow a soft one. */
+  async deleteSubject(subject: string, options: PermanentOption = {}): Promise<number[]> {
+    return this.#call(
+      "DELETE",
+      `/subjects/${segment(subject)}${query(checkOptions(options, "permanent"))}`,
+      listOf(isNumber),
+    );
   }
 
-  async deleteVersion(subject: string, version: number, options: Permanent = {}): Promise<void> {
-    const path = versionPath(subject, wholeNumber("A version", version, 1)) + query(known(options, "permanent"));
+  async deleteVersion(subject: string, version: number, options: PermanentOption = {}): Promise<void> {
+    const path = versionPath(subject, wholeNumber("A version", version, 1)) + query(checkOptions(options, "permanent"));
     await this.#call("DELETE", path, isNumber);
   }
 }

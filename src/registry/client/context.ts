@@ -2,19 +2,19 @@
 // `:.staging:` stands for the context itself. Each context has ids of its own.
 
 export const DEFAULT_CONTEXT = ".";
-/** Holds no schemas, only the settings that every context falls back to. */
+/** This context holds no schemas, only the settings that every context falls back to. */
 export const GLOBAL_CONTEXT = ".__GLOBAL";
-/** In a prefix: `:*:orders`. */
+/** A subject prefix may name all contexts, as in `:*:orders`. */
 export const EVERY_CONTEXT = "*";
 
 export interface QualifiedSubject {
-  /** It starts with a dot, unless it is EVERY_CONTEXT. */
+  /** The context starts with a dot, unless it is EVERY_CONTEXT. */
   readonly context: string;
-  /** Empty where the context itself is meant. */
+  /** The name is empty if the context itself is meant. */
   readonly name: string;
 }
 
-/** Whether the text names a context, if only the default one, as `:.:orders` does. */
+/** Whether the subject names a context explicitly, even the default one, as `:.:orders` does. */
 export function namesContext(subject: string): boolean {
   return subject.startsWith(":.") || subject.startsWith(":*:");
 }
@@ -31,12 +31,12 @@ export function contextOf(subject: string): string {
   return splitSubject(subject).context;
 }
 
-/** As a registry spells it, so with no prefix in the default context. */
+/** Spells a subject as a registry does, which is without a prefix in the default context. */
 export function joinSubject(context: string, name = ""): string {
   return context === DEFAULT_CONTEXT ? name : `:${context}:${name}`;
 }
 
-/** Where a reference or an alias leads. One that names no other context lives in the context of its owner. */
+/** Resolves the subject of a reference or an alias. Unless it names another context, it is in its owner's `context`. */
 export function subjectWithin(context: string, subject: string): string {
   const target = splitSubject(subject);
   return target.context === DEFAULT_CONTEXT && context !== DEFAULT_CONTEXT
@@ -44,7 +44,7 @@ export function subjectWithin(context: string, subject: string): string {
     : joinSubject(target.context, target.name);
 }
 
-/** From the segment after `/contexts/`, where the dot and the colons are optional. Undefined if it names none. */
+/** Parses the path segment after `/contexts/`, if it is valid. The dot and the colons are optional there. */
 export function contextNamed(segment: string): string | undefined {
   const name = segment.replace(/^:/, "").replace(/:$/, "");
   if (name.includes(":")) return undefined;

@@ -5,14 +5,13 @@ import { decodeError, decodeWith, requireBytes, type ValueOptions } from "../../
 import { Fault } from "../../wire/fault.js";
 import { copyOf } from "../../wire/native.js";
 import type { Protocol } from "../../wire/protocol.js";
-import { type Announcing, announceReader } from "./announce.js";
+import { announceAgain, announceReader, type Announcing } from "./announce.js";
 import { Cache, RecentFailures } from "./cache.js";
 import type { RegistryClient } from "./client.js";
 import { hasCode, NO_ROUTE, NO_SCHEMA, RegistryError } from "./error.js";
 import { findSchema } from "./find.js";
 import { cacheKeyOf, GUID_SIZE, ID_SIZE, idOf, withLength } from "./frame.js";
 import { headerIn, headerName, type MessageHeaders, partOf } from "./headers.js";
-import { announceAgain } from "./heartbeat.js";
 import { checkArguments, requireFlags } from "./options.js";
 import { ownSchema, protocolIn, type UntypedSchema, valueOptionsIn } from "./own-schema.js";
 import { refuseReadRules, type RuleOptions } from "./rules.js";
@@ -20,15 +19,15 @@ import { SUBJECT_OPTIONS, subjectOf, type SubjectOptions } from "./subject.js";
 
 export interface DeserializerOptions extends SubjectOptions, RuleOptions, ValueOptions {
   /**
-   * The name under which to tell an avrolve registry, in the background, that this schema reads the subject. Default:
-   * it tells nothing.
+   * The name of this service. If it is given, the deserializer tells an avrolve registry, in the background, that the
+   * service reads the subject with this schema. By default nothing is announced.
    */
   readonly service?: string | undefined;
 }
 
 /**
- * A tombstone, which Kafka clients give as `null` or `undefined`, is `null`. A number in place of the headers, as
- * `map` passes, is ignored.
+ * Decodes the key or the value of a Kafka message. It returns `null` for a tombstone, which Kafka clients give as
+ * `null` or `undefined`. A number in place of the headers is ignored, so the function can be passed to `map`.
  */
 export interface Deserializer<T> {
   (message: Uint8Array, headers?: MessageHeaders | number | null): Promise<T>;
@@ -39,7 +38,7 @@ export type Decode = (message: Uint8Array, start: number) => unknown;
 
 const OPTIONS = [...SUBJECT_OPTIONS, "ignoreRules", "service"];
 
-/** A schema's JSON, given by mistake, is not options either. */
+/** Tells options from a schema. A schema's parsed JSON, which may be passed by mistake, does not count as options. */
 function isOptions(given: unknown): given is DeserializerOptions {
   return (
     typeof given === "object" && given !== null && !["schema", "json", "type", "length"].some((key) => key in given)
@@ -50,7 +49,7 @@ export function startAfter(key: number | string): number {
   return typeof key === "number" ? ID_SIZE : GUID_SIZE;
 }
 
-/** `name` is for errors. */
+/** Compiles a decoder for the payloads that `writer` wrote. Errors call them `name`. */
 export function payloadDecoder(target: Target, writer: Schema, name: string): Decode {
   const [read, named] = [compileRead(target, writer), { name, options: target.options }];
   if (writer.type === "bytes")
@@ -58,7 +57,7 @@ export function payloadDecoder(target: Target, writer: Schema, name: string): De
   return (message, start) => decodeWith(read, named, message, start, 0);
 }
 
-/** A payload whose id is in a header may start with anything, so that is the likely cause of a bad or unknown id. */
+/** A payload whose id is in a header may start with any bytes, so that is the likely cause of a bad or unknown id. */
 function adviceOn(part: "key" | "value", hasHeaders: boolean): string {
   const header = headerName(part);
   if (!hasHeaders) {
@@ -68,18 +67,18 @@ function adviceOn(part: "key" | "value", hasHeaders: boolean): string {
   return part === "key" ? advice : `${advice}. To read keys, give the option key: true`;
 }
 
-/** Reads messages in Confluent's wire format, of any schema that resolves to it, as a protocol's value type. */
+/** Creates a deserializer for Confluent's wire format, which reads any compatible schema into a protocol's type. */
 export function createDeserializer<T>(
   client: RegistryClient,
   protocol: Protocol<T, never>,
   options?: Omit<DeserializerOptions, ShapeOption>,
 ): Deserializer<T> & Announcing;
-/** Reads each message as its writer's schema has it. */
+/** Creates a deserializer that decodes each message with its writer's schema. */
 export function createDeserializer<T = unknown>(
   client: RegistryClient,
   options?: DeserializerOptions,
 ): Deserializer<T> & Announcing;
-/** Reads each message as the reader's schema has it. */
+/** Creates a deserializer that resolves each message to the schema `reader`. */
 export function createDeserializer<T = unknown>(
   client: RegistryClient,
   reader: UntypedSchema | undefined,
@@ -111,11 +110,11 @@ export function createDeserializer(
     return payloadDecoder(target, writer.schema, `schema ${id} as ${protocolIn(source)?.name ?? target.name}`);
   }
 
-  // Apart from `deserialize`, so that a hit pays for no closure and no suspension.
+  // This is separate from `deserialize`, so that a cache hit pays for no closure and no suspension.
   async function afterMiss(message: Uint8Array, found: Uint8Array | undefined, hasHeaders: boolean): Promise<unknown> {
     try {
       const [id, key] = [idOf(found ?? message), cacheKeyOf(found ?? message)];
-      // The caller may use its bytes again while the schema is being fetched.
+      // The caller may reuse its buffer while the schema is being fetched.
       const own = copyOf(message);
       const decode = await decoders.get(key, () => failures.attempt(key, () => compile(id)));
       return decode(own, found ? 0 : startAfter(key));

@@ -1,7 +1,7 @@
 /** A registry refused a request, could not be reached, or lacks what is needed. It never holds credentials. */
 export class RegistryError extends Error {
   override readonly name = "RegistryError";
-  /** The HTTP status. Undefined where no answer came. */
+  /** The HTTP status, or undefined if there was no response. */
   readonly status: number | undefined;
   /** The registry's `error_code`, such as 40401 for an unknown subject. */
   readonly code: number | undefined;
@@ -16,7 +16,7 @@ export class RegistryError extends Error {
   }
 }
 
-/** The schema is Protobuf or JSON Schema. */
+/** A registered schema is Protobuf or JSON Schema. */
 export class NotAvroError extends RegistryError {}
 
 interface Details {
@@ -26,7 +26,7 @@ interface Details {
   readonly cause?: unknown;
 }
 
-/** A 404 with no code of a registry's own, as for a route that it lacks. */
+/** This stands for a 404 without a registry's error code, as for a route that the registry lacks. */
 export const NO_ROUTE = 404;
 export const NO_METHOD = 405;
 export const NO_SUBJECT = 40401;
@@ -35,7 +35,7 @@ export const NO_SCHEMA = 40403;
 export const NO_CONFIG = 40408;
 export const NO_MODE = 40409;
 export const BAD_SCHEMA = 42201;
-/** avrolve's own, for an announcement. */
+/** These two codes are avrolve's own, and concern announcements. */
 export const NO_INSTANCE = 40480;
 export const READER_REFUSED = 42280;
 
@@ -43,7 +43,7 @@ export function hasCode(error: unknown, codes: readonly number[]): error is Regi
   return error instanceof RegistryError && codes.includes(error.code ?? error.status ?? 0);
 }
 
-/** Undefined in place of one of these errors. A bare 404, as from a wrong URL, is only NO_ROUTE. */
+/** Turns an error with one of these codes into undefined. A bare 404, as from a wrong URL, matches only NO_ROUTE. */
 export async function unless<T>(codes: readonly number[], answer: Promise<T>): Promise<T | undefined> {
   try {
     return await answer;
@@ -53,7 +53,7 @@ export async function unless<T>(codes: readonly number[], answer: Promise<T>): P
   }
 }
 
-/** Undefined where the credentials do not reach that far, or the registry has no such route. */
+/** Gives undefined instead of an error if the registry lacks the route, or the credentials may not use it. */
 export async function ifOffered<T>(answer: Promise<T>): Promise<T | undefined> {
   try {
     return await answer;

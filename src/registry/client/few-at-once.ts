@@ -1,4 +1,4 @@
-/** Keeps the order. After a failure, no further item is started. */
+/** Maps items with limited concurrency, and keeps their order. After a failure, no further item is started. */
 export async function mapFewAtOnce<T, R>(
   items: readonly T[],
   action: (item: T, index: number) => Promise<R>,

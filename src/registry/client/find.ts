@@ -6,7 +6,7 @@ import type { RegistryClient } from "./client.js";
 import { DEFAULT_CONTEXT, joinSubject, namesContext, splitSubject } from "./context.js";
 import { NO_ROUTE, NO_SCHEMA, NO_VERSION, RegistryError, unless } from "./error.js";
 import { mapFewAtOnce } from "./few-at-once.js";
-import { parseRegistered, textsReferencedBy } from "./resolve.js";
+import { parseRegistered, textsReferencedBy } from "./references.js";
 
 export interface FoundSchema extends Pick<RegisteredSchema, "guid" | "ruleSet" | "context"> {
   /** The id or guid that was asked for. */
@@ -17,28 +17,29 @@ export interface FoundSchema extends Pick<RegisteredSchema, "guid" | "ruleSet" |
 type Candidate = Omit<RegisteredSchema, "id"> & { readonly id: number | string };
 
 /**
- * The context whose ids a subject's messages carry: the one that holds it, or else the one that it or the URL names.
- * Undefined for a plain name that the default context lacks, which Confluent looks for in the others.
+ * Gives the context whose ids a subject's messages carry. That is the one that holds the subject, or else the one that
+ * it or the URL names. It is undefined for a plain name that the default context lacks, which Confluent looks for in
+ * the others.
  */
 export async function contextFor(client: RegistryClient, subject = ""): Promise<string | undefined> {
   const named = client.contextOf(subject);
   if (splitSubject(subject).name === "") return named;
-  return (await client.homeOf(subject)) ?? (namesContext(subject) || client.isPinned ? named : undefined);
+  return (await client.contextHolding(subject)) ?? (namesContext(subject) || client.isPinned ? named : undefined);
 }
 
-/** Whether the default context has the id under a subject that is no topic's, as the record strategy makes them. */
-async function isOfAnyTopic(client: RegistryClient, id: number): Promise<boolean> {
+/** Whether the default context has the id under a subject that belongs to no topic, as with the record strategy. */
+async function hasRecordSubject(client: RegistryClient, id: number): Promise<boolean> {
   const holders = (await unless([NO_ROUTE], client.holders(id, { deleted: true }))) ?? [];
   return holders.some(({ subject }) => !/-(key|value)$/.test(subject));
 }
 
-async function withId(client: RegistryClient, id: number, subject = ""): Promise<Candidate[]> {
+async function candidatesForId(client: RegistryClient, id: number, subject = ""): Promise<Candidate[]> {
   const ask = (by: string): Promise<RegisteredSchema | undefined> =>
     unless([NO_SCHEMA], client.schema(id, { subject: by }));
   const [named, { name }] = [client.contextOf(subject), splitSubject(subject)];
   const first = await ask(subject);
   if (first?.context === named) return [first];
-  // A qualified subject must hold the id itself. For a plain one, the registry has tried everything.
+  // A qualified subject must hold the id itself. For a plain one, the registry has already searched every context.
   if (!first && (name === "" || named === DEFAULT_CONTEXT)) return [];
   const context = await contextFor(client, subject);
   if (first && first.context === context) return [first];
@@ -47,11 +48,11 @@ async function withId(client: RegistryClient, id: number, subject = ""): Promise
     context === undefined
       ? (await client.contexts()).filter((one) => one !== DEFAULT_CONTEXT).map((one) => joinSubject(one, name))
       : [client.nameOf(joinSubject(context))];
-  if (context === undefined && (await isOfAnyTopic(client, id))) places.unshift("");
+  if (context === undefined && (await hasRecordSubject(client, id))) places.unshift("");
   return (await mapFewAtOnce(places, ask)).filter((one) => one !== undefined);
 }
 
-/** One for each context that holds the guid, or any one where the context makes no difference. */
+/** Gives the guid's schema once for each context that holds it, or just once if the context makes no difference. */
 async function holdersOf(client: RegistryClient, guid: string): Promise<Candidate[]> {
   try {
     const content = await unless([NO_SCHEMA], client.schema(guid));
@@ -60,7 +61,7 @@ async function holdersOf(client: RegistryClient, guid: string): Promise<Candidat
     const places = content.references.length > 0 ? await unless([NO_ROUTE], client.ids(guid)) : undefined;
     return (places ?? [client]).map(({ context }) => ({ ...content, id: guid, context }));
   } catch (error) {
-    // Confluent answers 500, for good, once the first context that had the guid has purged its schema.
+    // Confluent always answers 500 once the first context that had the guid has purged its schema.
     const places = error instanceof RegistryError && error.code === 500 && (await unless([NO_ROUTE], client.ids(guid)));
     if (!places) throw error;
     const found = await mapFewAtOnce(places, ({ context, id }) =>
@@ -70,13 +71,13 @@ async function holdersOf(client: RegistryClient, guid: string): Promise<Candidat
   }
 }
 
-/** The guid's text with the types of the reader's own context, which may have held it once. */
-async function asIn(client: RegistryClient, context: string, holder: Candidate): Promise<Candidate[]> {
+/** Gives the guid's schema with its references resolved in the reader's own context, which may once have held it. */
+async function resolvedIn(client: RegistryClient, context: string, holder: Candidate): Promise<Candidate[]> {
   const targets = await unless([NO_VERSION], textsReferencedBy(client, holder.references, context));
   return targets ? [{ ...holder, context }] : [];
 }
 
-async function withGuid(client: RegistryClient, guid: string, subject = ""): Promise<Candidate[]> {
+async function candidatesForGuid(client: RegistryClient, guid: string, subject = ""): Promise<Candidate[]> {
   const holders = await holdersOf(client, guid);
   if (holders.length < 2 && !holders[0]?.references.length) return holders;
   const own = await contextFor(client, subject);
@@ -91,13 +92,18 @@ async function withGuid(client: RegistryClient, guid: string, subject = ""): Pro
   if (holder) return [holder];
   return own === undefined || own === DEFAULT_CONTEXT
     ? holders
-    : [...holders, ...(await asIn(client, own, holders[0]!))];
+    : [...holders, ...(await resolvedIn(client, own, holders[0]!))];
 }
 
-/** `subject` may be a context alone. Where it leaves a choice between schemas that differ, this refuses to guess. */
+/**
+ * Fetches and parses the schema of an id or a guid. `subject` may be just a context. It throws if the id could mean
+ * schemas that differ.
+ */
 export async function findSchema(client: RegistryClient, id: number | string, subject?: string): Promise<FoundSchema> {
   const what = `${typeof id === "number" ? "id" : "guid"} ${id}`;
-  const candidates = await (typeof id === "number" ? withId(client, id, subject) : withGuid(client, id, subject));
+  const candidates = await (typeof id === "number"
+    ? candidatesForId(client, id, subject)
+    : candidatesForGuid(client, id, subject));
   const [schema, ...others] = await mapFewAtOnce(candidates, (one) => parseRegistered(client, one));
   if (!schema) {
     const where = typeof id === "number" && subject ? ` in the context of ${JSON.stringify(subject)}` : "";

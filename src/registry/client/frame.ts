@@ -15,7 +15,7 @@ export function prefixOf(id: number | string): Uint8Array {
   return headerOf(confluentFrame(id));
 }
 
-/** What follows the frame, given the Avro binary. */
+/** Turns Avro binary into the payload that follows the frame, by dropping the length of plain bytes. */
 export function payloadOf({ type }: Schema, avro: Uint8Array): Uint8Array {
   return type === "bytes" ? avro.subarray(avro.findIndex((byte) => byte < 128) + 1) : avro;
 }
@@ -24,12 +24,12 @@ export function framer(schema: Schema, prefix: Uint8Array): (avro: Uint8Array) =
   return (avro) => joined([prefix, payloadOf(schema, avro)]) as Encoded;
 }
 
-/** The Avro binary of a payload whose schema is plain bytes. */
+/** Turns a payload whose schema is plain bytes into Avro binary, by adding its length. */
 export function withLength(payload: Uint8Array): Uint8Array {
   return encodeWith(writeBytes, FRAME, payload, 0);
 }
 
-/** The id or guid that the bytes start with. Throws a Fault. */
+/** Reads the id or guid that the bytes start with, or throws a Fault. */
 export function idOf(bytes: Uint8Array): number | string {
   if (bytes[0]! > 1) throw new Fault(`a Confluent frame starts with 0 or 1, not ${bytes[0]}`, 0, "WRONG_HEADER");
   if (bytes.length < (bytes[0] ? GUID_SIZE : ID_SIZE)) {
@@ -53,7 +53,7 @@ function guidKeyOf(bytes: Uint8Array): string {
   );
 }
 
-/** Stands for the id or guid that the bytes start with in a cache, and is quick to make. It is -1 for neither. */
+/** Quickly makes a cache key for the id or guid that the bytes start with. It is -1 if they start with neither. */
 export function cacheKeyOf(bytes: Uint8Array): number | string {
   if (bytes.length < ID_SIZE) return -1;
   if (bytes[0] === 0) return (bytes[1]! << 24) | (bytes[2]! << 16) | (bytes[3]! << 8) | bytes[4]!;

@@ -1,4 +1,4 @@
-// The Kafka header that names a message's schema, among the headers as each Kafka client hands them over.
+// Finds the Kafka header that names a message's schema, in the forms that the various Kafka clients give headers.
 import { DecodeError } from "../../wire/errors.js";
 import { kindAndSize } from "../../wire/fault.js";
 import { isBytes } from "../../wire/values.js";
@@ -6,14 +6,14 @@ import type { SubjectOptions } from "./subject.js";
 
 type HeaderValue = Uint8Array | string | null | undefined;
 
-/** As kafkajs and @confluentinc/kafka-javascript have them. A repeated header is a list. */
+/** Headers as kafkajs and @confluentinc/kafka-javascript represent them. A repeated header is a list. */
 export type HeaderRecord = Readonly<Record<string, HeaderValue | readonly HeaderValue[]>>;
 
-/** A record; a list of records, as from node-rdkafka; or pairs, as from a `Log` or in a Map. */
+/** A message's headers: a record, a list of records as from node-rdkafka, or pairs as from a `Log` or a Map. */
 export type MessageHeaders =
   HeaderRecord | readonly HeaderRecord[] | Iterable<readonly [name: string | Uint8Array, value: HeaderValue]>;
 
-/** Which part of a message the options are for. A subject can say so too. */
+/** Says whether the options are for keys or values. Without the option `key`, the subject's suffix decides. */
 export function partOf({ key, subject }: SubjectOptions): "key" | "value" {
   return (key ?? subject?.endsWith("-key")) ? "key" : "value";
 }
@@ -35,7 +35,7 @@ function lastValue(headers: object, name: string): unknown {
   return last;
 }
 
-/** Of a repeated header the last counts, and one without a value counts as none, as in Java. */
+/** Gives a header's value. As in Java, the last of a repeated header counts, and an empty one counts as absent. */
 export function headerIn(headers: object, name: string): Uint8Array | undefined {
   const value = lastValue(headers, name) ?? "";
   if (isBytes(value)) return value.length > 0 ? value : undefined;

@@ -10,10 +10,10 @@ export interface Transport extends Address {
 
 export interface Call<T> {
   readonly method: "GET" | "POST" | "PUT" | "DELETE";
-  /** With its query. */
+  /** The path includes the query. */
   readonly path: string;
   readonly body?: object | undefined;
-  /** Whether an answer is what this route gives. A wrong URL may answer anything with 200. */
+  /** Checks that a response has this route's shape, since a wrong URL may answer anything with 200. */
   readonly fits: (answer: unknown) => answer is T;
 }
 
@@ -24,12 +24,12 @@ interface Failed {
 
 const MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 const MAX_DELAY_MILLIS = 10_000;
-/** The request was not acted on. */
-const TURNED_AWAY = [408, 429, 503];
-/** It may have been. */
-const IN_DOUBT = [undefined, 500, 502, 504];
+/** With these statuses, the server has not acted on the request. */
+const NOT_EXECUTED = [408, 429, 503];
+/** With these statuses, or with no response, the server may have acted on the request. */
+const MAYBE_EXECUTED = [undefined, 500, 502, 504];
 
-function parsed(text: string): unknown {
+function parseJsonOrUndefined(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -37,7 +37,7 @@ function parsed(text: string): unknown {
   }
 }
 
-/** A gateway's refusal may quote the header that it refused. */
+/** Masks the credentials in a message, since a gateway may quote the header that it refused. */
 function withoutSecret(text: string, authorization: string | undefined): string {
   const secret = authorization?.split(" ")[1] ?? "";
   return secret.length < 8 ? text : text.replaceAll(secret, "***");
@@ -57,19 +57,19 @@ function adviceOn({ status, type, headers }: Response, authorization: string | u
 function refusal(what: string, response: Response, answer: unknown, authorization: string | undefined): RegistryError {
   const { status } = response;
   const { error_code: given, message } = (answer ?? {}) as Record<string, unknown>;
-  // Apicurio gives the code 0 for none.
+  // Apicurio sends 0 when it has no error code.
   const code = typeof given === "number" && given !== 0 ? given : undefined;
   const reason = typeof message === "string" ? withoutSecret(message, authorization) : undefined;
-  const isStranger =
+  const isNotRegistry =
     (typeof given !== "number" || code === 404) && status < 500 && ![401, 403, 408, 413, 429].includes(status);
-  const advice = adviceOn(response, authorization) || (isStranger ? " Is this a schema registry's URL?" : "");
-  const said = response.ok ? ", but not as a registry does" : reason === undefined ? "" : `: ${reason}`;
-  const retryable = [...TURNED_AWAY, ...IN_DOUBT].includes(status);
-  const sentence = `${what} answered ${code ?? status}${said}`;
+  const advice = adviceOn(response, authorization) || (isNotRegistry ? " Is this a schema registry's URL?" : "");
+  const detail = response.ok ? ", but not as a registry does" : reason === undefined ? "" : `: ${reason}`;
+  const retryable = [...NOT_EXECUTED, ...MAYBE_EXECUTED].includes(status);
+  const sentence = `${what} answered ${code ?? status}${detail}`;
   return new RegistryError(advice ? `${sentence.replace(/\.$/, "")}.${advice}` : sentence, { status, code, retryable });
 }
 
-/** fetch says only "fetch failed", and keeps the reason as its cause. */
+/** Finds the real reason for a failure. fetch says only "fetch failed", and keeps the reason as its cause. */
 function rootCause(error: unknown): string {
   const { message, code, cause } = (error ?? {}) as { message?: string; code?: string; cause?: unknown };
   if (code === "ERR_SSL_WRONG_VERSION_NUMBER") return "the server does not speak TLS. Is its URL http://?";
@@ -100,7 +100,7 @@ async function attempt<T>(
     // Following a redirect could take the credentials elsewhere, or turn a POST into a GET.
     const init = { method, headers, signal, redirect: "manual", body: body ? JSON.stringify(body) : null } as const;
     response = await fetch(url + path, init);
-    answer = parsed(await response.text());
+    answer = parseJsonOrUndefined(await response.text());
   } catch (cause) {
     const problem = signal.aborted ? ` within ${timeoutMillis} ms` : `: ${rootCause(cause)}`;
     return { error: new RegistryError(`${what} got no answer${problem}`, { retryable: true, cause }) };
@@ -111,7 +111,7 @@ async function attempt<T>(
 
 /** Every call but a delete has the same effect and answer when it is repeated. */
 function isRepeatable({ method }: Call<unknown>, { status, retryable }: RegistryError): boolean {
-  return retryable && (method !== "DELETE" || TURNED_AWAY.includes(status ?? 0));
+  return retryable && (method !== "DELETE" || NOT_EXECUTED.includes(status ?? 0));
 }
 
 export async function send<T>(transport: Transport, call: Call<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { didYouMean } from "../../schema/suggest.js";
 import { describe } from "../../wire/fault.js";
 
-/** A mistyped option would be ignored in silence. */
+/** Throws for an unknown option, which would otherwise be ignored silently. */
 export function refuseUnknown(options: object, names: readonly string[]): void {
   const name = Object.keys(options).find((key) => !names.includes(key));
   if (name === undefined) return;
@@ -9,8 +9,8 @@ export function refuseUnknown(options: object, names: readonly string[]): void {
   throw new TypeError(`There is no option ${describe(name)}. ${advice}`);
 }
 
-/** A method's options. `true` or a string in their place would be ignored in silence too. */
-export function known<Options extends object>(options: Options, ...names: (keyof Options & string)[]): Options {
+/** Checks that a method's options are an object with no other keys than `names`, and returns them. */
+export function checkOptions<Options extends object>(options: Options, ...names: (keyof Options & string)[]): Options {
   if (Object(options) !== options) {
     throw new TypeError(`Expected an object with ${names.slice(0, 2).join(" or ")}, not ${describe(options)}.`);
   }
@@ -24,14 +24,14 @@ function refuseReferences(options: unknown, usage: string): void {
   }
 }
 
-/** For a method that takes a schema before its options. */
-export function knownAfterSchema<Options extends object>(
+/** Checks the options of a method that also takes a schema, where references are easily put in the wrong argument. */
+export function checkSchemaOptions<Options extends object>(
   method: string,
   options: Options,
   ...names: (keyof Options & string)[]
 ): Options {
   refuseReferences(options, `${method}(subject, { schema, references })`);
-  return known(options, ...names);
+  return checkOptions(options, ...names);
 }
 
 export function wholeNumber(what: string, value: number, least: number): number {
@@ -46,9 +46,10 @@ export function requireFlags(flags: Readonly<Record<string, unknown>>): void {
   }
 }
 
-/** For what is made from a client, a schema and options. */
+/** Checks the arguments of a function that takes a client, a schema and options. */
 export function checkArguments(client: unknown, options: unknown): void {
-  // Not by instanceof, which fails between the ESM and the CommonJS build. A URL may hold a password, so it is not shown.
+  // instanceof would fail between the ESM and the CommonJS build. The value is not shown, since a URL may hold a
+  // password.
   if (typeof (client as { lookUp?: unknown } | null | undefined)?.lookUp !== "function") {
     throw new TypeError("The first argument is a client, such as new RegistryClient(url).");
   }

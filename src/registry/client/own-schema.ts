@@ -9,14 +9,14 @@ import type { SchemaInput } from "./answers.js";
 import { once } from "./cache.js";
 import type { RegistryClient } from "./client.js";
 import { contextFor } from "./find.js";
-import { textsReferencedBy } from "./resolve.js";
+import { textsReferencedBy } from "./references.js";
 import { subjectOf, type SubjectOptions } from "./subject.js";
 
-/** A schema's text, what `parseSchema` returns, or a text with references to subjects; but not a protocol. */
+/** A schema without generated code: its text, the result of `parseSchema`, or its text with references to subjects. */
 export type UntypedSchema = string | Schema | (SchemaInput & { readonly versions?: never });
 
 export interface OwnSchema {
-  /** Undefined where the registry must first give the types that it refers to. */
+  /** This is undefined if the schema has references, which must first be fetched from the registry. */
   readonly target: Target | undefined;
   readonly resolved: () => Promise<Target>;
 }
@@ -44,7 +44,7 @@ export function protocolIn(source: SchemaSource | undefined): Protocol<unknown> 
   return "versions" in Object(source) ? (source as Protocol<unknown>) : undefined;
 }
 
-/** `names` are the options that are not for values. */
+/** Picks out and checks the value options, which are all options but `names`. */
 export function valueOptionsIn(options: object, names: readonly string[]): ValueOptions {
   return checkedOptions(
     Object.fromEntries(Object.entries(options).filter(([name]) => !names.includes(name))),

@@ -1,36 +1,36 @@
-// What an avrolve registry says of the readers that have announced themselves.
+// Calls the routes by which an avrolve registry lists and forgets the readers that have announced themselves.
 import type { ReaderSchema } from "./announce.js";
 import { type Check, isBoolean, isNumber, isObject, isString, listOf, objectOf, optional } from "./answers.js";
 import { query, type RegistryClient, segment } from "./client.js";
 
 /** The instances of a service that read with the same schemas. */
 export interface ReaderBuild {
-  /** How many are running. With none, this is what the service ran last. */
+  /** The number of running instances. If it is 0, this is the build that the service ran last. */
   readonly instances: number;
-  /** In ISO 8601. */
+  /** The time is in ISO 8601. */
   readonly lastSeen: string;
 }
 
-/** One service's reading of one subject, as one user announced it. */
+/** A service that reads a subject, as one user announced it. */
 export interface Reader<Build extends ReaderBuild> extends ReaderBuild {
   readonly service: string;
-  /** As it was announced, so before any alias. */
+  /** The subject as it was announced, before following any alias. */
   readonly subject: string;
-  /** Absent where the server has no credentials. */
+  /** This is absent if the server has no credentials. */
   readonly user?: string;
-  /** All that count, the oldest first. */
+  /** The builds that are running, or else those that ran last. The oldest comes first. */
   readonly builds: readonly Build[];
 }
 
 export interface Reach {
-  /** The subject's versions that it reads, and those that it cannot. Absent where the check passes the server's limits. */
+  /** The versions that the reader can and cannot read. Both are absent if the check exceeds the server's limits. */
   readonly versions?: readonly number[];
   readonly unreadable?: readonly number[];
-  /** Those that its schemas have, each as `Record.field`. Absent for a reader without a schema, which takes them all. */
+  /** The fields that it reads, as `Record.field`. This is absent for a reader without a schema, which reads all. */
   readonly fields?: readonly string[];
 }
 
-/** A reader that the registry turned away, and so knows nothing of. Without a service and a subject, there were many. */
+/** A reader whose announcement the registry refused. An entry without a service and a subject stands for many. */
 export interface Refusal {
   readonly service?: string;
   readonly subject?: string;
@@ -43,7 +43,7 @@ export type ListedReader = Reader<ReaderBuild & Reach> & Reach;
 export interface ReaderList {
   readonly readers: readonly ListedReader[];
   readonly refused: readonly Refusal[];
-  /** Where the list goes on, as the parameter `after`. */
+  /** The value of the parameter `after` that fetches the next page. */
   readonly next?: string;
 }
 
@@ -51,7 +51,7 @@ export type KnownReader = Reader<ReaderBuild & { readonly schemas: readonly Read
 
 export interface Readership {
   readonly readers: readonly KnownReader[];
-  /** Those that read one of the types that were asked for, under another subject of the context. */
+  /** The readers of the requested types under other subjects of the same context. */
   readonly elsewhere: readonly KnownReader[];
   /** Whether the server refuses a version that one of `readers` cannot read. */
   readonly protectReaders: boolean;
@@ -61,13 +61,13 @@ export interface Readership {
 export interface Forgetting {
   readonly service: string;
   readonly subject?: string | undefined;
-  /** Empty for what was announced without credentials. Default: every user. */
+  /** An empty name selects what was announced without credentials. By default every user is meant. */
   readonly user?: string | undefined;
 }
 
 export interface Forgotten {
   readonly subjects: readonly string[];
-  /** How many were running, and so will announce themselves again. */
+  /** The number of instances that were running, and so will announce themselves again. */
   readonly instances: number;
 }
 
@@ -78,19 +78,19 @@ const numbers = optional(listOf(isNumber));
 const reach = { versions: numbers, unreadable: numbers, fields: optional(listOf(isString)) };
 const identity = { service: isString, subject: isString, user: optional(isString), ...presence };
 const refused = listOf(objectOf({ reason: isString }));
-const listed = objectOf({ ...identity, ...reach, builds: listOf(objectOf({ ...presence, ...reach })) });
+const listedReader = objectOf({ ...identity, ...reach, builds: listOf(objectOf({ ...presence, ...reach })) });
 const schemas = listOf(objectOf({ schema: isString, options: isObject }));
-const known = listOf(objectOf({ ...identity, builds: listOf(objectOf({ ...presence, schemas })) }));
-const isList = objectOf({ readers: listOf(listed), refused, next: optional(isString) }) as Check<ReaderList>;
+const knownReaders = listOf(objectOf({ ...identity, builds: listOf(objectOf({ ...presence, schemas })) }));
+const isList = objectOf({ readers: listOf(listedReader), refused, next: optional(isString) }) as Check<ReaderList>;
 const isReadership = objectOf({
-  readers: known,
-  elsewhere: known,
+  readers: knownReaders,
+  elsewhere: knownReaders,
   refused,
   protectReaders: isBoolean,
 }) as Check<Readership>;
 const isForgotten = objectOf({ subjects: listOf(isString), instances: isNumber });
 
-/** Of one subject, or else of every context unless the URL names one. */
+/** Lists the readers of one subject, or else those of every context, unless the URL names a context. */
 export async function listReaders(client: Sender, subject?: string): Promise<ReaderList> {
   const readers: ListedReader[] = [];
   for (let after: string | undefined; ;) {
@@ -102,7 +102,7 @@ export async function listReaders(client: Sender, subject?: string): Promise<Rea
   }
 }
 
-/** `types` are full names. */
+/** Fetches the readers of a subject with their schemas, and the readers of `types`, which are full names. */
 export function readershipOf(client: Sender, subject: string, types: readonly string[]): Promise<Readership> {
   const wanted = types.map((type) => `type=${encodeURIComponent(type)}`).join("&");
   const path = `/avrolve/readers/${segment(subject)}${wanted && `?${wanted}`}`;

@@ -6,7 +6,7 @@ import type { Protocol } from "../../wire/protocol.js";
 import type { RegistryClient } from "./client.js";
 import { NO_SUBJECT, NO_VERSION, RegistryError } from "./error.js";
 import { checkArguments, refuseUnknown } from "./options.js";
-import { parseRegistered } from "./resolve.js";
+import { parseRegistered } from "./references.js";
 import { listingAdvice, requireSubject, SUBJECT_OPTIONS, type SubjectOptions, versionSubject } from "./subject.js";
 
 /**

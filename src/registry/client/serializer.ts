@@ -24,27 +24,31 @@ import {
   SUBJECT_OPTIONS,
   subjectOf,
   type SubjectOptions,
-  versionsLike,
+  versionsWithMeaning,
 } from "./subject.js";
 
 export interface SerializerOptions extends SubjectOptions, RuleOptions, ValueOptions {
-  /** Default false: the subject must have the schema already. With true, it is registered where it is missing. */
+  /** Whether to register the schema if the subject lacks it. Default: false, which makes that an error. */
   readonly register?: boolean | undefined;
-  /** The schema's id, in place of a look-up. That schema must lay values out as this one does. */
+  /** The id to write, instead of looking it up. The schema with that id must encode values exactly as this one does. */
   readonly id?: number | undefined;
-  /** What names the schema. Default: its id before the value, and its guid in a header, as with Confluent's clients. */
+  /**
+   * Whether messages carry the schema's id or its guid. Default: the id in a prefix and the guid in a header, as with
+   * Confluent's clients.
+   */
   readonly identifier?: "id" | "guid" | undefined;
 }
 
-/** Gives a Buffer where there is one. `null`, a tombstone, stays `null`. */
+/** Encodes a value in Confluent's wire format, as a Buffer if the runtime has those. A tombstone stays `null`. */
 export interface Serializer<T> {
   (value: NonNullable<T>): Promise<Encoded>;
   (value: T | null): Promise<Encoded | null>;
 }
 
 /**
- * Gives a whole message, since its bytes cannot be read without its header. That is a copy of `message`, with the key
- * or the value set and the header added. A number in its place, as `map` passes, is ignored.
+ * Encodes a value and returns a whole message, since the bytes cannot be read without their header. The result is a
+ * copy of `message`, with the key or the value set and the header added. A number in place of `message` is ignored, so
+ * the function can be passed to `map`.
  */
 export type HeaderSerializer<T, Part extends "key" | "value" = "value"> = <
   Message extends object & { readonly headers?: HeaderRecord | undefined } = object,
@@ -56,7 +60,7 @@ export type HeaderSerializer<T, Part extends "key" | "value" = "value"> = <
     Record<Part, Encoded | null> & { headers: Record<string, Encoded | string | (Encoded | string)[]> }
 >;
 
-/** A Kafka header names the schema, and the serializer gives a whole message. */
+/** With these options, a Kafka header names the schema and the serializer returns a whole message. */
 type InHeader<Part> = { readonly header: true } & (Part extends "key"
   ? { readonly key: true }
   : { readonly key?: false | undefined });
@@ -77,7 +81,8 @@ function checkOptions(options: AnyOptions, schema: Schema | undefined): void {
   }
   if (id !== undefined) wholeNumber("id", id, 0);
   if (id !== undefined && register) throw new TypeError("Give either id or register, not both.");
-  (id === undefined ? requireSubject : subjectOf)(schema, options);
+  if (id === undefined) requireSubject(schema, options);
+  else subjectOf(schema, options);
 }
 
 function inputOf(source: SchemaSource): SchemaInput {
@@ -85,7 +90,7 @@ function inputOf(source: SchemaSource): SchemaInput {
   return "schema" in source ? source : { schema: schemaText(source) };
 }
 
-/** What the registry knows the schema by. */
+/** Finds the schema's id, guid and rules in the registry, and registers it if the options allow that. */
 async function identityOf(
   client: RegistryClient,
   source: SchemaSource,
@@ -105,12 +110,12 @@ async function identityOf(
   const [subject, input] = [requireSubject(schema, options), inputOf(source)];
   const exact = await client.lookUp(subject, input);
   if (exact) return exact;
-  if (!input.metadata) for await (const version of versionsLike(client, subject, schema)) return version;
+  if (!input.metadata) for await (const version of versionsWithMeaning(client, subject, schema)) return version;
   if (options.register) {
-    const made = await client.registration(subject, input);
-    if (made.guid !== undefined) return made;
+    const registered = await client.registration(subject, input);
+    if (registered.guid !== undefined) return registered;
     // A new version may inherit rules, which an older registry leaves out of its answer. A replica may lag behind.
-    return (await unless([NO_SCHEMA], client.schema(made.id, { subject }))) ?? made;
+    return (await unless([NO_SCHEMA], client.schema(registered.id, { subject }))) ?? registered;
   }
   const advice = protocol
     ? `Run \`avrolve publish\`. ${listingAdvice(protocol.name, schema, subject)}`
@@ -122,7 +127,7 @@ async function identityOf(
   );
 }
 
-/** The bytes that name the schema, before a value or in a header. */
+/** Gives the bytes that identify the schema, before a value or in a header. */
 async function prefixFor(
   client: RegistryClient,
   source: SchemaSource,
@@ -138,7 +143,7 @@ async function prefixFor(
   return prefixOf(id);
 }
 
-/** A copy, with headers of its own. */
+/** Copies a message and its headers. */
 function messageFrom(given: unknown): { readonly headers: Record<string, unknown> } {
   const message = (typeof given === "number" ? {} : given) as { readonly headers?: unknown };
   const isRecord = (one: unknown): one is object =>
@@ -150,7 +155,7 @@ function messageFrom(given: unknown): { readonly headers: Record<string, unknown
   );
 }
 
-/** The next call may overwrite what it gives. */
+/** The next call to the encoder may overwrite the bytes that it returns. */
 function encoderOf(source: SchemaSource, target: Target, values: ValueOptions): (value: unknown) => Uint8Array {
   // Generated code needs no compiling, but has its options built in.
   const generated = Object.keys(values).length === 0 ? protocolIn(source) : undefined;
@@ -164,11 +169,11 @@ function encoderOf(source: SchemaSource, target: Target, values: ValueOptions): 
 
 export interface PayloadEncoder {
   readonly prefix: Uint8Array;
-  /** The next call may overwrite what it gives. */
+  /** The next call to the encoder may overwrite the bytes that it returns. */
   readonly encode: (value: unknown) => Uint8Array;
 }
 
-/** For a writer, which asks the registry as it opens and then encodes without waiting. */
+/** Opens an encoder for a stream writer, which asks the registry once and then encodes synchronously. */
 export async function openEncoder(
   client: RegistryClient,
   source: SchemaSource,
@@ -182,7 +187,10 @@ export async function openEncoder(
   return { prefix, encode: (value) => payloadOf(target.written, encode(value)) };
 }
 
-/** Writes a protocol's current version in Confluent's wire format. The registry is asked once, for the first value. */
+/**
+ * Creates a serializer that writes a protocol's current version in Confluent's wire format. It asks the registry once,
+ * for the first value.
+ */
 export function createSerializer<T>(
   client: RegistryClient,
   protocol: Protocol<T, never>,
@@ -198,7 +206,7 @@ export function createSerializer<T>(
   protocol: Protocol<T, never>,
   options: ProtocolOptions & InHeader<"key">,
 ): HeaderSerializer<T, "key">;
-/** The same, for a schema that is met at run time. */
+/** Creates a serializer for a schema that has no generated code. */
 export function createSerializer<T = unknown>(
   client: RegistryClient,
   schema: UntypedSchema,
@@ -216,7 +224,7 @@ export function createSerializer<T = unknown>(
 ): HeaderSerializer<T, "key">;
 export function createSerializer(client: RegistryClient, source: SchemaSource, settings: AnyOptions): unknown {
   checkArguments(client, settings);
-  // They are read again for the first value, and the caller may change its object meanwhile.
+  // The options are read again for the first value, and the caller may change its object before that.
   const options = { ...settings };
   const values = valueOptionsIn(options, OPTIONS);
   const { target, resolved } = ownSchema(client, source, options, values);
@@ -236,7 +244,7 @@ export function createSerializer(client: RegistryClient, source: SchemaSource, s
     if (value === null) return null;
     if (ready) return ready.frame(encode!(value));
     encode ??= encoderOf(source, await resolved(), values);
-    // Before the look-up, as the caller may go on to change the value.
+    // The value is encoded before the look-up, since the caller may change it in the meantime.
     const avro = copyOf(encode(value));
     ready = await prepare();
     return ready.frame(avro);

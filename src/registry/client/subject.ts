@@ -1,4 +1,4 @@
-// Which subject a protocol belongs under, and which of its versions the protocol is.
+// Names the subject of a schema, and finds the schema among that subject's versions.
 import { SchemaError } from "../../schema/error.js";
 import { meaningDigest } from "../../schema/meaning.js";
 import { isNamed, type Schema } from "../../schema/model.js";
@@ -8,25 +8,25 @@ import type { RegistryClient } from "./client.js";
 import { contextOf, namesContext } from "./context.js";
 import { NO_SUBJECT, NO_VERSION, RegistryError, unless } from "./error.js";
 import { requireFlags } from "./options.js";
-import { parseRegistered } from "./resolve.js";
+import { parseRegistered } from "./references.js";
 
 export interface SubjectOptions {
-  /** It may name a context, as in ":.staging:orders", and so may `subject`. */
+  /** The Kafka topic. It may name a context, as in ":.staging:orders". */
   readonly topic?: string | undefined;
-  /** Default false. Whether these are the messages' keys, not their values. */
+  /** Whether this is for the keys of messages instead of their values. Default: false. */
   readonly key?: boolean | undefined;
   /**
-   * Default "topic": the subject is `<topic>-value` or `<topic>-key`. With "record" it is the record's full name, and
-   * with "topic-record", `<topic>-<full name>`.
+   * How the subject is named. With "topic", the default, it is `<topic>-value` or `<topic>-key`. With "record" it is
+   * the record's full name, and with "topic-record" it is `<topic>-<full name>`.
    */
   readonly strategy?: "topic" | "record" | "topic-record" | undefined;
-  /** The subject itself, in place of the three above. */
+  /** The subject, instead of deriving it from `topic`, `key` and `strategy`. It may name a context. */
   readonly subject?: string | undefined;
 }
 
 export const SUBJECT_OPTIONS = ["topic", "key", "strategy", "subject"];
 
-/** Undefined where the options name none. Without a schema, one that takes the record's name is its context alone. */
+/** Gives the subject that the options name, if any. Without a schema, a record strategy gives just the context. */
 export function subjectOf(
   schema: Schema | undefined,
   { topic, key, strategy, subject }: SubjectOptions,
@@ -50,12 +50,12 @@ export function requireSubject(schema: Schema | undefined, options: SubjectOptio
   return subject;
 }
 
-/** Where `publish` registers a protocol whose settings list no subjects. */
+/** Gives the subject under which `publish` registers a protocol whose settings list no subjects. */
 export function defaultSubject(protocol: string, schema: Schema): string {
   return isNamed(schema) ? schema.fullName : protocol;
 }
 
-/** A client does not see the config, so it cannot tell whether `publish` would reach its subject. */
+/** Advises on listing a subject in the config. A client cannot see the config to tell whether that is needed. */
 export function listingAdvice(protocol: string, schema: Schema, subject: string): string {
   const usual = defaultSubject(protocol, schema);
   const [list, wanted] = [`settings.${protocol}.subjects`, JSON.stringify(subject)];
@@ -63,12 +63,12 @@ export function listingAdvice(protocol: string, schema: Schema, subject: string)
   return `That registers under ${JSON.stringify(usual)} by default, so first add ${wanted} to ${list} in the config, if it is not there.`;
 }
 
-/** The subject that holds one version of a protocol alone, beside the one that holds them all. */
+/** Names the subject that holds a single version of a protocol, beside the subject that holds them all. */
 export function versionSubject(subject: string, version: number): string {
   return `${subject}@v${version}`;
 }
 
-/** The other way round. Undefined for a name of another form. */
+/** Reverses `versionSubject`. It gives undefined for a name of another form. */
 export function baseSubject(subject: string): string | undefined {
   return /^(.+)@v-?\d+$/.exec(subject)?.[1];
 }
@@ -84,8 +84,8 @@ export async function meaningOf(client: RegistryClient, version: SubjectVersion)
   }
 }
 
-/** Newest first. A registry tells schemas apart by their docs, which may be edited after a release. */
-export async function* versionsLike(
+/** Yields the versions that mean the same as the schema, newest first. A look-up would miss those whose docs differ. */
+export async function* versionsWithMeaning(
   client: RegistryClient,
   subject: string,
   schema: Schema,

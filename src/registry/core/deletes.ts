@@ -1,15 +1,15 @@
-// Where a delete is wrong in two ways, it is refused for the one that Confluent names.
+// Deletes versions, subjects and contexts. If a delete is wrong in two ways, it gets the error that Confluent gives.
 import { DEFAULT_CONTEXT, joinSubject } from "../client/context.js";
 import { ALL, ANY, FIRST, LIVE, type Tables, type VersionRow } from "../storage/tables.js";
-import { CODES, noSubject, noVersion, ApiError } from "./errors.js";
-import { requireUnreferenced } from "./referrers.js";
+import { ApiError, CODES, noSubject, noVersion } from "./errors.js";
+import { requireUnreferenced } from "./references.js";
 import { requireWritable, settingsInForce, versionsIn } from "./settings.js";
 import type { Transaction } from "./transactions.js";
 
 const SOFT_FIRST = "is not soft-deleted. Delete it without permanent=true first.";
 const ALREADY = "is already soft-deleted. Set permanent=true to remove it for good.";
 
-/** It reads no schema's text, so that a damaged one can be deleted. */
+/** Lists a subject's versions without reading their texts, so that a damaged one can be deleted. */
 async function allVersions(tables: Tables, subject: string): Promise<VersionRow[]> {
   const all = await tables.versions(subject, ANY, ALL);
   if (all.length === 0) throw noSubject(subject);

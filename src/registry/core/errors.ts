@@ -33,12 +33,12 @@ export const CODES = {
   timeout: 50002,
 } as const;
 
-/** What the server answers in place of a result: a refusal, or a failure of the database. */
+/** An error response of the API, for a refused request or a failure of the database. */
 export class ApiError extends Error {
   override readonly name = "ApiError";
-  /** The answer's `error_code`. */
+  /** The `error_code` of the response. */
   readonly code: number;
-  /** The HTTP status: the code's first three digits. */
+  /** The HTTP status, which is the first three digits of the code. */
   readonly status: number;
 
   constructor(code: number, message: string, options?: ErrorOptions) {
@@ -48,7 +48,7 @@ export class ApiError extends Error {
   }
 }
 
-/** A text that is no schema, or none that may be registered. */
+/** The submitted text is not a schema, or not one that may be registered. */
 export class InvalidSchema extends ApiError {
   readonly problems: readonly Finding[];
 

@@ -3,8 +3,8 @@ import type { SchemaMetadata } from "../client/answers.js";
 import type { Metadata } from "../storage/schema-row.js";
 import type { Config } from "./types.js";
 
-/** Holds the version's own number, so that a schema can come back as a new version with a new id. */
-const STAMP = "confluent:version";
+/** This property holds the version's number, so that a schema can be registered again with a new version and id. */
+const VERSION_PROPERTY = "confluent:version";
 const RESERVED = "confluent:reserved";
 
 const sortedSet = (names: readonly string[]): string[] => [...new Set(names)].sort();
@@ -23,7 +23,7 @@ export function propertyOf({ properties = {} }: Metadata = {}, key: string): str
   return Object.hasOwn(properties, key) ? properties[key] : undefined;
 }
 
-/** Key by key. A key's list of tags is replaced, not joined. */
+/** Merges metadata key by key. A key's list of tags is replaced, not joined. */
 function merged(under: Metadata | undefined, over: Metadata | undefined): Metadata | undefined {
   if (!under || !over) return over ?? under;
   return canonicalMetadata({
@@ -33,23 +33,25 @@ function merged(under: Metadata | undefined, over: Metadata | undefined): Metada
   });
 }
 
-export function configured(own: Metadata | undefined, config: Config): Metadata | undefined {
+export function withConfigMetadata(own: Metadata | undefined, config: Config): Metadata | undefined {
   return merged(merged(config.defaultMetadata, own), config.overrideMetadata);
 }
 
-export function stamped(metadata: Metadata | undefined, version: number): Metadata | undefined {
-  return merged(metadata, { properties: { [STAMP]: String(version) } });
+export function withVersionProperty(metadata: Metadata | undefined, version: number): Metadata | undefined {
+  return merged(metadata, { properties: { [VERSION_PROPERTY]: String(version) } });
 }
 
-export function isStamped(metadata: Metadata | undefined): boolean {
-  return propertyOf(metadata, STAMP) !== undefined;
+export function hasVersionProperty(metadata: Metadata | undefined): boolean {
+  return propertyOf(metadata, VERSION_PROPERTY) !== undefined;
 }
 
-/** Whether metadata that was sent finds that of a stored version. One of the two may lack the stamp. */
-export function findsMetadata(sent: Metadata | undefined, stored: Metadata | undefined, version: number): boolean {
+/** Whether submitted metadata matches that of a stored version. One of the two may lack the version property. */
+export function matchesMetadata(sent: Metadata | undefined, stored: Metadata | undefined, version: number): boolean {
   const same = (a: Metadata | undefined, b: Metadata | undefined): boolean => JSON.stringify(a) === JSON.stringify(b);
-  if (isStamped(sent) === isStamped(stored)) return same(sent, stored);
-  return isStamped(sent) ? same(sent, stamped(stored, version)) : same(stamped(sent, 0), stamped(stored, 0));
+  if (hasVersionProperty(sent) === hasVersionProperty(stored)) return same(sent, stored);
+  return hasVersionProperty(sent)
+    ? same(sent, withVersionProperty(stored, version))
+    : same(withVersionProperty(sent, 0), withVersionProperty(stored, 0));
 }
 
 export function reservedFields(metadata: Metadata | undefined): string[] {

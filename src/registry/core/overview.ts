@@ -1,25 +1,25 @@
 import type { Level } from "../../compat/level.js";
 import { ALL, ANY, type VersionRow } from "../storage/tables.js";
-import { settingsInForce, unaliased } from "./settings.js";
+import { settingsInForce, resolveAlias } from "./settings.js";
 import type { Transaction } from "./transactions.js";
 import type { Mode } from "./types.js";
 
 export interface VersionSummary {
   readonly version: number;
-  /** In the subject's context. */
+  /** The id belongs to the subject's context. */
   readonly id: number;
   readonly deleted: boolean;
 }
 
-/** A subject itself, even where an alias hides it from Confluent's routes. The settings are those in force. */
+/** A subject's own versions, even if an alias hides it from Confluent's routes, with the settings that apply to it. */
 export interface Overview {
-  /** As the registry spells it. */
+  /** The name is qualified outside the default context. */
   readonly subject: string;
-  /** Oldest first. None for an unknown subject. */
+  /** The oldest version comes first. The list is empty for an unknown subject. */
   readonly versions: readonly VersionSummary[];
   readonly level: Level;
   readonly mode: Mode;
-  /** The subject that clients reach under this one's name. */
+  /** If the subject is an alias, this is its target. */
   readonly alias?: string;
   readonly compatibilityGroup?: string;
   readonly protectReaders?: true;
@@ -32,7 +32,7 @@ export function summaryOf({ version, id, deleted }: VersionRow): VersionSummary 
 export async function overviewOf(transaction: Transaction, subject: string): Promise<Overview> {
   const { tables } = transaction;
   const { config, mode, protectsReaders } = await settingsInForce(transaction, subject);
-  const target = await unaliased(tables, subject);
+  const target = await resolveAlias(tables, subject);
   return {
     subject,
     versions: (await tables.versions(subject, ANY, ALL)).map(summaryOf),

@@ -1,12 +1,12 @@
 import type { SchemaReference as Reference } from "../client/answers.js";
 import { subjectWithin } from "../client/context.js";
 import { referencesOf, type SchemaRow } from "../storage/schema-row.js";
-import type { Entry, Tables, VersionKey } from "../storage/tables.js";
-import type { Source } from "./analyse.js";
-import { CODES, ApiError } from "./errors.js";
+import { type Entry, LIVE, type Tables, type VersionKey, type Visibility } from "../storage/tables.js";
+import type { Source } from "./analysis/stored-form.js";
+import { ApiError, CODES } from "./errors.js";
 import { MAX_REFERENCE_DEPTH, MAX_REFERENCED_LENGTH, MAX_REFERENCES } from "./limits.js";
 
-/** Where a reference of a schema in this context leads. It follows no alias, and never falls through to a namesake. */
+/** Resolves a reference of a schema in this context. It follows no alias, and never falls back to another context. */
 export function targetOf(context: string, reference: Reference): Reference & VersionKey {
   return { ...reference, subject: subjectWithin(context, reference.subject) };
 }
@@ -25,7 +25,7 @@ export class ReferenceReader {
     this.tables = tables;
   }
 
-  /** With -1 replaced by the latest version. */
+  /** Replaces the version -1 in references by the number of the latest version. */
   async pin(context: string, references: readonly Reference[]): Promise<Reference[]> {
     const pinned: Reference[] = [];
     for (const reference of references) {
@@ -38,7 +38,7 @@ export class ReferenceReader {
     return pinned;
   }
 
-  /** Sorted, and each once. They stay as they are where that would let another of two with one name win. */
+  /** Sorts references and drops duplicates, unless that would change which of two references with one name wins. */
   async normalized(context: string, references: readonly Reference[]): Promise<readonly Reference[]> {
     const order = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
     const distinct = new Map(references.map((reference) => [JSON.stringify(reference), reference]));
@@ -56,7 +56,7 @@ export class ReferenceReader {
     }
   }
 
-  /** Depth first; of two references with one name, the first counts. */
+  /** Collects a text with all that it refers to, depth first. Of two references with one name, the first wins. */
   async source(context: string, text: string, direct: readonly Reference[]): Promise<Source> {
     const found = new Map<string, Source["references"][number]>();
     let length = 0;
@@ -64,7 +64,7 @@ export class ReferenceReader {
       new ApiError(CODES.tooLarge, `The references exceed the limit of ${limit}. Inline or drop some types.`);
     const follow = async (within: string, references: readonly Reference[], depth: number): Promise<void> => {
       for (const reference of references) {
-        // Even one that lost to another of its name must exist, since it is stored.
+        // Even a reference that lost to another of its name must exist, since it is stored.
         const target = await this.target(within, reference);
         if (found.has(reference.name)) continue;
         if (depth > MAX_REFERENCE_DEPTH) throw tooLarge(`${MAX_REFERENCE_DEPTH} in a chain`);
@@ -93,5 +93,33 @@ export class ReferenceReader {
     if (!target) throw unusable(reference, "does not exist. Register it first");
     this.targets.set(key, target);
     return target;
+  }
+}
+
+const MAX_NAMED_REFERRERS = 10;
+
+const describeVersion = ({ subject, version }: VersionKey): string => `version ${version} of subject '${subject}'`;
+
+/**
+ * Throws if a version is referenced. Live referrers block a soft delete, and all referrers block a permanent one. Those
+ * in `deletedSubject` never block, since they are deleted too.
+ */
+export async function requireUnreferenced(
+  tables: Tables,
+  targets: readonly VersionKey[],
+  blocking: Visibility,
+  deletedSubject?: string,
+): Promise<void> {
+  for (const target of targets) {
+    const referrers = (await tables.referrers(target, blocking))
+      .filter(({ subject }) => subject !== deletedSubject)
+      .map(describeVersion);
+    if (referrers.length === 0) continue;
+    const more = referrers.length > MAX_NAMED_REFERRERS ? ` and ${referrers.length - MAX_NAMED_REFERRERS} more` : "";
+    throw new ApiError(
+      CODES.referenced,
+      `There are references to ${describeVersion(target)}, from ${referrers.slice(0, MAX_NAMED_REFERRERS).join(", ")}${more}. ` +
+        `Delete those ${blocking === LIVE ? "" : "permanently "}first.`,
+    );
   }
 }

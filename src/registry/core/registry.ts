@@ -5,7 +5,28 @@ import { openDatabase } from "../storage/open.js";
 import type { AnnouncementKey } from "../storage/reader-tables.js";
 import type { SchemaKey } from "../storage/schema-row.js";
 import { ANY, LIVE, type VersionKey } from "../storage/tables.js";
-import { answerOf, formatted, without, withGuidAsShown } from "./answers.js";
+import { deleteContext, deleteSubject, deleteVersion } from "./deletes.js";
+import { ApiError, CODES } from "./errors.js";
+import { MAX_PAGE, READER_LIMITS, type ReaderLimits, TIME_LIMIT_MS } from "./limits.js";
+import { type Overview, overviewOf } from "./overview.js";
+import { answerOf, formatted, withGuidAsShown, without } from "./queries/answers.js";
+import {
+  idsOfGuid,
+  requireEntry,
+  requireGuid,
+  requireHolder,
+  requireSubject,
+  requireWithMetadata,
+} from "./queries/entries.js";
+import { IdCache } from "./queries/id-cache.js";
+import { listSchemas, listSubjects, type SchemasQuery, type SubjectsQuery } from "./queries/lists.js";
+import { Announcements } from "./readers/announcements.js";
+import { listReaders } from "./readers/list.js";
+import { readership } from "./readers/readership.js";
+import { lookUp } from "./registration/candidate.js";
+import { testCompatibility } from "./registration/compatibility.js";
+import { dryRun } from "./registration/dry-run.js";
+import { prepare, register, retag } from "./registration/register.js";
 import {
   announcementOf,
   configChangeOf,
@@ -14,13 +35,7 @@ import {
   readerToken,
   submissionOf,
   tagRequestOf,
-} from "./bodies.js";
-import { BodyCache } from "./body-cache.js";
-import { lookUp } from "./candidate.js";
-import { testCompatibility } from "./compatibility.js";
-import { deleteContext, deleteSubject, deleteVersion } from "./deletes.js";
-import { idsOfGuid, requireEntry, requireGuid, requireHolder, requireSubject, requireWithMetadata } from "./entries.js";
-import { ApiError, CODES } from "./errors.js";
+} from "./requests/bodies.js";
 import {
   contextIn,
   idOf,
@@ -31,33 +46,48 @@ import {
   subjectOf,
   versionOf,
   visibilityOf,
-} from "./input.js";
-import { MAX_PAGE, READER_LIMITS, type ReaderLimits, TIME_LIMIT_MS } from "./limits.js";
-import { listSchemas, listSubjects, type SchemasQuery, type SubjectsQuery } from "./lists.js";
-import { type Overview, overviewOf } from "./overview.js";
-import { Announcements } from "./readers/announcements.js";
-import { listReaders } from "./readers/list.js";
-import { readership } from "./readers/readership.js";
-import { prepare, register, retag } from "./register.js";
-import { rehearse } from "./rehearsal.js";
+} from "./requests/parameters.js";
 import { type Matches, search, type SearchQuery } from "./search.js";
-import { deleteConfig, deleteMode, getConfig, ownMode, setConfig, setMode } from "./settings.js";
-import { settingsInForce, storedSettings, unaliased } from "./settings.js";
-import { asApiError, type Done, type Transaction, Transactions } from "./transactions.js";
-import type { Config, ConfigAnswer, Flags, Format, Lists, Mode, Page, Rehearsal, SchemaAnswer } from "./types.js";
-import type { StoredSettings, SubjectVersion, Texts, Verdict, VersionSelector } from "./types.js";
+import {
+  deleteConfig,
+  deleteMode,
+  getConfig,
+  ownMode,
+  resolveAlias,
+  setConfig,
+  setMode,
+  settingsInForce,
+  storedSettings,
+} from "./settings.js";
+import { asApiError, type FinishedJobs, type Transaction, Transactions } from "./transactions.js";
+import type {
+  Config,
+  ConfigAnswer,
+  Flags,
+  Format,
+  Lists,
+  Mode,
+  Page,
+  Rehearsal,
+  SchemaAnswer,
+  StoredSettings,
+  SubjectVersion,
+  Texts,
+  Verdict,
+  VersionSelector,
+} from "./types.js";
 
 export interface RegistryOptions {
-  /** For parsing and checking one request's schemas. */
+  /** The time allowed for parsing and checking the schemas of one request. */
   readonly timeLimitMs?: number;
-  /** The level where no config gives one. */
+  /** The compatibility level that applies if no config sets one. */
   readonly defaultLevel?: Level | undefined;
-  /** Where no config says, whether a version that a known reader cannot read is refused. */
+  /** Whether a version that a known reader cannot read is refused, if no config says. */
   readonly protectReaders?: boolean | undefined;
   readonly readerLimits?: Partial<ReaderLimits> | undefined;
 }
 
-/** One announcement, as a path and a sign-in name it. */
+/** Identifies an announcement by the request's path and the signed-in user. */
 interface Announcer {
   readonly subject: string;
   readonly announcement: string;
@@ -69,11 +99,11 @@ function keyOf({ subject, announcement, user = "" }: Announcer): AnnouncementKey
   return { subject: subjectOf(subject), owner: user, id: readerToken(announcement, "An announcement's id") };
 }
 
-/** An id's context, or a subject that holds it. */
+/** The `subject` parameter of a look-up by id, which is a context or a subject that holds the id. */
 type Hint = Texts<"subject">;
 type Registered = Omit<SubjectVersion, "subject">;
 
-/** `location` is a postgres:// URL, the path of a SQLite file, which is created if need be, or ":memory:". */
+/** `location` is a postgres:// URL, ":memory:", or the path of a SQLite file, which is created if need be. */
 export async function openRegistry(location: string, options: RegistryOptions = {}): Promise<Registry> {
   try {
     return new Registry(await openDatabase(location), options);
@@ -89,14 +119,14 @@ export async function openRegistry(location: string, options: RegistryOptions = 
  */
 export class Registry {
   private readonly transactions: Transactions;
-  private readonly bodies: BodyCache;
+  private readonly idCache: IdCache;
   private readonly announcements: Announcements;
 
   constructor(database: Database, options: RegistryOptions) {
     const { timeLimitMs = TIME_LIMIT_MS, defaultLevel = "BACKWARD", protectReaders = false, readerLimits } = options;
     this.transactions = new Transactions(database, timeLimitMs, { defaultLevel, protectReaders });
     this.announcements = new Announcements(this.transactions, { ...READER_LIMITS, ...readerLimits });
-    this.bodies = new BodyCache(this.transactions);
+    this.idCache = new IdCache(this.transactions);
   }
 
   /** GET /contexts */
@@ -113,7 +143,7 @@ export class Registry {
     await this.transactions.write(({ tables }) => deleteContext(tables, contextIn(context)));
   }
 
-  /** GET /subjects, in pieces. */
+  /** GET /subjects, in batches. */
   subjects(query: SubjectsQuery = {}): AsyncIterable<string[]> {
     return listSubjects(this.transactions, query);
   }
@@ -134,25 +164,25 @@ export class Registry {
   /** POST /subjects/{subject}/versions */
   async register(given: string, body: unknown, query: Flags<"normalize"> & Format = {}): Promise<Registered> {
     const [name, submission] = [subjectOf(given), submissionOf(body)];
-    const done: Done = [];
+    const finished: FinishedJobs = [];
     // Producers mostly repeat a registration, which needs no lock.
     const { target, known } = await this.transactions.read(async (transaction) => {
-      const subject = await unaliased(transaction.tables, name);
+      const subject = await resolveAlias(transaction.tables, name);
       const prepared = await prepare(transaction, subject, submission, query.normalize);
       return { target: subject, known: "known" in prepared && (await formatted(transaction, prepared.known, query)) };
-    }, done);
-    const rules = async (transaction: Transaction): Promise<SubjectVersion> => {
-      const subject = await unaliased(transaction.tables, name);
+    }, finished);
+    const operation = async (transaction: Transaction): Promise<SubjectVersion> => {
+      const subject = await resolveAlias(transaction.tables, name);
       return formatted(transaction, await register(transaction, subject, submission, query.normalize), query);
     };
-    return without(known || (await this.transactions.writeInTurn(target, rules, done)), "subject");
+    return without(known || (await this.transactions.writeQueued(target, operation, finished)), "subject");
   }
 
   /** POST /avrolve/check/{subject} */
-  rehearse(given: string, body: unknown, query: Flags<"normalize"> = {}): Promise<Rehearsal> {
-    const attempt = (advises: boolean): Promise<Rehearsal> =>
+  dryRun(given: string, body: unknown, query: Flags<"normalize"> = {}): Promise<Rehearsal> {
+    const attempt = (withReaderAdvice: boolean): Promise<Rehearsal> =>
       this.onSubject("read", given, (transaction, subject) =>
-        rehearse(transaction, subject, body, { ...query, advises }),
+        dryRun(transaction, subject, body, { ...query, withReaderAdvice }),
       );
     // Advice on readers that takes too long must not turn the answer into a refusal.
     return attempt(true).catch((error: unknown) => {
@@ -225,7 +255,7 @@ export class Registry {
     );
   }
 
-  /** GET /schemas, in pieces. */
+  /** GET /schemas, in batches. */
   schemas(query: SchemasQuery = {}): AsyncIterable<SubjectVersion[]> {
     return listSchemas(this.transactions, query);
   }
@@ -242,9 +272,9 @@ export class Registry {
     });
   }
 
-  /** The fast path: `schemaById` with no option but the hint, as JSON. */
+  /** This is the fast path of `schemaById`, for a request with no option but the hint. It gives cached JSON. */
   async schemaBodyById(id: number | string, hint?: string): Promise<string> {
-    return await this.bodies.get(idOf(id), hint);
+    return await this.idCache.get(idOf(id), hint);
   }
 
   /** GET /schemas/guids/{guid} */
@@ -274,8 +304,8 @@ export class Registry {
   versionsOfId(id: number | string, query: Hint & Flags<"deleted"> & Page = {}): Promise<VersionKey[]> {
     return this.transactions.read(async ({ tables }) => {
       const entry = await requireHolder(tables, idOf(id), subjectOf(query.subject));
-      const uses = await tables.uses(entry, visibilityOf(query), rangeOf(query));
-      return uses.map(({ subject, version }) => ({ subject, version }));
+      const versionsWithId = await tables.versionsWithId(entry, visibilityOf(query), rangeOf(query));
+      return versionsWithId.map(({ subject, version }) => ({ subject, version }));
     });
   }
 
@@ -387,7 +417,7 @@ export class Registry {
     return this.announcements.forget({ service: readerName(service, "The parameter service"), subject: scope, user });
   }
 
-  /** Keeps looking for readers that have fallen silent. Gives the function that stops that. */
+  /** Keeps looking for readers that have fallen silent, until the returned function is called. */
   watchReaders(onFailure: (error: unknown) => void): () => Promise<void> {
     return this.announcements.watch(onFailure);
   }
@@ -397,24 +427,19 @@ export class Registry {
     await this.transactions.counters();
   }
 
-  /** Whether no id was ever issued. */
-  isUnused(): Promise<boolean> {
-    return this.transactions.read(({ tables }) => tables.isUnused());
-  }
-
   close(): Promise<void> {
     return this.transactions.close();
   }
 
-  /** Runs the rules on the subject that a name stands for. */
+  /** Runs an operation in a transaction, on the subject that a name resolves to. */
   private async onSubject<T>(
     kind: "read" | "write",
     given: string,
-    rules: (transaction: Transaction, subject: string) => Promise<T>,
+    operation: (transaction: Transaction, subject: string) => Promise<T>,
   ): Promise<T> {
     const name = subjectOf(given);
     return this.transactions[kind](async (transaction) =>
-      rules(transaction, await unaliased(transaction.tables, name)),
+      operation(transaction, await resolveAlias(transaction.tables, name)),
     );
   }
 }

@@ -5,9 +5,9 @@ import { NAME_KINDS, type NameKind, termOf } from "../storage/name-index.js";
 import { holdersOf, namesUnder, subjectsWith, versionsWith } from "../storage/search.js";
 import { Tables, type VersionRow } from "../storage/tables.js";
 import { ApiError, CODES } from "./errors.js";
-import { contextIn, rangeOf, shown, UNSTORABLE } from "./input.js";
 import { MAX_NUMBER, MAX_PAGE } from "./limits.js";
 import { summaryOf, type VersionSummary } from "./overview.js";
+import { contextIn, describeValue, rangeOf, UNSTORABLE } from "./requests/parameters.js";
 import { aliasIn } from "./settings.js";
 import type { Page, Texts } from "./types.js";
 
@@ -35,7 +35,7 @@ export interface Matches {
   readonly fields: readonly NameMatch[];
 }
 
-/** Without a context, every one is searched. `only` names one list, and the page counts in each. */
+/** Without a context, all contexts are searched. `only` selects one of the lists, and the page applies to each list. */
 export type SearchQuery = Texts<"text" | "context" | "only"> & Page;
 
 const KINDS: readonly string[] = ["versions", "subjects", "types", "fields"] satisfies (keyof Matches)[];
@@ -62,7 +62,7 @@ async function* versions({ query, contexts, text }: Search): AsyncGenerator<Vers
   }
 }
 
-/** Those that start with the text come first. */
+/** Yields the matching subjects. Those that start with the text come first. */
 async function* subjects({ query, contexts, text }: Search): AsyncGenerator<SubjectMatch> {
   const passes = [...new Set([text, text.toLowerCase()])].map((prefix): [string, string[]] => [prefix, []]);
   if (text !== "") passes.push(["", text.split(/\s+/)]);
@@ -105,14 +105,17 @@ function textAndContextOf({ text: typed = "", context }: SearchQuery): { text: s
   return { text: named.name.trim(), context: named.context === EVERY_CONTEXT ? undefined : named.context };
 }
 
-/** It holds no transaction, so what is written meanwhile may or may not be found. */
+/** A search holds no transaction, so it may or may not find what is written while it runs. */
 export async function search(statement: Query, request: SearchQuery): Promise<Matches> {
   const { only, limit = 0 } = request;
   if (only !== undefined && !KINDS.includes(only)) {
-    throw new ApiError(CODES.malformed, `The parameter only is one of ${KINDS.join(", ")}, not ${shown(only)}.`);
+    throw new ApiError(
+      CODES.malformed,
+      `The parameter only is one of ${KINDS.join(", ")}, not ${describeValue(only)}.`,
+    );
   }
   const { text, context } = textAndContextOf(request);
-  // SQLite answers on this thread, so without the turns no other request would be read until the search ends.
+  // SQLite answers on this thread, so without yielding no other request would be read until the search ends.
   const query: Query = (sql, parameters) => nextTurn().then(() => statement(sql, parameters));
   const contexts = context ? [context] : await new Tables(query).contexts();
   const [size, offset] = rangeOf({ ...request, limit: limit > 0 ? limit : DEFAULT_LIMIT }, MAX_PAGE);
@@ -121,7 +124,9 @@ export async function search(statement: Query, request: SearchQuery): Promise<Ma
     const found: Match[] = [];
     let skipped = 0;
     for await (const match of (only ?? kind) === kind ? matches : []) {
-      if (skipped++ >= offset && found.push(match) === size) break;
+      if (skipped < offset) skipped++;
+      else found.push(match);
+      if (found.length === size) break;
     }
     return found;
   }

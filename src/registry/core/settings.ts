@@ -1,13 +1,30 @@
-// Configs and modes. A scope is a subject, or a context as a subject with an empty name.
+// Reads and changes configs and modes. A scope is a subject, or a context written as a subject with an empty name.
 import type { Level } from "../../compat/level.js";
 import { groupBy } from "../../schema/groups.js";
-import { contextOf, DEFAULT_CONTEXT, EVERY_CONTEXT, GLOBAL_CONTEXT } from "../client/context.js";
-import { joinSubject, splitSubject, subjectWithin } from "../client/context.js";
-import { ALL, ANY, DELETED, FIRST, LIVE, type Range, type SettingsRow, type Tables } from "../storage/tables.js";
-import type { VersionRow, Visibility } from "../storage/tables.js";
-import type { ConfigChange } from "./bodies.js";
-import { CODES, ApiError } from "./errors.js";
-import { requireUnreferenced } from "./referrers.js";
+import {
+  contextOf,
+  DEFAULT_CONTEXT,
+  EVERY_CONTEXT,
+  GLOBAL_CONTEXT,
+  joinSubject,
+  splitSubject,
+  subjectWithin,
+} from "../client/context.js";
+import {
+  ALL,
+  ANY,
+  DELETED,
+  FIRST,
+  LIVE,
+  type Range,
+  type SettingsRow,
+  type Tables,
+  type VersionRow,
+  type Visibility,
+} from "../storage/tables.js";
+import { ApiError, CODES } from "./errors.js";
+import { requireUnreferenced } from "./references.js";
+import type { ConfigChange } from "./requests/bodies.js";
 import type { Transaction } from "./transactions.js";
 import type { Config, ConfigAnswer, Mode, StoredSettings } from "./types.js";
 
@@ -21,7 +38,7 @@ export interface Settings {
 const GLOBAL = joinSubject(GLOBAL_CONTEXT);
 
 const isContext = (scope: string): boolean => splitSubject(scope).name === "";
-/** These answer with the defaults where nothing is set. */
+/** The default and the global context answer with the defaults if nothing is set. */
 const isTop = (scope: string): boolean => scope === "" || contextOf(scope) === GLOBAL_CONTEXT;
 const configOf = (row: SettingsRow | undefined): Config | undefined =>
   row?.config ? (JSON.parse(row.config) as Config) : undefined;
@@ -35,20 +52,20 @@ async function ownSettings(tables: Tables, scope: string): Promise<SettingsRow> 
   return (await tables.settings([scope]))[0] ?? { scope, config: null, mode: null };
 }
 
-/** The first entry wins whole: the scope's own, then its context's, then the global one. */
+/** The first config that exists applies as a whole: the scope's own, its context's, or the global one. */
 export async function settingsInForce(transaction: Transaction, scope: string): Promise<Settings> {
   const { tables, defaultLevel, protectReaders } = transaction;
   const scopes = [scope, joinSubject(contextOf(scope)), GLOBAL];
   const rows = (await tables.settings(scopes)).sort((a, b) => scopes.indexOf(a.scope) - scopes.indexOf(b.scope));
   const configs = rows.flatMap((row) => configOf(row) ?? []);
   const modes = rows.flatMap(({ mode }) => (mode ?? []) as Mode | []);
-  // Confluent gives an entry without a level the default one. So setting `normalize` would end a stricter check.
+  // Confluent gives a config without a level the default one, so setting `normalize` there would end a stricter check.
   const inherited = configs.find(({ compatibility }) => compatibility)?.compatibility;
   const compatibility = configs[0]?.compatibility ?? (inherited === "NONE" ? undefined : inherited) ?? defaultLevel;
   return {
     config: { ...configs[0], compatibility },
     mode: modes.find((mode) => mode === "READONLY_OVERRIDE") ?? modes[0] ?? "READWRITE",
-    // Giving a subject a level of its own must not end this in silence.
+    // Giving a subject a level of its own must not silently end this protection.
     protectsReaders: configs.find((one) => one.protectReaders !== undefined)?.protectReaders ?? protectReaders,
   };
 }
@@ -64,12 +81,12 @@ export function aliasIn(row: SettingsRow | undefined): string | undefined {
   return row && alias ? subjectWithin(contextOf(row.scope), alias) : undefined;
 }
 
-/** An alias is followed once, and hides any subject of its own name. */
-export async function unaliased(tables: Tables, subject: string): Promise<string> {
+/** Resolves an alias. An alias is followed only once, and hides any subject of its own name. */
+export async function resolveAlias(tables: Tables, subject: string): Promise<string> {
   return aliasIn((await tables.settings([subject]))[0]) ?? subject;
 }
 
-/** The aliases whose own names have the prefix, by the subject that they stand for. */
+/** Gives the aliases whose own names have the prefix, grouped by their targets. */
 export async function aliasesUnder(tables: Tables, prefix: string): Promise<Map<string, string[]>> {
   const { context, name } = splitSubject(prefix);
   const rows = (await tables.settingsUnder(context === EVERY_CONTEXT ? "" : joinSubject(context, name))).filter(
@@ -90,7 +107,7 @@ export async function storedSettings(tables: Tables): Promise<StoredSettings[]> 
   }));
 }
 
-/** `unsetCode` is for a scope without a config of its own. Without it, the one in force is given. */
+/** Gives a scope's config. If it has none, this throws `unsetCode`, or without that gives the inherited one. */
 export async function getConfig(transaction: Transaction, scope: string, unsetCode?: number): Promise<ConfigAnswer> {
   if (unsetCode !== undefined && (await ownSettings(transaction.tables, scope)).config === null) {
     if (isTop(scope)) return { compatibilityLevel: transaction.defaultLevel };
@@ -106,9 +123,10 @@ export async function setConfig(
   change: ConfigChange,
   echoedLevel?: Level,
 ): Promise<Config> {
-  const [own, settings] = [await ownSettings(transaction.tables, scope), await settingsInForce(transaction, scope)];
+  const own = await ownSettings(transaction.tables, scope);
+  const settings = await settingsInForce(transaction, scope);
   requireWritable(scope, settings);
-  // Confluent answers both of these with success, and they have no effect.
+  // Confluent accepts both of the following mistakes and ignores them.
   if (echoedLevel && echoedLevel !== settings.config.compatibility) {
     throw new ApiError(CODES.badLevel, 'A level is set with "compatibility". Only answers say "compatibilityLevel".');
   }
@@ -117,7 +135,7 @@ export async function setConfig(
   }
   const members = Object.entries({ ...configOf(own), ...change });
   const config = Object.fromEntries(members.filter(([, value]) => value !== null)) as Config;
-  // An empty text is answered once, and then counts as none.
+  // An empty string is echoed in the response, and then counts as unset.
   const stored = Object.fromEntries(Object.entries(config).filter(([, value]) => value !== ""));
   await transaction.tables.putSettings({ ...own, config: JSON.stringify(stored) });
   return config;
@@ -130,14 +148,14 @@ export async function deleteConfig(transaction: Transaction, scope: string): Pro
   return config;
 }
 
-/** `unsetCode` is for a scope without a mode of its own. */
+/** Gives a scope's own mode, or throws `unsetCode` if it has none. */
 export async function ownMode(tables: Tables, scope: string, unsetCode: number): Promise<Mode> {
   const { mode } = await ownSettings(tables, scope);
   if (mode !== null || isTop(scope)) return (mode ?? "READWRITE") as Mode;
   throw new ApiError(unsetCode, `${describeScope(scope)} has no mode of its own.`);
 }
 
-/** A subject's, a context's, or in the global context everyone's. */
+/** Lists the versions of a subject or a context. For the global context, it lists those of all contexts. */
 export function versionsIn(tables: Tables, scope: string, visibility: Visibility, range: Range): Promise<VersionRow[]> {
   if (!isContext(scope)) return tables.versions(scope, visibility, range);
   const context = scope === GLOBAL ? EVERY_CONTEXT : contextOf(scope);
@@ -169,7 +187,7 @@ export async function setMode(
   await tables.putSettings({ ...(await ownSettings(tables, scope)), mode });
 }
 
-/** Gives the mode that the scope had. With `recursive`, the subjects of a context lose their own too. */
+/** Deletes a scope's mode, and gives what it was. With `recursive`, the subjects of a context lose their modes too. */
 export async function deleteMode(tables: Tables, scope: string, recursive = false): Promise<Mode | undefined> {
   const own = await ownSettings(tables, scope);
   const mode =

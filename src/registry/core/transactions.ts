@@ -4,30 +4,33 @@ import { type Database, type Parameter, type Query, StorageError } from "../stor
 import { refuseNewerLayout } from "../storage/migrations.js";
 import { ReaderTables } from "../storage/reader-tables.js";
 import { type Counters, Tables } from "../storage/tables.js";
-import { analyse, type Job, type Kind, type Outcome, type Result } from "./analyse.js";
-import { Analyser } from "./analyser.js";
-import { CODES, ApiError, InvalidSchema } from "./errors.js";
+import { analyse, type Job, type Kind, type Outcome, type Result } from "./analysis/analyse.js";
+import { AnalysisThread } from "./analysis/thread.js";
+import { ApiError, CODES, InvalidSchema } from "./errors.js";
 
-/** What holds where no config says otherwise. */
+/** The settings that apply if no config says otherwise. */
 export interface Defaults {
   readonly defaultLevel: Level;
   readonly protectReaders: boolean;
 }
 
-/** What the rules work with. They may be run again from the start, so they change nothing but the tables. */
+/** An operation on a transaction may be run again from the start, so it must change nothing but the tables. */
 export interface Transaction extends Defaults {
   readonly tables: Tables;
   readonly readers: ReaderTables;
   readonly analyse: <K extends Kind>(job: Job<K>) => Result<K>;
 }
 
-type Rules<T> = (transaction: Transaction) => Promise<T>;
+type Operation<T> = (transaction: Transaction) => Promise<T>;
 
-/** The jobs that one request has had done, which its transactions share. */
-export type Done = [Job, Outcome][];
+/** The analysis jobs that have been run for one request, with their outcomes. The request's transactions share them. */
+export type FinishedJobs = [Job, Outcome][];
 
 const MAX_ATTEMPTS = 100;
-/** In characters. Defaults can cost the square of this, so it is low. */
+/**
+ * A job with more characters than this runs on another thread. The limit is low, since checking defaults can take
+ * quadratic time.
+ */
 const MAX_INLINE_LENGTH = 4 * 1024;
 const MAX_ORDINARY_LENGTH = 128 * 1024;
 
@@ -45,7 +48,7 @@ function resultOf<K extends Kind>(outcome: Outcome): Result<K> {
   return outcome.result;
 }
 
-/** Leaves a transaction, so that no lock is held while a large job runs. */
+/** This is thrown to leave a transaction, so that no lock is held while a large job runs. */
 class Postponed extends Error {
   readonly job: Job;
 
@@ -67,53 +70,53 @@ export function asApiError(error: unknown): unknown {
 export class Transactions {
   private readonly database: Database;
   private readonly defaults: Defaults;
-  /** Two threads, so that a huge job does not hold up the ordinary ones. */
-  private readonly ordinary: Analyser;
-  private readonly huge: Analyser;
-  private readonly turns = new Map<string, Promise<unknown>>();
+  /** There are two threads, so that a huge job does not hold up the ordinary ones. */
+  private readonly ordinary: AnalysisThread;
+  private readonly huge: AnalysisThread;
+  private readonly queues = new Map<string, Promise<unknown>>();
 
   constructor(database: Database, timeLimitMs: number, defaults: Defaults) {
     this.database = database;
     this.defaults = defaults;
-    this.ordinary = new Analyser(timeLimitMs);
-    this.huge = new Analyser(timeLimitMs);
+    this.ordinary = new AnalysisThread(timeLimitMs);
+    this.huge = new AnalysisThread(timeLimitMs);
   }
 
-  read<T>(rules: Rules<T>, done: Done = []): Promise<T> {
-    return this.run("read", rules, done);
+  read<T>(operation: Operation<T>, finished: FinishedJobs = []): Promise<T> {
+    return this.run("read", operation, finished);
   }
 
-  write<T>(rules: Rules<T>, done: Done = []): Promise<T> {
+  write<T>(operation: Operation<T>, finished: FinishedJobs = []): Promise<T> {
     return this.writeReaders(async (transaction) => {
-      const result = await rules(transaction);
+      const result = await operation(transaction);
       await transaction.tables.nextGeneration();
       return result;
-    }, done);
+    }, finished);
   }
 
-  /** A write that leaves the generation as it is, since no cached answer depends on readers. */
-  writeReaders<T>(rules: Rules<T>, done: Done = []): Promise<T> {
-    const guarded: Rules<T> = async (transaction) => {
+  /** Writes without changing the generation, since no cached response depends on readers. */
+  writeReaders<T>(operation: Operation<T>, finished: FinishedJobs = []): Promise<T> {
+    const guarded: Operation<T> = async (transaction) => {
       // A newer server may have migrated the database since this one started.
       refuseNewerLayout((await transaction.tables.counters()).layout);
-      return rules(transaction);
+      return operation(transaction);
     };
-    return this.run("write", guarded, done);
+    return this.run("write", guarded, finished);
   }
 
-  /** A job outside any transaction. */
+  /** Runs a job outside any transaction. */
   async analyse<K extends Kind>(given: Job<K>): Promise<Result<K>> {
     const job = given as Job;
     return resultOf<K>(lengthOf(job) > MAX_INLINE_LENGTH ? await this.onThread(job) : analyse(job));
   }
 
-  /** Writes to one subject take turns. Side by side, each would void the checks that the others had under way. */
-  async writeInTurn<T>(subject: string, rules: Rules<T>, done: Done): Promise<T> {
-    const result = Promise.resolve(this.turns.get(subject)).then(() => this.write(rules, done));
+  /** Queues the writes to one subject. If they ran concurrently, each would invalidate the checks of the others. */
+  async writeQueued<T>(subject: string, operation: Operation<T>, finished: FinishedJobs): Promise<T> {
+    const result = Promise.resolve(this.queues.get(subject)).then(() => this.write(operation, finished));
     const turn = result.catch(() => undefined);
-    this.turns.set(subject, turn);
+    this.queues.set(subject, turn);
     await turn;
-    if (this.turns.get(subject) === turn) this.turns.delete(subject);
+    if (this.queues.get(subject) === turn) this.queues.delete(subject);
     return result;
   }
 
@@ -127,7 +130,7 @@ export class Transactions {
     }
   }
 
-  /** One statement, outside any transaction. */
+  /** Runs one statement outside any transaction. */
   readonly query: Query = <Row>(sql: string, parameters?: readonly Parameter[]) =>
     this.database.query<Row>(sql, parameters).catch((error: unknown) => {
       throw asApiError(error);
@@ -142,17 +145,17 @@ export class Transactions {
     return (lengthOf(job) > MAX_ORDINARY_LENGTH ? this.huge : this.ordinary).run(job);
   }
 
-  /** After a large job the rules start again, and its outcome counts only if they ask for the very same job. */
-  private async run<T>(kind: "read" | "write", rules: Rules<T>, done: Done): Promise<T> {
+  /** After a large job the operation starts again, and the outcome counts only if it asks for the very same job. */
+  private async run<T>(kind: "read" | "write", operation: Operation<T>, finished: FinishedJobs): Promise<T> {
     const analyseOrPostpone = <K extends Kind>(given: Job<K>): Result<K> => {
       const job = given as Job;
-      let outcome = done.find(([known]) => isDeepStrictEqual(known, job))?.[1];
+      let outcome = finished.find(([known]) => isDeepStrictEqual(known, job))?.[1];
       if (!outcome && lengthOf(job) > MAX_INLINE_LENGTH) throw new Postponed(job);
-      if (!outcome) done.push([job, (outcome = analyse(job))]);
+      if (!outcome) finished.push([job, (outcome = analyse(job))]);
       return resultOf<K>(outcome);
     };
     const work = (query: Query): Promise<T> =>
-      rules({
+      operation({
         tables: new Tables(query),
         readers: new ReaderTables(query, this.database.clock),
         analyse: analyseOrPostpone,
@@ -163,7 +166,7 @@ export class Transactions {
         return await this.database[kind](work);
       } catch (error) {
         if (!(error instanceof Postponed)) throw asApiError(error);
-        done.push([error.job, await this.onThread(error.job)]);
+        finished.push([error.job, await this.onThread(error.job)]);
       }
     }
     throw new ApiError(CODES.timeout, "The subject kept changing while the schema was checked. Try again.");

@@ -3,7 +3,7 @@ import type { Finding } from "../../compat/finding.js";
 import type { Level } from "../../compat/level.js";
 import type { SchemaReference } from "../client/answers.js";
 import type { Metadata } from "../storage/schema-row.js";
-import type { SchemaTags } from "./tags.js";
+import type { SchemaTags } from "./analysis/tags.js";
 
 export interface SchemaAnswer {
   readonly schema: string;
@@ -30,36 +30,36 @@ export interface Verdict {
 
 /** What a registration would do. */
 export interface Rehearsal {
-  /** After any alias. */
+  /** The subject after following any alias. */
   readonly subject: string;
   readonly level: Level;
   readonly outcome: "new" | "known" | "refused";
   readonly version?: number;
-  /** Of a known schema. A new one's depends on what else is registered first. */
+  /** Only a known schema has an id here, since a new one's depends on what else is registered first. */
   readonly id?: number;
   readonly refusal?: { readonly error_code: number; readonly message: string };
-  /** One with a line and no file lies in the submitted text. */
+  /** A finding with a line and no file refers to the submitted text. */
   readonly findings: readonly Finding[];
 }
 
-/** As it is set and stored. */
+/** A config as it is set and stored. */
 export interface Config {
   readonly alias?: string;
   readonly normalize?: boolean;
   readonly validateFields?: boolean;
   readonly validateNewSchemas?: boolean;
-  /** avrolve's own. Unlike the others, it is inherited by a config that lacks it. */
+  /** This setting is avrolve's own. Unlike the others, it is inherited by a config that lacks it. */
   readonly protectReaders?: boolean;
   readonly compatibility?: Level;
   readonly compatibilityGroup?: string;
   readonly defaultMetadata?: Metadata;
   readonly overrideMetadata?: Metadata;
-  /** These two hold of themselves: there are no rules, and the policy is about JSON Schema. */
+  /** These two are stored but have no effect: there are no rules here, and the policy concerns JSON Schema. */
   readonly validateRules?: boolean;
   readonly compatibilityPolicy?: string;
 }
 
-/** As it is read. */
+/** A config as a response gives it. */
 export type ConfigAnswer = Omit<Config, "compatibility"> & { readonly compatibilityLevel: Level };
 
 export const MODES = ["READWRITE", "READONLY", "READONLY_OVERRIDE", "IMPORT"] as const;
@@ -71,7 +71,7 @@ export interface StoredSettings {
   readonly mode?: Mode;
 }
 
-/** A number, or the text of a path: digits, "latest" or "-1". */
+/** A version as a number, or as the text of a path: digits, "latest" or "-1". */
 export type VersionSelector = number | string;
 
 export type Flags<Name extends string> = Readonly<Partial<Record<Name, boolean | undefined>>>;

@@ -3,24 +3,24 @@ import { BlockList } from "node:net";
 import { UsageError } from "../../tree/usage-error.js";
 
 export interface BindingOptions {
-  /** By default 127.0.0.1. */
+  /** The address or name to listen on. Default: 127.0.0.1. */
   readonly host?: string | undefined;
   /** The credentials file. Without one, anyone who reaches the server may read and write. */
   readonly credentials?: string | undefined;
-  /** Consent to that, beyond loopback. */
+  /** Allows a server without credentials to listen on an address other than loopback. */
   readonly allowAnonymous?: boolean | undefined;
   /** The DNS names that the server answers to, besides localhost. */
   readonly allowHosts?: readonly string[] | undefined;
 }
 
-export interface Binding {
+interface Binding {
   readonly address: string;
   readonly isLoopback: boolean;
-  /** Undefined where any name will do. */
+  /** The host names that the server answers to. If this is undefined, it answers to any. */
   readonly hosts: readonly string[] | undefined;
 }
 
-/** A name is resolved once, so that the address that is judged is the one that is bound. */
+/** A host name is resolved only once, so that the address that is checked is the one that is bound. */
 export async function chooseBinding(options: BindingOptions): Promise<Binding> {
   const { host = "127.0.0.1", credentials, allowAnonymous, allowHosts } = options;
   const { address, family } = await lookup(host.replace(/^\[(.*)\]$/, "$1")).catch(() => {

@@ -1,4 +1,4 @@
-// The credentials file.
+// Reads and edits the credentials file.
 import { chmodSync, chownSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { formatLocation, SchemaError } from "../../schema/error.js";
 import { type Json, member } from "../../schema/json.js";
@@ -12,7 +12,7 @@ export type Role = "read" | "write";
 export interface Credential {
   readonly name: string;
   readonly role: Role;
-  /** `sha256:<digest>` or `scrypt:<salt>:<key>`, in hex. */
+  /** The hash is `sha256:<digest>` or `scrypt:<salt>:<key>`, in hex. */
   readonly hash: string;
 }
 
@@ -31,7 +31,7 @@ function fault({ location }: Json, message: string): UsageError {
   return new UsageError(`${formatLocation(location)}: ${message}`);
 }
 
-/** A key such as "disabled" would do nothing, and the next edit would drop it. */
+/** Refuses unknown keys. One such as "disabled" would do nothing, and the next edit would drop it. */
 function refuseOtherKeys(json: Json, keys: readonly string[]): void {
   const other = json.kind === "object" ? [...json.members.values()].find(({ key }) => !keys.includes(key)) : undefined;
   if (other) throw fault(other.value, `The only keys here are ${keys.map((key) => `"${key}"`).join(", ")}.`);
@@ -88,7 +88,7 @@ export function readCredentials(file: string): Credential[] {
   });
 }
 
-/** The file is replaced in one step, since a server may be reading it. A new one is for its owner alone. */
+/** Replaces the file atomically, since a server may be reading it. Only its owner can read a new file. */
 export function editCredentials(path: string, edit: (credentials: Credential[]) => Credential[]): void {
   const file = ifPresent(() => realpathSync(path)) ?? path;
   exclusively(`${file}.lock`, () => {

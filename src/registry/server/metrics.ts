@@ -8,7 +8,7 @@ export interface Metrics {
 
 const BUCKETS = [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10];
 
-/** The process's own metrics cannot be stopped once started, so only a server that has the process to itself asks. */
+/** Process metrics cannot be stopped once started, so only a server that owns the process sets `withProcess`. */
 export async function createMetrics(withProcess: boolean): Promise<Metrics> {
   const client = await loadOptional("prom-client", "The registry server", () => import("prom-client"));
   const register = new client.Registry();

@@ -1,8 +1,8 @@
-// A secret that we made up has 256 random bits, so one SHA-256 protects it. A password that a person chose may be
-// guessed, so it gets scrypt.
+// A generated secret has 256 random bits, so one SHA-256 protects it. A password that a person chose may be guessed, so
+// it gets scrypt.
 import { createHash, randomBytes, scrypt, timingSafeEqual } from "node:crypto";
 
-/** Part of the format: 32 MiB, and about a tenth of a second. */
+/** These parameters are part of the stored format. They take 32 MiB and about a tenth of a second. */
 const SCRYPT = { N: 2 ** 15, r: 8, p: 1, maxmem: 2 ** 26 };
 
 export function newSecret(): string {

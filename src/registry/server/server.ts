@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { Server as TlsServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
 import { resolve } from "node:path";
@@ -6,18 +7,17 @@ import { errorCode } from "../../tree/files/disk.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { ApiError } from "../core/errors.js";
 import { openRegistry, type RegistryOptions } from "../core/registry.js";
-import { createApp } from "./app.js";
-import { Authenticator } from "./authenticator.js";
+import { Authenticator } from "./auth/authenticator.js";
 import { type BindingOptions, chooseBinding } from "./binding.js";
 import { readCredentials } from "./credentials.js";
-import { follow } from "./follow.js";
-import { LIMITS, type Limits } from "./limits.js";
+import { createApp } from "./http/app.js";
+import { LIMITS, type Limits } from "./http/limits.js";
 import { type Log, withoutSecrets } from "./log.js";
 import { createMetrics } from "./metrics.js";
 import { readTls, type TlsPair } from "./tls.js";
 
-export interface ServerOptions extends BindingOptions, RegistryOptions {
-  /** 0 takes any free one. */
+interface ServerOptions extends BindingOptions, RegistryOptions {
+  /** The port 0 picks any free port. */
   readonly port: number;
   readonly database: string;
   readonly log: Log;
@@ -26,7 +26,7 @@ export interface ServerOptions extends BindingOptions, RegistryOptions {
   readonly processMetrics?: boolean;
 }
 
-export interface RunningServer {
+interface RunningServer {
   readonly url: string;
   /** Lets the requests under way finish, then closes the database. */
   readonly close: () => Promise<void>;
@@ -38,8 +38,8 @@ const LISTEN_PROBLEMS: Readonly<Record<string, string>> = {
   EADDRNOTAVAIL: "this machine has no such address",
 };
 
-/** Gives the function that closes the server. It must be made before the server listens. */
-function drainer(app: FastifyInstance, millis: number): () => Promise<void> {
+/** Gives a function that closes the server gracefully. Call this before the server listens. */
+function gracefulCloser(app: FastifyInstance, millis: number): () => Promise<void> {
   // Node's own list leaves out connections that are still in their TLS handshake.
   const sockets = new Set<Socket>();
   app.server.on("connection", (socket) => {
@@ -54,6 +54,43 @@ function drainer(app: FastifyInstance, millis: number): () => Promise<void> {
     }, 50);
     await app.close();
     clearInterval(sweep);
+  };
+}
+
+const POLL_MILLIS = 1000;
+
+/** The stamp also changes if the file is replaced or a link to it is moved, as happens to a mounted secret. */
+function stampOf(file: string): string {
+  try {
+    const { ino, size, ctimeMs } = statSync(file);
+    return [ino, size, ctimeMs].join();
+  } catch {
+    return "";
+  }
+}
+
+/** Calls `reload` at once, and again whenever the files change, until the returned function is called. */
+function watchFiles(files: readonly string[], log: Log, reload: () => void): () => void {
+  let seen: string | undefined;
+  const poll = (): void => {
+    const before = seen;
+    seen = files.map(stampOf).join(" ");
+    if (seen === before) return;
+    try {
+      reload();
+      if (before !== undefined) log.write("info", "reloaded", { files });
+    } catch (error) {
+      log.write("error", "cannot reload; what was read before still holds", {
+        files,
+        failure: (error as Error).message,
+      });
+    }
+  };
+  // The files may have changed while the server started.
+  poll();
+  const timer = setInterval(poll, POLL_MILLIS).unref();
+  return () => {
+    clearInterval(timer);
   };
 }
 
@@ -81,19 +118,19 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     throw new UsageError(redact(`Cannot open the database${name}. ${error.message}`));
   });
   try {
-    const isUnused = await registry.isUnused();
+    const isUnused = (await registry.highestIds()).length === 0;
     const app = await createApp({ registry, metrics, log, limits, authenticator, hosts, redact, tls: pair });
-    const drain = drainer(app, limits.shutdownMillis);
+    const drain = gracefulCloser(app, limits.shutdownMillis);
     const url = `${tls ? "https" : "http"}://${await listen(app, address, port)}`;
     const watches: (() => void)[] = [];
     if (credentials !== undefined) {
-      watches.push(follow([credentials], log, () => authenticator?.replace(readCredentials(credentials))));
+      watches.push(watchFiles([credentials], log, () => authenticator?.replace(readCredentials(credentials))));
     }
     if (tls) {
       const renew = (): void => {
         if (app.server instanceof TlsServer) app.server.setSecureContext(readTls(tls));
       };
-      watches.push(follow([tls.cert, tls.key], log, renew));
+      watches.push(watchFiles([tls.cert, tls.key], log, renew));
     }
     log.write("info", "listening", { url, database: isPlainPath ? resolve(database) : undefined });
     // A server that is started in another folder, or without its volume, would give the old ids to new schemas.

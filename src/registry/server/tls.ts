@@ -5,7 +5,7 @@ import { disk } from "../../tree/files/disk.js";
 import { decodeText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";
 
-/** Paths, or what the files hold. */
+/** A certificate and its key, either as paths or as the contents of the files. */
 export interface TlsPair {
   readonly cert: string;
   readonly key: string;

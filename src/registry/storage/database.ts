@@ -5,17 +5,20 @@ export type Query = <Row>(sql: string, parameters?: readonly Parameter[]) => Pro
 
 export type Work<T> = (query: Query) => Promise<T>;
 
-/** What the registry needs of an engine. Work waits for nothing but its own queries. */
+/** Gives the steps of a migration, each an SQL statement or a function, from the column type for sorted text. */
+export type Migration = (sortedText: string) => readonly (string | Work<void>)[];
+
+/** What the registry needs of a database. The work in a transaction must wait for nothing but its own queries. */
 export interface Database {
   /** The column type for text that sorts by its bytes. */
   readonly sortedText: string;
-  /** An expression for the milliseconds since 1970. */
+  /** An SQL expression for the milliseconds since 1970. */
   readonly clock: string;
-  /** One statement on its own, which sees every write acknowledged before it. */
+  /** Runs one statement outside a transaction. It sees every write that was acknowledged before it. */
   readonly query: Query;
-  /** The work sees one moment, which holds every write acknowledged before it. */
+  /** Runs work on a snapshot that holds every write that was acknowledged before it. */
   read<T>(work: Work<T>): Promise<T>;
-  /** One at a time across all processes. On disk when it resolves; undone if the work throws. */
+  /** Writes run one at a time across all processes. One is on disk when it resolves, and undone if it throws. */
   write<T>(work: Work<T>): Promise<T>;
   close(): Promise<void>;
 }

@@ -1,17 +1,19 @@
 // Layout 2 adds contexts and metadata. Layout 1 had one space of ids, and took `:.ctx:name` for a plain name.
 import type { SchemaReference } from "../client/answers.js";
 import { contextOf, DEFAULT_CONTEXT, joinSubject, namesContext, subjectWithin } from "../client/context.js";
-import type { Query } from "./database.js";
-import type { Migration } from "./migrations.js";
+import type { Migration, Query } from "./database.js";
 import { nameIndexSteps } from "./name-index.js";
 import { type Content, contentOf, referencesOf } from "./schema-row.js";
 
-/** Starts the names of the subjects that this migration adds. */
+/** The prefix of the subjects that this migration adds. */
 const MOVED = "moved:";
-/** Few enough for the time that one statement may take. */
+/** This many schemas can be copied within the timeout of one statement. */
 const SCHEMAS_AT_ONCE = 200;
 
-/** A consumer that still asks for a context's new id without the context is to get no schema, and not another one. */
+/**
+ * A context's new ids start this much higher. A consumer that asks for one without the context then gets no schema,
+ * instead of a wrong one.
+ */
 const ID_GAP = 1_000_000;
 
 interface OldVersion {
@@ -72,8 +74,10 @@ class Mover {
     const context = contextOf(subject);
     const sql = "INSERT INTO avrolve_versions VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING";
     await this.query(sql, [subject, version, id, likeness, deleted, context]);
-    const isNew = this.copied.size < this.copied.add(`${id} ${context}`).size;
-    if (context !== DEFAULT_CONTEXT && isNew) await this.copySchema(context, id);
+    const key = `${id} ${context}`;
+    if (context === DEFAULT_CONTEXT || this.copied.has(key)) return;
+    this.copied.add(key);
+    await this.copySchema(context, id);
   }
 
   private async copySchema(context: string, id: number): Promise<void> {
@@ -114,7 +118,10 @@ async function moveToContexts(query: Query): Promise<void> {
   for (const row of versions) if (namesContext(row.subject)) await mover.move(row);
 }
 
-/** An entry now wins whole, and the registry's covers the default context alone. So what was inherited is written in. */
+/**
+ * In layout 2 a config counts as a whole, and the registry's covers only the default context. So inherited settings are
+ * written out.
+ */
 async function copySettings(query: Query): Promise<void> {
   const rows = await query<OldSettings>("SELECT subject, level, normalizes, mode FROM avrolve_settings");
   const entries = new Map(rows.map((row) => [subjectWithin(DEFAULT_CONTEXT, row.subject), row]));

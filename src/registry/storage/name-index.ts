@@ -13,7 +13,7 @@ export type NameKind = (typeof NAME_KINDS)[keyof typeof NAME_KINDS];
 
 type Indexed = SchemaKey & { readonly body: string };
 
-/** With a context's name, these must fit into one entry of a PostgreSQL index. */
+/** A name and a term must fit into one entry of a PostgreSQL index, together with a context's name. */
 const MAX_NAME_CHARACTERS = 256;
 const MAX_TERM_CHARACTERS = 64;
 /** A name is found from its start, and from this many of its last words. */
@@ -31,19 +31,19 @@ function joined(words: readonly string[]): string {
   return term.length > MAX_TERM_CHARACTERS ? Array.from(term).slice(0, MAX_TERM_CHARACTERS).join("") : term;
 }
 
-/** A text matches the names that have a term which starts with this. */
+/** Gives the search term of a text. The text matches the names that have a term which starts with it. */
 export function termOf(text: string): string {
   return joined(wordsOf(text));
 }
 
-/** `customerOrderId` has customerorderid, orderid and id. */
+/** `customerOrderId` has the terms customerorderid, orderid and id. */
 function termsOf(name: string): string[] {
   const words = wordsOf(name);
   const starts = [...words.keys()].filter((start) => start === 0 || start >= words.length - MAX_LATER_WORDS);
   return starts.map((start) => joined(words.slice(start)));
 }
 
-/** An imported name may hold anything, and PostgreSQL's text cannot. A long one keeps its end, the short name. */
+/** An imported name may hold characters that PostgreSQL cannot store. A long name keeps its end, the short name. */
 function storable(name: string): string {
   const text = visible(name);
   return text.length > MAX_NAME_CHARACTERS ? Array.from(text).slice(-MAX_NAME_CHARACTERS).join("") : text;
@@ -58,7 +58,7 @@ function jsonOf(body: string): unknown {
   }
 }
 
-/** The fields of a text, and the types that it defines or takes from a reference. It needs no references for that. */
+/** Lists the fields of a text, and the types that it defines or refers to. It does not need the referenced texts. */
 function namesIn(body: string): [NameKind, string][] {
   const [fields, types] = [new Set<string>(), new Set<string>()];
   const pending: [json: unknown, namespace: string][] = [[jsonOf(body), ""]];
@@ -87,7 +87,7 @@ function namesIn(body: string): [NameKind, string][] {
   return [...ofKind(NAME_KINDS.fields, fields), ...ofKind(NAME_KINDS.types, types)];
 }
 
-/** Both tables have four columns. */
+/** Inserts rows in batches. Both tables of the index have four columns. */
 async function insert(query: Query, table: string, rows: readonly (readonly Parameter[])[]): Promise<void> {
   for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
     const some = rows.slice(start, start + ROWS_AT_ONCE);
@@ -108,7 +108,7 @@ export async function indexNames(query: Query, schemas: readonly Indexed[]): Pro
   await insert(query, "avrolve_terms", terms);
 }
 
-/** A name's terms go with the last schema that has it. */
+/** Removes a schema from the index. A name's terms are removed with the last schema that has the name. */
 export async function unindexNames(query: Query, { context, id }: SchemaKey): Promise<void> {
   for (const kind of Object.values(NAME_KINDS)) {
     await query(
@@ -133,7 +133,7 @@ async function indexEverySchema(query: Query): Promise<void> {
   }
 }
 
-/** The steps of layout 2 that build the index. */
+/** Gives the steps of layout 2 that build the index. */
 export function nameIndexSteps(text: string): (string | Work<void>)[] {
   return [
     `CREATE TABLE avrolve_names (

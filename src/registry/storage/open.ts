@@ -3,7 +3,7 @@ import { migrate } from "./migrations.js";
 import { openPostgres } from "./postgres.js";
 import { openSqlite } from "./sqlite.js";
 
-/** Whatever looks like a mistyped URL is refused: as a file's name, it would start an empty registry. */
+/** Anything that looks like a mistyped URL is refused, because as a file's name it would start an empty registry. */
 function connect(location: string): Promise<Database> {
   if (/^postgres(ql)?:\/\//i.test(location)) return openPostgres(location);
   // One letter is a Windows drive. What follows a scheme may hold a password, so it is not repeated.
@@ -16,7 +16,7 @@ function connect(location: string): Promise<Database> {
   );
 }
 
-/** Creates the tables, or brings them up to date. */
+/** Opens a database, and creates its tables or brings them up to date. */
 export async function openDatabase(location: string): Promise<Database> {
   const database = await connect(location);
   try {

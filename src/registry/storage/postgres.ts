@@ -2,21 +2,22 @@ import type { Pool, PoolClient } from "pg";
 import { loadOptional } from "../../optional.js";
 import { type Database, type Parameter, type Query, STORAGE_TIMEOUT_MS, StorageError, type Work } from "./database.js";
 
-/** "avro" in ASCII. */
+/** The key of the advisory lock is "avro" in ASCII. */
 const WRITE_LOCK = 0x6176726f;
 /** The server's codes for a statement, a wait for a lock and an idle transaction that took too long. */
 const TIMEOUTS = ["57014", "55P03", "25P03"];
 
-// Set for each transaction, which also holds behind a pooler. A frozen server loses the lock after the idle time.
+// The limits are set for each transaction, so they hold behind a pooler too. A frozen server loses the lock after the
+// idle time.
 const LIMITS = `SET LOCAL statement_timeout = ${STORAGE_TIMEOUT_MS};
   SET LOCAL idle_in_transaction_session_timeout = ${STORAGE_TIMEOUT_MS}`;
 const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${LIMITS}`;
-// READ COMMITTED, so that what follows the lock sees the writes that it waited for.
+// A write uses READ COMMITTED, so that the statements after the lock see the writes that it waited for.
 const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS};
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off';
   SELECT pg_advisory_xact_lock(${WRITE_LOCK})`;
 
-async function explained<T>(attempt: () => Promise<T>): Promise<T> {
+async function withStorageError<T>(attempt: () => Promise<T>): Promise<T> {
   const start = performance.now();
   try {
     return await attempt();
@@ -30,11 +31,11 @@ async function explained<T>(attempt: () => Promise<T>): Promise<T> {
 
 function queryOn(client: Pool | PoolClient): Query {
   return async <Row>(sql: string, parameters: readonly Parameter[] = []) =>
-    (await explained(() => client.query(sql, [...parameters]))).rows as Row[];
+    (await withStorageError(() => client.query(sql, [...parameters]))).rows as Row[];
 }
 
 async function transaction<T>(pool: Pool, begin: string, work: Work<T>): Promise<T> {
-  const client = await explained(() => pool.connect());
+  const client = await withStorageError(() => pool.connect());
   const query = queryOn(client);
   let broken = false;
   try {
@@ -69,7 +70,7 @@ export async function openPostgres(url: string): Promise<Database> {
       query_timeout: 2 * STORAGE_TIMEOUT_MS,
       keepAlive: true,
     })
-      // A lost connection fails its next query, or is replaced. Unheard, its event would end the process.
+      // A lost connection fails its next query, or is replaced. Without a listener, its event would end the process.
       .on("error", () => undefined)
       .on("connect", (client) => client.on("error", () => undefined));
   // Writers wait for each other anyway, and must not take the readers' connections while they do.

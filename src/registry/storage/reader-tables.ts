@@ -1,8 +1,8 @@
-// The statements on readers. An owner is a user's name, or empty where the server has no credentials.
+// The SQL statements for readers. An owner is a user's name, or is empty if the server has no credentials.
 import { hash } from "node:crypto";
 import { type Parameter, type Query, StorageError } from "./database.js";
 
-/** Whose an announcement is, and of what. */
+/** Identifies a reader: a service of one user that reads one subject. */
 export interface ReaderKey {
   readonly subject: string;
   readonly owner: string;
@@ -14,9 +14,9 @@ export interface AnnouncementKey extends Omit<ReaderKey, "service"> {
 }
 
 export interface AnnouncementRow extends ReaderKey, AnnouncementKey {
-  /** The announcements of one client share it. */
+  /** The announcements of one client have the same instance. */
   readonly instance: string;
-  /** The digest of what it reads with. */
+  /** The digest of the schemas that it reads with. */
   readonly build: string;
   readonly anyContext: 0 | 1;
   readonly live: 0 | 1;
@@ -24,7 +24,7 @@ export interface AnnouncementRow extends ReaderKey, AnnouncementKey {
   readonly seen: number;
 }
 
-/** A reader that was turned away. An empty subject and service stand for any. */
+/** A reader whose announcement was refused. A row with an empty subject and service stands for any number of them. */
 export interface RefusalRow extends ReaderKey {
   readonly reason: string;
 }
@@ -42,7 +42,7 @@ const ONE_BUILD = "owner = $1 AND digest = $2";
 const keyOf = ({ subject, owner, id }: AnnouncementKey): Parameter[] => [subject, owner, id];
 const readerOf = ({ subject, owner, service }: ReaderKey): Parameter[] => [subject, owner, service];
 
-/** Also for a type's name, which may be too long for an index. */
+/** Hashes a build, or a type's name, which may be too long for an index. */
 export const digestOf = (text: string): string => hash("sha256", text, "base64url");
 
 export class ReaderTables {
@@ -54,7 +54,7 @@ export class ReaderTables {
     this.clock = clock;
   }
 
-  /** The one clock that all servers share. */
+  /** Reads the database's clock, which all servers share. */
   async now(): Promise<number> {
     return (await this.query<{ now: number }>(`SELECT ${this.clock} AS now`))[0]!.now;
   }
@@ -75,18 +75,18 @@ export class ReaderTables {
     return this.query(`${ANNOUNCEMENTS} WHERE service = $1 ORDER BY subject`, [service]);
   }
 
-  /** The live ones that were last heard from before this time. */
+  /** Lists the live announcements that were last renewed before this time. */
   silent(since: number, limit: number): Promise<AnnouncementRow[]> {
     return this.query(`${ANNOUNCEMENTS} WHERE live = 1 AND seen < $1 ORDER BY seen LIMIT $2`, [since, limit]);
   }
 
-  /** The subjects that have readers, in order. */
+  /** Lists the subjects that have readers, in order. */
   async subjects(after: string, limit: number): Promise<string[]> {
     const sql = "SELECT DISTINCT subject FROM avrolve_announcements WHERE subject > $1 ORDER BY subject LIMIT $2";
     return (await this.query<ReaderKey>(sql, [after, limit])).map(({ subject }) => subject);
   }
 
-  /** The subjects that are read with a schema of this full name. */
+  /** Lists the subjects that are read with a schema of this full name. */
   async withType(name: string): Promise<string[]> {
     const rows = await this.query<ReaderKey>(
       `SELECT DISTINCT a.subject FROM avrolve_build_types t
@@ -106,7 +106,7 @@ export class ReaderTables {
     await this.query(`UPDATE avrolve_announcements SET live = $4, seen = $5 WHERE ${ONE}`, [...keyOf(key), live, seen]);
   }
 
-  /** A build goes with its last announcement. */
+  /** Removes an announcement, and its build if no other announcement has that. */
   async remove(row: AnnouncementRow): Promise<void> {
     await this.query(`DELETE FROM avrolve_announcements WHERE ${ONE}`, keyOf(row));
     const key = [row.owner, row.build];
@@ -141,7 +141,7 @@ export class ReaderTables {
     return (await this.query<AnnouncementRow>(sql, [subject, owner])).map(({ build }) => build);
   }
 
-  /** An owner's announcements, or the bytes of its builds; and those of them that were added since a time. */
+  /** Counts an owner's announcements or the bytes of its builds, both in total and since a time. */
   async usage(what: "announcements" | "builds", owner: string, since: number): Promise<Usage> {
     const amount = what === "builds" ? "bytes" : "1";
     const sum = (term: string): string => `CAST(COALESCE(SUM(${term}), 0) AS INTEGER)`;

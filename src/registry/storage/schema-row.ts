@@ -1,9 +1,9 @@
-// A stored schema, and the two hashes that say which one it is.
+// A stored schema, and the two hashes that identify it.
 import { createHash, hash } from "node:crypto";
 import type { SchemaReference } from "../client/answers.js";
 import { StorageError } from "./database.js";
 
-/** With sorted keys and lists, and no empty member. */
+/** Metadata in its stored form, with sorted keys and lists and no empty member. */
 export interface Metadata {
   readonly tags?: Readonly<Record<string, readonly string[]>>;
   readonly properties?: Readonly<Record<string, string>>;
@@ -11,13 +11,13 @@ export interface Metadata {
 }
 
 export interface Content {
-  /** Confluent's, which messages carry. */
+  /** The guid as Confluent computes it, which messages carry. */
   readonly guid: string;
-  /** Two texts can be made to share an MD5, so this settles identity and the guid does not. */
+  /** Two texts can be made to share an MD5 hash, so this digest decides identity and the guid does not. */
   readonly digest: string;
   /** The references as they were written, as JSON. */
   readonly refs: string;
-  /** As JSON. */
+  /** The metadata as JSON. */
   readonly metadata: string | null;
   readonly body: string;
 }
@@ -65,8 +65,8 @@ export function metadataOf({ metadata }: Pick<Content, "metadata">): Metadata | 
   return metadata === null ? undefined : (JSON.parse(metadata) as Metadata);
 }
 
-/** A changed schema would decode messages to other values, so it is never handed out. */
-export function intact<Row extends SchemaRow>(row: Row): Row {
+/** Throws if a row no longer matches its digest, since a changed schema would decode messages to other values. */
+export function requireIntact<Row extends SchemaRow>(row: Row): Row {
   if (digestOf(row) === row.digest) return row;
   throw new StorageError(
     `Schema ${row.id} of context '${row.context}' is damaged in the database: it no longer matches its digest. ` +

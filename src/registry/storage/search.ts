@@ -1,27 +1,27 @@
-// The statements of a search. Each looks at a bounded number of rows, and the matches are drawn one by one, so a
-// search stops once its page is full and other requests run between its statements.
+// The SQL statements of a search. Each looks at a bounded number of rows, and matches are yielded one by one. So a
+// search stops once its page is full, and other requests run between its statements.
 import { contextOf, joinSubject } from "../client/context.js";
 import type { Query } from "./database.js";
 import type { NameKind } from "./name-index.js";
 import type { SchemaKey } from "./schema-row.js";
-import { LAST, type SettingsRow, type VersionRow } from "./tables.js";
+import { LAST_CHARACTER, type SettingsRow, type VersionRow } from "./tables.js";
 
 const PAGE = 100;
-/** Versions whose subjects one statement compares with the words. */
+/** One statement compares the subjects of this many versions with the words. */
 const SLICE = 4000;
-/** The rest of a text is compared only in the subjects that these let through. */
+/** SQL filters by this much of the text. The rest is compared only in the subjects that pass. */
 const [MAX_PATTERNS, MAX_PATTERN_CHARACTERS] = [4, 32];
 const HIGHEST = 2 ** 31 - 1;
 
-export interface SubjectRow {
+interface SubjectRow {
   readonly subject: string;
-  /** Null where it has no versions. */
+  /** This is null if the subject has no versions. */
   readonly deleted: 0 | 1 | null;
-  /** Only where it may hold an alias. */
+  /** This is present only if the settings may hold an alias. */
   readonly settings?: SettingsRow;
 }
 
-/** `fetch` gives a PAGE of the rows after `last`. */
+/** Yields all rows of a query. `fetch` gives the PAGE rows that follow `last`. */
 async function* paged<Row>(fetch: (last: Row | undefined) => Promise<Row[]>): AsyncGenerator<Row> {
   for (let last: Row | undefined; ;) {
     const rows = await fetch(last);
@@ -41,7 +41,10 @@ export function holdersOf(query: Query, { context, id }: SchemaKey): AsyncGenera
   );
 }
 
-/** In the order of their terms, so a name that is the very term comes first. A name may come once for each term. */
+/**
+ * Yields the names that have a term with this prefix, in the order of the terms, so an exact match comes first. A name
+ * may be yielded once for each of its terms.
+ */
 export function namesUnder(
   query: Query,
   context: string,
@@ -52,12 +55,15 @@ export function namesUnder(
     query(
       `SELECT term, name FROM avrolve_terms WHERE context = $1 AND kind = $2 AND (term, name) > ($3, $4) AND term < $5
       ORDER BY term, name LIMIT ${PAGE}`,
-      [context, kind, last?.term ?? prefix, last?.name ?? "", prefix + LAST],
+      [context, kind, last?.term ?? prefix, last?.name ?? "", prefix + LAST_CHARACTER],
     ),
   );
 }
 
-/** Each subject's newest live version that has the name, and a soft-deleted one if it is newer. The newest schemas first. */
+/**
+ * Yields each subject's newest live version that has the name, and a soft-deleted one if it is newer. The newest
+ * schemas come first.
+ */
 export async function* versionsWith(
   query: Query,
   context: string,
@@ -65,7 +71,7 @@ export async function* versionsWith(
   name: string,
 ): AsyncGenerator<VersionRow> {
   const hasName = "FROM avrolve_names WHERE name = $3 AND context = $1 AND kind = $2";
-  // Subqueries that give one value, which neither engine turns into a join over a whole table.
+  // These are scalar subqueries, which neither engine turns into a join over a whole table.
   const newer = `SELECT w.version FROM avrolve_versions w
     WHERE w.subject = v.subject AND w.version > v.version AND w.deleted <= v.deleted
     AND (SELECT id ${hasName} AND id = w.id) IS NOT NULL ORDER BY w.version LIMIT 1`;
@@ -74,19 +80,19 @@ export async function* versionsWith(
       `SELECT subject, version, context, id, deleted, (${newer}) AS newer FROM avrolve_versions v
       WHERE id IN (SELECT id ${hasName} AND id <= $4 ORDER BY id DESC LIMIT ${PAGE + 1}) AND context = $1
       AND (id, subject, version) < ($4, $5, $6) ORDER BY id DESC, subject DESC, version DESC LIMIT ${PAGE}`,
-      [context, kind, name, last?.id ?? HIGHEST, last?.subject ?? LAST + LAST, last?.version ?? 0],
+      [context, kind, name, last?.id ?? HIGHEST, last?.subject ?? LAST_CHARACTER + LAST_CHARACTER, last?.version ?? 0],
     ),
   );
   for await (const row of rows) if (row.newer === null) yield row;
 }
 
-/** The engines lower only ASCII, so any other letter is left open here. */
+/** Makes a LIKE pattern. The engines change the case of ASCII letters only, so any other letter becomes a wildcard. */
 function patternOf(word: string): string {
   const characters = Array.from(word).slice(0, MAX_PATTERN_CHARACTERS);
   return `%${characters.map((one) => (one > "~" ? "_" : one.toLowerCase().replace(/[%_!]/, "!$&"))).join("")}%`;
 }
 
-/** The subjects and aliases of a context whose names start with `prefix` and hold every word in any case, in order. */
+/** Yields in order a context's subjects and aliases that start with `prefix` and hold every word, in any case. */
 export async function* subjectsWith(
   query: Query,
   context: string,
@@ -96,7 +102,7 @@ export async function* subjectsWith(
   const patterns = words.slice(0, MAX_PATTERNS).map(patternOf);
   const holdsWords = (column: string): string =>
     patterns.map((_, index) => `AND LOWER(${column}) LIKE $${index + 3} ESCAPE '!'`).join(" ");
-  const end = joinSubject(context, prefix) + LAST;
+  const end = joinSubject(context, prefix) + LAST_CHARACTER;
   for (let from = joinSubject(context, prefix); ;) {
     const [edge] = await query<{ subject: string }>(
       `SELECT subject FROM avrolve_versions WHERE subject BETWEEN $1 AND $2 ORDER BY subject LIMIT 1 OFFSET ${SLICE}`,

@@ -11,7 +11,7 @@ function failure(cause: unknown): StorageError {
   return new StorageError(`SQLite: ${message}`, { cause, timedOut: code?.startsWith("SQLITE_BUSY") ?? false });
 }
 
-/** SQLite's own wait for a lock would block the event loop, and every reader with it. */
+/** Retries while the database is locked. SQLite's own wait would block the event loop, and every reader with it. */
 async function whenUnlocked<T>(attempt: () => Promise<T>): Promise<T> {
   const deadline = Date.now() + STORAGE_TIMEOUT_MS;
   for (;;) {
@@ -35,28 +35,28 @@ class Sqlite implements Database {
     this.connection = connection;
   }
 
-  readonly query: Query = (sql, parameters) => this.inTurn(() => this.run(sql, parameters));
+  readonly query: Query = (sql, parameters) => this.enqueue(() => this.run(sql, parameters));
 
   read<T>(work: Work<T>): Promise<T> {
-    return this.inTurn(() => this.transaction("BEGIN", work));
+    return this.enqueue(() => this.transaction("BEGIN", work));
   }
 
   write<T>(work: Work<T>): Promise<T> {
-    return this.inTurn(() => this.transaction("BEGIN IMMEDIATE", work));
+    return this.enqueue(() => this.transaction("BEGIN IMMEDIATE", work));
   }
 
   close(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.enqueue(async () => {
       if (!this.connection.open) return;
-      // libsql keeps the file open until its statements are collected, so the log is folded in here.
+      // libsql keeps the file open until its statements are collected, so the write-ahead log is checkpointed here.
       await this.run("PRAGMA wal_checkpoint(TRUNCATE)").catch(() => undefined);
       this.statements.clear();
       this.connection.close();
     });
   }
 
-  /** The one connection holds one transaction at a time. */
-  private inTurn<T>(task: () => Promise<T>): Promise<T> {
+  /** Queues a task, since the single connection can hold only one transaction at a time. */
+  private enqueue<T>(task: () => Promise<T>): Promise<T> {
     return whenUnlocked(() => {
       const result = this.last.then(task);
       this.last = result.catch(() => undefined);
@@ -106,7 +106,7 @@ export async function openSqlite(file: string): Promise<Database> {
   const { default: Connection } = await loadOptional("libsql", "A registry in a file", () => import("libsql"));
   let database: Database;
   try {
-    // An absolute path, which libsql cannot take for the URL of a server.
+    // The path is made absolute, so that libsql cannot take it for the URL of a server.
     const path = file === ":memory:" ? file : resolve(file);
     if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new Error("it is a folder. Name a file in it.");
     mkdirSync(dirname(path), { recursive: true });
@@ -115,7 +115,7 @@ export async function openSqlite(file: string): Promise<Database> {
     throw failure(error);
   }
   try {
-    // Before the journal mode is set, which writes to the file.
+    // The layout is checked before the journal mode is set, since that writes to the file.
     if ((await database.query("SELECT 1 FROM sqlite_master WHERE name = 'avrolve_migrations'")).length > 0) {
       refuseNewerLayout((await database.query("SELECT layout FROM avrolve_migrations")).length);
     }

@@ -1,11 +1,11 @@
-// The statements on schemas, versions and settings. All but the lists find their rows through an index.
+// The SQL statements for schemas, versions and settings. All but the lists find their rows through an index.
 import { DEFAULT_CONTEXT, EVERY_CONTEXT, joinSubject, type QualifiedSubject } from "../client/context.js";
 import type { Parameter, Query } from "./database.js";
 import { indexNames, unindexNames } from "./name-index.js";
-import { intact, type SchemaKey, type SchemaRow } from "./schema-row.js";
+import { requireIntact, type SchemaKey, type SchemaRow } from "./schema-row.js";
 
 export interface VersionKey {
-  /** With its context, unless that is the default one. */
+  /** The subject is qualified, unless it is in the default context. */
   readonly subject: string;
   readonly version: number;
 }
@@ -17,15 +17,15 @@ export interface VersionRow extends VersionKey, SchemaKey {
 export type Entry = VersionRow & SchemaRow;
 
 export interface SettingsRow {
-  /** A subject; or a context, as a subject with an empty name. */
+  /** A subject, or a context written as a subject with an empty name. */
   readonly scope: string;
-  /** As JSON. */
+  /** The config as JSON. */
   readonly config: string | null;
   readonly mode: string | null;
 }
 
 export interface Counters {
-  /** Changes with every write but those about readers. */
+  /** The generation changes with every write, except those that concern readers. */
   readonly generation: number;
   readonly layout: number;
 }
@@ -45,16 +45,16 @@ const VERSION = "v.subject, v.version, v.context, v.id, v.deleted";
 const JOINED = "avrolve_versions v JOIN avrolve_schemas s ON s.id = v.id AND s.context = v.context";
 const VERSIONS = `SELECT ${VERSION} FROM avrolve_versions v`;
 const SETTINGS = "SELECT scope, config, mode FROM avrolve_settings";
-export const LAST = "\u{10ffff}";
+export const LAST_CHARACTER = "\u{10ffff}";
 
-/** A condition on the versions `v`, with its parameters $1 to $3. The subject is $1 or after it. */
+/** Gives a condition that matches the versions `v` to a prefix, with its parameters. $1 is the least subject. */
 function startingWith({ context, name }: QualifiedSubject, from = ""): [string, ...Parameter[]] {
   if (context !== EVERY_CONTEXT) {
     const prefix = joinSubject(context, name);
-    return ["v.subject BETWEEN $1 AND $2 AND v.context = $3", from || prefix, prefix + LAST, context];
+    return ["v.subject BETWEEN $1 AND $2 AND v.context = $3", from || prefix, prefix + LAST_CHARACTER, context];
   }
   const start = `CASE v.context WHEN '${DEFAULT_CONTEXT}' THEN 1 ELSE LENGTH(v.context) + 3 END`;
-  return [`v.subject >= $1 AND SUBSTR(v.subject, ${start}) BETWEEN $2 AND $3`, from, name, name + LAST];
+  return [`v.subject >= $1 AND SUBSTR(v.subject, ${start}) BETWEEN $2 AND $3`, from, name, name + LAST_CHARACTER];
 }
 
 export class Tables {
@@ -78,7 +78,7 @@ export class Tables {
     return rows.map(({ context }) => context);
   }
 
-  /** Its last id stays, so that none is issued twice. */
+  /** Hides a context from the list. Its last id stays, so that no id is issued twice. */
   async unlistContext(context: string): Promise<void> {
     await this.query("UPDATE avrolve_contexts SET listed = 0 WHERE context = $1", [context]);
   }
@@ -88,10 +88,6 @@ export class Tables {
     return this.query("SELECT context, last_id AS id FROM avrolve_contexts WHERE last_id > 0 ORDER BY context");
   }
 
-  async isUnused(): Promise<boolean> {
-    return (await this.query("SELECT 1 FROM avrolve_contexts WHERE last_id > 0 LIMIT 1")).length === 0;
-  }
-
   async lastId(context: string): Promise<number> {
     const sql = "SELECT last_id AS id FROM avrolve_contexts WHERE context = $1";
     return (await this.query<SchemaKey>(sql, [context]))[0]?.id ?? 0;
@@ -99,10 +95,10 @@ export class Tables {
 
   async schema({ context, id }: SchemaKey): Promise<SchemaRow | undefined> {
     const sql = `SELECT s.context, s.id, ${CONTENT} FROM avrolve_schemas s WHERE s.id = $1 AND s.context = $2`;
-    return (await this.query<SchemaRow>(sql, [id, context])).map(intact)[0];
+    return (await this.query<SchemaRow>(sql, [id, context])).map(requireIntact)[0];
   }
 
-  /** By context, the default one first; and within one, the highest id first. */
+  /** Lists the schemas with a guid by context, the default one first. Within a context, the highest id comes first. */
   withGuid(guid: string): Promise<(SchemaKey & Pick<SchemaRow, "digest">)[]> {
     return this.query("SELECT context, id, digest FROM avrolve_schemas WHERE guid = $1 ORDER BY context, id DESC", [
       guid,
@@ -113,7 +109,7 @@ export class Tables {
     return (await this.entries("v.subject = $1 AND v.version = $2", [subject, version]))[0];
   }
 
-  /** The highest version first. */
+  /** The highest version comes first. */
   newest(subject: string, range: Range): Promise<Entry[]> {
     return this.entries("v.subject = $1 AND v.deleted = 0 ORDER BY v.version DESC LIMIT $2 OFFSET $3", [
       subject,
@@ -125,18 +121,18 @@ export class Tables {
     return (await this.newest(subject, FIRST))[0];
   }
 
-  /** The highest version first. */
-  alike(subject: string, likenesses: readonly [string, string]): Promise<Entry[]> {
+  /** The highest version comes first. */
+  withLookupHash(subject: string, lookupHashes: readonly [string, string]): Promise<Entry[]> {
     const versions = "SELECT version FROM avrolve_versions WHERE subject = $1 AND likeness IN ($2, $3)";
     return this.entries(`v.subject = $1 AND v.version IN (${versions}) ORDER BY v.version DESC`, [
       subject,
-      ...likenesses,
+      ...lookupHashes,
     ]);
   }
 
-  /** The version that stands for an id: a live one if there is one. An empty name means any subject of the context. */
+  /** Finds a version that has an id, preferring a live one. An empty name means any subject of the context. */
   async holder(id: number, { context, name }: QualifiedSubject): Promise<Entry | undefined> {
-    // Chosen apart, so that the text is read once however many versions hold it.
+    // The version is chosen in a subquery, so that the text is read once however many versions hold it.
     const chosen = `SELECT subject, version FROM avrolve_versions WHERE id = $1 AND ${name ? "subject" : "context"} = $2
       ORDER BY deleted, subject, version DESC LIMIT 1`;
     return (
@@ -144,8 +140,8 @@ export class Tables {
     )[0];
   }
 
-  /** The subjects of this name in the named contexts, in the order of those. */
-  async namesakes(name: string): Promise<string[]> {
+  /** Lists the subjects of this name in the named contexts, ordered by context. */
+  async sameNameSubjects(name: string): Promise<string[]> {
     const rows = await this.query<SchemaKey>(
       `SELECT context FROM avrolve_contexts c
       WHERE EXISTS (SELECT 1 FROM avrolve_versions WHERE subject = ':' || c.context || ':' || $1) ORDER BY context`,
@@ -154,7 +150,7 @@ export class Tables {
     return rows.map(({ context }) => joinSubject(context, name));
   }
 
-  /** The highest version first, without the texts. */
+  /** Lists a subject's versions with their metadata but without their texts, highest first. */
   metadata(subject: string, visibility: Visibility): Promise<(VersionRow & Pick<SchemaRow, "metadata">)[]> {
     return this.query(
       `SELECT ${VERSION}, s.metadata FROM ${JOINED}
@@ -163,7 +159,7 @@ export class Tables {
     );
   }
 
-  /** A subject counts as deleted when all its versions are. The list goes on from `after`. */
+  /** Lists the subjects that follow `after`. A subject counts as deleted when all its versions are. */
   async subjects(prefix: QualifiedSubject, visibility: Visibility, range: Range, after?: string): Promise<string[]> {
     // No subject holds a control character.
     const [condition, ...bounds] = startingWith(prefix, after && `${after}\x01`);
@@ -207,7 +203,7 @@ export class Tables {
     );
   }
 
-  uses({ context, id }: SchemaKey, visibility: Visibility, range: Range): Promise<VersionRow[]> {
+  versionsWithId({ context, id }: SchemaKey, visibility: Visibility, range: Range): Promise<VersionRow[]> {
     return this.query(
       `${VERSIONS} WHERE id = $1 AND context = $2 AND deleted BETWEEN $3 AND $4
       ORDER BY subject, version LIMIT $5 OFFSET $6`,
@@ -215,7 +211,7 @@ export class Tables {
     );
   }
 
-  /** The versions that refer to this one directly, by context and id. */
+  /** Lists the versions that refer to this one directly, ordered by context and id. */
   referrers({ subject, version }: VersionKey, visibility: Visibility): Promise<VersionRow[]> {
     return this.query(
       `${VERSIONS} JOIN avrolve_references r ON r.referrer = v.id AND r.context = v.context
@@ -229,12 +225,12 @@ export class Tables {
     return this.query(`${SETTINGS} WHERE scope IN (${scopes.map((_, index) => `$${index + 1}`).join()})`, scopes);
   }
 
-  /** Those whose scope starts with this text, whatever their context. */
+  /** Lists the settings whose scope starts with this text, whatever their context. */
   settingsUnder(prefix: string): Promise<SettingsRow[]> {
-    return this.query(`${SETTINGS} WHERE scope BETWEEN $1 AND $2 ORDER BY scope`, [prefix, prefix + LAST]);
+    return this.query(`${SETTINGS} WHERE scope BETWEEN $1 AND $2 ORDER BY scope`, [prefix, prefix + LAST_CHARACTER]);
   }
 
-  /** And perhaps a few whose metadata has such a key. */
+  /** Lists the settings that have an alias. It may also list some whose metadata has a key of that name. */
   settingsWithAlias(): Promise<SettingsRow[]> {
     return this.query(`${SETTINGS} WHERE config LIKE '%"alias":%'`);
   }
@@ -261,8 +257,8 @@ export class Tables {
     }
   }
 
-  async addVersion({ subject, version, context, id, deleted }: VersionRow, likeness: string): Promise<void> {
-    const values = [subject, version, id, likeness, deleted, context];
+  async addVersion({ subject, version, context, id, deleted }: VersionRow, lookupHash: string): Promise<void> {
+    const values = [subject, version, id, lookupHash, deleted, context];
     await this.query("INSERT INTO avrolve_versions VALUES ($1, $2, $3, $4, $5, $6)", values);
   }
 
@@ -271,11 +267,11 @@ export class Tables {
     await this.query(sql, [subject, version, deleted]);
   }
 
-  /** A schema goes with its last version. */
+  /** Deletes a version permanently, and its schema too if no other version has that. */
   async purge(row: VersionRow): Promise<void> {
     const { subject, version, context, id } = row;
     await this.query("DELETE FROM avrolve_versions WHERE subject = $1 AND version = $2", [subject, version]);
-    if ((await this.uses(row, ANY, FIRST)).length > 0) return;
+    if ((await this.versionsWithId(row, ANY, FIRST)).length > 0) return;
     await this.query("DELETE FROM avrolve_schemas WHERE id = $1 AND context = $2", [id, context]);
     await this.query("DELETE FROM avrolve_references WHERE referrer = $1 AND context = $2", [id, context]);
     await unindexNames(this.query, row);
@@ -283,6 +279,6 @@ export class Tables {
 
   private async entries(condition: string, parameters: readonly Parameter[]): Promise<Entry[]> {
     const sql = `SELECT ${VERSION}, ${CONTENT} FROM ${JOINED} WHERE ${condition}`;
-    return (await this.query<Entry>(sql, parameters)).map(intact);
+    return (await this.query<Entry>(sql, parameters)).map(requireIntact);
   }
 }

@@ -5,16 +5,16 @@ import { digestOf } from "../../tree/lock/lock.js";
 import type { LiveVersion } from "./live-schemas.js";
 
 export interface Pairing {
-  /** The registry's number. */
+  /** The version's number in the registry. */
   readonly version: number;
   readonly schema: Schema;
-  /** The tree's number for it: that of its partner, or else the one that it would take. */
+  /** The version's number in the tree. It is that of its partner, or else the one that it would take. */
   readonly place: number;
-  /** "echo": it has no partner, yet a version of the tree means the same. */
-  readonly state: "paired" | "echo" | "unknown";
+  /** A "duplicate" has no partner, but means the same as some version of the tree. */
+  readonly state: "paired" | "duplicate" | "unknown";
 }
 
-/** One pairing for each live and valid version, in order. */
+/** Gives one pairing for each live and valid version, in order. */
 export function align(local: readonly VersionedSchema[], remote: readonly LiveVersion[]): Pairing[] {
   const live = remote.flatMap(({ version, schema, deleted }) => (schema && !deleted ? [{ version, schema }] : []));
   const liveMeanings = new Set(live.map(({ schema }) => digestOf(schema)));
@@ -42,7 +42,7 @@ export function align(local: readonly VersionedSchema[], remote: readonly LiveVe
       offset = partner - version;
       return { version, schema, place: partner, state: "paired" };
     }
-    if (candidates) return { version, schema, place: version + offset, state: "echo" };
+    if (candidates) return { version, schema, place: version + offset, state: "duplicate" };
     // A version that repeats an earlier one took no number in the registry.
     while (isRepeat(version + offset)) offset++;
     return { version, schema, place: version + offset, state: "unknown" };

@@ -1,4 +1,4 @@
-// What of a record a copy carries, and under which names. All of it is decided before anything is sent.
+// Decides which parts of a record a copy takes, and under which names, before anything is sent.
 import { count } from "../../report/terminal.js";
 import { groupBy } from "../../schema/groups.js";
 import { schemaText } from "../../schema/print.js";
@@ -13,7 +13,7 @@ import {
 import { ifOffered } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryClient, RegistryConfig } from "../client/index.js";
-import { storedForm } from "../core/stored-form.js";
+import { storedForm } from "../core/analysis/stored-form.js";
 import { parseStored, referencedTexts } from "./live-schemas.js";
 import {
   byName,
@@ -35,10 +35,10 @@ import {
   type Subject,
   targetOf,
 } from "./model.js";
-import { keepsTexts } from "./snapshot.js";
+import { importsVerbatim } from "./snapshot.js";
 
-export interface Cargo {
-  /** As the registry is to hold it. */
+interface CopyContents {
+  /** The record as the new registry is to hold it. */
   readonly record: Snapshot;
   /** A sentence for each thing that the source holds and the copy would lack. */
   readonly leftOut: readonly string[];
@@ -72,30 +72,31 @@ export function describeRules({ contexts, subjects }: Snapshot): string[] {
     .filter(({ config }) => hasRules(config))
     .map(({ name }) => `the rules in the config of ${describeScope(name)}.`);
   const ofVersions = [...subjects.values()].flatMap(({ name, versions }) => {
-    const bound = versions.filter(({ hasContract }) => hasContract);
-    if (!bound[0]) return [];
-    const what = bound[0].guid === undefined ? "metadata or rules" : "rules and guids";
-    return `the ${what} of ${count(bound.length, "version")} of ${quoted(name)}. In a copy, no rule encrypts or migrates a field.`;
+    const withRules = versions.filter(({ hasContract }) => hasContract);
+    if (!withRules[0]) return [];
+    const what = withRules[0].guid === undefined ? "metadata or rules" : "rules and guids";
+    return `the ${what} of ${count(withRules.length, "version")} of ${quoted(name)}. In a copy, no rule encrypts or migrates a field.`;
   });
   return [...ofVersions, ...ofConfigs];
 }
 
 /**
- * Messages carry the ids of such a subject without a context. So each version is also given to the default context, as
- * a soft-deleted one of a subject such as "moved::.staging:orders", as the database's migration does. A named context
- * cannot refer to the default one, so the subject itself gets those types written in.
+ * Handles the subjects that look qualified but come from a registry without contexts. Messages carry their ids without
+ * a context. So each version also goes to the default context, soft-deleted and under a subject such as
+ * "moved::.staging:orders", as in the database's migration. A named context cannot refer to the default one, so the
+ * subject itself gets its referenced types inlined.
  */
-function withBareIds(record: Snapshot): Snapshot {
+function withDefaultContextCopies(record: Snapshot): Snapshot {
   const subjects = [...record.subjects.values()].flatMap((subject): Subject[] => {
     if (!subject.beforeContexts) return [subject];
-    const standingAlone = (entry: Entry): Entry => {
+    const withTypesInlined = (entry: Entry): Entry => {
       const { references = [], ...rest } = entry;
       const isLocal = references.every((one) => namesContext(one.subject));
       const schema = isLocal ? undefined : parseStored(record, { subject: subject.name, entry });
       return typeof schema === "object" ? { ...rest, guid: undefined, schema: schemaText(schema) } : entry;
     };
     return [
-      { ...subject, beforeContexts: undefined, versions: subject.versions.map(standingAlone) },
+      { ...subject, beforeContexts: undefined, versions: subject.versions.map(withTypesInlined) },
       { name: `moved:${subject.name}`, versions: subject.versions.map((entry) => ({ ...entry, deleted: true })) },
     ];
   });
@@ -106,7 +107,7 @@ function mapSubjects(record: Snapshot, change: (subject: Subject) => Subject): S
   return { ...record, subjects: byName(Array.from(record.subjects.values(), change)) };
 }
 
-/** The subjects that a context's subjects are, refer to or stand for. */
+/** Gives a context's subjects, and all that they reach through references and aliases. */
 function reachedFrom(record: Snapshot, context: string): Set<string> {
   const names = new Set([...record.subjects.keys()].filter((name) => contextOf(name) === context));
   // The set grows as it is walked.
@@ -118,8 +119,8 @@ function reachedFrom(record: Snapshot, context: string): Set<string> {
   return names;
 }
 
-/** A URL that names a context takes the record's one context, whatever that was called. A string says why it cannot. */
-function placedIn(record: Snapshot, context: string): Snapshot | string {
+/** Moves the record's only context to the one that the URL names. If that is not possible, it gives the reason. */
+function movedToContext(record: Snapshot, context: string): Snapshot | string {
   const reached = reachedFrom(record, context);
   const held = [...new Set(Array.from(record.subjects.keys(), contextOf))];
   if ([...record.subjects.keys()].every((name) => reached.has(name))) {
@@ -129,8 +130,9 @@ function placedIn(record: Snapshot, context: string): Snapshot | string {
   const advice = "Leave /contexts out of the URL, and each context keeps its name.";
   if (held.length > 1)
     return `The URL names one context, and the record has ${held.length}, each with ids of its own: ${held.map(quoted).join(", ")}. ${advice}`;
-  const tied = rowsOf(record).find(({ entry }) => entry.references?.some(({ subject }) => namesContext(subject)));
-  if (tied) return `A reference in ${describeRow(tied)} names its context, so it cannot move to another. ${advice}`;
+  const qualified = rowsOf(record).find(({ entry }) => entry.references?.some(({ subject }) => namesContext(subject)));
+  if (qualified)
+    return `A reference in ${describeRow(qualified)} names its context, so it cannot move to another. ${advice}`;
   const moved = (subject: string): string => joinSubject(context, splitSubject(subject).name);
   const contexts = [...record.contexts.values()].flatMap((one): Context[] =>
     one.name === GLOBAL_CONTEXT ? [one] : one.name === held[0] ? [{ ...one, name: context }] : [],
@@ -149,15 +151,15 @@ function placedIn(record: Snapshot, context: string): Snapshot | string {
 
 function clashingIds(record: Snapshot): string[] {
   return [...groupBy(rowsOf(record), idKey).values()].flatMap(([first, ...others]) => {
-    const rival = others.find(
+    const other = others.find(
       ({ entry }) => entry.schema !== first!.entry.schema || !hasSameParts(entry, first!.entry),
     );
-    if (!rival) return [];
-    return `The record gives ${describeId(rival)} to two schemas, ${describeRow(first!)} and ${describeRow(rival)}. Delete it, and pull again.`;
+    if (!other) return [];
+    return `The record gives ${describeId(other)} to two schemas, ${describeRow(first!)} and ${describeRow(other)}. Delete it, and pull again.`;
   });
 }
 
-/** Why a registry could not take the version. */
+/** Gives the reason why a registry could not import the version, if there is one. */
 function flawIn(record: Snapshot, row: Row): string | undefined {
   if (splitSubject(row.subject).name === "") return "Its subject has no name, only a context.";
   const missing = row.entry.references?.find((one) => !entryAt(record, targetOf(row.subject, one), one.version));
@@ -167,11 +169,12 @@ function flawIn(record: Snapshot, row: Row): string | undefined {
   return typeof schema === "string" ? `It is not valid Avro. ${schema}` : undefined;
 }
 
-/** Also without the versions that refer to a flawed one. */
+/** Drops the versions that cannot be imported, and those that refer to them. */
 function withoutFlawed(record: Snapshot, leftOut: string[]): Snapshot {
   const flawed = new Map(rowsOf(record).map((row) => [row.entry, flawIn(record, row)]));
   const flawOf = (row: Row): string | undefined => {
     const own = flawed.get(row.entry);
+    // A version leaves the map when it is first visited, and is put back only if it refers to a flawed one.
     if (own !== undefined || !flawed.delete(row.entry)) return own;
     const targets = (row.entry.references ?? []).map((one): Row => {
       const subject = targetOf(row.subject, one);
@@ -182,7 +185,7 @@ function withoutFlawed(record: Snapshot, leftOut: string[]): Snapshot {
     return flawed.get(row.entry);
   };
   const gaps: Gap[] = [];
-  const sound = mapSubjects(record, (subject) => ({
+  const valid = mapSubjects(record, (subject) => ({
     ...subject,
     versions: subject.versions.filter((entry) => {
       const flaw = flawOf({ subject: subject.name, entry });
@@ -192,11 +195,11 @@ function withoutFlawed(record: Snapshot, leftOut: string[]): Snapshot {
       return false;
     }),
   }));
-  return { ...sound, leftBehind: [...record.leftBehind, ...gaps] };
+  return { ...valid, leftBehind: [...record.leftBehind, ...gaps] };
 }
 
-/** A guid is a digest of the schema, so one that no longer fits cannot be kept. */
-function withTrueGuids(record: Snapshot, respelled: ReadonlySet<string>, leftOut: string[]): Snapshot {
+/** Drops the guids that a copy cannot keep. A guid is a hash, so it is lost if the text or the rules change. */
+function withoutLostGuids(record: Snapshot, reformatted: ReadonlySet<string>, leftOut: string[]): Snapshot {
   return mapSubjects(record, (subject) => ({
     ...subject,
     versions: subject.versions.map((entry) => {
@@ -206,7 +209,7 @@ function withTrueGuids(record: Snapshot, respelled: ReadonlySet<string>, leftOut
       if (hasContract) return { ...entry, guid: undefined };
       if (guid !== guidOf(entry))
         leftOut.push(`${what}, which is not that of its recorded text. Was the record edited?`);
-      else if (respelled.has(guid))
+      else if (reformatted.has(guid))
         leftOut.push(`${what}, since this registry spells its text otherwise. Its id is kept.`);
       else return entry;
       return { ...entry, guid: undefined };
@@ -214,32 +217,36 @@ function withTrueGuids(record: Snapshot, respelled: ReadonlySet<string>, leftOut
   }));
 }
 
-/** The guids that the registry lacks, and would not get from an import, because it would print their texts otherwise. */
+/** Finds the guids that the registry lacks and would not get from an import, because it would reformat their texts. */
 export async function respelledAt(client: RegistryClient, record: Snapshot): Promise<Set<string>> {
-  if (await keepsTexts(client)) return new Set();
+  if (await importsVerbatim(client)) return new Set();
   const guids = rowsOf(record).flatMap((row) => {
     const { guid, schema: text } = row.entry;
     if (guid === undefined) return [];
     const schema = parseStored(record, row);
-    const isKept =
+    const isUnchanged =
       typeof schema === "string" ||
       storedForm(schema, { text, references: referencedTexts(record, row) }).text === text;
-    return isKept ? [] : [guid];
+    return isUnchanged ? [] : [guid];
   });
   const found = await mapFewAtOnce(guids, (guid) => ifOffered(client.schema(guid)));
   return new Set(guids.filter((_, index) => !found[index]));
 }
 
-/** `context` is the one that the registry's URL names. */
-export function cargoOf(recorded: Snapshot, context: string, respelled: ReadonlySet<string> = new Set()): Cargo {
+/** Decides what a copy takes of a record. `context` is the one that the new registry's URL names. */
+export function cargoOf(
+  recorded: Snapshot,
+  context: string,
+  reformatted: ReadonlySet<string> = new Set(),
+): CopyContents {
   const leftOut = [
     ...(recorded.partial ? ["the subjects that were not pulled. `avrolve pull` with no subject brings them."] : []),
     ...describeGaps(recorded.leftBehind),
     ...describeRules(recorded),
   ];
-  const whole = withBareIds(recorded);
-  const record = withTrueGuids(withoutFlawed(whole, leftOut), respelled, leftOut);
-  const placed = context === DEFAULT_CONTEXT ? record : placedIn(record, context);
+  const whole = withDefaultContextCopies(recorded);
+  const record = withoutLostGuids(withoutFlawed(whole, leftOut), reformatted, leftOut);
+  const placed = context === DEFAULT_CONTEXT ? record : movedToContext(record, context);
   const faults = clashingIds(whole);
   return typeof placed === "string"
     ? { record, leftOut, faults: [...faults, placed] }

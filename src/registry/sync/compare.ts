@@ -6,13 +6,13 @@ import { UsageError } from "../../tree/usage-error.js";
 import type { RegistryClient } from "../client/index.js";
 import { versionSubject } from "../client/subject.js";
 import { findingsOf } from "./findings.js";
-import { type Place, type Plan, planFor } from "./plan.js";
+import { type Destination, type Plan, planFor } from "./plan.js";
 import { checkReaders, type ReaderGate } from "./reader-gate.js";
 import { link } from "./references.js";
 import { readSnapshot } from "./snapshot.js";
 import { protocolsBySubject } from "./subjects.js";
 
-/** A type that is only a part of others has no subject to refer to. */
+/** Refuses a reference to a type that is only a part of others, since that has no subject to refer to. */
 function refuseEmbedded({ config, sources, display, configFile }: Tree, protocols: readonly Protocol[]): void {
   const embedded = new Set(sources?.isConfigured ? sources.embedded.map(({ name }) => name) : []);
   for (const protocol of protocols) {
@@ -24,7 +24,7 @@ function refuseEmbedded({ config, sources, display, configFile }: Tree, protocol
   }
 }
 
-/** One plan for each subject of these protocols, and of those that they refer to. */
+/** Makes a plan for each subject of these protocols, and of the protocols that they refer to. */
 export async function readPlans(
   client: RegistryClient,
   tree: Tree,
@@ -32,7 +32,7 @@ export async function readPlans(
 ): Promise<Plan[]> {
   const protocols = withReferenced(tree, options.protocols ?? tree.protocols);
   refuseEmbedded(tree, protocols);
-  const places = [...protocolsBySubject(tree, protocols)].flatMap(([subject, protocol]): Place[] => {
+  const destinations = [...protocolsBySubject(tree, protocols)].flatMap(([subject, protocol]): Destination[] => {
     const singles = ownSettings(tree.config, protocol).versionSubjects && !protocol.inPlace ? protocol.versions : [];
     return [
       { subject, protocol },
@@ -41,14 +41,14 @@ export async function readPlans(
   });
   const snapshot = await readSnapshot(
     client,
-    places.map(({ subject }) => subject),
+    destinations.map(({ subject }) => subject),
   );
-  const plans = places.map((place) => planFor(place, snapshot, { ...options, context: client.context }));
+  const plans = destinations.map((place) => planFor(place, snapshot, { ...options, context: client.context }));
   link(tree, plans, snapshot);
   return plans;
 }
 
-/** Staged versions count too: the gate is there to speak up before a version is released. */
+/** Checks a tree against a registry. Staged versions count too, so that a problem shows before they are released. */
 export async function checkAgainstRegistry(
   client: RegistryClient,
   tree: Tree,

@@ -1,5 +1,5 @@
-// What it takes for each recorded subject to have the same config in force in the copy. A config counts whole, at the
-// first scope that has one: the subject, its context, and then all contexts.
+// Plans the steps that give each recorded subject the same effective config in the copy. A config counts as a whole, at
+// the first scope that has one: the subject, its context, and then all contexts.
 import { isDeepStrictEqual } from "node:util";
 import type { ConfigChange } from "../client/answers.js";
 import { contextOf, DEFAULT_CONTEXT, GLOBAL_CONTEXT } from "../client/context.js";
@@ -12,12 +12,12 @@ export interface ConfigStep {
   readonly action: "configure";
   /** A context is given as `:.name:`. */
   readonly subject: string;
-  /** Undefined removes it. */
+  /** If this is undefined, the step removes the config. */
   readonly config: RegistryConfig | undefined;
   readonly before: RegistryConfig | undefined;
 }
 
-/** A copy neither sets nor removes rules, or what only leads to their keys. */
+/** A copy neither sets nor removes rules, or the alias for their encryption keys. */
 const UNCOPIED = ["defaultRuleSet", "overrideRuleSet", "aliasForDeks"];
 
 const copied = (config: RegistryConfig | undefined): RegistryConfig | undefined => without(config, UNCOPIED);
@@ -25,7 +25,7 @@ const isSame = (a?: RegistryConfig, b?: RegistryConfig): boolean => isDeepStrict
 
 interface Scope {
   readonly own: RegistryConfig | undefined;
-  /** What is in force without that. */
+  /** The config that applies if the scope has none of its own. */
   readonly inherited: RegistryConfig;
 }
 
@@ -36,8 +36,8 @@ function stepsAt(subject: string, recorded: Scope, target: Scope): ConfigStep[] 
   return [{ action: "configure", subject, config: inherits ? undefined : copied(inForce), before: target.own }];
 }
 
-interface Reach {
-  /** The contexts whose configs may change, since no other subject falls back to them. */
+interface ConfigLimits {
+  /** Whether a context's config may change, which it may if no other subject inherits it. */
   readonly contexts: (context: string) => boolean;
   /** The subjects that get or lose versions. */
   readonly changed: ReadonlySet<string>;
@@ -45,8 +45,15 @@ interface Reach {
   readonly normalizesImports: boolean;
 }
 
-/** An alias would lead a subject's versions elsewhere, so it is off while they arrive, and is set `last`. So is `normalize`, where it would change them. */
-export function planConfigs(record: Snapshot, target: Snapshot, reach: Reach): Record<"first" | "last", ConfigStep[]> {
+/**
+ * Plans the config steps before and after the imports. An alias would redirect a subject's versions, so it is off while
+ * they arrive and is set `last`. So is `normalize`, if it would change them.
+ */
+export function planConfigs(
+  record: Snapshot,
+  target: Snapshot,
+  limits: ConfigLimits,
+): Record<"first" | "last", ConfigStep[]> {
   const [first, last]: [ConfigStep[], ConfigStep[]] = [[], []];
   const contexts = new Map(target.contexts);
   const scopeIn = (snapshot: Pick<Snapshot, "contexts">, name: string): Scope => ({
@@ -54,31 +61,31 @@ export function planConfigs(record: Snapshot, target: Snapshot, reach: Reach): R
     inherited: contextConfig(snapshot, GLOBAL_CONTEXT),
   });
   const names = [...record.contexts.keys()].sort((a, b) => Number(b === GLOBAL_CONTEXT) - Number(a === GLOBAL_CONTEXT));
-  for (const name of names.filter(reach.contexts)) {
-    const [recorded, there] = [scopeIn(record, name), scopeIn({ contexts }, name)];
-    // The default context seems to have the registry's default as its own, until that of all contexts changes.
-    const isDoubtful = name === DEFAULT_CONTEXT && recorded.own && first[0]?.subject === `:${GLOBAL_CONTEXT}:`;
-    const [step] = stepsAt(`:${name}:`, recorded, isDoubtful ? { ...there, own: undefined } : there);
+  for (const name of names.filter(limits.contexts)) {
+    const [recorded, inTarget] = [scopeIn(record, name), scopeIn({ contexts }, name)];
+    // The default context reports the registry's default as its own config, until the global config changes.
+    const mayBeDefault = name === DEFAULT_CONTEXT && recorded.own && first[0]?.subject === `:${GLOBAL_CONTEXT}:`;
+    const [step] = stepsAt(`:${name}:`, recorded, mayBeDefault ? { ...inTarget, own: undefined } : inTarget);
     if (!step) continue;
-    first.push({ ...step, before: there.own });
+    first.push({ ...step, before: inTarget.own });
     contexts.set(name, { name, config: step.config });
   }
   for (const { name, config } of record.subjects.values()) {
     const recorded = { own: config, inherited: configOf(record, name) };
-    let there = { own: target.subjects.get(name)?.config, inherited: contextConfig({ contexts }, contextOf(name)) };
-    const isChanged = reach.changed.has(name);
-    const wouldNormalize = isChanged && reach.normalizesImports && recorded.inherited.normalize === true;
-    if (wouldNormalize || (isChanged && there.own?.alias)) {
-      const own = copied(without(wouldNormalize ? recorded.inherited : there.own, ["alias", "normalize"]));
-      first.push({ action: "configure", subject: name, config: own, before: there.own });
-      there = { ...there, own };
+    let inTarget = { own: target.subjects.get(name)?.config, inherited: contextConfig({ contexts }, contextOf(name)) };
+    const isChanged = limits.changed.has(name);
+    const wouldNormalize = isChanged && limits.normalizesImports && recorded.inherited.normalize === true;
+    if (wouldNormalize || (isChanged && inTarget.own?.alias)) {
+      const own = copied(without(wouldNormalize ? recorded.inherited : inTarget.own, ["alias", "normalize"]));
+      first.push({ action: "configure", subject: name, config: own, before: inTarget.own });
+      inTarget = { ...inTarget, own };
     }
-    (config?.alias || wouldNormalize ? last : first).push(...stepsAt(name, recorded, there));
+    (config?.alias || wouldNormalize ? last : first).push(...stepsAt(name, recorded, inTarget));
   }
   return { first, last };
 }
 
-/** As in `the level of "orders-value" to FULL`. */
+/** Describes a step, as in `the level of "orders-value" to FULL`. */
 export function describeConfigStep({ subject, config }: ConfigStep): string {
   const scope = describeScope(subject);
   if (!config) return `the config of ${scope} to none of its own`;

@@ -1,4 +1,4 @@
-// What it takes to bring a registry to a recorded snapshot, ids and version numbers included.
+// Plans the steps that bring a registry to a recorded snapshot, including its ids and version numbers.
 import { contextOf, DEFAULT_CONTEXT, GLOBAL_CONTEXT } from "../client/context.js";
 import { NO_SCHEMA, unless } from "../client/error.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
@@ -9,7 +9,7 @@ import { describeId, describeRow, type Entry, entryAt, idKey, type Row, rowsOf }
 import { type Snapshot, targetOf } from "./model.js";
 import { isPlaceholder, planReserves, type ReserveStep } from "./reserve.js";
 import { isReadOnly, modeObstacle, type Modes, readModes } from "./session.js";
-import { keepsTexts, readSnapshot, scopeOf, withScopes } from "./snapshot.js";
+import { importsVerbatim, readSnapshot, scopeOf, withScopes } from "./snapshot.js";
 
 export interface VersionStep extends Row {
   readonly action: "import" | "delete";
@@ -20,14 +20,14 @@ export type Step = VersionStep | ConfigStep | ReserveStep;
 export interface CopyPlan {
   readonly steps: readonly Step[];
   readonly modes: ReadonlyMap<string, Modes>;
-  /** If there is any, nothing may be sent. */
+  /** The reasons why the copy cannot go ahead. If there is any, nothing may be sent. */
   readonly obstacles: readonly string[];
 }
 
-const FOR_STRAYS =
+const UNRECORDED_ADVICE =
   "To go on, soft-delete what the record lacks (DELETE /subjects/SUBJECT/versions/VERSION); its id will still resolve. " +
   "If the record is the one that is out of date, run `avrolve pull` instead.";
-const FOR_IDS =
+const ID_ADVICE =
   "Messages may carry the ids that this registry has issued. Copy into a new, empty registry instead, " +
   "or publish without --keep-ids to have this one issue its own.";
 
@@ -37,24 +37,24 @@ function counterpartIn(snapshot: Snapshot, { subject, entry }: Row): Entry | und
 
 const keyOf = ({ subject, entry }: Row): string => `${entry.id} ${subject}`;
 
-/** Each after the versions below it and those that it refers to. */
+/** Orders the versions so that each follows the earlier ones of its subject and those that it refers to. */
 function inOrder(record: Snapshot): Row[] {
   const rows: Row[] = [];
   const progress = new Map<string, number>();
-  const reach = (subject: string, version: number): void => {
+  const visit = (subject: string, version: number): void => {
     const versions = record.subjects.get(subject)?.versions ?? [];
     for (;;) {
       const index = progress.get(subject) ?? 0;
       const entry = versions[index];
       if (!entry || entry.version > version) return;
       progress.set(subject, index + 1);
-      for (const reference of entry.references ?? []) reach(targetOf(subject, reference), reference.version);
+      for (const reference of entry.references ?? []) visit(targetOf(subject, reference), reference.version);
       rows.push({ subject, entry });
     }
   };
-  // By id, as they were first registered.
+  // Going by id repeats the order in which they were first registered.
   for (const { subject, entry } of rowsOf(record).sort((a, b) => a.entry.id - b.entry.id))
-    reach(subject, entry.version);
+    visit(subject, entry.version);
   return rows;
 }
 
@@ -65,8 +65,8 @@ function supersededIn(snapshot: Snapshot): (row: Row) => boolean {
 }
 
 /**
- * Registering a soft-deleted schema again drops its old version, unless another refers to that. `replaced` are the
- * target's live versions that the source has dropped so.
+ * Plans the imports and deletes. Registering a soft-deleted schema again drops its old version, unless another refers
+ * to it. `replaced` are the target's live versions that the source has dropped in this way.
  */
 function versionSteps(record: Snapshot, target: Snapshot, replaced: readonly Row[]): VersionStep[] {
   const steps: VersionStep[] = [];
@@ -76,25 +76,25 @@ function versionSteps(record: Snapshot, target: Snapshot, replaced: readonly Row
       (entry.references ?? []).map((one) => entryAt(record, targetOf(subject, one), one.version)),
     ),
   );
-  const doomed = new Set(replaced);
-  const inTheWay = new Map(replaced.map((row) => [keyOf(row), row]));
+  const toDelete = new Set(replaced);
+  const blocking = new Map(replaced.map((row) => [keyOf(row), row]));
   for (const row of inOrder(record)) {
     const { entry } = row;
     const present = counterpartIn(target, row);
     if (!present && entry.deleted && !referenced.has(entry) && isSuperseded(row)) continue;
     // A registry may answer a schema that is live in the subject with that version, so the earlier is deleted first.
-    const earlier = inTheWay.get(keyOf(row));
-    if (earlier && doomed.delete(earlier)) steps.push({ action: "delete", ...earlier });
+    const earlier = blocking.get(keyOf(row));
+    if (earlier && toDelete.delete(earlier)) steps.push({ action: "delete", ...earlier });
     if (!present) steps.push({ action: "import", ...row });
     if (!entry.deleted || present?.deleted) continue;
-    doomed.add(row);
-    if (!referenced.has(entry)) inTheWay.set(keyOf(row), row);
+    toDelete.add(row);
+    if (!referenced.has(entry)) blocking.set(keyOf(row), row);
   }
-  // Referrers first, since a live one keeps its target from being deleted.
-  return [...steps, ...[...doomed].reverse().map((row): VersionStep => ({ action: "delete", ...row }))];
+  // Referrers are deleted first, since a live one keeps its target from being deleted.
+  return [...steps, ...[...toDelete].reverse().map((row): VersionStep => ({ action: "delete", ...row }))];
 }
 
-/** What the registry answers for a row's id in the row's context. */
+/** Fetches the schema that the registry has under a row's id, in the row's context. */
 export async function holderOf(
   client: RegistryClient,
   row: Pick<Row, "subject"> & { entry: Pick<Entry, "id"> },
@@ -129,7 +129,7 @@ function otherIds(record: Snapshot, rows: readonly Row[]): string[] {
   });
 }
 
-function advised(obstacles: readonly string[], advice: string): string[] {
+function withAdvice(obstacles: readonly string[], advice: string): string[] {
   return obstacles.length === 0 ? [] : [...obstacles, advice];
 }
 
@@ -139,18 +139,21 @@ export async function planCopy(client: RegistryClient, record: Snapshot): Promis
   const all = await client.subjects({ deleted: true, prefix: client.context === DEFAULT_CONTEXT ? undefined : ":*:" });
 
   const rows = rowsOf(target).filter(({ subject }) => record.subjects.has(subject));
-  const left = new Set(record.leftBehind.map(({ subject, version }) => `${version ?? ""} ${subject}`));
+  const leftBehind = new Set(record.leftBehind.map(({ subject, version }) => `${version ?? ""} ${subject}`));
   const unrecorded = rows.filter((row) => {
     const { deleted, schemaType, version } = row.entry;
     return (
-      !deleted && schemaType === undefined && !counterpartIn(record, row) && !left.has(`${version} ${row.subject}`)
+      !deleted &&
+      schemaType === undefined &&
+      !counterpartIn(record, row) &&
+      !leftBehind.has(`${version} ${row.subject}`)
     );
   });
   const wasRegisteredAgain = supersededIn(record);
   const versions = versionSteps(record, target, unrecorded.filter(wasRegisteredAgain));
   const changed = new Set(versions.map(({ subject }) => subject));
-  // The copy would mix these into a recorded history.
-  const strays = unrecorded
+  // The copy would mix these versions into a recorded history.
+  const unrecordedObstacles = unrecorded
     .filter((row) => changed.has(row.subject) && !wasRegisteredAgain(row))
     .map((row) => `The registry has a ${describeRow(row)}, which the record lacks.`);
 
@@ -162,17 +165,17 @@ export async function planCopy(client: RegistryClient, record: Snapshot): Promis
   const { first, last } = planConfigs(record, target, {
     contexts,
     changed,
-    normalizesImports: !(await keepsTexts(client)),
+    normalizesImports: !(await importsVerbatim(client)),
   });
   const steps = [...first, ...(await planReserves(client, record, all)), ...versions, ...last];
 
   const touched = new Set(steps.map(({ subject }) => subject));
   const modes = await readModes(client, [...new Set([...names, ...touched])]);
-  const closed = [...modes].filter(([name, { effective }]) => touched.has(name) && isReadOnly(effective));
+  const readOnly = [...modes].filter(([name, { effective }]) => touched.has(name) && isReadOnly(effective));
   const obstacles = [
-    ...advised(strays, FOR_STRAYS),
-    ...advised([...otherIds(record, rows), ...(await takenIds(client, record, target))], FOR_IDS),
-    ...closed.map(([name, mode]) => modeObstacle(name, mode)),
+    ...withAdvice(unrecordedObstacles, UNRECORDED_ADVICE),
+    ...withAdvice([...otherIds(record, rows), ...(await takenIds(client, record, target))], ID_ADVICE),
+    ...readOnly.map(([name, mode]) => modeObstacle(name, mode)),
   ];
   return { steps, modes, obstacles };
 }

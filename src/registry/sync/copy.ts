@@ -1,4 +1,4 @@
-// Carries out a copy, and proves it. Only the subjects concerned enter IMPORT mode, so the rest of the registry stays
+// Carries out a copy, and verifies it. Only the subjects concerned enter IMPORT mode, so the rest of the registry stays
 // in service.
 import { contextOf, splitSubject } from "../client/context.js";
 import { NO_ROUTE, NO_SCHEMA, unless } from "../client/error.js";
@@ -34,18 +34,18 @@ function objectOf(step: Step): string {
   return `the ids up to ${step.id} in ${describeScope(`:${contextOf(step.subject)}:`)}`;
 }
 
-/** As in `import version 1 of "orders-value", with the id 7`. */
+/** Describes a step, as in `import version 1 of "orders-value", with the id 7`. */
 export function describeStep(step: Step): string {
   return `${VERBS[step.action][0]} ${objectOf(step)}`;
 }
 
 async function importVersion(client: RegistryClient, step: VersionStep): Promise<void> {
-  // With the guid of its text, avrolve's server stores that text as it is.
+  // If it is given the guid of the text, avrolve's server stores the text unchanged.
   const id = await client.import(client.nameOf(step.subject), { ...step.entry, guid: guidOf(step.entry) });
   if (id !== step.entry.id) throw new RegistryError(`The registry answered ${objectOf(step)}, with the id ${id}.`);
 }
 
-function take(client: RegistryClient, step: Step): Promise<void> {
+function execute(client: RegistryClient, step: Step): Promise<void> {
   switch (step.action) {
     case "configure":
       return configure(client, step);
@@ -58,7 +58,7 @@ function take(client: RegistryClient, step: Step): Promise<void> {
   }
 }
 
-/** Tries every subject, whichever fails. */
+/** Restores the modes of these subjects. It tries all of them, even if one fails. */
 async function leaveImportMode({ client, warn }: Session, { modes }: CopyPlan, subjects: string[]): Promise<void> {
   const failures = await mapFewAtOnce(subjects, async (subject) => {
     const [{ own }, address] = [modes.get(subject)!, client.nameOf(subject)];
@@ -78,7 +78,7 @@ export async function copy(session: Session, plan: CopyPlan): Promise<void> {
   const { client, signal, report } = session;
   const { steps, modes } = plan;
   const lastSteps = new Map(steps.filter(({ action }) => action === "import").map((step) => [step.subject, step]));
-  // Those that a killed run left in IMPORT mode are taken over. A context's mode is someone else's.
+  // Subjects that a killed run left in IMPORT mode are taken over. A context's mode was set by someone else, and stays.
   const entered = new Set(
     [...modes].filter(([name, { own }]) => own === "IMPORT" && splitSubject(name).name !== "").map(([name]) => name),
   );
@@ -91,7 +91,7 @@ export async function copy(session: Session, plan: CopyPlan): Promise<void> {
         // Without force, entering would purge the subject's soft-deleted versions.
         await client.setMode("IMPORT", client.nameOf(subject), { force: true });
       }
-      await take(client, step);
+      await execute(client, step);
       report(`${VERBS[action][1]} ${objectOf(step)}.`);
       if (lastSteps.get(subject) === step && entered.delete(subject)) await leaveImportMode(session, plan, [subject]);
     }
@@ -100,17 +100,17 @@ export async function copy(session: Session, plan: CopyPlan): Promise<void> {
   }
 }
 
-export interface Proof {
+interface Verification {
   readonly ids: number;
   readonly guids: number;
-  /** How many guids no copy could give the registry: it has none at all, or has those versions with their rules. */
+  /** How many guids no copy could give the registry, because it has no guids or has those versions with rules. */
   readonly unsupportedGuids: number;
   /** A sentence for each thing in which the registry differs from the record. */
   readonly mismatches: readonly string[];
 }
 
-/** Asks for every id and guid, as a consumer would, and then sees that a second copy would have nothing to do. */
-export async function prove(client: RegistryClient, record: Snapshot): Promise<Proof> {
+/** Asks for every id and guid, as a consumer would, and then checks that a second copy would have nothing to do. */
+export async function prove(client: RegistryClient, record: Snapshot): Promise<Verification> {
   const rows = [...new Map(rowsOf(record).map((row) => [idKey(row), row])).values()];
   const holders = await mapFewAtOnce(rows, (row) => holderOf(client, row));
   const ofIds = rows.flatMap((row, index) => {
@@ -124,8 +124,8 @@ export async function prove(client: RegistryClient, record: Snapshot): Promise<P
 
   const byGuid = new Map(rows.flatMap((row): [string, Row][] => (row.entry.guid ? [[row.entry.guid, row]] : [])));
   const hasGuids = holders.some((holder) => holder?.guid !== undefined);
-  const bound = new Set(rows.filter((_, index) => holders[index]?.ruleSet));
-  const asked = [...byGuid].filter(([, row]) => hasGuids && !bound.has(row));
+  const withRules = new Set(rows.filter((_, index) => holders[index]?.ruleSet));
+  const asked = [...byGuid].filter(([, row]) => hasGuids && !withRules.has(row));
   const ofGuids = await mapFewAtOnce(asked, async ([guid, row]) => {
     const found = await unless([NO_SCHEMA, NO_ROUTE], client.schema(guid));
     if (found && isSameSchema(record, row, found)) return [];
@@ -135,12 +135,16 @@ export async function prove(client: RegistryClient, record: Snapshot): Promise<P
   });
 
   const { steps } = await planCopy(client, record);
-  // A counter shows only in a context that has a schema, and not in every registry.
-  const undone = steps.filter(({ action }) => action !== "reserve");
+  // Reservations are not verified, since not every registry reports its highest id, or does so for an empty context.
+  const remaining = steps.filter(({ action }) => action !== "reserve");
   return {
     ids: rows.length,
     guids: ofGuids.length,
     unsupportedGuids: byGuid.size - ofGuids.length,
-    mismatches: [...ofIds, ...ofGuids.flat(), ...undone.map((step) => `The registry did not ${describeStep(step)}.`)],
+    mismatches: [
+      ...ofIds,
+      ...ofGuids.flat(),
+      ...remaining.map((step) => `The registry did not ${describeStep(step)}.`),
+    ],
   };
 }

@@ -1,4 +1,4 @@
-// Where a protocol and its subject disagree.
+// Reports where a protocol and its subject disagree.
 import { findingsOfVersion } from "../../compat/causes.js";
 import { amend, type Finding } from "../../compat/finding.js";
 import { PairChecker } from "../../compat/pair.js";
@@ -12,17 +12,17 @@ import { digestOf } from "../../tree/lock/lock.js";
 import { versionNumbered } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { highestOf } from "../../tree/release/workflow.js";
-import { comparisonsAt } from "../core/comparisons.js";
-import { refusedFlaws } from "../core/validity.js";
-import { describeMisread } from "./live-schemas.js";
+import { comparisonsAt } from "../core/analysis/comparisons.js";
+import { refusedFlaws } from "../core/analysis/validity.js";
+import { describeWrongContext } from "./live-schemas.js";
 import { quoted } from "./model.js";
 import { nameIn, type Plan } from "./plan.js";
 
 type Report = (rule: keyof typeof REGISTRY_RULES, version: number, message: string, fix: string) => Finding;
 
-function refusals({ protocol, subject, level, ungrouped, pairings, pending }: Plan): Finding[] {
+function refusals({ protocol, subject, level, inOtherGroup, pairings, pending }: Plan): Finding[] {
   const checker = new PairChecker();
-  const peers = pairings.filter(({ version }) => !ungrouped.has(version));
+  const peers = pairings.filter(({ version }) => !inOtherGroup.has(version));
   const history = peers.map(({ place, schema }): VersionedSchema => ({
     version: place,
     schema,
@@ -64,16 +64,16 @@ function invalidSchemas({ protocol, subject, pairings, pending }: Plan, report: 
   });
 }
 
-/** An old version is free to have had a type of its own before the protocol came to refer to it. */
+/** An old version may define a type that the protocol only later came to refer to, so that is not reported. */
 function ofReferences(plan: Plan, report: Report): Finding[] {
   const { protocol, pending } = plan;
   return pending.flatMap((one) => {
     const { version } = one;
     const { links = [], inlined = [] } = plan.links.get(one) ?? {};
     const isReleased = protocol.inPlace === true || version <= protocol.current;
-    const early = links.flatMap(({ name, plan: lender, unreleased }) => {
+    const early = links.flatMap(({ name, plan: referenced, unreleased }) => {
       if (unreleased === undefined || !isReleased) return [];
-      const other = lender!.protocol;
+      const other = referenced!.protocol;
       const message = `${nameIn(plan, version)} takes ${name} from ${other.name} v${unreleased}, which is not published until it is promoted.`;
       return report(
         "registry-reference-unreleased",
@@ -94,10 +94,11 @@ function ofReferences(plan: Plan, report: Report): Finding[] {
   });
 }
 
-/** A version that the tree lacks or has staged has a finding of its own. */
+/** Reports a latest version that is not the one that code writes. An unknown or staged one has its own finding. */
 function ofLatestVersion({ protocol, subject, pairings, pending }: Plan, report: Report): Finding[] {
   const { versions, current, inPlace } = protocol;
-  const [latest, written] = [pairings.at(-1), meaningOf(versions.find(({ version }) => version === current))];
+  const latest = pairings.at(-1);
+  const written = meaningOf(versions.find(({ version }) => version === current));
   if (!latest || written === undefined || digestOf(latest.schema) === written) return [];
   const isWrittenLive = pairings.some(({ schema }) => digestOf(schema) === written);
   const isReleased = versions.some((one) => one.released && meaningOf(one) === digestOf(latest.schema));
@@ -112,7 +113,7 @@ function ofLatestVersion({ protocol, subject, pairings, pending }: Plan, report:
   return [report("registry-latest-differs", current, message, fix)];
 }
 
-function ofLiveVersions({ protocol, subject, remote, pairings, misread }: Plan, report: Report): Finding[] {
+function ofLiveVersions({ protocol, subject, remote, pairings, wrongContext }: Plan, report: Report): Finding[] {
   const named = (version: number): string => `version ${version} of the subject ${quoted(subject)}`;
   const pull = `avrolve pull ${shellWord(subject)}`;
   const paired = new Set(pairings.filter(({ state }) => state === "paired").map(({ place }) => place));
@@ -132,8 +133,8 @@ function ofLiveVersions({ protocol, subject, remote, pairings, misread }: Plan, 
     }
     // An invalid version of the tree has a finding of its own, and may be this one once it is mended.
     if (state !== "unknown" || (local && !local.schema)) return [];
-    if (misread?.has(version))
-      return report("registry-version-differs", place, ...describeMisread(protocol.name, place, named(version)));
+    if (wrongContext?.has(version))
+      return report("registry-version-differs", place, ...describeWrongContext(protocol.name, place, named(version)));
     if (local && !paired.has(place)) {
       const fix = `Move v${place} to a higher number, and fetch the live one: ${pull}`;
       return report("registry-version-differs", place, `${own} does not mean what ${named(version)} does.`, fix);
@@ -153,7 +154,7 @@ function ofVersionSubject({ protocol, subject, remote }: Plan, only: number, rep
   return [report("registry-version-differs", only, message, fix)];
 }
 
-/** An old version that was deleted is no news: someone has retired it. */
+/** Reports the versions that are not published, except an old one that was deleted, since someone has retired it. */
 function ofSkippedVersions(tree: Tree, { protocol, subject, skipped }: Plan, report: Report): Finding[] {
   return skipped
     .filter(({ version, cause }) => cause === "overtaken" || version >= protocol.current)
@@ -170,7 +171,7 @@ function ofSkippedVersions(tree: Tree, { protocol, subject, skipped }: Plan, rep
     });
 }
 
-/** At the severities that the config gives. */
+/** Gives the findings of these plans, with the severities that the config sets. */
 export function findingsOf(tree: Tree, plans: readonly Plan[]): Finding[] {
   const findings = plans.flatMap((plan) => {
     const { protocol } = plan;
@@ -189,7 +190,7 @@ export function findingsOf(tree: Tree, plans: readonly Plan[]): Finding[] {
       };
     };
     // Other findings would advise publishing the wrong version.
-    if (plan.misread?.size) return ofLiveVersions(plan, report);
+    if (plan.wrongContext?.size) return ofLiveVersions(plan, report);
     const invalid = [...(plan.validates ? invalidSchemas(plan, report) : []), ...ofReferences(plan, report)];
     if (plan.only !== undefined) return [...ofVersionSubject(plan, plan.only, report), ...invalid];
     const live = [...ofLiveVersions(plan, report), ...ofLatestVersion(plan, report)];

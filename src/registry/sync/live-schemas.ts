@@ -11,20 +11,20 @@ import { type Entry, entryAt, hasSameParts, type Row, type Snapshot, targetOf } 
 export interface LiveVersion {
   readonly version: number;
   readonly deleted: boolean;
-  /** Undefined where no tree can hold it. */
+  /** This is undefined if the version is not a schema that a tree could hold. */
   readonly schema: Schema | undefined;
   /** Why there is no schema. */
   readonly fault: string | undefined;
 }
 
-/** A version from which another takes types. `file` is what the locations of those types call it. */
+/** A version that another refers to. `file` is the name that it has in the locations of its types. */
 interface Referenced {
   readonly subject: string;
   readonly text: string;
   readonly file: string;
 }
 
-/** As in a registry: depth first, and the first reference to a name counts. */
+/** Collects the referenced texts as a registry does: depth first, and the first reference to a name wins. */
 export function referencedTexts(snapshot: Snapshot, row: Row, { withoutContexts = false } = {}): Referenced[] {
   const names = new Set<string>();
   const subjects = new Map([[row.entry, row.subject]]);
@@ -46,7 +46,7 @@ export function referencedTexts(snapshot: Snapshot, row: Row, { withoutContexts 
     .map(([{ schema }, subject], index) => ({ subject, text: schema, file: `reference ${index + 1}` }));
 }
 
-/** A string says why there is no schema. */
+/** Runs a parser, and gives the error's message if the schema is invalid. */
 function attempt(parse: () => Schema): Schema | string {
   try {
     return parse();
@@ -56,7 +56,7 @@ function attempt(parse: () => Schema): Schema | string {
   }
 }
 
-/** As leniently as an import and a consumer do. A string says why there is no schema. */
+/** Parses a version as leniently as an import and a consumer do. It gives the error's message if that fails. */
 export function parseStored(snapshot: Snapshot, row: Row): Schema | string {
   return attempt(() => parseStoredSchema(row.entry.schema, referencedTexts(snapshot, row)));
 }
@@ -68,7 +68,7 @@ function parsed(snapshot: Snapshot, row: Row): Pick<LiveVersion, "schema" | "fau
   return typeof schema === "string" ? { schema: undefined, fault: schema } : { schema, fault: undefined };
 }
 
-/** Undefined where the schema has no default that only Avro Java gives a value. */
+/** Drops the defaults that only Avro Java gives a value. It gives undefined if the schema has none. */
 function withoutNonstandardDefaults(schema: Schema): Schema | undefined {
   const flawedFields = (root: Schema): Field[] =>
     namedTypesOf(root)
@@ -80,8 +80,11 @@ function withoutNonstandardDefaults(schema: Schema): Schema | undefined {
   return parseSchema(schemaText(copy));
 }
 
-/** Earlier releases pulled a version without such defaults. Where the tree holds it so, that is still the same version. */
-export function asHeldIn(local: readonly VersionedSchema[], remote: readonly LiveVersion[]): LiveVersion[] {
+/**
+ * Earlier releases dropped nonstandard defaults when they pulled a version. If the tree holds it in that form, it still
+ * counts as the same version.
+ */
+export function withTreeDefaults(local: readonly VersionedSchema[], remote: readonly LiveVersion[]): LiveVersion[] {
   const held = new Set(local.map(({ schema }) => digestOf(schema)));
   return remote.map((live) => {
     const bare = live.schema && !held.has(digestOf(live.schema)) ? withoutNonstandardDefaults(live.schema) : undefined;
@@ -92,8 +95,13 @@ export function asHeldIn(local: readonly VersionedSchema[], remote: readonly Liv
   });
 }
 
-/** Earlier releases looked a context's references up in the default context. Tells whether `held` was pulled so. */
-export function wasMisread(snapshot: Snapshot, subject: string, version: number, held: Schema | undefined): boolean {
+/** Whether `held` was pulled by an earlier release, which resolved a context's references in the default context. */
+export function hasWrongContextTypes(
+  snapshot: Snapshot,
+  subject: string,
+  version: number,
+  held: Schema | undefined,
+): boolean {
   const entry = entryAt(snapshot, subject, version);
   if (!held || !entry?.references) return false;
   const references = referencedTexts(snapshot, { subject, entry }, { withoutContexts: true });
@@ -101,8 +109,8 @@ export function wasMisread(snapshot: Snapshot, subject: string, version: number,
   return typeof schema !== "string" && digestOf(schema) === digestOf(held);
 }
 
-/** The cause, and the way out. */
-export function describeMisread(protocol: string, place: number, live: string): [message: string, fix: string] {
+/** Describes a version that was pulled with the wrong context's types, and how to replace it. */
+export function describeWrongContext(protocol: string, place: number, live: string): [message: string, fix: string] {
   return [
     `${protocol} v${place} has the default context's types in place of those that ${live} refers to, as an earlier release pulled it.`,
     `To replace it, run \`avrolve unlock ${protocol} ${place}\`, delete the folder v${place}, and run \`avrolve pull\`. ` +
@@ -111,7 +119,7 @@ export function describeMisread(protocol: string, place: number, live: string): 
   ];
 }
 
-/** In order, soft-deleted ones too. */
+/** Parses a subject's versions in order, including the soft-deleted ones. */
 export function versionsOf(snapshot: Snapshot, subject: string): LiveVersion[] {
   return (snapshot.subjects.get(subject)?.versions ?? []).map((entry) => ({
     version: entry.version,
@@ -127,8 +135,8 @@ type Found = Pick<Entry, "guid" | "schemaType" | "references" | "metadata" | "sc
 export function isSameSchema(record: Snapshot, row: Row, found: Found): boolean {
   const { entry } = row;
   // Rules are part of a guid, and are left out of a copy. Format 1 left out the metadata with them.
-  const isBound = (entry.hasContract ?? found.hasContract ?? found.ruleSet) !== undefined;
-  if (!isBound && entry.guid !== undefined && (found.guid ?? entry.guid) !== entry.guid) return false;
+  const hasRules = (entry.hasContract ?? found.hasContract ?? found.ruleSet) !== undefined;
+  if (!hasRules && entry.guid !== undefined && (found.guid ?? entry.guid) !== entry.guid) return false;
   const metadata = entry.hasContract && !entry.metadata ? undefined : found.metadata;
   if ((found.schemaType ?? "AVRO") !== "AVRO" || !hasSameParts(entry, { ...found, metadata })) return false;
   const meaningOf = (text: string): string => {

@@ -16,39 +16,39 @@ import { contentOf, type Metadata } from "../storage/schema-row.js";
 /** One version of a subject, as a registry holds it. */
 export interface Entry {
   readonly version: number;
-  /** It counts in the subject's context. */
+  /** The id belongs to the subject's context. */
   readonly id: number;
-  /** Absent where the registry gives none. */
+  /** This is absent if the registry has no guids. */
   readonly guid?: string | undefined;
-  /** Soft-deleted: it no longer counts, yet its id resolves. */
+  /** The version is soft-deleted, so it no longer counts for compatibility, but its id resolves. */
   readonly deleted?: true;
-  /** Absent for Avro. */
+  /** This is absent for Avro. */
   readonly schemaType?: string;
-  /** It has rules, which are not recorded. Without a guid, it may be from format 1, which lacks its metadata too. */
+  /** The version has rules, which are not recorded. Without a guid it may be from format 1, which lacks metadata. */
   readonly hasContract?: true;
-  /** As they were written, so an unqualified one leads into the subject's own context. */
+  /** The references as they were written, so an unqualified one is in the subject's own context. */
   readonly references?: readonly SchemaReference[];
   readonly metadata?: SchemaMetadata;
   readonly schema: string;
 }
 
 export interface Subject {
-  /** As the registry spells it, so qualified outside the default context. */
+  /** The name is qualified outside the default context. */
   readonly name: string;
-  /** Its own config, which counts in place of its context's, whole. */
+  /** The subject's own config, which replaces its context's as a whole. */
   readonly config?: RegistryConfig | undefined;
-  /** Its own mode, where that is a read-only one. */
+  /** The subject's own mode, if that is a read-only one. */
   readonly mode?: RegistryMode;
-  /** It is from a registry without contexts, where its ids and references counted in the default one whatever its name. */
+  /** The subject is from a registry without contexts, so its ids and references are in the default context. */
   readonly beforeContexts?: true | undefined;
-  /** In order. An alias may have none. */
+  /** The versions are in order. An alias may have none. */
   readonly versions: readonly Entry[];
 }
 
 export interface Context {
   readonly name: string;
   readonly config?: RegistryConfig | undefined;
-  /** The highest id that it has issued, also to a schema that is not here. Messages may still carry it. */
+  /** The highest id that the context has issued, even to a schema that is not recorded. Messages may still carry it. */
   readonly highestId?: number | undefined;
 }
 
@@ -69,13 +69,16 @@ export interface Gap {
 
 /** Some of a registry's subjects, with all that they refer to. */
 export interface Snapshot {
-  /** GLOBAL_CONTEXT is among them, for the config that all fall back to. */
+  /** These include GLOBAL_CONTEXT, which holds the config that all contexts fall back to. */
   readonly contexts: ReadonlyMap<string, Context>;
   readonly subjects: ReadonlyMap<string, Subject>;
   readonly leftBehind: readonly Gap[];
   /** The registry has subjects that were not asked for. */
   readonly partial?: true | undefined;
-  /** A record keeps what a registry lacked, and may have that registry's versions too. So sharing those proves nothing. */
+  /**
+   * The record kept versions that a registry lacked, and may have that registry's versions too. So sharing versions
+   * with a registry no longer proves that it is the recorded one.
+   */
   readonly unconfirmed?: true | undefined;
 }
 
@@ -85,17 +88,17 @@ export interface Row {
   readonly entry: Entry;
 }
 
-/** The registry's spelling of a subject that is given to a client of `context`. */
+/** Gives the registry's spelling of a subject that is passed to a client of `context`. */
 export function spelledIn(context: string, subject: string): string {
   return joinSubject(namesContext(subject) ? contextOf(subject) : context, splitSubject(subject).name);
 }
 
-/** The other way round: without the context, if that is the one. */
+/** Reverses `spelledIn`, by dropping the subject's context if it is `context`. */
 export function nameWithin(context: string, subject: string): string {
   return contextOf(subject) === context ? splitSubject(subject).name : subject;
 }
 
-/** What is in force in a context for the subjects that have no config of their own. */
+/** Gives the config that a context's subjects inherit. */
 export function contextConfig({ contexts }: Pick<Snapshot, "contexts">, context: string): RegistryConfig {
   return contexts.get(context)?.config ?? contexts.get(GLOBAL_CONTEXT)?.config ?? { compatibility: "BACKWARD" };
 }
@@ -112,13 +115,13 @@ export function levelOf(snapshot: Snapshot, subject: string): Level {
   return configOf(snapshot, subject).compatibility ?? "BACKWARD";
 }
 
-/** The subject that requests for this one reach: another, if it is an alias. */
+/** Gives the target of a subject that is an alias, and otherwise the subject itself. */
 export function homeOf({ subjects }: Pick<Snapshot, "subjects">, subject: string): string {
   const alias = subjects.get(subject)?.config?.alias;
   return alias ? subjectWithin(contextOf(subject), alias) : subject;
 }
 
-/** The subject that a reference in a version of `referrer` leads to. */
+/** Gives the subject that a reference in a version of `referrer` resolves to. */
 export function targetOf(referrer: string, { subject }: SchemaReference): string {
   return subjectWithin(contextOf(referrer), subject);
 }
@@ -138,7 +141,7 @@ export function rowsOf({ subjects }: Pick<Snapshot, "subjects">): Row[] {
   return [...subjects.values()].flatMap(({ name, versions }) => versions.map((entry) => ({ subject: name, entry })));
 }
 
-/** Equal for the versions that have one id in one context. */
+/** Gives a key that is equal for the versions that have the same id in the same context. */
 export function idKey({ subject, entry }: { readonly subject: string; readonly entry: Pick<Entry, "id"> }): string {
   return `${entry.id} ${contextOf(subject)}`;
 }
@@ -154,7 +157,7 @@ export function hasSameParts(a: Content, b: Content): boolean {
   return isDeepStrictEqual(partsOf(a), partsOf(b));
 }
 
-/** The guid that a registry gives to this very text. */
+/** Computes the guid that a registry gives to this exact text. */
 export function guidOf({ schema, references = [], metadata }: Entry): string {
   return contentOf(schema, references, metadata as Metadata | undefined).guid;
 }
@@ -163,12 +166,12 @@ export function byName<T extends { readonly name: string }>(items: Iterable<T>):
   return new Map(Array.from(items, (item) => [item.name, item]));
 }
 
-/** A subject's name in a message. */
+/** Quotes a subject's name for a message. */
 export function quoted(subject: string): string {
   return JSON.stringify(subject);
 }
 
-/** A context is given as `:.name:`. */
+/** Names a subject or a context in a message. A context is given as `:.name:`. */
 export function describeScope(scope: string): string {
   const { context, name } = splitSubject(scope);
   if (name !== "") return quoted(scope);
@@ -180,7 +183,7 @@ export function describeRow({ subject, entry }: Row): string {
   return `version ${entry.version} of ${quoted(subject)}`;
 }
 
-/** As in `the id 7 of the context ".staging"`. */
+/** Describes an id, as in `the id 7 of the context ".staging"`. */
 export function describeId({ subject, entry }: Row): string {
   return `the id ${entry.id}${namesContext(subject) ? ` of the context ${quoted(contextOf(subject))}` : ""}`;
 }

@@ -6,17 +6,17 @@ import { NO_METHOD, unless } from "../client/error.js";
 import { type RegistryClient, RegistryError, type SchemaInput, type SchemaReference } from "../client/index.js";
 import { READERS_HEADING } from "../core/readers/wording.js";
 import { nameWithin, quoted } from "./model.js";
-import { nameIn, type Plan } from "./plan.js";
-import { type Link, registrationsOf } from "./references.js";
+import { type Link, nameIn, type Plan } from "./plan.js";
+import { registrationsOf } from "./references.js";
 import type { Session } from "./session.js";
 import { configInForce, ownConfig } from "./snapshot.js";
 
-/** Whether another level would help, which it does not where a reader stands in the way. */
+/** Whether a lower level would avoid the error. It would not if a reader stands in the way. */
 export function isAgainstLevel(error: unknown): boolean {
   return error instanceof RegistryError && error.status === 409 && !error.message.includes(READERS_HEADING);
 }
 
-/** The level is NONE for this one request. That is said beforehand, so that the log of a killed run shows it. */
+/** Sets the level to NONE for one registration. It warns beforehand, so that the log of a killed run shows it. */
 async function registerUnchecked(
   { client, warn }: Session,
   { subject, home }: Plan,
@@ -48,30 +48,26 @@ async function registerUnchecked(
   }
 }
 
-/** Not every registry answers a registration with the version's number. */
+/** Finds the number of the version that has an id, since not every registry answers a registration with it. */
 async function versionWithId(client: RegistryClient, subject: string, id: number): Promise<number> {
   for (const version of (await client.versions(subject)).toReversed())
     if ((await client.version(subject, version)).id === id) return version;
   throw new RegistryError(`The subject ${quoted(subject)} of ${client.url} no longer has the id ${id}.`);
 }
 
-/** Also registers the versions of other subjects that those refer to. */
-export async function publish(
-  session: Session,
-  plans: Plan | readonly Plan[],
-  { withBreaks = false } = {},
-): Promise<void> {
+/** Registers the pending versions of these plans, and the versions of other subjects that they refer to. */
+export async function publish(session: Session, plans: readonly Plan[], { withBreaks = false } = {}): Promise<void> {
   const { client, signal, report } = session;
-  // Each gives the registry's number for a version that this run has registered.
+  // For each version that this run has registered, a function gives its number in the registry.
   const registered = new Map<VersionedSchema, () => Promise<number>>();
   const referenceTo = async (from: Plan, { name, subject, live, pending }: Link): Promise<SchemaReference> => ({
     name,
     subject: nameWithin(contextOf(from.home), subject),
     version: live ?? (await registered.get(pending!)!()),
   });
-  for (const { plan, pending } of registrationsOf([plans].flat())) {
+  for (const { plan, pending } of registrationsOf(plans)) {
     signal.throwIfAborted();
-    // Where the config waives the wait for a promotion, the type is written in.
+    // If the config waives the wait for a promotion, the type is inlined.
     const links = (plan.links.get(pending)?.links ?? []).filter(({ unreleased }) => unreleased === undefined);
     const references = await Promise.all(links.map((link) => referenceTo(plan, link)));
     const definedElsewhere = links.flatMap(({ types }) => [...types.keys()]);

@@ -15,15 +15,15 @@ import { requireRoomForVersions, writeVersion } from "../../tree/release/workflo
 import { baseSubject } from "../client/subject.js";
 import { align } from "./align.js";
 import {
-  asHeldIn,
-  describeMisread,
+  withTreeDefaults,
+  describeWrongContext,
   type LiveVersion,
   referencedTexts,
   versionsOf,
-  wasMisread,
+  hasWrongContextTypes,
 } from "./live-schemas.js";
 import { entryAt, homeOf, levelOf, nameWithin, quoted, type Row, type Snapshot, spelledIn, targetOf } from "./model.js";
-import { update } from "./record-update.js";
+import { updateRecord } from "./record-update.js";
 import { printRecord, readRecord, recordFile } from "./record.js";
 import { freeProtocolName, protocolsBySubject } from "./subjects.js";
 import type { Survey } from "./survey.js";
@@ -34,14 +34,14 @@ export interface Pulled {
   readonly omissions: string[];
   /** Sentences on what the record had and the registry lacks. */
   readonly notices: string[];
-  /** What stands in the way. If there is any, the transaction must be dropped. */
+  /** The reasons why the pull cannot go ahead. If there is any, the transaction must be dropped. */
   readonly conflicts: string[];
 }
 
 /** A protocol with what has been pulled into it so far, since it may have several subjects. */
 interface Target {
   readonly name: string;
-  /** Where its settings are, if that is under its source's short name. */
+  /** The key of the protocol's settings in the config, which may be its source's short name. */
   readonly settingsKey?: string | undefined;
   readonly versions: VersionedSchema[];
   readonly numbers: Set<number>;
@@ -58,20 +58,20 @@ class Puller {
   private readonly tree: Tree;
   private readonly survey: Survey;
   private readonly snapshot: Snapshot;
-  /** With the subjects that only earlier pulls read. */
-  private known: Snapshot;
-  /** By subject. */
+  /** The updated record, which also has the subjects that only earlier pulls read. */
+  private updatedRecord: Snapshot;
+  /** The protocol that each subject is pulled into. */
   private readonly targets = new Map<string, Target>();
   private readonly locked: LockEntry[] = [];
   private readonly settings = new Map<string, ProtocolSettings>();
-  /** For the protocols that have settings already. */
+  /** The new lists of references, for the protocols that already have settings. */
   private readonly references = new Map<string, string[]>();
 
   constructor(transaction: Transaction, tree: Tree, survey: Survey) {
     this.transaction = transaction;
     this.tree = tree;
     this.survey = survey;
-    this.snapshot = this.known = survey.snapshot;
+    this.snapshot = this.updatedRecord = survey.snapshot;
   }
 
   writeVersions(): void {
@@ -109,7 +109,7 @@ class Puller {
       this.targets.set(subject, target);
       remotes.set(subject, remote);
     }
-    for (const [subject, remote] of remotes) this.fill(this.targets.get(subject)!, subject, remote);
+    for (const [subject, remote] of remotes) this.addVersions(this.targets.get(subject)!, subject, remote);
     for (const [name, references] of this.references) setReferences(transaction, tree, name, references);
     addSettings(transaction, tree, this.settings);
     if (this.locked.length === 0) return;
@@ -120,8 +120,8 @@ class Puller {
   writeRecord(acceptRemovals: boolean): void {
     const { tree, transaction, result } = this;
     const [earlier, file] = [readRecord(tree), tree.display(recordFile(tree))];
-    const { record, missing, areRemoved, contradiction } = update(earlier, this.survey, acceptRemovals);
-    this.known = record;
+    const { record, missing, areRemoved, contradiction } = updateRecord(earlier, this.survey, acceptRemovals);
+    this.updatedRecord = record;
     if (contradiction !== undefined) result.conflicts.push(`${file} seems to be of another registry: ${contradiction}`);
     const outcome = areRemoved
       ? `${file} has that as deleted now, and so will a copy. The ids still resolve there.`
@@ -132,7 +132,7 @@ class Puller {
     if (!earlier || text !== printRecord(earlier)) transaction.write(recordFile(tree), text);
   }
 
-  /** The protocols that a subject's live versions refer to, those of the latest first. */
+  /** Gives the protocols that a subject's live versions refer to, starting with those of the latest version. */
   private referencedBy(subject: string, remote: readonly LiveVersion[]): string[] {
     const live = remote.filter(({ schema, deleted }) => schema && !deleted).reverse();
     // A type that the latest version defines itself no longer comes from elsewhere, unless it still has the reference: a
@@ -145,7 +145,7 @@ class Puller {
       .flatMap((reference) => this.targets.get(targetOf(subject, reference))?.name ?? []);
   }
 
-  /** A list that is there already is the user's, and grows only with a new version. */
+  /** Adds to a protocol's references. An existing list is the user's, so it grows only when a new version is pulled. */
   private noteReferences(
     { name, settingsKey = name }: Target,
     found: readonly string[],
@@ -187,7 +187,7 @@ class Puller {
     return { name, versions: [], numbers: new Set() };
   }
 
-  /** A source of the subject's type that has no subject of its own yet. It keeps its name, which code imports. */
+  /** Finds a source of the subject's type that has no subject yet. It keeps its name, which code imports. */
   private sourceFor(schema: Schema): string | undefined {
     const { protocols, config } = this.tree;
     return protocols.find(({ name, inPlace, source, subjects }) => {
@@ -201,19 +201,19 @@ class Puller {
     })?.name;
   }
 
-  private fill(target: Target, subject: string, remote: readonly LiveVersion[]): void {
+  private addVersions(target: Target, subject: string, remote: readonly LiveVersion[]): void {
     const { name, versions, numbers } = target;
     const added: number[] = [];
-    for (const { version, schema, place, state } of align(versions, asHeldIn(versions, remote))) {
+    for (const { version, schema, place, state } of align(versions, withTreeDefaults(versions, remote))) {
       if (state === "paired") continue;
       const digest = digestOf(schema);
       const lockedAs = this.tree.lock?.get(name)?.get(place);
       if (numbers.has(place) || (lockedAs ?? digest) !== digest) {
-        if (state === "echo") continue;
+        if (state === "duplicate") continue;
         const held = versions.find((one) => one.version === place)?.schema;
-        if (wasMisread(this.known, subject, version, held)) {
+        if (hasWrongContextTypes(this.updatedRecord, subject, version, held)) {
           this.result.conflicts.push(
-            describeMisread(name, place, `version ${version} of ${quoted(subject)}`).join(" "),
+            describeWrongContext(name, place, `version ${version} of ${quoted(subject)}`).join(" "),
           );
           continue;
         }

@@ -1,4 +1,4 @@
-// What `check` and `publish --dry-run` say of a registry's readers.
+// Checks a tree against a registry's readers, for `check` and `publish --dry-run`.
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
@@ -16,7 +16,7 @@ import { audiencesOf, type Change, readerFindings, typesOf, whyUnknown } from ".
 
 export interface ReaderGate {
   readonly comparison?: Comparison | undefined;
-  /** The services that are to refuse nothing. */
+  /** The services whose failure to read a version is only a warning. */
   readonly ignored?: readonly string[] | undefined;
 }
 
@@ -28,7 +28,10 @@ function writtenAtBase(protocol: Protocol, { base }: Comparison): Schema | undef
   return (protocol.inPlace ? protocol.versions.at(-2) : writtenBy(findProtocol(base, protocol.name)))?.schema;
 }
 
-/** The version that code writes, and the one that it is to write next. `isNew` is whether anything shows a start. */
+/**
+ * Gives the version that code writes, and the one that it is to write next. `isNew` tells whether code evidently starts
+ * to write the first.
+ */
 function changesOf(
   protocol: Protocol,
   plans: readonly Plan[],
@@ -43,7 +46,7 @@ function changesOf(
   const isNew = comparison ? !isSame(before) : !live.some(isSame);
   const earlier = protocol.versions.findLast(({ version }) => version < current.version)?.schema;
   const previous = isNew ? (before ?? live.at(-1) ?? earlier) : undefined;
-  // That the registry has a version does not show that it is written: only a base can.
+  // A version may be registered without being written yet, so only the base can show that it is written already.
   const changes: Change[] = [{ version: current, previous, writing: isSame(before) ? "already" : "starts" }];
   if (highest !== current && isValid(highest))
     changes.push({ version: highest, previous: current.schema, writing: "later" });
@@ -59,7 +62,7 @@ export async function checkReaders(
   const audiences = await audiencesOf(client, tree, tree.protocols);
   const unknown = { rule: "registry-readers-unknown", path: "" };
   const findings: Finding[] = [];
-  let quiet: Finding | undefined;
+  let note: Finding | undefined;
   for (const protocol of tree.protocols) {
     const audience = audiences.get(protocol.name)!;
     const own = plans.filter((plan) => plan.protocol.name === protocol.name && plan.only === undefined);
@@ -68,10 +71,10 @@ export async function checkReaders(
       findings.push(...applyPolicy(tree, readerFindings(tree, protocol, audience, change, ignored)));
     const { failure } = audience;
     if (!failure) continue;
-    // A registry that has the routes and fails has not been checked against.
+    // If the registry has the routes and fails, the check has not been made.
     if (failure.retryable) throw failure;
     const why = whyUnknown(client, failure);
-    quiet ??= {
+    note ??= {
       ...unknown,
       severity: "note",
       message: `The readers are unknown. ${why}`,
@@ -90,12 +93,12 @@ export async function checkReaders(
     };
     findings.push(...applyPolicy(tree, [finding]));
   }
-  if (!quiet || findings.some(({ rule }) => rule === unknown.rule)) return findings;
-  // A config that makes an error of the rule means the changes, and not every run.
-  return [...findings, ...(applyPolicy(tree, [quiet]).length > 0 ? [quiet] : [])];
+  if (!note || findings.some(({ rule }) => rule === unknown.rule)) return findings;
+  // A config that makes this rule an error is meant for changes, so the note on every run keeps its severity.
+  return [...findings, ...(applyPolicy(tree, [note]).length > 0 ? [note] : [])];
 }
 
-/** Why the server would refuse what is pending, where it protects the subject's readers. No config lowers these. */
+/** Tells why a server that protects readers would refuse the pending versions. No config lowers these errors. */
 export async function refusalsForReaders(client: RegistryClient, tree: Tree, plan: Plan): Promise<Finding[]> {
   const { protocol, subject, pending } = plan;
   const answer = await readershipOf(client, subject, typesOf(protocol)).catch((error: unknown) => {

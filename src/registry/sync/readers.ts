@@ -1,4 +1,4 @@
-// Holds a protocol's version to the readers that a registry knows.
+// Checks a protocol's version against the readers that a registry knows.
 import { amend, type Finding, type Severity } from "../../compat/finding.js";
 import { groupBy } from "../../schema/groups.js";
 import { isNamed, type Schema } from "../../schema/model.js";
@@ -9,7 +9,7 @@ import type { Protocol, Tree, Version } from "../../tree/model.js";
 import { mapFewAtOnce } from "../client/few-at-once.js";
 import { type RegistryClient, RegistryError } from "../client/index.js";
 import { type KnownReader, readershipOf, type Refusal } from "../client/readers.js";
-import { ParsedBuild } from "../core/readers/verdict.js";
+import { ParsedBuild } from "../core/readers/parsed-build.js";
 import { describeLoss, describeReaders, describeRefusal, type Named } from "../core/readers/wording.js";
 import { quoted } from "./model.js";
 import { namedSubjectsOf, subjectsOf } from "./subjects.js";
@@ -18,22 +18,22 @@ import { namedSubjectsOf, subjectsOf } from "./subjects.js";
 export interface Audience {
   readonly subjects: readonly string[];
   readonly readers: readonly KnownReader[];
-  /** They read its type under a subject that the project does not give it. */
+  /** The readers of the protocol's type under subjects that the project does not list for it. */
   readonly others: readonly KnownReader[];
   readonly refused: readonly Refusal[];
-  /** Set where the registry did not say, for some subject or for all. */
+  /** This is set if the registry did not list the readers of some subject. */
   readonly failure: RegistryError | undefined;
 }
 
 export interface Change {
   readonly version: Version & { readonly schema: Schema };
-  /** What was written before it. */
+  /** The schema that was written before this version. */
   readonly previous: Schema | undefined;
-  /** Whether code is to write it only later, starts to, or did so before. */
+  /** Whether code will write the version later, starts to write it now, or already wrote it. */
   readonly writing: "later" | "starts" | "already";
 }
 
-/** Why a registry's readers are unknown, as a sentence. */
+/** Says in a sentence why a registry's readers are unknown. */
 export function whyUnknown({ url }: RegistryClient, error: RegistryError): string {
   const lacksRoute = !error.retryable && ![401, 403].includes(error.status ?? 0) && (error.code ?? 0) < 1000;
   if (!lacksRoute) return error.message.replace(/\.?$/, ".");
@@ -49,13 +49,16 @@ const distinct = <T extends Refusal | KnownReader>(all: readonly T[]): T[] => [
   ...new Map(all.map((one) => [keyOf(one), one])).values(),
 ];
 
-/** Asks for each subject alone, since credentials may reach no further. A failure is part of the answer. */
+/**
+ * Fetches each protocol's readers. It asks for one subject at a time, since credentials may allow no more. A failure is
+ * part of the result.
+ */
 export async function audiencesOf(
   client: RegistryClient,
   tree: Tree,
   protocols: readonly Protocol[],
 ): Promise<Map<string, Audience>> {
-  let general: RegistryError | undefined;
+  let registryFailure: RegistryError | undefined;
   const audiences = await mapFewAtOnce(protocols, async (protocol) => {
     // The default subject changes with the type's name.
     const later = protocol.versions.filter(({ version }) => version >= protocol.current);
@@ -64,12 +67,12 @@ export async function audiencesOf(
     let failure: RegistryError | undefined;
     for (const subject of subjects) {
       try {
-        if (general) throw general;
+        if (registryFailure) throw registryFailure;
         answers.push(await readershipOf(client, subject, typesOf(protocol)));
       } catch (error) {
         if (!(error instanceof RegistryError)) throw error;
         failure = error;
-        if (error.status !== 403 && (error.code ?? 0) < 1000) general = error;
+        if (error.status !== 403 && (error.code ?? 0) < 1000) registryFailure = error;
       }
     }
     const own = distinct(answers.flatMap(({ readers }) => readers));
@@ -83,23 +86,22 @@ export async function audiencesOf(
   return new Map(audiences);
 }
 
-interface Judged extends Named {
+interface CheckedBuild extends Named {
   readonly subject: string;
   readonly build: ParsedBuild;
-  readonly standing: "counts" | "ignored" | "other";
+  readonly role: "blocking" | "ignored" | "other";
 }
 
-function adviceOn(protocol: Protocol, { writing }: Change, { service, subject, standing }: Judged): string {
-  if (standing === "ignored") return "Its reads of such data will fail until it is replaced.";
-  if (standing === "other")
-    return `If ${protocol.name} is written there too, add ${quoted(subject)} to its "subjects".`;
+function adviceOn(protocol: Protocol, { writing }: Change, { service, subject, role }: CheckedBuild): string {
+  if (role === "ignored") return "Its reads of such data will fail until it is replaced.";
+  if (role === "other") return `If ${protocol.name} is written there too, add ${quoted(subject)} to its "subjects".`;
   const deploy = "Deploy a build that reads it to each of them";
   if (writing !== "starts") return `${deploy}${writing === "later" ? ", before you promote it" : ""}.`;
   const word = shellWord(service);
   return `${deploy} first. If a service is gone for good: avrolve readers --forget ${word}. To let its reads fail, pass --ignore-reader ${word}`;
 }
 
-/** Before the config's severities and waivers. `ignored` are the services that are to refuse nothing. */
+/** Gives the findings before the config's severities and waivers apply. The `ignored` services cause no errors. */
 export function readerFindings(
   tree: Tree,
   protocol: Protocol,
@@ -110,23 +112,23 @@ export function readerFindings(
   const { version, previous, writing } = change;
   const name = protocol.inPlace ? `the new ${protocol.source!.shortName}` : `${protocol.name} v${version.version}`;
   const owner = { protocol: protocol.name, ...(!protocol.inPlace && { version: version.version }) };
-  const judged = [...audience.readers, ...audience.others].flatMap((reader) => {
+  const builds = [...audience.readers, ...audience.others].flatMap((reader) => {
     const { service, subject, user } = reader;
-    const standing = audience.others.includes(reader) ? "other" : ignored.includes(service) ? "ignored" : "counts";
-    return reader.builds.map(({ schemas, ...presence }): Judged => {
-      return { ...presence, service, subject, user, standing, build: new ParsedBuild(schemas) };
+    const role = audience.others.includes(reader) ? "other" : ignored.includes(service) ? "ignored" : "blocking";
+    return reader.builds.map(({ schemas, ...presence }): CheckedBuild => {
+      return { ...presence, service, subject, user, role, build: new ParsedBuild(schemas) };
     });
   });
 
-  const breaks = judged.flatMap((reader) =>
+  const breaks = builds.flatMap((reader) =>
     reader.build.breaks(version.schema, name).map((cause) => ({ reader, cause })),
   );
   const alike = groupBy(breaks, ({ reader, cause }) =>
-    [reader.subject, reader.standing, cause.path, cause.message].join("\n"),
+    [reader.subject, reader.role, cause.path, cause.message].join("\n"),
   );
   const ofBreaks = [...alike.values()].map((same) => {
     const { reader, cause } = same[0]!;
-    const refuses = writing === "starts" && reader.standing === "counts";
+    const refuses = writing === "starts" && reader.role === "blocking";
     const severity: Severity = refuses ? "error" : writing === "later" ? "note" : "warning";
     const who = describeReaders(same.map((one) => one.reader));
     return amend(cause, {
@@ -138,8 +140,8 @@ export function readerFindings(
     });
   });
 
-  const losses = judged
-    .filter(({ standing }) => standing !== "other")
+  const losses = builds
+    .filter(({ role }) => role !== "other")
     .flatMap((reader) =>
       (previous ? reader.build.lostFields(previous, version.schema) : []).map((field) => ({ reader, field })),
     );

@@ -7,25 +7,28 @@ import { describeId, describeRow, describeScope, type Entry, entryAt, idKey, nam
 import { contextConfig, type Row, rowsOf, type Snapshot, type Subject, targetOf } from "./model.js";
 import type { Survey } from "./survey.js";
 
-export interface Update {
+interface Update {
   readonly record: Snapshot;
-  /** What was live or set in the earlier record, and is not in the registry, as in `the alias "a"`. */
+  /** Names what was live or set in the earlier record and is not in the registry, as in `the alias "a"`. */
   readonly missing: readonly string[];
-  /** Whether the record now has those as removed. Otherwise it keeps them as they were. */
+  /** Whether the record now has the missing things as removed. Otherwise it keeps them as they were. */
   readonly areRemoved: boolean;
-  /** Why both cannot be of one registry, so that the record must stay as it is, and what to do. */
+  /** If the survey cannot be of the recorded registry, this says why and what to do. The record must not change. */
   readonly contradiction?: string | undefined;
 }
 
-/** A registry that was wiped has not yet issued the missing ids, and another one shares no version with the record. */
-function isSameRegistry(earlier: Snapshot, later: Snapshot, gone: readonly Row[]): boolean {
+/**
+ * Whether the registry is the recorded one. A wiped one has not issued the missing ids yet, and another one shares no
+ * version with the record.
+ */
+function isSameRegistry(earlier: Snapshot, later: Snapshot, absent: readonly Row[]): boolean {
   const wasIssued = ({ subject, entry }: Row): boolean =>
     entry.id <= (later.contexts.get(contextOf(subject))?.highestId ?? -1);
   const isShared = (row: Row): boolean => {
     const found = entryAt(later, row.subject, row.entry.version);
     return found?.id === row.entry.id && isSameSchema(earlier, row, found);
   };
-  return gone.every((row) => row.entry.deleted ?? wasIssued(row)) && rowsOf(earlier).some(isShared);
+  return absent.every((row) => row.entry.deleted ?? wasIssued(row)) && rowsOf(earlier).some(isShared);
 }
 
 function contradictionOf(earlier: Snapshot, later: Snapshot, isPurged: (entry: Entry) => boolean): string | undefined {
@@ -44,19 +47,22 @@ function contradictionOf(earlier: Snapshot, later: Snapshot, isPurged: (entry: E
   return undefined;
 }
 
-/** As soft-deleted versions. A registry gives a purged version's number to the next, so that one moves to a subject of its own. */
-function asRemoved(earlier: Snapshot, later: Snapshot, gone: readonly Row[]): Row[] {
+/**
+ * Turns purged versions into soft-deleted ones. If the registry has reused a version's number, that version moves to a
+ * subject of its own.
+ */
+function asRemoved(earlier: Snapshot, later: Snapshot, absent: readonly Row[]): Row[] {
   const targetsOf = ({ subject, entry }: Row): (Entry | undefined)[] =>
     (entry.references ?? []).map((one) => entryAt(earlier, targetOf(subject, one), one.version));
   const displaced = new Map<Entry | undefined, string>(
-    gone
+    absent
       .filter(({ subject, entry }) => entryAt(later, subject, entry.version))
       .map(({ subject, entry }) => [entry, joinSubject(contextOf(subject), `avrolve-purged-${entry.id}`)]),
   );
-  const referenced = new Set(gone.flatMap(targetsOf));
+  const referenced = new Set(absent.flatMap(targetsOf));
   const held = new Set(rowsOf(later).map(({ subject, entry }) => `${entry.id} ${subject}`));
-  // A schema that was registered again needs no old number. What no copy can carry must not block one once it is purged.
-  const needed = gone.filter(
+  // A schema that was registered again needs no old number. An invalid one must not block a copy once it is purged.
+  const needed = absent.filter(
     (row) =>
       referenced.has(row.entry) ||
       (!held.has(`${row.entry.id} ${row.subject}`) && typeof parseStored(earlier, row) !== "string"),
@@ -76,15 +82,15 @@ function asRemoved(earlier: Snapshot, later: Snapshot, gone: readonly Row[]): Ro
 }
 
 /** With `acceptRemovals`, what is missing counts as removed even where the registry may be a wiped or another one. */
-export function update(earlier: Snapshot | undefined, survey: Survey, acceptRemovals: boolean): Update {
+export function updateRecord(earlier: Snapshot | undefined, survey: Survey, acceptRemovals: boolean): Update {
   const { snapshot, covers, unread } = survey;
   earlier ??= { contexts: new Map(), subjects: new Map(), leftBehind: [] };
-  const gone = rowsOf(earlier).filter(
+  const absent = rowsOf(earlier).filter(
     ({ subject, entry }) => covers(subject) && entryAt(snapshot, subject, entry.version)?.id !== entry.id,
   );
   const isTrusted = !earlier.unconfirmed && !survey.isImporting;
-  const areRemoved = acceptRemovals || (isTrusted && isSameRegistry(earlier, snapshot, gone));
-  const missing = gone.filter(({ entry }) => !entry.deleted).map(describeRow);
+  const areRemoved = acceptRemovals || (isTrusted && isSameRegistry(earlier, snapshot, absent));
+  const missing = absent.filter(({ entry }) => !entry.deleted).map(describeRow);
 
   const subjects = new Map(snapshot.subjects);
   const foreign = new Set(snapshot.leftBehind.map(({ subject }) => subject));
@@ -99,8 +105,8 @@ export function update(earlier: Snapshot | undefined, survey: Survey, acceptRemo
     if (isUnset) missing.push(isAliasGone ? `the alias ${quoted(name)}` : `the config of ${quoted(name)}`);
     subjects.set(name, isUnset && !areRemoved ? { ...found, config } : found);
   }
-  const kept = areRemoved ? asRemoved(earlier, snapshot, gone) : gone;
-  for (const [name, rows] of groupBy(kept, ({ subject }) => subject)) {
+  const retained = areRemoved ? asRemoved(earlier, snapshot, absent) : absent;
+  for (const [name, rows] of groupBy(retained, ({ subject }) => subject)) {
     const found = subjects.get(name) ?? { name, versions: [] };
     const versions = new Map([...rows.map(({ entry }) => entry), ...found.versions].map((one) => [one.version, one]));
     subjects.set(name, { ...found, versions: [...versions.values()].sort((a, b) => a.version - b.version) });

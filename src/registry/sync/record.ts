@@ -1,4 +1,5 @@
-// What `pull` found in a registry, exactly: the tree says what the versions mean, and this file what their ids are.
+// Reads and writes the record of what `pull` found in a registry. The tree says what the versions mean, and the record
+// what their ids are.
 import { dirname, join } from "node:path";
 import { type Level, LEVELS } from "../../compat/level.js";
 import { SchemaError } from "../../schema/error.js";
@@ -21,23 +22,26 @@ import {
 
 const FORMAT = 2;
 
-/** Undefined where the value fits, and else the path from it to what does not: empty for the value itself. */
-type Misfit = (value: unknown) => string | undefined;
+/**
+ * Checks a value. It gives undefined if the value fits, and otherwise the path to the part that does not, which is
+ * empty for the value itself.
+ */
+type Validator = (value: unknown) => string | undefined;
 
 const when =
-  (fits: (value: unknown) => boolean): Misfit =>
+  (fits: (value: unknown) => boolean): Validator =>
   (value) =>
     fits(value) ? undefined : "";
 const optional =
-  (misfit: Misfit): Misfit =>
+  (misfit: Validator): Validator =>
   (value) =>
     value === undefined ? undefined : misfit(value);
 
 const isObject = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-/** `others` is for the members that the shape does not name. */
-function objectWith(shape: Readonly<Record<string, Misfit>>, others: Misfit = () => undefined): Misfit {
+/** Checks an object. `others` checks the members that the shape does not name. */
+function objectWith(shape: Readonly<Record<string, Validator>>, others: Validator = () => undefined): Validator {
   return (value) => {
     if (!isObject(value)) return "";
     for (const key of new Set([...Object.keys(shape), ...Object.keys(value)])) {
@@ -48,7 +52,7 @@ function objectWith(shape: Readonly<Record<string, Misfit>>, others: Misfit = ()
   };
 }
 
-function listOf(misfit: Misfit): Misfit {
+function listOf(misfit: Validator): Validator {
   return (value) => {
     if (!Array.isArray(value)) return "";
     const index = value.findIndex((item) => misfit(item) !== undefined);
@@ -56,7 +60,7 @@ function listOf(misfit: Misfit): Misfit {
   };
 }
 
-const matching = (pattern: RegExp): Misfit => when((value) => typeof value === "string" && pattern.test(value));
+const matching = (pattern: RegExp): Validator => when((value) => typeof value === "string" && pattern.test(value));
 const TEXT = when((value) => typeof value === "string");
 const COUNT = when((value) => Number.isInteger(value) && (value as number) >= 0 && (value as number) < 2 ** 31);
 const LEVEL = when((value) => typeof value === "string" && Object.hasOwn(LEVELS, value));
@@ -98,12 +102,12 @@ const VERSIONS = listOf(
     schema: TEXT,
   }),
 );
-const misfitInFormat1 = objectWith({
+const validateFormat1 = objectWith({
   compatibility: LEVEL,
   highestId: optional(COUNT),
   subjects: listOf(objectWith({ name: TEXT, compatibility: optional(LEVEL), versions: VERSIONS })),
 });
-const misfitInFile = objectWith({
+const validateFile = objectWith({
   recordVersion: when((value) => value === FORMAT),
   partial: FLAG,
   unconfirmed: FLAG,
@@ -156,7 +160,7 @@ function fromFormat1({ compatibility, highestId, subjects }: Format1): RecordFil
   };
 }
 
-/** What a merge of two branches, or an edit, can leave. */
+/** Finds the duplicates and the wrong order that an edit, or a merge of two branches, can leave. */
 function disorderIn({ contexts, subjects }: RecordFile): string | undefined {
   const seen = new Set<string>();
   for (const { name } of contexts) {
@@ -178,7 +182,7 @@ export function recordFile({ configFile }: Pick<Tree, "configFile">): string {
   return join(dirname(configFile), "avrolve.registry.json");
 }
 
-/** Undefined where there is no file. It may be far longer than a config, so it is read without positions. */
+/** Reads the record, if there is one. It may be far longer than a config, so it is parsed without positions. */
 export function readRecord(tree: Pick<Tree, "configFile" | "source" | "display">): Snapshot | undefined {
   const bytes = tree.source.read(recordFile(tree));
   if (!bytes) return undefined;
@@ -194,7 +198,7 @@ export function readRecord(tree: Pick<Tree, "configFile" | "source" | "display">
   const format = json?.recordVersion ?? 0;
   if (format > FORMAT)
     throw new UsageError(`${file} has format ${format}, and this avrolve reads up to ${FORMAT}. Upgrade avrolve.`);
-  const misfit = (format === 1 ? misfitInFormat1 : misfitInFile)(json);
+  const misfit = (format === 1 ? validateFormat1 : validateFile)(json);
   if (misfit === "") throw damaged("it holds no JSON object.");
   if (misfit !== undefined) throw damaged(`${misfit.slice(1)} is missing or of the wrong kind.`);
   const record = format === 1 ? fromFormat1(json as Format1) : (json as RecordFile);

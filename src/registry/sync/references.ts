@@ -1,9 +1,9 @@
-// Which types of a version `publish` registers as references, and to which versions of which subjects. The config names
-// protocols, and the subject's latest version names subjects. Their versions are found by meaning, so it does not matter
-// how the files are laid out.
+// Decides which types of a version `publish` registers as references, and to which versions of which subjects. The
+// config names protocols, and the subject's latest version names subjects. Their versions are found by meaning, so it
+// does not matter how the files are laid out.
 import { groupBy, groupByEach } from "../../schema/groups.js";
 import { checkedDigest } from "../../schema/meaning.js";
-import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../../schema/model.js";
+import { isNamed, namedTypesOf, type Schema } from "../../schema/model.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import { ownSettings } from "../../tree/config/settings.js";
 import { referencedBy } from "../../tree/load/references.js";
@@ -12,40 +12,7 @@ import type { Tree } from "../../tree/model.js";
 import { contextOf, DEFAULT_CONTEXT } from "../client/context.js";
 import { versionsOf } from "./live-schemas.js";
 import { homeOf, type Snapshot, targetOf } from "./model.js";
-import { type Plan, storedText } from "./plan.js";
-
-/** A subject that can be referred to. */
-interface Lender {
-  /** As the registry spells it. */
-  readonly subject: string;
-  /** Where a new version for it goes: to another subject, if an alias hides this one. */
-  readonly home: string;
-  /** Absent where no protocol that is being published has the subject. */
-  readonly plan?: Plan | undefined;
-}
-
-/** A version that a subject has, or is to get. */
-interface Offer extends Lender {
-  readonly schema: Schema;
-  readonly types: ReadonlyMap<string, NamedSchema>;
-  /** The registry's number, if it is live. */
-  readonly live?: number;
-  /** The tree's version, if it is not. */
-  readonly pending?: VersionedSchema;
-  /** Its number in the tree, if it is not live and code does not write it yet. */
-  readonly unreleased?: number;
-}
-
-export interface Link extends Offer {
-  /** The reference's name. */
-  readonly name: string;
-}
-
-export interface Links {
-  readonly links: readonly Link[];
-  /** The types of referenced subjects that no version of theirs has in this form, so that they are written in. */
-  readonly inlined: readonly (Lender & { readonly type: string })[];
-}
+import { type Link, type Links, type Plan, type ReferableVersion, storedText } from "./plan.js";
 
 /** A version that is to be registered. */
 export interface Registration {
@@ -64,8 +31,8 @@ function isUnreleased({ protocol }: Plan, { version }: VersionedSchema): boolean
   return !protocol.inPlace && version > protocol.current;
 }
 
-function offersOf(snapshot: Snapshot, subject: string, plan: Plan | undefined): Offer[] {
-  const offer = (schema: Schema): Offer => ({
+function referableVersionsOf(snapshot: Snapshot, subject: string, plan: Plan | undefined): ReferableVersion[] {
+  const candidate = (schema: Schema): ReferableVersion => ({
     subject,
     home: homeOf(snapshot, subject),
     plan,
@@ -74,38 +41,42 @@ function offersOf(snapshot: Snapshot, subject: string, plan: Plan | undefined): 
   });
   if (!plan) {
     return versionsOf(snapshot, subject).flatMap(({ schema, version, deleted }) =>
-      schema && !deleted ? { ...offer(schema), live: version } : [],
+      schema && !deleted ? { ...candidate(schema), live: version } : [],
     );
   }
   const { protocol, pairings, pending } = plan;
   return [
     ...validVersions(protocol.versions)
       .filter((one) => isUnreleased(plan, one))
-      .map(({ schema, version }) => ({ ...offer(schema), unreleased: version })),
-    ...pending.filter((one) => !isUnreleased(plan, one)).map((one) => ({ ...offer(one.schema), pending: one })),
-    ...pairings.map(({ schema, version }) => ({ ...offer(schema), live: version })),
+      .map(({ schema, version }) => ({ ...candidate(schema), unreleased: version })),
+    ...pending.filter((one) => !isUnreleased(plan, one)).map((one) => ({ ...candidate(one.schema), pending: one })),
+    ...pairings.map(({ schema, version }) => ({ ...candidate(schema), live: version })),
   ];
 }
 
-/** `offers` are by the names of their types. Of those that fit equally well, the last is taken. */
-function linksOf({ references }: Plan, root: Schema, offers: ReadonlyMap<string, readonly Offer[]>): Links {
+/** Chooses a schema's references from `candidates`, keyed by type name. Of equally good ones, the last is taken. */
+function linksOf(
+  { references }: Plan,
+  root: Schema,
+  candidates: ReadonlyMap<string, readonly ReferableVersion[]>,
+): Links {
   const own = new Map(namedTypesOf(root).map((type) => [type.fullName, type]));
-  const agrees = ({ types }: Offer): boolean =>
+  const agrees = ({ types }: ReferableVersion): boolean =>
     [...types].every(([name, type]) => !own.has(name) || digestOf(own.get(name)!) === digestOf(type));
   const links: Link[] = [];
   const inlined: Links["inlined"][number][] = [];
   // An outer type comes before those within it, which its reference then brings along.
   for (const [name, type] of own) {
     if (links.some(({ types }) => types.has(name))) continue;
-    const isWhole = ({ schema }: Offer): boolean => isNamed(schema) && schema.fullName === name;
-    const all = (offers.get(name) ?? []).filter((offer) => type !== root || isWhole(offer));
+    const isWhole = ({ schema }: ReferableVersion): boolean => isNamed(schema) && schema.fullName === name;
+    const all = (candidates.get(name) ?? []).filter((candidate) => type !== root || isWhole(candidate));
     const text = all.length > 1 ? storedText(type) : undefined;
-    const merits = [
-      ({ unreleased }: Offer) => unreleased === undefined,
+    const preferences = [
+      ({ unreleased }: ReferableVersion) => unreleased === undefined,
       isWhole,
-      ({ types }: Offer) => storedText(types.get(name)!) === text,
+      ({ types }: ReferableVersion) => storedText(types.get(name)!) === text,
     ];
-    const best = merits
+    const best = preferences
       .reduce((rest, has) => (rest.length > 1 && rest.some(has) ? rest.filter(has) : rest), all.filter(agrees))
       .at(-1);
     const missed = all.findLast(isWhole) ?? all.findLast((one) => !inlined.some(({ home }) => home === one.home));
@@ -121,7 +92,7 @@ export function link(tree: Tree, plans: readonly Plan[], snapshot: Snapshot): vo
   const whole = plans.filter(({ only }) => only === undefined);
   const byProtocol = groupBy(whole, ({ protocol }) => protocol);
   const byHome = groupBy(whole, ({ home }) => home);
-  /** An empty list in the config asks for the types to be written in. */
+  /** An empty list in the config asks for the types to be inlined. */
   const inheritedBy = ({ protocol, home, references }: Plan): string[] =>
     ownSettings(tree.config, protocol).references?.length === 0 ? [] : references.map((one) => targetOf(home, one));
   const listedBy = (plan: Plan): Plan[] => {
@@ -146,19 +117,19 @@ export function link(tree: Tree, plans: readonly Plan[], snapshot: Snapshot): vo
         all.add(next);
     return all.has(goal);
   };
-  const known = new Map<Plan | string, Offer[]>();
+  const known = new Map<Plan | string, ReferableVersion[]>();
   for (const plan of plans.filter(({ pending }) => pending.length > 0)) {
-    const offersIn = (subject: string, place = byHome.get(subject)?.[0]): Offer[] => {
+    const candidatesIn = (subject: string, place = byHome.get(subject)?.[0]): ReferableVersion[] => {
       const key = place ?? subject;
-      if (!known.has(key)) known.set(key, offersOf(snapshot, subject, place));
-      // In a circle, each could wait for the other.
-      const isCircle = place !== undefined && reaches(place, plan);
-      return known.get(key)!.filter(({ pending }) => !isCircle || !pending);
+      if (!known.has(key)) known.set(key, referableVersionsOf(snapshot, subject, place));
+      // If the subjects refer to each other, each could wait for the other's pending version.
+      const isCycle = place !== undefined && reaches(place, plan);
+      return known.get(key)!.filter(({ pending }) => !isCycle || !pending);
     };
     const listed = listedBy(plan)
       .toReversed()
-      .flatMap((place) => offersIn(place.home, place));
-    const inherited = inheritedBy(plan).flatMap((subject) => offersIn(subject));
+      .flatMap((place) => candidatesIn(place.home, place));
+    const inherited = inheritedBy(plan).flatMap((subject) => candidatesIn(subject));
     for (const pending of plan.pending) {
       // Only the config can make a released version wait for another's promotion.
       const usable = inherited.filter(({ unreleased }) => unreleased === undefined || isUnreleased(plan, pending));
@@ -168,21 +139,21 @@ export function link(tree: Tree, plans: readonly Plan[], snapshot: Snapshot): vo
   }
 }
 
-/** The pending versions of these plans and those that they need, each after the ones that it refers to. */
+/** Lists the pending versions of these plans and those that they need, each after the ones that it refers to. */
 export function registrationsOf(plans: readonly Plan[]): Registration[] {
   const registrations: Registration[] = [];
   const progress = new Map<Plan, number>();
-  const reach = (plan: Plan, version: number): void => {
+  const visit = (plan: Plan, version: number): void => {
     for (;;) {
       const index = progress.get(plan) ?? 0;
       const pending = plan.pending[index];
       if (!pending || pending.version > version) return;
       progress.set(plan, index + 1);
       for (const target of plan.links.get(pending)?.links ?? [])
-        if (target.pending) reach(target.plan!, target.pending.version);
+        if (target.pending) visit(target.plan!, target.pending.version);
       registrations.push({ plan, pending });
     }
   };
-  for (const plan of plans) reach(plan, Infinity);
+  for (const plan of plans) visit(plan, Infinity);
   return registrations;
 }

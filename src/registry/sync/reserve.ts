@@ -12,7 +12,7 @@ const PLACEHOLDER = "avrolve-id-placeholder";
 
 export interface ReserveStep {
   readonly action: "reserve";
-  /** The placeholder, in the context whose counter it moves. */
+  /** The placeholder subject, in the context whose counter the step advances. */
   readonly subject: string;
   readonly id: number;
 }
@@ -21,14 +21,14 @@ export function isPlaceholder(subject: string): boolean {
   return splitSubject(subject).name === PLACEHOLDER;
 }
 
-/** The highest id that the context of this subject has issued, as far as the registry says. */
+/** Gives the highest id that this subject's context has issued, as far as the registry reports it. */
 async function highestIdAt(client: RegistryClient, subject: string): Promise<number> {
   const [entry] = (await readSnapshot(client, [subject])).subjects.get(subject)!.versions;
   if (!entry) return -1;
   return (await client.highestId(entry.id, { subject: scopeOf(client, contextOf(subject)) })) ?? entry.id;
 }
 
-/** `subjects` are all that the registry has, soft-deleted ones too. */
+/** Plans a step for each context whose counter is behind. `subjects` are all of the registry's, even soft-deleted. */
 export async function planReserves(
   client: RegistryClient,
   record: Snapshot,

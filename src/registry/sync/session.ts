@@ -9,9 +9,9 @@ import { addressOf } from "./snapshot.js";
 /** A run that changes a registry. */
 export interface Session {
   readonly client: RegistryClient;
-  /** Looked at between steps, so that whatever was changed for one step is put back. */
+  /** The signal is checked only between steps, so that whatever a step changed temporarily is restored. */
   readonly signal: AbortSignal;
-  /** Gets a line for each step, as soon as it is done. */
+  /** This is called with a line for each step, as soon as the step is done. */
   readonly report: (line: string) => void;
   readonly warn: (line: string) => void;
 }
@@ -25,7 +25,7 @@ export function isReadOnly(mode: RegistryMode | undefined): boolean {
   return mode?.startsWith("READONLY") ?? false;
 }
 
-/** Asks for each subject alone, since credentials may reach no further. A context is given as `:.name:`. */
+/** Reads modes one subject at a time, since credentials may allow no more. A context is given as `:.name:`. */
 export async function readModes(client: RegistryClient, subjects: readonly string[]): Promise<Map<string, Modes>> {
   const modes = await mapFewAtOnce(subjects, async (subject) => {
     const address = addressOf(client, subject);

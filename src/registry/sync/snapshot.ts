@@ -14,12 +14,15 @@ import { type Snapshot, spelledIn, type Subject, targetOf, without } from "./mod
 /** Apicurio lists no more versions of a subject than this, whatever page is asked for. */
 const VERSIONS_CAP = 500;
 
-/** How a request names a context. Undefined for the client's own, so that a registry without contexts understands it. */
+/**
+ * Names a context in a request. It gives undefined for the client's own, so that a registry without contexts
+ * understands it.
+ */
 export function scopeOf(client: RegistryClient, context: string): string | undefined {
   return context === client.context ? undefined : `:${context}:`;
 }
 
-/** How a request names a subject, or a context that is given as `:.name:`. */
+/** Names a subject in a request, or a context that is given as `:.name:`. */
 export function addressOf(client: RegistryClient, scope: string): string | undefined {
   const { context, name } = splitSubject(scope);
   return name === "" ? scopeOf(client, context) : client.nameOf(scope);
@@ -51,12 +54,15 @@ function lacksModes(client: RegistryClient, scope: string): Promise<boolean> {
   );
 }
 
-/** Whether an import is stored as it is sent, as by avrolve's server. Any other prints it again, and may normalize it. */
-export async function keepsTexts(client: RegistryClient): Promise<boolean> {
+/** Whether the registry stores an import as it is sent, as avrolve's does. Others reprint it, and may normalize it. */
+export async function importsVerbatim(client: RegistryClient): Promise<boolean> {
   return (await ifOffered(client.scopesWithSettings())) !== undefined;
 }
 
-/** Without an alias, which holds only for the subject that has it. Confluent takes one for a context, to no effect. */
+/**
+ * Reads the config that applies to a scope. It drops the alias, which is never inherited, although Confluent accepts
+ * one for a context.
+ */
 export async function configInForce(
   client: RegistryClient,
   scope: string | undefined,
@@ -64,7 +70,10 @@ export async function configInForce(
   return without(await readConfig(client, scope, true), ["alias"]);
 }
 
-/** For a scope that has none, a registry may answer with a default. That is told from the config in force. */
+/**
+ * Reads a scope's own config. A registry may answer with a default if there is none, which shows if it differs from the
+ * effective config.
+ */
 export async function ownConfig(
   client: RegistryClient,
   scope: string | undefined,
@@ -88,7 +97,7 @@ function entryOf(found: SubjectVersion, isLive: boolean): Entry {
   };
 }
 
-/** Whether each version is live, by its number. */
+/** Tells for each version number whether that version is live. */
 async function listVersions(client: RegistryClient, subject: string): Promise<Map<number, boolean>> {
   // In this order, a version that is registered in between does not pass for a deleted one.
   const numbers = await client.versions(subject, { deleted: true });
@@ -130,23 +139,23 @@ async function readSubjects(client: RegistryClient, names: readonly string[], ga
   }));
 }
 
-/** Asks by way of a subject, since credentials may be for some subjects alone. */
+/** Reads each context's config through one of its subjects, since credentials may be limited to some subjects. */
 async function inheritedConfigs(client: RegistryClient, subjects: Iterable<Subject>): Promise<Context[]> {
-  const heirs = groupBy(
+  const inheriting = groupBy(
     [...subjects].filter(({ config }) => !config),
     ({ name }) => contextOf(name),
   );
-  return mapFewAtOnce([...heirs], async ([name, own]) => {
-    const heir = own.find(({ versions }) => versions.length > 0) ?? own[0]!;
-    const config = await configInForce(client, client.nameOf(heir.name));
+  return mapFewAtOnce([...inheriting], async ([name, own]) => {
+    const subject = own.find(({ versions }) => versions.length > 0) ?? own[0]!;
+    const config = await configInForce(client, client.nameOf(subject.name));
     // Karapace says nothing of a subject that it lacks.
     return { name, config: config ?? (await ifOffered(configInForce(client, scopeOf(client, name)))) };
   });
 }
 
 /**
- * These subjects, and those that they refer to or stand for. One that the registry lacks has no versions. Each context
- * has the config that is in force there, wherever that is set.
+ * Reads these subjects, and those that they reach through references and aliases. A subject that the registry lacks has
+ * no versions. Each context gets its effective config, wherever that is set.
  */
 export async function readSnapshot(client: RegistryClient, names: Iterable<string>): Promise<Snapshot> {
   const subjects = new Map<string, Subject>();
@@ -162,7 +171,7 @@ export async function readSnapshot(client: RegistryClient, names: Iterable<strin
   return { contexts: byName(await inheritedConfigs(client, subjects.values())), subjects, leftBehind };
 }
 
-/** The snapshot with these contexts too, and with each config at the scope where it is set, if the registry says. */
+/** Adds these contexts to a snapshot, and puts each config at the scope where it is set, if the registry says. */
 export async function withScopes(
   client: RegistryClient,
   snapshot: Snapshot,

@@ -1,4 +1,4 @@
-// Which protocol goes with which subject.
+// Maps protocols to subjects, and subjects to protocols.
 import { isNamed, type Schema } from "../../schema/model.js";
 import { ownSettings } from "../../tree/config/settings.js";
 import { usableName } from "../../tree/load/layout.js";
@@ -7,11 +7,11 @@ import { UsageError } from "../../tree/usage-error.js";
 import { defaultSubject } from "../client/subject.js";
 import { quoted } from "./model.js";
 
-/** Leaves room for the folders around it within the 260 characters of a Windows path, where the name stands twice. */
+/** This leaves room for other folders within the 260 characters of a Windows path, which has the name twice. */
 const MAX_NAME_LENGTH = 64;
 const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
 
-/** Those that the config gives it, or that its files are named after. */
+/** Gives the subjects that the config lists for a protocol, or that its files are named after. */
 export function namedSubjectsOf({ config }: Tree, protocol: Protocol): readonly string[] | undefined {
   return ownSettings(config, protocol).subjects ?? (protocol.subjects?.length ? protocol.subjects : undefined);
 }
@@ -29,10 +29,10 @@ export function protocolsBySubject(tree: Tree, protocols = tree.protocols): Map<
   const owners = new Map<string, Protocol>();
   for (const protocol of tree.protocols) {
     for (const subject of subjectsOf(tree, protocol)) {
-      const rival = owners.get(subject) ?? protocol;
-      if (rival !== protocol) {
+      const other = owners.get(subject) ?? protocol;
+      if (other !== protocol) {
         throw new UsageError(
-          `${rival.name} and ${protocol.name} both map to the subject ${quoted(subject)}. ` +
+          `${other.name} and ${protocol.name} both map to the subject ${quoted(subject)}. ` +
             `Give one another in ${tree.display(tree.configFile)}: "settings": { "${protocol.name}": { "subjects": ["…"] } }`,
         );
       }
@@ -43,7 +43,7 @@ export function protocolsBySubject(tree: Tree, protocols = tree.protocols): Map<
   return new Map([...owners].filter(([, protocol]) => wanted.has(protocol)));
 }
 
-/** A name for a subject's new protocol that is not among `taken`, whatever the case. It is then added, in lower case. */
+/** Picks a name for a subject's new protocol that is not in `taken` in any case, and adds it there in lower case. */
 export function freeProtocolName(subject: string, latest: Schema, taken: Set<string>): string {
   const source = isNamed(latest) && latest.fullName === subject ? latest.name : subject;
   const words = source

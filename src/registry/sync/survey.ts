@@ -11,15 +11,15 @@ import { readSnapshot, scopeOf, withScopes } from "./snapshot.js";
 export interface Survey {
   /** The context of the URL. */
   readonly context: string;
-  /** Of Avro alone. It has no subject without versions and config. */
+  /** The snapshot has only Avro schemas, and no subject that lacks both versions and a config. */
   readonly snapshot: Snapshot;
   /** Whether the survey would have found this subject. */
   readonly covers: (subject: string) => boolean;
-  /** The registry's subjects that were not asked for. Undefined where it would not list them. */
+  /** The registry's subjects that were not asked for. This is undefined if the registry would not list them. */
   readonly unread: readonly string[] | undefined;
-  /** The subjects of the versions in other formats that are live, one for each. */
+  /** The subject of each live version that is not Avro. */
   readonly foreign: readonly string[];
-  /** Where a context is read-only: the contexts and subjects that can change nonetheless. */
+  /** If some context is read-only, these are the contexts and subjects that can still change. */
   readonly writable: readonly string[];
   /** Whether a context or a subject is in IMPORT mode, as during a restore. */
   readonly isImporting: boolean;
@@ -104,8 +104,8 @@ async function readModes(
 }
 
 /**
- * `all` are the registry's subjects, soft-deleted ones too. Without `wanted`, it reads them all, and also asks for
- * each config in the `earlier` record, since not every registry can list those.
+ * Surveys a registry. `all` are its subjects, soft-deleted ones too. Without `wanted`, it reads them all, and also asks
+ * for each config in the `earlier` record, since not every registry can list those.
  */
 export async function survey(
   client: RegistryClient,

@@ -225,7 +225,7 @@ describe("a schema source", () => {
     });
     await client.register("notes-value", OldNote);
     await client.register("notes-value", text(record("Note", { foreign: "string" })));
-    for (const plan of await readPlans(client, treeOf(place), {})) await publish(session(client), plan);
+    for (const plan of await readPlans(client, treeOf(place), {})) await publish(session(client), [plan]);
     const log = await logWith(await recorder({}, Note).write("a", "b"));
     const { checkpoint, error } = await consume(log);
     expect(error).toMatchObject({ code: "READER_TOO_OLD" });

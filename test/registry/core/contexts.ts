@@ -49,7 +49,7 @@ export function contextsContract(newLocation) {
       expect(await codeOf(registry.deleteContext("east"))).toBe(42211);
       await registry.deleteSubject(":.east:a", { permanent: true });
       await registry.deleteContext("east");
-      expect([await registry.contexts(), await registry.isUnused()]).toEqual([["."], false]);
+      expect([await registry.contexts(), (await registry.highestIds()).length === 0]).toEqual([["."], false]);
       expect(await registry.register(":.east:a", REFUNDED)).toMatchObject({ id: 2 });
       expect(await registry.contexts()).toEqual([".", ".east"]);
     });

@@ -271,7 +271,7 @@ export function readersContract(newLocation) {
   describe("a registration", () => {
     const NEXT = body(order(["NEW", "PAID", "LOST"]));
     const findingsOf = async (registry, draft) =>
-      (await registry.rehearse("orders", draft)).findings.map(({ severity, rule }) => `${severity} ${rule}`);
+      (await registry.dryRun("orders", draft)).findings.map(({ severity, rule }) => `${severity} ${rule}`);
 
     test("that a reader cannot read is refused where readers are protected, as the rehearsal and the test say", async () => {
       const registry = await withOrders({ protectReaders: true });
@@ -283,7 +283,7 @@ export function readersContract(newLocation) {
         40901,
         expect.stringMatching(/At state: .*"billing" \(stopped.*LOST.*"protectReaders"/),
       ]);
-      expect(await registry.rehearse("orders", NEXT)).toMatchObject({
+      expect(await registry.dryRun("orders", NEXT)).toMatchObject({
         outcome: "refused",
         refusal: { error_code: code, message },
       });
@@ -297,7 +297,7 @@ export function readersContract(newLocation) {
       expect(await registry.register("unread", NEXT)).toMatchObject({ version: 1 });
 
       await registry.setConfig("orders", { protectReaders: false });
-      expect(await registry.rehearse("orders", NEXT)).toMatchObject({ outcome: "new" });
+      expect(await registry.dryRun("orders", NEXT)).toMatchObject({ outcome: "new" });
       expect(await findingsOf(registry, NEXT)).toContain("warning registry-reader-breaks");
       expect(await registry.register("orders", NEXT)).toMatchObject({ version: 3 });
     });
@@ -317,7 +317,7 @@ export function readersContract(newLocation) {
       await registry.register("orders", body(order(["NEW", "PAID"], note)));
       await announce(registry, "a", [order(["NEW", "PAID"], { ...note, never: withDefault("int", 0) })]);
       await announce(registry, "b", [NEW], { service: "audit" });
-      const { outcome, findings } = await registry.rehearse("orders", body({ ...NEW, doc: "Without it." }));
+      const { outcome, findings } = await registry.dryRun("orders", body({ ...NEW, doc: "Without it." }));
       expect([
         outcome,
         findings.filter(({ rule }) => rule.startsWith("registry")).map(({ message }) => message),

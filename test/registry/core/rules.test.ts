@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { describe, expect, jest, test } from "@jest/globals";
-import { analyse } from "../../../src/registry/core/analyse.js";
-import { Analyser } from "../../../src/registry/core/analyser.js";
+import { analyse } from "../../../src/registry/core/analysis/analyse.js";
+import { AnalysisThread } from "../../../src/registry/core/analysis/thread.js";
 import { describeCorpus, notesOf, schemaRowsOf } from "../../support/corpus.js";
 import { enumOf, fixedOf, record, withDefault } from "../../support/schemas.js";
 import { contextsContract } from "./contexts.js";
@@ -290,7 +290,7 @@ describe("large schemas", () => {
   test("are each checked once, however many arrive together for one subject", async () => {
     const registry = await open();
     await registry.setConfig("s", { compatibility: "NONE" });
-    const run = jest.spyOn(Analyser.prototype, "run");
+    const run = jest.spyOn(AnalysisThread.prototype, "run");
     const answers = await Promise.all(Array.from({ length: 20 }, (_, at) => registry.register("s", large(`n${at}`))));
     expect(new Set(answers.map(({ version }) => version)).size).toBe(20);
     expect(run.mock.calls.map(([{ kind }]) => kind).sort()).toEqual([

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "@jest/globals";
-import { Authenticator } from "../../../src/registry/server/authenticator.js";
+import { Authenticator } from "../../../src/registry/server/auth/authenticator.js";
 import { chooseBinding } from "../../../src/registry/server/binding.js";
 import { editCredentials, readCredentials } from "../../../src/registry/server/credentials.js";
 import { fastHash, slowHash } from "../../../src/registry/server/secrets.js";

@@ -3,7 +3,7 @@ import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, test } from "@jest/globals";
 import { Ajv } from "ajv";
-import { LIMITS } from "../../../src/registry/server/limits.js";
+import { LIMITS } from "../../../src/registry/server/http/limits.js";
 import { createLog, withoutSecrets } from "../../../src/registry/server/log.js";
 import { openDatabase } from "../../../src/registry/storage/open.js";
 import { startRegistry } from "../support.js";

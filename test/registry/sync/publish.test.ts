@@ -90,8 +90,8 @@ test("a deleted version stays deleted, unless the whole subject is", async () =>
 test.each([undefined, "FULL"])("publishing with breaks puts the level %s back", async (level) => {
   const { client } = server;
   const sync = await setUp([A, order("b!"), order("b!", "c")], [], { level });
-  await expect(publish(session(client), await sync.plan())).rejects.toMatchObject({ status: 409 });
-  await publish(session(client), await sync.plan(), { withBreaks: true });
+  await expect(publish(session(client), [await sync.plan()])).rejects.toMatchObject({ status: 409 });
+  await publish(session(client), [await sync.plan()], { withBreaks: true });
   expect(await client.versions(sync.subject)).toEqual([1, 2, 3]);
   expect((await client.config(sync.subject)).compatibility).toBe(level);
 });
@@ -134,7 +134,7 @@ test("a version's own subject takes that version alone, also where it repeats an
   const { client } = await registry();
   const config = { "avrolve.json": { settings: { Order: { subjects: ["o"], versionSubjects: true } } } };
   const tree = treeOf(project({ ...versions([A, A, B], 4), ...config }));
-  for (const plan of await readPlans(client, tree, {})) await publish(session(client), plan);
+  for (const plan of await readPlans(client, tree, {})) await publish(session(client), [plan]);
   const idOf = async (subject) => [subject, (await client.version(subject)).id];
   const ids = Object.fromEntries(await Promise.all((await client.subjects()).map(idOf)));
   expect(ids).toEqual({ o: 2, "o@v4": 1, "o@v5": 1, "o@v6": 2 });

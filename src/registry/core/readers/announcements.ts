@@ -1,30 +1,34 @@
-// Takes in what readers say of themselves, and notices those that fall silent. None of it changes the database's
-// generation, and no mode stands in its way: a reader is no schema.
+// Stores the announcements of readers, and ends those that fall silent. None of this changes the database's generation,
+// and read-only modes do not apply, since they protect only schemas.
 import { groupBy } from "../../../schema/groups.js";
 import { contextOf, splitSubject } from "../../client/context.js";
 import type { Forgetting, Forgotten } from "../../client/readers.js";
-import { type AnnouncementKey, type AnnouncementRow, digestOf } from "../../storage/reader-tables.js";
-import type { ReaderKey, ReaderTables } from "../../storage/reader-tables.js";
-import type { Source } from "../analyse.js";
-import type { AnnouncementBody } from "../bodies.js";
+import {
+  type AnnouncementKey,
+  type AnnouncementRow,
+  digestOf,
+  type ReaderKey,
+  type ReaderTables,
+} from "../../storage/reader-tables.js";
+import type { Source } from "../analysis/stored-form.js";
 import { ApiError, CODES } from "../errors.js";
 import type { ReaderLimits } from "../limits.js";
 import { ReferenceReader } from "../references.js";
+import type { AnnouncementBody } from "../requests/bodies.js";
 import type { Transactions } from "../transactions.js";
-import { Aliases, homesOf, type StoredSchema } from "./readership.js";
-import { lastRun } from "./standing.js";
+import { Aliases, type StoredSchema, subjectsReadAs } from "./readership.js";
 
 const MINUTE_MILLIS = 60_000;
-/** How long a reader that was turned away for good keeps the list in doubt. It may be a weekly job. */
+/** How long a permanently refused reader marks the list of readers as incomplete. That reader may be a weekly job. */
 const REFUSAL_MILLIS = 8 * 24 * 60 * MINUTE_MILLIS;
-/** For each user. Any more become one that stands for all. */
+/** The most refusals that are stored for a user. Any further ones share a single entry. */
 const MAX_REFUSALS = 100;
 const SILENT_AT_ONCE = 500;
 
-interface Excess {
+interface Rejection {
   readonly reason: string;
-  /** Whether waiting helps. */
-  readonly passes?: boolean;
+  /** Whether a later attempt may succeed. */
+  readonly isTemporary?: boolean;
 }
 
 interface Build {
@@ -34,13 +38,27 @@ interface Build {
 
 const readerKeyOf = ({ subject, owner, service }: ReaderKey): string => JSON.stringify([subject, owner, service]);
 
+/**
+ * Picks the announcements that represent a service once no instance is running. These are the ones that started last,
+ * since that is what is deployed, whichever instance stopped last. One that ran for more than `graceMillis` after those
+ * counts too, since the later start may have been a trial that was rolled back.
+ */
+function lastDeployment(rows: readonly AnnouncementRow[], graceMillis: number): AnnouncementRow[] {
+  if (rows.length === 0) return [];
+  const last = rows.reduce((best, row) => (row.started > best.started ? row : best));
+  return rows.filter(
+    ({ started, seen, instance }) =>
+      started === last.started || (instance === last.instance && seen > last.started) || seen > last.seen + graceMillis,
+  );
+}
+
 export class Announcements {
   private readonly transactions: Transactions;
   private readonly limits: ReaderLimits;
-  /** Renewals that wait for the write before them, to share the next one. */
+  /** Renewals that arrive during a write are collected here, and share the next write. */
   private batch: { readonly keys: AnnouncementKey[]; readonly renewed: Promise<boolean[]> } | undefined;
   private writing: Promise<unknown> = Promise.resolve();
-  /** The unbroken stretch in which this server could have heard a reader, by the database's clock. */
+  /** The uninterrupted period in which this server could have heard from a reader, by the database's clock. */
   private listening: { readonly since: number; readonly until: number } | undefined;
 
   constructor(transactions: Transactions, limits: ReaderLimits) {
@@ -55,12 +73,13 @@ export class Announcements {
   async announce(key: AnnouncementKey, sent: AnnouncementBody): Promise<void> {
     const build = await this.buildOf(key.subject, sent);
     const reader = { ...key, service: sent.service };
-    const excess = await this.write(async (tables, now) => {
+    const rejection = await this.write(async (tables, now) => {
       const refused = "reason" in build ? build : await this.store(tables, reader, sent, build, now);
-      await (refused ? this.noteRefusal(tables, reader, refused, now) : tables.removeRefusal(reader));
+      await (refused ? this.recordRefusal(tables, reader, refused, now) : tables.removeRefusal(reader));
       return refused;
     });
-    if (excess) throw new ApiError(excess.passes ? CODES.readersTooFast : CODES.readerRefused, excess.reason);
+    if (rejection)
+      throw new ApiError(rejection.isTemporary ? CODES.readersTooFast : CODES.readerRefused, rejection.reason);
   }
 
   async renew(key: AnnouncementKey): Promise<void> {
@@ -77,7 +96,8 @@ export class Announcements {
           return found;
         });
       });
-      [this.batch, this.writing] = [{ keys, renewed }, renewed.catch(() => undefined)];
+      this.batch = { keys, renewed };
+      this.writing = renewed.catch(() => undefined);
     }
     const index = this.batch.keys.push(key) - 1;
     if ((await this.batch.renewed)[index]) return;
@@ -93,7 +113,7 @@ export class Announcements {
     });
   }
 
-  /** `subject` may be a context alone. */
+  /** Removes a service's announcements and refusals. `subject` may be just a context. */
   forget({ service, subject, user }: Forgetting): Promise<Forgotten> {
     return this.transactions.writeReaders(async ({ tables, readers }) => {
       const aliases = await Aliases.of(tables);
@@ -104,20 +124,22 @@ export class Announcements {
           (splitSubject(subject).name === ""
             ? contextOf(row.subject) === contextOf(subject)
             : aliases.targetOf(row.subject) === aliases.targetOf(subject)));
-      const [rows, refusals] = [(await readers.ofService(service)).filter(isMeant), await readers.refusals()];
-      const gone = [...rows, ...refusals.filter(isMeant)];
-      if (gone.length === 0) throw new ApiError(CODES.noReader, `No such reader is known: ${JSON.stringify(service)}.`);
+      const rows = (await readers.ofService(service)).filter(isMeant);
+      const refusals = await readers.refusals();
+      const forgotten = [...rows, ...refusals.filter(isMeant)];
+      if (forgotten.length === 0)
+        throw new ApiError(CODES.noReader, `No such reader is known: ${JSON.stringify(service)}.`);
       for (const row of rows) await readers.remove(row);
-      // The user has room again. Whoever is still turned away will be noted anew.
-      const owners = new Set(gone.map(({ owner }) => owner));
+      // The user has room again. A reader that is still refused will be recorded anew.
+      const owners = new Set(forgotten.map(({ owner }) => owner));
       for (const one of refusals)
         if (isMeant(one) || (!one.service && owners.has(one.owner))) await readers.removeRefusal(one);
       const instances = new Set(rows.filter(({ live }) => live).map(({ instance }) => instance)).size;
-      return { subjects: [...new Set(gone.map((row) => row.subject))], instances };
+      return { subjects: [...new Set(forgotten.map((row) => row.subject))], instances };
     });
   }
 
-  /** Sweeps until the function that it gives is called. Of a run of failures, it reports the first. */
+  /** Sweeps regularly, until the returned function is called. Only the first of a run of failures is reported. */
   watch(onFailure: (error: unknown) => void): () => Promise<void> {
     let sweeping: Promise<void> | undefined;
     let isFailing = false;
@@ -176,8 +198,8 @@ export class Announcements {
     }
   }
 
-  /** Each schema is stored with the types that it refers to, so that it outlives their subjects. */
-  private async buildOf(subject: string, { schemas, anyContext }: AnnouncementBody): Promise<Build | Excess> {
+  /** Prepares a reader's schemas for storage. Referenced types are inlined, so that they outlive their subjects. */
+  private async buildOf(subject: string, { schemas, anyContext }: AnnouncementBody): Promise<Build | Rejection> {
     const { schemasEach, bytesEach } = this.limits;
     const tooLarge = { reason: `A reader may have ${schemasEach} schemas, of ${bytesEach} bytes in all.` };
     if (schemas.length > schemasEach) return tooLarge;
@@ -189,19 +211,20 @@ export class Announcements {
           references.length === 0
             ? { text: schema, references: [] }
             : await this.transactions.read(async ({ tables }) => {
-                const [home] = await homesOf(tables, await Aliases.of(tables), subject, anyContext);
+                const [home] = await subjectsReadAs(tables, await Aliases.of(tables), subject, anyContext);
                 return new ReferenceReader(tables).source(contextOf(home!), schema, references);
               });
         const parsed = await this.transactions.analyse({ kind: "reader", source });
         stored.push({ ...parsed, options });
-        if ((bytes += Buffer.byteLength(parsed.schema)) > bytesEach) return tooLarge;
+        bytes += Buffer.byteLength(parsed.schema);
+        if (bytes > bytesEach) return tooLarge;
       }
     } catch (error) {
       if (!(error instanceof ApiError) || error.status >= 500) throw error;
       return { reason: error.message.slice(0, 500).replace(/[\p{Control}\p{Surrogate}]/gu, " ") };
     }
     const body = JSON.stringify(stored);
-    // The names of its fields are stored too, and each repeats that of its record.
+    // The names of the fields are stored too, and each repeats the name of its record.
     return Buffer.byteLength(body) > 2 * bytesEach ? tooLarge : { body, types: stored.flatMap(({ types }) => types) };
   }
 
@@ -211,7 +234,7 @@ export class Announcements {
     { instance, anyContext, ageMillis }: AnnouncementBody,
     { body, types }: Build,
     now: number,
-  ): Promise<Excess | undefined> {
+  ): Promise<Rejection | undefined> {
     const build = digestOf(body);
     const known = await tables.announcement(key);
     if (known?.build === build && known.service === key.service) {
@@ -219,8 +242,8 @@ export class Announcements {
       return undefined;
     }
     const isNew = !(await tables.hasBuild(key.owner, build));
-    const excess = await this.excessOf(tables, key, build, isNew ? Buffer.byteLength(body) : 0, now);
-    if (excess) return excess;
+    const rejection = await this.checkQuotas(tables, key, build, isNew ? Buffer.byteLength(body) : 0, now);
+    if (rejection) return rejection;
     if (known) await tables.remove(known);
     if (!(await tables.hasBuild(key.owner, build))) await tables.addBuild(key.owner, body, types, now);
     const times = { started: now - ageMillis, seen: now };
@@ -229,15 +252,15 @@ export class Announcements {
     return undefined;
   }
 
-  private async excessOf(
+  private async checkQuotas(
     tables: ReaderTables,
     { subject, owner }: ReaderKey,
     build: string,
     bytes: number,
     now: number,
-  ): Promise<Excess | undefined> {
+  ): Promise<Rejection | undefined> {
     const { limits } = this;
-    const full = (what: string): Excess => ({
+    const full = (what: string): Rejection => ({
       reason: `A user may have ${what}. Forget the services that are gone: avrolve readers --forget SERVICE`,
     });
     const count = await tables.usage("announcements", owner, now - MINUTE_MILLIS);
@@ -248,23 +271,23 @@ export class Announcements {
     if (builds.size > limits.buildsOfSubject) return full(`${limits.buildsOfSubject} different readers of a subject`);
     if (count.recent < limits.announcementsAMinute && size.recent + bytes <= limits.bytesAMinute) return undefined;
     const rate = `${limits.announcementsAMinute} announcements and ${limits.bytesAMinute} bytes of schemas a minute`;
-    return { reason: `A user may add ${rate}. The reader will try again.`, passes: true };
+    return { reason: `A user may add ${rate}. The reader will try again.`, isTemporary: true };
   }
 
-  /** While a reader may be missing from the list, nobody must take the list for whole. */
-  private async noteRefusal(tables: ReaderTables, key: ReaderKey, excess: Excess, now: number): Promise<void> {
+  /** Records a refused reader, so that nobody takes the list of readers for complete. */
+  private async recordRefusal(tables: ReaderTables, key: ReaderKey, rejection: Rejection, now: number): Promise<void> {
     const others = (await tables.refusals()).filter(
       (one) => one.owner === key.owner && readerKeyOf(one) !== readerKeyOf(key),
     );
     const noted = others.length < MAX_REFUSALS ? key : { owner: key.owner, subject: "", service: "" };
-    // One that is named is struck off when it gets in. The others are not, so their note must run out.
-    const millis = excess.passes && noted !== key ? this.limits.timeoutMillis : REFUSAL_MILLIS;
-    await tables.putRefusal({ ...noted, reason: excess.reason }, now + millis);
+    // A named refusal is removed when its reader is accepted. The shared entry is not, so it must expire.
+    const millis = rejection.isTemporary && noted !== key ? this.limits.timeoutMillis : REFUSAL_MILLIS;
+    await tables.putRefusal({ ...noted, reason: rejection.reason }, now + millis);
   }
 
   private async prune(tables: ReaderTables, reader: ReaderKey): Promise<void> {
     const rows = await tables.ofReader(reader);
-    const kept = new Set<AnnouncementRow>(lastRun(rows, this.limits.timeoutMillis));
-    for (const row of rows) if (!row.live && !kept.has(row)) await tables.remove(row);
+    const lastDeployed = new Set<AnnouncementRow>(lastDeployment(rows, this.limits.timeoutMillis));
+    for (const row of rows) if (!row.live && !lastDeployed.has(row)) await tables.remove(row);
   }
 }

@@ -1,21 +1,29 @@
-// The readers, each with the versions that it can read and the fields that it uses.
+// Lists the readers, each with the versions that it can read and the fields that it uses.
 import { groupBy } from "../../../schema/groups.js";
 import { contextOf, splitSubject } from "../../client/context.js";
 import type { ListedReader, Reach, ReaderList } from "../../client/readers.js";
-import type { Source } from "../analyse.js";
+import type { Source } from "../analysis/stored-form.js";
 import { ApiError, CODES } from "../errors.js";
 import { ReferenceReader } from "../references.js";
-import { unaliased } from "../settings.js";
+import { resolveAlias } from "../settings.js";
 import type { Transaction, Transactions } from "../transactions.js";
-import { Aliases, distinctBuilds, homesOf, readersIn, readersOf, refusalOf } from "./readership.js";
-import type { StoredBuild, StoredReader } from "./readership.js";
+import {
+  Aliases,
+  distinctBuilds,
+  readersIn,
+  readersOf,
+  refusalOf,
+  type StoredBuild,
+  type StoredReader,
+  subjectsReadAs,
+} from "./readership.js";
 
 const SUBJECTS_A_PAGE = 50;
 const LATEST_VERSIONS = 150;
 
 interface Group {
   readonly readers: readonly StoredReader[];
-  /** Oldest first. */
+  /** The oldest version comes first. */
   readonly versions: readonly (Source & { readonly version: number })[];
 }
 
@@ -28,7 +36,7 @@ async function groupOf({ tables }: Transaction, subject: string, readers: readon
   return { readers, versions };
 }
 
-/** For each build's digest, whether it reads each version. Undefined where that takes too long to tell. */
+/** Tells by each build's digest whether it can read each version, unless that check exceeds the limits. */
 async function verdictsOn(transactions: Transactions, group: Group): Promise<Map<string, boolean[]> | undefined> {
   const [source, ...later] = group.versions;
   const builds = distinctBuilds(group.readers);
@@ -43,7 +51,7 @@ async function verdictsOn(transactions: Transactions, group: Group): Promise<Map
   }
 }
 
-async function listed(transactions: Transactions, group: Group): Promise<ListedReader[]> {
+async function listGroup(transactions: Transactions, group: Group): Promise<ListedReader[]> {
   const verdicts = await verdictsOn(transactions, group);
   const numbers = group.versions.map(({ version }) => version);
   const reachOf = (builds: readonly StoredBuild[]): Reach => {
@@ -61,20 +69,20 @@ async function listed(transactions: Transactions, group: Group): Promise<ListedR
   }));
 }
 
-/** The readers that gave this name, by the subject that it leads them to. */
+/** Groups the readers that announced this name by the subject that it resolves to for them. */
 async function groupsUnder(transaction: Transaction, aliases: Aliases, name: string): Promise<Group[]> {
   const rows = await transaction.readers.ofSubject(name);
-  const roaming = new Set(rows.filter(({ anyContext }) => anyContext).map(({ service }) => service));
+  const inAnyContext = new Set(rows.filter(({ anyContext }) => anyContext).map(({ service }) => service));
   const groups: Group[] = [];
   const readers = await readersIn(transaction.readers, rows);
-  for (const [anyContext, same] of groupBy(readers, ({ service }) => roaming.has(service))) {
-    const [home] = await homesOf(transaction.tables, aliases, name, anyContext);
+  for (const [anyContext, same] of groupBy(readers, ({ service }) => inAnyContext.has(service))) {
+    const [home] = await subjectsReadAs(transaction.tables, aliases, name, anyContext);
     groups.push(await groupOf(transaction, home!, same));
   }
   return groups;
 }
 
-/** `scope` is a subject, a context alone, or undefined for all contexts. */
+/** Lists the readers of `scope`, which is a subject, a context, or undefined for all contexts. */
 export async function listReaders(
   transactions: Transactions,
   scope: string | undefined,
@@ -82,11 +90,11 @@ export async function listReaders(
 ): Promise<ReaderList> {
   if (scope !== undefined && splitSubject(scope).name !== "") {
     const { group, refused } = await transactions.read(async (transaction) => {
-      const subject = await unaliased(transaction.tables, scope);
+      const subject = await resolveAlias(transaction.tables, scope);
       const found = await readersOf(transaction, subject);
       return { group: await groupOf(transaction, subject, found.readers), refused: found.refused };
     });
-    return { readers: await listed(transactions, group), refused };
+    return { readers: await listGroup(transactions, group), refused };
   }
   const isWithin = (subject: string): boolean => scope === undefined || contextOf(subject) === contextOf(scope);
   const { names, aliases, refusals } = await transactions.read(async ({ tables, readers }) => ({
@@ -97,7 +105,7 @@ export async function listReaders(
   const readers: ListedReader[] = [];
   for (const name of names.filter(isWithin)) {
     for (const group of await transactions.read((transaction) => groupsUnder(transaction, aliases, name))) {
-      readers.push(...(await listed(transactions, group)));
+      readers.push(...(await listGroup(transactions, group)));
     }
   }
   const refused = refusals.filter(({ subject }) => subject === "" || isWithin(subject)).map(refusalOf);

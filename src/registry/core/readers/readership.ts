@@ -1,4 +1,5 @@
-// Who reads a subject. A reader is stored under the name that it gave, since an alias may change what that means.
+// Finds the readers of a subject. A reader is stored under the name that it announced, since an alias may later change
+// what that name means.
 import { groupBy } from "../../../schema/groups.js";
 import type { ReaderSchema } from "../../client/announce.js";
 import { contextOf, DEFAULT_CONTEXT, splitSubject } from "../../client/context.js";
@@ -7,7 +8,6 @@ import type { AnnouncementRow, ReaderTables, RefusalRow } from "../../storage/re
 import { ANY, type Tables } from "../../storage/tables.js";
 import { aliasIn, settingsInForce } from "../settings.js";
 import type { Transaction } from "../transactions.js";
-import { counted } from "./standing.js";
 
 export interface StoredSchema extends ReaderSchema {
   /** The full names of the type, or of its branches. */
@@ -38,7 +38,7 @@ export class Aliases {
     return this.targets.get(name) ?? name;
   }
 
-  /** Every name that leads to the subject. */
+  /** Gives every name that resolves to the subject. */
   namesOf(subject: string): string[] {
     return [...new Set([subject, ...this.targets.keys()])].filter((name) => this.targetOf(name) === subject);
   }
@@ -49,11 +49,17 @@ async function fallsThrough(tables: Tables, subject: string): Promise<boolean> {
   return contextOf(subject) === DEFAULT_CONTEXT && !(await tables.hasVersions(subject, ANY));
 }
 
-/** The subjects whose versions a reader meets under a name. There is at least one. */
-export async function homesOf(tables: Tables, aliases: Aliases, name: string, anyContext: boolean): Promise<string[]> {
+/** Gives the subjects whose versions a reader of this name will get. There is at least one. */
+export async function subjectsReadAs(
+  tables: Tables,
+  aliases: Aliases,
+  name: string,
+  anyContext: boolean,
+): Promise<string[]> {
   const subject = aliases.targetOf(name);
-  const namesakes = anyContext && (await fallsThrough(tables, subject)) ? await tables.namesakes(subject) : [];
-  return namesakes.length > 0 ? namesakes : [subject];
+  const sameNameSubjects =
+    anyContext && (await fallsThrough(tables, subject)) ? await tables.sameNameSubjects(subject) : [];
+  return sameNameSubjects.length > 0 ? sameNameSubjects : [subject];
 }
 
 function presenceOf(rows: readonly AnnouncementRow[]): ReaderBuild {
@@ -61,12 +67,14 @@ function presenceOf(rows: readonly AnnouncementRow[]): ReaderBuild {
   return { instances, lastSeen: new Date(rows.reduce((last, { seen }) => Math.max(last, seen), 0)).toISOString() };
 }
 
-/** `rows` hold every announcement of each reader among them. */
+/** Groups announcements into readers. `rows` must hold all announcements of each of those readers. */
 export async function readersIn(tables: ReaderTables, rows: readonly AnnouncementRow[]): Promise<StoredReader[]> {
   const bodies = new Map<string, StoredSchema[]>();
   const readers: StoredReader[] = [];
   for (const all of groupBy(rows, (row) => JSON.stringify([row.subject, row.service, row.owner])).values()) {
-    const [{ service, subject, owner }, own] = [all[0]!, counted(all)];
+    const { service, subject, owner } = all[0]!;
+    // If no instance is running, the announcements that are still stored are those of the last deployment.
+    const own = all.some(({ live }) => live) ? all.filter(({ live }) => live) : all;
     const builds: StoredBuild[] = [];
     for (const [digest, same] of groupBy(own, ({ build }) => build)) {
       if (!bodies.has(digest)) bodies.set(digest, JSON.parse(await tables.build(owner, digest)) as StoredSchema[]);
@@ -81,7 +89,7 @@ export function refusalOf({ service, subject, owner, reason }: RefusalRow): Refu
   return { ...(service && { service, subject }), ...(owner && { user: owner }), reason };
 }
 
-/** Of a subject that is no alias. */
+/** Finds the readers of a subject that is not an alias. */
 export async function readersOf(
   { tables, readers }: Transaction,
   subject: string,
@@ -100,10 +108,10 @@ export async function readersOf(
 }
 
 /**
- * Those who would meet a record of one of these types. A subject named `<topic>-<full name>` is one kind of record in a
- * topic, so whoever reads that whole topic counts too, and above all a reader that lacks the kind.
+ * Finds the readers that would receive a record of one of these types. A subject named `<topic>-<full name>` is one
+ * kind of record in a topic, so the readers of the whole topic count too, above all those that lack this kind.
  */
-export async function readersMeeting(
+export async function readersOfTypes(
   transaction: Transaction,
   subject: string,
   types: readonly string[],
@@ -117,20 +125,20 @@ export async function readersMeeting(
   return { readers: [...own.readers, ...readers], refused: [...own.refused, ...refused.filter((one) => one.subject)] };
 }
 
-/** With their schemas, for a client to hold a version of its own to. */
+/** Gives the readers with their schemas, so that a client can check its own version against them. */
 export async function readership(
   transaction: Transaction,
   subject: string,
   types: readonly string[],
 ): Promise<Readership> {
-  const { readers, refused } = await readersMeeting(transaction, subject, types);
+  const { readers, refused } = await readersOfTypes(transaction, subject, types);
   const names = new Set<string>();
   for (const type of new Set(types)) for (const name of await transaction.readers.withType(type)) names.add(name);
   for (const reader of readers) names.delete(reader.subject);
   const elsewhere: StoredReader[] = [];
   for (const name of [...names].filter((one) => contextOf(one) === contextOf(subject))) {
     for (const reader of await readersIn(transaction.readers, await transaction.readers.ofSubject(name))) {
-      // What else it reads there is no concern of these types.
+      // The reader's schemas of other types do not matter here.
       const builds = reader.builds
         .map((build) => ({
           ...build,
@@ -140,20 +148,24 @@ export async function readership(
       if (builds.length > 0) elsewhere.push({ ...reader, builds });
     }
   }
-  const shown = (reader: StoredReader): Readership["readers"][number] => ({
+  const forResponse = (reader: StoredReader): Readership["readers"][number] => ({
     ...reader,
-    builds: reader.builds.map(({ instances, lastSeen, schemas }) => ({ instances, lastSeen, schemas: bare(schemas) })),
+    builds: reader.builds.map(({ instances, lastSeen, schemas }) => ({
+      instances,
+      lastSeen,
+      schemas: readerSchemasOf(schemas),
+    })),
   });
   const protectReaders = (await settingsInForce(transaction, subject)).protectsReaders;
-  return { readers: readers.map(shown), elsewhere: elsewhere.map(shown), refused, protectReaders };
+  return { readers: readers.map(forResponse), elsewhere: elsewhere.map(forResponse), refused, protectReaders };
 }
 
-export function bare(schemas: readonly StoredSchema[]): ReaderSchema[] {
+function readerSchemasOf(schemas: readonly StoredSchema[]): ReaderSchema[] {
   return schemas.map(({ schema, options }) => ({ schema, options }));
 }
 
-/** Each once and in a fixed order, so that a job on them stays the same while instances come and go. */
+/** Gives each build once and in a fixed order, so that an analysis job stays the same while instances come and go. */
 export function distinctBuilds(readers: readonly StoredReader[]): Map<string, ReaderSchema[]> {
   const builds = readers.flatMap((reader) => reader.builds).sort((a, b) => (a.digest < b.digest ? -1 : 1));
-  return new Map(builds.map(({ digest, schemas }) => [digest, bare(schemas)]));
+  return new Map(builds.map(({ digest, schemas }) => [digest, readerSchemasOf(schemas)]));
 }

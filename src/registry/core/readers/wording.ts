@@ -1,4 +1,4 @@
-// How messages name readers.
+// Describes readers in messages.
 import { count } from "../../../report/terminal.js";
 import { versionRanges } from "../../../schema/versions.js";
 import type { Reach, ReaderBuild, Refusal } from "../../client/readers.js";
@@ -12,12 +12,12 @@ export interface Named extends ReaderBuild {
   readonly user?: string | undefined;
 }
 
-/** Its numbers stand apart, so that a finding's fingerprint leaves them out. */
+/** Formats a time with its numbers as separate words, so that a finding's fingerprint leaves them out. */
 export function describeTime(iso: string): string {
   return `${iso.slice(0, 10)} ${iso.slice(11, 16)} UTC`;
 }
 
-/** As in `"billing" (2 running instances), "audit" (stopped; last seen 2031-05-01 02:00 UTC)`. */
+/** Describes readers, as in `"billing" (2 running instances), "audit" (stopped; last seen 2031-05-01 02:00 UTC)`. */
 export function describeReaders(readers: readonly Named[]): string {
   const named = readers.slice(0, MAX_NAMED).map(({ service, user, instances, lastSeen }) => {
     const state = instances > 0 ? count(instances, "running instance") : `stopped; last seen ${describeTime(lastSeen)}`;
@@ -36,7 +36,7 @@ export function describeLoss(writer: string, field: string, readers: readonly Na
   return `${field} is gone from ${writer}, and is read by ${describeReaders(readers)}, which will get only its default.`;
 }
 
-/** Some of the versions that a reader was held to, which are `versions` and `unreadable` together. */
+/** Describes the `chosen` versions as ranges, among all the versions that a reader was checked against. */
 export function describeReach(chosen: readonly number[], { versions = [], unreadable = [] }: Reach): string {
   return versionRanges(
     new Set(chosen),
