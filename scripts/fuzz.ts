@@ -11,7 +11,7 @@ const BUNDLE = `.scratch/fuzz/${process.pid}.js`;
 const ROUND_LIMIT_MS = 600_000;
 
 interface Round {
-  /** Default: that of `npm test`. */
+  /** The default is the seed of `npm test`. */
   readonly seed?: number | undefined;
   readonly only?: string | undefined;
   /** Names the property that fails, and does not shrink. */

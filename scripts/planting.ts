@@ -5,7 +5,7 @@ import type { Plugin } from "esbuild";
 /** A small change to the source that a proof must notice. `from` occurs once in the file. */
 export type PlantedBug = readonly [file: string, from: string, to: string];
 
-/** The bug goes into the bundle alone; the source stays as it is. */
+/** Gives an esbuild plugin that puts the bug into the bundle. The source stays as it is. */
 export function planting([file, from, to]: PlantedBug): Plugin {
   const parts = readFileSync(file, "utf8").split(from);
   if (parts.length !== 2)

@@ -13,7 +13,7 @@ import { Postgres } from "./postgres/server.js";
 
 const CLI = resolve("dist/cli.cjs");
 
-/** With all that the stored hashes are sensitive to: docs, aliases, custom attributes and the spelling of numbers. */
+/** It has all that the stored hashes depend on: docs, aliases, custom attributes and the spelling of numbers. */
 const MONEY = `{"name":"shop.Money","type":"record","z":1e2,"a":{"y":1,"x":2},"doc":"In €","aliases":["old.Sum","Cash"],
   "fields":[{"name":"cents","type":{"type":"long"},"default":9007199254740993,"order":"descending"},
   {"name":"unit","type":{"type":"enum","name":"Unit","symbols":["EUR","OTHER"],"default":"OTHER"}},
@@ -105,7 +105,7 @@ async function writeDump(folder: string): Promise<void> {
   try {
     await fill(server.url);
     const dump = execFileSync("pg_dump", ["--inserts", "--no-owner", "--no-acl", server.url], { encoding: "utf8" });
-    // Without what ties it to psql or to one release of PostgreSQL.
+    // The dump is saved without what ties it to psql or to one release of PostgreSQL.
     writeFileSync(join(folder, "postgres.sql"), dump.replace(/^(--|\\|SET |SELECT pg_catalog).*\n|^\n/gm, ""));
   } finally {
     await server.stop();
@@ -122,7 +122,7 @@ async function writeCredentials(folder: string): Promise<void> {
 
 const [folder] = process.argv.slice(2);
 if (folder === undefined) throw new Error("Name a new folder.");
-// It fails on one that exists: what a release has written is never written again.
+// This fails if the folder exists, because what a release has written is never written again.
 mkdirSync(folder);
 await writeSqliteAndRecord(folder);
 await writeDump(folder);

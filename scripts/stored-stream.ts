@@ -1,5 +1,5 @@
-// Made test/stored/log-v2 and replica-v2, and in the first release those of format 1. They never change: for a new
-// format, write new folders beside them.
+// This script made test/stored/log-v2 and replica-v2, and in the first release those of format 1. They never change:
+// for a new format, write new folders beside them.
 //   npx tsx scripts/stored-stream.ts FOLDER
 import * as fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
@@ -11,7 +11,7 @@ import * as stream from "avrolve/stream";
 import type { Protocol } from "../src/wire/protocol.js";
 
 const CENTURY_MILLIS = 36_500 * 86_400_000;
-/** Three chunks, where a message has 1,024 bytes. */
+/** This text takes three chunks where a message has 1,024 bytes. */
 const LARGE = "0123456789".repeat(200);
 
 function protocolOf(name: string, keyType: string, ...more: object[]): Protocol<unknown> {
@@ -24,7 +24,7 @@ function protocolOf(name: string, keyType: string, ...more: object[]): Protocol<
 const User = protocolOf("User", "string");
 const Score = protocolOf("Score", "long");
 
-/** A served version, and one that a group has half loaded. */
+/** Writes a served version, and one that a group has half loaded. */
 async function batchStore(log: stream.Log): Promise<stream.PushTicket> {
   await stream.createStore(log, "users", { schema: User.schema, partitions: 2, maxMessageBytes: 1024 });
   const texts = { ada: "first", zoë: "ünïcode", large: LARGE, ["k".repeat(600)]: "long key" };
@@ -39,7 +39,7 @@ async function batchStore(log: stream.Log): Promise<stream.PushTicket> {
   return ticket;
 }
 
-/** Writes that have been relayed and snapshots of them, and one write that has not. */
+/** Makes writes that have been relayed, snapshots of them, and one write that has not. */
 async function hybridStore(log: stream.Log): Promise<void> {
   const hybrid = { rewindMillis: CENTURY_MILLIS, snapshotsEnabled: true, snapshotIntervalBytes: 1 };
   await stream.createStore(log, "scores", { schema: Score.schema, partitions: 1, maxMessageBytes: 1024, hybrid });
@@ -55,7 +55,7 @@ async function hybridStore(log: stream.Log): Promise<void> {
   await writer.close();
 }
 
-/** A push whose record was lost, which the replica has given up. */
+/** Writes a push whose record was lost, which the replica has given up. */
 async function shortStore(log: stream.Log): Promise<void> {
   await stream.createStore(log, "short", { schema: User.schema, partitions: 1 });
   const ticket = await stream.beginPush(log, "short", { key: "id" });
@@ -69,7 +69,7 @@ async function shortStore(log: stream.Log): Promise<void> {
   });
 }
 
-/** A store that was rolled back from its second version, and that has the name of a deleted one. */
+/** Writes a store that was rolled back from its second version, and that has the name of a deleted one. */
 async function undoneStore(log: stream.Log): Promise<void> {
   const pushOf = (text: string): Promise<unknown> => stream.push(log, "undone", [{ id: "a", text }], { key: "id" });
   await stream.createStore(log, "undone", { schema: User.schema, partitions: 1 });
@@ -84,7 +84,7 @@ async function undoneStore(log: stream.Log): Promise<void> {
   await stream.ingest(log, "undone", "replica");
 }
 
-/** A consumer's checkpoint and a mirror's, both before the last two changes. */
+/** Writes a consumer's checkpoint and a mirror's, both before the last two changes. */
 async function plainTopic(log: stream.Log, copy: stream.Log): Promise<Uint8Array> {
   const writer = await stream.openWriter(log, "notes", User, { partitions: 1, maxMessageBytes: 1024 });
   await writer.put("a", { id: "a", text: "one" });

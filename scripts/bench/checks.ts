@@ -1,13 +1,15 @@
+// Measures `check` and `verify`.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { PairsResult } from "./all-pairs.js";
+import { avrolve } from "./built.js";
+import type { PairsResult } from "./checks-run.js";
 import { median, millisOf, printTable } from "./measure.js";
-import { avrolve, protocolNames, schemaTextOf, versionsOf } from "./tree.js";
+import { protocolNames, schemaTextOf, TREE, versionsOf } from "./tree.js";
 
 function allPairs(checker: "avsc" | "avrolve"): PairsResult {
-  const args = [fileURLToPath(new URL("all-pairs.js", import.meta.url)), checker];
+  const args = [fileURLToPath(new URL("checks-run.js", import.meta.url)), checker];
   return JSON.parse(execFileSync(process.execPath, args, { encoding: "utf8" })) as PairsResult;
 }
 
@@ -37,7 +39,7 @@ function prepareBranch(folder: string): void {
   writeFileSync(file, JSON.stringify(schema, null, 2));
 }
 
-/** Median wall times of commands that take turns. */
+/** Gives the median wall times of commands that take turns. */
 function timeCommands(rounds: number, ...commands: (() => void)[]): number[] {
   const times = Array.from({ length: rounds }, () => commands.map(millisOf));
   return commands.map((_, index) => median(times.map((round) => round[index]!)));
@@ -71,5 +73,21 @@ export function benchChecks(folder: string): void {
     ["command", "ms", "as a multiple of", "ratio"],
     ["check --base, one new version", gate.toFixed(0), "avsc on all pairs", (gate / peer.millis).toFixed(3)],
     ["check, the project's own tree", small.toFixed(0), "node -e 0", (small / bare).toFixed(2)],
+  ]);
+}
+
+/** Times `verify` on the adopted tree, beside `check` on the same tree. */
+export function benchVerify(folder: string): void {
+  cpSync(TREE, join(folder, "protocols"), { recursive: true });
+  avrolve(folder, "init");
+  const secondsOf = (...args: string[]): number =>
+    millisOf(() => {
+      avrolve(folder, ...args);
+    }) / 1000;
+  const [check, verify] = [secondsOf("check"), secondsOf("verify", "--seed", "1")];
+  printTable([
+    ["Adopted tree", "seconds", "times check"],
+    ["check", check.toFixed(2), "1"],
+    ["verify, default runs", verify.toFixed(1), (verify / check).toFixed(0)],
   ]);
 }

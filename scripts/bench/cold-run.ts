@@ -1,4 +1,4 @@
-// One cold start, in a process of its own. Prints the milliseconds that loading and the first calls take.
+// Makes one cold start, in a process of its own, and prints the milliseconds that loading and the first calls take.
 import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import type { Protocol } from "../../src/wire/index.js";
@@ -20,7 +20,7 @@ async function load(): Promise<Codec> {
   if (codec === "generated") return ((await import(pathToFileURL(file).href)) as Record<string, Codec>)[protocol]!;
   const schema = readFileSync(file, "utf8");
   if (codec === "compileCodec") {
-    const built = (await import(pathToFileURL("dist/index.js").href)) as typeof import("../../src/index.js");
+    const built = (await import(pathToFileURL("dist/index.js").href)) as typeof import("avrolve");
     return built.compileCodec(schema);
   }
   const type = (await import("avsc")).default.Type.forSchema(JSON.parse(schema) as never);

@@ -1,4 +1,4 @@
-// What a short-lived process pays: the size of the code, the time to load it, and the first calls.
+// Measures what a short-lived process pays: the size of the code, the time to load it, and the first calls.
 import { execFileSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { join } from "node:path";

@@ -1,25 +1,25 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createReadStream, createWriteStream, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { finished, pipeline } from "node:stream/promises";
-import { pathToFileURL } from "node:url";
 import { crc32 } from "node:zlib";
 import avsc from "avsc";
 import snappy from "snappy";
 import type { ContainerCodec } from "../../src/data/index.js";
+import { CLI, importBuilt } from "./built.js";
 import { geometricMean, median, printTable, sink, speedUp } from "./measure.js";
-import { importBuilt, schemaTextOf } from "./tree.js";
+import { schemaTextOf } from "./tree.js";
 import { loadWorkloads, type Workload } from "./workloads.js";
 
-type Data = typeof import("../../src/data/index.js");
+type Data = typeof import("avrolve/data");
 type Job = () => Promise<void>;
 type PeerCodec = (bytes: Buffer, done: (error: null, result: Buffer) => void) => void;
 
 export interface ContainerSizes {
-  /** Of the records in each raced file, before compression. */
+  /** The size of the records in each measured file, before compression. */
   readonly raceBytes?: number;
-  /** Of the file that `avrolve decode` is given. */
+  /** The size of the file that `avrolve decode` is given. */
   readonly decodeBytes?: number;
 }
 
@@ -34,7 +34,7 @@ const PEER_LEVEL = 6;
 const WARM_ROUNDS = 2;
 const ROUNDS = 7;
 
-/** The calls that avrolve makes, checksum included. */
+/** avsc is given the same calls that avrolve makes, checksum included. */
 const peerSnappy: Record<"compress" | "inflate", PeerCodec> = {
   compress: (bytes, done) => {
     const checksum = Buffer.alloc(4);
@@ -48,14 +48,14 @@ const peerSnappy: Record<"compress" | "inflate", PeerCodec> = {
   },
 };
 
-/** The workload's values over and over, up to `bytes` of messages. */
+/** Repeats the workload's values, up to `bytes` of messages. */
 function repeated<T>(values: readonly T[], { messages }: Workload, bytes: number): T[] {
   const count = Math.ceil((bytes * messages.length) / Buffer.concat(messages).length);
   return Array.from({ length: count }, (_, index) => values[index % values.length]!);
 }
 
 async function valuesOf({ protocol, writer, messages }: Workload): Promise<unknown[]> {
-  const { decode } = (await importBuilt()).compileCodec(schemaTextOf(protocol, writer));
+  const { decode } = (await importBuilt("index")).compileCodec(schemaTextOf(protocol, writer));
   return messages.map((message) => decode(message));
 }
 
@@ -69,7 +69,7 @@ async function peerWrite(file: string, type: avsc.Type, values: unknown[], codec
   await written;
 }
 
-/** By events, which is avsc's fastest way. Returns the number of records. */
+/** Reads by events, which is avsc's fastest way. Returns the number of records. */
 async function peerRead(
   file: string,
   type: avsc.Type,
@@ -91,7 +91,7 @@ async function peerRead(
   return count;
 }
 
-/** Milliseconds in each round. CPU time counts zlib's threads too. */
+/** Gives the milliseconds of each round. CPU time counts zlib's threads too. */
 async function raceJobs(jobs: readonly Job[]): Promise<Times[]> {
   const times = jobs.map((): Times => ({ wall: [], cpu: [] }));
   for (let round = -WARM_ROUNDS; round < ROUNDS; round++) {
@@ -108,8 +108,8 @@ async function raceJobs(jobs: readonly Job[]): Promise<Times[]> {
   return times;
 }
 
-/** For reading and for writing: avsc's megabytes a second, then ratios to avsc. */
-async function heat(
+/** Gives avsc's megabytes a second and then the ratios to avsc, for reading and for writing. */
+async function compareWithAvsc(
   data: Data,
   folder: string,
   workload: Workload,
@@ -120,7 +120,7 @@ async function heat(
   const reader = workload.reader === workload.writer ? undefined : schemaTextOf(workload.protocol, workload.reader);
   const peerType = avsc.Type.forSchema(JSON.parse(schema) as avsc.Schema);
   const peerReader = reader === undefined ? undefined : avsc.Type.forSchema(JSON.parse(reader) as avsc.Schema);
-  const { parseSchema } = await importBuilt();
+  const { parseSchema } = await importBuilt("index");
   const [parsed, parsedReader] = [parseSchema(schema), reader === undefined ? undefined : parseSchema(reader)];
   const peerValues = repeated(
     workload.messages.map((message): unknown => peerType.fromBuffer(message)),
@@ -183,7 +183,7 @@ async function decodeLargeFile(data: Data, folder: string, workload: Workload, b
   writeFileSync(hook!, `process.on("exit", () => ${save});`);
 
   const start = performance.now();
-  const command = ["--require", hook!, resolve("dist/cli.cjs"), "decode", file!];
+  const command = ["--require", hook!, CLI, "decode", file!];
   const child = spawn(process.execPath, command, { cwd: folder, stdio: ["ignore", "pipe", "inherit"] });
   let lines = 0;
   child.stdout.on("data", (chunk: Buffer) => {
@@ -202,12 +202,12 @@ export async function benchContainers(
   { raceBytes = 16e6, decodeBytes = 1e9 }: ContainerSizes = {},
 ): Promise<void> {
   mkdirSync(folder, { recursive: true });
-  const data = (await import(pathToFileURL("dist/data.js").href)) as Data;
+  const data = await importBuilt("data");
   const workloads = loadWorkloads();
   for (const codec of raceBytes > 0 ? CODECS : []) {
     const [reads, writes]: [[string, number[]][], [string, number[]][]] = [[], []];
     for (const workload of workloads) {
-      const { read, write } = await heat(data, folder, workload, codec, raceBytes);
+      const { read, write } = await compareWithAvsc(data, folder, workload, codec, raceBytes);
       reads.push([workload.name, read]);
       if (write) writes.push([workload.name, write]);
     }

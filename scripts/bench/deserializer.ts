@@ -1,13 +1,12 @@
-// The registry's deserializer against the two npm clients. Each has the schema cached, and is awaited for each message.
+// Measures the registry's deserializer beside two npm clients. Each has the schema cached, and is awaited per message.
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import type * as Registry from "../../src/registry/client/index.js";
 import type { Protocol } from "../../src/wire/index.js";
 import { installNpmClients } from "../../test/services/clients/install.js";
+import { importBuilt, withRegistry } from "./built.js";
 import { generate } from "./generated.js";
 import { geometricMean, median, printTable, sink, speedUp } from "./measure.js";
-import { schemaTextOf, withRegistry } from "./tree.js";
+import { schemaTextOf } from "./tree.js";
 import { loadWorkloads, type Workload } from "./workloads.js";
 
 type Deserialize = (message: Buffer) => Promise<unknown>;
@@ -33,21 +32,21 @@ async function nanosPerMessage(deserialize: Deserialize, messages: readonly Buff
   }
 }
 
-interface Heat {
+interface Comparison {
   readonly name: string;
   readonly messages: readonly Buffer[];
-  /** Ours, then the peers. */
+  /** Ours comes first, and then the peers. */
   readonly contenders: readonly { readonly deserialize: Deserialize; readonly nanos: number[] }[];
 }
 
 /** The peers give the writer's type, which is their fastest way. Ours also resolves it to the reader's. */
-async function heatOf(
+async function comparisonOf(
   url: string,
   require: NodeJS.Require,
   workload: Workload,
   protocol: Protocol<unknown>,
-): Promise<Heat> {
-  const ours = (await import(pathToFileURL("dist/registry.js").href)) as typeof Registry;
+): Promise<Comparison> {
+  const ours = await importBuilt("registry");
   const kafkajs = require("@kafkajs/confluent-schema-registry") as Kafkajs;
   const confluent = require("@confluentinc/schemaregistry") as Confluent;
 
@@ -69,8 +68,8 @@ async function heatOf(
   };
 }
 
-async function race(heats: readonly Heat[], rounds: number): Promise<void> {
-  const entries = heats.flatMap(({ contenders, messages }) => contenders.map((one) => ({ ...one, messages })));
+async function race(comparisons: readonly Comparison[], rounds: number): Promise<void> {
+  const entries = comparisons.flatMap(({ contenders, messages }) => contenders.map((one) => ({ ...one, messages })));
   for (const { deserialize, messages } of entries) {
     // The first call fetches and compiles, which is no part of warming up.
     await deserialize(messages[0]!);
@@ -83,13 +82,13 @@ async function race(heats: readonly Heat[], rounds: number): Promise<void> {
   }
 }
 
-function report(heats: readonly Heat[]): void {
-  const ratios = heats.map(({ contenders: [ours, ...peers] }) =>
+function report(comparisons: readonly Comparison[]): void {
+  const ratios = comparisons.map(({ contenders: [ours, ...peers] }) =>
     Math.min(...peers.map((peer) => speedUp(peer.nanos, ours!.nanos))),
   );
   printTable([
     ["cached deserializer", "avrolve ns", "@kafkajs ns", "@confluentinc ns", "x the faster"],
-    ...heats.map(({ name, contenders }, index) => [
+    ...comparisons.map(({ name, contenders }, index) => [
       name,
       ...contenders.map(({ nanos }) => median(nanos).toFixed(0)),
       ratios[index]!.toFixed(2),
@@ -103,8 +102,10 @@ export async function benchDeserializer(folder: string, rounds = 61): Promise<vo
   const workloads = loadWorkloads();
   const protocols = await generate(folder, workloads);
   await withRegistry(join(folder, "registry.db"), async (url) => {
-    const heats = await Promise.all(workloads.map((one) => heatOf(url, require, one, protocols[one.protocol]!)));
-    await race(heats, rounds);
-    report(heats);
+    const comparisons = await Promise.all(
+      workloads.map((one) => comparisonOf(url, require, one, protocols[one.protocol]!)),
+    );
+    await race(comparisons, rounds);
+    report(comparisons);
   });
 }

@@ -1,9 +1,9 @@
-// What a transitive level costs on schemas that are edited in place, beside the same check at FULL.
+// Measures what a transitive level costs on schemas that are edited in place, beside the same check at FULL.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { avrolve } from "./built.js";
 import { median, millisOf, printTable } from "./measure.js";
-import { avrolve } from "./tree.js";
 
 const [FILES, SHARED, FIELDS, ROUNDS] = [200, 10, 15, 9];
 const TYPES = ["string", "long", "int", "boolean", "double"];
@@ -43,7 +43,7 @@ function makeRepository(folder: string, commits: number): number[] {
   return edits;
 }
 
-/** Medians, in milliseconds. The two levels take turns, since a shared machine changes its speed. */
+/** Gives medians in milliseconds. The two levels take turns, since a shared machine changes its speed. */
 function timeLevels(folder: string): [full: number, transitive: number, ratio: number] {
   const time = (level: string): number =>
     millisOf(() => {

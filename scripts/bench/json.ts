@@ -1,4 +1,4 @@
-// JSON lines against the engine's own JSON, which checks nothing and loses longs, and against avsc's.
+// Measures JSON lines beside the engine's own JSON, which checks nothing and loses longs, and beside avsc's.
 import avsc from "avsc";
 import { compileJson } from "../../src/data/json/codec.js";
 import { type Contender, median, printTable, race, speedUp } from "./measure.js";

@@ -1,4 +1,4 @@
-// Six everyday kinds of message. Ids and texts never repeat, and names do.
+// Makes six everyday kinds of message. Ids and texts never repeat, and names do.
 
 export const MESSAGES = 16_384;
 
@@ -10,7 +10,7 @@ export interface LiveWorkload {
 
 let state = 0x2545f491;
 
-/** Seeded (xorshift), so that every run has the same messages. */
+/** The random numbers come from a seeded xorshift, so that every run has the same messages. */
 function below(limit: number): number {
   state ^= state << 13;
   state ^= state >>> 17;

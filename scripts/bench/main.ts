@@ -3,14 +3,13 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join } from "node:path";
-import { benchChecks } from "./checks.js";
-import { benchCodecs } from "./codecs.js";
+import { benchChecks, benchVerify } from "./checks.js";
+import { benchCodecs, benchLive } from "./codecs.js";
 import { benchCold } from "./cold.js";
 import { benchContainers } from "./containers.js";
 import { benchDeserializer } from "./deserializer.js";
 import { benchInPlace } from "./in-place.js";
 import { benchJson } from "./json.js";
-import { benchLive } from "./live.js";
 import { benchMirror } from "./mirror.js";
 import { benchPartitions } from "./partitions.js";
 import { benchProducers } from "./producers.js";
@@ -20,7 +19,6 @@ import { benchStream } from "./stream.js";
 import { benchTopics } from "./topics.js";
 import { hasCorpus, TREE } from "./tree.js";
 import { benchValidation } from "./validation.js";
-import { benchVerify } from "./verify.js";
 
 const PARTS = new Map<string, (scratch: string) => Promise<void> | void>([
   ["live", benchLive],

@@ -51,7 +51,7 @@ function nanosPerCall({ call, inputs, argument }: Contender, millis: number): nu
   }
 }
 
-/** Nanoseconds a call, in each round. All are warmed first, as in a service with many schemas, and then take turns. */
+/** Gives each round's nanoseconds a call. All warm up first, as in a service with many schemas, and then take turns. */
 export function race(contenders: readonly Contender[]): Map<Contender, number[]> {
   for (const contender of contenders) nanosPerCall(contender, WARM_MILLIS);
   const nanos = new Map(contenders.map((contender): [Contender, number[]] => [contender, []]));
@@ -65,7 +65,7 @@ export function race(contenders: readonly Contender[]): Map<Contender, number[]>
   return nanos;
 }
 
-/** Round by round, since a shared machine changes its speed from one second to the next. */
+/** Compares round by round, since a shared machine changes its speed from one second to the next. */
 export function speedUp(peer: readonly number[], ours: readonly number[]): number {
   return median(peer.map((nanos, round) => nanos / ours[round]!));
 }

@@ -1,4 +1,4 @@
-// The mirror against itself with a flush after each poll, where the destination takes 20 ms to acknowledge.
+// Measures the mirror beside one that flushes after each poll, where the destination takes 20 ms to acknowledge.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";

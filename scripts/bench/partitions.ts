@@ -1,4 +1,4 @@
-// What a hybrid store's partitions cost: to ingest, and to lead while nothing is written.
+// Measures what a hybrid store's partitions cost: to ingest, and to lead while nothing is written.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -15,7 +15,7 @@ export interface PartitionCounts {
   readonly led: readonly number[];
 }
 
-/** Gives the arguments that ingest it. */
+/** Sets up a store, and gives the arguments that ingest it. */
 async function hybridStore(folder: string, name: string, location: string, partitions: number): Promise<string[]> {
   const store = [name, "--log", location];
   const settings = ["--schema", "item.avsc", "--partitions", `${partitions}`, "--rewind", "1d"];
@@ -25,7 +25,7 @@ async function hybridStore(folder: string, name: string, location: string, parti
   return ["ingest", ...store, "--data", "data"];
 }
 
-/** The share of one core. The leader is known to be at work once it has relayed a write to every partition. */
+/** Gives the share of one core that an idle leader takes, once it has relayed a write to every partition. */
 async function idleShare(folder: string, name: string, location: string, ingest: string[]): Promise<number> {
   const running = start(folder, ...ingest, "--follow");
   const measure = async (): Promise<number> => {

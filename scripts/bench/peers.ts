@@ -1,11 +1,11 @@
-// Other ways to carry the same values. Each encodes what its own decoder gave.
+// The peers are other ways to carry the same values. Each encodes what its own decoder gave.
 import { createRequire } from "node:module";
 import avsc from "avsc";
 import { canonicalForm } from "../../src/schema/fingerprint.js";
 import { parseSchema } from "../../src/schema/parse.js";
+import { importBuilt } from "./built.js";
 import type { Contender } from "./measure.js";
 import { protobufOf } from "./protobuf.js";
-import { importBuilt } from "./tree.js";
 
 export type Jobs = Readonly<Record<"encode" | "decode", Contender>>;
 
@@ -31,7 +31,7 @@ export function avscJobs(reader: string, writer: string, messages: readonly Uint
   return avroJobs((schema) => avsc.Type.forSchema(schema), reader, writer, messages);
 }
 
-/** In canonical form, since avro-js loses track of namespaces in some of Venice's schemas. */
+/** avro-js gets the canonical form, since it loses track of namespaces in some of Venice's schemas. */
 export function avroJsJobs(schema: string, messages: readonly Uint8Array[]): Jobs {
   // Its index requires a package that it does not depend on.
   const { createType } = createRequire(import.meta.url)("avro-js/lib/schemas.js") as { createType: Parse };
@@ -40,11 +40,11 @@ export function avroJsJobs(schema: string, messages: readonly Uint8Array[]): Job
 }
 
 async function rawValues(schema: string, messages: readonly Uint8Array[]): Promise<unknown[]> {
-  const { decode } = (await importBuilt()).compileCodec(schema, { logicalTypes: "raw" });
+  const { decode } = (await importBuilt("index")).compileCodec(schema, { logicalTypes: "raw" });
   return messages.map((message) => decode(message));
 }
 
-/** It validates nothing. */
+/** protobufjs validates nothing. */
 export async function protobufJobs(schema: string, messages: readonly Uint8Array[]): Promise<Jobs> {
   const { type, convert } = protobufOf(parseSchema(schema));
   const encode = (value: object): Uint8Array => type.encode(value).finish();
@@ -58,7 +58,7 @@ function plain(_: string, value: unknown): unknown {
   return value instanceof Map ? Object.fromEntries(value) : value;
 }
 
-/** It validates nothing, and bytes stay in base64. */
+/** JSON validates nothing, and bytes stay in base64. */
 export async function jsonJobs(schema: string, messages: readonly Uint8Array[]): Promise<Jobs> {
   const encoded = (await rawValues(schema, messages)).map((value) => Buffer.from(JSON.stringify(value, plain)));
   return jobsOf(

@@ -1,4 +1,5 @@
-// Many services that each write once and exit. A leader's state should follow the maximum age, and not their number.
+// Measures a leader's state while many services each write once and exit. It should grow with the maximum age of a
+// producer, and not with their number.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -35,7 +36,7 @@ async function writeOnceEach(log: Log, count: number, startedAt: number): Promis
   }
 }
 
-/** The producers and the bytes in the latest snapshot. */
+/** Counts the producers and the bytes in the latest snapshot. */
 async function snapshotIn(path: string, logId: string): Promise<string[]> {
   const folder = await ReplicaFolder.open(path, false);
   const data = await folder.openVersion(STORE, folder.served(STORE)!, false);

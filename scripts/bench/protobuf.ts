@@ -1,4 +1,4 @@
-// The protobuf message that a person would write for an Avro schema, so that both carry the same data.
+// Derives the protobuf message that a person would write for an Avro schema, so that both carry the same data.
 import protobuf from "protobufjs";
 import type { RecordSchema, Schema, UnionSchema } from "../../src/schema/model.js";
 import { tagsOf } from "../../src/schema/tags.js";

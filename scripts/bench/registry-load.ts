@@ -1,4 +1,4 @@
-// The registry under the two loads that it is most sensitive to: slow readers of a long list, and rival registrations.
+// Measures the registry under its two hardest loads: slow readers of a long list, and rival registrations.
 import { once } from "node:events";
 import { get, type IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
@@ -23,7 +23,7 @@ async function megabytes(url: string): Promise<number> {
   return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)![1]) / 2 ** 20;
 }
 
-/** Needs an empty server. */
+/** The server must be empty. */
 export async function compareSlowReaders(url: string): Promise<void> {
   const schema = { type: "record", name: "Large", doc: "x".repeat(2 ** 20), fields: [] };
   for (let index = 0; index < SUBJECTS; index++) await register(url, `large${index}`, schema);

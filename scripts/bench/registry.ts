@@ -1,9 +1,9 @@
-// The real `serve` command on SQLite. This process is the load, and reaches each server over loopback.
+// Measures the real `serve` command on SQLite. This process is the load, and reaches each server over loopback.
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync } from "node:fs";
 import { connect, type Socket } from "node:net";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { analyse, type Job, type Kind, type Result } from "../../src/registry/core/analysis/analyse.js";
 import { prepare, type Proposal, store } from "../../src/registry/core/registration/register.js";
@@ -14,6 +14,7 @@ import { fastHash, newSecret } from "../../src/registry/server/secrets.js";
 import { openDatabase } from "../../src/registry/storage/open.js";
 import { ReaderTables } from "../../src/registry/storage/reader-tables.js";
 import { Tables } from "../../src/registry/storage/tables.js";
+import { CLI } from "./built.js";
 import { median, printTable, speedUp } from "./measure.js";
 import { compareRivals, compareSlowReaders } from "./registry-load.js";
 
@@ -64,7 +65,7 @@ function requestOf(line: string, { body, token }: { body?: object; token?: strin
   return Buffer.from([...head, "", text].join("\r\n"));
 }
 
-/** One request at a time. Node's own client is slower than either server, and would be all that was measured. */
+/** Sends one request at a time. Node's own client is slower than either server, and would be all that was measured. */
 class Connection {
   readonly socket: Socket;
   private received = "";
@@ -108,7 +109,7 @@ async function millisPerRequest(port: number, request: Buffer, millis: number): 
   return elapsed / answers;
 }
 
-/** The first is the peer. */
+/** The first server is the peer, which the others are compared with. */
 async function compareRates(
   targets: readonly (readonly [name: string, port: number, request: Buffer])[],
 ): Promise<void> {
@@ -225,7 +226,7 @@ export async function benchRegistry(folder: string, sizes = [10_000, 100_000]): 
     throw new Error(`The server did not start: node ${args.join(" ")}`);
   };
   const serve = (file: string, ...more: string[]): Promise<number> =>
-    start(resolve("dist/cli.cjs"), "serve", "--port", "0", "--database", file, ...more);
+    start(CLI, "serve", "--port", "0", "--database", file, ...more);
   try {
     const largest = files.at(-1)!;
     const open = await serve(largest);

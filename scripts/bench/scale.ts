@@ -1,10 +1,109 @@
-// How `check` and `generate` grow with a tree, beside the growth of the tree itself.
+// Measures how `check` and `generate` grow with a tree. The larger trees are derived from real histories.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { avrolve, CLI } from "./built.js";
 import { printTable } from "./measure.js";
-import { type TypeJson, withMoreFields, withMoreVersions } from "./scaled-trees.js";
-import { avrolve, CLI, protocolNames, schemaTextOf, versionsOf } from "./tree.js";
+import { protocolNames, schemaTextOf, versionsOf } from "./tree.js";
+
+interface FieldJson {
+  name: string;
+  type: TypeJson;
+  doc?: string;
+  default?: unknown;
+  aliases?: string[];
+}
+
+interface ObjectJson {
+  type: string;
+  name?: string;
+  namespace?: string;
+  doc?: string;
+  fields?: FieldJson[];
+  items?: TypeJson;
+  values?: TypeJson;
+}
+
+type TypeJson = string | TypeJson[] | ObjectJson;
+type RecordJson = ObjectJson & { name: string; fields: FieldJson[] };
+
+const FACTOR = 10;
+
+function recordsIn(type: TypeJson | undefined): RecordJson[] {
+  if (type === undefined || typeof type === "string") return [];
+  if (Array.isArray(type)) return type.flatMap(recordsIn);
+  if (!type.fields) return recordsIn(type.items ?? type.values);
+  return [type as RecordJson, ...type.fields.flatMap((field) => recordsIn(field.type))];
+}
+
+/** Gives the same type for a second use, with each definition replaced by its name. */
+function reuse(type: TypeJson): TypeJson {
+  if (typeof type === "string") return type;
+  if (Array.isArray(type)) return type.map(reuse);
+  if (["record", "enum", "fixed"].includes(type.type)) return [type.namespace, type.name].filter(Boolean).join(".");
+  if (type.items) return { ...type, items: reuse(type.items) };
+  return type.values ? { ...type, values: reuse(type.values) } : type;
+}
+
+/** Repeats every field of every record ten times, and so each change and each break as well. */
+function withMoreFields(history: readonly TypeJson[]): TypeJson[] {
+  return history.map((original) => {
+    const schema = structuredClone(original);
+    for (const record of recordsIn(schema)) {
+      const copies = Array.from({ length: FACTOR - 1 }, (_, copy) =>
+        record.fields.map((field) => ({
+          ...field,
+          name: `${field.name}_${copy}`,
+          type: reuse(field.type),
+          ...(field.doc && { doc: `${field.doc} (${copy})` }),
+          ...(field.aliases && { aliases: field.aliases.map((alias) => `${alias}_${copy}`) }),
+        })),
+      );
+      record.fields.push(...copies.flat());
+    }
+    return schema;
+  });
+}
+
+type Edit = (record: RecordJson, step: number) => void;
+
+function adding(type: TypeJson, value: unknown): Edit {
+  return ({ fields }, step) => {
+    fields.push({ name: `added${step}`, type, default: value, doc: `A setting that step ${step} brought.` });
+  };
+}
+
+/** These nine edits of one record lie between two real versions. One is a hazard, and one removes a field. */
+const EDITS: readonly Edit[] = [
+  adding(["null", "string"], null),
+  adding("boolean", false),
+  (record, step) => (record.doc = `Reworded in step ${step}.`),
+  adding("long", 0),
+  ({ fields }) => (fields.at(-1)!.default = -1),
+  adding({ type: "map", values: "string" }, {}),
+  adding("int", 0),
+  ({ fields }) => fields.splice(-2, 1),
+  (record, step) => (record.doc = `Reworded in step ${step}.`),
+];
+
+/** Each real version, with its breaks, is followed by nine that make one small change each. The changes last. */
+function withMoreVersions(history: readonly TypeJson[]): TypeJson[] {
+  const made: { name: string; edit: Edit; step: number }[] = [];
+  return history.flatMap((original, index) => {
+    const schema = structuredClone(original);
+    const records = new Map(recordsIn(schema).map((record) => [record.name, record]));
+    for (const { name, edit, step } of made) if (records.has(name)) edit(records.get(name)!, step);
+    const record = [...records.values()][index % records.size]!;
+    const versions = [structuredClone(schema)];
+    for (const edit of EDITS) {
+      const step = made.length;
+      made.push({ name: record.name, edit, step });
+      edit(record, step);
+      versions.push(structuredClone(schema));
+    }
+    return versions;
+  });
+}
 
 type Figures = Record<string, number>;
 
@@ -26,7 +125,7 @@ function writeTree(folder: string, derive: (history: TypeJson[]) => TypeJson[]):
   return { versions, "pairs of versions": pairs, "schemas, MB": bytes / MEGABYTE };
 }
 
-/** CPU time, which other work on the machine disturbs less than it does the clock. */
+/** Measures CPU time, which other work on the machine disturbs less than it does the clock. */
 function costOf(folder: string, command: string): Figures {
   const [probe, result] = [join(folder, "probe.cjs"), join(folder, "usage.json")];
   const save = `require("node:fs").writeFileSync(${JSON.stringify(result)}, JSON.stringify(process.resourceUsage()))`;

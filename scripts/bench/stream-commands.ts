@@ -1,8 +1,9 @@
 // Runs the built commands on a store of items, and watches them through Linux's /proc.
 import { type ChildProcess, execFile } from "node:child_process";
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { promisify } from "node:util";
+import { CLI } from "./built.js";
 import * as peers from "./stream-peers.js";
 
 const FIELDS = ["id", "text"].map((name) => ({ name, type: "string" }));
@@ -32,21 +33,21 @@ export function writeInput(folder: string, size: number): void {
 }
 
 export function start(cwd: string, ...args: string[]): Promise<unknown> & { readonly child: ChildProcess } {
-  return promisify(execFile)(process.execPath, [resolve("dist/cli.cjs"), ...args], { cwd, maxBuffer: Infinity });
+  return promisify(execFile)(process.execPath, [CLI, ...args], { cwd, maxBuffer: Infinity });
 }
 
-/** Without the pages of mapped files, which the kernel takes back when it needs them. */
+/** Gives a process's memory without the pages of mapped files, which the kernel takes back when it needs them. */
 function ownBytes({ pid }: ChildProcess): number {
   return 1024 * Number(/RssAnon:\s*(\d+)/.exec(readFileSync(`/proc/${pid!}/status`, "utf8"))?.[1] ?? 0);
 }
 
 export function cpuSeconds({ pid }: ChildProcess): number {
   const fields = readFileSync(`/proc/${pid!}/stat`, "utf8").split(") ")[1]!.split(" ");
-  // User and system time, in hundredths of a second.
+  // These fields are user and system time, in hundredths of a second.
   return (Number(fields[11]) + Number(fields[12])) / 100;
 }
 
-/** In MB, once it has ended. */
+/** Gives a process's peak memory in MB, once it has ended. */
 export async function peakOf(child: ChildProcess): Promise<number> {
   let peak = 0;
   const sampling = setInterval(() => (peak = Math.max(peak, ownBytes(child))), SAMPLE_MILLIS);

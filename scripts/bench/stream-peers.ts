@@ -1,4 +1,4 @@
-// The bare engine and the bare Kafka client, doing the writes of a push or an ingest and nothing else.
+// The bare engine and the bare Kafka client do the writes of a push or an ingest and nothing else.
 import { createHash } from "node:crypto";
 import kafkajs from "kafkajs";
 import { open } from "lmdb";
@@ -22,7 +22,7 @@ export function risingKey(index: number): string {
   return String(index).padStart(KEY_LENGTH, "0");
 }
 
-/** One put for each record, in durable commits. */
+/** Makes one put for each record, in durable commits. */
 function openPuts(path: string): Puts {
   const database = open<Buffer, Buffer>({ path, encoding: "binary", keyEncoding: "binary", overlappingSync: false });
   const pending: (readonly [Buffer, Buffer])[] = [];

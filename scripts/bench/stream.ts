@@ -1,4 +1,4 @@
-// The real `push` and `ingest` commands, start-up and JSON included, beside what they are built on.
+// Measures the real `push` and `ingest` commands, start-up and JSON included, beside what they are built on.
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { Broker } from "../kafka/broker.js";
@@ -53,7 +53,7 @@ export async function benchStream(folder: string, sizes = [1_000_000, 10_000_000
     const broker = await Broker.start();
     try {
       const address = broker.addresses["PLAINTEXT"]!;
-      // A small trip first, so that neither side meets a cold broker.
+      // A small run comes first, so that neither side meets a cold broker.
       writeInput(folder, Math.ceil(size / 5));
       await trip(folder, Math.ceil(size / 5), broker.location);
       const producing = await peers.bareProducer(address, keysBy(peers.randomKey));

@@ -1,8 +1,8 @@
-// One side of the topics benchmark, in a process of its own. It prints the seconds from connecting to the last record.
+// Runs one side of the topics benchmark in its own process, and prints the seconds from connecting to the last record.
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 import type { EachBatchPayload } from "kafkajs";
-import type * as Stream from "../../src/stream/index.js";
+import { importBuilt } from "./built.js";
 import type { Protocols } from "./generated.js";
 import { LIVE_WORKLOADS, MESSAGES } from "./live-traffic.js";
 import { sink } from "./measure.js";
@@ -37,7 +37,7 @@ const { next } = LIVE_WORKLOADS.find(({ name }) => name === workload)!;
 const values = action === "produce" ? Array.from({ length: MESSAGES }, next) : [];
 
 async function inAvrolve(): Promise<number> {
-  const stream = (await import(pathToFileURL("dist/stream.js").href)) as typeof Stream;
+  const stream = await importBuilt("stream");
   const log = await stream.openLog(`kafka://${address}`);
   return secondsOf(async () => {
     if (action === "produce") {

@@ -1,17 +1,16 @@
-// Typed producing and consuming on Kafka, beside kafkajs with @kafkajs/confluent-schema-registry.
+// Measures typed producing and consuming on Kafka, beside kafkajs with @kafkajs/confluent-schema-registry.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
-import type * as Stream from "../../src/stream/index.js";
 import { installNpmClients } from "../../test/services/clients/install.js";
 import { Broker } from "../kafka/broker.js";
-import { generateLive } from "./live.js";
+import { importBuilt, withRegistry } from "./built.js";
+import { generateLive } from "./generated.js";
 import { median, printTable, speedUp } from "./measure.js";
 import { peakOf, type Run } from "./stream-commands.js";
 import { PARTITIONS } from "./stream-peers.js";
 import type { TopicJob } from "./topics-run.js";
-import { withRegistry } from "./tree.js";
 
 const RUNNER = fileURLToPath(new URL("topics-run.js", import.meta.url));
 const WORKLOADS = ["Order", "Click"];
@@ -27,7 +26,7 @@ async function run(job: TopicJob): Promise<Run> {
 }
 
 async function measure(folder: string, broker: Broker, registry: string): Promise<void> {
-  const { openLog, openWriter } = (await import(pathToFileURL("dist/stream.js").href)) as typeof Stream;
+  const { openLog, openWriter } = await importBuilt("stream");
   const protocols = await generateLive(folder);
   const address = broker.addresses["PLAINTEXT"]!;
   const shared = { address, registry, generated: join(folder, "index.mjs"), clients: await installNpmClients() };
@@ -47,7 +46,7 @@ async function measure(folder: string, broker: Broker, registry: string): Promis
     return runs;
   };
 
-  // So that neither side meets a cold broker.
+  // A small run comes first, so that neither side meets a cold broker.
   await trip("avrolve", WORKLOADS[0]!, COUNT);
   const rates = [["Records a second", "avrolve", "kafkajs", "Ratio", "avrolve's MB", "kafkajs's MB"]];
   for (const workload of WORKLOADS) {

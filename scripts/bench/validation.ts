@@ -1,12 +1,10 @@
-// Validating a parsed order, beside zod with a schema that takes the same orders and gives the same values.
+// Measures the validation of a parsed order, beside a zod schema that takes the same orders and gives the same values.
 import { deepStrictEqual } from "node:assert";
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { pathToFileURL } from "node:url";
 import { z } from "zod";
+import { importBuilt } from "./built.js";
 import { type Contender, median, printTable, race, speedUp } from "./measure.js";
-
-type Values = typeof import("../../src/values/index.js");
 
 const SCHEMA_FILE = "examples/order-service/protocols/Order/v1/Order.avsc";
 const ORDERS = 4096;
@@ -55,7 +53,7 @@ function parsedOrder(index: number, lineCount: number): unknown {
 }
 
 export async function benchValidation(): Promise<void> {
-  const { standardSchema } = (await import(pathToFileURL("dist/values.js").href)) as Values;
+  const { standardSchema } = await importBuilt("values");
   const schemas = [standardSchema(readFileSync(SCHEMA_FILE, "utf8")), ZOD_ORDER, z.compile(ZOD_ORDER)];
   const validators = schemas.map((schema) => schema["~standard"].validate as (plain: unknown) => unknown);
   const jobs = [1, 5, 50].map((lineCount) => {

@@ -1,4 +1,4 @@
-// One Apache Kafka broker in KRaft mode, on loopback. It needs Java 17 and Maven, and the repository's root as cwd.
+// Runs one Apache Kafka broker in KRaft mode, on loopback. It needs Java 17 and Maven, and the project's root as cwd.
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
 export interface BrokerOptions {
-  /** Default: a free one. */
+  /** The default is a free port. */
   readonly port?: number;
   /** More listeners, by name, each with its security protocol. */
   readonly listeners?: Readonly<Record<string, string>>;
@@ -44,7 +44,7 @@ export async function classPath(): Promise<string> {
   return join(jars, "*");
 }
 
-/** Ports that were just opened and closed, so nothing listens on them. */
+/** Gives ports that were just opened and closed, so nothing listens on them. */
 export async function freePorts(count: number): Promise<number[]> {
   const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
   await Promise.all(servers.map((server) => once(server, "listening")));
@@ -89,7 +89,7 @@ export class Broker {
     return broker;
   }
 
-  /** For `openLog` and `--log`. */
+  /** Gives the location that `openLog` and `--log` take. */
   get location(): string {
     return `kafka://${this.addresses["PLAINTEXT"]!}`;
   }
@@ -121,7 +121,7 @@ export class Broker {
     }
   }
 
-  /** As `kill -9`. The data stays. */
+  /** Kills the broker as `kill -9` does, and keeps its data. */
   async kill(): Promise<void> {
     if (this.process?.kill("SIGKILL")) await once(this.process, "exit");
   }

@@ -1,4 +1,4 @@
-// One throwaway PostgreSQL server on loopback, from Debian's package `postgresql` or from programs on the PATH.
+// Runs a throwaway PostgreSQL server on loopback, from Debian's package `postgresql` or from programs on the PATH.
 import { type ChildProcess, execFile, execFileSync, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";

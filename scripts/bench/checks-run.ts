@@ -1,7 +1,8 @@
-// Checks every ordered pair of versions with one checker, in a process of its own so that its memory can be told.
+// Checks every ordered pair of versions with one checker, in a process of its own so that its memory can be measured.
 import avsc from "avsc";
+import { importBuilt } from "./built.js";
 import { millisOf } from "./measure.js";
-import { importBuilt, protocolNames, schemaTextOf, versionsOf } from "./tree.js";
+import { protocolNames, schemaTextOf, versionsOf } from "./tree.js";
 
 export interface PairsResult {
   readonly pairs: number;
@@ -39,6 +40,6 @@ if (process.argv[2] === "avsc") {
     },
   );
 } else {
-  const { checkCompatibility, parseSchema } = await importBuilt();
+  const { checkCompatibility, parseSchema } = await importBuilt("index");
   checkAll(parseSchema, (reader, writer) => checkCompatibility({ reader, writer }).compatible);
 }
