@@ -46,6 +46,7 @@ export default defineConfig(
       "dist",
       "examples/order-service",
       ".scratch",
+      ".wireit",
       "src/generated",
       "test/stored/generated-*",
       "src/tree/validators.js",
@@ -58,6 +59,13 @@ export default defineConfig(
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { project: ["tsconfig.json", "tsconfig.browser.json"] } },
     rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector: "TSImportType[source.value=/^\\./]",
+          message: "Use `import type`, which the check for circles sees.",
+        },
+      ],
       "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }],
       // noUncheckedIndexedAccess is on, so an index that is known to be in range needs one.
       "@typescript-eslint/no-non-null-assertion": "off",

@@ -10,7 +10,7 @@ const common = {
     ],
     "validators\\.js$": ["@swc/jest", { module: { type: "commonjs" } }],
   },
-  modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/.scratch"],
+  modulePathIgnorePatterns: ["<rootDir>/dist", "<rootDir>/.scratch", "<rootDir>/.wireit"],
   moduleNameMapper: {
     "^typescript$": "<rootDir>/test/support/typescript.ts",
     "^avrolve$": "<rootDir>/src/index.ts",

@@ -114,14 +114,25 @@ test("a protocol on the copy works with the rest of avrolve, and errors match on
   await log.close();
 });
 
-test("joined modules keep apart names that clash, and lose what nothing reaches", () => {
+test("joined modules keep what the exports reach, and lose the rest", () => {
   const folder = project({
-    "a.ts": "const state = 1;\nexport const a = { state };\nexport const unused = 0;\n",
-    "b.ts": "const { state } = { state: 2 };\nexport function b(a = state) {\n  return { state, a };\n}\n",
-    "index.ts": 'export { a } from "./a.js";\nexport { b as c } from "./b.js";\n',
+    "a.ts": "const { state } = { state: 1 };\nexport const a = { state };\nexport const unused = 0;\na.state++;\n",
+    "b.ts": 'import { a } from "./a.js";\nexport function b(state = 3) {\n  return { state, a };\n}\n',
+    "index.ts": 'export { b as c } from "./b.js";\n',
   });
   folder.write({ "joined.ts": flatten(folder.path("index.ts")) });
   expect(folder.read("joined.ts")).not.toContain("unused");
-  const { a, c } = load(folder.path("joined.ts"));
-  expect([a, c()]).toEqual([{ state: 1 }, { state: 2, a: 2 }]);
+  expect(load(folder.path("joined.ts")).c()).toEqual({ state: 3, a: { state: 2 } });
+});
+
+test.each([
+  ["declares a name that another has", 'import { a } from "./a.js";\nconst state = a;'],
+  ["renames an import", 'import { a as state } from "./a.js";'],
+  ["imports a namespace", 'import * as state from "./a.js";'],
+])("a module that %s is not joined", (_, text) => {
+  const folder = project({
+    "a.ts": "const state = 1;\nexport const a = { state };\n",
+    "index.ts": `${text}\nexport const b = state;\n`,
+  });
+  expect(() => flatten(folder.path("index.ts"))).toThrow("state must be the one name of one thing");
 });
