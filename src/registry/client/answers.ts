@@ -2,7 +2,7 @@
 import type { Level } from "../../compat/level.js";
 import { contextOf } from "./context.js";
 
-/** Says that the type `name` is defined by a version of a subject. */
+/** A reference, which says that the type `name` is defined by a version of another subject. */
 export interface SchemaReference {
   readonly name: string;
   readonly subject: string;
@@ -75,13 +75,17 @@ export interface SubjectVersion extends RegisteredSchema {
 }
 
 export interface RegistryConfig {
+  /** The level that a new version must meet, such as "BACKWARD". */
   readonly compatibility?: Level | undefined;
+  /** Whether the registry normalizes every schema, so that the order of attributes does not matter. */
   readonly normalize?: boolean | undefined;
   /** Makes the subject an alias of the subject that is named here. */
   readonly alias?: string | undefined;
   /** The name of a metadata property. Only versions that have the same value for it are checked against each other. */
   readonly compatibilityGroup?: string | undefined;
+  /** Metadata that a new version gets for the keys that it does not set itself. */
   readonly defaultMetadata?: SchemaMetadata | undefined;
+  /** Metadata that replaces a new version's own, key by key. */
   readonly overrideMetadata?: SchemaMetadata | undefined;
   /** Whether the fields named in the metadata property `confluent:reserved` are refused. */
   readonly validateFields?: boolean | undefined;

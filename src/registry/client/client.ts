@@ -388,6 +388,7 @@ export class RegistryClient {
     await this.#call("PUT", scoped("/config", subject), isObject, checkOptions(config, ...CONFIG_KEYS));
   }
 
+  /** Deletes the config of a subject or a context, if it has one, so that it inherits again. */
   async deleteConfig(subject: string): Promise<void> {
     await this.dropConfig(subject);
   }
@@ -440,6 +441,7 @@ export class RegistryClient {
     );
   }
 
+  /** Deletes one version of a subject. A permanent delete must follow a soft one. */
   async deleteVersion(subject: string, version: number, options: PermanentOption = {}): Promise<void> {
     const path = versionPath(subject, wholeNumber("A version", version, 1)) + query(checkOptions(options, "permanent"));
     await this.#call("DELETE", path, isNumber);

@@ -1,4 +1,4 @@
-// The schema that a serializer or a deserializer is made with, and the options for its values.
+// Resolves the schema that a serializer or a deserializer is created with, and picks out the options for its values.
 import { type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
 import { checkedOptions } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";

@@ -15,7 +15,7 @@ export const TIME_LIMIT_MS = 10_000;
 
 const MIB = 1024 * 1024;
 
-/** The read role is enough to announce, so each user's share is bounded, and so is how fast it grows. */
+/** The read role is enough to announce a reader, so each user's storage is limited, and so is how fast it grows. */
 export const READER_LIMITS = {
   /** How long an instance may be silent before it counts as gone. */
   timeoutMillis: 30_000,

@@ -6,7 +6,7 @@ import { openSqlite } from "./sqlite.js";
 /** Anything that looks like a mistyped URL is refused, because as a file's name it would start an empty registry. */
 function connect(location: string): Promise<Database> {
   if (/^postgres(ql)?:\/\//i.test(location)) return openPostgres(location);
-  // One letter is a Windows drive. What follows a scheme may hold a password, so it is not repeated.
+  // A one-letter scheme is a Windows drive. What follows a scheme may hold a password, so errors do not quote it.
   const scheme = /^\s*["']?([a-z][\w+.-]+:\/*)/i.exec(location)?.[1];
   if (scheme === undefined && !/^$|^\w+=/.test(location)) return openSqlite(location);
   const given = scheme === undefined ? (location ? "a list of settings" : "an empty string") : `a ${scheme} URL`;

@@ -130,7 +130,7 @@ export async function* subjectsWith(
     );
     yield* matches.sort((a, b) => (a.subject < b.subject ? -1 : 1));
     if (to === end) return;
-    // No subject holds a control character.
+    // No subject holds a control character, so this skips `to` and nothing else.
     from = `${to}\x01`;
   }
 }

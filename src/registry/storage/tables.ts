@@ -161,7 +161,7 @@ export class Tables {
 
   /** Lists the subjects that follow `after`. A subject counts as deleted when all its versions are. */
   async subjects(prefix: QualifiedSubject, visibility: Visibility, range: Range, after?: string): Promise<string[]> {
-    // No subject holds a control character.
+    // No subject holds a control character, so appending one skips `after` and nothing else.
     const [condition, ...bounds] = startingWith(prefix, after && `${after}\x01`);
     const rows = await this.query<VersionKey>(
       `SELECT subject FROM avrolve_versions v WHERE ${condition}

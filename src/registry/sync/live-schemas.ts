@@ -131,7 +131,10 @@ export function versionsOf(snapshot: Snapshot, subject: string): LiveVersion[] {
 type Found = Pick<Entry, "guid" | "schemaType" | "references" | "metadata" | "schema" | "hasContract"> &
   Pick<SchemaContent, "ruleSet">;
 
-/** Whether what a registry has is the recorded version. Registries print a schema in different ways, so texts that differ are compared by meaning. */
+/**
+ * Whether a registry's schema is the recorded version. Texts that differ are compared by meaning, since registries
+ * print a schema in different ways.
+ */
 export function isSameSchema(record: Snapshot, row: Row, found: Found): boolean {
   const { entry } = row;
   // Rules are part of a guid, and are left out of a copy. Format 1 left out the metadata with them.

@@ -82,7 +82,7 @@ export interface Snapshot {
   readonly unconfirmed?: true | undefined;
 }
 
-/** A version with its subject. */
+/** A version together with the name of its subject. */
 export interface Row {
   readonly subject: string;
   readonly entry: Entry;

@@ -77,7 +77,6 @@ export interface ReferableVersion extends ReferableSubject {
 }
 
 export interface Link extends ReferableVersion {
-  /** The reference's name. */
   readonly name: string;
 }
 

@@ -99,7 +99,7 @@ function entryOf(found: SubjectVersion, isLive: boolean): Entry {
 
 /** Tells for each version number whether that version is live. */
 async function listVersions(client: RegistryClient, subject: string): Promise<Map<number, boolean>> {
-  // In this order, a version that is registered in between does not pass for a deleted one.
+  // With the calls in this order, a version that is registered between them does not pass for a deleted one.
   const numbers = await client.versions(subject, { deleted: true });
   const live = new Set(numbers.length > 0 ? await client.versions(subject) : []);
   const versions = new Map(numbers.map((number) => [number, live.has(number)]));

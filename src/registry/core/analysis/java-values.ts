@@ -27,7 +27,7 @@ function float(value: number): string {
 function number(json: JsonScalar, type: Schema | undefined): string {
   const text = json.text.replace(/^-0$/, "0");
   const value = Number(text);
-  // Java would turn it into the string "Infinity".
+  // Java would turn a number this large into the string "Infinity".
   if (!Number.isFinite(value)) return json.text;
   if (type?.type === "float" && Number.isFinite(Math.fround(value))) return float(Math.fround(value));
   return isInteger(json) && type?.type !== "double" ? text : decimal(value);
@@ -56,7 +56,7 @@ export function javaValue(json: Json, sorted: boolean, declared?: Schema): strin
   return printObject(sorted ? members.sort(byKey) : members);
 }
 
-/** Java's parser takes a number in quotes for the number, where it is the whole default of a float or a double. */
+/** Java's parser reads a quoted number as a number, if it is the whole default of a float or a double. */
 export function unquoted({ type }: Field, json: Json): Json {
   const value = json.kind === "string" && /^(float|double)$/.test(type.type) ? javaDouble(json.text) : undefined;
   return value !== undefined && Number.isFinite(value) ? { ...json, kind: "number", text: decimal(value) } : json;

@@ -21,7 +21,7 @@ interface Style extends Pick<ReprintOptions, "isReferenced"> {
   readonly omitsDocs?: boolean;
 }
 
-/** On a type where one of these means nothing, Java drops it. */
+/** Java drops these attributes from a type for which they mean nothing. */
 const JAVA_KEYS = ["type", "name", "namespace", "aliases", "doc", "fields", "symbols", "size", "items", "values"];
 
 function optional(key: string, value: unknown): Members {

@@ -45,7 +45,7 @@ async function verdictsOn(transactions: Transactions, group: Group): Promise<Map
       source && (await transactions.analyse({ kind: "reach", source, later, builds: [...builds.values()] }));
     return new Map([...builds.keys()].map((digest, index) => [digest, verdicts?.[index] ?? []]));
   } catch (error) {
-    // The list must still show whom to forget.
+    // The readers must still be listed, so that someone can choose which to forget.
     if (error instanceof ApiError && error.code === CODES.tooLarge) return undefined;
     throw error;
   }

@@ -126,7 +126,7 @@ async function requireImportable(tables: Tables, { candidate, version }: Proposa
   const { subject, content } = candidate;
   const existing = await tables.schema({ context: contextOf(subject), id });
   if (existing && existing.digest !== content.digest) throw forbidden(`The id ${id} belongs to another schema.`);
-  // Confluent overwrites the version. Its id may then stop resolving, and references to it change their meaning.
+  // Confluent would overwrite the version, so its id could stop resolving and references to it change their meaning.
   const taken = await tables.entry({ subject, version });
   if (taken && taken.id !== id) throw forbidden(`Version ${version} of subject '${subject}' has the id ${taken.id}.`);
 }

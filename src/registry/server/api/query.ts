@@ -61,7 +61,7 @@ function valueOf(name: ParameterName, texts: readonly string[]): Types[keyof Typ
     case "integer":
       if (text === "") return undefined;
       if (int32(text) !== undefined) return Number(text);
-      // Confluent's web server takes it for a path that does not exist.
+      // Confluent's web server answers a bad number with 404.
       throw new ApiError(CODES.notFound, `The parameter ${name} is a whole number, not ${JSON.stringify(text)}.`);
   }
 }

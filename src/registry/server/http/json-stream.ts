@@ -16,7 +16,7 @@ async function* textsOf(batches: Batches): AsyncGenerator<string, void> {
     if (batch.length === 0) continue;
     yield separator + JSON.stringify(batch).slice(1, -1);
     separator = ",";
-    // SQLite answers without a turn of the event loop, which other requests need.
+    // SQLite answers synchronously, so other requests need this turn of the event loop.
     await new Promise(setImmediate);
   }
   yield separator === "[" ? "[]" : "]";
