@@ -109,7 +109,7 @@ async function followBlock(block, { shell, printed, programs }) {
       return marks["no-run"] ? undefined : runProgram(programs.at(-1), shell);
     case "properties":
       // A file may hold any key, but a location only those that are known.
-      for (const key of parseProperties(Buffer.from(text)).keys()) new Settings(`kafka://broker?${key}=\${env:VALUE}`);
+      for (const key of parseProperties(text).keys()) new Settings(`kafka://broker?${key}=\${env:VALUE}`);
       return;
     case "text":
       return marks.sketch ? undefined : expect(printed).toEqual(outputLike(text));

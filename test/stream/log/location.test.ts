@@ -35,13 +35,17 @@ describe("a password", () => {
     ["in Java's form", `# a comment \\\n${jaas}"\\u00e9\\\\"; x\\=";`, 'é"; x='],
     ["with a mark and CRLF", `\ufeff${LOGIN}é \n`.replaceAll("\n", "\r\n"), "é"],
     ["in UTF-16", Buffer.from(`\ufeff${LOGIN}é`, "utf16le"), "é"],
-    ["in Latin-1", Buffer.from(`${LOGIN}é`, "latin1"), "é"],
     ["with colons and spaces", `${LOGIN}é`.replaceAll("=", " : "), "é"],
     ["in a file beside it", LOGIN + "${file:secret}", "kept apart"],
     ["in the environment", LOGIN + "${env:PATH}", process.env.PATH],
   ])("%s", (_, content, password) => {
     const sasl = saslAt(locate(content, { secret: "kept apart\n" }));
     expect(sasl).toEqual({ mechanism: "PLAIN", username: "me", password });
+  });
+
+  test("in a file that PowerShell wrote", () => {
+    const secret = Buffer.from("\ufeffé\r\n", "utf16le");
+    expect(saslAt(locate(LOGIN + "${file:secret}", { secret })).password).toBe("é");
   });
 
   test("the location overrides its file, and another location inherits nothing", () => {
@@ -60,6 +64,11 @@ test.each([
   ["kafka://host?config=nowhere", "there is no such file"],
   ["kafka://host?retry.timeout.ms=soon", "a whole number"],
   [locate('{ "password": "hunter2" }'), "no setting of a Kafka client"],
+  [locate(Buffer.from(`${LOGIN}hunter2é`, "latin1")), "not valid UTF-8"],
+  [
+    locate(LOGIN + "${file:secret}", { secret: Buffer.from("hunter2é", "latin1") }),
+    "secret:1:8: The file is not valid",
+  ],
   [locate("sasl.password=hunter2"), "no security.protocol"],
   [locate(`${SASL}sasl.password=hunter2`), "SASL needs sasl.username"],
   [locate(`${LOGIN}hunter2\nsasl.mechanism=GSSAPI`), "one of PLAIN, SCRAM-SHA-256"],

@@ -2,17 +2,6 @@
 const JAVA_KEYS = /^\s*(sasl\.jaas\.config|ssl\.truststore\.\w+|ssl\.keystore\.(type|key))\b/m;
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t", f: "\f" };
 
-function decode(bytes: Buffer): string {
-  const encoding =
-    bytes[0] === 0xff || bytes[1] === 0 ? "utf-16le" : bytes[0] === 0xfe || bytes[0] === 0 ? "utf-16be" : "utf-8";
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    // Java's own encoding for these files.
-    return bytes.toString("latin1");
-  }
-}
-
 function unescape(value: string): string {
   return value.replace(/\\(?:u([\da-fA-F]{4})|(.))/g, (_, hex: string | undefined, plain: string) =>
     hex ? String.fromCharCode(parseInt(hex, 16)) : (ESCAPES[plain] ?? plain),
@@ -20,8 +9,8 @@ function unescape(value: string): string {
 }
 
 /** Reads a Kafka client's properties file, in Java's form or librdkafka's. The last of a repeated key wins. */
-export function parseProperties(bytes: Buffer): Map<string, string> {
-  const text = decode(bytes).replace(/\r\n?/g, "\n");
+export function parseProperties(source: string): Map<string, string> {
+  const text = source.replace(/\r\n?/g, "\n");
   const isJava = JAVA_KEYS.test(text);
   const lines = text.split("\n").map((line) => line.trim());
   const properties = new Map<string, string>();

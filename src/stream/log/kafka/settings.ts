@@ -1,6 +1,8 @@
 // Parses a kafka:// location and its config file. Each location has its own settings, so two logs share none.
 import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { SchemaError } from "../../../schema/error.js";
+import { decodeText } from "../../../tree/files/text.js";
 import { LogError } from "../../errors.js";
 import { parseProperties } from "./properties.js";
 
@@ -76,7 +78,7 @@ export class Settings {
     }
     const named = hosts ? this.brokersIn(hosts) : undefined;
     if (file !== null) {
-      const properties = parseProperties(this.read(file, `the config file ${file}`));
+      const properties = parseProperties(this.readText(file, `the config file ${file}`));
       this.source = file;
       if (![...properties.keys()].some(isKey)) this.refuse("it has no setting of a Kafka client, as key=value");
       for (const [key, text] of properties) this.values.set(key, { text, folder: dirname(file), source: file });
@@ -94,7 +96,7 @@ export class Settings {
   text(key: Key): string | undefined {
     const { text, folder = "." } = this.values.get(key) ?? {};
     return text?.replace(REFERENCE, (_, kind: string, name: string) => {
-      if (kind === "file") return this.read(resolve(folder, name), `${name}, for ${key}`, key).toString().trim();
+      if (kind === "file") return this.readText(resolve(folder, name), `${name}, for ${key}`, key).trim();
       return process.env[name] ?? this.refuse(`${key} needs the environment variable ${name}, which is not set`, key);
     });
   }
@@ -138,6 +140,15 @@ export class Settings {
       this.refuse(`cannot read ${what}: ${code === "ENOENT" ? "there is no such file" : String(code)}`, key);
     }
     return this.refuse(`${what} is larger than 4 MiB`, key);
+  }
+
+  private readText(path: string, what: string, key?: Key): string {
+    try {
+      return decodeText(this.read(path, what, key), path);
+    } catch (error) {
+      if (!(error instanceof SchemaError)) throw error;
+      throw new LogError("LOG_REFUSED", error.message);
+    }
   }
 
   private brokersIn(list: string): string[] {
