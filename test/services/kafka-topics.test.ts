@@ -196,6 +196,15 @@ describe("retention", () => {
     expect(await copy.extents(topic)).toEqual(await log.extents(topic));
   });
 
+  test("a gap in a topic whose settings are hidden gives one warning", async () => {
+    const log = await open();
+    const topic = await byHand(log, named());
+    expect([await log.mayBeCompacted(topic), warnings]).toEqual([false, []]);
+    await deny(topic, DESCRIBE_CONFIGS);
+    expect([await log.mayBeCompacted(topic), await log.mayBeCompacted(topic)]).toEqual([true, true]);
+    expect(warnings).toEqual([expect.stringContaining("missing or repeated")]);
+  });
+
   test("a mirror's checkpoints may not expire", async () => {
     const [from, to, topic] = [await newLog(), await open(), named()];
     await from.createTopic(topic, SETTINGS);

@@ -158,8 +158,8 @@ class KafkaLog implements Log {
     return this.topics.checkRetention(topic, millis, onlyWarn);
   }
 
-  async mayBeCompacted(topic: string): Promise<boolean> {
-    return (await this.topics.isCompacted(topic)) ?? true;
+  mayBeCompacted(topic: string): Promise<boolean> {
+    return this.topics.mayBeCompacted(topic);
   }
 
   topicsStartingWith(prefix: string): Promise<string[]> {

@@ -95,10 +95,15 @@ export class Topics {
     return limit ? Number(limit) - BATCH_OVERHEAD : (this.created.get(topic)?.maxMessageBytes ?? Infinity);
   }
 
-  /** Returns undefined if the topic's settings cannot be read. */
-  async isCompacted(topic: string): Promise<boolean | undefined> {
+  /** A consumer asks this when it finds a gap or a repeat, so not knowing the answer is worth a warning. */
+  async mayBeCompacted(topic: string): Promise<boolean> {
     const config = await this.config(topic);
-    return config && isCompacted(config);
+    if (config) return isCompacted(config);
+    this.context.warn(
+      `Messages of ${topic} in ${this.log} are missing or repeated. That is normal only if the topic is compacted, ` +
+        "and its settings cannot be read. Grant DescribeConfigs, and use avrolve's built-in client or kafkajs.",
+    );
+    return true;
   }
 
   async checkRetention(topic: string, millis: number, onlyWarn = false): Promise<void> {
