@@ -16,7 +16,7 @@ import { initialState, startOffsets } from "./positions.js";
 
 /**
  * Yields a topic's changes, in order within each partition. A record is done once the loop asks for the next one, or
- * when you call `commit`. If the loop throws or breaks, its last record is not done, and the next loop begins with it.
+ * when it calls `commit`. If the loop throws or breaks, its last record is not done, and the next loop begins with it.
  */
 export interface ConsumerOf<C> extends AsyncIterable<C> {
   /**
@@ -25,10 +25,8 @@ export interface ConsumerOf<C> extends AsyncIterable<C> {
    */
   checkpoint(): Uint8Array;
   /**
-   * Marks the last record that was yielded as done. In a group, it resolves once the log has the new offsets.
-   *
-   * It cannot know whether your handler succeeded, so after an error it skips the record that failed. In a `finally`
-   * block, call `close` instead.
+   * Within the loop, marks the current record as done. After the loop, it covers only the records that are already done,
+   * and not one that the loop threw or broke on. In a group, it resolves once the log has the new offsets.
    */
   commit(): Promise<void>;
   /** Ends the loop, commits only the records that are done, and leaves the group. The log stays open. */

@@ -65,7 +65,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
     const { context, chunks, values } = this;
     const { partition } = state;
     const { producerMaxAgeMillis } = this.options;
-    const options = { ...context, partition, chunks, producerMaxAgeMillis, onFault: context.report };
+    const options = { ...context, partition, chunks, producerMaxAgeMillis, readsBack: true, onFault: context.report };
     const reader = new PartitionReader(state, options);
     let current: Entry;
     // A value needs I/O if its chunks are no longer in memory, or if its schema is not known yet.

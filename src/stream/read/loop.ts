@@ -95,10 +95,12 @@ export class TopicConsumer<C> {
   async commit(): Promise<void> {
     const { membership, positions } = this;
     const { group } = this.options;
-    if (membership || group === undefined) positions.finish();
+    // After the loop, there is no telling whether the handler threw on its last record.
+    const coversCurrent = this.isIterating && positions.hasUnfinished;
+    if (coversCurrent && (membership || group === undefined)) positions.finish();
     if (group === undefined) return;
-    // A consumer that has left its group committed all that was done, so only an unfinished record is refused.
-    const isCommitted = membership ? await membership.commit() : !positions.hasUnfinished;
+    // A consumer that has left its group committed all that was done, so only the current record is refused.
+    const isCommitted = membership ? await membership.commit() : !coversCurrent;
     if (isCommitted) return;
     const problem = `This consumer no longer holds its partitions of ${this.topic} in the group ${group}.`;
     throw new StreamError("COMMIT_REFUSED", `${problem} Its last records will be handled again.`);

@@ -13,6 +13,7 @@ import {
 } from "../errors.js";
 import type { ReadEvent } from "../events.js";
 import type { Batch, Log, LoggedMessage } from "../log/log.js";
+import { requireTopic } from "../topics.js";
 import type { ChunkCache } from "./chunk-cache.js";
 import { type Checked, type Content, contentOf, describeKind, type Entry, type Scattered, withValue } from "./entry.js";
 import { Envelopes } from "./envelopes.js";
@@ -31,6 +32,8 @@ export interface PartitionReaderOptions {
   readonly producerMaxAgeMillis?: number | undefined;
   /** Tells whether it is a loss that this manifest's chunks began before reading did. By default it is not. */
   readonly isNeeded?: (manifest: KafkaMessageEnvelope) => boolean;
+  /** Whether to read back for the chunks of a value that began before reading did. By default the value is ignored. */
+  readonly readsBack?: boolean | undefined;
   /** Reading continues past a fault unless this throws. Without it, the fault itself is thrown. */
   readonly onFault?: ((fault: IntegrityError) => void) | undefined;
   /** By default, avrolve's own data is ignored and its chunks are not kept. */
@@ -103,18 +106,30 @@ export class PartitionReader {
 
   /** Reads a value's chunks from the log again, which is needed after a restart or after the cache has evicted them. */
   async gather(entry: Pending): Promise<Entry> {
+    const from = this.integrity.lastOf(entry.producer)?.firstChunkOffset;
     try {
-      return this.assemble(entry, await this.readChunks(entry));
+      return from === undefined ? await this.readBack(entry) : this.assemble(entry, await this.readChunks(entry, from));
     } catch (error) {
       if (!isLogError(error, "OFFSET_OUT_OF_RANGE")) throw error;
-      return this.reportLostChunks(entry);
+      return from === undefined ? { ...entry, type: "ignored" } : this.reportLostChunks(entry);
     }
   }
 
-  private async readChunks(entry: Pending): Promise<Uint8Array[]> {
+  /** Searches ever further back for a value's first chunk. If the log no longer has it, the value has expired. */
+  private async readBack(entry: Pending): Promise<Entry> {
+    const { log, topic, partition } = this.options;
+    const { start } = (await requireTopic(log, topic, "It was deleted."))[partition]!;
+    for (let distance = entry.manifest.chunkCount + 1; ; distance *= 2) {
+      const from = Math.max(start, entry.message.offset - distance);
+      const chunks = await this.readChunks(entry, from);
+      if (chunks.length > 0) return this.assemble(entry, chunks);
+      if (from === start) return { ...entry, type: "ignored" };
+    }
+  }
+
+  private async readChunks(entry: Pending, from: number): Promise<Uint8Array[]> {
     const { log, topic, topicId, partition } = this.options;
     const { message: end, envelope: manifest } = entry;
-    const from = this.integrity.lastOf(entry.producer)!.firstChunkOffset!;
     const first = manifest.sequence - entry.manifest.chunkCount;
     const chunks: Uint8Array[] = [];
     for await (const { messages, next } of log.read(topic, new Map([[partition, from]]), undefined, topicId)) {
@@ -215,6 +230,7 @@ export class PartitionReader {
     }
     const isReported = entry.afterFault || this.initial.faultCount > 0n || this.counts.faults > 0;
     if (!isReported && !this.initial.joinedLate) return this.assemble(entry, []);
+    if (!isReported && this.options.readsBack) return entry;
     // The chunks were lost in a fault that has been reported, or they began before reading did.
     return !isReported && this.options.isNeeded?.(entry.envelope)
       ? this.reportLostChunks(entry)

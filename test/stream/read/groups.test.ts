@@ -135,11 +135,21 @@ describe.each([
       expect(await rest(consumer)).toEqual(["b", "c"]);
     });
 
-    test("is done once it is committed", async () => {
+    test("is done once it is committed within the loop", async () => {
+      const consumer = await open(await logWith(["a", "b", "c"]), { follow: false, ...options });
+      for await (const { value } of consumer) {
+        if (value.text !== "b") continue;
+        await consumer.commit();
+        break;
+      }
+      expect(await rest(consumer)).toEqual(["c"]);
+    });
+
+    test("is not lost to a commit after its handler threw", async () => {
       const consumer = await open(await logWith(["a", "b", "c"]), { follow: false, ...options });
       await failAt(consumer, "b");
       await consumer.commit();
-      expect(await rest(consumer)).toEqual(["c"]);
+      expect(await rest(consumer)).toEqual(["b", "c"]);
     });
 
     test("is done where the loop goes on after the signal", async () => {
@@ -156,30 +166,28 @@ describe.each([
     for await (const { value } of consumer) if (value.text === "b") break;
     await consumer.close();
     expect(await read(log, { group: "billing" })).toEqual(["b", "c"]);
+  });
+
+  test("a commit within the loop is refused once the consumer has left its group", async () => {
+    const consumer = await open(await logWith(["a"]), { group: "billing" });
+    await consumer[Symbol.asyncIterator]().next();
+    await consumer.close();
     await expect(consumer.commit()).rejects.toMatchObject({ code: "COMMIT_REFUSED" });
   });
 
-  test("closing in a finally block commits all but the record whose handler threw", async () => {
+  test("committing and closing in a finally block commits all but the record whose handler threw", async () => {
     const log = await logWith(["a", "b", "c"]);
     const consumer = await open(log, { group: "billing" });
     const handle = async () => {
       try {
         for await (const { value } of consumer) if (value.text === "b") throw new Error("The handler failed");
       } finally {
+        await consumer.commit();
         await consumer.close();
       }
     };
     await expect(handle()).rejects.toThrow("The handler failed");
     expect(await read(log, { group: "billing" })).toEqual(["b", "c"]);
-  });
-
-  test("a commit after a break covers the last record, so the next member does not repeat it", async () => {
-    const log = await logWith(["a", "b", "c"]);
-    const consumer = await open(log, { group: "billing" });
-    for await (const { value } of consumer) if (value.text === "b") break;
-    await consumer.commit();
-    await consumer.close();
-    expect(await read(log, { group: "billing" })).toEqual(["c"]);
   });
 
   test("reading starts at an offset or a time", async () => {

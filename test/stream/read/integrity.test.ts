@@ -102,13 +102,27 @@ test("interleaved producers, replays and restarts at any point give each record 
 });
 
 describe("a reader that joins late", () => {
-  test("takes producers in mid-segment, and passes over a value that began before it", async () => {
+  test("takes producers in mid-segment, and reads back for the chunks of a value that began before it", async () => {
     const { write } = recorder({ maxMessageBytes: 1024 });
     const messages = await write("a".repeat(2000), "b");
     const log = await logWith(messages.slice(0, 2));
     const { checkpoint } = await consume(log, { from: "end" });
     await log.append("notes", 0, messages.slice(2));
-    expect(await consume(log, { checkpoint })).toMatchObject({ texts: ["b"], error: undefined });
+    expect(await consume(log, { checkpoint })).toMatchObject({ texts: ["a".repeat(2000), "b"], error: undefined });
+  });
+
+  test("gets a chunked record from that record's own offset, however far back its chunks lie", async () => {
+    const own = await recorder({ maxMessageBytes: 1024 }).write("a".repeat(5000));
+    const others = await recorder().write(...Array(100).fill("other"));
+    const log = await logWith([...own.slice(0, 2), ...others, ...own.slice(2)]);
+    const from = own.length + others.length - 1;
+    expect(await consume(log, { from })).toMatchObject({ texts: ["a".repeat(5000)], error: undefined });
+  });
+
+  test("passes over a value whose first chunks have expired", async () => {
+    const log = await logWith(await recorder({ maxMessageBytes: 1024 }).write("a".repeat(2000), "b"));
+    await log.trim("notes", new Map([[0, 2]]));
+    expect(await consume(log)).toMatchObject({ texts: ["b"], error: undefined });
   });
 
   test("still notices a later producer that lost its start", async () => {
