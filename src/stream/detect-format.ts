@@ -1,7 +1,7 @@
 // Tells from a topic's last messages which format it is in, and refuses a writer or a consumer of the other format.
 import { cacheKeyOf } from "../registry/client/frame.js";
 import { headerName } from "../registry/client/headers.js";
-import { isIntact, looksLikeEnvelope } from "./envelope/checksum.js";
+import { isIntact, looksLikeEnvelope } from "./envelope/envelope.js";
 import { isLogError, StreamError } from "./errors.js";
 import type { Log, Message } from "./log/log.js";
 import { scan } from "./log/scan.js";

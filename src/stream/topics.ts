@@ -1,8 +1,8 @@
 // Creates and looks up topics in any log, and checks that they keep their messages for long enough.
 import { DEFAULT_MAX_MESSAGE_BYTES } from "./arguments.js";
 import { LogError } from "./errors.js";
+import { checkTopicId } from "./log/checks.js";
 import type { Extent, Log } from "./log/log.js";
-import { checkTopicId } from "./log/rules.js";
 
 /** A topic's id and offsets. They come from two calls, so the offsets hold only while the name still has that id. */
 export interface FoundTopic {
@@ -16,7 +16,7 @@ export interface FoundTopic {
  */
 export async function createTopic(log: Log, topic: string, partitions: number, maxMessageBytes = 0): Promise<void> {
   await log.createTopic(topic, { partitions, maxMessageBytes: Math.max(maxMessageBytes, DEFAULT_MAX_MESSAGE_BYTES) });
-  if (keepsEverything(topic)) await requireRetention(log, topic);
+  if (needsUnlimitedRetention(topic)) await requireRetention(log, topic);
 }
 
 export function missingTopic(log: Log, topic: string, advice: string): LogError {
@@ -42,7 +42,7 @@ export async function requireSameTopic(log: Log, topic: string, id: string): Pro
 }
 
 /** Tells whether a topic needs unlimited retention. All of avrolve's own do, except those of real-time writes. */
-export function keepsEverything(topic: string): boolean {
+export function needsUnlimitedRetention(topic: string): boolean {
   return /^avrolve\.(?![^.]+\.rt$)/.test(topic);
 }
 
@@ -53,7 +53,7 @@ export function keepsEverything(topic: string): boolean {
 export async function requireRetention(
   log: Log,
   topic: string,
-  millis = keepsEverything(topic) ? Infinity : 0,
+  millis = needsUnlimitedRetention(topic) ? Infinity : 0,
 ): Promise<void> {
   await log.checkRetention?.(topic, millis);
 }

@@ -5,15 +5,15 @@ import { setTimeout as sleep } from "node:timers/promises";
 export const NO_ANSWER = "No answer";
 
 /** A condition variable: loops wait on it until other code signals that there may be something to do. */
-export class Bell {
+export class Condition {
   private readonly waiters = new Set<() => void>();
 
   /** Wakes all who are waiting now. It has no effect on later calls to `wait`. */
-  ring(): void {
+  notifyAll(): void {
     for (const wake of this.waiters) wake();
   }
 
-  /** Resolves at the next `ring`, once `stop` has aborted, or after `millis`. It never rejects. */
+  /** Resolves at the next `notifyAll`, once `stop` has aborted, or after `millis`. It never rejects. */
   wait(stop?: AbortSignal, millis?: number): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
@@ -43,13 +43,13 @@ export function waitFor<T>(
   work: Promise<T>,
   { signal, timeoutMillis }: { readonly signal?: AbortSignal; readonly timeoutMillis?: number },
 ): Promise<T> {
-  const settled = new Bell();
+  const settled = new Condition();
   const abandoned = settled.wait(signal, timeoutMillis).then(() => {
     signal?.throwIfAborted();
     throw new Error(NO_ANSWER);
   });
   return Promise.race([work, abandoned]).finally(() => {
-    settled.ring();
+    settled.notifyAll();
   });
 }
 
@@ -57,7 +57,7 @@ export function waitFor<T>(
  * Runs the tasks concurrently until one of them ends or `signal` aborts. It then stops the others, waits for them, and
  * throws the first failure if there was one.
  */
-export async function together(
+export async function runUntilFirstEnds(
   signal: AbortSignal | undefined,
   tasks: readonly ((signal: AbortSignal) => Promise<void>)[],
 ): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { seal } from "../../src/stream/envelope/checksum.js";
+import { seal } from "../../src/stream/envelope/envelope.js";
 import { messageKey, RECORD } from "../../src/stream/envelope/keys.js";
 import { createStore, ingest, openLog, openStoreWriter, push, updateStore } from "../../src/stream/index.js";
 import { ReplicaFolder } from "../../src/stream/replica/storage/folder.js";

@@ -1,12 +1,12 @@
 // A real log to write to, and ways to spoil what is in it.
 import { afterEach } from "@jest/globals";
-import { stamp } from "../../src/stream/envelope/checksum.js";
+import { stamp } from "../../src/stream/envelope/envelope.js";
+import { keyCodec } from "../../src/stream/envelope/keys.js";
 import { openLog } from "../../src/stream/log/open.js";
 import { openConsumer } from "../../src/stream/read/consumer.js";
 import { createTopic } from "../../src/stream/topics.js";
 import { Producer } from "../../src/stream/write/producer.js";
 import { typedWriter } from "../../src/stream/write/writer.js";
-import { keyCodec } from "../../src/stream/envelope/keys.js";
 import { generated, source } from "../support/generated.js";
 import { project } from "../support/project.js";
 

@@ -10,8 +10,8 @@ import { DEFAULT_MAX_MESSAGE_BYTES, requireKnownOptions } from "../arguments.js"
 import { fromSlab } from "../bytes.js";
 import type { KeyCodec } from "../envelope/keys.js";
 import { StreamError } from "../errors.js";
+import { messageBytes } from "../log/checks.js";
 import type { Header, Log } from "../log/log.js";
-import { messageBytes } from "../log/rules.js";
 import { Outbox } from "../write/outbox.js";
 import { openTopic, type Writer, type WriterOptions } from "../write/writer.js";
 import { headersToWrite, type HeadersToWrite } from "./headers.js";

@@ -1,7 +1,7 @@
 // The parts of `Log.read` and `Log.join` that are the same in every kind of log.
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
+import { logClosed } from "./checks.js";
 import type { Batch, LogReader } from "./log.js";
-import { logClosed } from "./rules.js";
 
 /** A running reader or group membership. */
 export interface Session<T> {
@@ -60,12 +60,12 @@ export class Sessions {
 export class Cursor {
   readonly positions: Map<number, number>;
   /** Wakes the reader when a partition is resumed. */
-  readonly resumed: Bell;
+  readonly resumed: Condition;
   /** How many times a partition has been resumed. */
   resumeCount = 0;
   private readonly paused = new Set<number>();
 
-  constructor(from: ReadonlyMap<number, number>, resumed = new Bell()) {
+  constructor(from: ReadonlyMap<number, number>, resumed = new Condition()) {
     this.positions = new Map(from);
     this.resumed = resumed;
   }
@@ -89,7 +89,7 @@ export class Cursor {
       resume: (partition) => {
         if (!this.paused.delete(partition)) return;
         this.resumeCount++;
-        this.resumed.ring();
+        this.resumed.notifyAll();
       },
       [Symbol.asyncIterator]: iterate,
     };
@@ -101,14 +101,14 @@ export class Cursor {
  * here, so it does not depend on how soon its owner asks for the next assignment.
  */
 export class Shares {
-  private readonly changed = new Bell();
+  private readonly changed = new Condition();
   private latest: readonly number[] | undefined;
   private lost = false;
   private failure: { error: unknown } | undefined;
 
   set(share: readonly number[]): void {
     this.latest = share;
-    this.changed.ring();
+    this.changed.notifyAll();
   }
 
   /** Notes that others may have owned the partitions. An empty share is yielded next, even if the same ones return. */
@@ -119,7 +119,7 @@ export class Shares {
 
   fail(error: unknown): void {
     this.failure ??= { error };
-    this.changed.ring();
+    this.changed.notifyAll();
   }
 
   /** Yields the share whenever it changes. `refresh` runs first each time, so that a stale share is never yielded. */

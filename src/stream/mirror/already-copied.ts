@@ -3,7 +3,7 @@
 // span days of an old topic.
 import { createHash } from "node:crypto";
 import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
-import { isIntact, looksLikeEnvelope } from "../envelope/checksum.js";
+import { isIntact, looksLikeEnvelope } from "../envelope/envelope.js";
 import type { Log, Message } from "../log/log.js";
 import type { FoundTopic } from "../topics.js";
 

@@ -1,5 +1,5 @@
 import { requireWholeNumber } from "../../data/container/limits.js";
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
 import { AckTracker, copyToken, type TokenOrder } from "./ack-tracker.js";
 
 export interface FlushlessOptions<M, T, P = number> {
@@ -46,7 +46,7 @@ export class FlushlessProducer<M, T, P = number> {
   private readonly pauseAt: number;
   private readonly resumeAt: number;
   private readonly partitions = new Map<P, PartitionSends<T>>();
-  private readonly changed = new Bell();
+  private readonly changed = new Condition();
 
   constructor(options: FlushlessOptions<M, T, P>) {
     const { order, pauseAt = 5000, resumeAt = Math.floor(requireWholeNumber("pauseAt", pauseAt, 1) / 2) } = options;
@@ -73,7 +73,7 @@ export class FlushlessProducer<M, T, P = number> {
       } catch (error) {
         this.fail(partition, state, error);
       } finally {
-        if (--state.unsettled === 0) this.changed.ring();
+        if (--state.unsettled === 0) this.changed.notifyAll();
       }
     };
     state.unsettled++;
@@ -119,7 +119,7 @@ export class FlushlessProducer<M, T, P = number> {
     if (!old) return undefined;
     const { checkpoint } = old.tracker;
     this.openPartition(partition, checkpoint);
-    this.changed.ring();
+    this.changed.notifyAll();
     this.resume(partition, old);
     return checkpoint;
   }
@@ -139,14 +139,14 @@ export class FlushlessProducer<M, T, P = number> {
   private resume(partition: P, state: PartitionSends<T>): void {
     if (!state.paused) return;
     state.paused = false;
-    this.changed.ring();
+    this.changed.notifyAll();
     this.options.onResume?.(partition);
   }
 
   private fail(partition: P, state: PartitionSends<T>, error: unknown): void {
     if (state.failure || this.partitions.get(partition) !== state) return;
     state.failure = { error };
-    this.changed.ring();
+    this.changed.notifyAll();
     try {
       this.options.onFailure?.(partition, error);
     } catch (thrown) {

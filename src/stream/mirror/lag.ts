@@ -1,7 +1,7 @@
 // Measures how far a mirror is behind. The meter asks the source itself, since a stuck copy sees no new end offsets.
 import { LogError } from "../errors.js";
 import type { Extent, Log } from "../log/log.js";
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
 import type { Checkpoints } from "./checkpoints.js";
 import type { MirrorOptions } from "./copy.js";
 
@@ -42,7 +42,7 @@ export class LagMeter {
   private readonly from: Log;
   private readonly name: string;
   private readonly options: MirrorOptions;
-  private readonly bell = new Bell();
+  private readonly condition = new Condition();
   private watched: Watched | undefined;
   private publish: ((lag: Lag) => Promise<void>) | undefined;
   /** The samples that the copy has yet to reach, oldest first. */
@@ -62,7 +62,7 @@ export class LagMeter {
   /** Sets the topics to measure. A topic that is left out counts as wholly copied. */
   watch(checkpoints: Checkpoints, topics: readonly string[], asOf?: Date): void {
     if (this.failure) throw this.failure.error;
-    if (!this.watched) this.bell.ring();
+    if (!this.watched) this.condition.notifyAll();
     this.watched = { checkpoints, topics, asOf };
   }
 
@@ -74,7 +74,7 @@ export class LagMeter {
   /** Measures and reports until `stop`. It keeps reporting even while one of the logs does not answer. */
   async run(stop: AbortSignal): Promise<void> {
     for (;;) {
-      await this.bell.wait(stop, REPORT_MILLIS);
+      await this.condition.wait(stop, REPORT_MILLIS);
       if (stop.aborted) break;
       if (this.measuring) this.report();
       this.measuring ??= this.measure().then(() => {
@@ -154,7 +154,7 @@ async function retryDuringOutages(
     } catch (error) {
       if (!follow || !(error instanceof LogError) || error.code !== "LOG_UNAVAILABLE") throw error;
       onEvent?.({ type: "retry", store: name, error });
-      await new Bell().wait(signal, RETRY_MILLIS);
+      await new Condition().wait(signal, RETRY_MILLIS);
     }
   }
 }

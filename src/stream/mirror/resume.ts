@@ -2,9 +2,16 @@
 import { crc32 } from "node:zlib";
 import type { MirrorPosition } from "../../generated/MirrorCheckpoint.js";
 import { LogError } from "../errors.js";
+import { isSameTopic } from "../log/checks.js";
 import type { Log, Message } from "../log/log.js";
-import { isSameTopic } from "../log/rules.js";
-import { createTopic, findTopic, type FoundTopic, keepsEverything, missingTopic, requireRetention } from "../topics.js";
+import {
+  createTopic,
+  findTopic,
+  type FoundTopic,
+  needsUnlimitedRetention,
+  missingTopic,
+  requireRetention,
+} from "../topics.js";
 import { AlreadyCopied } from "./already-copied.js";
 import { type Checkpoints, requireOneWay } from "./checkpoints.js";
 
@@ -87,7 +94,7 @@ export async function resume(
   const copy = await findTopic(to, topic);
   const copies = copy?.extents;
   if (copies) checkPartitions(copies.length);
-  if (keepsEverything(topic)) {
+  if (needsUnlimitedRetention(topic)) {
     await requireRetention(from, topic);
     if (copy) await requireRetention(to, topic);
   }

@@ -8,7 +8,7 @@ import { versionTopic } from "../store/names.js";
 import { retireVersions } from "../store/retire.js";
 import { isComplete, isLive, isServable, versionOf } from "../store/store-version.js";
 import { findTopic } from "../topics.js";
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
 import { AdminMirror } from "./admin-mirror.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
@@ -46,7 +46,7 @@ class StoreMirror {
   private readonly underWay = new Set<number>();
   /** Maps a version to its `copiedAgainFor` at the source when its copy was last restarted from the beginning. */
   private readonly rewound = new Map<number, number>();
-  private readonly jobEnded = new Bell();
+  private readonly jobEnded = new Condition();
   /** Maps a version to the reason why its copy can get no more writes. */
   private readonly lost = new Map<number, LogError>();
 
@@ -298,7 +298,7 @@ class StoreMirror {
       } catch (error) {
         job.outcome = { error };
       }
-      this.jobEnded.ring();
+      this.jobEnded.notifyAll();
     };
     const job: Job = { mode, stop, ended: copy() };
     this.jobs.set(storeVersion, job);

@@ -1,9 +1,9 @@
 import { LogError } from "../errors.js";
+import { MAX_MESSAGE_BYTES } from "../log/checks.js";
 import type { Log } from "../log/log.js";
-import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { ADMIN_TOPIC } from "../store/names.js";
 import { findTopic, missingTopic } from "../topics.js";
-import { Bell, together } from "../waiting.js";
+import { Condition, runUntilFirstEnds } from "../waiting.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
 import { type LagMeter, runWithLagMeter } from "./lag.js";
@@ -20,7 +20,7 @@ export interface TopicMirrorOptions extends MirrorOptions {
 
 /** Resolves on `stop`, or once the topic has gained partitions, as it can on Kafka. */
 async function untilGrown(log: Log, topic: string, partitions: number, stop: AbortSignal): Promise<void> {
-  do await new Bell().wait(stop, WATCH_MILLIS);
+  do await new Condition().wait(stop, WATCH_MILLIS);
   while (!stop.aborted && ((await log.extents(topic))?.length ?? 0) <= partitions);
 }
 
@@ -40,7 +40,7 @@ async function copyPartitions(
     await copyTopic(route, topic, source, { ...options, maxMessageBytes, signal });
   };
   const watch = (signal: AbortSignal): Promise<void> => untilGrown(from, topic, source.extents.length, signal);
-  await together(options.signal, follow ? [copy, watch] : [copy]);
+  await runUntilFirstEnds(options.signal, follow ? [copy, watch] : [copy]);
 }
 
 /** Copies a topic's messages as they are, each to the same partition and in order. After a kill, some arrive twice. */

@@ -5,7 +5,7 @@ import type { Log } from "../log/log.js";
 import { Admin, POLL_MS } from "../store/admin/admin.js";
 import { UNKNOWN_PUSH, versionOf } from "../store/store-version.js";
 import { warningsOf } from "../store/version-status.js";
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
 import { liveVersion, nameOfPush, type PushTicket } from "./ticket.js";
 import { DEFAULT_TIMEOUT_MILLIS, timedOut, type WaitOptions } from "./wait.js";
 
@@ -123,7 +123,7 @@ class DestinationPoller {
 async function pollSource(source: Admin, stop: AbortSignal): Promise<void> {
   while (!stop.aborted) {
     await source.catchUp().catch(() => undefined);
-    await new Bell().wait(stop, POLL_MS);
+    await new Condition().wait(stop, POLL_MS);
   }
 }
 
@@ -147,12 +147,12 @@ export async function waitForDestinations(
     for (;;) {
       const warnings = await poller.poll(seen);
       if (warnings || stop.aborted || !(performance.now() < deadline)) return warnings;
-      await new Bell().wait(stop, POLL_MS);
+      await new Condition().wait(stop, POLL_MS);
     }
   };
   // This ends the wait by itself, since a client may retry a lost broker for much longer than the timeout.
   const overdue = (async (): Promise<undefined> => {
-    while (!stop.aborted && performance.now() < deadline + GRACE_MILLIS) await new Bell().wait(stop, POLL_MS);
+    while (!stop.aborted && performance.now() < deadline + GRACE_MILLIS) await new Condition().wait(stop, POLL_MS);
     return undefined;
   })();
   const settle = async (destination: Destination): Promise<string[] | DestinationFailure> => {

@@ -4,8 +4,8 @@ import { PartitionState } from "../../generated/PartitionState.js";
 import { UnknownVersionError } from "../../wire/errors.js";
 import { crc32 } from "../bytes.js";
 import { StreamError } from "../errors.js";
+import { isSameTopic } from "../log/checks.js";
 import type { Log, LoggedMessage } from "../log/log.js";
-import { isSameTopic } from "../log/rules.js";
 import type { FoundTopic } from "../topics.js";
 import { shortSchema, Versions } from "../versions.js";
 

@@ -28,9 +28,9 @@ export type Content =
   /** These need no action: a piece of a value, an optional kind that this build lacks, and data that is not wanted. */
   | { readonly type: "chunk" | "skipped" | "ignored" };
 
-/** The manifest of a value whose chunks are not in memory. `PartitionReader.gather` reads them from the log again. */
-export interface Scattered {
-  readonly type: "scattered";
+/** The manifest of a value whose chunks are not in memory. `PartitionReader.rereadChunks` reads them from the log again. */
+export interface Unassembled {
+  readonly type: "unassembled";
   readonly manifest: ChunkManifest;
 }
 
@@ -53,7 +53,7 @@ export function contentOf(
   message: LoggedMessage,
   { payload }: KafkaMessageEnvelope,
   wantsInternal: boolean,
-): Content | Scattered | undefined {
+): Content | Unassembled | undefined {
   let header = message.key![0]!;
   if (payload.type === "Extension" && !isKnown(payload.value)) {
     return payload.value.optional ? { type: "skipped" } : undefined;
@@ -69,7 +69,7 @@ export function contentOf(
     case "Delete":
       return header === RECORD ? { type: "delete", key: message.key!.subarray(1) } : undefined;
     case "ChunkManifest":
-      return header === RECORD ? { type: "scattered", manifest: payload.value } : undefined;
+      return header === RECORD ? { type: "unassembled", manifest: payload.value } : undefined;
     case "Chunk":
       return header === CHUNK ? { type: "chunk" } : undefined;
     default:

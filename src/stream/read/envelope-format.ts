@@ -11,7 +11,7 @@ import { ValueVersions, WriterVersions } from "../versions.js";
 import { ChunkCache } from "./chunk-cache.js";
 import type { ConsumerOptions } from "./consumer-options.js";
 import type { Checked, Entry } from "./entry.js";
-import { Envelopes } from "./envelopes.js";
+import { EnvelopeDecoder } from "./envelopes.js";
 import type { ChangeReader, Format, FormatContext } from "./format.js";
 import { PartitionReader, type Pending } from "./partition-reader.js";
 
@@ -70,7 +70,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
     let current: Entry;
     // A value needs I/O if its chunks are no longer in memory, or if its schema is not known yet.
     const readWithIo = async (found: Pending | Put, signal: AbortSignal): Promise<Change<T, K> | undefined> => {
-      current = found.type === "scattered" ? await reader.gather(found) : found;
+      current = found.type === "unassembled" ? await reader.rereadChunks(found) : found;
       if (current.type === "put" && !values.knows(current.valueVersion))
         await this.loadSchema(current, partition, signal);
       return this.changeOf(current, partition, reader);
@@ -81,7 +81,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
       },
       read: (message, signal) => {
         const entry = reader.inspect(message);
-        if (entry.type === "scattered" || (entry.type === "put" && !values.knows(entry.valueVersion)))
+        if (entry.type === "unassembled" || (entry.type === "put" && !values.knows(entry.valueVersion)))
           return readWithIo(entry, signal);
         return this.changeOf((current = entry), partition, reader);
       },
@@ -117,7 +117,7 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
   ): Promise<string | undefined> {
     const { log, topic, topicId } = this.context;
     const { start } = (await requireTopic(log, topic, "It was deleted."))[partition]!;
-    const envelopes = new Envelopes(topic, partition, []);
+    const envelopes = new EnvelopeDecoder(topic, partition, []);
     let schema: string | undefined;
     for (let end = offset, span = FIRST_LOOK_BACK; end > start && schema === undefined; end -= span, span *= 2) {
       const from = new Map([[partition, Math.max(start, end - span)]]);

@@ -1,13 +1,13 @@
 import { KafkaMessageEnvelope } from "../../generated/KafkaMessageEnvelope.js";
 import type { VersionedSchema } from "../../generated/PartitionState.js";
-import { isIntact, looksLikeEnvelope } from "../envelope/checksum.js";
+import { isIntact, looksLikeEnvelope } from "../envelope/envelope.js";
 import { envelopeSchemaIn } from "../envelope/headers.js";
 import { CorruptDataError, MessageError, type Place } from "../errors.js";
 import type { LoggedMessage } from "../log/log.js";
 import { Versions } from "../versions.js";
 
 /** Verifies and decodes the envelopes of one partition, in whichever version they were written. */
-export class Envelopes {
+export class EnvelopeDecoder {
   private readonly topic: string;
   private readonly partition: number;
   private readonly versions: Versions<KafkaMessageEnvelope>;

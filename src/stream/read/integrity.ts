@@ -3,7 +3,7 @@ import type { PartitionState } from "../../generated/PartitionState.js";
 import { fromHex, toHex } from "../../wire/hex.js";
 import { SEGMENT_MILLIS } from "../write/producer.js";
 import { DataClock, MAX_STEPS_BEHIND } from "./data-clock.js";
-import { ExpiredProducers, isAtOrBefore, type LastMessage } from "./forgotten.js";
+import { ExpiredProducers, isAtOrBefore, type LastMessage } from "./expired-producers.js";
 
 /**
  * A reader that starts part-way through a partition accepts unknown producers for this long in data time. That covers

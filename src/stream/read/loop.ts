@@ -2,8 +2,8 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLogError, LogError, StreamError } from "../errors.js";
+import { topicDeleted } from "../log/checks.js";
 import type { Batch, Extent, Log } from "../log/log.js";
-import { topicDeleted } from "../log/rules.js";
 import { requireSameTopic } from "../topics.js";
 import { delay } from "../waiting.js";
 import type { Checkpoint } from "./checkpoint.js";

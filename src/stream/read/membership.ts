@@ -1,6 +1,6 @@
 // A consumer's membership of its group: it takes the partitions that it is assigned, commits, and gives them back.
 import type { Extent, GroupListener, GroupMember, Log } from "../log/log.js";
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
 import type { Positions } from "./positions.js";
 
 /** One assignment of partitions, from when the group makes it until the consumer gives it back. */
@@ -29,7 +29,7 @@ export class Membership implements GroupListener {
   private readonly options: MembershipOptions;
   private readonly member: GroupMember;
   private readonly timer: NodeJS.Timeout;
-  private readonly changed = new Bell();
+  private readonly changed = new Condition();
   /** The group's latest assignment. */
   private latest: Assignment | undefined;
   /** The assignment that `positions` reflects, which may be an earlier one. */
@@ -51,7 +51,7 @@ export class Membership implements GroupListener {
 
   assigned(partitions: readonly number[]): void {
     this.latest = { partitions, isTaken: false, isOver: false };
-    this.changed.ring();
+    this.changed.notifyAll();
     this.options.interrupt();
   }
 
@@ -73,7 +73,7 @@ export class Membership implements GroupListener {
 
   readonly failed = (error: unknown): void => {
     this.failure ??= { error };
-    this.changed.ring();
+    this.changed.notifyAll();
     this.options.interrupt();
   };
 

@@ -15,8 +15,16 @@ import type { ReadEvent } from "../events.js";
 import type { Batch, Log, LoggedMessage } from "../log/log.js";
 import { requireTopic } from "../topics.js";
 import type { ChunkCache } from "./chunk-cache.js";
-import { type Checked, type Content, contentOf, describeKind, type Entry, type Scattered, withValue } from "./entry.js";
-import { Envelopes } from "./envelopes.js";
+import {
+  type Checked,
+  type Content,
+  contentOf,
+  describeKind,
+  type Entry,
+  type Unassembled,
+  withValue,
+} from "./entry.js";
+import { EnvelopeDecoder } from "./envelopes.js";
 import { Integrity, type IntegrityState } from "./integrity.js";
 
 /** The part of a checkpoint that says how far a partition has been read. */
@@ -41,17 +49,17 @@ export interface PartitionReaderOptions {
 }
 
 /** A checked manifest whose chunks must be read from the log again. */
-export type Pending = Checked & Scattered;
+export type Pending = Checked & Unassembled;
 
 /**
- * Turns one partition's messages into entries. For each message, call `inspect`, call `gather` if the entry is
- * "scattered", act on the entry, and call `advance`. Only `advance` moves the position, so a checkpoint never covers a
+ * Turns one partition's messages into entries. For each message, call `inspect`, call `rereadChunks` if the entry is
+ * "unassembled", act on the entry, and call `advance`. Only `advance` moves the position, so a checkpoint never covers a
  * message that was not acted on.
  */
 export class PartitionReader {
   private readonly options: PartitionReaderOptions;
   private readonly initial: Progress;
-  private readonly envelopes: Envelopes;
+  private readonly envelopes: EnvelopeDecoder;
   private readonly integrity: Integrity;
   private readonly counts = { records: 0, duplicates: 0, skipped: 0, faults: 0 };
   private reported = { ...this.counts };
@@ -63,7 +71,7 @@ export class PartitionReader {
     this.options = options;
     this.initial = progress;
     this.next = Number(progress.position);
-    this.envelopes = new Envelopes(options.topic, options.partition, progress.envelopeSchemas);
+    this.envelopes = new EnvelopeDecoder(options.topic, options.partition, progress.envelopeSchemas);
     this.integrity = new Integrity(progress, options.producerMaxAgeMillis);
   }
 
@@ -96,16 +104,16 @@ export class PartitionReader {
       throw new MessageError("UNKNOWN_MESSAGE_KIND", this.placeOf({ message, producer }), problem);
     }
     // This runs for every message, so the content is extended in place and not copied.
-    const entry = content as (Content | Scattered) & { -readonly [Key in keyof Checked]: Checked[Key] };
+    const entry = content as (Content | Unassembled) & { -readonly [Key in keyof Checked]: Checked[Key] };
     entry.message = message;
     entry.envelope = envelope;
     entry.producer = producer;
     entry.afterFault = verdict !== "next";
-    return entry.type === "scattered" ? this.fromCache(entry) : entry;
+    return entry.type === "unassembled" ? this.fromCache(entry) : entry;
   }
 
   /** Reads a value's chunks from the log again, which is needed after a restart or after the cache has evicted them. */
-  async gather(entry: Pending): Promise<Entry> {
+  async rereadChunks(entry: Pending): Promise<Entry> {
     const from = this.integrity.lastOf(entry.producer)?.firstChunkOffset;
     try {
       return from === undefined ? await this.readBack(entry) : this.assemble(entry, await this.readChunks(entry, from));
@@ -149,7 +157,7 @@ export class PartitionReader {
    * Returns a fault if the entry's producer is unknown and this is not the start of its segment. A reader that starts
    * part-way normally accepts such a message, so this is for callers that cannot risk an unseen loss.
    */
-  strangerIn(entry: Entry): IntegrityError | undefined {
+  unknownProducerFault(entry: Entry): IntegrityError | undefined {
     if (!("envelope" in entry) || entry.envelope.sequence === 0 || this.integrity.lastOf(entry.producer))
       return undefined;
     const problem =

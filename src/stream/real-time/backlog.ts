@@ -2,7 +2,7 @@
 import type { RealTimeSource } from "../../generated/PartitionState.js";
 import { RECORD } from "../envelope/keys.js";
 import { scan } from "../log/scan.js";
-import { Envelopes } from "../read/envelopes.js";
+import { EnvelopeDecoder } from "../read/envelopes.js";
 import { sentAtOf } from "./rewind.js";
 import type { RealTimeTopic } from "./topic.js";
 
@@ -58,7 +58,7 @@ export class Backlog {
     await scan(log, name, unread, { signal, topicId }, ({ partition, messages, next }) => {
       const count = counts.get(partition)!;
       const writes = messages.filter(({ key }) => key?.[0] === RECORD);
-      if (writes[0]) count.oldest ??= sentAtOf(new Envelopes(name, partition, []), writes[0]);
+      if (writes[0]) count.oldest ??= sentAtOf(new EnvelopeDecoder(name, partition, []), writes[0]);
       count.writes += writes.length;
       count.next = next;
       return count.writes > 0 || next >= extents[partition]!.end;

@@ -2,7 +2,7 @@
 // retention has removed, so a replay can tell whether it needed any of them.
 import type { RealTimeMark, StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { LogError } from "../errors.js";
-import { isSameTopic } from "../log/rules.js";
+import { isSameTopic } from "../log/checks.js";
 import { JOIN_GRACE_MILLIS } from "../read/integrity.js";
 import { type Admin, extension } from "../store/admin/admin.js";
 import type { RealTimeTopic } from "./topic.js";

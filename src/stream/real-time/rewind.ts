@@ -4,7 +4,7 @@ import { toHex } from "../../wire/hex.js";
 import { MessageError } from "../errors.js";
 import type { Extent, Log, LoggedMessage } from "../log/log.js";
 import { scan, type ScanOptions } from "../log/scan.js";
-import { Envelopes } from "../read/envelopes.js";
+import { EnvelopeDecoder } from "../read/envelopes.js";
 import { JOIN_GRACE_MILLIS } from "../read/integrity.js";
 import { SEGMENT_MILLIS } from "../write/producer.js";
 import type { RealTimeTopic } from "./topic.js";
@@ -13,7 +13,7 @@ import type { RealTimeTopic } from "./topic.js";
 const MIN_STEP = 1024;
 
 /** Opens a message's envelope, or returns undefined if the message cannot be read. */
-function envelopeOf(envelopes: Envelopes, message: LoggedMessage): KafkaMessageEnvelope | undefined {
+function envelopeOf(envelopes: EnvelopeDecoder, message: LoggedMessage): KafkaMessageEnvelope | undefined {
   try {
     const envelope = envelopes.open(message);
     return envelope instanceof MessageError ? undefined : envelope;
@@ -32,7 +32,9 @@ export function scanEnvelopes(
   visit: (partition: number, message: LoggedMessage, envelope: KafkaMessageEnvelope) => void,
 ): Promise<void> {
   const from = new Map([...spans].flatMap(([partition, { start, end }]) => (start < end ? [[partition, start]] : [])));
-  const readers = new Map(Array.from(from.keys(), (partition) => [partition, new Envelopes(topic, partition, [])]));
+  const readers = new Map(
+    Array.from(from.keys(), (partition) => [partition, new EnvelopeDecoder(topic, partition, [])]),
+  );
   return scan(log, topic, from, options, ({ partition, messages, next }) => {
     const { end } = spans.get(partition)!;
     for (const message of messages.filter(({ offset }) => offset < end)) {
@@ -43,7 +45,7 @@ export function scanEnvelopes(
   });
 }
 
-export function sentAtOf(envelopes: Envelopes, message: LoggedMessage): number | undefined {
+export function sentAtOf(envelopes: EnvelopeDecoder, message: LoggedMessage): number | undefined {
   return envelopeOf(envelopes, message)?.sentAt.getTime();
 }
 
@@ -64,7 +66,7 @@ export async function offsetsBefore(
     for (const [partition, offset] of found)
       if (offset + step < spans.get(partition)!.end) probes.set(partition, offset + step);
     await scan(log, name, probes, { signal, topicId }, ({ partition, messages }) => {
-      const envelopes = new Envelopes(name, partition, []);
+      const envelopes = new EnvelopeDecoder(name, partition, []);
       // A whole batch must be old, so that one writer's slow clock does not mislead the search.
       const isOld = messages.every((message) => (sentAtOf(envelopes, message) ?? Infinity) < limit);
       if (isOld && messages.length > 0) found.set(partition, found.get(partition)! + step);
@@ -110,7 +112,9 @@ export async function trimBefore(
     const { start, end } = extents[partition]!;
     if (start < limit && limit <= end) from.set(partition, start);
   }
-  const readers = new Map(Array.from(from.keys(), (partition) => [partition, new Envelopes(name, partition, [])]));
+  const readers = new Map(
+    Array.from(from.keys(), (partition) => [partition, new EnvelopeDecoder(name, partition, [])]),
+  );
   const trimPoints = new Map(Array.from(from.keys(), (partition) => [partition, new TrimPoint()]));
   await scan(log, name, from, { signal, topicId }, ({ partition, messages, next }) => {
     for (const message of messages) {

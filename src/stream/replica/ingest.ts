@@ -8,7 +8,7 @@ import type { Log } from "../log/log.js";
 import { type Admin, withAdmin } from "../store/admin/admin.js";
 import { storeNameProblem } from "../store/names.js";
 import { copyIdOf, isComplete, isSameStore } from "../store/store-version.js";
-import { Bell } from "../waiting.js";
+import { Condition } from "../waiting.js";
 import { Actions } from "./actions.js";
 import {
   candidatesOf,
@@ -99,7 +99,7 @@ class Jobs {
     if (this.running.has(key)) return;
     const stop = new AbortController();
     const ended = work(stop.signal)
-      .then((pause) => new Bell().wait(stop.signal, pause))
+      .then((pause) => new Condition().wait(stop.signal, pause))
       .then(() => void this.running.delete(key));
     this.running.set(key, { stop, ended });
   }
@@ -129,7 +129,7 @@ class Ingestion {
   private readonly jobs = new Jobs();
   private readonly maintenanceTasks = new Jobs();
   private readonly pendingErrors: PendingError[] = [];
-  private readonly bell = new Bell();
+  private readonly condition = new Condition();
   private hasChanged = false;
   private idlePasses = 0;
 
@@ -175,14 +175,14 @@ class Ingestion {
           if (isCaughtUp && !settings.follow) break;
           this.idlePasses = isCaughtUp ? this.idlePasses + 1 : 0;
           const pause = this.idlePasses < IDLE_PASSES ? POLL_MILLIS : IDLE_POLL_MILLIS;
-          if (!(this.hasChanged as boolean)) await this.bell.wait(signal, pause);
+          if (!(this.hasChanged as boolean)) await this.condition.wait(signal, pause);
         } catch (error) {
           if (!settings.follow || !isOutage(error)) throw error;
           folder.requirePresent();
           this.emitRetry(error);
           await this.closeAllBut(new Map());
           this.pendingErrors.length = 0;
-          await new Bell().wait(signal, RETRY_MILLIS);
+          await new Condition().wait(signal, RETRY_MILLIS);
         }
       }
     } finally {
@@ -413,7 +413,7 @@ class Ingestion {
   private readonly wake = (): void => {
     this.hasChanged = true;
     this.idlePasses = 0;
-    this.bell.ring();
+    this.condition.notifyAll();
   };
 }
 

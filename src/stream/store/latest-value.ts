@@ -1,8 +1,8 @@
 // Reads and writes single-partition topics in which only the latest message matters.
 import { copyOf } from "../../wire/native.js";
 import { crc32 } from "../bytes.js";
+import { MAX_MESSAGE_BYTES } from "../log/checks.js";
 import type { Log, Message } from "../log/log.js";
-import { MAX_MESSAGE_BYTES } from "../log/rules.js";
 import { createTopic } from "../topics.js";
 
 /**

@@ -3,14 +3,14 @@ import type { StoreVersion } from "../../generated/StoreMetaValue.js";
 import { CorruptDataError } from "../errors.js";
 import type { Log } from "../log/log.js";
 import { scan } from "../log/scan.js";
-import { Envelopes } from "../read/envelopes.js";
+import { EnvelopeDecoder } from "../read/envelopes.js";
 import { versionTopic } from "./names.js";
 
 const MAX_UNREADABLE = 16;
 
 /** Says whether the topic holds another push. A push first writes its start into every partition, so one is enough. */
 async function startsWithOtherPush(log: Log, topic: string, partition: number, pushId: string): Promise<boolean> {
-  const envelopes = new Envelopes(topic, partition, []);
+  const envelopes = new EnvelopeDecoder(topic, partition, []);
   let [readable, unreadable, isOtherPush] = [0, 0, false];
   await scan(log, topic, new Map([[partition, 0]]), {}, ({ messages, next, end }) => {
     for (const message of messages) {

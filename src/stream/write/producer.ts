@@ -7,7 +7,7 @@ import type {
   VersionedSchema,
 } from "../../generated/KafkaMessageEnvelope.js";
 import { DEFAULT_MAX_MESSAGE_BYTES, MAX_VALUE_BYTES, MIN_MAX_MESSAGE_BYTES } from "../arguments.js";
-import { ENVELOPE_BYTES, seal } from "../envelope/checksum.js";
+import { ENVELOPE_BYTES, seal } from "../envelope/envelope.js";
 import { envelopeSchemaHeader } from "../envelope/headers.js";
 import { CHUNK, CONTROL, messageKey, partitionOf, RECORD } from "../envelope/keys.js";
 import { StreamError } from "../errors.js";

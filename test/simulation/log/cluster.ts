@@ -1,6 +1,6 @@
 // Holds a cluster's topics and groups in memory, for all its connections.
+import * as rules from "../../../src/stream/log/checks.js";
 import type { LoggedMessage, Message, TopicSettings } from "../../../src/stream/log/log.js";
-import * as rules from "../../../src/stream/log/rules.js";
 
 export interface Partition {
   /** Every message, including those below `start`, which the model needs. */

@@ -1,6 +1,6 @@
 // One process's connection to a cluster. Its Wire decides every delay and every fault.
+import * as rules from "../../../src/stream/log/checks.js";
 import type { Log, Message, TopicSettings } from "../../../src/stream/log/log.js";
-import * as rules from "../../../src/stream/log/rules.js";
 import { Cursor, Sessions, Shares } from "../../../src/stream/log/sessions.js";
 import type { Cluster, Topic } from "./cluster.js";
 
@@ -126,7 +126,7 @@ export class MemoryLog implements Log {
   private reading(name: string, cursor: Cursor, stop: AbortSignal, topicId?: string) {
     const topic = this.cluster.topic(name, topicId);
     rules.checkPositions(this.name, name, cursor.positions, topic.extents());
-    const watcher = () => this.wire.reply(() => cursor.resumed.ring());
+    const watcher = () => this.wire.reply(() => cursor.resumed.notifyAll());
     topic.watchers.add(watcher);
     return { items: this.batches(topic, cursor, stop), release: () => void topic.watchers.delete(watcher) };
   }

@@ -2,7 +2,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { GlobalRtDivState, PartitionState } from "../../../src/generated/index.js";
-import { MIN_FINGERPRINTS } from "../../../src/stream/read/forgotten.js";
+import { MIN_FINGERPRINTS } from "../../../src/stream/read/expired-producers.js";
 import { Integrity } from "../../../src/stream/read/integrity.js";
 import { SEGMENT_MILLIS } from "../../../src/stream/write/producer.js";
 import { consume, logWith, recorder } from "../topic.js";

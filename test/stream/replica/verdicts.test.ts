@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import { KafkaMessageEnvelope } from "../../../src/generated/KafkaMessageEnvelope.js";
-import { seal } from "../../../src/stream/envelope/checksum.js";
+import { seal } from "../../../src/stream/envelope/envelope.js";
 import { recordCountHeader } from "../../../src/stream/envelope/headers.js";
 import { CHUNK, INTERNAL } from "../../../src/stream/envelope/keys.js";
 import { openLog, updateStore, waitForPush } from "../../../src/stream/index.js";

@@ -14,7 +14,7 @@ import {
   rollbackStore,
   updateStore,
 } from "../../../src/stream/index.js";
-import { NO_TOPIC_ID } from "../../../src/stream/log/rules.js";
+import { NO_TOPIC_ID } from "../../../src/stream/log/checks.js";
 import { Admin } from "../../../src/stream/store/admin/admin.js";
 import { SNAPSHOT_EVERY } from "../../../src/stream/store/admin/reader.js";
 import { unpackSnapshot } from "../../../src/stream/store/admin/snapshots.js";

@@ -5,6 +5,7 @@ import { LogTopic } from "../../../generated/LogTopic.js";
 import { sameBytes } from "../../bytes.js";
 import { LogError } from "../../errors.js";
 import { AppendQueue, type Run } from "../append-queue.js";
+import * as rules from "../checks.js";
 import { Engine, type Rows } from "../engine.js";
 import type {
   Batch,
@@ -17,7 +18,6 @@ import type {
   Message,
   TopicSettings,
 } from "../log.js";
-import * as rules from "../rules.js";
 import { scan } from "../scan.js";
 import { Cursor, type Session, Sessions, Shares } from "../sessions.js";
 import { committedIn, EmbeddedMember } from "./groups.js";
@@ -240,7 +240,7 @@ class EmbeddedLog implements Log {
       }
       for (const { topic, extents } of touched.values()) putExtents(rows, topic, extents);
     });
-    this.watcher.changed.ring();
+    this.watcher.changed.notifyAll();
     return failures;
   }
 

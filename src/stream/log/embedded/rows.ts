@@ -2,10 +2,10 @@
 import { scratchEncoder } from "../../../codec/scratch.js";
 import { LogBatch, type LogHeader } from "../../../generated/LogBatch.js";
 import { LogTopic } from "../../../generated/LogTopic.js";
+import { isTopicName, messageBytes } from "../checks.js";
 import type { Rows } from "../engine.js";
 import { BadRowError } from "../folder.js";
 import type { Extent, Header, LoggedMessage, Message } from "../log.js";
-import { isTopicName, messageBytes } from "../rules.js";
 
 export const FORMAT = 2;
 /** A row takes no more messages once it has this many bytes. */

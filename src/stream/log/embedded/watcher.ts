@@ -1,14 +1,14 @@
 // Tells a reader that has caught up about other processes' appends, at almost no cost while there are none.
 import { type FSWatcher, watch } from "node:fs";
 import { resolve } from "node:path";
-import { Bell } from "../../waiting.js";
+import { Condition } from "../../waiting.js";
 
 const POLL_MILLIS = 15;
 /** A watched folder is polled too, since some file systems accept a watch and then report late or never. */
 const WATCHED_POLL_MILLIS = 250;
 
 export class FolderWatcher {
-  readonly changed = new Bell();
+  readonly changed = new Condition();
   private readonly folder: string;
   private watcher: FSWatcher | undefined;
   private hasTriedWatch = false;
@@ -34,7 +34,7 @@ export class FolderWatcher {
     this.hasTriedWatch = true;
     try {
       this.watcher = watch(this.folder, { persistent: false }, () => {
-        this.changed.ring();
+        this.changed.notifyAll();
       }).on("error", () => {
         this.close();
       });

@@ -1,9 +1,9 @@
 // The driver for a user's client of @confluentinc/kafka-javascript. That package is not a dependency, so the few parts
 // of it that are used are declared here.
 import { promisify } from "node:util";
-import { Bell, delay } from "../../waiting.js";
+import { Condition, delay } from "../../waiting.js";
+import { NO_TOPIC_ID } from "../checks.js";
 import type { Batch, Committed, Header, LoggedMessage, Message } from "../log.js";
-import { NO_TOPIC_ID } from "../rules.js";
 import { type Connection, RetryingConnection, TOPIC_GRACE_MILLIS } from "./connection.js";
 import {
   type Admin,
@@ -258,7 +258,7 @@ function member(kafka: Confluent, membership: MemberHost): Member {
         if (!(isDropped as boolean)) client.unassign();
       },
     });
-    const dropped = new Bell();
+    const dropped = new Condition();
     return {
       consumer,
       async connect() {
@@ -269,7 +269,7 @@ function member(kafka: Confluent, membership: MemberHost): Member {
       disconnect: () => consumer.disconnect(),
       abort() {
         isDropped = true;
-        dropped.ring();
+        dropped.notifyAll();
         membership.lost();
       },
     };

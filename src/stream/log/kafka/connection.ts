@@ -1,7 +1,7 @@
 // Retries, time limits and reconnection for every call to Kafka.
 import { LogError } from "../../errors.js";
 import { delay, NO_ANSWER, waitFor } from "../../waiting.js";
-import { logClosed, noSuchTopic } from "../rules.js";
+import { logClosed, noSuchTopic } from "../checks.js";
 import { errorKind, reasonOf } from "./errors.js";
 
 export interface Connection {

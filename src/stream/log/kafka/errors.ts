@@ -1,5 +1,5 @@
 // Classifies the errors of brokers and of the client libraries.
-import { isSameTopic } from "../rules.js";
+import { isSameTopic } from "../checks.js";
 
 /** What a client's error means for the caller. Any error that is not recognised is "transient", and is retried. */
 type ErrorKind =

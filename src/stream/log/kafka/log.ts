@@ -4,6 +4,7 @@ import { describe } from "../../../wire/fault.js";
 import { LogError } from "../../errors.js";
 import { waitFor } from "../../waiting.js";
 import { AppendQueue } from "../append-queue.js";
+import * as rules from "../checks.js";
 import type {
   Batch,
   Committed,
@@ -15,7 +16,6 @@ import type {
   Message,
   TopicSettings,
 } from "../log.js";
-import * as rules from "../rules.js";
 import { Cursor, type Session, Sessions, Shares } from "../sessions.js";
 import { clusterDriver } from "./client/driver.js";
 import { kafkaJsDial } from "./client/kafkajs.js";

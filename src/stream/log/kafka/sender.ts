@@ -1,6 +1,6 @@
 import { isLogError, LogError } from "../../errors.js";
 import type { Run } from "../append-queue.js";
-import { checkPartition, checkSizes, messageBytes, noSuchTopic } from "../rules.js";
+import { checkPartition, checkSizes, messageBytes, noSuchTopic } from "../checks.js";
 import { type RetryingConnection, TOPIC_GRACE_MILLIS } from "./connection.js";
 import type { Producer } from "./driver.js";
 import { errorKind } from "./errors.js";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLogError, LogError } from "../../errors.js";
+import { checkNewTopic, checkPartition, checkTopicId, checkTrim, isTopicName, noSuchTopic } from "../checks.js";
 import type { Committed, Extent, TopicSettings } from "../log.js";
-import { checkNewTopic, checkPartition, checkTopicId, checkTrim, isTopicName, noSuchTopic } from "../rules.js";
 import { type RetryingConnection, TOPIC_GRACE_MILLIS } from "./connection.js";
 import { BATCH_OVERHEAD, type CreationContext, TopicCreation } from "./creation.js";
 import type { Admin } from "./driver.js";

@@ -8,7 +8,7 @@ import type { Batch, Log } from "../../log/log.js";
 import { scan } from "../../log/scan.js";
 import type { Admin } from "../../store/admin/admin.js";
 import { requireTopic } from "../../topics.js";
-import { Bell } from "../../waiting.js";
+import { Condition } from "../../waiting.js";
 import { Producer } from "../../write/producer.js";
 import type { VersionContext } from "../partition/context.js";
 import { Follower, parseSnapshot } from "../partition/follower.js";
@@ -74,7 +74,8 @@ export class Leader {
   async claim(partitions: readonly number[], checkpoints: Checkpoints | undefined, signal: AbortSignal): Promise<void> {
     const { context, producer } = this;
     const candidacies = new Map(partitions.map((partition) => [partition, this.candidacyFor(partition, checkpoints)]));
-    if ([...candidacies.values()].every(({ hasClaimed }) => hasClaimed)) await new Bell().wait(signal, RECLAIM_MILLIS);
+    if ([...candidacies.values()].every(({ hasClaimed }) => hasClaimed))
+      await new Condition().wait(signal, RECLAIM_MILLIS);
     await this.readToEnd(candidacies, signal);
     if (signal.aborted) return;
     const terms: Term[] = [];

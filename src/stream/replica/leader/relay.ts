@@ -3,8 +3,8 @@ import type { GlobalRtDivState } from "../../../generated/GlobalRtDivState.js";
 import { type Failure, PartitionState, type RealTimeSource } from "../../../generated/PartitionState.js";
 import { MessageError, StreamError } from "../../errors.js";
 import type { EventListener } from "../../events.js";
+import { NO_TOPIC_ID } from "../../log/checks.js";
 import type { Batch, Extent, LoggedMessage } from "../../log/log.js";
-import { NO_TOPIC_ID } from "../../log/rules.js";
 import type { Entry } from "../../read/entry.js";
 import { JOIN_GRACE_MILLIS } from "../../read/integrity.js";
 import { PartitionReader, type Progress } from "../../read/partition-reader.js";
@@ -122,7 +122,7 @@ export class PartitionRelay {
     const reader = this.reader!;
     for (const message of batch.messages) {
       let entry = reader.inspect(message);
-      if (entry.type === "scattered") entry = await reader.gather(entry);
+      if (entry.type === "unassembled") entry = await reader.rereadChunks(entry);
       if (entry.type === "put" && !context.knows(entry.valueVersion)) await context.refresh();
       if (this.position === undefined) {
         if (this.isRecent(entry) || message.offset >= this.end) this.beginReplay(message.offset);
@@ -227,7 +227,7 @@ export class PartitionRelay {
   private handleEntry(reader: PartitionReader, entry: Entry): void {
     const { message } = entry;
     const isNew = message.offset >= (this.position ?? Infinity);
-    const fault = this.faults[0] ?? (isNew && this.beganAtLogStart ? reader.strangerIn(entry) : undefined);
+    const fault = this.faults[0] ?? (isNew && this.beganAtLogStart ? reader.unknownProducerFault(entry) : undefined);
     if (fault) this.faults.length = 0;
     if (this.position === undefined && entry.type !== "duplicate")
       this.suspectedFault = entry.type === "corrupt" ? fault : undefined;

@@ -86,7 +86,7 @@ export class Follower {
     const { reader, base, context } = this;
     for (const message of batch.messages) {
       let entry = reader.inspect(message);
-      if (entry.type === "scattered") entry = await reader.gather(entry);
+      if (entry.type === "unassembled") entry = await reader.rereadChunks(entry);
       if ("envelope" in entry) {
         const { payload, relay } = entry.envelope;
         if (payload.type === "EndOfPush") base.endOfPushOffset ??= BigInt(message.offset);

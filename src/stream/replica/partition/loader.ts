@@ -83,7 +83,7 @@ export class PartitionLoad {
     const { reader, context } = this;
     for (const message of batch.messages) {
       let entry = reader.inspect(message);
-      if (entry.type === "scattered") entry = await reader.gather(entry);
+      if (entry.type === "unassembled") entry = await reader.rereadChunks(entry);
       if (entry.type === "put" && !context.knows(entry.valueVersion)) await context.refresh();
       if (this.stage === "loading") {
         if (entry.type === "put" || entry.type === "delete") this.put(entry);

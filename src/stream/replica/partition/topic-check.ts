@@ -5,7 +5,7 @@ import type { PartitionState } from "../../../generated/PartitionState.js";
 import { toHex } from "../../../wire/hex.js";
 import { LogError } from "../../errors.js";
 import type { Extent } from "../../log/log.js";
-import { isAtOrBefore } from "../../read/forgotten.js";
+import { isAtOrBefore } from "../../read/expired-producers.js";
 import { Integrity } from "../../read/integrity.js";
 import { scanEnvelopes } from "../../real-time/rewind.js";
 import { requireTopic } from "../../topics.js";

@@ -1,8 +1,8 @@
 // Reads the admin topic into a catalog. It starts from a snapshot if there is one, and refuses a topic with losses.
 import { AdminOperation, type Restart } from "../../../generated/AdminOperation.js";
 import { MessageError, StreamError } from "../../errors.js";
+import { isSameTopic } from "../../log/checks.js";
 import type { Log } from "../../log/log.js";
-import { isSameTopic } from "../../log/rules.js";
 import { positionsIn, withoutOldProducers } from "../../read/checkpoint.js";
 import { type Consumer, openConsumer } from "../../read/consumer.js";
 import { ADMIN_TOPIC } from "../names.js";

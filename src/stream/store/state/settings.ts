@@ -1,6 +1,6 @@
 import type { StoreSettings } from "../../../generated/AdminOperation.js";
 import { MIN_MAX_MESSAGE_BYTES } from "../../arguments.js";
-import { MAX_MESSAGE_BYTES } from "../../log/rules.js";
+import { MAX_MESSAGE_BYTES } from "../../log/checks.js";
 import { SEGMENT_MILLIS } from "../../write/producer.js";
 
 /** Partitions are limited because each gets a report in the admin topic, which every command reads. */

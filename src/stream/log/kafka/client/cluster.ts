@@ -1,6 +1,6 @@
 // Finds a cluster's brokers, connects to them, and sends requests in a version that both sides know.
 import { setMaxListeners } from "node:events";
-import { NO_TOPIC_ID } from "../../rules.js";
+import { NO_TOPIC_ID } from "../../checks.js";
 import type { Connection } from "../connection.js";
 import { BrokerError, ERROR, expectSuccess } from "../errors.js";
 import { type Api, FIND_COORDINATOR, METADATA } from "./protocol/messages.js";

@@ -1,6 +1,6 @@
-import { Bell } from "../../../waiting.js";
+import { Condition } from "../../../waiting.js";
+import { NO_TOPIC_ID } from "../../checks.js";
 import type { Batch } from "../../log.js";
-import { NO_TOPIC_ID } from "../../rules.js";
 import { type BoundTopic, FETCH_BYTES, FETCH_WAIT_MILLIS, type Fetcher } from "../driver.js";
 import { expectSuccess, expectTopicId } from "../errors.js";
 import { ask, byLeader, Cluster, type Dial, type TopicLayout, versionOf } from "./cluster.js";
@@ -26,7 +26,7 @@ export class ClusterFetcher extends Cluster implements Fetcher {
   private readonly source: BoundTopic;
   private leaders!: TopicLayout;
   private readonly inFlight = new Set<number>();
-  private readonly answered = new Bell();
+  private readonly answered = new Condition();
   private readonly arrived = new Map<number, Answer>();
   private failure: Error | undefined;
   private round = 0;
@@ -63,7 +63,7 @@ export class ClusterFetcher extends Cluster implements Fetcher {
         .catch((error: unknown) => (this.failure ??= error as Error))
         .finally(() => {
           this.inFlight.delete(node);
-          this.answered.ring();
+          this.answered.notifyAll();
         });
     }
   }

@@ -1,5 +1,5 @@
 // A member of a consumer group, in Kafka's classic group protocol with eager rebalances.
-import { Bell, waitFor } from "../../../waiting.js";
+import { Condition, waitFor } from "../../../waiting.js";
 import type { Committed } from "../../log.js";
 import { CLOSE_TIMEOUT_MILLIS, RetryingConnection, TOPIC_GRACE_MILLIS } from "../connection.js";
 import { HEARTBEAT_MILLIS, type Member, type MemberHost, TOPIC_CHECK_MILLIS } from "../driver.js";
@@ -114,7 +114,7 @@ export class ClusterMember implements Member {
   /** Sends heartbeats until the partitions have been revoked or lost. */
   private async sendHeartbeats(stop: AbortSignal): Promise<void> {
     const { membership } = this;
-    const revoked = new Bell();
+    const revoked = new Condition();
     let revoking: Promise<void> | undefined;
     for (let beat = 1; membership.hasAssignment; beat++) {
       await revoked.wait(stop, HEARTBEAT_MILLIS);
@@ -130,7 +130,7 @@ export class ClusterMember implements Member {
           (beat % (TOPIC_CHECK_MILLIS / HEARTBEAT_MILLIS) === 0 && (await this.hasNewPartitions(cluster)))
         );
       });
-      if (shouldRebalance) revoking ??= membership.revoke().then(revoked.ring.bind(revoked));
+      if (shouldRebalance) revoking ??= membership.revoke().then(revoked.notifyAll.bind(revoked));
     }
   }
 

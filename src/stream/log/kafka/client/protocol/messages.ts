@@ -1,5 +1,5 @@
 // The requests that avrolve sends, as https://kafka.apache.org/protocol describes them, for Kafka 1.1 and later.
-import { NO_TOPIC_ID } from "../../../rules.js";
+import { NO_TOPIC_ID } from "../../../checks.js";
 import {
   always,
   array,
