@@ -125,22 +125,25 @@ describe("a small tree", () => {
     expect(await page.getByLabel("Version", { exact: true }).inputValue()).toBe("2");
   });
 
-  test.each([
-    ["protocol=Order&reader=99&writer=1", "Order has no version 99 in this report"],
-    ["protocol=Order&reader=1&writer=%", "Order has no version % in this report"],
-    ["protocol=Order&reader=1", "needs both a reader and a writer"],
-    ["protocol=Order&version=6", "Order has no version 6 in this report"],
-    ["protocol=Order&view=fields&version=", "Order has no version  in this report"],
-    ["protocol=Order&view=fields&version=4", "v4 is invalid"],
-    ["protocol=Order&view=graph", "no view named graph"],
-    ["protocol=Single&reader=-20&writer=-20", "Single has only one version"],
-    ["protocol=Invoice&reader=2&writer=1", "no protocol named Invoice"],
-    ["view=fields", "names no protocol"],
-  ])("says what it lacks at #%s, and shows nothing in its place", async (hash, text) => {
-    await open(url, hash);
-    expect(await page.locator("main").innerText()).toContain(text);
-    expect(await page.locator(".verdict, .timeline, .members, .cards").count()).toBe(0);
-    expect(address()).toBe(hash);
+  test("says what a link names that it lacks, and shows nothing in its place", async () => {
+    await open(url);
+    for (const [hash, text] of [
+      ["protocol=Order&reader=99&writer=1", "Order has no version 99 in this report"],
+      ["protocol=Order&reader=1&writer=%", "Order has no version % in this report"],
+      ["protocol=Order&reader=1", "needs both a reader and a writer"],
+      ["protocol=Order&version=6", "Order has no version 6 in this report"],
+      ["protocol=Order&view=fields&version=", "Order has no version  in this report"],
+      ["protocol=Order&view=fields&version=4", "v4 is invalid"],
+      ["protocol=Order&view=graph", "no view named graph"],
+      ["protocol=Single&reader=-20&writer=-20", "Single has only one version"],
+      ["protocol=Invoice&reader=2&writer=1", "no protocol named Invoice"],
+      ["view=fields", "names no protocol"],
+    ]) {
+      await page.goto(`${url}#${hash}`);
+      await page.getByRole("alert").filter({ hasText: text }).waitFor();
+      expect(await page.locator(".verdict, .timeline, .members, .cards").count()).toBe(0);
+      expect(address()).toBe(hash);
+    }
   });
 
   test("says which versions its advice counts as in use", async () => {
@@ -265,7 +268,7 @@ describe("the reference", () => {
   });
 
   test("says that a version lacks the field of a link, and leads to those that have it", async () => {
-    await open(url, `${FIELDS}&version=3&type=shop.Order&field=note`);
+    await open(url, "protocol=Order&version=3&type=shop.Order&field=note");
     expect(await page.getByRole("alert").innerText()).toContain("v3 has no field named note in shop.Order");
     await follow("Search all versions");
     expect(await page.locator(".matches").innerText()).toMatch(/Order\.note[^]*v1, v2 and v4/);
@@ -294,6 +297,12 @@ describe("the reference", () => {
     await open(url, FIELDS);
     expect((await printed(page)).text).toMatch(/v4[^]*The order's key[^]*minorUnits[^]*PAID[^]*Written by avrolve/);
   });
+});
+
+test("says that a pair is too old for the map", async () => {
+  const versions = Array.from({ length: 151 }, (_, at) => [versionFile("Order", at + 1), order({})]);
+  await open(reportOf(Object.fromEntries(versions)), "protocol=Order&reader=151&writer=1");
+  expect(await page.getByRole("alert").innerText()).toContain("only the latest 150 versions, and v1 is older");
 });
 
 test("schemas that are edited in place have their versions from git, and the page names the commit", async () => {

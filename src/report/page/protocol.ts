@@ -79,11 +79,11 @@ function fieldsView({ name, versions, current }: PageProtocol, valid: readonly V
   const history = historyOf(valid);
   const picker = versionPicker("version", versions, askedNumber("version") ?? current);
   picker.ariaLabel = "Version";
-  const content = h("div");
+  const [step, content] = [h("span", { class: "links" }), h("div")];
   function show(): void {
     const version = Number(picker.value);
     // The address always names the version, so a copied link shows the same one in a later report.
-    keepAddress({ ...currentAddress(), version });
+    keepAddress({ ...currentAddress(), view: "fields", version });
     const types = valid.find((one) => one.version === version);
     const reference = types && referenceView(types, { protocol: name, view: "fields", version });
     reference?.showHistory(history);
@@ -91,7 +91,6 @@ function fieldsView({ name, versions, current }: PageProtocol, valid: readonly V
     content.replaceChildren(reference?.element ?? failure(`v${version} is invalid, so it has no fields to show.`));
     step.replaceChildren(toTimeline);
   }
-  const step = h("span", { class: "links" });
   picker.addEventListener("change", show);
   show();
   return [h("div", { class: "controls" }, h("label", {}, "Version ", picker), step), content];
@@ -101,7 +100,7 @@ function fieldsView({ name, versions, current }: PageProtocol, valid: readonly V
 export function protocolView(protocol: PageProtocol, types: () => readonly VersionTypes[]): Child[] {
   const { name } = protocol;
   const problem = problemWithAddress(protocol);
-  const isFields = parameter("view") === "fields";
+  const isFields = ["view", "type", "field", "search"].some((key) => parameter(key) !== undefined);
   const tabs = h(
     "nav",
     { class: "tabs", "aria-label": "Views of the protocol" },

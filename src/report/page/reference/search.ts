@@ -60,7 +60,7 @@ function matchRow({ source, trail, shown: { version, type, member }, names }: Ma
     others.length > 0 && h("span", { class: "muted" }, `also named ${others.join(", ")}`),
     version !== source.address.version && badge("removed", `not in v${source.address.version}`),
     h("span", { class: "muted since" }, source.name && `${source.name} `, versionsIn(source.history, trail)),
-    doc && h("span", { class: "muted excerpt" }, doc),
+    doc && h("span", { class: "muted excerpt" }, doc.split("\n")[0]),
   );
   return h("li", {}, anchor);
 }
