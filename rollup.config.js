@@ -52,7 +52,9 @@ const typeScript = () => [ownRuntime, esbuild({ target: "es2022", sourceMap: fal
 /** Takes dependencies into the bundle, and writes their licences to a file. */
 function withDependencies(licences, resolving) {
   const allow = { test: ({ licenseText }) => Boolean(licenseText), failOnViolation: true, failOnUnlicensed: true };
-  return [nodeResolve(resolving), commonjs(), license({ thirdParty: { output: licences, allow } })];
+  // As in Node, the default export of a CommonJS module is its `module.exports`.
+  const asInNode = { defaultIsModuleExports: true };
+  return [nodeResolve(resolving), commonjs(asInNode), license({ thirdParty: { output: licences, allow } })];
 }
 
 /** The entry points share chunks, so that each class and each cache exists once in a module format. */
