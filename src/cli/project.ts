@@ -47,7 +47,7 @@ export function treeFrom(argv: TreeArguments, options: Pick<LoadOptions, "displa
   return requireProtocols(loadTree({ ...projectFrom(argv), ...options }));
 }
 
-interface Edit {
+export interface Edit {
   /** The tree as it was before the command. */
   readonly tree: Tree;
   readonly transaction: Transaction;
@@ -56,11 +56,13 @@ interface Edit {
 }
 
 /** Runs a command that changes files. Either all that `plan` puts into the transaction is written, or none of it. */
-export function editTree<T>(argv: TreeArguments, plan: (edit: Edit) => T): T {
+export function editTree<T>(argv: TreeArguments, plan: (edit: Edit) => T, { mayBeEmpty = false } = {}): T {
   const project = projectFrom(argv);
   return Transaction.run(dirname(project.configFile), (transaction) => {
     const reload = (): Tree => loadTree({ ...project, source: transaction });
-    return plan({ tree: requireProtocols(loadTree(project)), transaction, reload });
+    const tree = loadTree(project);
+    // The lock may name protocols whose folders are all gone, which `unlock` is there to mend.
+    return plan({ tree: mayBeEmpty && tree.lock?.size ? tree : requireProtocols(tree), transaction, reload });
   });
 }
 

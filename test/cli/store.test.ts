@@ -162,3 +162,15 @@ test("a source that holds a deleted store's writes is taken only once they are d
   expect(run(...hybrid, "--discard-old-writes").status).toBe(0);
   expect(await far.extents("avrolve.users.rt")).toBeUndefined();
 });
+
+test("a schema that changes what stored values mean needs --accept-changes", () => {
+  const at = (type) => userWith({ name: "at", type });
+  const { run } = project({
+    "User.avsc": at("long"),
+    "Next.avsc": at({ type: "long", logicalType: "timestamp-micros" }),
+  });
+  run(...CREATE);
+  const update = ["store", "update", "users", "--schema", "Next.avsc"];
+  expect(run(...update)).toMatchObject({ status: 1, stderr: expect.stringContaining("--accept-changes") });
+  expect(run(...update, "--accept-changes").stdout).toContain("Added value schema 2.");
+});

@@ -180,6 +180,14 @@ describe("going back", () => {
     app.run(...app.check()[0].fix.split("avrolve ")[1].split(" "));
     expect(app.check()).toEqual([]);
   });
+
+  test("unlock forgets the tree's only protocol too", () => {
+    const app = tree(history("A", FIRST));
+    app.lockAll();
+    rmSync(app.path("protocols/A"), { recursive: true });
+    expect(app.run("unlock", "A", "1")).toMatchObject({ status: 0, stderr: "" });
+    expect(app.read("avrolve.lock")).not.toContain("A/v1");
+  });
 });
 
 describe("looking", () => {

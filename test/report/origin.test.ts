@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { describe, expect, test } from "@jest/globals";
+import { reportDisplay } from "../../src/report/html/origin.js";
 import { pageData } from "../../src/report/html/page-data.js";
 import { checkTree } from "../../src/tree/check/check.js";
 import { loadTree } from "../../src/tree/load/load.js";
@@ -10,7 +11,7 @@ import { repository, workingTree } from "../tree/gate/repository.js";
 import { order, ORDERS, versionFile } from "./orders.js";
 
 function dataIn(cwd, overrides = {}) {
-  const tree = withGitHistory(loadTree({ cwd, overrides }), undefined);
+  const tree = withGitHistory(loadTree({ cwd, overrides, display: reportDisplay({ cwd, overrides }) }), undefined);
   return pageData(tree, checkTree(tree), "1.2.3");
 }
 

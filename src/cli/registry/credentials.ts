@@ -16,7 +16,7 @@ async function readPassword(): Promise<string> {
   const bytes = await buffer(process.stdin);
   let password: string;
   try {
-    password = decodeText(bytes, "standard input").replace(/^\ufeff+|[\r\n]+$/g, "");
+    password = decodeText(bytes, "standard input").replace(/[\r\n]+$/, "");
   } catch {
     throw new UsageError("The password is not UTF-8 text.");
   }

@@ -80,7 +80,10 @@ export const storeUpdateCommand = declareCommand({
   name: "update",
   summary: "Change a store's settings, or add a value schema",
   positionals: { name: storeArgument },
-  options: settingOptions,
+  options: {
+    ...settingOptions,
+    "accept-changes": { summary: "Add a schema even if it changes what stored values mean", needs: "schema" },
+  },
   examples: [
     ["avrolve store update users --schema User.avsc", "Add a schema, if it passes against the earlier ones"],
     ["avrolve store update users --no-verify-counts", "Only warn of a push that arrives short"],

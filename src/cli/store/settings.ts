@@ -27,7 +27,8 @@ import type { ArgumentsOf } from "../usage/command.js";
 import type { storeCreateCommand, storeUpdateCommand } from "./commands.js";
 import { settingsLine } from "./wording.js";
 
-type ChangeArguments = ArgumentsOf<typeof storeUpdateCommand>;
+type UpdateArguments = ArgumentsOf<typeof storeUpdateCommand>;
+type ChangeArguments = Omit<UpdateArguments, "acceptChanges">;
 
 const ADVICE: Readonly<Record<string, string>> = {
   hybrid: "Leave out --rewind",
@@ -120,12 +121,12 @@ export async function runCreate(argv: ArgumentsOf<typeof storeCreateCommand>): P
   await withLog(argv.log, create, { create: true });
 }
 
-export async function runUpdate(argv: ChangeArguments): Promise<void> {
+export async function runUpdate(argv: UpdateArguments): Promise<void> {
   const changes = await changesFrom(argv);
   if (Object.values(changes).every((change) => change === undefined)) {
     throw new UsageError("Name what to change. See avrolve store update --help.");
   }
-  const options = adminOptionsFrom(argv);
+  const options = { ...adminOptionsFrom(argv), acceptChanges: argv.acceptChanges };
   await withLog(argv.log, async (log) => {
     const { name } = argv;
     const before = (await readStore(log, name)).valueSchemas.length;

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isBinaryFile } from "../../data/container/header.js";
 import { openContainer } from "../../data/container/read.js";
-import { type ImportFile, readImportFile, textOf } from "../../data/import/file.js";
+import { type ImportFile, readImportFile } from "../../data/import/file.js";
 import { type Imported, importSchema } from "../../data/import/index.js";
 import { refuseSourced } from "../../data/import/place.js";
 import { CHANGING_SHARED } from "../../data/import/shared-twins.js";
@@ -17,6 +17,7 @@ import { listed } from "../../schema/suggest.js";
 import { checkTree, errorsAmong } from "../../tree/check/check.js";
 import type { Waiver } from "../../tree/config/types.js";
 import { disk, ifPresent } from "../../tree/files/disk.js";
+import { decodeText } from "../../tree/files/text.js";
 import { Transaction } from "../../tree/files/transaction.js";
 import { loadTree } from "../../tree/load/load.js";
 import { findingOf } from "../../tree/load/schema-files.js";
@@ -55,7 +56,7 @@ async function readPipe(file: string | undefined): Promise<ImportFile> {
     if (size > MAX_PIPED_BYTES) throw new UsageError(`${name} passes the limit of ${MAX_PIPED_BYTES} bytes.`);
     chunks.push(chunk);
   }
-  return { path, text: textOf(Buffer.concat(chunks), name), isContainer: false };
+  return { path, text: decodeText(Buffer.concat(chunks), name), isContainer: false };
 }
 
 async function readImportSource(file: string | undefined): Promise<ImportSource> {

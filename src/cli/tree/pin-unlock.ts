@@ -8,7 +8,7 @@ import { type GeneratedBuild, generatedBuild } from "../../tree/release/build.js
 import { unlock } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { print, tell } from "../print.js";
-import { editProject } from "../project.js";
+import { type Edit, editProject, editTree, refuseForeign } from "../project.js";
 import type { ArgumentsOf } from "../usage/command.js";
 import { versionFrom } from "../values.js";
 import type { pinCommand, unlockCommand } from "./commands.js";
@@ -85,13 +85,15 @@ function versionsToUnlock(tree: Tree, { protocol, version: from }: UnlockArgumen
 }
 
 export function runUnlock(argv: UnlockArguments): void {
-  const lines = editProject(argv, ({ tree, transaction, reload }) => {
+  const plan = ({ tree, transaction, reload }: Edit): string[] => {
+    refuseForeign(tree);
     const versions = versionsToUnlock(tree, argv);
     unlock(transaction, tree, argv.protocol, versions[0]!);
     const after = reload();
     const current = after.protocols.find(({ name }) => name === argv.protocol)?.current;
     const writes = current === undefined ? "" : ` Code writes v${current}.`;
     return [`Unlocked ${argv.protocol} ${describeVersions(versions)}.${writes}`, regenerate(transaction, after)];
-  });
+  };
+  const lines = editTree(argv, plan, { mayBeEmpty: true });
   print(...lines, "If the release was merged, `avrolve check --base` refuses this; roll back with `avrolve pin`.");
 }

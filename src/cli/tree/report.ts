@@ -3,14 +3,17 @@ import { readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import manifest from "../../../package.json" with { type: "json" };
 import { isReport, reportDocument } from "../../report/html/document.js";
+import { reportDisplay } from "../../report/html/origin.js";
 import { pageData } from "../../report/html/page-data.js";
 import { checkTree } from "../../tree/check/check.js";
-import { disk, ifPresent } from "../../tree/files/disk.js";
+import { disk, ifPresent, pathFrom } from "../../tree/files/disk.js";
 import { Transaction } from "../../tree/files/transaction.js";
+import { loadTree } from "../../tree/load/load.js";
+import { requireProtocols } from "../../tree/lookup.js";
 import { withGitHistory } from "../../tree/sources/committed.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { print } from "../print.js";
-import { treeFrom } from "../project.js";
+import { projectFrom } from "../project.js";
 import type { ArgumentsOf } from "../usage/command.js";
 import type { reportCommand } from "./commands.js";
 
@@ -35,7 +38,11 @@ export function runReport(argv: ArgumentsOf<typeof reportCommand>): void {
     throw new UsageError(`${file} exists and is not a report. Name another file, or replace it with --force.`);
   }
 
-  const tree = withGitHistory(treeFrom(argv), argv.base);
+  const project = projectFrom(argv);
+  const loaded = loadTree({ ...project, display: reportDisplay(project) });
+  // An error about a missing tree is for the terminal, so it names the folder as the user did.
+  requireProtocols({ ...loaded, display: (path) => pathFrom(project.cwd, path) });
+  const tree = withGitHistory(loaded, argv.base);
   const data = pageData(tree, checkTree(tree), manifest.version);
   const html = reportDocument(data, { script: readAsset("report-page.js"), style: readAsset("report-page.css") });
   Transaction.run(dirname(tree.configFile), (transaction) => {

@@ -31,5 +31,3 @@ export async function readImportFile(file: string): Promise<ImportFile> {
   if (header) return { path, text: header.schemaText, isContainer: true };
   return { path, text: decodeText(disk.read(path)!, file), isContainer: false };
 }
-
-export { decodeText as textOf };

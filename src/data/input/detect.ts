@@ -1,4 +1,5 @@
 // Detects an input's framing from its first bytes.
+import { binaryFormatOf } from "../../schema/binary-formats.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { toHex } from "../../wire/hex.js";
 import { isContainer } from "../container/header.js";
@@ -16,9 +17,6 @@ const LOOKALIKES: readonly (readonly [start: RegExp, advice: string])[] = [
   [/^(\xef\xbb\xbf)?\s*[[{]\s*["{[]/, "It looks like JSON, which `avrolve encode` reads."],
   [/^(0x)?[\da-f\s]+$/i, "It looks like hex: pass --hex."],
   [/^[\w+/=\s-]+$/, "It looks like base64: pass --base64."],
-  // eslint-disable-next-line no-control-regex -- a magic number
-  [/^\x1f\x8b/, "It is compressed: pipe it through `gzip -dc`."],
-  [/^PAR1/, "It is a Parquet file."],
 ];
 
 export class UnknownFraming extends UsageError {}
@@ -44,6 +42,8 @@ export async function peek(source: ByteSource): Promise<{ head: Buffer; whole: B
 function lookalike(head: Buffer): string | undefined {
   const start = head.toString("latin1", 0, 64);
   if (start.length < 8) return undefined;
+  const format = binaryFormatOf(head);
+  if (format) return `It is ${format.name}. ${format.advice}`;
   return LOOKALIKES.find(([pattern]) => pattern.test(start))?.[1];
 }
 

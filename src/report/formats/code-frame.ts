@@ -52,7 +52,7 @@ export function sourceLines({ readFile }: FormatContext): (finding: Finding) => 
     let lines = files.get(file);
     if (lines === undefined) {
       const text = readFile(file);
-      lines = text === undefined ? [] : text.replace(/^\ufeff+/, "").split(/\r\n?|\n/);
+      lines = text === undefined ? [] : text.split(/\r\n?|\n/);
       files.set(file, lines);
     }
     return lines;

@@ -1,10 +1,10 @@
 // Tells where a report's input came from, in terms that hold on every machine: a commit, and paths within the project.
-import { dirname, resolve } from "node:path";
-import { amend, type Finding } from "../../compat/finding.js";
+import { dirname } from "node:path";
 import { isWithin, pathFrom } from "../../tree/files/disk.js";
 import { CommitSource } from "../../tree/gate/commit-source.js";
 import { comparable } from "../../tree/gate/findings.js";
 import { type Git, gitAround } from "../../tree/gate/git.js";
+import { type LoadOptions, locateTree } from "../../tree/load/load.js";
 import type { Tree } from "../../tree/model.js";
 import { SCHEMA_EXTENSIONS } from "../../tree/sources/selection.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -52,43 +52,13 @@ export function commitOf(tree: Tree): PageCommit | undefined {
   }
 }
 
-/** Gives a path from the config's folder. A folder of schemas that lies outside of that goes by its own name. */
-function projectPath(tree: Tree, path: string): string {
-  const home = dirname(tree.configFile);
-  if (tree.configJson && isWithin(home, path)) return pathFrom(home, path);
-  return pathFrom(dirname(rootsOf(tree).find((root) => isWithin(root, path)) ?? path), path);
-}
-
-/** Gives a function that replaces the keys of `rewrites` wherever they are a whole path or the start of one. */
-function pathRewriter(rewrites: ReadonlyMap<string, string>): (text: string) => string {
-  const changed = [...rewrites.keys()].filter((shown) => shown !== rewrites.get(shown) && /[^./]/.test(shown));
-  if (changed.length === 0) return (text) => text;
-  // A bare name such as `v2` or `Order.avsc` is also a word in messages, so it counts as a path only before a slash.
-  const patternOf = (shown: string): string =>
-    shown.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") + (shown.includes("/") ? "(?![\\w-])" : "(?=/)");
-  const longestFirst = changed.sort((a, b) => b.length - a.length);
-  const pattern = new RegExp(`(?<![\\w./-])(?:${longestFirst.map(patternOf).join("|")})`, "g");
-  return (text) => text.replace(pattern, (shown) => rewrites.get(shown)!);
-}
-
-/** Findings name files from the folder in which the command ran. This names them from the project's folder instead. */
-export function withProjectPaths(tree: Tree, findings: readonly Finding[]): Finding[] {
-  const { configFile, lockFile, outFolder, protocols, display } = tree;
-  const files = schemaFilesOf(tree);
-  const folders = protocols.flatMap(({ folder, versions }) => [folder, ...versions.map((one) => one.folder)]);
-  const paths = [configFile, lockFile, outFolder, ...rootsOf(tree), ...folders, ...files, ...files.map(dirname)];
-  const rewrites = new Map([...new Set(paths)].map((path) => [display(path), projectPath(tree, path)]));
-  const rewrite = pathRewriter(rewrites);
-  // Where the command ran within the tree, a stray file's name starts with none of the known paths.
-  const workingFolder = paths.find((path) => display(path) === ".");
-  const rewriteFile = (file: string): string =>
-    workingFolder ? projectPath(tree, resolve(workingFolder, file)) : (rewrites.get(file) ?? rewrite(file));
-  return findings.map((finding) => {
-    const { message, file, fix } = finding;
-    return amend(finding, {
-      message: rewrite(message),
-      ...(file && { file: rewriteFile(file) }),
-      ...(fix && { fix: rewrite(fix) }),
-    });
-  });
+/**
+ * Gives the `display` with which to load a report's tree. It names files from the config's folder, and not from where the
+ * command runs. A tree that lies outside the project goes by its folder's own name.
+ */
+export function reportDisplay(options: LoadOptions): Tree["display"] {
+  const { configFile, configJson, protocolsFolder } = locateTree(options);
+  const home = dirname(configFile);
+  const isOutside = !configJson || !isWithin(home, protocolsFolder);
+  return (path) => pathFrom(isOutside && isWithin(protocolsFolder, path) ? dirname(protocolsFolder) : home, path);
 }

@@ -17,7 +17,7 @@ import { passes, tally, verdictLine, worstFirst } from "../summary.js";
 import { visible } from "../terminal.js";
 import { pageChange, pageFinding } from "./items.js";
 import { matrixOf } from "./matrix.js";
-import { commitOf, withProjectPaths } from "./origin.js";
+import { commitOf } from "./origin.js";
 import { versionTypes } from "./reference.js";
 
 /**
@@ -106,7 +106,7 @@ function pageProtocol(protocol: Protocol, findings: readonly Finding[]): PagePro
 export function pageData(tree: Tree, findings: readonly Finding[], toolVersion: string): PageData {
   const { protocols } = tree;
   const names = new Set<string | undefined>(protocols.map(({ name }) => name));
-  const sorted = worstFirst(withProjectPaths(tree, findings));
+  const sorted = worstFirst(findings);
   const byProtocol = groupBy(sorted, ({ protocol }) => (names.has(protocol) ? protocol : undefined));
   return {
     toolVersion,

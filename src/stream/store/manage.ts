@@ -156,7 +156,7 @@ function meaningChanged(storeName: string, altered: readonly string[]): StreamEr
   const problem = `The schema would change what the stored values of ${storeName} mean. Nothing was changed.`;
   const advice =
     "Keep the type, and add a field with a new name for the new meaning. If the change is meant, or no record has " +
-    "such a value, set the option acceptChanges.";
+    "such a value, pass --accept-changes (acceptChanges in code).";
   return new StreamError(
     "INCOMPATIBLE_SCHEMA",
     [problem, ...altered.map((change) => `  ${change}`), advice].join("\n"),
