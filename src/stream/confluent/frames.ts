@@ -10,7 +10,7 @@ import { findSchema } from "../../registry/client/find.js";
 import { cacheKeyOf, idOf } from "../../registry/client/frame.js";
 import { headerName } from "../../registry/client/headers.js";
 import { type OwnSchema, ownSchema } from "../../registry/client/own-schema.js";
-import { refuseRules, type RuleOptions } from "../../registry/client/rules.js";
+import { refuseReadRules, type RuleOptions } from "../../registry/client/rules.js";
 import { subjectOf, type SubjectOptions } from "../../registry/client/subject.js";
 import { describeType } from "../../schema/describe.js";
 import { isNamed, type Schema } from "../../schema/model.js";
@@ -194,12 +194,14 @@ export class FrameReader {
 
   private async compile(id: number | string): Promise<Decoder> {
     const { client, ignoreRules, values } = this.options;
-    const { schema, ruleSet } = await findSchema(client, id, this.subject);
+    const writer = await findSchema(client, id, this.subject);
+    const { schema } = writer;
     this.isRightRegistry = true;
-    if (!ignoreRules) refuseRules("READ", `Schema ${id} of ${client.url}`, ruleSet);
     const targets = new Map<string | undefined, Target>();
     for (const [type, { resolved }] of this.own) targets.set(type, await resolved());
     if (targets.size === 0) targets.set(undefined, targetOf(schema, values));
+    const readers = Array.from(targets.values(), (target) => target.schema);
+    if (!ignoreRules) await refuseReadRules(client, writer, readers, this.subject);
     this.decodesToViews = [...targets.values()].some(({ options }) => options.copyBytes === false);
     const [only, name] = [targets.get(undefined), `schema ${id}`];
     return {

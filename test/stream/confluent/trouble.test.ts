@@ -5,6 +5,7 @@ import { describe, expect, test } from "@jest/globals";
 import { RegistryClient } from "../../../src/registry/client/index.js";
 import { openConsumer, openWriter } from "../../../src/stream/index.js";
 import { startRegistry } from "../../registry/support.js";
+import { proxyTo } from "../../registry/sync/proxy.js";
 import { follow, text, until } from "../log/contract.js";
 import { altered, newLog, rawMessages } from "../topic.js";
 import { foreign, OldOrder, Order, order, useRegistry, voucher } from "./support.js";
@@ -183,4 +184,20 @@ test("a dead letter is an event, and one that is too large names its place and t
   const { error } = await registry.read(log, { deadLetterTopic: "dead", onEvent: (event) => events.push(event) });
   expect(events).toEqual([{ type: "deadLetter", topic: "orders", partition: 0, offset: 0, code: "UNREADABLE_RECORD" }]);
   expect(error.message).toMatch(/offset 1.*too large for dead, so raise that topic's max.message.bytes/);
+});
+
+test("a consumer stops before a message that a migration rule would change, unless it ignores rules", async () => {
+  const log = await newLog("orders");
+  await registry.write(log, [order(1)]);
+  await registry.write(log, [voucher(2)], { protocol: Order });
+  const ruleSet = { migrationRules: [{ name: "move", kind: "TRANSFORM", type: "JSONATA", mode: "UPGRADE" }] };
+  const withRules = (one) => (one.version === 2 && one.schema ? { ...one, ruleSet } : one);
+  const { url } = await proxyTo(registry, async (_, forward) => {
+    const [status, body] = await forward();
+    return [status, Array.isArray(body) ? body.map(withRules) : withRules(body)];
+  });
+  const error = { message: expect.stringContaining('has the rule "move"') };
+  expect(await registry.read(log, { registry: url, protocol: Order })).toMatchObject({ ids: [], error });
+  const ignoring = await registry.read(log, { registry: url, protocol: Order, ignoreRules: true });
+  expect(ignoring).toMatchObject({ ids: [1, 2], error: undefined });
 });
