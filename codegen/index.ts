@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { PairChecker } from "../src/compat/pair.js";
+import { PairChecker } from "../src/compat/pair/checker.js";
 import { buildOf, unreadBy } from "../src/compat/value-type.js";
 import type { VersionedSchema } from "../src/schema/versions.js";
 import { requireConverterModules } from "../src/tree/config/converter-imports.js";

@@ -3,8 +3,7 @@
 import { definitionUnder } from "../src/codec/options.js";
 import { block, lines, quote } from "../src/codec/print/code.js";
 import { isNamed, type NamedSchema, type Schema } from "../src/schema/model.js";
-import type { Branches } from "../src/values/branches.js";
-import type { FieldForm, Form } from "../src/values/form.js";
+import type { Branches, FieldForm, Form } from "../src/values/form.js";
 import { plainFormOf } from "../src/values/logical.js";
 import { QUOTED_REALS } from "../src/values/scalars.js";
 import type { ValueOptions } from "../src/wire/codec.js";

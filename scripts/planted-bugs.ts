@@ -118,7 +118,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     "Number.isSafeInteger(plain)",
     "Number.isInteger(plain)",
   ],
-  "a plain scalar never has a tag": ["src/values/branches.ts", "found?.branch === branch", "true"],
+  "a plain scalar never has a tag": ["src/values/form.ts", "found?.branch === branch", "true"],
   "a plain map's schema takes a record's keys": [
     "src/values/json-schema.ts",
     'branch.form.kind === "map" ?',

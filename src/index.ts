@@ -1,4 +1,4 @@
-export { checkCompatibility, type Compatibility } from "./compat/pair.js";
+export { checkCompatibility, type Compatibility } from "./compat/pair/checker.js";
 export type { Finding } from "./compat/finding.js";
 export { type Codec, type CodecOptions, compileCodec } from "./codec/compile.js";
 export { SchemaError } from "./schema/error.js";

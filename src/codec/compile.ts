@@ -82,7 +82,7 @@ export function schemaOf(source: SchemaSource, role: string): Schema {
 }
 
 /** The schemas that a codec is compiled for, with their options and the name that errors use. */
-export interface Target extends CodecContext {
+export interface CodecTarget extends CodecContext {
   /** The schema of the values. */
   readonly schema: Schema;
   /** The schema that values are written in. It differs only for a protocol whose values have a later version's type. */
@@ -94,7 +94,7 @@ export function targetOf(
   given: ValueOptions,
   extraOptions = ["writer"],
   role = "reader",
-): Target {
+): CodecTarget {
   // Check the options first: an unsupported one, such as references, may be why the schema does not parse.
   const options = checkedOptions(given, ...extraOptions);
   const written = schemaOf(source, role);
@@ -103,11 +103,14 @@ export function targetOf(
   return { schema, written, name: describeType(schema), options: { ...inherited, ...options } };
 }
 
-export function compileRead({ schema, options }: Pick<Target, "schema" | "options">, writer: Schema): Read<unknown> {
+export function compileRead(
+  { schema, options }: Pick<CodecTarget, "schema" | "options">,
+  writer: Schema,
+): Read<unknown> {
   return availableEngine().read(schema, [{ version: 0, schema: writer }], options);
 }
 
-export function compileWrite({ schema, written, options }: Target): Write {
+export function compileWrite({ schema, written, options }: CodecTarget): Write {
   return availableEngine().write(schema, written, options);
 }
 

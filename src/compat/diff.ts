@@ -1,4 +1,4 @@
-import { sourceFields } from "../codec/counterparts.js";
+import { sourceFields } from "../codec/cross-version.js";
 import { describeType } from "../schema/describe.js";
 import type { Location } from "../schema/error.js";
 import { excerpt, type Json, member } from "../schema/json.js";
@@ -15,8 +15,6 @@ import {
 import { resolve } from "../schema/plan.js";
 import { attributeChanges, showDifference } from "./attribute-changes.js";
 import { PairSet } from "./pair/pair-set.js";
-import { replacedBranches } from "./pair/renames.js";
-import { sameDefault } from "./pair/same-default.js";
 import {
   branchesOf,
   branchName,
@@ -28,8 +26,10 @@ import {
   type Slot,
   symbolNode,
   useOf,
-} from "./place.js";
-import { byLocation } from "./wording.js";
+} from "./pair/place.js";
+import { replacedBranches } from "./pair/renames.js";
+import { sameDefault } from "./pair/same-default.js";
+import { byLocation } from "./pair/wording.js";
 
 export type ChangeKind =
   | `field-${"added" | "removed" | "renamed" | "order"}`

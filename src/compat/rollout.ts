@@ -1,5 +1,5 @@
 import { nameOf, type VersionedSchema, versionRanges } from "../schema/versions.js";
-import { PairChecker } from "./pair.js";
+import { PairChecker } from "./pair/checker.js";
 import type { Build } from "./value-type.js";
 
 /** What is known about the code that is deployed, and about how its readers learn of a version. */

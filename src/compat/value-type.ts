@@ -1,11 +1,11 @@
 // Chooses the version whose type generated code has. Code that must read a version before anyone writes it needs a type
 // that holds that version's values, and the current version's type may not.
-import { sourceFields } from "../codec/counterparts.js";
+import { sourceFields } from "../codec/cross-version.js";
 import type { Field, RecordSchema, Schema } from "../schema/model.js";
 import { type Plan, type RecordPlan, resolve } from "../schema/plan.js";
 import { nameOf, type VersionedSchema } from "../schema/versions.js";
-import type { PairChecker } from "./pair.js";
-import { findingOf, isBreak } from "./wording.js";
+import type { PairChecker } from "./pair/checker.js";
+import { findingOf, isBreak } from "./pair/wording.js";
 
 /** The versions that generated code is built on. */
 export interface Build {

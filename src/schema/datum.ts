@@ -20,7 +20,7 @@ let writer: Writer | undefined;
 
 export function encodeDatum(datum: Datum): Uint8Array {
   writer ??= new Writer();
-  return copyOf(writer.head(write(writer, 0, datum)));
+  return copyOf(writer.view(write(writer, 0, datum)));
 }
 
 function write(w: Writer, from: number, datum: Datum): number {

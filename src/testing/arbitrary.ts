@@ -8,7 +8,7 @@ import type { ValueOptions } from "../wire/codec.js";
 import { DecodeError, EncodeError } from "../wire/errors.js";
 import type { Protocol } from "../wire/protocol.js";
 import { datumArbitrary } from "./datum-arbitrary.js";
-import { valueOfDatum } from "./value.js";
+import { valueOfDatum } from "./expected-value.js";
 
 export interface ArbitraryOptions extends ValueOptions {
   /** Roughly how many parts a value may hold beyond those that its type requires. Default 200. */

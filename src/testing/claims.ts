@@ -5,8 +5,8 @@ import type { Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { toHex } from "../wire/hex.js";
 import { areOtherBranches, describeDifference, differenceOf, show } from "./difference.js";
+import { asWritten, NoValueError, valueOfDatum } from "./expected-value.js";
 import { type Refusal, resolveDatum } from "./oracle.js";
-import { asWritten, NoValueError, valueOfDatum } from "./value.js";
 
 export type Problem = string | undefined;
 

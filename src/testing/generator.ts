@@ -1,5 +1,5 @@
 import type { Random } from "fast-check";
-import { SmallestValues } from "../compat/sample.js";
+import { SmallestValues } from "../compat/smallest-values.js";
 import { compoundDatum, type Datum, type ScalarDatum, scalarDatum } from "../schema/datum.js";
 import { measure } from "../schema/measure.js";
 import {

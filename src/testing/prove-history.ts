@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { refuseStaleCode } from "../codec/compile.js";
 import { UNCHANGED } from "../codec/converters.js";
 import { amend } from "../compat/finding.js";
-import { checkHistory } from "../compat/history.js";
+import { checkHistory } from "../compat/history/check.js";
 import { type Level, LEVELS } from "../compat/level.js";
 import { requireWholeNumber } from "../data/container/limits.js";
 import { meaningDigest } from "../schema/meaning.js";

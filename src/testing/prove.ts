@@ -2,18 +2,18 @@
 import { compileCodec } from "../codec/compile.js";
 import type { Finding } from "../compat/finding.js";
 import { LEVELS } from "../compat/level.js";
-import { PairChecker } from "../compat/pair.js";
+import { PairChecker } from "../compat/pair/checker.js";
 import { witnessDatumOf } from "../compat/pair/witness.js";
-import { isBreak } from "../compat/wording.js";
+import { isBreak } from "../compat/pair/wording.js";
 import type { Datum } from "../schema/datum.js";
 import type { Schema } from "../schema/model.js";
 import type { VersionedSchema } from "../schema/versions.js";
 import { toHex } from "../wire/hex.js";
 import { expectedOf, losesNothing, type Problem, readsAs, roundTrips, type Sample, sampleOf } from "./claims.js";
 import { coveringDatums, shrinkFailure } from "./datum-arbitrary.js";
+import { valueOfDatum } from "./expected-value.js";
 import type { Counterexample, Proof } from "./proof.js";
 import { compileVersion, type ProofSubject, type VersionCodec } from "./subject.js";
-import { valueOfDatum } from "./value.js";
 
 export interface RunSettings {
   /** The number of random values for each version. */

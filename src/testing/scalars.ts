@@ -4,7 +4,7 @@ import type { Scalar, ScalarDatum } from "../schema/datum.js";
 import { definitionOf } from "../schema/logical-type.js";
 import type { FixedSchema, PrimitiveSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
-import { bytesOf, MAX_DATE_MILLIS, signedOf } from "./value.js";
+import { bytesOf, MAX_DATE_MILLIS, signedOf } from "./expected-value.js";
 
 export interface Domain<T = Scalar> {
   /** A `portable` value can be read under any promotion and any option: bytes are UTF-8, and a long fits a Date. */

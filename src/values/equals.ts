@@ -1,7 +1,15 @@
-import { remembered } from "../codec/walk/records.js";
+import { memoize } from "../codec/memoize.js";
 import { mismatch, within, withinKey } from "../wire/fault.js";
-import { type Branches, inBranch } from "./branches.js";
-import { checkedRecord, entriesOf, fieldIn, type Form, type MapForm, type RecordForm } from "./form.js";
+import {
+  type Branches,
+  checkedRecord,
+  entriesOf,
+  fieldIn,
+  type Form,
+  inBranch,
+  type MapForm,
+  type RecordForm,
+} from "./form.js";
 
 /**
  * Compares two values, or throws a Fault on a wrong one. `depthLeft` is how many more recursive records may be entered.
@@ -74,7 +82,7 @@ function ofUnion(branches: Branches, comparers: readonly Equals[]): Equals {
 }
 
 export function comparer(root: Form): Equals {
-  const comparerOf = remembered((form: Form): Equals => {
+  const comparerOf = memoize((form: Form): Equals => {
     switch (form.kind) {
       case "null":
       case "boolean":

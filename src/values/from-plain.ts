@@ -3,8 +3,8 @@
 import { linkConversion } from "../codec/calls.js";
 import { mappingFor, ownMappingFor } from "../codec/converters.js";
 import { MAX_FREE_DEFAULT_SIZE } from "../codec/defaults.js";
+import { memoize } from "../codec/memoize.js";
 import { conversionOf } from "../codec/options.js";
-import { remembered } from "../codec/walk/records.js";
 import type { Datum } from "../schema/datum.js";
 import { listed } from "../schema/suggest.js";
 import type { ValueOptions } from "../wire/codec.js";
@@ -13,8 +13,18 @@ import { unlessFault } from "../wire/fault.js";
 import { isWellFormed } from "../wire/native.js";
 import { DEFAULT_MAX_DEPTH } from "../wire/reader.js";
 import { type Fields, isObject, setKey } from "../wire/values.js";
-import { type Branch, type Branches, takesKey } from "./branches.js";
-import type { ArrayForm, FieldForm, Form, MapForm, RecordForm, ScalarForm, UnionForm } from "./form.js";
+import {
+  type ArrayForm,
+  type Branch,
+  type Branches,
+  type FieldForm,
+  type Form,
+  type MapForm,
+  type RecordForm,
+  type ScalarForm,
+  takesKey,
+  type UnionForm,
+} from "./form.js";
 import { suggestion } from "./scalars.js";
 import { Validation } from "./validation.js";
 
@@ -231,7 +241,7 @@ export interface Validated {
 
 /** Returns a function that never throws. The value that it returns is valid only if the validation has no issues. */
 export function validator(root: Form, options: ValueOptions): (plain: unknown) => Validated {
-  const readerOf = remembered((form: Form): FromPlain => {
+  const readerOf = memoize((form: Form): FromPlain => {
     const mapping = form.schema && ownMappingFor(form.schema, options);
     return mapping ? thenConverted(build(form), mapping) : build(form);
   });

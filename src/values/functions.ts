@@ -1,8 +1,8 @@
 // The functions of avrolve/values. Each prepares a schema on its first call with it, and caches the result.
 import { type SchemaSource, targetOf } from "../codec/compile.js";
 import { mappingFor } from "../codec/converters.js";
+import { memoize } from "../codec/memoize.js";
 import type { ShapeOption } from "../codec/options.js";
-import { remembered } from "../codec/walk/records.js";
 import type { Schema } from "../schema/model.js";
 import { encodeError, type ValueOptions } from "../wire/codec.js";
 import { EncodeError } from "../wire/errors.js";
@@ -14,7 +14,7 @@ import type { Form, JsonSchema } from "./form.js";
 import { validator } from "./from-plain.js";
 import { type Dialect, DIALECTS, jsonSchemaOf } from "./json-schema.js";
 import { plainFormOf } from "./logical.js";
-import { prepared } from "./prepared.js";
+import { cachedBySchema } from "./schema-cache.js";
 import { plainWriters } from "./to-plain.js";
 import { type Issue, ValidationError } from "./validation.js";
 
@@ -68,7 +68,7 @@ function prepareSchema(source: SchemaSource, given: ValueOptions, extraOptions: 
   };
 }
 
-const toPlainOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
+const toPlainOf = /* @__PURE__ */ cachedBySchema((source, given: ValueOptions) => {
   const { name, form, toAvro, maxDepth } = prepareSchema(source, given);
   const write = plainWriters()(form);
   return (value: unknown) => {
@@ -93,7 +93,7 @@ export function toPlain(source: SchemaSource, value: unknown, options?: ValueOpt
   return toPlainOf(source, options)(value);
 }
 
-const fromPlainOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
+const fromPlainOf = /* @__PURE__ */ cachedBySchema((source, given: ValueOptions) => {
   const { name, form, options } = prepareSchema(source, given);
   const validate = validator(form, options);
   return (plain: unknown) => {
@@ -114,9 +114,9 @@ export function fromPlain(source: SchemaSource, plain: unknown, options?: ValueO
   return fromPlainOf(source, options)(plain);
 }
 
-const jsonSchemasOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
+const jsonSchemasOf = /* @__PURE__ */ cachedBySchema((source, given: ValueOptions) => {
   const { form, options } = prepareSchema(source, given);
-  const textOf = remembered((dialect: Dialect) => JSON.stringify(jsonSchemaOf(form, options, dialect)));
+  const textOf = memoize((dialect: Dialect) => JSON.stringify(jsonSchemaOf(form, options, dialect)));
   // Callers change what they are given, so each gets a copy.
   return (dialect: Dialect) => JSON.parse(textOf(dialect)) as JsonSchema;
 });
@@ -148,7 +148,7 @@ function plainOutcome(write: (value: unknown) => unknown, value: unknown): Outco
   }
 }
 
-const standardSchemaOf = /* @__PURE__ */ prepared(
+const standardSchemaOf = /* @__PURE__ */ cachedBySchema(
   (source, { output = "value", ...given }: ValueOptions & OutputOption<unknown>): StandardSchema<unknown, unknown> => {
     if (output !== "value" && output !== "plain")
       throw new TypeError(`The option output is "value" or "plain", not ${describe(output)}.`);
@@ -201,7 +201,7 @@ export function standardSchema(
   return standardSchemaOf(source, options);
 }
 
-const equalsOf = /* @__PURE__ */ prepared((source, given: ValueOptions) => {
+const equalsOf = /* @__PURE__ */ cachedBySchema((source, given: ValueOptions) => {
   const { name, form, toAvro, maxDepth } = prepareSchema(source, given);
   const compare = comparer(form);
   return (one: unknown, other: unknown) => {

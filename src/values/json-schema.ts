@@ -3,8 +3,16 @@ import { docsOf } from "../schema/docs.js";
 import { type Field, isNamed, type NamedSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { unlessFault } from "../wire/fault.js";
-import { type Branch, type Branches, takesKey } from "./branches.js";
-import type { FieldForm, Form, JsonSchema, RecordForm, ScalarForm } from "./form.js";
+import {
+  type Branch,
+  type Branches,
+  type FieldForm,
+  type Form,
+  type JsonSchema,
+  type RecordForm,
+  type ScalarForm,
+  takesKey,
+} from "./form.js";
 import { defaultDepth } from "./from-plain.js";
 import { plainWriters } from "./to-plain.js";
 

@@ -7,8 +7,7 @@ import { isWellFormed } from "../wire/native.js";
 import { toBuffer } from "../wire/scalars.js";
 import { isBytes } from "../wire/values.js";
 import { base64Pattern, fromBase64, toBase64 } from "./base64.js";
-import { shortFloat } from "./branches.js";
-import type { Form, FromToken, Leaf, ScalarForm } from "./form.js";
+import { type Form, type FromToken, type Leaf, type ScalarForm, shortFloat } from "./form.js";
 import { integerPattern, type Range } from "./patterns.js";
 
 const NEEDS_ESCAPES = /[^ !#-[\]-\ud7ff]/;
@@ -56,7 +55,7 @@ export function stringForm(expected: string, parts: StringParts): ScalarForm {
 /**
  * Parses a whole number exactly, in any notation: 1000, 1000.0 or 1e3. A short one gives a number, a long one a bigint.
  */
-export function wholeNumber(text: string): number | bigint | undefined {
+export function parseInteger(text: string): number | bigint | undefined {
   const near = Number(text);
   if (text.length < 16 && near !== 0 && Number.isSafeInteger(near)) return near;
   if (!(Math.abs(near) < 2 ** 64)) return undefined;
@@ -93,7 +92,7 @@ export function intForm(expected: string, range: Range): IntegerForm {
     toPlain,
     print: (value) => `${toPlain(value)}`,
     fromPlain,
-    fromNumber: (text) => fromInteger(wholeNumber(text)),
+    fromNumber: (text) => fromInteger(parseInteger(text)),
     jsonSchema: () => ({ type: "integer", minimum, maximum }),
     advise: adviseOnQuotes,
   };
@@ -127,7 +126,7 @@ function longForm(
         : Number.isSafeInteger(plain)
           ? fromInteger(plain as number)
           : undefined,
-    fromNumber: (text) => fromInteger(wholeNumber(text)),
+    fromNumber: (text) => fromInteger(parseInteger(text)),
     fromQuotedLong,
     jsonSchema: () => ({
       anyOf: [

@@ -1,8 +1,17 @@
-import { remembered } from "../codec/walk/records.js";
+import { memoize } from "../codec/memoize.js";
 import { mismatch, reject, within, withinKey } from "../wire/fault.js";
 import { setKey } from "../wire/values.js";
-import { type Branch, type Branches, inBranch } from "./branches.js";
-import { checkedRecord, entriesOf, fieldIn, type Form, type MapForm, type RecordForm } from "./form.js";
+import {
+  type Branch,
+  type Branches,
+  checkedRecord,
+  entriesOf,
+  fieldIn,
+  type Form,
+  inBranch,
+  type MapForm,
+  type RecordForm,
+} from "./form.js";
 
 /** Makes a plain value, or throws a Fault. `depthLeft` is how many more recursive records may be entered. */
 export type ToPlain = (value: unknown, depthLeft: number) => unknown;
@@ -83,7 +92,7 @@ function ofUnion(branches: Branches, writers: readonly ToPlain[]): ToPlain {
 
 /** Returns a function that builds and caches the `ToPlain` of each form of one schema. */
 export function plainWriters(): (form: Form) => ToPlain {
-  const writerOf = remembered((form: Form): ToPlain => {
+  const writerOf = memoize((form: Form): ToPlain => {
     switch (form.kind) {
       case "null":
         return (value) => (value === null ? value : reject("null", value));

@@ -1,5 +1,5 @@
 import type { Converters } from "./converters.js";
-import { DecodeError, type Details, EncodeError } from "./errors.js";
+import { DecodeError, type ErrorDetails, EncodeError } from "./errors.js";
 import { type DecodeCode, describe, type EncodeCode, Fault, kindAndSize, within } from "./fault.js";
 import { copyOf } from "./native.js";
 import { DEFAULT_MAX_DEPTH, Reader } from "./reader.js";
@@ -121,7 +121,7 @@ export function decodeError(
   return new DecodeError(name, pathOf(fault), offset, problem, fault.code as DecodeCode, detailsOf(fault));
 }
 
-export function detailsOf({ option, cause }: Fault): Details {
+export function detailsOf({ option, cause }: Fault): ErrorDetails {
   return cause === undefined ? { option } : { option, cause };
 }
 
@@ -227,7 +227,7 @@ function encodeToScratch(write: Write, context: CodecContext, value: unknown, ve
   try {
     w.version = version;
     w.depthLeft = context.options.maxDepth ?? DEFAULT_MAX_DEPTH;
-    return w.head(write(w, 0, value));
+    return w.view(write(w, 0, value));
   } catch (error) {
     throw encodeError(context.name, error);
   } finally {

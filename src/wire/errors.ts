@@ -5,7 +5,7 @@ export function atPath(path: string): string {
   return path && ` at ${path.length > 200 ? `${path.slice(0, 100)}…${path.slice(-100)}` : path}`;
 }
 
-export interface Details {
+export interface ErrorDetails {
   readonly option?: Remedy | undefined;
   readonly cause?: unknown;
 }
@@ -19,14 +19,14 @@ export abstract class DataError extends Error {
   /** The message without the advice on `option`. @internal */
   declare readonly problem: string;
 
-  constructor(problem: string, details: Details = {}) {
+  constructor(problem: string, details: ErrorDetails = {}) {
     super(withAdvice(problem, details.option), details);
     Object.defineProperty(this, "problem", { value: problem });
     if (details.option !== undefined) this.option = details.option;
   }
 }
 
-export interface EncodeDetails extends Details {
+export interface EncodeDetails extends ErrorDetails {
   /** Why the value was refused. Default "INVALID_VALUE". */
   readonly code?: EncodeCode;
   readonly value?: unknown;
@@ -73,7 +73,14 @@ export class DecodeError extends DataError {
   /** The byte offset of the problem, counted from the start of the input, including any header. */
   readonly offset: number;
 
-  constructor(subject: string, path: string, offset: number, problem: string, code: DecodeCode, details?: Details) {
+  constructor(
+    subject: string,
+    path: string,
+    offset: number,
+    problem: string,
+    code: DecodeCode,
+    details?: ErrorDetails,
+  ) {
     super(`Cannot decode ${subject}${atPath(path)}, byte ${offset}: ${problem}`, details);
     this.code = code;
     this.path = path;

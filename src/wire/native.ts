@@ -49,7 +49,7 @@ export function copyOf(bytes: Uint8Array): Uint8Array {
 }
 
 /** Concatenates bytes into memory of their own. Buffer.concat would take a short result from Node's shared pool. */
-export function joined(parts: readonly Uint8Array[]): Uint8Array {
+export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
   const size = parts.reduce((sum, part) => sum + part.length, 0);
   const whole = nodeBuffer ? nodeBuffer.allocUnsafeSlow(size) : new Uint8Array(size);
   let end = 0;

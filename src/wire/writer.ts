@@ -48,7 +48,7 @@ export class Writer {
   }
 
   /** Returns a view of the first `size` bytes. */
-  head(size: number): Uint8Array {
+  view(size: number): Uint8Array {
     return size <= MAX_CACHED_VIEW ? (this.views[size] ??= this.out.subarray(0, size)) : this.out.subarray(0, size);
   }
 

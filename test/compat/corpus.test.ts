@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "@jest/globals";
-import { checkHistory } from "../../src/compat/history.js";
-import { PairChecker } from "../../src/compat/pair.js";
+import { checkHistory } from "../../src/compat/history/check.js";
+import { PairChecker } from "../../src/compat/pair/checker.js";
 import { checkCompatibility, parseSchema } from "../../src/index.js";
 import {
   describeCorpus,

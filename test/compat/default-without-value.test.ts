@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
 import { checkedOptions } from "../../src/codec/options.js";
 import { ComparisonPruner } from "../../src/compat/history/pruner.js";
-import { PairChecker } from "../../src/compat/pair.js";
+import { PairChecker } from "../../src/compat/pair/checker.js";
 import { checkCompatibility } from "../../src/index.js";
 import { arrayOf, mapOf, parse, record, withDefault } from "../support/schemas.js";
 import { crate, historyOf, logical, summary } from "./support.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "@jest/globals";
-import { lintsSince } from "../../src/compat/linter.js";
+import { lintsSince } from "../../src/compat/rules/linter.js";
 import { checkCompatibility, compileCodec, parseSchema } from "../../src/index.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { schemaText } from "../../src/schema/print.js";

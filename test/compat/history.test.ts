@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { checkHistory } from "../../src/compat/history.js";
+import { checkHistory } from "../../src/compat/history/check.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 import { crate, field, historyOf, logical, summary, textAt, versionsOf } from "./support.js";
 

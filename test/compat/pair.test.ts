@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { PairChecker } from "../../src/compat/pair.js";
+import { PairChecker } from "../../src/compat/pair/checker.js";
 import { checkCompatibility } from "../../src/index.js";
 import { arrayOf, enumOf, fixedOf, mapOf, parse, record, withDefault } from "../support/schemas.js";
 import { crate, field, findingsOf, logical, summary } from "./support.js";

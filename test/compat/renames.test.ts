@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { checkCompatibility } from "../../src/compat/pair.js";
+import { checkCompatibility } from "../../src/compat/pair/checker.js";
 import { pairRecords } from "../../src/compat/pair/record-pair.js";
 import { parseSchema } from "../../src/schema/parse.js";
 import { enumOf, fixedOf, parse, record } from "../support/schemas.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { COMPAT_RULES } from "../../src/compat/rules.js";
+import { COMPAT_RULES } from "../../src/compat/rules/table.js";
 import { enumOf, fixedOf, record, withDefault } from "../support/schemas.js";
 import { crate, decimal, field, historyOf, logical, textAt } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { expect } from "@jest/globals";
 import { compileCodec } from "../../src/codec/compile.js";
-import { checkHistory } from "../../src/compat/history.js";
+import { checkHistory } from "../../src/compat/history/check.js";
 import { checkCompatibility, parseSchema } from "../../src/index.js";
 import { fromHex, parse, record, thrownBy } from "../support/schemas.js";
 

@@ -1,7 +1,7 @@
 // Whatever is done to the input, the result is a value or the documented error.
 import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
-import { checkCompatibility } from "../../src/compat/pair.js";
+import { checkCompatibility } from "../../src/compat/pair/checker.js";
 import { canonicalForm } from "../../src/schema/fingerprint.js";
 import { parseIdl } from "../../src/schema/idl/parse.js";
 import { TypeLibrary } from "../../src/schema/library.js";

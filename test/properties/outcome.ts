@@ -1,6 +1,6 @@
 import { inspect } from "node:util";
+import { NoValueError, valueOfDatum } from "../../src/testing/expected-value.js";
 import { resolveDatum } from "../../src/testing/oracle.js";
-import { NoValueError, valueOfDatum } from "../../src/testing/value.js";
 
 export const REFUSED = Symbol("refused");
 

@@ -2,7 +2,7 @@
 import avsc from "avsc";
 import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
-import { checkCompatibility } from "../../src/compat/pair.js";
+import { checkCompatibility } from "../../src/compat/pair/checker.js";
 import { canonicalForm } from "../../src/schema/fingerprint.js";
 import { childrenOf } from "../../src/schema/model.js";
 import { shortNameOf } from "../../src/schema/names.js";

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import fc from "fast-check";
-import { checkCompatibility } from "../../src/compat/pair.js";
-import { RULE_TABLE } from "../../src/compat/rules.js";
+import { checkCompatibility } from "../../src/compat/pair/checker.js";
+import { RULE_TABLE } from "../../src/compat/rules/table.js";
 import { LOGICAL_TYPE_NAMES } from "../../src/schema/logical-type.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { childrenOf, namedTypesOf, PRIMITIVE_TYPES } from "../../src/schema/model.js";

@@ -4,7 +4,7 @@ import { generateFiles } from "../../codegen/files.js";
 import { withValueType } from "../../codegen/index.js";
 import { codecWith, compileCodec } from "../../src/codec/compile.js";
 import { PRINTING_ENGINE, WALKING_ENGINE } from "../../src/codec/engine.js";
-import { PairChecker } from "../../src/compat/pair.js";
+import { PairChecker } from "../../src/compat/pair/checker.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { resolveDatum } from "../../src/testing/oracle.js";
 import { freezeObstacles, rolloutOf } from "../../src/tree/release/build.js";

@@ -2,8 +2,8 @@
 import fc from "fast-check";
 import { compileCodec } from "../../src/codec/compile.js";
 import { diffSchemas } from "../../src/compat/diff.js";
-import { checkHistory, checkLatest } from "../../src/compat/history.js";
-import { checkCompatibility } from "../../src/compat/pair.js";
+import { checkHistory, checkLatest } from "../../src/compat/history/check.js";
+import { checkCompatibility } from "../../src/compat/pair/checker.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { namedTypesOf } from "../../src/schema/model.js";
 import { resolve } from "../../src/schema/plan.js";

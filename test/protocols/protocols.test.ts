@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { describe, expect, test } from "@jest/globals";
-import { checkHistory } from "../../src/compat/history.js";
+import { checkHistory } from "../../src/compat/history/check.js";
 import { encodeDatum } from "../../src/schema/datum.js";
 import { fieldNamed } from "../../src/schema/match.js";
 import { namedTypesOf } from "../../src/schema/model.js";

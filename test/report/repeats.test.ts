@@ -1,5 +1,5 @@
 import { describe, expect, test } from "@jest/globals";
-import { checkHistory } from "../../src/compat/history.js";
+import { checkHistory } from "../../src/compat/history/check.js";
 import { RULES } from "../../src/tree/check/rules.js";
 import { field, versionsOf } from "../compat/support.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";

@@ -1,12 +1,12 @@
 // What every entry of the table must hold to, so that a new one is tested by being added.
 import { describe, expect, test } from "@jest/globals";
-import { SmallestValues } from "../../src/compat/sample.js";
+import { SmallestValues } from "../../src/compat/smallest-values.js";
 import { fromJson, toJson } from "../../src/data/index.js";
 import { compileCodec } from "../../src/index.js";
 import { encodeDatum } from "../../src/schema/datum.js";
 import { definitionOf, LOGICAL_TYPE_NAMES } from "../../src/schema/logical-type.js";
 import { coveringDatums } from "../../src/testing/datum-arbitrary.js";
-import { valueOfDatum } from "../../src/testing/value.js";
+import { valueOfDatum } from "../../src/testing/expected-value.js";
 import { fixedOf, parse, toHex } from "../support/schemas.js";
 
 const UNDERLYING = [

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { rmSync, symlinkSync } from "node:fs";
 import { afterEach, describe, expect, jest, test } from "@jest/globals";
 import { buildSync } from "esbuild";
-import { PairChecker } from "../../src/compat/pair.js";
+import { PairChecker } from "../../src/compat/pair/checker.js";
 import { proveHistory } from "../../src/testing/index.js";
 import { generated, load, source } from "../support/generated.js";
 import { project, ROOT } from "../support/project.js";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { checkHistory } from "../../src/compat/history.js";
+import { checkHistory } from "../../src/compat/history/check.js";
 import { pageData } from "../../src/report/html/page-data.js";
 import { checkTree } from "../../src/tree/check/check.js";
 import { rolloutAdvice } from "../../src/tree/gate/arrivals.js";

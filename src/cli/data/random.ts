@@ -1,10 +1,10 @@
 // The `random` command.
-import { SmallestValues } from "../../compat/sample.js";
+import { SmallestValues } from "../../compat/smallest-values.js";
 import { Sampler } from "../../data/input/sampler.js";
 import { compileJson } from "../../data/json/codec.js";
 import { loadOptional } from "../../optional.js";
 import type { Schema } from "../../schema/model.js";
-import { valueOfDatum } from "../../testing/value.js";
+import { valueOfDatum } from "../../testing/expected-value.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Failure } from "../failure.js";
 import { tell } from "../print.js";

@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Change, diffSchemas } from "../../compat/diff.js";
-import { PairChecker } from "../../compat/pair.js";
+import { PairChecker } from "../../compat/pair/checker.js";
 import { count, safeJson } from "../../report/terminal.js";
 import { errorsAmong } from "../../tree/check/check.js";
 import { disk, ifPresent, pathFrom, type Source } from "../../tree/files/disk.js";

@@ -10,7 +10,7 @@ import {
   roundTripBranches,
   sourceFields,
   targetBranches,
-} from "../counterparts.js";
+} from "../cross-version.js";
 import { typesWithDefaults } from "../defaults.js";
 import { expectedTargetType, NO_FIELD, NO_VALUE, ONLY_DEFAULT, REMOVED_FIELD } from "../messages.js";
 import { describeShape, printUnwrapped, shapeOf } from "../unions.js";

@@ -4,9 +4,9 @@ import type { ValueOptions } from "../../wire/codec.js";
 import { type Fields, spelling } from "../../wire/values.js";
 import { linkConversion } from "../calls.js";
 import { requireSmall, scalarDefault } from "../defaults.js";
+import { memoize } from "../memoize.js";
 import { conversionOf } from "../options.js";
 import { shapeOf, wrapperOf } from "../unions.js";
-import { remembered } from "./records.js";
 
 /** Makes a fresh default, or throws a Fault where the options give it no value. */
 export type MakeDefault = () => unknown;
@@ -36,7 +36,7 @@ export function defaultMakers(options: ValueOptions, isForComparing = false): (d
     }
   };
 
-  const makerOf = remembered((datum: Datum): MakeDefault => {
+  const makerOf = memoize((datum: Datum): MakeDefault => {
     if (datum.kind === "compound") {
       let make: MakeDefault | undefined;
       return () => (make ??= compound(datum))();

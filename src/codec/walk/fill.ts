@@ -2,10 +2,10 @@ import type { RecordSchema, Schema, UnionSchema } from "../../schema/model.js";
 import type { Fill, ValueOptions } from "../../wire/codec.js";
 import { type GivenField, givenField, isMap, isObject, valueIn } from "../../wire/values.js";
 import { typesWithDefaults } from "../defaults.js";
+import { memoize } from "../memoize.js";
 import { isConverted } from "../options.js";
 import { shapeOf, unwrapped, wrapperOf } from "../unions.js";
 import { blankOf, defaultMakers, type MakeDefault } from "./defaults.js";
-import { remembered } from "./records.js";
 
 const unchanged: Fill = (value) => value;
 
@@ -57,7 +57,7 @@ export function walkingFiller(root: Schema, options: ValueOptions): Fill {
   const needed = typesWithDefaults(root);
   const makerOf = defaultMakers(options);
   const fillerOf = (schema: Schema): Fill => (needed.has(schema) ? functionOf(schema) : unchanged);
-  const functionOf = remembered((schema: Schema): Fill => {
+  const functionOf = memoize((schema: Schema): Fill => {
     if (isConverted(schema, options)) return unchanged;
     switch (schema.type) {
       case "record":

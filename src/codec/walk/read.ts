@@ -11,12 +11,12 @@ import { enterReading } from "../../wire/reader.js";
 import { readSymbol } from "../../wire/scalars.js";
 import { type Fields, setKey } from "../../wire/values.js";
 import { MAX_FREE_DEFAULT_SIZE } from "../defaults.js";
+import { memoize } from "../memoize.js";
 import { describeFailPlan, EMPTY_UNION, NO_DEFAULT } from "../messages.js";
 import { shapeOf, wrapperOf } from "../unions.js";
 import { Weights } from "../weight.js";
 import { blankOf, defaultMakers } from "./defaults.js";
 import { scalarReader } from "./read-scalar.js";
-import { remembered } from "./records.js";
 
 /** Reads a union's index, and then that branch. */
 function unionReader(branches: readonly Read<unknown>[]): Read<unknown> {
@@ -162,7 +162,7 @@ export function walkingReader(
     return { steps: [...present, ...absent.map(absentStep)], blank: blankOf(plan.reader), zeroWidthItems };
   };
 
-  const readerOf = remembered((plan: Plan): Read<unknown> => {
+  const readerOf = memoize((plan: Plan): Read<unknown> => {
     switch (plan.kind) {
       case "scalar":
         return scalarReader(plan, options);
@@ -202,7 +202,7 @@ function collectionSkipper(itemSize: number, skipItem: Read<unknown>): Read<unkn
 function skippers(): (field: Field) => FieldStep {
   const stepOf = ({ name, type }: Field): FieldStep => ({ name, read: skipperOf(type), isStored: false });
 
-  const skipperOf = remembered((schema: Schema): Read<unknown> => {
+  const skipperOf = memoize((schema: Schema): Read<unknown> => {
     const { minSize } = measure(schema);
     if (minSize === 0) return (r, p) => (r.pos = p);
     switch (schema.type) {

@@ -8,12 +8,12 @@ import { changedMap, mismatch, refuse, reject, within, withinKey } from "../../w
 import { writeFixed, writeSymbol } from "../../wire/scalars.js";
 import { type GivenField, givenField, isDefault, isMap, isObject, valueIn } from "../../wire/values.js";
 import { enterWriting, type Writer } from "../../wire/writer.js";
-import { corresponds, fallbackBranches, roundTripBranches, sourceFields, targetBranches } from "../counterparts.js";
+import { corresponds, fallbackBranches, roundTripBranches, sourceFields, targetBranches } from "../cross-version.js";
+import { memoize } from "../memoize.js";
 import { expectedTargetType, NO_FIELD, NO_VALUE, ONLY_DEFAULT, REMOVED_FIELD } from "../messages.js";
 import { describeShape, shapeOf, unwrapped } from "../unions.js";
 import { defaultMakers, type MakeDefault } from "./defaults.js";
 import { walkingFiller } from "./fill.js";
-import { remembered } from "./records.js";
 import { scalarWriter } from "./write-scalar.js";
 
 /** Writes the count of a collection, all of whose items go in one block. */
@@ -140,7 +140,7 @@ function recordWriter({ name, recursive }: RecordSchema, build: () => FieldStep[
 
 export function walkingWriter(root: Schema, current: Schema, options: ValueOptions): Write {
   const [makerOf, comparedMakerOf] = [defaultMakers(options), defaultMakers(options, true)];
-  const writersOf = remembered((schema: Schema) => remembered((target: Schema) => build(schema, target)));
+  const writersOf = memoize((schema: Schema) => memoize((target: Schema) => build(schema, target)));
   const writerOf = (schema: Schema, target: Schema): Write => writersOf(schema)(target);
 
   const stepOf = (field: Field, write: Write): FieldStep => ({

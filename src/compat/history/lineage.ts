@@ -2,9 +2,9 @@ import { idOf } from "../../schema/identity.js";
 import { type EnumSchema, namedTypesOf, type RecordSchema, type Schema } from "../../schema/model.js";
 import { nameOf, type VersionedSchema } from "../../schema/versions.js";
 import type { Finding } from "../finding.js";
-import { partsOf } from "../parts.js";
-import { RULE_TABLE } from "../rules.js";
-import { findingAt } from "../wording.js";
+import { findingAt } from "../pair/wording.js";
+import { partsOf } from "../rules/parts.js";
+import { RULE_TABLE } from "../rules/table.js";
 
 interface TypeHistory {
   readonly latest: RecordSchema | EnumSchema;

@@ -1,10 +1,10 @@
 import { idOf, sameMeaning } from "../../schema/identity.js";
 import { childrenOf, type Field, namedTypesOf, type Schema } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { whyDefaultUnusable } from "../default-values.js";
 import { PairSet } from "../pair/pair-set.js";
 import { pairRecords } from "../pair/record-pair.js";
 import { sameDefault } from "../pair/same-default.js";
+import { whyDefaultUnusable } from "../rules/default-values.js";
 
 function sameNames(a: Pick<Field, "name" | "aliases">, b: Pick<Field, "name" | "aliases">): boolean {
   return a.name === b.name && JSON.stringify(a.aliases) === JSON.stringify(b.aliases);

@@ -5,7 +5,7 @@ import { type Json, member } from "../../schema/json.js";
 import { isNamed } from "../../schema/model.js";
 import type { EnumPlan, FailPlan, ScalarPlan } from "../../schema/plan.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { type Place, type PlaceSide, type Side, useOf } from "../place.js";
+import { type Place, type PlaceSide, type Side, useOf } from "./place.js";
 import type { RecordPair } from "./record-pair.js";
 
 /**
@@ -60,7 +60,7 @@ export interface Violation {
 export interface Issue {
   readonly rule: string;
   readonly place: Place;
-  readonly observation: Violation;
+  readonly violation: Violation;
 }
 
 /** A failure of the plan, with its true cause: a branch that was renamed or retyped is not reported as missing. */
@@ -84,7 +84,7 @@ export interface CheckInputs {
   readonly branch: Readonly<Record<Side, string | undefined>>;
 }
 
-export type Report = (observation: Violation) => void;
+export type Report = (violation: Violation) => void;
 export type Check<On extends keyof CheckInputs> = (subject: CheckInputs[On], place: Place, report: Report) => void;
 export type PairChecks = { readonly [On in keyof CheckInputs]?: Check<On> };
 

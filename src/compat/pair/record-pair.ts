@@ -1,7 +1,7 @@
 import { unsharedMembers } from "../../schema/identity.js";
 import { matchFields } from "../../schema/match.js";
 import type { Field, RecordSchema } from "../../schema/model.js";
-import type { Side } from "../place.js";
+import type { Side } from "./place.js";
 import { renamedFields } from "./renames.js";
 
 /** The fields of two records, matched up, without those that are identical. Each list is in the order of its schema. */

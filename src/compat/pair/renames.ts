@@ -3,7 +3,7 @@
 import { describeType } from "../../schema/describe.js";
 import { promotes } from "../../schema/match.js";
 import { type Field, isNamed, type NamedSchema, type RecordSchema, type Schema } from "../../schema/model.js";
-import { branchesOf } from "../place.js";
+import { branchesOf } from "./place.js";
 import { docKeys, docsDisagree, type Heuristic, pairUp, similarityHeuristics, uniqueAmong } from "./similarity.js";
 
 const valueTypesOf = (schema: Schema): Schema[] => branchesOf(schema).filter(({ type }) => type !== "null");

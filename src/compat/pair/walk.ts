@@ -4,10 +4,10 @@ import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../../sche
 import { type Plan, type RecordPlan, Resolver } from "../../schema/plan.js";
 import { tagsOf } from "../../schema/tags.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { branchesOf, type Place, sideOf, type Slot } from "../place.js";
-import { RULE_TABLE } from "../rules.js";
+import { RULE_TABLE } from "../rules/table.js";
 import type { Check, CheckInputs, Issue, PairChecks } from "./issue.js";
 import type { PairSet } from "./pair-set.js";
+import { branchesOf, type Place, sideOf, type Slot } from "./place.js";
 import { pairRecords } from "./record-pair.js";
 import { replacedBranches } from "./renames.js";
 
@@ -184,8 +184,8 @@ class Walk {
 
   private apply<On extends keyof CheckInputs>(on: On, input: CheckInputs[On], place: Place): void {
     for (const { rule, check } of CHECKS[on]) {
-      check(input, place, (observation) => {
-        this.issues.push({ rule, place, observation });
+      check(input, place, (violation) => {
+        this.issues.push({ rule, place, violation });
         this.markUnclean(place);
       });
     }

@@ -3,9 +3,9 @@ import { type Datum, encodeDatum, scalarDatum } from "../../schema/datum.js";
 import type { EnumSchema, Schema } from "../../schema/model.js";
 import { toHex } from "../../wire/hex.js";
 import type { Finding, Witness } from "../finding.js";
-import type { Place } from "../place.js";
-import { type Sample, SmallestValues } from "../sample.js";
+import { type Sample, SmallestValues } from "../smallest-values.js";
 import type { Issue } from "./issue.js";
+import type { Place } from "./place.js";
 
 /** A larger witness would be of no use to a person. */
 const MAX_WEIGHT = 50_000;
@@ -43,7 +43,7 @@ export interface WitnessDatum {
   readonly datum: Datum | undefined;
 }
 
-function findDatum({ place, observation: { symbol } }: Issue): WitnessDatum {
+function findDatum({ place, violation: { symbol } }: Issue): WitnessDatum {
   const places: Place[] = [];
   for (let at: Place | undefined = place; at; at = at.parent) places.push(at);
   const root = places.at(-1)!;

@@ -10,10 +10,10 @@ import {
   type NamedSchema,
   type Schema,
 } from "../../schema/model.js";
-import { whyDefaultUnusable } from "../default-values.js";
 import { type Check, type Perspective, rolesOf, type Site, typesAt, type Violation } from "../pair/issue.js";
+import { branchName, describeKind, type Place, type Side, symbolNode, useOf } from "../pair/place.js";
 import type { RecordPair } from "../pair/record-pair.js";
-import { branchName, describeKind, type Place, type Side, symbolNode, useOf } from "../place.js";
+import { whyDefaultUnusable } from "./default-values.js";
 
 const EMPTY_VALUES: Readonly<Partial<Record<Schema["type"], string>>> = {
   null: "null",

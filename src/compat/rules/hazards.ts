@@ -6,10 +6,10 @@ import { fieldNamed, matchBranch } from "../../schema/match.js";
 import { type Field, isNamed, type NamedSchema, type Schema } from "../../schema/model.js";
 import { resolve, type ScalarPlan } from "../../schema/plan.js";
 import { type Check, type Perspective, rolesOf, typesAt, usesAt, type Violation } from "../pair/issue.js";
+import { branchName, type Place, symbolNode } from "../pair/place.js";
 import type { RecordPair } from "../pair/record-pair.js";
 import { sameDefault } from "../pair/same-default.js";
 import { docsDisagree } from "../pair/similarity.js";
-import { branchName, type Place, symbolNode } from "../place.js";
 
 function bothTypes({ reader, writer }: ScalarPlan, view: Perspective): string {
   return `${view.slot} is ${describeType(writer)} in ${view.writer} and ${describeType(reader)} in ${view.reader}`;

@@ -8,7 +8,7 @@ import { LOGICAL_TYPE_NAMES, readLogicalType } from "../../schema/logical-type.j
 import { isPrimitive, logicalTypeOf } from "../../schema/model.js";
 import { closest } from "../../schema/suggest.js";
 import type { Wording } from "../pair/issue.js";
-import { flawsOf, type Part } from "../parts.js";
+import { flawsOf, type Part } from "./parts.js";
 
 /**
  * A lint's function. `subject` tells the mistakes of one part apart. With `isShared`, it names a mistake that several

@@ -4,7 +4,7 @@ import { member } from "../../schema/json.js";
 import { matchFields } from "../../schema/match.js";
 import type { EnumSchema, RecordSchema } from "../../schema/model.js";
 import type { Wording } from "../pair/issue.js";
-import { symbolNode } from "../place.js";
+import { symbolNode } from "../pair/place.js";
 
 /** One version's change to a record or an enum. */
 export interface TypeChange {

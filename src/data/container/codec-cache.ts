@@ -1,6 +1,6 @@
 // A data set is many files with one schema. Parsing it takes milliseconds, and V8 takes thousands of records to
 // optimize a new codec, so files share both.
-import { compileRead, compileWrite, type Target } from "../../codec/compile.js";
+import { compileRead, compileWrite, type CodecTarget } from "../../codec/compile.js";
 import { isAnonymous, namedTypesOf, type Schema } from "../../schema/model.js";
 import { parseHeaderSchema } from "../../schema/parse.js";
 import { schemaText } from "../../schema/print.js";
@@ -43,7 +43,7 @@ function optionsKey({ converters = {}, ...settings }: ValueOptions): string {
   return JSON.stringify([settings, numbered]);
 }
 
-export function sharedRead(target: Target, writer: Schema): Read<unknown> {
+export function sharedRead(target: CodecTarget, writer: Schema): Read<unknown> {
   // The text does not show which names were made up, and those match any.
   const madeUp = namedTypesOf(writer).flatMap((type) => (isAnonymous(type) ? [type.name] : []));
   const key = [
@@ -56,7 +56,7 @@ export function sharedRead(target: Target, writer: Schema): Read<unknown> {
   return cached(key, () => compileRead(target, writer));
 }
 
-export function sharedWrite(target: Target): Write {
+export function sharedWrite(target: CodecTarget): Write {
   const texts = [...new Set([target.schema, target.written])].map(sharedText);
   return cached(["write", optionsKey(target.options), ...texts], () => compileWrite(target));
 }

@@ -1,4 +1,4 @@
-import type { Target } from "../../codec/compile.js";
+import type { CodecTarget } from "../../codec/compile.js";
 import { measure } from "../../schema/measure.js";
 import type { Schema } from "../../schema/model.js";
 import { decodeError } from "../../wire/codec.js";
@@ -23,7 +23,7 @@ const MAX_PART_RECORDS = 1024;
 export async function* decodeBlocks(
   input: Input,
   blocks: AsyncIterable<RawBlock>,
-  target: Target,
+  target: CodecTarget,
   writer: Schema,
 ): AsyncGenerator<ContainerBlock<unknown>, void> {
   const read = sharedRead(target, writer);

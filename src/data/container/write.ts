@@ -1,10 +1,10 @@
 import { randomBytes } from "node:crypto";
-import { type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
+import { type SchemaSource, type CodecTarget, targetOf } from "../../codec/compile.js";
 import type { ShapeOption } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
 import { encodeError, type ValueOptions } from "../../wire/codec.js";
 import { describe, kindAndSize } from "../../wire/fault.js";
-import { copyOf, joined } from "../../wire/native.js";
+import { copyOf, concatBytes } from "../../wire/native.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { RunWriter, type WrittenRun } from "../../wire/sequence.js";
 import { isBytes, isMap } from "../../wire/values.js";
@@ -39,7 +39,7 @@ export interface WriteContainerOptions extends EncodeContainerOptions {
 
 /** The options, checked, and with copies of their bytes. */
 interface Settings extends HeaderOptions {
-  readonly target: Target;
+  readonly target: CodecTarget;
   readonly level: number | undefined;
   readonly blockBytes: number;
 }
@@ -77,7 +77,7 @@ function syncOf(marker: Uint8Array): Uint8Array {
 
 /** Each record is encoded before the next is asked for, so a source may use one object again. */
 async function* encodeBlocks(
-  target: Target,
+  target: CodecTarget,
   records: Records<unknown>,
   blockBytes: number,
 ): AsyncGenerator<WrittenRun> {
@@ -160,7 +160,7 @@ export async function* encodeContainer(
   records: Records<unknown>,
   options: EncodeContainerOptions = {},
 ): AsyncIterable<Uint8Array> {
-  for await (const parts of containerParts(records, settingsOf(schema, options))) yield joined(parts);
+  for await (const parts of containerParts(records, settingsOf(schema, options))) yield concatBytes(parts);
 }
 
 /** Writes a protocol's records to a file, or appends them. If it fails, the file is as it was. */

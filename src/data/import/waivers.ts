@@ -1,6 +1,6 @@
 // An imported schema is in use already, so its invalid names and defaults are no new errors. A waiver records that.
 import { dirname } from "node:path";
-import { TOLERATED_RULES } from "../../compat/rules.js";
+import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import { checkTree } from "../../tree/check/check.js";
 import { identityOf } from "../../tree/check/policy.js";
 import { addWaivers, removeWaivers } from "../../tree/config/edit.js";

@@ -1,6 +1,6 @@
 // Makes sample values that are easy to read: short words, small numbers, recent times.
 import { definitionUnder, isVariableDecimal } from "../../codec/options.js";
-import type { SmallestValues } from "../../compat/sample.js";
+import type { SmallestValues } from "../../compat/smallest-values.js";
 import { type Below, define, exampleSeconds } from "../../schema/logical-type.js";
 import { measure } from "../../schema/measure.js";
 import { childrenOf, type FixedSchema, type PrimitiveSchema, type Schema } from "../../schema/model.js";

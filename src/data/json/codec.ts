@@ -3,7 +3,7 @@ import { mappingFor } from "../../codec/converters.js";
 import type { Schema } from "../../schema/model.js";
 import { formOf } from "../../values/form.js";
 import { plainFormOf } from "../../values/logical.js";
-import { prepared } from "../../values/prepared.js";
+import { cachedBySchema } from "../../values/schema-cache.js";
 import { encodeError, type ValueOptions } from "../../wire/codec.js";
 import { convertedAt } from "../../wire/converters.js";
 import { describe, Fault, kindAndSize } from "../../wire/fault.js";
@@ -139,7 +139,7 @@ export function compileJson(
   return { schema, print, text, parse, read };
 }
 
-const cachedJson = /* @__PURE__ */ prepared<JsonOptions, JsonCodec>(compileJson);
+const cachedJson = /* @__PURE__ */ cachedBySchema<JsonOptions, JsonCodec>(compileJson);
 
 /** A value as one line of JSON, from which `fromJson` gives the same value back. Throws an EncodeError. */
 export function toJson<T, Init>(protocol: Protocol<T, Init>, value: NoInfer<T>, options?: JsonOptions): string;

@@ -1,5 +1,5 @@
 import { detailsOf, pathOf } from "../../wire/codec.js";
-import { DataError, type Details } from "../../wire/errors.js";
+import { DataError, type ErrorDetails } from "../../wire/errors.js";
 import type { Fault } from "../../wire/fault.js";
 
 export interface Position {
@@ -32,7 +32,7 @@ export class JsonError extends DataError {
   constructor(
     problem: string,
     { file = "JSON", line, column, path = "", recordLine = line }: JsonPlace,
-    details: Details & { readonly code?: JsonErrorCode; readonly value?: string | undefined } = {},
+    details: ErrorDetails & { readonly code?: JsonErrorCode; readonly value?: string | undefined } = {},
   ) {
     const record = recordLine === line ? "" : ` (in the record that starts on line ${recordLine})`;
     const field =

@@ -1,7 +1,15 @@
 // JSON text that is too long to make at once. A small value can have a vast text, as where it repeats a long name.
 import { constants, transcode } from "node:buffer";
-import { type Branch, type Branches, inBranch } from "../../values/branches.js";
-import { checkedRecord, entriesOf, fieldIn, type Form, type ScalarForm } from "../../values/form.js";
+import {
+  type Branch,
+  type Branches,
+  checkedRecord,
+  entriesOf,
+  fieldIn,
+  type Form,
+  inBranch,
+  type ScalarForm,
+} from "../../values/form.js";
 import { quoted } from "../../values/scalars.js";
 import { Fault, mismatch, within, withinKey } from "../../wire/fault.js";
 import { isBytes } from "../../wire/values.js";

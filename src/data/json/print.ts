@@ -1,11 +1,13 @@
 // Values to JSON text.
-import { remembered } from "../../codec/walk/records.js";
-import { type Branch, type Branches, inBranch } from "../../values/branches.js";
+import { memoize } from "../../codec/memoize.js";
 import {
+  type Branch,
+  type Branches,
   checkedRecord,
   entriesOf,
   fieldIn,
   type Form,
+  inBranch,
   type MapForm,
   type RecordForm,
   type ScalarForm,
@@ -118,7 +120,7 @@ function unionPrinter(branches: Branches, printers: readonly Print[], isPlain: b
 }
 
 export function jsonPrinters(isPlain: boolean): (form: Form) => Print {
-  const printerOf = remembered((form: Form): Print => {
+  const printerOf = memoize((form: Form): Print => {
     switch (form.kind) {
       case "null":
         return (value) => (value === null ? "null" : reject("null", value));

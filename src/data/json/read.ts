@@ -1,19 +1,12 @@
 // JSON text to values.
+import { memoize } from "../../codec/memoize.js";
 import { defaultMakers } from "../../codec/walk/defaults.js";
-import { remembered } from "../../codec/walk/records.js";
 import { Weights } from "../../codec/weight.js";
 import { type Datum, MAX_DATUM_SIZE } from "../../schema/datum.js";
-import {
-  type FieldForm,
-  type Form,
-  type MapForm,
-  type RecordForm,
-  type ScalarForm,
-  unlessFault,
-} from "../../values/form.js";
+import type { FieldForm, Form, MapForm, RecordForm, ScalarForm } from "../../values/form.js";
 import { quoted, suggestion } from "../../values/scalars.js";
 import type { ValueOptions } from "../../wire/codec.js";
-import { describe, Fault, type Remedy, within, withinKey } from "../../wire/fault.js";
+import { describe, Fault, type Remedy, unlessFault, within, withinKey } from "../../wire/fault.js";
 import { defaultMaxWeight } from "../../wire/reader.js";
 import { setKey } from "../../wire/values.js";
 import { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, type Scanner } from "./scanner.js";
@@ -65,7 +58,7 @@ function missingField({ field }: FieldForm, start: number, options: ValueOptions
 /** Gives what an absent field costs. A default's strings are shared, but each use of them is encoded, so they count. */
 function defaultWeigher(options: ValueOptions): Weigh {
   const weights = new Weights(options);
-  const textLength = remembered((datum: Datum): number => {
+  const textLength = memoize((datum: Datum): number => {
     if (datum.kind === "scalar") return datum.schema.type === "string" ? (datum.value as string).length : 0;
     return datum.children.reduce((sum, child, index) => sum + textLength(child) + (datum.keys[index]?.length ?? 0), 0);
   });
@@ -179,7 +172,7 @@ function mapReader(form: MapForm, read: Read): Read {
 
 export function jsonReader(root: Form, isPlain: boolean, options: ReadOptions): Read {
   const weigh = defaultWeigher(options);
-  const readerOf = remembered((form: Form): Read => {
+  const readerOf = memoize((form: Form): Read => {
     switch (form.kind) {
       case "null":
         return (scanner) => {

@@ -1,7 +1,6 @@
 // Finds the branch of a union in JSON text.
-import { type Branch, type Branches, inBranch, takesKey } from "../../values/branches.js";
-import type { ScalarForm, UnionForm } from "../../values/form.js";
-import { LONG_RANGE, suggestion, wholeNumber } from "../../values/scalars.js";
+import { type Branch, type Branches, inBranch, type ScalarForm, takesKey, type UnionForm } from "../../values/form.js";
+import { LONG_RANGE, parseInteger, suggestion } from "../../values/scalars.js";
 import { describe, Fault } from "../../wire/fault.js";
 import { CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE, type Scanner } from "./scanner.js";
 
@@ -13,7 +12,7 @@ export type Read = (scanner: Scanner, depthLeft: number) => unknown;
 
 /** Adds advice where a valid long was refused, which happens only when it is beyond a Date's range. */
 export function adviseOnDate(fault: Fault, { unfit }: ScalarForm, text: string): void {
-  const count = unfit === undefined ? undefined : wholeNumber(text);
+  const count = unfit === undefined ? undefined : parseInteger(text);
   if (count === undefined || count < LONG_RANGE.min || count > LONG_RANGE.max) return;
   fault.message += `. The time ${unfit!}`;
   fault.option = "logicalTypes";

@@ -1,9 +1,9 @@
 // Reads messages that follow one another. Nothing states a message's length, so it ends where its value does.
-import { compileRead, type Target } from "../../codec/compile.js";
+import { compileRead, type CodecTarget } from "../../codec/compile.js";
 import type { Schema } from "../../schema/model.js";
 import { decodeError, type Read } from "../../wire/codec.js";
 import { Fault } from "../../wire/fault.js";
-import { copyOf, joined } from "../../wire/native.js";
+import { copyOf, concatBytes } from "../../wire/native.js";
 import { readRun, type Run } from "../../wire/sequence.js";
 import { type ByteSource, chunksOf, retryLength, thenUndefined } from "../source.js";
 import { type AnyFrame, frameOf, type AnyFraming, hasMarker, HEADER_SIZES } from "./frame.js";
@@ -15,7 +15,7 @@ export const LINE_FEED = 0x0a;
 /** How to read the messages that have one header. */
 export interface Reading {
   readonly writer: Schema;
-  readonly reader: Target;
+  readonly reader: CodecTarget;
   /** What errors call the messages. */
   readonly name: string;
 }
@@ -176,7 +176,7 @@ export class MessageReader {
       if (chunk) pieces.push(copyOf(chunk));
       size += chunk?.length ?? 0;
       if (chunk && size < wanted) continue;
-      let bytes = joined(pieces);
+      let bytes = concatBytes(pieces);
       while (bytes.length > 0) {
         let end = 1;
         if (isLost) {

@@ -1,4 +1,4 @@
-import { compileRead, type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
+import { compileRead, type SchemaSource, type CodecTarget, targetOf } from "../../codec/compile.js";
 import type { ShapeOption } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
 import { decodeError, decodeWith, requireBytes, type ValueOptions } from "../../wire/codec.js";
@@ -50,7 +50,7 @@ export function startAfter(key: number | string): number {
 }
 
 /** Compiles a decoder for the payloads that `writer` wrote. Errors call them `name`. */
-export function payloadDecoder(target: Target, writer: Schema, name: string): Decode {
+export function payloadDecoder(target: CodecTarget, writer: Schema, name: string): Decode {
   const [read, named] = [compileRead(target, writer), { name, options: target.options }];
   if (writer.type === "bytes")
     return (message, start) => decodeWith(read, named, withLength(message.subarray(start)), 0, 0);

@@ -4,7 +4,7 @@ import { confluentFrame, frameOf, HEADER_SIZES, headerOf, registryIdOf } from ".
 import type { Schema } from "../../schema/model.js";
 import { type Encoded, encodeWith } from "../../wire/codec.js";
 import { Fault } from "../../wire/fault.js";
-import { joined } from "../../wire/native.js";
+import { concatBytes } from "../../wire/native.js";
 import { writeBytes } from "../../wire/scalars.js";
 
 export const ID_SIZE = HEADER_SIZES.confluent;
@@ -21,7 +21,7 @@ export function payloadOf({ type }: Schema, avro: Uint8Array): Uint8Array {
 }
 
 export function framer(schema: Schema, prefix: Uint8Array): (avro: Uint8Array) => Encoded {
-  return (avro) => joined([prefix, payloadOf(schema, avro)]) as Encoded;
+  return (avro) => concatBytes([prefix, payloadOf(schema, avro)]) as Encoded;
 }
 
 /** Turns a payload whose schema is plain bytes into Avro binary, by adding its length. */

@@ -1,5 +1,5 @@
 // Resolves the schema that a serializer or a deserializer is created with, and picks out the options for its values.
-import { type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
+import { type SchemaSource, type CodecTarget, targetOf } from "../../codec/compile.js";
 import { checkedOptions } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
 import { parseSchema } from "../../schema/parse.js";
@@ -17,8 +17,8 @@ export type UntypedSchema = string | Schema | (SchemaInput & { readonly versions
 
 export interface OwnSchema {
   /** This is undefined if the schema has references, which must first be fetched from the registry. */
-  readonly target: Target | undefined;
-  readonly resolved: () => Promise<Target>;
+  readonly target: CodecTarget | undefined;
+  readonly resolved: () => Promise<CodecTarget>;
 }
 
 export function ownSchema(

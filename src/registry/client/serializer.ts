@@ -1,4 +1,4 @@
-import { compileWrite, type SchemaSource, type Target } from "../../codec/compile.js";
+import { compileWrite, type SchemaSource, type CodecTarget } from "../../codec/compile.js";
 import type { ShapeOption } from "../../codec/options.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import type { Schema } from "../../schema/model.js";
@@ -94,7 +94,7 @@ function inputOf(source: SchemaSource): SchemaInput {
 async function identityOf(
   client: RegistryClient,
   source: SchemaSource,
-  { written: schema, name: typeName }: Target,
+  { written: schema, name: typeName }: CodecTarget,
   options: SerializerOptions,
 ): Promise<Identity> {
   const protocol = protocolIn(source);
@@ -131,7 +131,7 @@ async function identityOf(
 async function prefixFor(
   client: RegistryClient,
   source: SchemaSource,
-  own: Target,
+  own: CodecTarget,
   options: AnyOptions,
 ): Promise<Uint8Array> {
   const { header, identifier = header ? "guid" : "id" } = options;
@@ -156,7 +156,7 @@ function messageFrom(given: unknown): { readonly headers: Record<string, unknown
 }
 
 /** The next call to the encoder may overwrite the bytes that it returns. */
-function encoderOf(source: SchemaSource, target: Target, values: ValueOptions): (value: unknown) => Uint8Array {
+function encoderOf(source: SchemaSource, target: CodecTarget, values: ValueOptions): (value: unknown) => Uint8Array {
   // Generated code needs no compiling, but has its options built in.
   const generated = Object.keys(values).length === 0 ? protocolIn(source) : undefined;
   if (generated) return scratchEncoder(generated);

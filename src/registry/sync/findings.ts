@@ -1,8 +1,8 @@
 // Reports where a protocol and its subject disagree.
-import { findingsOfVersion } from "../../compat/causes.js";
 import { amend, type Finding } from "../../compat/finding.js";
-import { PairChecker } from "../../compat/pair.js";
-import { isBreak } from "../../compat/wording.js";
+import { findingsOfVersion } from "../../compat/history/causes.js";
+import { PairChecker } from "../../compat/pair/checker.js";
+import { isBreak } from "../../compat/pair/wording.js";
 import { nameOf, type VersionedSchema } from "../../schema/versions.js";
 import { applyPolicy } from "../../tree/check/policy.js";
 import { REGISTRY_RULES } from "../../tree/check/rules.js";

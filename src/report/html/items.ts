@@ -1,6 +1,6 @@
 import type { Change, ChangeKind } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
-import { COMPAT_RULES } from "../../compat/rules.js";
+import { COMPAT_RULES } from "../../compat/rules/table.js";
 import type { PageChange, PageFinding } from "../page/data.js";
 import { visible } from "../terminal.js";
 import { placeOf } from "../wording.js";

@@ -1,5 +1,5 @@
 import { diffSchemas } from "../../compat/diff.js";
-import { PairChecker } from "../../compat/pair.js";
+import { PairChecker } from "../../compat/pair/checker.js";
 import type { Schema } from "../../schema/model.js";
 import {
   HEAT,

@@ -2,7 +2,7 @@
 import { diffSchemas } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
 import { LEVELS } from "../../compat/level.js";
-import type { PairChecker } from "../../compat/pair.js";
+import type { PairChecker } from "../../compat/pair/checker.js";
 import { describeRollout } from "../../compat/rollout.js";
 import type { Build } from "../../compat/value-type.js";
 import { groupBy } from "../../schema/groups.js";

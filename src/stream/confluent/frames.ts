@@ -1,6 +1,6 @@
 // Decodes the keys or the values of a topic in Confluent's format, and classifies the failures. A frame is a magic byte
 // and a schema's id or guid, followed by the Avro bytes.
-import { compileCodec, type SchemaSource, type Target, targetOf } from "../../codec/compile.js";
+import { compileCodec, type SchemaSource, type CodecTarget, targetOf } from "../../codec/compile.js";
 import { Cache, RecentFailures } from "../../registry/client/cache.js";
 import type { RegistryClient } from "../../registry/client/client.js";
 import { splitSubject } from "../../registry/client/context.js";
@@ -57,8 +57,8 @@ interface FrameReaderOptions extends SubjectOptions, RuleOptions {
 /** Chooses the protocol for a writer's schema. As in a union, the full name wins over the short name or an alias. */
 function targetFor(
   writer: Schema,
-  targets: ReadonlyMap<string | undefined, Target>,
-): [string | undefined, Target] | undefined {
+  targets: ReadonlyMap<string | undefined, CodecTarget>,
+): [string | undefined, CodecTarget] | undefined {
   if (!isNamed(writer)) return undefined;
   const named = [...targets].flatMap((entry) => (isNamed(entry[1].schema) ? [[entry, entry[1].schema] as const] : []));
   const [found] =
@@ -69,7 +69,7 @@ function targetFor(
 }
 
 /** Makes the decoder for a topic with several kinds of record, which returns `{ type, value }`. */
-function eventDecoder(writer: Schema, targets: ReadonlyMap<string | undefined, Target>, name: string): Decode {
+function eventDecoder(writer: Schema, targets: ReadonlyMap<string | undefined, CodecTarget>, name: string): Decode {
   if (writer.type === "union") {
     const branches = writer.branches.map((branch) => eventDecoder(branch, targets, name));
     const { decodeFrom } = compileCodec<number>('"int"');
@@ -197,7 +197,7 @@ export class FrameReader {
     const writer = await findSchema(client, id, this.subject);
     const { schema } = writer;
     this.isRightRegistry = true;
-    const targets = new Map<string | undefined, Target>();
+    const targets = new Map<string | undefined, CodecTarget>();
     for (const [type, { resolved }] of this.own) targets.set(type, await resolved());
     if (targets.size === 0) targets.set(undefined, targetOf(schema, values));
     const readers = Array.from(targets.values(), (target) => target.schema);

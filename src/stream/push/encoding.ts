@@ -1,6 +1,6 @@
 // Chooses the value schema and the key for a push's records, and encodes them.
 import { compileCodec, compileWrite, targetOf } from "../../codec/compile.js";
-import { sourceFields } from "../../codec/counterparts.js";
+import { sourceFields } from "../../codec/cross-version.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { childrenOf, type Field, type RecordSchema, type Schema } from "../../schema/model.js";

@@ -1,8 +1,8 @@
 // Creates and changes stores.
 import { schemaOf, type SchemaSource } from "../../codec/compile.js";
 import { amend, type Finding } from "../../compat/finding.js";
-import { checkHistory } from "../../compat/history.js";
-import { TOLERATED_RULES } from "../../compat/rules.js";
+import { checkHistory } from "../../compat/history/check.js";
+import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import type { HybridSettings, StoreSettings } from "../../generated/AdminOperation.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { describeType } from "../../schema/describe.js";

@@ -1,7 +1,7 @@
 // Describes what would be altered or lost if one schema's records were read with another schema.
-import { PairChecker } from "../../compat/pair.js";
+import { PairChecker } from "../../compat/pair/checker.js";
+import { findingOf, isBreak } from "../../compat/pair/wording.js";
 import { droppedFields, recordPlans } from "../../compat/value-type.js";
-import { findingOf, isBreak } from "../../compat/wording.js";
 import { connectTypeOf } from "../../schema/connect.js";
 import { describeType } from "../../schema/describe.js";
 import { definitionOf } from "../../schema/logical-type.js";

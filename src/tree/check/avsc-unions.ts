@@ -1,11 +1,11 @@
 // Restates the rule union-tag-changed for avsc's value shapes, in which a union's value is either bare or wrapped under
 // its branch's full name.
 import { shapeOf } from "../../codec/unions.js";
-import { withCause } from "../../compat/causes.js";
 import type { Finding } from "../../compat/finding.js";
-import { PairChecker } from "../../compat/pair.js";
-import { branchesOf } from "../../compat/place.js";
-import { byLocation } from "../../compat/wording.js";
+import { withCause } from "../../compat/history/causes.js";
+import { PairChecker } from "../../compat/pair/checker.js";
+import { branchesOf } from "../../compat/pair/place.js";
+import { byLocation } from "../../compat/pair/wording.js";
 import { describeType } from "../../schema/describe.js";
 import { type Json, member } from "../../schema/json.js";
 import type { Schema } from "../../schema/model.js";

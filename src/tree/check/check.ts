@@ -1,8 +1,8 @@
-import { causeOf } from "../../compat/causes.js";
 import { amend, type Finding } from "../../compat/finding.js";
-import { checkHistory, checkLatest } from "../../compat/history.js";
-import { lintsOf } from "../../compat/linter.js";
-import { TOLERATED_RULES } from "../../compat/rules.js";
+import { causeOf } from "../../compat/history/causes.js";
+import { checkHistory, checkLatest } from "../../compat/history/check.js";
+import { lintsOf } from "../../compat/rules/linter.js";
+import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import { groupByEach } from "../../schema/groups.js";
 import { namedTypesOf } from "../../schema/model.js";
 import type { VersionedSchema } from "../../schema/versions.js";

@@ -1,6 +1,6 @@
 // Applies the config's rule severities and waivers to findings.
 import { amend, type Finding } from "../../compat/finding.js";
-import { isAvoidable } from "../../compat/rules.js";
+import { isAvoidable } from "../../compat/rules/table.js";
 import { groupBy } from "../../schema/groups.js";
 import { itemsOf, member } from "../../schema/json.js";
 import { own } from "../config/config.js";

@@ -1,5 +1,5 @@
 import type { Rule } from "../../compat/finding.js";
-import { COMPAT_RULES } from "../../compat/rules.js";
+import { COMPAT_RULES } from "../../compat/rules/table.js";
 import { GATE_RULES } from "../gate/rules.js";
 import { TREE_RULES } from "./tree-rules.js";
 

@@ -1,5 +1,5 @@
 import { amend, type Finding } from "../../compat/finding.js";
-import { checkHistory } from "../../compat/history.js";
+import { checkHistory } from "../../compat/history/check.js";
 import { identityOf } from "../check/policy.js";
 import { inVersion } from "../check/tree-rules.js";
 import { describeVersions } from "../load/layout.js";

@@ -1,7 +1,7 @@
 // Gives the schemas that are edited in place their earlier versions, from git. The tree's checker does the rest.
 import type { Finding } from "../../compat/finding.js";
 import { isTransitive } from "../../compat/level.js";
-import { partsOf } from "../../compat/parts.js";
+import { partsOf } from "../../compat/rules/parts.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { childrenOf, isNamed, type Schema } from "../../schema/model.js";
 import { nameOf } from "../../schema/versions.js";

@@ -1,8 +1,8 @@
 // Checks that the versions which were released at the base are unchanged.
 import { altersMeaning, diffSchemas } from "../../compat/diff.js";
 import { amend, type Finding } from "../../compat/finding.js";
-import { checkLatest } from "../../compat/history.js";
-import { TOLERATED_RULES } from "../../compat/rules.js";
+import { checkLatest } from "../../compat/history/check.js";
+import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import type { Schema } from "../../schema/model.js";
 import { inVersion, startOf, treeFinding } from "../check/tree-rules.js";
 import { isRetired } from "../config/config.js";

@@ -1,9 +1,9 @@
 import { dirname, join, resolve } from "node:path";
 import { conversionOf } from "../../codec/options.js";
-import { hasValue, scalarsInDefault } from "../../compat/default-values.js";
 import type { Finding } from "../../compat/finding.js";
 import type { Level } from "../../compat/level.js";
-import { partsOf } from "../../compat/parts.js";
+import { hasValue, scalarsInDefault } from "../../compat/rules/default-values.js";
+import { partsOf } from "../../compat/rules/parts.js";
 import { member, stringMember } from "../../schema/json.js";
 import { inVersion, treeFinding } from "../check/tree-rules.js";
 import { configFrom, DEFAULTS, findConfig, own, parseConfigJson } from "../config/config.js";

@@ -1,7 +1,7 @@
 // Makes a tree of loose .avsc files.
 import { basename, dirname, join } from "node:path";
 import type { Finding } from "../../compat/finding.js";
-import { partsOf } from "../../compat/parts.js";
+import { partsOf } from "../../compat/rules/parts.js";
 import { namedTypesOf, type RecordSchema } from "../../schema/model.js";
 import { layOut } from "../../schema/print.js";
 import { DEFINE_IT } from "../../schema/unknown-type.js";

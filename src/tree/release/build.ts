@@ -1,5 +1,5 @@
 // Works out what a protocol's generated code reads and writes, now or after a release.
-import { PairChecker } from "../../compat/pair.js";
+import { PairChecker } from "../../compat/pair/checker.js";
 import { adviseRollout, type Deployment, type Rollout } from "../../compat/rollout.js";
 import { type Build, buildOf, unreadBy, whyUnread } from "../../compat/value-type.js";
 import type { VersionedSchema } from "../../schema/versions.js";

@@ -1,8 +1,8 @@
 // A type that several protocols use is checked within each of them. These functions find the type whose declaration a
 // finding is in, and merge the repeated findings into one.
-import { causeOf } from "../../compat/causes.js";
 import { amend, type Finding, SEVERITIES } from "../../compat/finding.js";
-import { partsOf } from "../../compat/parts.js";
+import { causeOf } from "../../compat/history/causes.js";
+import { partsOf } from "../../compat/rules/parts.js";
 import { groupBy } from "../../schema/groups.js";
 import type { Json } from "../../schema/json.js";
 import { listOf } from "../../schema/versions.js";

@@ -1,7 +1,7 @@
 // Reads the sources as a commit has them, and pairs each of today's types with its predecessor there.
 import type { Finding } from "../../compat/finding.js";
-import { lintsOf } from "../../compat/linter.js";
-import { TOLERATED_RULES } from "../../compat/rules.js";
+import { lintsOf } from "../../compat/rules/linter.js";
+import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isWithin, realPath } from "../files/disk.js";
 import { CommitSource } from "../gate/commit-source.js";

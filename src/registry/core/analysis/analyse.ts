@@ -1,12 +1,12 @@
 // All the parsing and checking that the registry does. It is a pure function of plain data, so any thread can run it.
 import { hash } from "node:crypto";
-import { findingsOfVersion } from "../../../compat/causes.js";
 import type { Finding } from "../../../compat/finding.js";
+import { findingsOfVersion } from "../../../compat/history/causes.js";
 import { type Level, LEVELS } from "../../../compat/level.js";
-import { lintsOf } from "../../../compat/linter.js";
-import { PairChecker } from "../../../compat/pair.js";
-import { branchesOf } from "../../../compat/place.js";
-import { byLocation, findingOf, isBreak } from "../../../compat/wording.js";
+import { PairChecker } from "../../../compat/pair/checker.js";
+import { branchesOf } from "../../../compat/pair/place.js";
+import { byLocation, findingOf, isBreak } from "../../../compat/pair/wording.js";
+import { lintsOf } from "../../../compat/rules/linter.js";
 import { SchemaError, type SchemaProblem } from "../../../schema/error.js";
 import { isNamed, namedTypesOf, type Schema } from "../../../schema/model.js";
 import { parseStoredSchema } from "../../../schema/parse.js";
@@ -77,7 +77,7 @@ function findBreaks(schema: Schema, { level, earlier }: Check): Finding[] {
         reader === schema
           ? ({ reader: newName, writer: oldName, editable: "reader", bothWays: false } as const)
           : ({ reader: oldName, writer: newName, editable: "writer", bothWays: false } as const);
-      const issues = checker.issues(reader, writer).filter((issue) => isBreak(issue) && !issue.observation.repeated);
+      const issues = checker.issues(reader, writer).filter((issue) => isBreak(issue) && !issue.violation.repeated);
       return issues.map((issue) => ({ ...findingOf(issue, voice) })).sort(byLocation);
     };
     return [...(backward > 0 ? breaks(schema, old) : []), ...(forward > 0 ? breaks(old, schema) : [])];

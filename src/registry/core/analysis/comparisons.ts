@@ -1,6 +1,6 @@
-import type { Comparison } from "../../../compat/causes.js";
+import type { Comparison } from "../../../compat/history/causes.js";
 import { type Level, LEVELS } from "../../../compat/level.js";
-import type { PairChecker } from "../../../compat/pair.js";
+import type { PairChecker } from "../../../compat/pair/checker.js";
 import type { Schema } from "../../../schema/model.js";
 import type { VersionedSchema } from "../../../schema/versions.js";
 

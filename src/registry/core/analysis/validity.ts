@@ -1,6 +1,6 @@
 // Decides which flaws a schema may have when it is registered.
-import { flawsOf, type Part, partsOf } from "../../../compat/parts.js";
-import { TOLERATED_RULES } from "../../../compat/rules.js";
+import { flawsOf, type Part, partsOf } from "../../../compat/rules/parts.js";
+import { TOLERATED_RULES } from "../../../compat/rules/table.js";
 import { SchemaError } from "../../../schema/error.js";
 import type { Flaw } from "../../../schema/flaws.js";
 import { MAX_PROBLEMS } from "../../../schema/limits.js";

@@ -1,11 +1,11 @@
 // Tells whether a reader's build can read a version, and which of its fields the version no longer fills. Both the
 // server and the command line use this.
 import type { Finding } from "../../../compat/finding.js";
-import { PairChecker } from "../../../compat/pair.js";
-import { partsOf } from "../../../compat/parts.js";
-import { branchesOf } from "../../../compat/place.js";
+import { PairChecker } from "../../../compat/pair/checker.js";
+import { branchesOf } from "../../../compat/pair/place.js";
+import { byLocation, findingOf, isBreak } from "../../../compat/pair/wording.js";
+import { partsOf } from "../../../compat/rules/parts.js";
 import { recordPlans } from "../../../compat/value-type.js";
-import { byLocation, findingOf, isBreak } from "../../../compat/wording.js";
 import type { Location } from "../../../schema/error.js";
 import { namesMatch } from "../../../schema/match.js";
 import { type Field, isNamed, type Schema } from "../../../schema/model.js";
@@ -45,7 +45,7 @@ export class ParsedBuild {
     const voice = { reader: "the reader", writer: name, editable: "writer", bothWays: false } as const;
     return this.pairs(writer)
       .flatMap(([{ schema, checker }, written]) => checker.issues(schema, written))
-      .filter((issue) => isBreak(issue) && !issue.observation.repeated)
+      .filter((issue) => isBreak(issue) && !issue.violation.repeated)
       .map((issue) => findingOf(issue, voice))
       .sort(byLocation);
   }

@@ -1,7 +1,7 @@
 // Checks whether a candidate may become a new version of its subject.
 import type { Finding } from "../../../compat/finding.js";
 import { LEVELS } from "../../../compat/level.js";
-import { isAvoidable } from "../../../compat/rules.js";
+import { isAvoidable } from "../../../compat/rules/table.js";
 import { contextOf } from "../../client/context.js";
 import { metadataOf } from "../../storage/schema-row.js";
 import { ALL, type Entry, FIRST, LIVE, type Tables } from "../../storage/tables.js";

@@ -1,19 +1,19 @@
 // Avro checks a default against the underlying type alone. This finds the defaults from which code can make no value,
 // or makes a value that the author did not mean.
-import { linkConversion } from "../codec/calls.js";
-import { MAX_FREE_DEFAULT_SIZE, scalarDefault, withoutUnion } from "../codec/defaults.js";
-import { conversionOf, isVariableDecimal } from "../codec/options.js";
-import { CONNECT_DECIMAL, connectTypeOf } from "../schema/connect.js";
-import { type Datum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
-import { member } from "../schema/json.js";
-import { type Field, logicalTypeOf, type Schema } from "../schema/model.js";
-import { fromBase64 } from "../values/base64.js";
-import type { ValueOptions } from "../wire/codec.js";
-import { unlessFault } from "../wire/fault.js";
-import { decimalText } from "../wire/logical/decimal.js";
-import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../wire/reader.js";
-import type { Wording } from "./pair/issue.js";
-import type { LintCheck } from "./rules/lints.js";
+import { linkConversion } from "../../codec/calls.js";
+import { MAX_FREE_DEFAULT_SIZE, scalarDefault, withoutUnion } from "../../codec/defaults.js";
+import { conversionOf, isVariableDecimal } from "../../codec/options.js";
+import { CONNECT_DECIMAL, connectTypeOf } from "../../schema/connect.js";
+import { type Datum, MAX_DATUM_SIZE, type ScalarDatum } from "../../schema/datum.js";
+import { member } from "../../schema/json.js";
+import { type Field, logicalTypeOf, type Schema } from "../../schema/model.js";
+import { fromBase64 } from "../../values/base64.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import { unlessFault } from "../../wire/fault.js";
+import { decimalText } from "../../wire/logical/decimal.js";
+import { DEFAULT_MAX_ZERO_WIDTH_ITEMS } from "../../wire/reader.js";
+import type { Wording } from "../pair/issue.js";
+import type { LintCheck } from "./lints.js";
 
 /** Why a default has no value. Each member is a phrase for the finding's message or fix. */
 export interface UnusableDefault {

@@ -1,12 +1,12 @@
 // Turns the issues between one version and all the earlier ones into the causes that this version introduced.
-import type { Json } from "../schema/json.js";
-import { nameOf, type Numbered, versionRanges } from "../schema/versions.js";
-import type { Finding } from "./finding.js";
-import type { Issue, Site } from "./pair/issue.js";
-import { PairSet } from "./pair/pair-set.js";
-import type { Side } from "./place.js";
-import { RULE_TABLE } from "./rules.js";
-import { findingOf, isBreak } from "./wording.js";
+import type { Json } from "../../schema/json.js";
+import { nameOf, type Numbered, versionRanges } from "../../schema/versions.js";
+import type { Finding } from "../finding.js";
+import type { Issue, Site } from "../pair/issue.js";
+import { PairSet } from "../pair/pair-set.js";
+import type { Side } from "../pair/place.js";
+import { findingOf, isBreak } from "../pair/wording.js";
+import { RULE_TABLE } from "../rules/table.js";
 
 export type Direction = "backward" | "forward";
 
@@ -43,18 +43,18 @@ const keyOf = (site: Site, issue: Issue): string => `${familyOf(issue)} ${site.d
  */
 function introduced({ direction, issues, inherited }: Comparison): readonly Issue[] {
   if (!inherited || issues.length === 0) return issues;
-  const ownerOf = ({ place, observation }: Issue): object => {
+  const ownerOf = ({ place, violation }: Issue): object => {
     const { type, slot, declared } = place[OLDER[direction]];
-    return observation.scope === "type" ? type : (slot ?? declared.json);
+    return violation.scope === "type" ? type : (slot ?? declared.json);
   };
   const known = new PairSet<object, string>();
   for (const issue of inherited) {
-    for (const subject of issue.observation.causeKeys) known.add(ownerOf(issue), familyOf(issue) + subject);
+    for (const subject of issue.violation.causeKeys) known.add(ownerOf(issue), familyOf(issue) + subject);
   }
   return issues.filter(
     (issue) =>
       !RULE_TABLE[issue.rule]!.isGuess &&
-      !issue.observation.causeKeys.some((subject) => known.has(ownerOf(issue), familyOf(issue) + subject)),
+      !issue.violation.causeKeys.some((subject) => known.has(ownerOf(issue), familyOf(issue) + subject)),
   );
 }
 
@@ -64,7 +64,7 @@ class Causes {
   private readonly bySite = new Map<Json, Map<string, Cause>>();
 
   find(issue: Issue, direction: Direction): Cause | undefined {
-    const site = issue.observation[NEWER[direction]];
+    const site = issue.violation[NEWER[direction]];
     return (site.withoutGuess && this.at(site.withoutGuess, issue)) ?? this.at(site, issue);
   }
 
@@ -72,7 +72,7 @@ class Causes {
     const known = this.find(issue, comparison.direction);
     const cause = known ?? { issue, comparison, isOld, affected: { backward: new Set(), forward: new Set() } };
     if (!known) this.all.push(cause);
-    const site = issue.observation[NEWER[comparison.direction]];
+    const site = issue.violation[NEWER[comparison.direction]];
     if (site.withoutGuess) this.index(site.withoutGuess, issue, cause);
     if (cause.issue === issue) this.index(site, issue, cause);
   }
@@ -139,6 +139,6 @@ export function findingsOfVersion(
     ];
     finding.message += ` This ${isBreak(issue) ? "breaks" : "affects"} ${reads.filter(Boolean).join(", and ")}.`;
     if (isOld) finding.inherited = true;
-    return withCause(finding, issue.observation[NEWER[direction]].detail ?? "");
+    return withCause(finding, issue.violation[NEWER[direction]].detail ?? "");
   });
 }

@@ -1,14 +1,14 @@
-import type { VersionedSchema } from "../schema/versions.js";
-import type { ValueOptions } from "../wire/codec.js";
+import type { VersionedSchema } from "../../schema/versions.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import type { Finding } from "../finding.js";
+import { type Level, LEVELS, type Lookback } from "../level.js";
+import { PairChecker } from "../pair/checker.js";
+import type { Issue } from "../pair/issue.js";
+import { byLocation } from "../pair/wording.js";
+import { lintsSince } from "../rules/linter.js";
 import { type Comparison, type Direction, findingsOfVersion, withCause } from "./causes.js";
-import type { Finding } from "./finding.js";
-import { Lineage } from "./history/lineage.js";
-import { ComparisonPruner } from "./history/pruner.js";
-import { type Level, LEVELS, type Lookback } from "./level.js";
-import { lintsSince } from "./linter.js";
-import { PairChecker } from "./pair.js";
-import type { Issue } from "./pair/issue.js";
-import { byLocation } from "./wording.js";
+import { Lineage } from "./lineage.js";
+import { ComparisonPruner } from "./pruner.js";
 
 const DIRECTIONS: readonly Direction[] = ["backward", "forward"];
 

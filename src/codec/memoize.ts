@@ -1,5 +1,5 @@
 /** Caches a function's result for each key. */
-export function remembered<Key, Made>(make: (key: Key) => Made): (key: Key) => Made {
+export function memoize<Key, Made>(make: (key: Key) => Made): (key: Key) => Made {
   const known = new Map<Key, Made>();
   return (key) => {
     let made = known.get(key);

@@ -1,11 +1,11 @@
+import type { Finding, Rule, Severity } from "../finding.js";
+import type { PairChecks } from "../pair/issue.js";
+import * as breaks from "./breaks.js";
+import { connectTypeChanged } from "./connect-types.js";
 import { defaultUnfit } from "./default-values.js";
-import type { Finding, Rule, Severity } from "./finding.js";
-import type { PairChecks } from "./pair/issue.js";
-import * as breaks from "./rules/breaks.js";
-import { connectTypeChanged } from "./rules/connect-types.js";
-import * as hazards from "./rules/hazards.js";
-import * as lints from "./rules/lints.js";
-import * as typeChanges from "./rules/type-changes.js";
+import * as hazards from "./hazards.js";
+import * as lints from "./lints.js";
+import * as typeChanges from "./type-changes.js";
 
 /** A rule with its function. The function's key says which input it is called with. */
 interface CheckedRule extends Rule, PairChecks {

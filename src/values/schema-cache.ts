@@ -12,7 +12,7 @@ function isSame(one: Options, other: Options): boolean {
 }
 
 /** Caches the work of `prepare` by schema and options, so that a function can take the schema anew with every value. */
-export function prepared<Given extends object, Made>(
+export function cachedBySchema<Given extends object, Made>(
   prepare: (source: SchemaSource, options: Given) => Made,
 ): (source: SchemaSource, options?: Given) => Made {
   const cache = new WeakMap<object, readonly { options: Options; made: Made }[]>();

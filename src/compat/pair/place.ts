@@ -1,5 +1,5 @@
-import { describeType } from "../schema/describe.js";
-import { type Json, type JsonArray, member } from "../schema/json.js";
+import { describeType } from "../../schema/describe.js";
+import { type Json, type JsonArray, member } from "../../schema/json.js";
 import {
   type ArraySchema,
   type EnumSchema,
@@ -7,8 +7,8 @@ import {
   isNamed,
   type MapSchema,
   type Schema,
-} from "../schema/model.js";
-import { branchSegment } from "../schema/tags.js";
+} from "../../schema/model.js";
+import { branchSegment } from "../../schema/tags.js";
 
 export type Side = "reader" | "writer";
 

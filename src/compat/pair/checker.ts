@@ -1,10 +1,10 @@
-import { requireSchema, type Schema } from "../schema/model.js";
-import type { ValueOptions } from "../wire/codec.js";
-import type { Finding } from "./finding.js";
-import { lintsOf } from "./linter.js";
-import type { Issue } from "./pair/issue.js";
-import { PairSet } from "./pair/pair-set.js";
-import { findIssues } from "./pair/walk.js";
+import { requireSchema, type Schema } from "../../schema/model.js";
+import type { ValueOptions } from "../../wire/codec.js";
+import type { Finding } from "../finding.js";
+import { lintsOf } from "../rules/linter.js";
+import type { Issue } from "./issue.js";
+import { PairSet } from "./pair-set.js";
+import { findIssues } from "./walk.js";
 import { byLocation, findingOf, isBreak } from "./wording.js";
 
 /** The cache is emptied at this size, which bounds a server's memory. */
@@ -24,7 +24,7 @@ export class PairChecker {
 
   /** Returns the breaks and hazards, located in the reader. */
   findings(reader: Schema, writer: Schema): Finding[] {
-    const issues = this.issues(reader, writer).filter(({ observation }) => !observation.repeated);
+    const issues = this.issues(reader, writer).filter(({ violation }) => !violation.repeated);
     return issues.map((issue) => findingOf(issue, READER_VIEW)).sort(byLocation);
   }
 

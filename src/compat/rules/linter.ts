@@ -1,9 +1,9 @@
-import { type Field, isNamed, type NamedSchema, type Schema } from "../schema/model.js";
-import { shortNameOf } from "../schema/names.js";
-import type { Finding } from "./finding.js";
+import { type Field, isNamed, type NamedSchema, type Schema } from "../../schema/model.js";
+import { shortNameOf } from "../../schema/names.js";
+import type { Finding } from "../finding.js";
+import { findingAt } from "../pair/wording.js";
 import { type Part, partsOf } from "./parts.js";
-import { RULE_TABLE } from "./rules.js";
-import { findingAt } from "./wording.js";
+import { RULE_TABLE } from "./table.js";
 
 export interface Lint {
   /** Identifies the lint, and is equal for the same mistake in another version. */

@@ -1,9 +1,9 @@
-import type { Location } from "../schema/error.js";
-import type { Finding } from "./finding.js";
-import { type Issue, locationOf, type Perspective, type Wording } from "./pair/issue.js";
-import { attachWitness } from "./pair/witness.js";
+import type { Location } from "../../schema/error.js";
+import type { Finding } from "../finding.js";
+import { RULE_TABLE } from "../rules/table.js";
+import { type Issue, locationOf, type Perspective, type Wording } from "./issue.js";
 import { labelOf, pathOf } from "./place.js";
-import { RULE_TABLE } from "./rules.js";
+import { attachWitness } from "./witness.js";
 
 export function isBreak({ rule }: Issue): boolean {
   return RULE_TABLE[rule]!.kind === "break";
@@ -19,10 +19,10 @@ export function findingAt(rule: string, { message, fix }: Wording, path: string,
 
 /** Words an issue as a finding, with the location and the names of the editable side. */
 export function findingOf(issue: Issue, { reader, writer, editable, bothWays }: Omit<Perspective, "slot">): Finding {
-  const { rule, place, observation } = issue;
-  const wording = observation.explain({ reader, writer, editable, bothWays, slot: labelOf(place, editable) });
-  const path = pathOf(place, editable, observation.field?.[editable]);
-  const finding = findingAt(rule, wording, path, locationOf(observation[editable]));
+  const { rule, place, violation } = issue;
+  const wording = violation.explain({ reader, writer, editable, bothWays, slot: labelOf(place, editable) });
+  const path = pathOf(place, editable, violation.field?.[editable]);
+  const finding = findingAt(rule, wording, path, locationOf(violation[editable]));
   if (isBreak(issue)) attachWitness(finding, issue);
   return finding;
 }
