@@ -1,12 +1,12 @@
 import { scalarDefault, withoutUnion } from "../src/codec/defaults.js";
 import { conversionOf, converterNameOf, isVariableDecimal } from "../src/codec/options.js";
 import { block, keyOf, quote } from "../src/codec/print/code.js";
-import type { Datum } from "../src/schema/datum.js";
 import { type Docs, docsOf } from "../src/schema/docs.js";
 import { excerpt, member } from "../src/schema/json.js";
 import { definitionOf } from "../src/schema/logical-type.js";
 import {
   childrenOf,
+  type Datum,
   type EnumSchema,
   type Field,
   isNamed,

@@ -69,7 +69,7 @@ export const PLANTED_BUGS: Readonly<Record<string, PlantedBug>> = {
     '"namespace") || enclosingNamespace',
   ],
   "fields need not be an array": [
-    "src/schema/attributes.ts",
+    "src/schema/parse/attributes.ts",
     'if (json.kind === "array") return json;',
     "return json;",
   ],

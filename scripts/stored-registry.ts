@@ -5,9 +5,8 @@ import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
-import { editCredentials } from "../src/registry/server/credentials.js";
+import { editCredentials, fastHash, slowHash } from "../src/registry/server/auth/credentials.js";
 import { createLog } from "../src/registry/server/log.js";
-import { fastHash, slowHash } from "../src/registry/server/secrets.js";
 import { startServer } from "../src/registry/server/server.js";
 import { Postgres } from "./postgres/server.js";
 

@@ -2,7 +2,7 @@
 import { createRequire } from "node:module";
 import avsc from "avsc";
 import { canonicalForm } from "../../src/schema/fingerprint.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { importBuilt } from "./built.js";
 import type { Contender } from "./measure.js";
 import { protobufOf } from "./protobuf.js";

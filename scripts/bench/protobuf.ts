@@ -1,7 +1,6 @@
 // Derives the protobuf message that a person would write for an Avro schema, so that both carry the same data.
 import protobuf from "protobufjs";
-import type { RecordSchema, Schema, UnionSchema } from "../../src/schema/model.js";
-import { tagsOf } from "../../src/schema/tags.js";
+import { type RecordSchema, type Schema, tagsOf, type UnionSchema } from "../../src/schema/model.js";
 
 type Values = Record<string, unknown>;
 

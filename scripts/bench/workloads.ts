@@ -1,14 +1,7 @@
 import { readFileSync } from "node:fs";
-import {
-  compoundDatum,
-  type Datum,
-  encodeDatum,
-  type Scalar,
-  type ScalarDatum,
-  scalarDatum,
-} from "../../src/schema/datum.js";
-import { logicalTypeOf, type Schema } from "../../src/schema/model.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { compoundDatum, encodeDatum, scalarDatum } from "../../src/schema/datum.js";
+import { type Datum, logicalTypeOf, type Scalar, type ScalarDatum, type Schema } from "../../src/schema/model.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { CORPUS, hasCorpus, protocolNames, schemaTextOf, versionsOf } from "./tree.js";
 
 export interface Workload {

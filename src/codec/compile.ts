@@ -1,9 +1,9 @@
 import { describeType } from "../schema/describe.js";
 import { parseJson } from "../schema/json.js";
-import { TypeLibrary } from "../schema/library.js";
 import type { Schema } from "../schema/model.js";
-import { schemaFromJson } from "../schema/parse.js";
-import { DEFINE_IT } from "../schema/unknown-type.js";
+import { TypeLibrary } from "../schema/parse/library.js";
+import { schemaFromJson } from "../schema/parse/parse.js";
+import { DEFINE_IT } from "../schema/parse/unknown-type.js";
 import {
   type CodecContext,
   createWith,

@@ -1,7 +1,6 @@
 // Finds the types of a schema that have converters under the value options, and the routes that lead to them.
 import { membersOf, printJson } from "../schema/json.js";
-import { childrenOf, holdersOf, type Schema, type UnionSchema } from "../schema/model.js";
-import { branchSegment } from "../schema/tags.js";
+import { branchSegment, childrenOf, holdersOf, type Schema, type UnionSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Converter, type Mapping, mappingOf, type Route } from "../wire/converters.js";
 import { converterNameOf, isConverted, isVariableDecimal } from "./options.js";

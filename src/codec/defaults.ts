@@ -1,6 +1,6 @@
 // Makes defaults into values under the value options, for both printed code and the walker.
-import { type Datum, MAX_DATUM_SIZE, type ScalarDatum } from "../schema/datum.js";
-import { holdersOf, type Schema } from "../schema/model.js";
+import { MAX_DATUM_SIZE } from "../schema/datum.js";
+import { type Datum, holdersOf, type ScalarDatum, type Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { Fault } from "../wire/fault.js";
 import { toBuffer } from "../wire/scalars.js";

@@ -1,6 +1,5 @@
 // The ways in which a value says which branch of a union it belongs to.
-import { isNamed, type Schema, type UnionSchema } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
+import { isNamed, type Schema, tagsOf, type UnionSchema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { type Fields, kindOf, soleKey } from "../wire/values.js";
 import { conversionOf, isConverted } from "./options.js";

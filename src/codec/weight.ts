@@ -1,10 +1,16 @@
 // Estimates the memory of decoded values, in bytes, for maxDecodedBytes. The figures are V8's on 64 bits. The content of
 // strings and bytes is left out, since the input is as large. A reader charges for a value before it makes it: for the
 // whole message, for the items of each block, for the branch of a union, and for what a default holds.
-import type { Datum } from "../schema/datum.js";
 import { measure } from "../schema/measure.js";
-import type { ArraySchema, MapSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
+import {
+  type ArraySchema,
+  type Datum,
+  type MapSchema,
+  type RecordSchema,
+  type Schema,
+  tagsOf,
+  type UnionSchema,
+} from "../schema/model.js";
 import type { VersionedSchema } from "../schema/versions.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { conversionOf } from "./options.js";

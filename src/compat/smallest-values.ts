@@ -1,15 +1,17 @@
 // Finds the smallest value of each type. Witnesses are made of these, and random values stop growing and shrinking
 // there.
-import {
-  type CompoundDatum,
-  compoundDatum,
-  type Datum,
-  MAX_DATUM_SIZE,
-  type Scalar,
-  scalarDatum,
-} from "../schema/datum.js";
+import { compoundDatum, MAX_DATUM_SIZE, scalarDatum } from "../schema/datum.js";
 import { definitionOf } from "../schema/logical-type.js";
-import type { Field, FixedSchema, PrimitiveSchema, RecordSchema, Schema } from "../schema/model.js";
+import type {
+  CompoundDatum,
+  Datum,
+  Field,
+  FixedSchema,
+  PrimitiveSchema,
+  RecordSchema,
+  Scalar,
+  Schema,
+} from "../schema/model.js";
 import { type Plan, type RecordPlan, Resolver } from "../schema/plan.js";
 
 export interface Sample {

@@ -58,5 +58,3 @@ function writeScalar(w: Writer, p: number, { schema, value }: ScalarDatum): numb
       return w[schema.type](p, value);
   }
 }
-
-export type { CompoundDatum, Datum, Scalar, ScalarDatum };

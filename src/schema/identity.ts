@@ -4,8 +4,7 @@ import { connectText } from "./connect.js";
 import { describeLogicalType } from "./describe.js";
 import { datumDigest } from "./meaning.js";
 import { measure } from "./measure.js";
-import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "./model.js";
-import { tagsOf } from "./tags.js";
+import { type Field, type NamedSchema, type RecordSchema, type Schema, tagsOf, type UnionSchema } from "./model.js";
 
 /** The table is emptied at this many characters, so that a server's memory is bounded. Numbers are never used again. */
 const MAX_REMEMBERED = 8_000_000;

@@ -385,5 +385,3 @@ export function definitionOf(schema: Schema, target: Schema = schema): LogicalDe
   const logical = entryOf(own.name).parameters?.narrow(own, other) ?? own;
   return define(logical, schema.type === "fixed" ? schema.size : undefined);
 }
-
-export type { LogicalType };

@@ -2,11 +2,19 @@
 // docs or layout. Lock files store these digests, so any change to the text that is hashed is a new lock format.
 import { toHex } from "../wire/hex.js";
 import { connectText } from "./connect.js";
-import type { CompoundDatum, Datum, Scalar } from "./datum.js";
 import { describeLogicalType } from "./describe.js";
 import { sha256Hex } from "./fingerprint.js";
 import { stringMember } from "./json.js";
-import { isNamed, logicalTypeOf, type NamedSchema, namedTypesOf, type Schema } from "./model.js";
+import {
+  type CompoundDatum,
+  type Datum,
+  isNamed,
+  logicalTypeOf,
+  type NamedSchema,
+  namedTypesOf,
+  type Scalar,
+  type Schema,
+} from "./model.js";
 import { isAvroName } from "./names.js";
 
 const datumDigests = new WeakMap<Datum, string>();

@@ -2,8 +2,7 @@
 // reader, so they may differ.
 import { connectText } from "./connect.js";
 import { declaredLogicalType } from "./meaning.js";
-import { childrenOf, isAnonymous, isNamed, type Schema } from "./model.js";
-import { branchSegment } from "./tags.js";
+import { branchSegment, childrenOf, isAnonymous, isNamed, type Schema } from "./model.js";
 
 function membersOf(schema: Schema): unknown {
   if (schema.type === "record") return schema.fields.map(({ name }) => name);

@@ -1,6 +1,6 @@
 // Tells from a topic's last messages which format it is in, and refuses a writer or a consumer of the other format.
-import { cacheKeyOf } from "../registry/client/frame.js";
-import { headerName } from "../registry/client/headers.js";
+import { cacheKeyOf } from "../registry/client/serde/frame.js";
+import { headerName } from "../registry/client/serde/headers.js";
 import { isIntact, looksLikeEnvelope } from "./envelope/envelope.js";
 import { isLogError, StreamError } from "./errors.js";
 import type { Log, Message } from "./log/log.js";

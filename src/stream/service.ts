@@ -1,5 +1,5 @@
 // The public openWriter and openConsumer. They check their arguments, and choose avrolve's format or Confluent's.
-import type { UntypedSchema } from "../registry/client/own-schema.js";
+import type { UntypedSchema } from "../registry/client/serde/own-schema.js";
 import { describe } from "../wire/fault.js";
 import type { Protocol } from "../wire/protocol.js";
 import { requireKnownOptions, requireLog, requireProtocol } from "./arguments.js";

@@ -3,7 +3,7 @@ import { type Codec, compileCodec, schemaOf } from "../codec/compile.js";
 import type { VersionedSchema } from "../generated/PartitionState.js";
 import { canonicalForm } from "../schema/fingerprint.js";
 import type { Schema } from "../schema/model.js";
-import { parseSchema } from "../schema/parse.js";
+import { parseSchema } from "../schema/parse/parse.js";
 import { schemaText } from "../schema/print.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { copyOf } from "../wire/native.js";

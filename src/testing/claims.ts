@@ -1,7 +1,7 @@
 // The claims that a proof makes about one datum. Each function returns what went wrong, or undefined if its claim
 // holds.
-import { type Datum, encodeDatum, MAX_DATUM_SIZE } from "../schema/datum.js";
-import type { Schema } from "../schema/model.js";
+import { encodeDatum, MAX_DATUM_SIZE } from "../schema/datum.js";
+import type { Datum, Schema } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { toHex } from "../wire/hex.js";
 import { areOtherBranches, describeDifference, differenceOf, show } from "./difference.js";

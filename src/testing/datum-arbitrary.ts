@@ -1,7 +1,7 @@
 import type { Arbitrary } from "fast-check";
-import { type Datum, MAX_DATUM_SIZE } from "../schema/datum.js";
+import { MAX_DATUM_SIZE } from "../schema/datum.js";
 import { describeType } from "../schema/describe.js";
-import type { Schema } from "../schema/model.js";
+import type { Datum, Schema } from "../schema/model.js";
 import { customArbitrary, fastCheck } from "./fast-check.js";
 import { DatumGenerator, type DatumOptions } from "./generator.js";
 import { simplerDatums } from "./shrink.js";

@@ -1,17 +1,20 @@
 // A second statement of the table of values in docs/generated-code.md. It uses none of the codecs' own conversions, so
 // that proofs can check those.
-import { type CompoundDatum, type Datum, type ScalarDatum, scalarDatum } from "../schema/datum.js";
+import { scalarDatum } from "../schema/datum.js";
 import { printJson } from "../schema/json.js";
 import { isLogicalTypeName } from "../schema/logical-type.js";
 import {
+  type CompoundDatum,
+  type Datum,
   isNamed,
   type LogicalType,
   logicalTypeOf,
   type RecordSchema,
+  type ScalarDatum,
   type Schema,
+  tagsOf,
   type UnionSchema,
 } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
 import type { Duration, ValueOptions } from "../wire/codec.js";
 import type { Converter } from "../wire/converters.js";
 import { toHex } from "../wire/hex.js";

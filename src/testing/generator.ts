@@ -1,12 +1,14 @@
 import type { Random } from "fast-check";
 import { SmallestValues } from "../compat/smallest-values.js";
-import { compoundDatum, type Datum, type ScalarDatum, scalarDatum } from "../schema/datum.js";
+import { compoundDatum, scalarDatum } from "../schema/datum.js";
 import { measure } from "../schema/measure.js";
 import {
   type ArraySchema,
   childrenOf,
+  type Datum,
   type MapSchema,
   type RecordSchema,
+  type ScalarDatum,
   type Schema,
   symbolIndexesOf,
   type UnionSchema,

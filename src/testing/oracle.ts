@@ -1,7 +1,16 @@
 // A second, independent statement of Avro's resolution rules, on values. Proofs compare the codecs with it, so it must
 // share no code with them or with the plan. It imports only the data model, and a test checks that.
-import { type CompoundDatum, compoundDatum, type Datum, type ScalarDatum, scalarDatum } from "../schema/datum.js";
-import type { Field, NamedSchema, RecordSchema, Schema, UnionSchema } from "../schema/model.js";
+import { compoundDatum, scalarDatum } from "../schema/datum.js";
+import type {
+  CompoundDatum,
+  Datum,
+  Field,
+  NamedSchema,
+  RecordSchema,
+  ScalarDatum,
+  Schema,
+  UnionSchema,
+} from "../schema/model.js";
 
 /** The result when the reader cannot read the datum. */
 export interface Refusal {

@@ -6,7 +6,7 @@ import { checkHistory } from "../compat/history/check.js";
 import { type Level, LEVELS } from "../compat/level.js";
 import { requireWholeNumber } from "../data/container/limits.js";
 import { meaningDigest } from "../schema/meaning.js";
-import { parseSchema } from "../schema/parse.js";
+import { parseSchema } from "../schema/parse/parse.js";
 import { suggestOrList } from "../schema/suggest.js";
 import type { VersionedSchema } from "../schema/versions.js";
 import { DEFAULTS } from "../tree/config/config.js";

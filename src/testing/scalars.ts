@@ -1,8 +1,7 @@
 // Draws and shrinks the values of each scalar type.
 import type { Random } from "fast-check";
-import type { Scalar, ScalarDatum } from "../schema/datum.js";
 import { definitionOf } from "../schema/logical-type.js";
-import type { FixedSchema, PrimitiveSchema } from "../schema/model.js";
+import type { FixedSchema, PrimitiveSchema, Scalar, ScalarDatum } from "../schema/model.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { bytesOf, MAX_DATE_MILLIS, signedOf } from "./expected-value.js";
 

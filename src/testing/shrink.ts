@@ -1,4 +1,5 @@
-import { type CompoundDatum, compoundDatum, type Datum, scalarDatum } from "../schema/datum.js";
+import { compoundDatum, scalarDatum } from "../schema/datum.js";
+import type { CompoundDatum, Datum } from "../schema/model.js";
 import type { DatumGenerator } from "./generator.js";
 import { chunks, TEXT } from "./scalars.js";
 

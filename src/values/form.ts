@@ -12,9 +12,9 @@ import {
   isNamed,
   type PrimitiveSchema,
   type Schema,
+  tagsOf,
   type UnionSchema,
 } from "../schema/model.js";
-import { tagsOf } from "../schema/tags.js";
 import type { ValueOptions } from "../wire/codec.js";
 import { mismatch, refuseDepth, reject, unlessFault, within } from "../wire/fault.js";
 import { type Fields, type GivenField, givenField, isMap, isObject, valueIn } from "../wire/values.js";

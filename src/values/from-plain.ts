@@ -5,7 +5,7 @@ import { mappingFor, ownMappingFor } from "../codec/converters.js";
 import { MAX_FREE_DEFAULT_SIZE } from "../codec/defaults.js";
 import { memoize } from "../codec/memoize.js";
 import { conversionOf } from "../codec/options.js";
-import type { Datum } from "../schema/datum.js";
+import type { Datum } from "../schema/model.js";
 import { listed } from "../schema/suggest.js";
 import type { ValueOptions } from "../wire/codec.js";
 import type { Mapping } from "../wire/converters.js";

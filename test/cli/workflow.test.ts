@@ -1,6 +1,6 @@
 import { cpSync, rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { errorsAmong } from "../../src/tree/check/check.js";
+import { errorsIn } from "../../src/tree/check/check.js";
 import { describeCorpus, VENICE } from "../support/corpus.js";
 import { record, withDefault } from "../support/schemas.js";
 import { BREAKING, fileOf, FIRST, history, SAFE, tree } from "../tree/trees.js";
@@ -226,6 +226,6 @@ describeCorpus("adopting Venice's tree", () => {
     const lines = app.read(file).split("\n");
     const index = lines.findIndex((line) => line.includes('"fields"')) + 1;
     app.write({ [file]: lines.toSpliced(index, 0, '{ "name": "required", "type": "int" },').join("\n") });
-    expect(errorsAmong(app.check())).toMatchObject([{ file, line: index + 1, path: "required", version: 104 }]);
+    expect(errorsIn(app.check())).toMatchObject([{ file, line: index + 1, path: "required", version: 104 }]);
   });
 });

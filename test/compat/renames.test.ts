@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { checkCompatibility } from "../../src/compat/pair/checker.js";
 import { pairRecords } from "../../src/compat/pair/record-pair.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { enumOf, fixedOf, parse, record } from "../support/schemas.js";
 import { crate, field, findingsOf } from "./support.js";
 

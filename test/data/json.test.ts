@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import { fromJson, messageEncoder, toJson } from "../../src/data/index.js";
 import { compileCodec } from "../../src/index.js";
-import { parseStoredSchema } from "../../src/schema/parse.js";
+import { parseStoredSchema } from "../../src/schema/parse/parse.js";
 
 const text = JSON.stringify;
 const record = (name, fields) => ({

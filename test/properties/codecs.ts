@@ -6,7 +6,7 @@ import { compileCodec } from "../../src/codec/compile.js";
 import { compoundDatum } from "../../src/schema/datum.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { namedTypesOf } from "../../src/schema/model.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { resolveDatum } from "../../src/testing/oracle.js";
 import * as wire from "../../src/wire/index.js";
 import { bytesOf, datumOf } from "./binary.js";

@@ -5,7 +5,7 @@ import { codecWith } from "../../src/codec/compile.js";
 import { PRINTING_ENGINE, WALKING_ENGINE } from "../../src/codec/engine.js";
 import { fromJson, toJson } from "../../src/data/index.js";
 import { LOGICAL_TYPE_NAMES } from "../../src/schema/logical-type.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { equals, fromPlain, toPlain } from "../../src/values/index.js";
 import { checkOldWriter, checkReading, checkWriting, load } from "./codecs.js";
 import { histories, valueOptions } from "./histories.js";

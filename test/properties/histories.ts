@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { checkedOptions } from "../../src/codec/options.js";
 import { SmallestValues } from "../../src/compat/smallest-values.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { datumArbitrary } from "../../src/testing/datum-arbitrary.js";
 import { edit } from "./edits.js";
 import { fixedGeneList, geneList, Genes } from "./genes.js";

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { codecWith } from "../../src/codec/compile.js";
 import { PRINTING_ENGINE, WALKING_ENGINE } from "../../src/codec/engine.js";
-import { parseSchema } from "../../src/schema/parse.js";
+import { parseSchema } from "../../src/schema/parse/parse.js";
 import { resolve } from "../../src/schema/plan.js";
 import { bytesOf } from "./binary.js";
 import { damaged, damages, JUNK_BYTES, JUNK_VALUES, withJunk } from "./damage.js";

@@ -6,7 +6,7 @@ import { request as httpsRequest } from "node:https";
 import { createInterface } from "node:readline";
 import { text as readText } from "node:stream/consumers";
 import { afterAll } from "@jest/globals";
-import { fastHash } from "../../src/registry/server/secrets.js";
+import { fastHash } from "../../src/registry/server/auth/credentials.js";
 import { createLog } from "../../src/registry/server/log.js";
 import { startServer } from "../../src/registry/server/server.js";
 import { CLI, project } from "../support/project.js";

@@ -2,7 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import { versionTypes } from "../../src/report/html/reference.js";
 import { pack, unpack } from "../../src/report/page/reference/catalog.js";
 import { arrivalOf, historyOf } from "../../src/report/page/reference/history.js";
-import { parseStoredSchema } from "../../src/schema/parse.js";
+import { parseStoredSchema } from "../../src/schema/parse/parse.js";
 import { describeCorpus, veniceSchema, veniceVersions } from "../support/corpus.js";
 import { arrayOf, enumOf, fixedOf, mapOf, parse, record, withDefault } from "../support/schemas.js";
 import { SHOP } from "./orders.js";

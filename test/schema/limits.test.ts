@@ -1,17 +1,23 @@
 // No test here is timed: the sizes are such that a quadratic or exponential cost would not finish.
 import { describe, expect, test } from "@jest/globals";
-import { sameMeaning } from "../../src/schema/identity.js";
 import { canonicalForm, parseSchema } from "../../src/index.js";
 import { encodeDatum } from "../../src/schema/datum.js";
 import { describeType } from "../../src/schema/describe.js";
-import { MAX_DECIMAL_PRECISION, MAX_DEFAULT_STEPS, MAX_JSON_DEPTH } from "../../src/schema/limits.js";
-import { MAX_NAME_LENGTH, MAX_PROBLEMS, MAX_SCHEMA_LENGTH, MAX_TYPE_DEPTH } from "../../src/schema/limits.js";
+import { sameMeaning } from "../../src/schema/identity.js";
+import {
+  MAX_DECIMAL_PRECISION,
+  MAX_DEFAULT_STEPS,
+  MAX_JSON_DEPTH,
+  MAX_NAME_LENGTH,
+  MAX_PROBLEMS,
+  MAX_SCHEMA_LENGTH,
+  MAX_TYPE_DEPTH,
+} from "../../src/schema/limits.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { measure } from "../../src/schema/measure.js";
-import { namedTypesOf } from "../../src/schema/model.js";
+import { namedTypesOf, tagsOf } from "../../src/schema/model.js";
 import { resolve } from "../../src/schema/plan.js";
 import { schemaText } from "../../src/schema/print.js";
-import { tagsOf } from "../../src/schema/tags.js";
 import { arrayOf, enumOf, fixedOf, mapOf, record, thrownBy, toHex, withDefault } from "../support/schemas.js";
 
 const parse = (json, references = []) =>

@@ -1,7 +1,6 @@
 import { expect, test } from "@jest/globals";
-import { PRIMITIVE_TYPES } from "../../src/schema/model.js";
+import { PRIMITIVE_TYPES, tagsOf } from "../../src/schema/model.js";
 import { resolve } from "../../src/schema/plan.js";
-import { tagsOf } from "../../src/schema/tags.js";
 import { arrayOf, enumOf, fixedOf, mapOf, parse, record, withDefault } from "../support/schemas.js";
 
 const plan = (reader, writer) => resolve(parse(reader), parse(writer));

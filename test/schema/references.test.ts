@@ -1,10 +1,10 @@
 import { expect, test } from "@jest/globals";
 import { canonicalForm, parseSchema } from "../../src/index.js";
 import { parseJson } from "../../src/schema/json.js";
-import { outlineOf, TypeLibrary } from "../../src/schema/library.js";
 import { meaningDigest } from "../../src/schema/meaning.js";
 import { namedTypesOf } from "../../src/schema/model.js";
-import { schemaFromJson } from "../../src/schema/parse.js";
+import { outlineOf, TypeLibrary } from "../../src/schema/parse/library.js";
+import { schemaFromJson } from "../../src/schema/parse/parse.js";
 import { schemaText } from "../../src/schema/print.js";
 import { arrayOf, enumOf, fixedOf, mapOf, parse, record, thrownBy, withDefault } from "../support/schemas.js";
 

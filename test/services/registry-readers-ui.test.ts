@@ -1,5 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
-import { fastHash } from "../../src/registry/server/secrets.js";
+import { fastHash } from "../../src/registry/server/auth/credentials.js";
 import { bearer, bodyOf } from "../registry/server/fixtures.js";
 import { spawnRegistry } from "../registry/support.js";
 import { project } from "../support/project.js";

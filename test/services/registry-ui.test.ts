@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { afterAll, afterEach, beforeAll, expect, test } from "@jest/globals";
-import { fastHash } from "../../src/registry/server/secrets.js";
+import { fastHash } from "../../src/registry/server/auth/credentials.js";
 import { spawnRegistry } from "../registry/support.js";
 import { order } from "../report/orders.js";
 import { project } from "../support/project.js";

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { describe, expect, test } from "@jest/globals";
 import Libsql from "libsql";
 import { createDeserializer, RegistryClient } from "../../src/registry/client/index.js";
-import { editCredentials, readCredentials } from "../../src/registry/server/credentials.js";
-import { cargoOf } from "../../src/registry/sync/cargo.js";
-import { planCopy } from "../../src/registry/sync/copy-plan.js";
-import { copy, prove } from "../../src/registry/sync/copy.js";
+import { editCredentials, readCredentials } from "../../src/registry/server/auth/credentials.js";
+import { copyContentsOf } from "../../src/registry/sync/copy/contents.js";
+import { copy, verifyCopy } from "../../src/registry/sync/copy/copy.js";
+import { planCopy } from "../../src/registry/sync/copy/plan.js";
 import { printRecord, readRecord } from "../../src/registry/sync/record.js";
 import { opener } from "../registry/core/support.js";
 import { basic, bearer } from "../registry/server/fixtures.js";
@@ -84,10 +84,10 @@ describe("a stored record of a pull", () => {
   const read = (content) => readRecord(treeOf(project({ [FILE]: content })));
 
   async function restore(client, recorded) {
-    const { record, leftOut, faults } = cargoOf(recorded, ".");
+    const { record, leftOut, faults } = copyContentsOf(recorded, ".");
     expect([leftOut, faults]).toEqual([[], []]);
     await copy(session(client), await planCopy(client, record));
-    expect((await prove(client, record)).mismatches).toEqual([]);
+    expect((await verifyCopy(client, record)).mismatches).toEqual([]);
   }
 
   test("restores the registry that it was pulled from, which goes on with the next id", async () => {
@@ -140,7 +140,7 @@ describe("a stored record of a pull", () => {
     });
 
     test("says that it lacks metadata or rules", () => {
-      const { leftOut } = cargoOf(format1({ ":.eu:a": { id: 1, hasContract: true, schema: '"int"' } }), ".");
+      const { leftOut } = copyContentsOf(format1({ ":.eu:a": { id: 1, hasContract: true, schema: '"int"' } }), ".");
       expect(leftOut).toEqual([expect.stringContaining('the metadata or rules of 1 version of ":.eu:a"')]);
     });
   });

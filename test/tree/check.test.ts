@@ -3,7 +3,7 @@ import { describe, expect, test } from "@jest/globals";
 import { checkHistory } from "../../src/compat/history/check.js";
 import { pageData } from "../../src/report/html/page-data.js";
 import { checkTree } from "../../src/tree/check/check.js";
-import { rolloutAdvice } from "../../src/tree/gate/arrivals.js";
+import { rolloutAdvice } from "../../src/tree/gate/rollout.js";
 import { enumOf, record, withDefault } from "../support/schemas.js";
 import { BREAKING, brief, fileOf, FIRST, history, SAFE, tree } from "./trees.js";
 

@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { pageData } from "../../src/report/html/page-data.js";
 import { HEAT } from "../../src/report/page/data.js";
-import { rolloutAdvice } from "../../src/tree/gate/arrivals.js";
+import { rolloutAdvice } from "../../src/tree/gate/rollout.js";
 import { withDefault } from "../support/schemas.js";
 import { fileOf, repository, rulesOf, state } from "./gate/repository.js";
 import { history, tree } from "./trees.js";

@@ -3,8 +3,8 @@ import { homedir } from "node:os";
 import { LEVELS } from "../../compat/level.js";
 import { stringsAt } from "../../tree/config/config.js";
 import { disk } from "../../tree/files/disk.js";
-import { gitAround } from "../../tree/gate/git.js";
-import { nameFault, scanLayout } from "../../tree/load/layout.js";
+import { gitAround } from "../../tree/git/git.js";
+import { protocolNameProblem, scanLayout } from "../../tree/load/layout.js";
 import { loadTree, locateTree } from "../../tree/load/load.js";
 import { configAt } from "../project.js";
 import { type Command, isRepeatable, isSwitch, optionsOf, type Parameter, positionalAt } from "../usage/command.js";
@@ -37,7 +37,7 @@ function projectProtocols(line: CommandLine): readonly { name: string; versions:
     const project = { cwd: process.cwd(), configFile, overrides: { protocols } };
     const { protocolsFolder, display, configJson } = locateTree(project);
     if (stringsAt(configJson, "sources").length > 0) return loadTree(project).protocols;
-    return scanLayout(protocolsFolder, disk, display).protocols.filter(({ name }) => !nameFault(name));
+    return scanLayout(protocolsFolder, disk, display).protocols.filter(({ name }) => !protocolNameProblem(name));
   } catch {
     // The command itself says what is wrong with the project.
     return [];

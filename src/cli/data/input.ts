@@ -5,7 +5,7 @@ import { EmptyInput } from "../../data/input/detect.js";
 import { InvalidVersion } from "../../data/input/schemas.js";
 import type { ByteSource } from "../../data/source.js";
 import { SchemaError } from "../../schema/error.js";
-import { errorsAmong } from "../../tree/check/check.js";
+import { errorsIn } from "../../tree/check/check.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { DataError } from "../../wire/errors.js";
 import { DATA_ADVICE, messageOf, valueLine } from "../advice.js";
@@ -39,7 +39,7 @@ export async function reportingBadData(run: () => Promise<void>): Promise<void> 
     await run();
   } catch (error) {
     if (error instanceof DataError) throw new Failure(messageOf(error, DATA_ADVICE) + valueLine(error));
-    if (error instanceof InvalidVersion) throw new Refusal(error.tree, errorsAmong(error.tree.findings), error.message);
+    if (error instanceof InvalidVersion) throw new Refusal(error.tree, errorsIn(error.tree.findings), error.message);
     const isBadData = error instanceof SchemaError || error instanceof AppendError || error instanceof EmptyInput;
     throw isBadData ? new Failure(error.message) : error;
   } finally {

@@ -3,7 +3,7 @@ import type { RegistryLookup } from "../../data/input/schemas.js";
 import { confluentFrame, HEADER_SIZES } from "../../data/messages/frame.js";
 import { NO_SCHEMA, RegistryError } from "../../registry/client/error.js";
 import { findSchema } from "../../registry/client/find.js";
-import { ruleFor } from "../../registry/client/rules.js";
+import { ruleFor } from "../../registry/client/serde/rules.js";
 import { describeType } from "../../schema/describe.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Fault } from "../../wire/fault.js";

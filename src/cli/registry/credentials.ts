@@ -1,7 +1,6 @@
 // The `credentials add` and `credentials remove` commands.
 import { buffer } from "node:stream/consumers";
-import { checkName, editCredentials } from "../../registry/server/credentials.js";
-import { fastHash, newSecret, slowHash } from "../../registry/server/secrets.js";
+import { checkName, editCredentials, fastHash, newSecret, slowHash } from "../../registry/server/auth/credentials.js";
 import { suggestOrList } from "../../schema/suggest.js";
 import { decodeText } from "../../tree/files/text.js";
 import { UsageError } from "../../tree/usage-error.js";

@@ -1,12 +1,17 @@
 // Asks a registry whether it and its readers accept a change, for `check` and `promote`.
 import type { Finding } from "../../compat/finding.js";
 import { describeReaders } from "../../registry/core/readers/wording.js";
-import { checkAgainstRegistry } from "../../registry/sync/compare.js";
 import { quoted } from "../../registry/sync/model.js";
-import type { ReaderGate } from "../../registry/sync/reader-gate.js";
-import { type Audience, audiencesOf, readerFindings, whyUnknown } from "../../registry/sync/readers.js";
+import { checkAgainstRegistry } from "../../registry/sync/publish/compare.js";
+import type { ReaderGate } from "../../registry/sync/publish/reader-gate.js";
+import {
+  type ProtocolReaders,
+  readerFindings,
+  readersByProtocol,
+  whyUnknown,
+} from "../../registry/sync/publish/readers.js";
 import { placeOf } from "../../report/wording.js";
-import { errorsAmong } from "../../tree/check/check.js";
+import { errorsIn } from "../../tree/check/check.js";
 import { applyPolicy } from "../../tree/check/policy.js";
 import { versionNumbered } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
@@ -43,7 +48,7 @@ interface Request {
 
 interface ReleaseCheck {
   readonly release: Release;
-  readonly audience: Audience;
+  readonly audience: ProtocolReaders;
   readonly findings: readonly Finding[];
   readonly isReady: boolean;
 }
@@ -78,7 +83,7 @@ export function readerGate(
   { url, isRequired, ignored }: Request,
 ): Promise<Gate> {
   return withRegistry(url, asked, async (client) => {
-    const audiences = await audiencesOf(client, asked, protocols);
+    const audiences = await readersByProtocol(client, asked, protocols);
     return (tree, releases) => {
       const checks = releases.map((release): ReleaseCheck => {
         const { protocol, to, from } = release;
@@ -91,7 +96,7 @@ export function readerGate(
         return { release, audience, findings: applyPolicy(tree, found), isReady };
       });
       const all = checks.flatMap(({ findings }) => findings);
-      if (errorsAmong(all).length > 0) refuseOn(tree, all);
+      if (errorsIn(all).length > 0) refuseOn(tree, all);
       const parts = checks.map((one): Readiness => {
         const { release, audience } = one;
         if (!audience.failure) return summaryOf(one);

@@ -1,8 +1,8 @@
 // The `publish --keep-ids` command, which copies what `pull` recorded to another registry.
 import type { RegistryClient } from "../../registry/client/index.js";
-import { cargoOf, respelledAt } from "../../registry/sync/cargo.js";
-import { planCopy } from "../../registry/sync/copy-plan.js";
-import { copy, describeStep, prove } from "../../registry/sync/copy.js";
+import { copyContentsOf, reformattedGuids } from "../../registry/sync/copy/contents.js";
+import { copy, describeStep, verifyCopy } from "../../registry/sync/copy/copy.js";
+import { planCopy } from "../../registry/sync/copy/plan.js";
 import { quoted } from "../../registry/sync/model.js";
 import { readRecord, recordFile } from "../../registry/sync/record.js";
 import { count } from "../../report/terminal.js";
@@ -25,7 +25,11 @@ export async function publishKeepingIds(
   const recorded = readRecord(tree);
   if (!recorded)
     throw new UsageError(`--keep-ids takes the ids from ${file}, which is missing. \`avrolve pull\` writes it.`);
-  const { record, leftOut, faults } = cargoOf(recorded, client.context, await respelledAt(client, recorded));
+  const { record, leftOut, faults } = copyContentsOf(
+    recorded,
+    client.context,
+    await reformattedGuids(client, recorded),
+  );
   const mayLeaveOut = argv.leaveOut ?? false;
   refuseFor(faults);
   if (!mayLeaveOut && leftOut.length > 0) refuseFor([...leftOut.map((one) => `A copy would lack ${one}`), LEAVE_OUT]);
@@ -38,7 +42,7 @@ export async function publishKeepingIds(
     if (plan.steps.length > 0) return;
   } else await inSession(client, plan.steps.length, (session) => copy(session, plan));
 
-  const { ids, guids, unsupportedGuids, mismatches } = await prove(client, record);
+  const { ids, guids, unsupportedGuids, mismatches } = await verifyCopy(client, record);
   if (mismatches.length > 0) {
     const verdict = `${client.url} differs from ${file}. Do not point clients at it.`;
     throw new Failure([...mismatches, verdict].join("\n"));

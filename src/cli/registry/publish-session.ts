@@ -1,6 +1,6 @@
 // Runs the steps of a `publish`, and says how far it got if it is stopped.
 import { type RegistryClient, RegistryError } from "../../registry/client/index.js";
-import { isAgainstLevel } from "../../registry/sync/publish.js";
+import { isAgainstLevel } from "../../registry/sync/publish/publish.js";
 import type { Session } from "../../registry/sync/session.js";
 import { count } from "../../report/terminal.js";
 import { UsageError } from "../../tree/usage-error.js";

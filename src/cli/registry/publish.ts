@@ -1,23 +1,23 @@
 // The `publish` command.
 import type { Finding } from "../../compat/finding.js";
 import type { RegistryClient } from "../../registry/client/index.js";
-import { readPlans } from "../../registry/sync/compare.js";
-import { findingsOf } from "../../registry/sync/findings.js";
 import { quoted } from "../../registry/sync/model.js";
-import { nameIn, type Plan } from "../../registry/sync/plan.js";
-import { publish } from "../../registry/sync/publish.js";
-import { refusalsForReaders } from "../../registry/sync/reader-gate.js";
-import { type Registration, registrationsOf } from "../../registry/sync/references.js";
+import { readPlans } from "../../registry/sync/publish/compare.js";
+import { findingsOf } from "../../registry/sync/publish/findings.js";
+import { nameIn, type Plan } from "../../registry/sync/publish/plan.js";
+import { publish } from "../../registry/sync/publish/publish.js";
+import { refusalsForReaders } from "../../registry/sync/publish/reader-gate.js";
+import { type Registration, registrationsOf } from "../../registry/sync/publish/references.js";
 import { modeObstacle, readModes } from "../../registry/sync/session.js";
 import { count } from "../../report/terminal.js";
 import { groupBy } from "../../schema/groups.js";
-import { checkTree, errorsAmong } from "../../tree/check/check.js";
+import { checkTree, errorsIn } from "../../tree/check/check.js";
 import { describeVersions } from "../../tree/load/layout.js";
 import { loadTree } from "../../tree/load/load.js";
 import { withReferenced } from "../../tree/load/references.js";
 import { protocolsNamed, requireProtocols } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
-import { obstacles } from "../../tree/release/workflow.js";
+import { blockingErrors } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { refuseOn, tellFindings } from "../failure.js";
 import { print } from "../print.js";
@@ -33,7 +33,7 @@ type PublishArguments = ArgumentsOf<typeof publishCommand>;
 function dryRunLine({ plan, pending }: Registration, findings: readonly Finding[], withBreaks: boolean): string {
   const { version } = pending;
   const what = `${nameIn(plan, version)} under ${quoted(plan.subject)}`;
-  const errors = errorsAmong(findings).filter((finding) => (finding.version ?? version) === version);
+  const errors = errorsIn(findings).filter((finding) => (finding.version ?? version) === version);
   const [breaks, isInvalid] = ["registry-would-refuse", "registry-refuses-schema"].map((id) =>
     errors.some(({ rule }) => rule === id),
   );
@@ -58,7 +58,7 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
   const names = new Set(withReferenced(tree, protocols).map(({ name }) => name));
   // A source that is invalid through a type that it uses has no finding of its own.
   const isValid = protocols.every(({ source }) => !source || source.schema);
-  const faults = obstacles(tree, checkTree(tree)).filter(
+  const faults = blockingErrors(tree, checkTree(tree)).filter(
     ({ protocol }) => protocol === undefined || names.has(protocol) || !isValid,
   );
   refuseOn(tree, faults, NOTHING);
@@ -87,7 +87,7 @@ async function publishTree(client: RegistryClient, tree: Tree, argv: PublishArgu
     ...findingsOf(tree, settled).filter(({ severity }) => severity !== "error"),
     ...[...found.values()].flat().filter(({ rule }) => !withBreaks || rule !== "registry-would-refuse"),
   ];
-  refuseOn(tree, errorsAmong(findings), NOTHING);
+  refuseOn(tree, errorsIn(findings), NOTHING);
   if (findings.some(({ severity }) => severity === "warning")) tellFindings(tree, findings);
   const modes = await readModes(
     client,

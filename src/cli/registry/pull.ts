@@ -1,12 +1,12 @@
 // The `pull` command.
 import { dirname } from "node:path";
 import { type RegistryClient, RegistryError } from "../../registry/client/index.js";
-import { describeGaps, describeRules } from "../../registry/sync/cargo.js";
+import { describeGaps, describeRules } from "../../registry/sync/copy/contents.js";
 import { byName, describeScope, type Gap, nameWithin, quoted, rowsOf, spelledIn } from "../../registry/sync/model.js";
-import { pull, type Pulled } from "../../registry/sync/pull.js";
+import { pull, type Pulled } from "../../registry/sync/pull/pull.js";
+import { type Survey, survey } from "../../registry/sync/pull/survey.js";
 import { readRecord, recordFile } from "../../registry/sync/record.js";
 import { protocolsBySubject } from "../../registry/sync/subjects.js";
-import { type Survey, survey } from "../../registry/sync/survey.js";
 import { count } from "../../report/terminal.js";
 import { suggestOrList } from "../../schema/suggest.js";
 import { addWaivers } from "../../tree/config/edit.js";
@@ -14,7 +14,7 @@ import { Transaction } from "../../tree/files/transaction.js";
 import { describeVersions } from "../../tree/load/layout.js";
 import { loadTree } from "../../tree/load/load.js";
 import type { Tree } from "../../tree/model.js";
-import { unreadableHistory } from "../../tree/release/workflow.js";
+import { waiversForOldDefaults } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure } from "../failure.js";
 import { print, tell } from "../print.js";
@@ -67,7 +67,7 @@ function tellGaps({ snapshot, foreign, writable }: Survey, isByName: boolean): s
 function waiveUnreadable(transaction: Transaction, tree: Tree, { added }: Pulled): number {
   const protocols = byName(tree.protocols);
   const waivers = added.flatMap(({ protocol, versions, subject }) =>
-    unreadableHistory(tree, protocols.get(protocol)!, `Pulled as it is from ${subject}.`).filter(({ version }) =>
+    waiversForOldDefaults(tree, protocols.get(protocol)!, `Pulled as it is from ${subject}.`).filter(({ version }) =>
       versions.includes(version!),
     ),
   );

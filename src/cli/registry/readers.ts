@@ -4,7 +4,7 @@ import { forgetReader, type ListedReader, listReaders, type ReaderList } from ".
 import { CODES } from "../../registry/core/errors.js";
 import { describeReach, describeRefusal, describeTime } from "../../registry/core/readers/wording.js";
 import { quoted } from "../../registry/sync/model.js";
-import { whyUnknown } from "../../registry/sync/readers.js";
+import { whyUnknown } from "../../registry/sync/publish/readers.js";
 import { count, safeJson } from "../../report/terminal.js";
 import { loadTree } from "../../tree/load/load.js";
 import { UsageError } from "../../tree/usage-error.js";

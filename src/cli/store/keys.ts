@@ -3,7 +3,7 @@ import { compileCodec } from "../../codec/compile.js";
 import { compileJson, optionsForJson } from "../../data/json/codec.js";
 import { JsonError } from "../../data/json/error.js";
 import { describeType } from "../../schema/describe.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { toHex } from "../../wire/hex.js";
 import { messageOf, STORE_ADVICE } from "../advice.js";

@@ -4,7 +4,7 @@ import { headerOfFile } from "../../data/container/read.js";
 import { readSchemaJson, schemaOfFile } from "../../data/input/schema-file.js";
 import { SchemaError } from "../../schema/error.js";
 import type { Schema } from "../../schema/model.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 import { schemaText } from "../../schema/print.js";
 import {
   createStore,

@@ -12,11 +12,11 @@ import { RULES } from "../../tree/check/rules.js";
 import { findConfig } from "../../tree/config/config.js";
 import { disk, isWithin, pathFrom } from "../../tree/files/disk.js";
 import { readText } from "../../tree/files/text.js";
-import { type Arrival, rolloutAdvice } from "../../tree/gate/arrivals.js";
 import { changesOf, type ProtocolChanges } from "../../tree/gate/changes.js";
 import { checkAgainstBase } from "../../tree/gate/check.js";
 import { compareWith, type Comparison } from "../../tree/gate/comparison.js";
-import { repositoryRoot } from "../../tree/gate/git.js";
+import { rolloutAdvice, type VersionRollout } from "../../tree/gate/rollout.js";
+import { repositoryRoot } from "../../tree/git/git.js";
 import { treesAmong } from "../../tree/load/layout.js";
 import { loadTree } from "../../tree/load/load.js";
 import { requireProtocols } from "../../tree/lookup.js";
@@ -39,7 +39,7 @@ interface Outcome {
   readonly tree: Tree;
   readonly comparison?: Comparison;
   readonly findings: readonly Finding[];
-  readonly advice: readonly Arrival[];
+  readonly advice: readonly VersionRollout[];
   /** The URL of the registry that it was compared with. */
   readonly registry?: string;
 }
@@ -140,7 +140,7 @@ async function againstRegistry(outcome: Outcome, argv: CheckArguments): Promise<
   return { ...outcome, findings: [...outcome.findings, ...findings].sort(byPlace), registry: url };
 }
 
-function adviceOf({ protocol, version, rollout }: Arrival, config: string | undefined): Advice {
+function adviceOf({ protocol, version, rollout }: VersionRollout, config: string | undefined): Advice {
   const { order, rollbackSafe, needsFreeze } = rollout;
   const text = describeRollout(rollout);
   const subject = { protocol, ...(version !== undefined && { version }), ...(config !== undefined && { config }) };

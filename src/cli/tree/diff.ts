@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { type Change, diffSchemas } from "../../compat/diff.js";
 import { PairChecker } from "../../compat/pair/checker.js";
 import { count, safeJson } from "../../report/terminal.js";
-import { errorsAmong } from "../../tree/check/check.js";
+import { errorsIn } from "../../tree/check/check.js";
 import { disk, ifPresent, pathFrom, type Source } from "../../tree/files/disk.js";
 import { protocolNamed, versionNumbered } from "../../tree/lookup.js";
 import { Owners } from "../../tree/sources/entries.js";
@@ -37,7 +37,7 @@ function ofVersions(argv: DiffArguments, last: string): Difference {
   const protocol = protocolNamed(tree, argv.protocol);
   const { version: from, schema: before } = versionNumbered(protocol, versionFrom(argv.from));
   const { version: to, schema: after } = versionNumbered(protocol, versionFrom(last));
-  if (!before || !after) throw new Refusal(tree, errorsAmong(tree.findings), "Only valid versions can be compared.");
+  if (!before || !after) throw new Refusal(tree, errorsIn(tree.findings), "Only valid versions can be compared.");
   const checker = new PairChecker(protocol.options);
   const [backward, forward] = [checker.canRead(after, before), checker.canRead(before, after)];
   return { protocol: protocol.name, from, to, backward, forward, changes: diffSchemas(before, after) };

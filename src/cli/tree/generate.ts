@@ -2,13 +2,13 @@
 import { basename, join } from "node:path";
 import { planGeneration } from "../../../codegen/index.js";
 import { count } from "../../report/terminal.js";
-import { checkTree, errorsAmong } from "../../tree/check/check.js";
+import { checkTree, errorsIn } from "../../tree/check/check.js";
 import { unusedConverters } from "../../tree/config/converter-imports.js";
 import type { Transaction } from "../../tree/files/transaction.js";
-import { usableName } from "../../tree/load/layout.js";
+import { asProtocolName } from "../../tree/load/layout.js";
 import { SharedTypes } from "../../tree/load/shared-types.js";
 import type { Tree } from "../../tree/model.js";
-import { obstacles } from "../../tree/release/workflow.js";
+import { blockingErrors } from "../../tree/release/workflow.js";
 import { oncePerCause } from "../../tree/sources/attribution.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { refuseOn } from "../failure.js";
@@ -19,7 +19,7 @@ import type { generateCommand } from "./commands.js";
 
 /** Adds the generated code to the transaction, and returns a line that says so. */
 export function regenerate(transaction: Transaction, tree: Tree): string {
-  refuseOn(tree, obstacles(tree, tree.findings));
+  refuseOn(tree, blockingErrors(tree, tree.findings));
   const { write, remove } = planGeneration(tree);
   for (const [file, text] of write) transaction.write(file, text);
   for (const file of remove) transaction.remove(file);
@@ -33,7 +33,7 @@ function requireValid(tree: Tree): void {
   const way = tree.sources?.findings.length
     ? ' To go without an invalid source, list it under "exclude" in the config.'
     : "";
-  refuseOn(tree, errorsAmong(tree.findings), `Nothing was generated.${way}`);
+  refuseOn(tree, errorsIn(tree.findings), `Nothing was generated.${way}`);
 }
 
 /** Without --out, another tree's code would replace the project's own. */
@@ -51,7 +51,7 @@ const UNUSABLE_DEFAULTS = ["default-unfit", "default-too-large"];
 /** Warns of errors in one line, and leaves it to `check` to enforce and explain them. */
 function warnBriefly(tree: Tree): void {
   const findings = oncePerCause(tree, checkTree(tree));
-  const errors = errorsAmong(findings);
+  const errors = errorsIn(findings);
   const unusable = findings.filter(({ rule, severity }) => UNUSABLE_DEFAULTS.includes(rule) && severity === "warning");
   for (const { file, line, message } of unusable) tell(`warning: ${file}:${line}: ${message}`);
   for (const message of unusedConverters(tree)) tell(`warning: ${tree.display(tree.configFile)}: ${message}`);
@@ -64,7 +64,7 @@ function warnBriefly(tree: Tree): void {
 function noteUnusedRecords(tree: Tree): void {
   const [file, ...others] = tree.config.rules?.["stray-schema"] === "off" ? [] : new SharedTypes(tree).unusedRecords();
   if (file === undefined) return;
-  const name = usableName(basename(file).slice(0, -".avsc".length));
+  const name = asProtocolName(basename(file).slice(0, -".avsc".length));
   const home = join(tree.protocolsFolder, name, "v1", `${name}.avsc`);
   const more = others.length > 0 ? ` The same goes for ${count(others.length, "other file")} there.` : "";
   tell(

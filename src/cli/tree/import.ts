@@ -3,10 +3,10 @@ import { statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { isBinaryFile } from "../../data/container/header.js";
 import { openContainer } from "../../data/container/read.js";
-import { type ImportFile, readImportFile } from "../../data/import/file.js";
+import { type ImportFile, readImportFile } from "../../data/import/declarations.js";
 import { type Imported, importSchema } from "../../data/import/index.js";
 import { refuseSourced } from "../../data/import/place.js";
-import { CHANGING_SHARED } from "../../data/import/shared-twins.js";
+import { CHANGING_SHARED } from "../../data/import/shared-types.js";
 import { waiveFlaws } from "../../data/import/waivers.js";
 import { peek } from "../../data/input/detect.js";
 import { chunksOf } from "../../data/source.js";
@@ -14,7 +14,7 @@ import { count } from "../../report/terminal.js";
 import { SchemaError } from "../../schema/error.js";
 import { isNamed } from "../../schema/model.js";
 import { listed } from "../../schema/suggest.js";
-import { checkTree, errorsAmong } from "../../tree/check/check.js";
+import { checkTree, errorsIn } from "../../tree/check/check.js";
 import type { Waiver } from "../../tree/config/types.js";
 import { disk, ifPresent } from "../../tree/files/disk.js";
 import { decodeText } from "../../tree/files/text.js";
@@ -68,11 +68,11 @@ async function readImportSource(file: string | undefined): Promise<ImportSource>
 }
 
 function nextSteps(tree: Tree, { protocol: name, version, outcome }: Imported, replace: boolean): string[] {
-  if (outcome === "present" || outcome === "kept") return [];
+  if (outcome === "present" || outcome === "unchanged") return [];
   if (outcome === "updated") return ["Next: `avrolve generate` brings them into the code."];
   const protocol = protocolNamed(tree, name);
   const findings = checkTree({ ...tree, protocols: [protocol] });
-  const errors = errorsAmong(findings).filter(
+  const errors = errorsIn(findings).filter(
     (one) => one.protocol === name && one.version === version && one.rule !== "released-version-unlocked",
   );
   const seeErrors = `Next: \`avrolve check\` shows its ${count(errors.length, "error")}.`;
@@ -101,7 +101,7 @@ function headline(tree: Tree, { protocol, version, outcome, type }: Imported): s
   switch (outcome) {
     case "present":
       return `${type} is ${target} already. Nothing was changed.`;
-    case "kept":
+    case "unchanged":
       return `${type} is ${target} already, without its docs. Nothing was changed; to drop them, pass --replace.`;
     case "updated":
       return `Updated the docs and attributes of ${target}, in ${file}. Its meaning is the same.`;
@@ -115,7 +115,16 @@ function headline(tree: Tree, { protocol, version, outcome, type }: Imported): s
 
 /** Says what the import chose, and what it left alone. */
 function notes({ display }: Tree, imported: Imported): string[] {
-  const { repeats, renamedFrom, lookalikes = [], isFromList, leftOut, borrowed, outdated, twins } = imported;
+  const {
+    repeats,
+    renamedFrom,
+    lookalikes = [],
+    isFromList,
+    leftOut,
+    borrowed,
+    outdated,
+    sharedDefinitions,
+  } = imported;
   return [
     repeats !== undefined && `It goes back to the meaning of v${repeats}.`,
     renamedFrom !== undefined &&
@@ -130,12 +139,12 @@ function notes({ display }: Tree, imported: Imported): string[] {
       ({ protocol, fullName }) =>
         `Its ${fullName} differs from the protocol ${protocol}, which stays as it is. To stage that too, pass --type ${fullName}.`,
     ),
-    ...twins.map(({ fullName, file, differs }) =>
+    ...sharedDefinitions.map(({ fullName, file, differs }) =>
       differs
         ? `Its ${fullName} differs from the shared one in ${display(file)}, which stays as it is.`
         : `${fullName} is also a shared type, in ${display(file)}, which is what other protocols use.`,
     ),
-    twins.length > 0 && CHANGING_SHARED,
+    sharedDefinitions.length > 0 && CHANGING_SHARED,
   ].filter((note) => note !== false);
 }
 

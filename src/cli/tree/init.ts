@@ -5,12 +5,12 @@ import { addSettings, addSources, addWaivers, newConfig } from "../../tree/confi
 import { pathFrom } from "../../tree/files/disk.js";
 import { Transaction } from "../../tree/files/transaction.js";
 import { shellWord } from "../../tree/gate/findings.js";
-import { usableName } from "../../tree/load/layout.js";
+import { asProtocolName } from "../../tree/load/layout.js";
 import { loadTree, locateTree } from "../../tree/load/load.js";
 import { requireProtocols } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { adopt, type Adoption, describeLeftOut, writeExample } from "../../tree/release/adopt.js";
-import { lock, obstacles, unlockedIn, unreadableHistory } from "../../tree/release/workflow.js";
+import { lock, blockingErrors, unlockedIn, waiversForOldDefaults } from "../../tree/release/workflow.js";
 import { keepHistory } from "../../tree/sources/committed.js";
 import { hasSources, type TreeWithSources } from "../../tree/sources/past.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -52,7 +52,7 @@ function describeAdoption(tree: Tree, from: string, { copies, repeats, embedded,
     ...(first
       ? [
           `These records are shared types, and get no codec of their own: ${listed(embedded.map(([name]) => name))}. ` +
-            `To give one a codec: avrolve import ${shellWord(display(first[1]))} --protocol ${usableName(first[0])}`,
+            `To give one a codec: avrolve import ${shellWord(display(first[1]))} --protocol ${asProtocolName(first[0])}`,
         ]
       : []),
     `The originals in ${from} are not checked from now on: edit the tree, and delete them. ` +
@@ -90,7 +90,7 @@ function lockReleased(transaction: Transaction, tree: Tree): string[] {
     const lacking = pending.map(({ protocol }) => protocol.name).join(", ");
     return [`Kept ${file}.${lacking && ` It lacks released versions of ${lacking}; \`avrolve promote\` locks them.`}`];
   }
-  refuseOn(tree, obstacles(tree, tree.findings));
+  refuseOn(tree, blockingErrors(tree, tree.findings));
   const copies = lock(transaction, tree, releases);
   return [
     `Locked ${count(releases.flatMap(unlockedIn).length, "version")} of ${count(releases.length, "protocol")} in ${file}.`,
@@ -128,7 +128,7 @@ function addHistory(transaction: Transaction, tree: Tree): string {
 /** The lock does not record the value options, so only a waiver can tell this history from a later switch of them. */
 function acceptHistory(transaction: Transaction, tree: Tree, isNew: boolean): string[] {
   const waivers = tree.protocols.flatMap((one) =>
-    unreadableHistory(tree, one, "It was in the history that was adopted."),
+    waiversForOldDefaults(tree, one, "It was in the history that was adopted."),
   );
   if (waivers.length === 0) return [];
   const what = `${count(waivers.length, "old default")} that the value options give no value`;

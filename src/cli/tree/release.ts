@@ -9,7 +9,7 @@ import { describeVersions } from "../../tree/load/layout.js";
 import { findProtocol, protocolsNamed, validVersions, versionNumbered } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { freezeObstacles, generatedBuild, rolloutOf, withRelease } from "../../tree/release/build.js";
-import { highestOf, lock, makeCurrent, obstacles, type Release, unlockedIn } from "../../tree/release/workflow.js";
+import { highestOf, lock, makeCurrent, blockingErrors, type Release, unlockedIn } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Failure, refuseOn } from "../failure.js";
 import { print, tell } from "../print.js";
@@ -152,7 +152,7 @@ function release(step: Step, argv: ReleaseArguments, gate?: Gate): void {
     const releases = releasesOf(tree, step, argv);
     const outcome = `Nothing was changed.${tree.lock ? "" : " To accept a history as it is, run `avrolve init`."}`;
     const findings = checkTree(tree);
-    refuseOn(tree, obstacles(tree, findings, releases), outcome);
+    refuseOn(tree, blockingErrors(tree, findings, releases), outcome);
     if (step === "freeze") releases.forEach(refuseUnreadable);
     const readiness = gate?.(
       tree,

@@ -1,14 +1,14 @@
 // The `renumber` command.
 import { dirname, join } from "node:path";
-import { errorsAmong } from "../../tree/check/check.js";
+import { errorsIn } from "../../tree/check/check.js";
 import { Transaction } from "../../tree/files/transaction.js";
-import { type Branches, branchesOf } from "../../tree/gate/branches.js";
 import { shellWord } from "../../tree/gate/findings.js";
-import { MergeConflict } from "../../tree/gate/merge-files.js";
-import { renumber } from "../../tree/gate/renumber.js";
 import { loadTree } from "../../tree/load/load.js";
 import { findVersion } from "../../tree/lookup.js";
+import { type Branches, branchesOf } from "../../tree/merge/branches.js";
 import type { Move } from "../../tree/merge/config-and-lock.js";
+import { MergeConflict } from "../../tree/merge/files.js";
+import { renumber } from "../../tree/merge/renumber.js";
 import { refuseOn } from "../failure.js";
 import { print, tell } from "../print.js";
 import { type Project, projectFrom, refuseForeign } from "../project.js";
@@ -38,12 +38,12 @@ function nextSteps({ ref, isMerging }: Branches): string[] {
 function plan(transaction: Transaction, project: Project, argv: RenumberArguments): string[] {
   const branches = branchesOf(project, argv.base);
   refuseForeign(branches.own);
-  refuseOn(branches.own, errorsAmong(branches.own.findings));
+  refuseOn(branches.own, errorsIn(branches.own.findings));
   const moves = renumber(transaction, branches, argv.intoStaged);
   if (moves.length === 0 && !branches.isMerging) return [`No version number collides with ${argv.base}.`];
 
   const tree = loadTree({ ...project, source: transaction });
-  refuseOn(tree, errorsAmong(tree.findings), "The merged schemas would be invalid, so nothing was changed.");
+  refuseOn(tree, errorsIn(tree.findings), "The merged schemas would be invalid, so nothing was changed.");
   const isGenerated = transaction.read(join(tree.outFolder, "index.ts")) !== undefined;
   return [
     ...moves.flatMap((move) => describeMove(branches, move)),

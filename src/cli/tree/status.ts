@@ -1,6 +1,6 @@
 // The `status` command.
 import { count, safeJson } from "../../report/terminal.js";
-import { errorsAmong } from "../../tree/check/check.js";
+import { errorsIn } from "../../tree/check/check.js";
 import { describeVersions } from "../../tree/load/layout.js";
 import { lockFindings } from "../../tree/lock/findings.js";
 import { type ProtocolStatus, statusOf } from "../../tree/release/status.js";
@@ -35,6 +35,6 @@ export function runStatus(argv: ArgumentsOf<typeof statusCommand>): void {
     print(...table([["Protocol", "Writes", "Reads", "Staged", "Locked", "Level"], ...protocols.map(rowOf)]));
     for (const line of protocols.flatMap(notesOn)) print(line);
   }
-  const errors = errorsAmong([...tree.findings, ...lockFindings(tree, tree.lock)]);
+  const errors = errorsIn([...tree.findings, ...lockFindings(tree, tree.lock)]);
   if (errors.length > 0) tell(`warning: The tree has ${count(errors.length, "error")}; see \`avrolve check\`.`);
 }

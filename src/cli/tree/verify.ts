@@ -6,7 +6,7 @@ import { fastCheck } from "../../testing/fast-check.js";
 import { describeFailure, type Proof } from "../../testing/proof.js";
 import { prove } from "../../testing/prove.js";
 import { subjectOf } from "../../testing/subject.js";
-import { errorsAmong } from "../../tree/check/check.js";
+import { errorsIn } from "../../tree/check/check.js";
 import { describeVersions } from "../../tree/load/layout.js";
 import { protocolsNamed } from "../../tree/lookup.js";
 import { withGitHistory } from "../../tree/sources/committed.js";
@@ -73,7 +73,7 @@ export function runVerify(argv: ArgumentsOf<typeof verifyCommand>): void {
   );
   refuseOn(
     tree,
-    errorsAmong(tree.findings).filter(({ protocol }) => !others.has(protocol)),
+    errorsIn(tree.findings).filter(({ protocol }) => !others.has(protocol)),
     "Only valid schemas can be verified.",
   );
   fastCheck();

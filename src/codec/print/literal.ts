@@ -1,4 +1,4 @@
-import type { CompoundDatum, Datum, Scalar, ScalarDatum } from "../../schema/datum.js";
+import type { CompoundDatum, Datum, Scalar, ScalarDatum } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { Fault, type FaultCode, type Remedy } from "../../wire/fault.js";
 import { printCall } from "../calls.js";

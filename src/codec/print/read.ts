@@ -1,6 +1,6 @@
 // Prints the functions that read a plan: first the printer, then its pieces for collections and records.
 import { measure } from "../../schema/measure.js";
-import type { Field, RecordSchema, Schema } from "../../schema/model.js";
+import { branchSegment, type Field, type RecordSchema, type Schema, tagsOf } from "../../schema/model.js";
 import { isAvroName } from "../../schema/names.js";
 import {
   type BranchPlan,
@@ -10,7 +10,6 @@ import {
   type RecordPlan,
   resolve,
 } from "../../schema/plan.js";
-import { branchSegment, tagsOf } from "../../schema/tags.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { MAX_FREE_DEFAULT_SIZE, withoutUnion } from "../defaults.js";

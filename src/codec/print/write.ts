@@ -1,6 +1,12 @@
 import { encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
-import type { EnumSchema, Field, RecordSchema, Schema, UnionSchema } from "../../schema/model.js";
-import { branchSegment } from "../../schema/tags.js";
+import {
+  branchSegment,
+  type EnumSchema,
+  type Field,
+  type RecordSchema,
+  type Schema,
+  type UnionSchema,
+} from "../../schema/model.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import {

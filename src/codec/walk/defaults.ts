@@ -1,5 +1,4 @@
-import type { CompoundDatum, Datum } from "../../schema/datum.js";
-import type { RecordSchema } from "../../schema/model.js";
+import type { CompoundDatum, Datum, RecordSchema } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { type Fields, spelling } from "../../wire/values.js";
 import { linkConversion } from "../calls.js";

@@ -1,8 +1,7 @@
 // Reads with closures built from the plan. Each starts at `p` and leaves `r.pos` after what it read.
 import { measure } from "../../schema/measure.js";
-import type { Field, RecordSchema, Schema } from "../../schema/model.js";
+import { branchSegment, type Field, type RecordSchema, type Schema } from "../../schema/model.js";
 import { type BranchPlan, type CollectionPlan, type Plan, type RecordPlan, resolve } from "../../schema/plan.js";
-import { branchSegment } from "../../schema/tags.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import type { Read, ValueOptions } from "../../wire/codec.js";
 import { within, withinKey } from "../../wire/fault.js";

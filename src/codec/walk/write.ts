@@ -1,8 +1,15 @@
 // Writes with closures built from the schema. A record makes room before each field and a collection before each item,
 // so numbers and indexes need not make any.
-import { type Datum, encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
-import { type Field, type RecordSchema, type Schema, symbolIndexesOf, type UnionSchema } from "../../schema/model.js";
-import { branchSegment } from "../../schema/tags.js";
+import { encodeDatum, MAX_DATUM_SIZE } from "../../schema/datum.js";
+import {
+  branchSegment,
+  type Datum,
+  type Field,
+  type RecordSchema,
+  type Schema,
+  symbolIndexesOf,
+  type UnionSchema,
+} from "../../schema/model.js";
 import type { ValueOptions, Write } from "../../wire/codec.js";
 import { changedMap, mismatch, refuse, reject, within, withinKey } from "../../wire/fault.js";
 import { writeFixed, writeSymbol } from "../../wire/scalars.js";

@@ -2,13 +2,13 @@ import { describeType } from "../../schema/describe.js";
 import { type Json, type JsonArray, member } from "../../schema/json.js";
 import {
   type ArraySchema,
+  branchSegment,
   type EnumSchema,
   type Field,
   isNamed,
   type MapSchema,
   type Schema,
 } from "../../schema/model.js";
-import { branchSegment } from "../../schema/tags.js";
 
 export type Side = "reader" | "writer";
 

@@ -1,8 +1,7 @@
 import { withoutUnion } from "../../codec/defaults.js";
-import type { Datum, Scalar, ScalarDatum } from "../../schema/datum.js";
 import { member, printJson } from "../../schema/json.js";
 import { matchFields } from "../../schema/match.js";
-import type { Field } from "../../schema/model.js";
+import type { Datum, Field, Scalar, ScalarDatum } from "../../schema/model.js";
 import { toHex } from "../../wire/hex.js";
 import { PairSet } from "./pair-set.js";
 

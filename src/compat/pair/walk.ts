@@ -1,8 +1,7 @@
 import { idOf, unsharedMembers } from "../../schema/identity.js";
 import { matchBranch } from "../../schema/match.js";
-import { isNamed, type NamedSchema, namedTypesOf, type Schema } from "../../schema/model.js";
+import { isNamed, type NamedSchema, namedTypesOf, type Schema, tagsOf } from "../../schema/model.js";
 import { type Plan, type RecordPlan, Resolver } from "../../schema/plan.js";
-import { tagsOf } from "../../schema/tags.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { RULE_TABLE } from "../rules/table.js";
 import type { Check, CheckInputs, Issue, PairChecks } from "./issue.js";

@@ -1,6 +1,6 @@
 import { compileCodec } from "../../codec/compile.js";
-import { type Datum, encodeDatum, scalarDatum } from "../../schema/datum.js";
-import type { EnumSchema, Schema } from "../../schema/model.js";
+import { encodeDatum, scalarDatum } from "../../schema/datum.js";
+import type { Datum, EnumSchema, Schema } from "../../schema/model.js";
 import { toHex } from "../../wire/hex.js";
 import type { Finding, Witness } from "../finding.js";
 import { type Sample, SmallestValues } from "../smallest-values.js";

@@ -1,6 +1,7 @@
 // The rule for Kafka Connect's and Debezium's semantic types, which Avro's schema resolution ignores.
 import { CONNECT_DECIMAL, type ConnectType, connectTypeOf, unitOfConnectName } from "../../schema/connect.js";
-import { define, type LogicalType } from "../../schema/logical-type.js";
+import { define } from "../../schema/logical-type.js";
+import type { LogicalType } from "../../schema/model.js";
 import type { ScalarPlan } from "../../schema/plan.js";
 import { type Check, rolesOf, typesAt } from "../pair/issue.js";
 

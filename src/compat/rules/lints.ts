@@ -1,11 +1,10 @@
 // The rules for likely mistakes within one schema, mostly things that Avro accepts and then ignores.
-import { KNOWN_ATTRIBUTES } from "../../schema/attributes.js";
 import { describeType } from "../../schema/describe.js";
 import type { Location } from "../../schema/error.js";
-import type { Flaw } from "../../schema/flaws.js";
 import { excerpt, type Json, type JsonMember, member } from "../../schema/json.js";
 import { LOGICAL_TYPE_NAMES, readLogicalType } from "../../schema/logical-type.js";
-import { isPrimitive, logicalTypeOf } from "../../schema/model.js";
+import { type Flaw, isPrimitive, logicalTypeOf } from "../../schema/model.js";
+import { KNOWN_ATTRIBUTES } from "../../schema/parse/attributes.js";
 import { closest } from "../../schema/suggest.js";
 import type { Wording } from "../pair/issue.js";
 import { flawsOf, type Part } from "./parts.js";

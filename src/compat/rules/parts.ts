@@ -1,6 +1,4 @@
-import type { Flaw } from "../../schema/flaws.js";
-import { type Field, isNamed, type Schema } from "../../schema/model.js";
-import { branchSegment } from "../../schema/tags.js";
+import { branchSegment, type Field, type Flaw, isNamed, type Schema } from "../../schema/model.js";
 
 /** A field or a type of a schema. */
 export type Part = {

@@ -1,8 +1,8 @@
 // A data set is many files with one schema. Parsing it takes milliseconds, and V8 takes thousands of records to
 // optimize a new codec, so files share both.
-import { compileRead, compileWrite, type CodecTarget } from "../../codec/compile.js";
+import { type CodecTarget, compileRead, compileWrite } from "../../codec/compile.js";
 import { isAnonymous, namedTypesOf, type Schema } from "../../schema/model.js";
-import { parseHeaderSchema } from "../../schema/parse.js";
+import { parseHeaderSchema } from "../../schema/parse/parse.js";
 import { schemaText } from "../../schema/print.js";
 import type { Read, ValueOptions, Write } from "../../wire/codec.js";
 

@@ -2,7 +2,7 @@ import { open, stat } from "node:fs/promises";
 import { type SchemaSource, targetOf } from "../../codec/compile.js";
 import type { ShapeOption } from "../../codec/options.js";
 import type { Schema } from "../../schema/model.js";
-import { parseHeaderSchema } from "../../schema/parse.js";
+import { parseHeaderSchema } from "../../schema/parse/parse.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import type { Protocol } from "../../wire/protocol.js";
 import { type ByteSource, ownSource } from "../source.js";

@@ -1,11 +1,11 @@
 // Chooses which of a file's types to import.
 import { parse } from "node:path";
 import { type Json, stringMember } from "../../schema/json.js";
-import { DEFINING_TYPES, type Definition, outlineOf } from "../../schema/library.js";
 import { isNamed, type Schema } from "../../schema/model.js";
 import { qualify, shortNameOf } from "../../schema/names.js";
+import { DEFINING_TYPES, type Definition, outlineOf } from "../../schema/parse/library.js";
 import { listed, suggestOrList } from "../../schema/suggest.js";
-import { usableName } from "../../tree/load/layout.js";
+import { asProtocolName } from "../../tree/load/layout.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { highestOf } from "../../tree/release/workflow.js";
@@ -61,7 +61,7 @@ function outermost(types: readonly Json[]): Definition[] {
 function likelyType({ own, imported, main }: Declarations, file: string, protocol: string | undefined): string {
   const names = [...new Set(outermost(own.length > 0 ? own : imported).map(({ fullName }) => fullName))];
   if (names.length === 0) throw new UsageError(`${file} declares no type, so there is nothing to import.`);
-  const hint = (protocol ?? usableName(parse(file).name)).toLowerCase();
+  const hint = (protocol ?? asProtocolName(parse(file).name)).toLowerCase();
   const matches = names.length === 1 ? names : names.filter((name) => shortNameOf(name).toLowerCase() === hint);
   if (matches.length === 1) return matches[0]!;
   const asUnion = main
@@ -96,7 +96,7 @@ export function chosenType(
     throw new UsageError(`${file} is not a JSON array of types, so --union does not apply. Leave it out.`);
   }
   if (main && !isList(main)) return undefined;
-  if (main && (union ?? highestSchemaOf(tree, name ?? usableName(parse(file).name))?.type === "union"))
+  if (main && (union ?? highestSchemaOf(tree, name ?? asProtocolName(parse(file).name))?.type === "union"))
     return undefined;
   // The protocol's type is meant, even where another type has come to embed it.
   const known = highestSchemaOf(tree, name);

@@ -1,19 +1,18 @@
 // Extracts one schema from a file's declarations, with the text that stands for it within the tree.
-import { nameAnonymousTypes } from "../../schema/anonymous.js";
 import { invalid, SchemaError } from "../../schema/error.js";
 import { isBlank, isIdl } from "../../schema/idl/parse.js";
 import { type Json, parseJson, stringNode } from "../../schema/json.js";
-import { TypeLibrary } from "../../schema/library.js";
 import { isNamed, namedTypesOf, type Schema } from "../../schema/model.js";
-import { schemaFromJson } from "../../schema/parse.js";
-import { DEFINE_IT } from "../../schema/unknown-type.js";
+import { nameAnonymousTypes } from "../../schema/parse/anonymous.js";
+import { TypeLibrary } from "../../schema/parse/library.js";
+import { schemaFromJson } from "../../schema/parse/parse.js";
+import { DEFINE_IT } from "../../schema/parse/unknown-type.js";
 import { startOf } from "../../tree/check/tree-rules.js";
 import { jsonOf, SchemaFiles } from "../../tree/load/schema-files.js";
 import type { Tree } from "../../tree/model.js";
 import { type Choice, chosenType, definitionsIn, isList } from "./choose.js";
-import { neighboursOf, readDeclarations } from "./declarations.js";
-import type { ImportFile } from "./file.js";
-import { avscText, saysTheSame } from "./print.js";
+import { type ImportFile, neighboursOf, readDeclarations } from "./declarations.js";
+import { avscText, hasSameText } from "./print.js";
 
 export interface Extract {
   readonly schema: Schema;
@@ -90,7 +89,7 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
 
   const textWithin = (around: TypeLibrary): string => {
     const isSchema = (candidate: string): boolean =>
-      ifValid(() => saysTheSame(schemaFromJson(parseJson(candidate, file), around), schema)) ?? false;
+      ifValid(() => hasSameText(schemaFromJson(parseJson(candidate, file), around), schema)) ?? false;
     // The root's own file is only named, so that the protocol follows the edits to it.
     const reference =
       isNamed(schema) && tree.sharedFiles.includes(path) ? `${JSON.stringify(schema.fullName)}\n` : undefined;
@@ -99,7 +98,7 @@ export function extract(tree: Tree, { path, text, isContainer }: ImportFile, cho
     if (isPlainFile && root === main && isSchema(text)) return text;
     const definedElsewhere = [...used].flatMap(([name, one]) => {
       const twin = one === schema || ownNames.has(name) ? undefined : typeIn(around, name);
-      return twin && saysTheSame(twin, one) ? name : [];
+      return twin && hasSameText(twin, one) ? name : [];
     });
     const relativeNames = isIdl(text, file);
     const withReferences = avscText(schema, { definedElsewhere, relativeNames });

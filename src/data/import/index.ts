@@ -7,10 +7,10 @@ import type { Tree } from "../../tree/model.js";
 import { highestOf } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
 import type { Choice } from "./choose.js";
+import type { ImportFile } from "./declarations.js";
 import { extract, type Extract } from "./extract.js";
-import type { ImportFile } from "./file.js";
 import { place, type Placement } from "./place.js";
-import { CHANGING_SHARED, type SharedTwin, sharedTwinsOf } from "./shared-twins.js";
+import { CHANGING_SHARED, type SharedDefinition, sharedDefinitionsOf } from "./shared-types.js";
 import { type Target, targetOf } from "./target.js";
 
 export interface ImportOptions extends Choice {
@@ -30,14 +30,14 @@ export interface Imported
   /** Other protocols whose types the source defines with another meaning than their highest versions have. */
   readonly outdated: readonly OutdatedProtocol[];
   /** Shared types that the schema defines too. The import leaves them as they are. */
-  readonly twins: readonly SharedTwin[];
+  readonly sharedDefinitions: readonly SharedDefinition[];
 }
 
 /**
  * Refuses to import a changed shared type as a new protocol, since the change would reach none of the protocols that
  * use the type.
  */
-function sharedTypeError({ display }: Tree, { fullName, file }: SharedTwin, protocol: string): UsageError {
+function sharedTypeError({ display }: Tree, { fullName, file }: SharedDefinition, protocol: string): UsageError {
   return new UsageError(
     `${fullName} is a shared type, in ${display(file)}, and not a protocol. Nothing was changed.\n` +
       `${CHANGING_SHARED}\nTo make a protocol of it all the same, pass --protocol ${protocol}.`,
@@ -61,22 +61,22 @@ export function importSchema(transaction: Transaction, tree: Tree, file: ImportF
   if (isAnonymous(schema) && options.name === undefined) {
     throw new UsageError(`The type in ${tree.display(file.path)} has no name. Give the protocol one with --protocol.`);
   }
-  const { name: protocol, ...likeness } = targetOf(tree, extracted, tree.display(file.path), options.name);
-  const twins = sharedTwinsOf(tree, schema);
-  const own = twins.find(({ isOutermost, differs }) => isOutermost && differs);
+  const { name: protocol, ...target } = targetOf(tree, extracted, tree.display(file.path), options.name);
+  const sharedDefinitions = sharedDefinitionsOf(tree, schema);
+  const own = sharedDefinitions.find(({ isOutermost, differs }) => isOutermost && differs);
   if (own && options.name === undefined && !findProtocol(tree, protocol)) throw sharedTypeError(tree, own, protocol);
   return {
     ...place(transaction, tree, protocol, extracted, {
       replace: options.replace ?? false,
       isContainer: file.isContainer,
     }),
-    ...likeness,
+    ...target,
     protocol,
     type: isNamed(schema) ? schema.fullName : describeType(schema),
     isFromList,
     leftOut,
     borrowed,
     outdated: outdatedBy(extracted, tree).filter((one) => one.protocol !== protocol),
-    twins,
+    sharedDefinitions,
   };
 }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { parseJson } from "../../schema/json.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
-import { schemaFromJson } from "../../schema/parse.js";
+import { schemaFromJson } from "../../schema/parse/parse.js";
 import { schemaText } from "../../schema/print.js";
 import type { Transaction } from "../../tree/files/transaction.js";
 import { findProtocol } from "../../tree/lookup.js";
@@ -10,14 +10,14 @@ import type { Tree, Version } from "../../tree/model.js";
 import { highestOf, requireRoomForVersions, stageNext } from "../../tree/release/workflow.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { type Extract, libraryOf } from "./extract.js";
-import { saysTheSame } from "./print.js";
+import { hasSameText } from "./print.js";
 
 export interface Placement {
   /**
    * Where the highest version has the schema's meaning, it is "updated" with its docs and attributes, or has those too
-   * and is "present", or is "kept" because the schema was stripped of them. The last two write nothing.
+   * and is "present", or is "unchanged" because the schema was stripped of them. The last two write nothing.
    */
-  readonly outcome: "created" | "staged" | "replaced" | "updated" | "present" | "kept";
+  readonly outcome: "created" | "staged" | "replaced" | "updated" | "present" | "unchanged";
   readonly version: number;
   /** The earlier version whose meaning the new one goes back to. */
   readonly repeats?: number | undefined;
@@ -86,10 +86,10 @@ export function place(
   const highest = highestOf(protocol);
   const repeats = protocol.versions.findLast((one) => one.schema && checkedDigest(one.schema) === digest)?.version;
   if (repeats === highest.version) {
-    if (saysTheSame(highest.schema!, schema)) return { outcome: "present", version: repeats };
+    if (hasSameText(highest.schema!, schema)) return { outcome: "present", version: repeats };
     // Many writers leave the docs out of a container's header, which is no edit of them.
     const isStripped = isContainer && !hasDocs(schema) && hasDocs(highest.schema!);
-    if (isStripped && !replace) return { outcome: "kept", version: repeats };
+    if (isStripped && !replace) return { outcome: "unchanged", version: repeats };
     update(transaction, tree, highest, extract);
     return { outcome: "updated", version: repeats };
   }

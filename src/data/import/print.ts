@@ -10,10 +10,10 @@ import {
   stringMember,
   stringNode,
 } from "../../schema/json.js";
-import { DEFINING_TYPES } from "../../schema/library.js";
 import { meaningDigest } from "../../schema/meaning.js";
 import { isPrimitiveType, PRIMITIVE_TYPES, type Schema } from "../../schema/model.js";
 import { declaredName, namespaceOf, qualify, shortNameOf } from "../../schema/names.js";
+import { DEFINING_TYPES } from "../../schema/parse/library.js";
 import { layOut, schemaText } from "../../schema/print.js";
 
 /** A reference to a type that has one of these names keeps its namespace. */
@@ -92,6 +92,6 @@ function normalText(schema: Schema): string {
 }
 
 /** Whether docs and attributes are the same too, so that at most the layout and the spelling of names differ. */
-export function saysTheSame(one: Schema, other: Schema): boolean {
+export function hasSameText(one: Schema, other: Schema): boolean {
   return meaningDigest(one) === meaningDigest(other) && normalText(one) === normalText(other);
 }

@@ -4,7 +4,7 @@ import { describeType } from "../../schema/describe.js";
 import { sha256Hex } from "../../schema/fingerprint.js";
 import { isNamed, type NamedSchema } from "../../schema/model.js";
 import { listed } from "../../schema/suggest.js";
-import { nameFault, usableName } from "../../tree/load/layout.js";
+import { protocolNameProblem, asProtocolName } from "../../tree/load/layout.js";
 import { findProtocol } from "../../tree/lookup.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -72,13 +72,16 @@ function describeEvidence({ name, fullName, sameName, sameFile }: RenameCandidat
 
 /** The type's own name as far as a protocol can have it, or else the file's. */
 function newName(schema: NamedSchema, file: string): string {
-  const names = [nameFault(schema.name) ? usableName(schema.name) : schema.name, usableName(parse(file).name)];
+  const names = [
+    protocolNameProblem(schema.name) ? asProtocolName(schema.name) : schema.name,
+    asProtocolName(parse(file).name),
+  ];
   const name = names.find((one) => /[a-z]/i.test(one)) ?? `Protocol_${sha256Hex(schema.fullName).slice(0, 6)}`;
   return name.slice(0, MAX_NAME_LENGTH);
 }
 
 function likelyTarget(tree: Tree, { schema, isAmongSources }: Extract, file: string): Target {
-  if (!isNamed(schema)) return { name: usableName(parse(file).name) };
+  if (!isNamed(schema)) return { name: asProtocolName(parse(file).name) };
   const name = newName(schema, file);
   const names = [schema.fullName, ...schema.aliases];
   const sameType = tree.protocols
@@ -112,9 +115,9 @@ function likelyTarget(tree: Tree, { schema, isAmongSources }: Extract, file: str
 export function targetOf(tree: Tree, extract: Extract, file: string, given: string | undefined): Target {
   const target = given === undefined ? likelyTarget(tree, extract, file) : { name: given };
   const { name } = target;
-  const fault = nameFault(name);
+  const fault = protocolNameProblem(name);
   if (fault)
-    throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --protocol ${usableName(name)}.`);
+    throw new UsageError(`The protocol name ${JSON.stringify(name)} ${fault}. Try --protocol ${asProtocolName(name)}.`);
   const sameButForCase = tree.protocols.find(
     (one) => one.name !== name && one.name.toLowerCase() === name.toLowerCase(),
   );

@@ -2,7 +2,7 @@
 import { dirname } from "node:path";
 import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import { checkTree } from "../../tree/check/check.js";
-import { identityOf } from "../../tree/check/policy.js";
+import { findingKey } from "../../tree/check/policy.js";
 import { addWaivers, removeWaivers } from "../../tree/config/edit.js";
 import type { Waiver } from "../../tree/config/types.js";
 import { pathFrom } from "../../tree/files/disk.js";
@@ -29,11 +29,11 @@ export function waiveFlaws(
   const reason = `${REASON}${pathFrom(dirname(tree.configFile), source)}.`;
   const errors = flaws.filter(({ severity }) => severity === "error");
   const waivers = errors.map(({ rule, path }): Waiver => ({ protocol, version, rule, path, reason }));
-  const added = [...new Map(waivers.map((waiver) => [identityOf(waiver), waiver])).values()];
+  const added = [...new Map(waivers.map((waiver) => [findingKey(waiver), waiver])).values()];
 
-  const found = new Set(flaws.map(identityOf));
+  const found = new Set(flaws.map(findingKey));
   const stale = (tree.config.waivers ?? []).flatMap((waiver, index) =>
-    isInScope(waiver) && waiver.reason.startsWith(REASON) && !found.has(identityOf(waiver)) ? index : [],
+    isInScope(waiver) && waiver.reason.startsWith(REASON) && !found.has(findingKey(waiver)) ? index : [],
   );
   removeWaivers(transaction, tree, stale);
   addWaivers(transaction, tree, added);

@@ -3,8 +3,7 @@ import { definitionUnder, isVariableDecimal } from "../../codec/options.js";
 import type { SmallestValues } from "../../compat/smallest-values.js";
 import { type Below, define, exampleSeconds } from "../../schema/logical-type.js";
 import { measure } from "../../schema/measure.js";
-import { childrenOf, type FixedSchema, type PrimitiveSchema, type Schema } from "../../schema/model.js";
-import { tagsOf } from "../../schema/tags.js";
+import { childrenOf, type FixedSchema, type PrimitiveSchema, type Schema, tagsOf } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
 
 const WORDS = (

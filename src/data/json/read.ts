@@ -2,7 +2,8 @@
 import { memoize } from "../../codec/memoize.js";
 import { defaultMakers } from "../../codec/walk/defaults.js";
 import { Weights } from "../../codec/weight.js";
-import { type Datum, MAX_DATUM_SIZE } from "../../schema/datum.js";
+import { MAX_DATUM_SIZE } from "../../schema/datum.js";
+import type { Datum } from "../../schema/model.js";
 import type { FieldForm, Form, MapForm, RecordForm, ScalarForm } from "../../values/form.js";
 import { quoted, suggestion } from "../../values/scalars.js";
 import type { ValueOptions } from "../../wire/codec.js";

@@ -2,8 +2,7 @@
 import { compileRead } from "../../codec/compile.js";
 import { describeType } from "../../schema/describe.js";
 import { measure } from "../../schema/measure.js";
-import type { ArraySchema, MapSchema, Schema } from "../../schema/model.js";
-import { branchSegment } from "../../schema/tags.js";
+import { type ArraySchema, branchSegment, type MapSchema, type Schema } from "../../schema/model.js";
 import { pathOf, type ValueOptions } from "../../wire/codec.js";
 import { type Advice, Fault, withAdvice } from "../../wire/fault.js";
 import { enterReading, Reader } from "../../wire/reader.js";

@@ -3,9 +3,9 @@ import type { Schema } from "../../schema/model.js";
 import { layoutDifference } from "../../schema/same-bytes.js";
 import type { RegisteredSchema } from "./answers.js";
 import type { RegistryClient } from "./client.js";
+import { mapConcurrently } from "./concurrency.js";
 import { DEFAULT_CONTEXT, joinSubject, namesContext, splitSubject } from "./context.js";
 import { NO_ROUTE, NO_SCHEMA, NO_VERSION, RegistryError, unless } from "./error.js";
-import { mapFewAtOnce } from "./few-at-once.js";
 import { parseRegistered, textsReferencedBy } from "./references.js";
 
 export interface FoundSchema extends Pick<RegisteredSchema, "guid" | "ruleSet" | "context"> {
@@ -49,7 +49,7 @@ async function candidatesForId(client: RegistryClient, id: number, subject = "")
       ? (await client.contexts()).filter((one) => one !== DEFAULT_CONTEXT).map((one) => joinSubject(one, name))
       : [client.nameOf(joinSubject(context))];
   if (context === undefined && (await hasRecordSubject(client, id))) places.unshift("");
-  return (await mapFewAtOnce(places, ask)).filter((one) => one !== undefined);
+  return (await mapConcurrently(places, ask)).filter((one) => one !== undefined);
 }
 
 /** Gives the guid's schema once for each context that holds it, or just once if the context makes no difference. */
@@ -64,7 +64,7 @@ async function holdersOf(client: RegistryClient, guid: string): Promise<Candidat
     // Confluent always answers 500 once the first context that had the guid has purged its schema.
     const places = error instanceof RegistryError && error.code === 500 && (await unless([NO_ROUTE], client.ids(guid)));
     if (!places) throw error;
-    const found = await mapFewAtOnce(places, ({ context, id }) =>
+    const found = await mapConcurrently(places, ({ context, id }) =>
       unless([NO_SCHEMA], client.schema(id, { subject: client.nameOf(joinSubject(context)) })),
     );
     return found.filter((one) => one !== undefined);
@@ -82,7 +82,7 @@ async function candidatesForGuid(client: RegistryClient, guid: string, subject =
   if (holders.length < 2 && !holders[0]?.references.length) return holders;
   const own = await contextFor(client, subject);
   if (own === undefined) {
-    const versions = await mapFewAtOnce(holders, ({ context }) =>
+    const versions = await mapConcurrently(holders, ({ context }) =>
       client.versions(joinSubject(context, subject), { deleted: true }),
     );
     const withSubject = holders.filter((_, index) => versions[index]!.length > 0);
@@ -104,7 +104,7 @@ export async function findSchema(client: RegistryClient, id: number | string, su
   const candidates = await (typeof id === "number"
     ? candidatesForId(client, id, subject)
     : candidatesForGuid(client, id, subject));
-  const [schema, ...others] = await mapFewAtOnce(candidates, (one) => parseRegistered(client, one));
+  const [schema, ...others] = await mapConcurrently(candidates, (one) => parseRegistered(client, one));
   if (!schema) {
     const where = typeof id === "number" && subject ? ` in the context of ${JSON.stringify(subject)}` : "";
     throw new RegistryError(`${client.url} has no schema with ${what}${where}.`, { status: 404, code: NO_SCHEMA });

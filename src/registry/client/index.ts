@@ -10,8 +10,13 @@ export type {
 } from "./answers.js";
 export { RegistryClient, type RegistryClientOptions } from "./client.js";
 export { RegistryError } from "./error.js";
-export { createDeserializer, type Deserializer, type DeserializerOptions } from "./deserializer.js";
-export type { MessageHeaders } from "./headers.js";
-export { createSchemaSource } from "./schema-source.js";
-export { createSerializer, type HeaderSerializer, type Serializer, type SerializerOptions } from "./serializer.js";
+export { createDeserializer, type Deserializer, type DeserializerOptions } from "./serde/deserializer.js";
+export type { MessageHeaders } from "./serde/headers.js";
+export { createSchemaSource } from "./serde/schema-source.js";
+export {
+  createSerializer,
+  type HeaderSerializer,
+  type Serializer,
+  type SerializerOptions,
+} from "./serde/serializer.js";
 export type { SubjectOptions } from "./subject.js";

@@ -58,14 +58,14 @@ export interface Readership {
   readonly refused: readonly Refusal[];
 }
 
-export interface Forgetting {
+export interface ForgetRequest {
   readonly service: string;
   readonly subject?: string | undefined;
   /** An empty name selects what was announced without credentials. By default every user is meant. */
   readonly user?: string | undefined;
 }
 
-export interface Forgotten {
+export interface ForgetResult {
   readonly subjects: readonly string[];
   /** The number of instances that were running, and so will announce themselves again. */
   readonly instances: number;
@@ -109,7 +109,7 @@ export function readershipOf(client: Sender, subject: string, types: readonly st
   return client.send({ method: "GET", path, fits: isReadership });
 }
 
-export function forgetReader(client: Sender, which: Forgetting): Promise<Forgotten> {
+export function forgetReader(client: Sender, which: ForgetRequest): Promise<ForgetResult> {
   const path = `/avrolve/readers${query(which)}${which.user === "" ? "&user=" : ""}`;
   return client.send({ method: "DELETE", path, fits: isForgotten });
 }

@@ -1,6 +1,6 @@
 import { SchemaError } from "../../schema/error.js";
 import type { Schema } from "../../schema/model.js";
-import { parseStoredSchema } from "../../schema/parse.js";
+import { parseStoredSchema } from "../../schema/parse/parse.js";
 import type { SchemaContent, SchemaReference, SubjectVersion } from "./answers.js";
 import type { RegistryClient } from "./client.js";
 import { subjectWithin } from "./context.js";

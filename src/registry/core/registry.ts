@@ -1,5 +1,5 @@
 import type { Level } from "../../compat/level.js";
-import type { Forgotten, ReaderList, Readership } from "../client/readers.js";
+import type { ForgetResult, ReaderList, Readership } from "../client/readers.js";
 import type { Database } from "../storage/database.js";
 import { openDatabase } from "../storage/open.js";
 import type { AnnouncementKey } from "../storage/reader-tables.js";
@@ -8,7 +8,6 @@ import { ANY, LIVE, type VersionKey } from "../storage/tables.js";
 import { deleteContext, deleteSubject, deleteVersion } from "./deletes.js";
 import { ApiError, CODES } from "./errors.js";
 import { MAX_PAGE, READER_LIMITS, type ReaderLimits, TIME_LIMIT_MS } from "./limits.js";
-import { type Overview, overviewOf } from "./overview.js";
 import { answerOf, formatted, withGuidAsShown, without } from "./queries/answers.js";
 import {
   idsOfGuid,
@@ -20,6 +19,8 @@ import {
 } from "./queries/entries.js";
 import { IdCache } from "./queries/id-cache.js";
 import { listSchemas, listSubjects, type SchemasQuery, type SubjectsQuery } from "./queries/lists.js";
+import { type Overview, overviewOf } from "./queries/overview.js";
+import { type Matches, search, type SearchQuery } from "./queries/search.js";
 import { Announcements } from "./readers/announcements.js";
 import { listReaders } from "./readers/list.js";
 import { readership } from "./readers/readership.js";
@@ -47,7 +48,6 @@ import {
   versionOf,
   visibilityOf,
 } from "./requests/parameters.js";
-import { type Matches, search, type SearchQuery } from "./search.js";
 import {
   deleteConfig,
   deleteMode,
@@ -63,12 +63,12 @@ import { asApiError, type FinishedJobs, type Transaction, Transactions } from ".
 import type {
   Config,
   ConfigAnswer,
+  DryRun,
   Flags,
   Format,
   Lists,
   Mode,
   Page,
-  Rehearsal,
   SchemaAnswer,
   StoredSettings,
   SubjectVersion,
@@ -179,8 +179,8 @@ export class Registry {
   }
 
   /** POST /avrolve/check/{subject} */
-  dryRun(given: string, body: unknown, query: Flags<"normalize"> = {}): Promise<Rehearsal> {
-    const attempt = (withReaderAdvice: boolean): Promise<Rehearsal> =>
+  dryRun(given: string, body: unknown, query: Flags<"normalize"> = {}): Promise<DryRun> {
+    const attempt = (withReaderAdvice: boolean): Promise<DryRun> =>
       this.onSubject("read", given, (transaction, subject) =>
         dryRun(transaction, subject, body, { ...query, withReaderAdvice }),
       );
@@ -412,7 +412,7 @@ export class Registry {
   }
 
   /** DELETE /avrolve/readers */
-  async forget({ service, subject, user }: Texts<"service" | "subject" | "user">): Promise<Forgotten> {
+  async forget({ service, subject, user }: Texts<"service" | "subject" | "user">): Promise<ForgetResult> {
     const scope = subject === undefined ? undefined : subjectOf(subject);
     return this.announcements.forget({ service: readerName(service, "The parameter service"), subject: scope, user });
   }

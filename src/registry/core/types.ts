@@ -29,7 +29,7 @@ export interface Verdict {
 }
 
 /** What a registration would do. */
-export interface Rehearsal {
+export interface DryRun {
   /** The subject after following any alias. */
   readonly subject: string;
   readonly level: Level;

@@ -1,7 +1,7 @@
 // Parses what a registry holds into schemas that a tree could hold.
 import { SchemaError } from "../../schema/error.js";
 import { type Field, namedTypesOf, type Schema } from "../../schema/model.js";
-import { parseSchema, parseStoredSchema } from "../../schema/parse.js";
+import { parseSchema, parseStoredSchema } from "../../schema/parse/parse.js";
 import { schemaText } from "../../schema/print.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import { digestOf } from "../../tree/lock/lock.js";

@@ -1,7 +1,7 @@
 import type { RegistryMode } from "../client/answers.js";
+import { mapConcurrently } from "../client/concurrency.js";
 import { splitSubject } from "../client/context.js";
 import { NO_ROUTE, unless } from "../client/error.js";
-import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryClient } from "../client/index.js";
 import { describeScope, quoted } from "./model.js";
 import { addressOf } from "./snapshot.js";
@@ -27,7 +27,7 @@ export function isReadOnly(mode: RegistryMode | undefined): boolean {
 
 /** Reads modes one subject at a time, since credentials may allow no more. A context is given as `:.name:`. */
 export async function readModes(client: RegistryClient, subjects: readonly string[]): Promise<Map<string, Modes>> {
-  const modes = await mapFewAtOnce(subjects, async (subject) => {
+  const modes = await mapConcurrently(subjects, async (subject) => {
     const address = addressOf(client, subject);
     const own = await unless([NO_ROUTE], client.mode(address));
     const effective = await unless([NO_ROUTE], client.mode(address, { defaultToGlobal: true }));

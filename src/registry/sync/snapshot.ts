@@ -4,12 +4,24 @@ import { LEVELS } from "../../compat/level.js";
 import { groupBy } from "../../schema/groups.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { isAddressable, type RegistryClient } from "../client/client.js";
+import { mapConcurrently } from "../client/concurrency.js";
 import { contextOf, GLOBAL_CONTEXT, splitSubject } from "../client/context.js";
 import { hasCode, ifOffered, NO_ROUTE, NO_SUBJECT, NO_VERSION, unless } from "../client/error.js";
-import { mapFewAtOnce } from "../client/few-at-once.js";
 import type { RegistryConfig, SubjectVersion } from "../client/index.js";
-import { byName, type Context, type Entry, type Gap, homeOf, quoted, rowsOf } from "./model.js";
-import { type Snapshot, spelledIn, type Subject, targetOf, without } from "./model.js";
+import {
+  byName,
+  type Context,
+  type Entry,
+  type Gap,
+  homeOf,
+  quoted,
+  rowsOf,
+  type Snapshot,
+  spelledIn,
+  type Subject,
+  targetOf,
+  without,
+} from "./model.js";
 
 /** Apicurio lists no more versions of a subject than this, whatever page is asked for. */
 const VERSIONS_CAP = 500;
@@ -116,7 +128,7 @@ async function listVersions(client: RegistryClient, subject: string): Promise<Ma
 async function readSubjects(client: RegistryClient, names: readonly string[], gaps: Gap[]): Promise<Subject[]> {
   const odd = names.find((name) => !isAddressable(name));
   if (odd !== undefined) throw new UsageError(`No URL can name the subject ${quoted(odd)}. Choose another name.`);
-  const outlines = await mapFewAtOnce(names, async (name) => {
+  const outlines = await mapConcurrently(names, async (name) => {
     const address = client.nameOf(name);
     const config = await ownConfig(client, address);
     // An alias may hide a subject, whose ids still resolve.
@@ -125,7 +137,7 @@ async function readSubjects(client: RegistryClient, names: readonly string[], ga
     return { name, config, versions, listed: hidden ? [] : [...(await listVersions(client, address))] };
   });
   const places = outlines.flatMap((outline) => outline.listed.map((version) => [outline, ...version] as const));
-  await mapFewAtOnce(places, async ([{ name, versions }, version, isLive]) => {
+  await mapConcurrently(places, async ([{ name, versions }, version, isLive]) => {
     const answer = client.version(client.nameOf(name), version, { deleted: true });
     // Apicurio withholds the versions of a subject that is deleted as a whole.
     const found = await unless(isLive ? [] : [NO_SUBJECT, NO_VERSION], answer);
@@ -145,7 +157,7 @@ async function inheritedConfigs(client: RegistryClient, subjects: Iterable<Subje
     [...subjects].filter(({ config }) => !config),
     ({ name }) => contextOf(name),
   );
-  return mapFewAtOnce([...inheriting], async ([name, own]) => {
+  return mapConcurrently([...inheriting], async ([name, own]) => {
     const subject = own.find(({ versions }) => versions.length > 0) ?? own[0]!;
     const config = await configInForce(client, client.nameOf(subject.name));
     // Karapace says nothing of a subject that it lacks.
@@ -180,7 +192,7 @@ export async function withScopes(
   const global = await ifOffered(configInForce(client, scopeOf(client, GLOBAL_CONTEXT)));
   const names = new Set([...Array.from(snapshot.subjects.keys(), contextOf), ...more]);
   names.delete(GLOBAL_CONTEXT);
-  const contexts = await mapFewAtOnce([...names], async (name): Promise<Context> => {
+  const contexts = await mapConcurrently([...names], async (name): Promise<Context> => {
     const scope = scopeOf(client, name);
     const inForce = (await ifOffered(configInForce(client, scope))) ?? snapshot.contexts.get(name)?.config;
     const isInherited = isDeepStrictEqual(inForce, global) && !(await ifOffered(ownConfig(client, scope)));

@@ -1,7 +1,7 @@
 // Maps protocols to subjects, and subjects to protocols.
 import { isNamed, type Schema } from "../../schema/model.js";
 import { ownSettings } from "../../tree/config/settings.js";
-import { usableName } from "../../tree/load/layout.js";
+import { asProtocolName } from "../../tree/load/layout.js";
 import type { Protocol, Tree } from "../../tree/model.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { defaultSubject } from "../client/subject.js";
@@ -50,7 +50,7 @@ export function freeProtocolName(subject: string, latest: Schema, taken: Set<str
     .normalize("NFD")
     .replace(/\p{Mark}/gu, "")
     .match(/[a-z\d]+/gi);
-  const usable = usableName((words?.join("-") ?? "Subject").slice(0, MAX_NAME_LENGTH));
+  const usable = asProtocolName((words?.join("-") ?? "Subject").slice(0, MAX_NAME_LENGTH));
   const wanted = WINDOWS_DEVICE.test(usable) ? `${usable}Protocol` : usable;
   let name = wanted;
   for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${wanted}_${number}`;

@@ -1,6 +1,6 @@
 import { parseJson } from "../../schema/json.js";
 import type { Schema } from "../../schema/model.js";
-import { parseStoredSchema } from "../../schema/parse.js";
+import { parseStoredSchema } from "../../schema/parse/parse.js";
 import { layOut } from "../../schema/print.js";
 import type { SchemaContent } from "../client/answers.js";
 

@@ -1,9 +1,9 @@
 // Tells where a report's input came from, in terms that hold on every machine: a commit, and paths within the project.
 import { dirname } from "node:path";
 import { isWithin, pathFrom } from "../../tree/files/disk.js";
-import { CommitSource } from "../../tree/gate/commit-source.js";
-import { comparable } from "../../tree/gate/findings.js";
-import { type Git, gitAround } from "../../tree/gate/git.js";
+import { comparableText } from "../../tree/gate/findings.js";
+import { CommitSource } from "../../tree/git/commit-source.js";
+import { type Git, gitAround } from "../../tree/git/git.js";
 import { type LoadOptions, locateTree } from "../../tree/load/load.js";
 import type { Tree } from "../../tree/model.js";
 import { SCHEMA_EXTENSIONS } from "../../tree/sources/selection.js";
@@ -33,7 +33,7 @@ function differsFrom(git: Git, commit: string, tree: Tree): boolean {
   // Listing the roots first lets git answer for all their files at once.
   for (const root of rootsOf(tree)) committed.list(root);
   committed.prefetch(files);
-  if (files.some((file) => comparable(committed.read(file)) !== comparable(source.read(file)))) return true;
+  if (files.some((file) => comparableText(committed.read(file)) !== comparableText(source.read(file)))) return true;
   const deleted = git.departedSince(commit, sources?.context.extensions ?? SCHEMA_EXTENSIONS, "D");
   return deleted.some(
     (file) => !source.read(file) && (isWithin(protocolsFolder, file) || sources?.context.includes(file)),

@@ -11,9 +11,9 @@ import {
   objectNode,
   stringNode,
 } from "../json.js";
-import { DEFINING_TYPES } from "../library.js";
 import { isPrimitiveType } from "../model.js";
 import { namespaceOf, qualify } from "../names.js";
+import { DEFINING_TYPES } from "../parse/library.js";
 import { type Token, Tokens } from "./tokens.js";
 import {
   annotated,

@@ -10,10 +10,10 @@ import {
   printJson,
   stringNode,
 } from "../json.js";
-import { DEFINING_TYPES } from "../library.js";
 import { readLogicalType } from "../logical-type.js";
 import { isPrimitiveType } from "../model.js";
 import { namespaceOf, shortNameOf } from "../names.js";
+import { DEFINING_TYPES } from "../parse/library.js";
 import type { Token, Tokens } from "./tokens.js";
 import { readNumber, readValue } from "./values.js";
 

@@ -1,7 +1,7 @@
 // The values of defaults and annotations: JSON, but with Java's literals.
 import { badSyntax } from "../error.js";
-import { javaDouble } from "../java-defaults.js";
 import { type Entry, type Json, type JsonScalar, objectNode, stringNode } from "../json.js";
+import { javaDouble } from "../parse/java-defaults.js";
 import type { Token, Tokens } from "./tokens.js";
 
 const ESCAPE = /\\(u[\da-fA-F]{4}|[0-3][0-7]{2}|[0-7]{1,2}|[^])/g;

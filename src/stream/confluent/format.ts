@@ -1,7 +1,7 @@
 // Turns ordinary Kafka messages in Confluent's format into a consumer's changes.
 import type { PartitionState } from "../../generated/PartitionState.js";
 import { announceReader, type Announcing } from "../../registry/client/announce.js";
-import { cacheKeyOf } from "../../registry/client/frame.js";
+import { cacheKeyOf } from "../../registry/client/serde/frame.js";
 import type { SubjectOptions } from "../../registry/client/subject.js";
 import type { Schema } from "../../schema/model.js";
 import { copyOf } from "../../wire/native.js";

@@ -1,16 +1,16 @@
 // Decodes the keys or the values of a topic in Confluent's format, and classifies the failures. A frame is a magic byte
 // and a schema's id or guid, followed by the Avro bytes.
-import { compileCodec, type SchemaSource, type CodecTarget, targetOf } from "../../codec/compile.js";
+import { type CodecTarget, compileCodec, type SchemaSource, targetOf } from "../../codec/compile.js";
 import { Cache, RecentFailures } from "../../registry/client/cache.js";
 import type { RegistryClient } from "../../registry/client/client.js";
 import { splitSubject } from "../../registry/client/context.js";
-import { type Decode, payloadDecoder, startAfter } from "../../registry/client/deserializer.js";
 import { hasCode, NO_SCHEMA, NotAvroError } from "../../registry/client/error.js";
 import { findSchema } from "../../registry/client/find.js";
-import { cacheKeyOf, idOf } from "../../registry/client/frame.js";
-import { headerName } from "../../registry/client/headers.js";
-import { type OwnSchema, ownSchema } from "../../registry/client/own-schema.js";
-import { refuseReadRules, type RuleOptions } from "../../registry/client/rules.js";
+import { type Decode, payloadDecoder, startAfter } from "../../registry/client/serde/deserializer.js";
+import { cacheKeyOf, idOf } from "../../registry/client/serde/frame.js";
+import { headerName } from "../../registry/client/serde/headers.js";
+import { type OwnSchema, ownSchema } from "../../registry/client/serde/own-schema.js";
+import { refuseReadRules, type RuleOptions } from "../../registry/client/serde/rules.js";
 import { subjectOf, type SubjectOptions } from "../../registry/client/subject.js";
 import { describeType } from "../../schema/describe.js";
 import { isNamed, type Schema } from "../../schema/model.js";

@@ -1,9 +1,9 @@
 // Converts between a message's Kafka headers and the plain objects that users pass and receive.
-import { headerName } from "../../registry/client/headers.js";
+import { headerName } from "../../registry/client/serde/headers.js";
+import type { Encoded } from "../../wire/codec.js";
 import { kindAndSize } from "../../wire/fault.js";
 import { copyOf } from "../../wire/native.js";
 import { isBytes } from "../../wire/values.js";
-import type { Encoded } from "../../wire/codec.js";
 import type { Header } from "../log/log.js";
 import { SEQUENCE_HEADER } from "./sequence.js";
 

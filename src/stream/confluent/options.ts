@@ -1,8 +1,8 @@
 // The options that writers and consumers of Confluent's format share: a registry, and the schemas of keys and values.
 import type { SchemaSource } from "../../codec/compile.js";
 import { RegistryClient } from "../../registry/client/client.js";
-import type { UntypedSchema } from "../../registry/client/own-schema.js";
-import type { RuleOptions } from "../../registry/client/rules.js";
+import type { UntypedSchema } from "../../registry/client/serde/own-schema.js";
+import type { RuleOptions } from "../../registry/client/serde/rules.js";
 import type { SubjectOptions } from "../../registry/client/subject.js";
 import { describe } from "../../wire/fault.js";
 import type { Protocol } from "../../wire/protocol.js";

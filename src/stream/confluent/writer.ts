@@ -1,8 +1,8 @@
 // Writes ordinary Kafka messages in Confluent's format.
 import { types } from "node:util";
 import { requireWholeNumber } from "../../data/container/limits.js";
-import { headerName } from "../../registry/client/headers.js";
-import { openEncoder, type PayloadEncoder, type SerializerOptions } from "../../registry/client/serializer.js";
+import { headerName } from "../../registry/client/serde/headers.js";
+import { openEncoder, type PayloadEncoder, type SerializerOptions } from "../../registry/client/serde/serializer.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { describe, kindAndSize } from "../../wire/fault.js";
 import { isBytes } from "../../wire/values.js";

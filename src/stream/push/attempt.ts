@@ -3,7 +3,7 @@ import { compileCodec } from "../../codec/compile.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import type { TaskResult } from "../../generated/StoreMetaValue.js";
 import { canonicalForm } from "../../schema/fingerprint.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { EncodeError } from "../../wire/errors.js";
 import { StreamError } from "../errors.js";

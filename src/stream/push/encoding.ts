@@ -4,7 +4,7 @@ import { sourceFields } from "../../codec/cross-version.js";
 import { scratchEncoder } from "../../codec/scratch.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { childrenOf, type Field, type RecordSchema, type Schema } from "../../schema/model.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 import { closest } from "../../schema/suggest.js";
 import { encodeWith, pathOf, type ValueOptions } from "../../wire/codec.js";
 import { EncodeError } from "../../wire/errors.js";

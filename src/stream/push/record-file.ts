@@ -7,7 +7,7 @@ import { readJsonRecords } from "../../data/json/records.js";
 import { abortable, type ByteSource, chunksOf, ownSource, pathOfSource } from "../../data/source.js";
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import type { Schema } from "../../schema/model.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { DataError } from "../../wire/errors.js";
 import { describe } from "../../wire/fault.js";

@@ -2,8 +2,7 @@
 // without a protocol checks for them.
 import { checkedOptions, isConverted } from "../../codec/options.js";
 import { shapeOf, unwrapped } from "../../codec/unions.js";
-import { childrenOf, type RecordSchema, type Schema, type UnionSchema } from "../../schema/model.js";
-import { branchSegment } from "../../schema/tags.js";
+import { branchSegment, childrenOf, type RecordSchema, type Schema, type UnionSchema } from "../../schema/model.js";
 import type { ValueOptions } from "../../wire/codec.js";
 import { describe, Fault, within, withinKey } from "../../wire/fault.js";
 import { type Fields, own } from "../../wire/values.js";

@@ -7,7 +7,7 @@ import type { HybridSettings, StoreSettings } from "../../generated/AdminOperati
 import type { StoreMetaValue } from "../../generated/StoreMetaValue.js";
 import { describeType } from "../../schema/describe.js";
 import type { Schema } from "../../schema/model.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 import { schemaText } from "../../schema/print.js";
 import { describe } from "../../wire/fault.js";
 import { logsById } from "../arguments.js";

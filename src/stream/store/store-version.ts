@@ -1,7 +1,7 @@
 // Looks up, identifies and classifies the versions of a store.
 import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { canonicalForm } from "../../schema/fingerprint.js";
-import { parseSchema } from "../../schema/parse.js";
+import { parseSchema } from "../../schema/parse/parse.js";
 
 /** A mirror uses this push id to fill the number of a version that its source has forgotten. */
 export const UNKNOWN_PUSH = "00000000-0000-0000-0000-000000000000";

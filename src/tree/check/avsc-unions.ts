@@ -8,9 +8,8 @@ import { branchesOf } from "../../compat/pair/place.js";
 import { byLocation } from "../../compat/pair/wording.js";
 import { describeType } from "../../schema/describe.js";
 import { type Json, member } from "../../schema/json.js";
-import type { Schema } from "../../schema/model.js";
+import { branchSegment, type Schema } from "../../schema/model.js";
 import { type Plan, resolve } from "../../schema/plan.js";
-import { branchSegment } from "../../schema/tags.js";
 import { nameOf, type VersionedSchema } from "../../schema/versions.js";
 import type { ValueOptions } from "../../wire/codec.js";
 

@@ -15,7 +15,7 @@ import { validVersions } from "../lookup.js";
 import type { Lock, Protocol, Sources, Tree } from "../model.js";
 import { Attributions, checkedProtocols } from "../sources/attribution.js";
 import { withAvscUnions } from "./avsc-unions.js";
-import { applyPolicy, identityOf, unusedWaivers, withWaiverAdvice } from "./policy.js";
+import { applyPolicy, findingKey, unusedWaivers, withWaiverAdvice } from "./policy.js";
 import { ruleNamed } from "./rules.js";
 
 export interface CheckOptions {
@@ -61,20 +61,20 @@ function historyFindings(protocol: Protocol, lock: Lock | undefined, pastOptions
   const numbers = new Set<number | undefined>(intact.map(({ version }) => version));
   // A version that is inserted below a locked one causes new findings in the locked one, which are not inherited.
   const hasInsertion = locked.some((one, index) => one !== history[index]);
-  const past = hasInsertion ? new Set(findingsAmong(locked, protocol).map(identityOf)) : undefined;
+  const past = hasInsertion ? new Set(findingsAmong(locked, protocol).map(findingKey)) : undefined;
   const isOfOptions = ({ rule }: Finding): boolean => rule === "default-without-value";
   const underPastOptions =
     pastOptions && findings.some(isOfOptions) ? findingsAmong(history, { ...protocol, options: pastOptions }) : [];
-  const old = new Set(underPastOptions.map(identityOf));
+  const old = new Set(underPastOptions.map(findingKey));
   return findings.map((finding) => {
     if (!numbers.has(finding.version)) return finding;
-    if (isOfOptions(finding) && !old.has(identityOf(finding))) {
+    if (isOfOptions(finding) && !old.has(findingKey(finding))) {
       const fix = pastOptions
         ? `v${finding.version!} cannot change, and the read worked before this change of the value options. Set them back for ${name}.`
         : `v${finding.version!} cannot change, so the value options of ${name} must give that default a value. If no such data is left to read, waive this finding.`;
       return amend(finding, { fix });
     }
-    if (past?.has(identityOf(finding)) ?? true) return amend(finding, { inherited: true });
+    if (past?.has(findingKey(finding)) ?? true) return amend(finding, { inherited: true });
     const fix = `v${finding.version!} cannot change. Mend the version that was added below it, or move that above the highest.`;
     return amend(finding, { fix });
   });
@@ -142,7 +142,7 @@ function sharedTypeFindings(tree: Tree): Finding[] {
 
 function newSharedTypeFindings(tree: Tree, base: Tree | undefined): Finding[] {
   const findings = sharedTypeFindings(tree);
-  const keyOf = (finding: Finding): string => identityOf({ ...finding, version: 0 }) + (causeOf(finding) ?? "");
+  const keyOf = (finding: Finding): string => findingKey({ ...finding, version: 0 }) + (causeOf(finding) ?? "");
   const old = new Set(base && findings.length > 0 ? sharedTypeFindings(base).map(keyOf) : []);
   return findings.map((finding) => (old.has(keyOf(finding)) ? amend(finding, { inherited: true }) : finding));
 }
@@ -162,7 +162,7 @@ export function byPlace(a: Finding, b: Finding): number {
  * the lock give them.
  */
 export function checkTree(tree: Tree, { findings: extra = [], lock = tree.lock, base }: CheckOptions = {}): Finding[] {
-  const subject = (finding: Finding): string => identityOf({ ...finding, path: "" });
+  const subject = (finding: Finding): string => findingKey({ ...finding, path: "" });
   const replaced = new Set(extra.map(subject));
   const bothLocks = lockOf([...entriesOf(tree.lock), ...entriesOf(lock)]);
   const pastOptions = new Map(base?.protocols.map(({ name, options }) => [name, options]));
@@ -189,6 +189,6 @@ export function checkProtocol(tree: Tree, protocol: Protocol): Finding[] {
   return asNotesWhereInherited(applyPolicy(tree, own));
 }
 
-export function errorsAmong(findings: readonly Finding[]): Finding[] {
+export function errorsIn(findings: readonly Finding[]): Finding[] {
   return findings.filter(({ severity }) => severity === "error");
 }

@@ -10,7 +10,7 @@ import { Attributions, checkedProtocols } from "../sources/attribution.js";
 import { ruleNamed } from "./rules.js";
 import { treeFinding } from "./tree-rules.js";
 
-export function identityOf({ protocol, version, rule, path }: Finding | Waiver): string {
+export function findingKey({ protocol, version, rule, path }: Finding | Waiver): string {
   return JSON.stringify([protocol, version, rule, path]);
 }
 
@@ -87,7 +87,7 @@ export function unusedWaivers(tree: Tree, findings: readonly Finding[]): Finding
   if (!tree.configJson || tree.foreign || waivers.length === 0) return [];
   const places = itemsOf(member(tree.configJson, "waivers"));
   const waiverOf = waiverFinder(tree);
-  const used = new Set(findings.flatMap((finding) => waiverOf(finding) ?? []).map(identityOf));
+  const used = new Set(findings.flatMap((finding) => waiverOf(finding) ?? []).map(findingKey));
   const open = findings.filter((finding) => !waiverOf(finding));
   const spent = tree.sources?.spentWaivers;
   const whole = checkedProtocols(tree).filter((p) => p.versions.every(({ schema }) => schema) && (!p.inPlace || spent));
@@ -95,7 +95,7 @@ export function unusedWaivers(tree: Tree, findings: readonly Finding[]): Finding
   return waivers.flatMap((waiver, index) => {
     const { protocol, version, rule, path } = waiver;
     const { kind } = ruleNamed(rule) ?? {};
-    if (used.has(identityOf(waiver)) || !names.has(protocol) || kind === "gate" || kind === "registry") return [];
+    if (used.has(findingKey(waiver)) || !names.has(protocol) || kind === "gate" || kind === "registry") return [];
     const what = `The waiver of ${rule} in ${protocol}${version === undefined ? "" : ` v${version}`}`;
     const [message, fix] = spent?.has(waiver)
       ? [`${what} was for an earlier change.`, "Remove it. To accept this change too, give it a new reason."]

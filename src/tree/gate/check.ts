@@ -3,11 +3,11 @@ import { checkTree } from "../check/check.js";
 import { entriesOf, lockOf } from "../lock/lock.js";
 import { findProtocol } from "../lookup.js";
 import type { Lock } from "../model.js";
-import { rollbacks, skippedSteps } from "./arrivals.js";
 import { collisionFindings, interleavedFindings } from "./collisions.js";
 import { type Comparison, ofFolders } from "./comparison.js";
 import { gateFinding, inConfig } from "./findings.js";
 import { baseLock, releasedFindings, removedLock } from "./released.js";
+import { rollbacks, skippedSteps } from "./rollout.js";
 import { loosenedSettings, magicByteChanges } from "./settings.js";
 
 function folderFindings(comparison: Comparison): Finding[] {

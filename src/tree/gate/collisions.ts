@@ -1,6 +1,6 @@
 import { amend, type Finding } from "../../compat/finding.js";
 import { checkHistory } from "../../compat/history/check.js";
-import { identityOf } from "../check/policy.js";
+import { findingKey } from "../check/policy.js";
 import { inVersion } from "../check/tree-rules.js";
 import { describeVersions } from "../load/layout.js";
 import { findProtocol, findVersion, validVersions } from "../lookup.js";
@@ -95,10 +95,10 @@ export function interleavedFindings({ tree, base, tip, ref }: Comparison): Findi
 
     const findingsOf = (history: readonly Version[]): Finding[] =>
       checkHistory(name, validVersions(history), level, options);
-    const known = new Set([versions, others].flatMap(findingsOf).map(identityOf));
+    const known = new Set([versions, others].flatMap(findingsOf).map(findingKey));
     const origin = `${ref} has added ${describeVersions(added.map(({ version }) => version))} since this branch left it.`;
     return findingsOf([...versions, ...added])
-      .filter((finding) => !known.has(identityOf(finding)))
+      .filter((finding) => !known.has(findingKey(finding)))
       .map((finding) =>
         amend(finding, {
           message: `${finding.message} ${origin}`,

@@ -1,7 +1,7 @@
+import { baseCommits } from "../git/commits.js";
 import type { Overrides } from "../load/load.js";
 import type { Tree } from "../model.js";
 import { gitOfSources, hasSources } from "../sources/past.js";
-import { baseCommits } from "./commits.js";
 import { compareInPlace, type InPlaceComparison } from "./in-place.js";
 import { gitFor, loadSnapshot, type Snapshot } from "./snapshot.js";
 

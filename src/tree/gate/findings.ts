@@ -39,7 +39,7 @@ export function meaningOf(version: Version | undefined): string | undefined {
 }
 
 /** Gives a key for comparing files. It ignores line ends, which git may have converted. */
-export function comparable(bytes: Uint8Array | undefined): string | undefined {
+export function comparableText(bytes: Uint8Array | undefined): string | undefined {
   if (bytes === undefined) return undefined;
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1").replaceAll("\r\n", "\n");
 }

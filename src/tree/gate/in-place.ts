@@ -7,6 +7,8 @@ import { childrenOf, isNamed, type Schema } from "../../schema/model.js";
 import { nameOf } from "../../schema/versions.js";
 import { embeddedProtocol } from "../config/settings.js";
 import type { Waiver } from "../config/types.js";
+import { requireHistory } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import { findProtocol, validVersions } from "../lookup.js";
 import type { Protocol, Tree, Version } from "../model.js";
 import { checkedProtocols } from "../sources/attribution.js";
@@ -16,8 +18,6 @@ import { NEW_VERSION, withSource } from "../sources/load.js";
 import { type Past, sourcesAt, toleratedFaults, type TreeWithSources } from "../sources/past.js";
 import { isSameWaiver, spentWaivers, waiversOf } from "../sources/waivers.js";
 import { UsageError } from "../usage-error.js";
-import { requireHistory } from "./commits.js";
-import type { Git } from "./git.js";
 import { removals, uncompared, withOldProblems, withoutPast } from "./source-findings.js";
 
 export interface Base {

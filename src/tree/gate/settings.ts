@@ -1,6 +1,6 @@
 import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
-import { identityOf } from "../check/policy.js";
+import { findingKey } from "../check/policy.js";
 import { RULES } from "../check/rules.js";
 import { own } from "../config/config.js";
 import { settingsOf } from "../config/settings.js";
@@ -86,7 +86,7 @@ function loweredSeverities({ base, tree, ref }: Comparison): Finding[] {
 function addedWaivers({ base, tip, tree }: Comparison): Finding[] {
   // Without a version, a new reason makes a new waiver.
   const keyOf = (waiver: Waiver): string =>
-    identityOf(waiver) + (findProtocol(base, waiver.protocol) ? "" : waiver.reason);
+    findingKey(waiver) + (findProtocol(base, waiver.protocol) ? "" : waiver.reason);
   const keys = new Set([base, tip].flatMap(({ config }) => config.waivers ?? []).map(keyOf));
   const json = settingOf(tree, undefined, "waivers");
   return (tree.config.waivers ?? []).flatMap((waiver, index) => {

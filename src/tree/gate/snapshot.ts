@@ -3,6 +3,8 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { ifPresent, isWithin, type Source } from "../files/disk.js";
+import { CommitSource } from "../git/commit-source.js";
+import { type Git, gitAround, repositoryRoot } from "../git/git.js";
 import { isSchemaFile, versionOfFolder, visibleEntries } from "../load/layout.js";
 import { loadTree, locateTree, type Overrides } from "../load/load.js";
 import { referencesIn } from "../load/references.js";
@@ -10,9 +12,7 @@ import { LOCK_NAME } from "../lock/lock.js";
 import { findProtocol, findVersion } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import { UsageError } from "../usage-error.js";
-import { CommitSource } from "./commit-source.js";
-import { comparable } from "./findings.js";
-import { type Git, gitAround, repositoryRoot } from "./git.js";
+import { comparableText } from "./findings.js";
 
 export interface Snapshot extends Tree {
   /** Why the commit's own config or lock was set aside. */
@@ -94,7 +94,9 @@ function loadLeniently(source: Source, head: Tree, configFile: string, overrides
 function loadChanges(source: Source, head: Tree, configFile: string, overrides: Overrides): Tree {
   const holdsSame = (folder: string, files: readonly string[]): boolean =>
     visibleEntries(source, folder).filter(isSchemaFile).length === files.length &&
-    files.every((file) => comparable(source.read(join(folder, basename(file)))) === comparable(head.source.read(file)));
+    files.every(
+      (file) => comparableText(source.read(join(folder, basename(file)))) === comparableText(head.source.read(file)),
+    );
 
   const options = { cwd: dirname(configFile), configFile, overrides, display: head.display, withoutSources: true };
   // What a version takes from a referenced protocol is not known until that is loaded.

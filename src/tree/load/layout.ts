@@ -6,16 +6,16 @@ import { inVersion, startOf, treeFinding } from "../check/tree-rules.js";
 import type { Entry, Source } from "../files/disk.js";
 
 /** Says why a name cannot be a protocol's, or gives undefined if it can. */
-export function nameFault(name: string): string | undefined {
+export function protocolNameProblem(name: string): string | undefined {
   if (!isAvroName(name)) return "is not an identifier: only A-Z, a-z, 0-9 and _ are allowed, and no digit first";
   if (name.toLowerCase() === "index") return "would overwrite the generated index.ts";
   return name === "__proto__" ? "has a special meaning in JavaScript" : undefined;
 }
 
-export function usableName(name: string): string {
+export function asProtocolName(name: string): string {
   const joined = name.replace(/(?:^|[-. ]+)(\p{L})/gu, (_match, letter: string) => letter.toUpperCase());
   const identifier = asAvroName(joined);
-  return nameFault(identifier) ? `${identifier.replaceAll("_", "")}Protocol` : identifier;
+  return protocolNameProblem(identifier) ? `${identifier.replaceAll("_", "")}Protocol` : identifier;
 }
 
 export interface VersionLayout {
@@ -147,11 +147,13 @@ function checkNames({ display, findings }: Scan, protocols: readonly ProtocolLay
     const sameButForCase = seen.get(name.toLowerCase());
     seen.set(name.toLowerCase(), name);
     const fault =
-      nameFault(name) ??
+      protocolNameProblem(name) ??
       (sameButForCase && `differs from ${sameButForCase} only in case, which many file systems ignore`);
     if (!fault) continue;
     const message = `The protocol name ${JSON.stringify(name)} ${fault}.`;
-    const fix = nameFault(name) ? `Rename the folder, to ${usableName(name)} for example.` : "Rename one of the two.";
+    const fix = protocolNameProblem(name)
+      ? `Rename the folder, to ${asProtocolName(name)} for example.`
+      : "Rename one of the two.";
     findings.push(treeFinding("invalid-protocol-name", { message, fix, file: display(folder), protocol: name }));
   }
 }

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import type { Finding } from "../../compat/finding.js";
-import { TypeLibrary } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
+import { TypeLibrary } from "../../schema/parse/library.js";
 import { startOf, treeFinding } from "../check/tree-rules.js";
 import type { Source } from "../files/disk.js";
 import type { Version } from "../model.js";

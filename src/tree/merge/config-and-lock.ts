@@ -1,6 +1,6 @@
 // Merges the config and the lock of two branches, once this branch's versions have their new numbers.
 import { findNodeAtLocation, getNodeValue } from "jsonc-parser";
-import { identityOf } from "../check/policy.js";
+import { findingKey } from "../check/policy.js";
 import { own as ownValue } from "../config/config.js";
 import { setPin } from "../config/edit.js";
 import { nodeAt, removeMember, setMember } from "../config/json-edit.js";
@@ -8,13 +8,13 @@ import type { Waiver } from "../config/types.js";
 import { disk } from "../files/disk.js";
 import { decodeText, encodeLike } from "../files/text.js";
 import type { Transaction } from "../files/transaction.js";
-import { type Branches, hasMarkers } from "../gate/branches.js";
-import { comparable } from "../gate/findings.js";
-import { type Content, mergeFile } from "../gate/merge-files.js";
-import { mapSides, winner } from "../gate/merge-json.js";
+import { comparableText } from "../gate/findings.js";
 import { scanLayout } from "../load/layout.js";
 import { entriesOf, type LockEntry, writeLock } from "../lock/lock.js";
 import { findProtocol } from "../lookup.js";
+import { type Branches, hasMarkers } from "./branches.js";
+import { type Content, mergeFile } from "./files.js";
+import { mapSides, winner } from "./json.js";
 
 export interface Move {
   readonly protocol: string;
@@ -28,7 +28,7 @@ function findMove(moves: readonly Move[], name: string, version: number): Move |
 
 /** Writes or removes a file, unless it already has the content, whatever its line ends. */
 export function put(transaction: Transaction, file: string, content: Content): void {
-  if (comparable(content) === comparable(transaction.read(file))) return;
+  if (comparableText(content) === comparableText(transaction.read(file))) return;
   if (content) transaction.write(file, content);
   else transaction.remove(file);
 }
@@ -63,11 +63,11 @@ function yieldPins(text: string, branches: Branches): string {
 }
 
 function renumberWaivers(text: string, { base, other }: Branches, moves: readonly Move[]): string {
-  const others = new Set([base, other].flatMap(({ config }) => config.waivers ?? []).map(identityOf));
+  const others = new Set([base, other].flatMap(({ config }) => config.waivers ?? []).map(findingKey));
   const nodes = nodeAt(text, ["waivers"])?.children ?? [];
   return nodes.reduceRight((edited, node) => {
     const waiver = getNodeValue(node) as Waiver;
-    const move = others.has(identityOf(waiver)) ? undefined : findMove(moves, waiver.protocol, waiver.version ?? NaN);
+    const move = others.has(findingKey(waiver)) ? undefined : findMove(moves, waiver.protocol, waiver.version ?? NaN);
     const number = findNodeAtLocation(node, ["version"]);
     if (!move || !number) return edited;
     return edited.slice(0, number.offset) + String(move.to) + edited.slice(number.offset + number.length);

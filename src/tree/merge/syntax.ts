@@ -1,9 +1,9 @@
 // Holds JSON as it was written, with comments and layout, in a form whose parts can be merged. Named Avro types are
 // lifted out of the places that use them, because a definition moves when an earlier field starts to use the type.
 import { findNodeAtLocation, type Node, parseTree } from "jsonc-parser";
-import { DEFINING_TYPES } from "../../schema/library.js";
 import { isPrimitiveType } from "../../schema/model.js";
 import { namespaceOf, qualify } from "../../schema/names.js";
+import { DEFINING_TYPES } from "../../schema/parse/library.js";
 import { endOf } from "../config/json-edit.js";
 
 /** The part that a value plays in its document. A "set" has no order, and a "value" is never merged in parts. */

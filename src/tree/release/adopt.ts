@@ -3,14 +3,14 @@ import { basename, dirname, join } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import { partsOf } from "../../compat/rules/parts.js";
 import { namedTypesOf, type RecordSchema } from "../../schema/model.js";
+import { DEFINE_IT } from "../../schema/parse/unknown-type.js";
 import { layOut } from "../../schema/print.js";
-import { DEFINE_IT } from "../../schema/unknown-type.js";
 import { isWithin } from "../files/disk.js";
 import type { Transaction } from "../files/transaction.js";
-import { usableName, versionOfFile, visibleEntries } from "../load/layout.js";
+import { asProtocolName, versionOfFile, visibleEntries } from "../load/layout.js";
 import { freeFileName } from "../load/shared-types.js";
 import type { Tree } from "../model.js";
-import { entriesIn, type Entry, invalidSchemas, Owners, repeatsAmong, uniqueNames } from "../sources/entries.js";
+import { duplicatesAmong, entriesIn, type Entry, invalidSchemas, Owners, uniqueNames } from "../sources/entries.js";
 import { FileSet } from "../sources/file-set.js";
 import { patternAt, Selection } from "../sources/selection.js";
 import { UsageError } from "../usage-error.js";
@@ -114,7 +114,7 @@ export function adopt(transaction: Transaction, tree: Tree, folder: string): Ado
   const findings = invalidSchemas(files.files, all);
   if (findings.length > 0) return { ...NOTHING, findings, leftOut };
 
-  const repeats = repeatsAmong(all);
+  const repeats = duplicatesAmong(all);
   const entries = all.filter((entry) => !repeats.has(entry));
   refuseConflicts(tree, entries);
   const isListed = ({ type }: Entry): boolean => files.file(type.path).isList;
@@ -154,7 +154,7 @@ export function adopt(transaction: Transaction, tree: Tree, folder: string): Ado
   const embedded: [string, string][] = [];
   for (const entry of entries.filter((one) => shared.has(one))) {
     const isInPlace = tree.sharedFiles.includes(entry.type.path);
-    const wanted = isListed(entry) ? `${usableName(entry.shortName)}.avsc` : basename(entry.type.path);
+    const wanted = isListed(entry) ? `${asProtocolName(entry.shortName)}.avsc` : basename(entry.type.path);
     const file = isInPlace ? entry.type.path : copy(entry, join(protocolsFolder, freeFileName(wanted, taken)));
     if (!names.has(entry) && entry.schema!.type === "record") embedded.push([entry.shortName, file]);
   }

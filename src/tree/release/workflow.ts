@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import type { Finding } from "../../compat/finding.js";
 import type { Schema } from "../../schema/model.js";
 import { schemaText } from "../../schema/print.js";
-import { checkProtocol, errorsAmong } from "../check/check.js";
+import { checkProtocol, errorsIn } from "../check/check.js";
 import { setPin } from "../config/edit.js";
 import type { Waiver } from "../config/types.js";
 import { isWithin } from "../files/disk.js";
@@ -77,7 +77,7 @@ export function bump(transaction: Transaction, tree: Tree, protocol: Protocol): 
 }
 
 /** Gives the errors that block a release. Those of versions that stay staged, or do not exist yet, do not. */
-export function obstacles(tree: Tree, findings: readonly Finding[], releases: readonly Release[] = []): Finding[] {
+export function blockingErrors(tree: Tree, findings: readonly Finding[], releases: readonly Release[] = []): Finding[] {
   const staged = new Set(
     tree.protocols.flatMap((protocol) => {
       const to = releases.find((release) => release.protocol === protocol)?.to ?? -Infinity;
@@ -90,7 +90,7 @@ export function obstacles(tree: Tree, findings: readonly Finding[], releases: re
     }),
   );
   // A config may make an error of the very thing that a release mends.
-  const errors = errorsAmong(findings).filter(({ rule }) => rule !== "released-version-unlocked");
+  const errors = errorsIn(findings).filter(({ rule }) => rule !== "released-version-unlocked");
   return errors.filter(({ protocol = "", version = NaN }) => !staged.has(`${protocol}/${version}`));
 }
 
@@ -140,8 +140,8 @@ function takeSnapshot(transaction: Transaction, tree: Tree, release: Release): v
 }
 
 /** Makes a waiver for each break that the value options cause among the protocol's locked versions. */
-export function unreadableHistory(tree: Tree, protocol: Protocol, reason: string): Waiver[] {
-  return errorsAmong(checkProtocol(tree, protocol)).flatMap(({ version = NaN, rule, path }) => {
+export function waiversForOldDefaults(tree: Tree, protocol: Protocol, reason: string): Waiver[] {
+  return errorsIn(checkProtocol(tree, protocol)).flatMap(({ version = NaN, rule, path }) => {
     const isLocked = tree.lock?.get(protocol.name)?.has(version);
     return isLocked && rule === "default-without-value" ? { protocol: protocol.name, version, rule, path, reason } : [];
   });

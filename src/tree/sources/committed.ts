@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { isTransitive } from "../../compat/level.js";
 import type { Transaction } from "../files/transaction.js";
-import { baseCommits, requireHistory } from "../gate/commits.js";
-import { type Git, gitAround } from "../gate/git.js";
+import { baseCommits, requireHistory } from "../git/commits.js";
+import { type Git, gitAround } from "../git/git.js";
 import { digestOf, entriesOf, type LockEntry, writeLock } from "../lock/lock.js";
 import type { Protocol, Tree } from "../model.js";
 import { requireRoomForVersions, writeVersion } from "../release/workflow.js";

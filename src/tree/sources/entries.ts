@@ -8,7 +8,7 @@ import { itemsOf, type Json, membersOf } from "../../schema/json.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
-import { nameFault, usableName } from "../load/layout.js";
+import { protocolNameProblem, asProtocolName } from "../load/layout.js";
 import { findingOf } from "../load/schema-files.js";
 import type { FileSet, Resolution } from "./file-set.js";
 import { type SourceFile, type SourceType, subjectOfFile } from "./source-file.js";
@@ -40,7 +40,7 @@ export function comparableWith(now: Resolution, then: Resolution | undefined): S
 }
 
 export function entryOf(files: FileSet, type: SourceType): Draft {
-  const shortName = type.fullName === "" ? usableName(parse(type.path).name) : shortNameOf(type.fullName);
+  const shortName = type.fullName === "" ? asProtocolName(parse(type.path).name) : shortNameOf(type.fullName);
   return { ...files.resolve(type), type, shortName, users: [], isMessage: false, subject: undefined };
 }
 
@@ -90,7 +90,7 @@ export function entriesIn(
 }
 
 /** Finds the messages that duplicate an earlier one's type in another file, and maps each to that earlier one. */
-export function repeatsAmong(messages: readonly Entry[]): Map<Entry, Entry> {
+export function duplicatesAmong(messages: readonly Entry[]): Map<Entry, Entry> {
   const namesakes = new Map<string, Entry[]>();
   const repeats = new Map<Entry, Entry>();
   for (const entry of messages) {
@@ -109,13 +109,13 @@ export function repeatsAmong(messages: readonly Entry[]): Map<Entry, Entry> {
  * the file's name and the file's path. The names are added to `taken`, in lower case.
  */
 export function uniqueNames(entries: readonly Entry[], taken: Set<string>): Map<Entry, string> {
-  const usable = (name: string): string => (nameFault(name) ? usableName(name) : name);
+  const usable = (name: string): string => (protocolNameProblem(name) ? asProtocolName(name) : name);
   const ways: ((entry: Entry) => string)[] = [
     ({ shortName }) => usable(shortName),
     ({ type, shortName }) => usable(type.fullName || shortName),
-    ({ type }) => usableName(parse(type.path).name),
-    ({ type, shortName }) => usableName(`${parse(type.path).name}-${shortName}`),
-    ({ type, shortName }) => usableName(`${parse(parse(type.path).dir).base}-${shortName}`),
+    ({ type }) => asProtocolName(parse(type.path).name),
+    ({ type, shortName }) => asProtocolName(`${parse(type.path).name}-${shortName}`),
+    ({ type, shortName }) => asProtocolName(`${parse(parse(type.path).dir).base}-${shortName}`),
   ];
   const names = new Map<Entry, string>();
   for (const way of ways) {

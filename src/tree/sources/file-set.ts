@@ -2,10 +2,10 @@
 import { dirname, normalize, relative, resolve, sep } from "node:path";
 import { SchemaError, type SchemaProblem } from "../../schema/error.js";
 import { parseJson, stringNode } from "../../schema/json.js";
-import { type Definition, reconcile, TypeLibrary, type TypeLookup } from "../../schema/library.js";
 import { namedTypesOf, type Schema } from "../../schema/model.js";
 import { shortNameOf } from "../../schema/names.js";
-import { schemaFromJson } from "../../schema/parse.js";
+import { type Definition, reconcile, TypeLibrary, type TypeLookup } from "../../schema/parse/library.js";
+import { schemaFromJson } from "../../schema/parse/parse.js";
 import type { Source } from "../files/disk.js";
 import { importPaths } from "../load/schema-files.js";
 import { mayMention, readSourceFile, type SourceFile, type SourceType } from "./source-file.js";

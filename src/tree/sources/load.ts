@@ -6,11 +6,11 @@ import { shortNameOf } from "../../schema/names.js";
 import { didYouMean, suggestOrList } from "../../schema/suggest.js";
 import { stringsAt } from "../config/config.js";
 import { refusal } from "../config/problems.js";
-import { ignoredAmong } from "../gate/git.js";
-import { usableName, visibleEntries } from "../load/layout.js";
+import { ignoredAmong } from "../git/git.js";
+import { asProtocolName, visibleEntries } from "../load/layout.js";
 import type { Sources, Tree, Version } from "../model.js";
 import { UsageError } from "../usage-error.js";
-import { entriesIn, type Entry, invalidSchemas, isNamedBy, repeatsAmong, uniqueNames } from "./entries.js";
+import { duplicatesAmong, entriesIn, type Entry, invalidSchemas, isNamedBy, uniqueNames } from "./entries.js";
 import { FileSet } from "./file-set.js";
 import { aliasesOf } from "./predecessors.js";
 import { neighboursOf, type Pattern, patternAt, Selection } from "./selection.js";
@@ -138,10 +138,10 @@ export function nameEntries(
   entries: readonly Entry[],
   protocols: readonly Folders[],
 ): { messages: Named[]; embedded: Named[] } {
-  const repeats = repeatsAmong(entries.filter(({ isMessage }) => isMessage));
+  const repeats = duplicatesAmong(entries.filter(({ isMessage }) => isMessage));
   const messages = entries.filter((entry) => entry.isMessage && !repeats.has(entry));
   const alone = uniqueNames(messages, new Set());
-  const fileName = ({ type }: Entry): string => usableName(parse(type.path).name);
+  const fileName = ({ type }: Entry): string => asProtocolName(parse(type.path).name);
   const latest = new Map(protocols.map((protocol) => [protocol.name, latestNameOf(protocol)]));
   const evidence: ((entry: Entry, name: string) => boolean)[] = [
     (entry, name) => alone.get(entry) === name && latest.get(name) === entry.type.fullName,

@@ -4,9 +4,9 @@ import { lintsOf } from "../../compat/rules/linter.js";
 import { TOLERATED_RULES } from "../../compat/rules/table.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import { isWithin, realPath } from "../files/disk.js";
-import { CommitSource } from "../gate/commit-source.js";
-import { comparable } from "../gate/findings.js";
-import { type Git, gitAround, ignoredAmong } from "../gate/git.js";
+import { comparableText } from "../gate/findings.js";
+import { CommitSource } from "../git/commit-source.js";
+import { type Git, gitAround, ignoredAmong } from "../git/git.js";
 import type { Sources, Tree } from "../model.js";
 import { UsageError } from "../usage-error.js";
 import { comparableOf, entriesIn, type Entry, entryOf, invalidSchemas, isNamedBy } from "./entries.js";
@@ -112,7 +112,8 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
   const origins = new Set([...pairs.values()].map(({ path }) => path).filter((path) => !selection.includes(path)));
   const lost = sources.checked.filter(({ problems, path }) => problems.length > 0 && !files.has(path));
   const formerPaths = departed.filter(
-    (path) => origins.has(path) || lost.some(({ bytes }) => comparable(bytes) === comparable(files.file(path).bytes)),
+    (path) =>
+      origins.has(path) || lost.some(({ bytes }) => comparableText(bytes) === comparableText(files.file(path).bytes)),
   );
   if (formerPaths.length > 0) {
     for (const path of formerPaths) files.add(path);
@@ -125,7 +126,7 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
   const isCopy = copiesOf(sources.entries);
   let texts: Set<string | undefined> | undefined;
   const contents = (): Set<string | undefined> =>
-    (texts ??= new Set(files.files.map(({ bytes }) => comparable(bytes))));
+    (texts ??= new Set(files.files.map(({ bytes }) => comparableText(bytes))));
   const nested = new Map<SourceType, Entry>();
   return {
     context,
@@ -141,7 +142,7 @@ export function sourcesAt(git: Git, commit: string, tree: TreeWithSources, then:
       return earlier && (byType.get(earlier) ?? nested.get(earlier));
     },
     isUnreadable: (path) => files.has(path) && files.file(path).problems.length > 0,
-    isEdited: (path) => !contents().has(comparable(sources.files.file(path).bytes)),
+    isEdited: (path) => !contents().has(comparableText(sources.files.file(path).bytes)),
   };
 }
 

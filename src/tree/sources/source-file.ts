@@ -1,9 +1,9 @@
 // The types that one .avsc, .avdl or .avpr file declares, before any name in it is looked up.
 import { parse } from "node:path";
 import { invalid, SchemaError, type SchemaProblem } from "../../schema/error.js";
-import { parseSchemaFile } from "../../schema/file.js";
 import { itemsOf, type Json, type JsonScalar } from "../../schema/json.js";
-import { type Definition, outlineOf } from "../../schema/library.js";
+import { parseSchemaFile } from "../../schema/parse/file.js";
+import { type Definition, outlineOf } from "../../schema/parse/library.js";
 import { startOf } from "../check/tree-rules.js";
 import { decodeText } from "../files/text.js";
 

@@ -3,9 +3,9 @@ import { SchemaError } from "../../schema/error.js";
 import { itemsOf, member, plainValue } from "../../schema/json.js";
 import type { Waiver } from "../config/types.js";
 import { decodeJson } from "../files/text.js";
-import { CommitSource } from "../gate/commit-source.js";
-import { isCutShort } from "../gate/commits.js";
-import type { Git } from "../gate/git.js";
+import { CommitSource } from "../git/commit-source.js";
+import { isCutShort } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import type { Protocol, Tree } from "../model.js";
 import type { Meaning } from "./history.js";
 

@@ -3,7 +3,7 @@ import avsc from "avsc";
 import { readContainer } from "../../../src/data/index.js";
 import { parseSchema } from "../../../src/index.js";
 import { namedTypesOf } from "../../../src/schema/model.js";
-import { parseHeaderSchema, parseStoredSchema } from "../../../src/schema/parse.js";
+import { parseHeaderSchema, parseStoredSchema } from "../../../src/schema/parse/parse.js";
 import { schemaText } from "../../../src/schema/print.js";
 import { arrayOf, enumOf, fixedOf, mapOf, record, withDefault } from "../../support/schemas.js";
 import { bytesOf, collect, recordsOf } from "./support.js";

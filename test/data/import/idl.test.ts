@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "@jest/globals";
 import { parseIdl } from "../../../src/schema/idl/parse.js";
 import { parseJson, plainValue, printJson, stringNode } from "../../../src/schema/json.js";
-import { TypeLibrary } from "../../../src/schema/library.js";
-import { schemaFromJson } from "../../../src/schema/parse.js";
+import { TypeLibrary } from "../../../src/schema/parse/library.js";
+import { schemaFromJson } from "../../../src/schema/parse/parse.js";
 import { layOut, schemaText } from "../../../src/schema/print.js";
 import { thrownBy } from "../../support/schemas.js";
 

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { createDeserializer, createSchemaSource, createSerializer, RegistryClient } from "avrolve/registry";
-import { readPlans } from "../../../src/registry/sync/compare.js";
-import { publish } from "../../../src/registry/sync/publish.js";
+import { readPlans } from "../../../src/registry/sync/publish/compare.js";
+import { publish } from "../../../src/registry/sync/publish/publish.js";
 import { consume, logWith, Note, OldNote, recorder } from "../../stream/topic.js";
 import { expectOwnMemory, scribble } from "../../support/memory.js";
 import { project } from "../../support/project.js";

@@ -1,9 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "@jest/globals";
 import { Authenticator } from "../../../src/registry/server/auth/authenticator.js";
+import { editCredentials, fastHash, readCredentials, slowHash } from "../../../src/registry/server/auth/credentials.js";
 import { chooseBinding } from "../../../src/registry/server/binding.js";
-import { editCredentials, readCredentials } from "../../../src/registry/server/credentials.js";
-import { fastHash, slowHash } from "../../../src/registry/server/secrets.js";
 import { project } from "../../support/project.js";
 import { send, startRegistry } from "../support.js";
 import { basic, bearer, bodyOf, refusal, selfSigned, until } from "./fixtures.js";

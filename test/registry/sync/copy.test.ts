@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from "@jest/globals";
 import { RegistryClient } from "../../../src/registry/client/index.js";
-import { cargoOf } from "../../../src/registry/sync/cargo.js";
-import { planCopy } from "../../../src/registry/sync/copy-plan.js";
-import { copy } from "../../../src/registry/sync/copy.js";
+import { copyContentsOf } from "../../../src/registry/sync/copy/contents.js";
+import { copy } from "../../../src/registry/sync/copy/copy.js";
+import { planCopy } from "../../../src/registry/sync/copy/plan.js";
 import { levelOf } from "../../../src/registry/sync/model.js";
 import { proxyTo } from "./proxy.js";
 import { fill, order, registry, session, snapshotOf } from "./support.js";
@@ -161,6 +161,6 @@ test("an alias of a context, which has no effect at Confluent, is copied to no s
 });
 
 test("a subject that has only a context for a name is found before anything is sent", () => {
-  const { leftOut } = cargoOf(snapshotOf(":.east:", [{ version: 1, id: 1, schema: '"int"' }]), ".");
+  const { leftOut } = copyContentsOf(snapshotOf(":.east:", [{ version: 1, id: 1, schema: '"int"' }]), ".");
   expect(leftOut).toEqual([expect.stringContaining("has no name")]);
 });

@@ -1,6 +1,6 @@
 import { beforeAll, expect, test } from "@jest/globals";
-import { checkAgainstRegistry, readPlans } from "../../../src/registry/sync/compare.js";
-import { publish } from "../../../src/registry/sync/publish.js";
+import { checkAgainstRegistry, readPlans } from "../../../src/registry/sync/publish/compare.js";
+import { publish } from "../../../src/registry/sync/publish/publish.js";
 import { project } from "../../support/project.js";
 import { order, registry, session, treeOf, versions } from "./support.js";
 

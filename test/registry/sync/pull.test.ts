@@ -1,7 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { planGeneration } from "../../../codegen/index.js";
-import { checkAgainstRegistry, readPlans } from "../../../src/registry/sync/compare.js";
-import { planFor } from "../../../src/registry/sync/plan.js";
+import { checkAgainstRegistry, readPlans } from "../../../src/registry/sync/publish/compare.js";
+import { planFor } from "../../../src/registry/sync/publish/plan.js";
 import { readRecord } from "../../../src/registry/sync/record.js";
 import { checkTree } from "../../../src/tree/check/check.js";
 import { project } from "../../support/project.js";

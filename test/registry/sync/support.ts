@@ -1,6 +1,6 @@
 import { RegistryClient } from "../../../src/registry/client/index.js";
-import { pull } from "../../../src/registry/sync/pull.js";
-import { survey } from "../../../src/registry/sync/survey.js";
+import { pull } from "../../../src/registry/sync/pull/pull.js";
+import { survey } from "../../../src/registry/sync/pull/survey.js";
 import { Transaction } from "../../../src/tree/files/transaction.js";
 import { loadTree } from "../../../src/tree/load/load.js";
 import { startRegistry } from "../support.js";

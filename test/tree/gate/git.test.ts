@@ -1,8 +1,8 @@
 import { symlinkSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { describe, expect, test } from "@jest/globals";
-import { CommitSource } from "../../../src/tree/gate/commit-source.js";
-import { Git } from "../../../src/tree/gate/git.js";
+import { CommitSource } from "../../../src/tree/git/commit-source.js";
+import { Git } from "../../../src/tree/git/git.js";
 import { fileOf, OPTIONAL, repository, rulesOf, state, workingTree } from "./repository.js";
 
 const ONE = { [fileOf(1)]: state() };

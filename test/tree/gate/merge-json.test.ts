@@ -2,7 +2,7 @@ import { describe, expect, test } from "@jest/globals";
 import fc from "fast-check";
 import { canonicalForm, parseSchema } from "../../../src/index.js";
 import { MAX_TYPE_DEPTH } from "../../../src/schema/limits.js";
-import { mergeJson } from "../../../src/tree/gate/merge-json.js";
+import { mergeJson } from "../../../src/tree/merge/json.js";
 import { arrayOf, enumOf, record, withDefault } from "../../support/schemas.js";
 
 const print = (json) => JSON.stringify(json, null, 2);

@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
-import { rolloutAdvice } from "../../../src/tree/gate/arrivals.js";
+import { rolloutAdvice } from "../../../src/tree/gate/rollout.js";
 import { record, withDefault } from "../../support/schemas.js";
 import { fileOf, lockFor, OPTIONAL, repository, rulesOf, state } from "./repository.js";
 

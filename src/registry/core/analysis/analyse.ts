@@ -9,7 +9,7 @@ import { byLocation, findingOf, isBreak } from "../../../compat/pair/wording.js"
 import { lintsOf } from "../../../compat/rules/linter.js";
 import { SchemaError, type SchemaProblem } from "../../../schema/error.js";
 import { isNamed, namedTypesOf, type Schema } from "../../../schema/model.js";
-import { parseStoredSchema } from "../../../schema/parse.js";
+import { parseStoredSchema } from "../../../schema/parse/parse.js";
 import { schemaText } from "../../../schema/print.js";
 import type { ReaderSchema } from "../../client/announce.js";
 import { ParsedBuild } from "../readers/parsed-build.js";

@@ -1,7 +1,7 @@
 // Prints defaults and attributes as Avro Java does. A guid is a hash of the text, so every character counts.
-import { javaDouble } from "../../../schema/java-defaults.js";
 import { isInteger, type Json, type JsonScalar, membersOf, printJson, printObject } from "../../../schema/json.js";
 import type { Field, Schema } from "../../../schema/model.js";
+import { javaDouble } from "../../../schema/parse/java-defaults.js";
 
 export type Members = [key: string, printed: string][];
 

@@ -1,7 +1,7 @@
-import { KNOWN_ATTRIBUTES } from "../../../schema/attributes.js";
 import { type Json, member, membersOf, printJson, printObject, stringMember } from "../../../schema/json.js";
 import { type Field, isNamed, isPrimitiveType, type NamedSchema, type Schema } from "../../../schema/model.js";
 import { namespaceOf, qualify, shortNameOf } from "../../../schema/names.js";
+import { KNOWN_ATTRIBUTES } from "../../../schema/parse/attributes.js";
 import { byKey, javaValue, type Members, unquoted, withJavaEscapes } from "./java-values.js";
 
 interface ReprintOptions {

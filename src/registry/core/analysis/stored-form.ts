@@ -2,9 +2,9 @@
 import { invalid, SchemaError } from "../../../schema/error.js";
 import { groupBy } from "../../../schema/groups.js";
 import { parseJson } from "../../../schema/json.js";
-import { outlineOf, reconcile } from "../../../schema/library.js";
 import type { NamedSchema, Schema } from "../../../schema/model.js";
-import { parseStoredSchema } from "../../../schema/parse.js";
+import { outlineOf, reconcile } from "../../../schema/parse/library.js";
+import { parseStoredSchema } from "../../../schema/parse/parse.js";
 import { lookupFormWithoutDocs, reprint } from "./reprint.js";
 
 /** A schema's text with the texts that are needed to parse it. */

@@ -2,10 +2,9 @@
 import { flawsOf, type Part, partsOf } from "../../../compat/rules/parts.js";
 import { TOLERATED_RULES } from "../../../compat/rules/table.js";
 import { SchemaError } from "../../../schema/error.js";
-import type { Flaw } from "../../../schema/flaws.js";
 import { MAX_PROBLEMS } from "../../../schema/limits.js";
-import type { Schema } from "../../../schema/model.js";
-import { parseSchema, parseStoredSchema } from "../../../schema/parse.js";
+import type { Flaw, Schema } from "../../../schema/model.js";
+import { parseSchema, parseStoredSchema } from "../../../schema/parse/parse.js";
 import type { Source } from "./stored-form.js";
 
 /**

@@ -2,7 +2,7 @@
 // and read-only modes do not apply, since they protect only schemas.
 import { groupBy } from "../../../schema/groups.js";
 import { contextOf, splitSubject } from "../../client/context.js";
-import type { Forgetting, Forgotten } from "../../client/readers.js";
+import type { ForgetRequest, ForgetResult } from "../../client/readers.js";
 import {
   type AnnouncementKey,
   type AnnouncementRow,
@@ -114,7 +114,7 @@ export class Announcements {
   }
 
   /** Removes a service's announcements and refusals. `subject` may be just a context. */
-  forget({ service, subject, user }: Forgetting): Promise<Forgotten> {
+  forget({ service, subject, user }: ForgetRequest): Promise<ForgetResult> {
     return this.transactions.writeReaders(async ({ tables, readers }) => {
       const aliases = await Aliases.of(tables);
       const isMeant = (row: ReaderKey): boolean =>

@@ -9,7 +9,7 @@ import { recordPlans } from "../../../compat/value-type.js";
 import type { Location } from "../../../schema/error.js";
 import { namesMatch } from "../../../schema/match.js";
 import { type Field, isNamed, type Schema } from "../../../schema/model.js";
-import { parseStoredSchema } from "../../../schema/parse.js";
+import { parseStoredSchema } from "../../../schema/parse/parse.js";
 import type { ReaderSchema } from "../../client/announce.js";
 
 interface Part {

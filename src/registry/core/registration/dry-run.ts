@@ -6,7 +6,7 @@ import { ReferenceReader } from "../references.js";
 import { submissionOf } from "../requests/bodies.js";
 import { settingsInForce } from "../settings.js";
 import type { Transaction } from "../transactions.js";
-import type { Flags, Rehearsal } from "../types.js";
+import type { Flags, DryRun } from "../types.js";
 import { checkOf } from "./compatibility.js";
 import { admit, prepare, type Proposal } from "./register.js";
 
@@ -16,7 +16,7 @@ export async function dryRun(
   subject: string,
   body: unknown,
   { normalize = false, withReaderAdvice = true }: Flags<"normalize" | "withReaderAdvice">,
-): Promise<Rehearsal> {
+): Promise<DryRun> {
   const { tables, analyse } = transaction;
   const level = (await settingsInForce(transaction, subject)).config.compatibility;
   const explained = async ({ candidate, id, version }: Proposal): Promise<Finding[]> => {

@@ -1,8 +1,8 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { ApiError } from "../../core/errors.js";
-import type { Credential, Role } from "../credentials.js";
 import type { Authenticator } from "./authenticator.js";
 import { hostCheck, refuseOtherOrigins } from "./browsers.js";
+import type { Credential, Role } from "./credentials.js";
 
 export type Access = Role | "open";
 

@@ -1,6 +1,5 @@
 import { ApiError } from "../../core/errors.js";
-import type { Credential } from "../credentials.js";
-import { fastHash, matchesSlowHash } from "../secrets.js";
+import { type Credential, fastHash, matchesSlowHash } from "./credentials.js";
 
 /** How many different passwords may wait for the slow hash: for one name, and for one name from one address. */
 const WAITING_FOR_NAME = 32;

@@ -12,10 +12,16 @@ import {
 import { contextOf, splitSubject } from "../../client/context.js";
 import { RegistryError } from "../../client/error.js";
 import { type Call, send, type Transport } from "../../client/http.js";
-import { forgetReader, type Forgetting, type Forgotten, listReaders, type ReaderList } from "../../client/readers.js";
-import type { Overview } from "../../core/overview.js";
-import type { Matches, SearchQuery } from "../../core/search.js";
-import type { Rehearsal } from "../../core/types.js";
+import {
+  forgetReader,
+  type ForgetRequest,
+  type ForgetResult,
+  listReaders,
+  type ReaderList,
+} from "../../client/readers.js";
+import type { Overview } from "../../core/queries/overview.js";
+import type { Matches, SearchQuery } from "../../core/queries/search.js";
+import type { DryRun } from "../../core/types.js";
 
 function withQuery(path: string, parameters: object): string {
   const given = Object.entries(parameters).filter(([, value]) => value);
@@ -60,19 +66,15 @@ export class Api {
     return contentFrom(await this.call(path, isSchema));
   }
 
-  check(subject: string, body: SchemaInput, normalize: boolean): Promise<Rehearsal> {
-    return this.call(
-      withQuery(`/avrolve/check/${segment(subject)}`, { normalize }),
-      isObject as Check<Rehearsal>,
-      body,
-    );
+  check(subject: string, body: SchemaInput, normalize: boolean): Promise<DryRun> {
+    return this.call(withQuery(`/avrolve/check/${segment(subject)}`, { normalize }), isObject as Check<DryRun>, body);
   }
 
   readers(subject: string | undefined): Promise<ReaderList> {
     return listReaders(this, subject && qualified(subject));
   }
 
-  forget({ subject, ...others }: Forgetting): Promise<Forgotten> {
+  forget({ subject, ...others }: ForgetRequest): Promise<ForgetResult> {
     return forgetReader(this, { ...others, subject: subject && qualified(subject) });
   }
 

@@ -2,7 +2,7 @@
 import { type Address, linkTo } from "../../../report/page/address.js";
 import { button, type Child, failure, h } from "../../../report/page/dom.js";
 import { visible } from "../../../report/terminal.js";
-import type { Matches, NameMatch, SearchQuery, SubjectMatch, VersionMatch } from "../../core/search.js";
+import type { Matches, NameMatch, SearchQuery, SubjectMatch, VersionMatch } from "../../core/queries/search.js";
 import type { Api } from "./api.js";
 import { deletedBadge, subjectName } from "./names.js";
 

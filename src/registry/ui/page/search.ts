@@ -3,7 +3,7 @@ import { type Child, failure, h, section } from "../../../report/page/dom.js";
 import { linkWithArrowKeys, searchBox } from "../../../report/page/search-box.js";
 import { count, visible } from "../../../report/terminal.js";
 import { DEFAULT_CONTEXT } from "../../client/context.js";
-import type { SearchQuery } from "../../core/search.js";
+import type { SearchQuery } from "../../core/queries/search.js";
 import type { Api } from "./api.js";
 import { firstPage, type Kind, matchList } from "./matches.js";
 import { contextName } from "./names.js";

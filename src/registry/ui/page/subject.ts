@@ -1,7 +1,7 @@
 import type { SchemaContent } from "../../client/answers.js";
 import { Cache } from "../../client/cache.js";
-import { mapFewAtOnce } from "../../client/few-at-once.js";
-import type { Overview, VersionSummary } from "../../core/overview.js";
+import { mapConcurrently } from "../../client/concurrency.js";
+import type { Overview, VersionSummary } from "../../core/queries/overview.js";
 import type { VersionSource } from "../source.js";
 import type { Api } from "./api.js";
 import type { Task } from "./panel.js";
@@ -49,7 +49,7 @@ export class Subject {
       task.report(`Fetching version ${index + 1} of ${versions.length}…`);
       return this.source(version);
     };
-    return mapFewAtOnce(versions, fetchOne, REQUESTS_AT_ONCE);
+    return mapConcurrently(versions, fetchOne, REQUESTS_AT_ONCE);
   }
 }
 

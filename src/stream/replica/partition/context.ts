@@ -1,6 +1,6 @@
 import type { StoreMetaValue, StoreVersion } from "../../../generated/StoreMetaValue.js";
 import type { RecordSchema } from "../../../schema/model.js";
-import { parseSchema } from "../../../schema/parse.js";
+import { parseSchema } from "../../../schema/parse/parse.js";
 import { DecodeError } from "../../../wire/errors.js";
 import { partitionOf } from "../../envelope/keys.js";
 import type { Log } from "../../log/log.js";

@@ -2,7 +2,7 @@
 import { AdminOperationHistory } from "../../../generated/AdminOperation.history.js";
 import type { AdminOperation } from "../../../generated/AdminOperation.js";
 import { namedTypesOf } from "../../../schema/model.js";
-import { parseSchema } from "../../../schema/parse.js";
+import { parseSchema } from "../../../schema/parse/parse.js";
 import { EncodeError } from "../../../wire/errors.js";
 import { StreamError } from "../../errors.js";
 import type { Writable } from "../../write/writer.js";

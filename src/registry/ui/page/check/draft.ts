@@ -1,6 +1,6 @@
 // A draft is what the Check form holds. Nothing here touches the document, so tests run it as the page does.
 import type { SchemaInput, SchemaMetadata, SchemaReference } from "../../../client/answers.js";
-import type { Rehearsal } from "../../../core/types.js";
+import type { DryRun } from "../../../core/types.js";
 import { indented, type VersionSource } from "../../source.js";
 import type { Api } from "../api.js";
 
@@ -45,11 +45,11 @@ function bodyOf({ schema, references, metadata }: Draft): SchemaInput {
   return { schema, references: filled.map(referenceOf), metadata: metadataOf(metadata) };
 }
 
-export interface Checked extends Rehearsal {
+export interface Checked extends DryRun {
   readonly headline: string;
 }
 
-function headlineOf({ outcome, version, id, refusal }: Rehearsal): string {
+function headlineOf({ outcome, version, id, refusal }: DryRun): string {
   if (refusal) return `Would be refused, with error ${refusal.error_code}`;
   if (outcome === "known") return `Already registered as v${version!}, with the id ${id!}`;
   return `Would be registered as v${version!}`;
