@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { CONFIG_NAME, findConfig } from "../tree/config/config.js";
 import { disk, ifPresent } from "../tree/files/disk.js";
 import { settle, Transaction } from "../tree/files/transaction.js";
-import { type LoadOptions, loadTree } from "../tree/load/load.js";
+import { type LoadOptions, loadTree, type Project } from "../tree/load/load.js";
 import { requireProtocols } from "../tree/lookup.js";
 import type { Tree } from "../tree/model.js";
 import { UsageError } from "../tree/usage-error.js";
@@ -28,10 +28,6 @@ function namedConfig(path: string, mayBeNew: boolean): string {
   const file = configAt(path);
   if (mayBeNew || disk.read(file)) return resolve(file);
   throw new UsageError(`There is no config ${file}. Check the path, or run \`avrolve init\` there.`);
-}
-
-export interface Project extends LoadOptions {
-  readonly configFile: string;
 }
 
 /** Returns the options for `loadTree`. It first waits for any running command, and undoes any interrupted one. */

@@ -110,14 +110,17 @@ export type NamedSchema = RecordSchema | EnumSchema | FixedSchema;
  */
 export type Schema = PrimitiveSchema | NamedSchema | ArraySchema | MapSchema | UnionSchema;
 
+/** @internal */
 export type Scalar = null | boolean | number | bigint | string | Uint8Array;
 
+/** @internal */
 interface Extent {
   /** The number of values in it, written out. Children may be shared, so this can be far more than it takes to hold. */
   readonly size: number;
   readonly height: number;
 }
 
+/** @internal */
 export interface ScalarDatum extends Extent {
   readonly kind: "scalar";
   readonly schema: PrimitiveSchema | EnumSchema | FixedSchema;
@@ -125,6 +128,7 @@ export interface ScalarDatum extends Extent {
   readonly value: Scalar;
 }
 
+/** @internal */
 export interface CompoundDatum extends Extent {
   readonly kind: "compound";
   readonly schema: RecordSchema | ArraySchema | MapSchema | UnionSchema;
@@ -134,10 +138,10 @@ export interface CompoundDatum extends Extent {
   readonly keys: readonly string[];
 }
 
-/** An exact Avro value that knows its schema: a field's default, or a witness. */
+/** @internal An exact Avro value that knows its schema: a field's default, or a witness. */
 export type Datum = ScalarDatum | CompoundDatum;
 
-/** A departure from the specification that the parser notes and lets through. */
+/** @internal A departure from the specification that the parser notes and lets through. */
 export interface Flaw {
   readonly rule:
     | "invalid-name"

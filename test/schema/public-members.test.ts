@@ -8,8 +8,7 @@ const read = (file) => readFileSync(join(ROOT, file), "utf8");
 
 test("the shipped type of a schema declares just the members that the docs promise", () => {
   const compilerOptions = { stripInternal: true, removeComments: true };
-  const [logicalType] = /^export type LogicalType =[^]*?\n\n/m.exec(read("src/schema/logical-type.ts"));
-  const { outputText } = ts.transpileDeclaration(read("src/schema/model.ts") + logicalType, { compilerOptions });
+  const { outputText } = ts.transpileDeclaration(read("src/schema/model.ts"), { compilerOptions });
   const declared = outputText.match(/(?<=readonly )\w+(?=\??:)/g);
   const table = /These members are public.*\n\n((?:\|.*\n)+)/.exec(read("docs/schemas.md"))[1];
   const promised = table.match(/(?<=`)\w+(?=`)/g);

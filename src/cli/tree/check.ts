@@ -8,8 +8,8 @@ import { type Advice, type Format, formatFindings } from "../../report/format.js
 import { passes } from "../../report/summary.js";
 import { wantsColour } from "../../report/terminal.js";
 import { byPlace, checkTree } from "../../tree/check/check.js";
+import { treesToCheck, withPaths } from "../../tree/check/paths.js";
 import { RULES } from "../../tree/check/rules.js";
-import { findConfig } from "../../tree/config/config.js";
 import { disk, isWithin, pathFrom } from "../../tree/files/disk.js";
 import { readText } from "../../tree/files/text.js";
 import { changesOf, type ProtocolChanges } from "../../tree/gate/changes.js";
@@ -17,18 +17,16 @@ import { checkAgainstBase } from "../../tree/gate/check.js";
 import { compareWith, type Comparison } from "../../tree/gate/comparison.js";
 import { rolloutAdvice, type VersionRollout } from "../../tree/gate/rollout.js";
 import { repositoryRoot } from "../../tree/git/git.js";
-import { treesAmong } from "../../tree/load/layout.js";
-import { loadTree } from "../../tree/load/load.js";
+import type { Project } from "../../tree/load/load.js";
 import { requireProtocols } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { oncePerCause } from "../../tree/sources/attribution.js";
 import { withCommittedFaults } from "../../tree/sources/committed.js";
-import { patternsAt } from "../../tree/sources/load.js";
 import { hasSources } from "../../tree/sources/past.js";
-import { patternAt, Selection } from "../../tree/sources/selection.js";
+import { patternAt } from "../../tree/sources/selection.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { checkedIn } from "../failure.js";
-import { type Project, projectFrom } from "../project.js";
+import { projectFrom } from "../project.js";
 import type { ArgumentsOf } from "../usage/command.js";
 import { registryUrlIn } from "../values.js";
 import type { checkCommand } from "./commands.js";
@@ -42,52 +40,6 @@ interface Outcome {
   readonly advice: readonly VersionRollout[];
   /** The URL of the registry that it was compared with. */
   readonly registry?: string;
-}
-
-/** Adds paths to a project. If the working folder has no config, the one above the paths is used. */
-function withPaths(project: Project, paths: readonly string[]): Project {
-  const { cwd, configFile, overrides } = project;
-  const configOf = (path: string): string[] =>
-    [findConfig(patternAt(cwd, path).base, disk)].filter((file) => disk.read(file));
-  const [pathsConfig = configFile, otherConfig] = disk.read(configFile) ? [] : new Set(paths.flatMap(configOf));
-  if (otherConfig !== undefined || (pathsConfig !== configFile && paths.some((path) => configOf(path).length === 0))) {
-    throw new UsageError(
-      `Only some of the paths belong to ${pathFrom(cwd, pathsConfig)}. Check each by itself, or name one config for all with --config.`,
-    );
-  }
-  return { ...project, configFile: pathsConfig, overrides: { ...overrides, paths } };
-}
-
-/**
- * File by file, a new version folder would pass for a new type. So each tree among the paths is checked as a tree too,
- * or instead where the paths hold nothing else.
- */
-function treesToCheck(project: Project): { project: Project; tree: Tree }[] {
-  const tree = loadTree(project);
-  const own = { project, tree };
-  if (!tree.sources || tree.sources.isConfigured) return [own];
-  const configured = new Selection(patternsAt(tree, "sources"), []);
-  const paths = tree.sources.checked.map(({ path }) => path);
-  const folders = treesAmong(paths.filter((path) => !configured.includes(path)));
-  const others = folders.map((protocols) => {
-    const nearest = findConfig(protocols, disk);
-    const configFile = disk.read(nearest) ? nearest : project.configFile;
-    const other = {
-      ...project,
-      configFile,
-      overrides: { ...project.overrides, paths: undefined, protocols },
-      withoutSources: true,
-    };
-    return { project: other, tree: loadTree(other) };
-  });
-  const inVersions = new Set(
-    others.flatMap((other) => other.tree.protocols.flatMap(({ versions }) => versions.map(({ folder }) => folder))),
-  );
-  const isCovered =
-    others.length > 0 &&
-    tree.protocols.every(({ inPlace }) => inPlace) &&
-    paths.every((path) => inVersions.has(dirname(path)));
-  return isCovered ? others : [own, ...others];
 }
 
 /** Lists each project once, by its real folder, since a link may lead into a repository from outside. */

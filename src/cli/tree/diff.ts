@@ -1,14 +1,13 @@
 // The `diff` command.
 import { readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type Change, diffSchemas } from "../../compat/diff.js";
+import { diffSchemas } from "../../compat/diff.js";
 import { PairChecker } from "../../compat/pair/checker.js";
 import { count, safeJson } from "../../report/terminal.js";
 import { errorsIn } from "../../tree/check/check.js";
 import { disk, ifPresent, pathFrom, type Source } from "../../tree/files/disk.js";
 import { protocolNamed, versionNumbered } from "../../tree/lookup.js";
-import { Owners } from "../../tree/sources/entries.js";
-import { pairFiles } from "../../tree/sources/file-pair.js";
+import { diffTypes, type ListedChange, pairFiles, type SchemaDiff } from "../../tree/sources/file-pair.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { Refusal, refuseOn } from "../failure.js";
 import { print } from "../print.js";
@@ -19,17 +18,10 @@ import type { diffCommand } from "./commands.js";
 
 type DiffArguments = ArgumentsOf<typeof diffCommand>;
 
-/** A change, or a whole type that one of two files lacks. */
-type Listed = Omit<Change, "kind"> & { readonly kind: Change["kind"] | "type-added" | "type-removed" };
-
-interface Difference {
-  readonly protocol: string;
+interface Difference extends SchemaDiff {
   /** Each side is a version's number or a file's name. */
   readonly from: number | string;
   readonly to: number | string;
-  readonly backward: boolean;
-  readonly forward: boolean;
-  readonly changes: readonly Listed[];
 }
 
 function ofVersions(argv: DiffArguments, last: string): Difference {
@@ -57,34 +49,11 @@ function ofFiles(from: string, to: string): Difference {
   const source: Source = { list: (folder) => disk.list(folder), read: (file) => given.get(file) ?? disk.read(file) };
   const { findings, types } = pairFiles(source, (path) => pathFrom(process.cwd(), path), resolve(from), resolve(to));
   refuseOn({ source, protocols: [] }, findings, "Only valid schemas can be compared.");
-
-  const owners = new Owners(types.flatMap(({ after }) => after ?? []));
-  const changes = types.flatMap(({ before, after }): Listed[] => {
-    const { shortName, type } = (after ?? before)!;
-    if (!before || !after) {
-      const event = after ? "added" : "removed";
-      const description = `The type ${type.fullName || shortName} is ${event}.`;
-      return [{ kind: `type-${event}`, path: shortName, description, location: type.json.location }];
-    }
-    const own = diffSchemas(before.schema!, after.schema!).filter(
-      ({ location }) => (owners.at(location) ?? after) === after,
-    );
-    return types.length > 1
-      ? own.map((one) => ({ ...one, path: [shortName, one.path].filter(Boolean).join(".") }))
-      : own;
-  });
-  // Where one side lacks a message, it reads none of that message's data.
-  const checker = new PairChecker();
-  const reads = (reader: "before" | "after", writer: "before" | "after"): boolean =>
-    types.every((pair) => {
-      const [read, written] = [pair[reader], pair[writer]];
-      return !written || (read ? checker.canRead(read.schema!, written.schema!) : !written.isMessage);
-    });
-  const protocol = types.length === 1 ? (types[0]!.after ?? types[0]!.before)!.shortName : "";
-  return { protocol, from, to, backward: reads("after", "before"), forward: reads("before", "after"), changes };
+  const { protocol, ...difference } = diffTypes(types);
+  return { protocol, from, to, ...difference };
 }
 
-function lineOf({ kind, path, description }: Listed): string {
+function lineOf({ kind, path, description }: ListedChange): string {
   const sign = kind.endsWith("-added") ? "+" : kind.endsWith("-removed") ? "-" : "~";
   return `${sign} ${path ? `${path}: ` : ""}${description}`;
 }

@@ -5,12 +5,11 @@ import { isDeepStrictEqual } from "node:util";
 import { type FSWatcher, watch } from "chokidar";
 import { DEFAULTS } from "../../tree/config/config.js";
 import { isWithin } from "../../tree/files/disk.js";
-import { loadTree, locateTree } from "../../tree/load/load.js";
+import { loadTree, locateTree, type Project } from "../../tree/load/load.js";
 import { LOCK_NAME } from "../../tree/lock/lock.js";
 import { patternsAt } from "../../tree/sources/load.js";
 import { reportFailure } from "../failure.js";
 import { tell } from "../print.js";
-import type { Project } from "../project.js";
 
 /** Editors and git touch several files in a row. chokidar also drops a file's second change within 50 ms. */
 const QUIET_MS = 100;

@@ -40,12 +40,17 @@ export interface LoadOptions {
   readonly withoutSources?: boolean | undefined;
 }
 
+/** The options of a project whose config file has been chosen. */
+export interface Project extends LoadOptions {
+  readonly configFile: string;
+}
+
 type TreePaths = Omit<Tree, "config" | "lock" | "sharedFiles" | "sources" | "protocols" | "findings">;
-type Project = TreePaths & Pick<Tree, "config" | "lock">;
+type Configured = TreePaths & Pick<Tree, "config" | "lock">;
 
 const NO_LAYOUT: Layout = { sharedFiles: [], protocols: [], findings: [] };
 
-function protocolOf(project: Project, name: string, folders?: LoadedProtocol, named?: Named): Protocol {
+function protocolOf(project: Configured, name: string, folders?: LoadedProtocol, named?: Named): Protocol {
   const { config, lock, protocolsFolder } = project;
   const { versions: loaded = [], referencedFiles } = folders ?? {};
   const folder = join(protocolsFolder, name);
@@ -72,7 +77,7 @@ function protocolOf(project: Project, name: string, folders?: LoadedProtocol, na
  * Refuses settings that need version numbers on a schema that is only edited in place. Its one number would mean a
  * different schema after each edit, and messages would be misread.
  */
-function unnumberedFindings({ config, display }: Project, protocol: Protocol): Finding[] {
+function unnumberedFindings({ config, display }: Configured, protocol: Protocol): Finding[] {
   const { name, inPlace, versions } = protocol;
   const { magicByte, versionSubjects } = ownSettings(config, protocol);
   if (!inPlace || (magicByte === undefined && !versionSubjects)) return [];

@@ -6,7 +6,7 @@ import { loadSnapshot } from "../gate/snapshot.js";
 import { CommitSource } from "../git/commit-source.js";
 import { pendingMerge } from "../git/commits.js";
 import { gitAround } from "../git/git.js";
-import { type LoadOptions, loadTree } from "../load/load.js";
+import { loadTree, type Project } from "../load/load.js";
 import { requireProtocols } from "../lookup.js";
 import type { Tree } from "../model.js";
 import { UsageError } from "../usage-error.js";
@@ -38,7 +38,7 @@ function ownSide(own: Source, other: Source): Source {
   };
 }
 
-function loadBranches(project: LoadOptions & { configFile: string }, ref: string): Branches {
+function loadBranches(project: Project, ref: string): Branches {
   const git = gitAround(dirname(project.configFile));
   const merge = pendingMerge(git, ref);
   if (!merge) {
@@ -51,7 +51,7 @@ function loadBranches(project: LoadOptions & { configFile: string }, ref: string
   return { ref, isMerging: true, base: at(merge.mergeBase), own, other: at(merge.other) };
 }
 
-export function branchesOf(project: LoadOptions & { configFile: string }, ref: string): Branches {
+export function branchesOf(project: Project, ref: string): Branches {
   // Git merges the sources. Their snapshots are renumbered like any version.
   const branches = loadBranches({ ...project, withoutSources: true }, ref);
   const { base, own, other } = branches;

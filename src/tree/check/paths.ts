@@ -1,0 +1,56 @@
+// Works out which config and which trees the paths of `avrolve check PATH...` stand for.
+import { dirname } from "node:path";
+import { findConfig } from "../config/config.js";
+import { disk, pathFrom } from "../files/disk.js";
+import { treesAmong } from "../load/layout.js";
+import { loadTree, type Project } from "../load/load.js";
+import type { Tree } from "../model.js";
+import { patternsAt } from "../sources/load.js";
+import { patternAt, Selection } from "../sources/selection.js";
+import { UsageError } from "../usage-error.js";
+
+/** Adds paths to a project. If the working folder has no config, the one above the paths is used. */
+export function withPaths(project: Project, paths: readonly string[]): Project {
+  const { cwd, configFile, overrides } = project;
+  const configOf = (path: string): string[] =>
+    [findConfig(patternAt(cwd, path).base, disk)].filter((file) => disk.read(file));
+  const [pathsConfig = configFile, otherConfig] = disk.read(configFile) ? [] : new Set(paths.flatMap(configOf));
+  if (otherConfig !== undefined || (pathsConfig !== configFile && paths.some((path) => configOf(path).length === 0))) {
+    throw new UsageError(
+      `Only some of the paths belong to ${pathFrom(cwd, pathsConfig)}. Check each by itself, or name one config for all with --config.`,
+    );
+  }
+  return { ...project, configFile: pathsConfig, overrides: { ...overrides, paths } };
+}
+
+/**
+ * File by file, a new version folder would pass for a new type. So each tree among the paths is checked as a tree too,
+ * or instead where the paths hold nothing else.
+ */
+export function treesToCheck(project: Project): { project: Project; tree: Tree }[] {
+  const tree = loadTree(project);
+  const own = { project, tree };
+  if (!tree.sources || tree.sources.isConfigured) return [own];
+  const configured = new Selection(patternsAt(tree, "sources"), []);
+  const paths = tree.sources.checked.map(({ path }) => path);
+  const folders = treesAmong(paths.filter((path) => !configured.includes(path)));
+  const others = folders.map((protocols) => {
+    const nearest = findConfig(protocols, disk);
+    const configFile = disk.read(nearest) ? nearest : project.configFile;
+    const other = {
+      ...project,
+      configFile,
+      overrides: { ...project.overrides, paths: undefined, protocols },
+      withoutSources: true,
+    };
+    return { project: other, tree: loadTree(other) };
+  });
+  const inVersions = new Set(
+    others.flatMap((other) => other.tree.protocols.flatMap(({ versions }) => versions.map(({ folder }) => folder))),
+  );
+  const isCovered =
+    others.length > 0 &&
+    tree.protocols.every(({ inPlace }) => inPlace) &&
+    paths.every((path) => inVersions.has(dirname(path)));
+  return isCovered ? others : [own, ...others];
+}
