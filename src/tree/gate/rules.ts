@@ -90,7 +90,7 @@ export const GATE_RULES = {
   "schema-not-compared": {
     purpose: "A source that the branch changes can be compared with the base.",
     explanation:
-      "The file is invalid at the base, and either still is or has no valid past. That blocks nobody, but it also means that the change to it is unchecked. Mend the file, or review the change.",
+      "The file is invalid at the base, and either still is, has no valid past, or cannot be read there at all. That blocks nobody, but it also means that the change to it is unchecked. Mend the file, or review the change.",
     kind: "gate",
     severity: "warning",
   },

@@ -7,7 +7,7 @@ import { isRetired } from "../config/config.js";
 import type { Protocol } from "../model.js";
 import { comparableWith, type Entry } from "../sources/entries.js";
 import type { Past, TreeWithSources } from "../sources/past.js";
-import { gateFinding } from "./findings.js";
+import { comparableText, gateFinding } from "./findings.js";
 
 /**
  * Marks as inherited the invalid schemas that the base had too. Edits move lines, so findings are matched by file and
@@ -45,7 +45,22 @@ export function uncompared({ display, sources, findings }: TreeWithSources, past
   const edited = [
     ...new Set([...unchecked.map(({ type }) => type.path), ...unreadable.map(({ path }) => path)]),
   ].filter((path) => past.isEdited(path));
+  const today = new Set(unreadable.map(({ bytes }) => comparableText(bytes)));
+  const replaced = past.files.files.filter(
+    ({ path, bytes, problems }) =>
+      problems.length > 0 &&
+      sources.selection.includes(path) &&
+      !today.has(comparableText(bytes)) &&
+      !edited.includes(path),
+  );
   return [
+    ...replaced.map(({ path, problems }) =>
+      gateFinding("schema-not-compared", {
+        message: `${display(path)} cannot be read at ${ref}, so nothing is compared with what it holds there. ${problems[0]!.message}`,
+        fix: `If data was written with it all the same, review the change. To have it checked, first merge a branch that only mends the file.`,
+        ...(sources.files.has(path) ? startOf(display(path)) : { file: display(path) }),
+      }),
+    ),
     ...newlyInvalid.map(({ type, shortName }) =>
       treeFinding("invalid-schema", {
         message: `${shortName} is valid at ${ref}, and now uses a type that is not.`,

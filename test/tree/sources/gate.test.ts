@@ -366,7 +366,18 @@ describe("what was wrong at the base", () => {
 
   test("once mended, is compared with the last commit at which it was valid", () => {
     const repo = history({ [ORDER]: order() }, { [ORDER]: "{" });
-    expect(repo.after({ [ORDER]: order({ total: "long" }) }, { level: "FULL" })).toEqual(BROKEN);
+    const findings = repo.after({ [ORDER]: order({ total: "long" }) }, { level: "FULL" });
+    expect(findings).toEqual(["warning schema-not-compared", ...BROKEN]);
+  });
+
+  test.each([
+    ["mends", { [ORDER]: order({ total: "long" }) }],
+    ["mends and moves", { [ORDER]: null, "schemas/moved.avsc": order({ total: "long" }) }],
+    ["deletes", { [ORDER]: null }],
+  ])("that is not even text is said to be unchecked where the branch %s it", (_, change) => {
+    const latin1 = Buffer.from(JSON.stringify(order({}, { doc: "café" })), "latin1");
+    const repo = history({ [ORDER]: latin1, "schemas/other.avsc": record("Other", {}) });
+    expect(repo.after(change)).toEqual(["warning schema-not-compared"]);
   });
 
   test("a file that the branch breaks is an error, and its types are not taken for deleted", () => {
