@@ -31,6 +31,8 @@ export interface Version {
   readonly isSource?: boolean;
   /** The name that messages use in place of the number, for a version that only git keeps. */
   readonly label?: string | undefined;
+  /** The commit that introduced a version that only git keeps. */
+  readonly commit?: string;
 }
 
 export interface Protocol {

@@ -20,6 +20,11 @@ const IN_PLACE = {
   "schemas/order.avsc": order({}),
   "schemas/user.avsc": record("User", {}),
 };
+const IMPORTING = {
+  ...IN_PLACE,
+  "schemas/cart.avdl": 'import idl "../lib/line.avdl"; record Cart { Line line; }',
+  "lib/line.avdl": "record Line {}",
+};
 const FIRST = versionFile("Order", 1);
 
 describe("the commit", () => {
@@ -34,11 +39,22 @@ describe("the commit", () => {
     ["a version that git ignores", true, { ...ORDERS, ".gitignore": "v5\n" }, () => {}],
     ["nothing among the sources", false, IN_PLACE, (repo) => repo.write({ "schemas/report.html": "" })],
     ["an edited source", true, IN_PLACE, (repo) => repo.write({ "schemas/order.avsc": order({ n: "int" }) })],
+    ["an edited import", true, IMPORTING, (repo) => repo.write({ "lib/line.avdl": "record Line { int n = 0; }" })],
     ["a deleted source", true, IN_PLACE, (repo) => repo.remove("schemas/user.avsc")],
   ])("is named, and %s counts as a change: %s", (_, hasChanges, files, change) => {
     const repo = repository(files);
     change(repo);
     expect(dataIn(repo.folder).commit).toEqual({ id: repo.git("rev-parse", "HEAD"), hasChanges });
+  });
+
+  test("of each version that comes from git is named too", () => {
+    const repo = repository(IN_PLACE);
+    repo.write({ "schemas/order.avsc": order({ n: "int" }) });
+    const { versions } = dataIn(repo.folder).protocols.find(({ name }) => name === "Order");
+    expect(versions.map(({ commit, locked }) => [commit, locked])).toEqual([
+      [repo.git("rev-parse", "HEAD"), false],
+      [undefined, false],
+    ]);
   });
 
   test("is not named outside git, or before the first commit", () => {

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, test } from "@jest/globals";
 import { wantsColour } from "../../src/report/terminal.js";
+import { readText } from "../../src/tree/files/text.js";
 import { finding, inherited, print, withWitness } from "./support.js";
 
 describe("the text format", () => {
@@ -91,7 +92,8 @@ describe("a code frame", () => {
   });
 
   test.each(["\r\n", "\r"])("is the same with a byte order mark and %j", (ending) => {
-    expect(frame(`\ufeffa${ending}b${ending}c`, 2, 1)).toEqual(frame("a\nb\nc", 2, 1));
+    const text = readText({ read: () => Buffer.from(`\ufeffa${ending}b${ending}c`) }, "a.avsc");
+    expect(frame(text, 2, 1)).toEqual(frame("a\nb\nc", 2, 1));
   });
 
   test("shows only the part of a minified line that is around the caret", () => {

@@ -18,7 +18,8 @@ function rootsOf({ sources, protocolsFolder }: Tree): string[] {
 function schemaFilesOf({ protocols, sharedFiles, sources }: Tree): string[] {
   const versions = protocols.flatMap((protocol) => protocol.versions);
   const files = versions.flatMap(({ file, otherFiles }) => (file === undefined ? otherFiles : [file, ...otherFiles]));
-  return [...new Set([...files, ...sharedFiles, ...(sources?.files.files.map(({ path }) => path) ?? [])])];
+  const imported = sources?.entries.flatMap((entry) => [...entry.files]) ?? [];
+  return [...new Set([...files, ...sharedFiles, ...imported, ...(sources?.files.files.map(({ path }) => path) ?? [])])];
 }
 
 /**

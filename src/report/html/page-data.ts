@@ -80,7 +80,8 @@ function pageProtocol(protocol: Protocol, findings: readonly Finding[]): PagePro
   const pageVersion = (one: Version): PageVersion => ({
     version: one.version,
     state: one.version === current ? "current" : one.released ? "released" : "staged",
-    locked: one.locked,
+    locked: one.locked && one.commit === undefined,
+    commit: one.commit,
     valid: one.schema !== undefined,
     step: stepTo(one, protocol, checker),
     findings: (byVersion.get(one.version) ?? []).map(pageFinding),

@@ -32,6 +32,8 @@ export interface PageVersion {
   readonly version: number;
   readonly state: "current" | "released" | "staged";
   readonly locked: boolean;
+  /** The commit that introduced it, for a version of a schema that is edited in place. */
+  readonly commit: string | undefined;
   readonly valid: boolean;
   /** Undefined if this version is invalid, or no valid version comes before it. */
   readonly step: PageStep | undefined;

@@ -21,6 +21,8 @@ function problemWithAddress({ name, versions, matrix }: PageProtocol): string | 
   const numbers = versions.map((one) => one.version);
   const absent = [version, reader, writer].find((text) => text !== undefined && !numbers.map(String).includes(text));
   if (absent !== undefined) {
+    if (/^v\d/i.test(absent))
+      return `A link gives a version by its number alone, such as 3, and not as ${visible(absent)}.`;
     const known = versionRanges(new Set(numbers), withGaps(numbers));
     return `${name} has no version ${visible(absent)} in this report, which has ${known}.`;
   }

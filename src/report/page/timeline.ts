@@ -28,7 +28,7 @@ function links({ name: protocol, matrix }: PageProtocol, { version, valid, step 
 }
 
 function entry(protocol: PageProtocol, one: PageVersion, linked: number | undefined): HTMLElement {
-  const { version, state, locked, step, findings } = one;
+  const { version, state, locked, commit, step, findings } = one;
   const tally = LABELS.map((label) => {
     const amount = findings.filter((finding) => finding.label === label).length;
     return amount > 0 && badge(label, label.endsWith("ed") ? `${amount} ${label}` : count(amount, label));
@@ -44,6 +44,7 @@ function entry(protocol: PageProtocol, one: PageVersion, linked: number | undefi
   const body = h(
     "div",
     { class: "step" },
+    commit && h("p", { class: "advice muted" }, `This version came with commit ${commit.slice(0, 7)}.`),
     step && h("p", { class: "advice" }, h("b", {}, "Rollout: "), step.advice),
     step && h("p", { class: "advice muted" }, h("b", {}, "In use: "), step.inUse),
     step && changeList(step.changes),

@@ -53,9 +53,10 @@ function withWholeHistory(tree: TreeWithSources, git: Git, commit: string): Prot
     const meanings = histories.get(protocol) ?? [];
     if (meanings.length === 0) return protocol;
     const { folder, source } = protocol;
-    const versions = meanings.map(({ schema }, index) => ({
+    const versions = meanings.map(({ schema, commit }, index) => ({
       ...sourceVersion(folder, index + 1, source!),
       schema,
+      commit,
       locked: true,
       released: true,
     }));

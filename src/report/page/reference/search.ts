@@ -42,7 +42,8 @@ function matchesIn(source: Searchable, terms: readonly string[]): Match[] {
     if (!own.some((name) => name.includes(terms.at(-1)!))) return [];
     const present = trail.find(({ version }) => version === source.address.version);
     const shown = present ?? trail.at(-1)!;
-    const context = [...own, folded(shown.type.fullName), folded(source.name ?? "")].join(" ");
+    const typeNames = new Set(trail.flatMap(({ type }) => [type.fullName, ...(type.aliases ?? [])]));
+    const context = [...own, ...[...typeNames, source.name ?? ""].map(folded)].join(" ");
     if (!terms.every((term) => context.includes(term))) return [];
     const isExact = own.includes(terms.at(-1)!) || own.includes(terms.join(""));
     return { source, trail, shown, names, rank: (isExact ? 0 : 2) + (present ? 0 : 1) };

@@ -9,6 +9,9 @@ import { fieldSearch, type Searchable } from "./search.js";
 
 /** A longer list of the fields that use a type is folded away. */
 const USES_SHOWN = 8;
+/** With more members than this, the browser lays out only the lists that are on screen, and a long list is split up. */
+const MANY_MEMBERS = 1000;
+const ROWS_IN_LIST = 100;
 
 /** A type's heading or a member's row, which an address can point at. */
 interface Place {
@@ -41,6 +44,7 @@ function draw(shown: VersionTypes, address: Searchable["address"]): { content: H
   const namesakes = countsOf(types.map(({ name }) => name));
   const labels = new Map(types.map(({ name, fullName }) => [fullName, namesakes.get(name) === 1 ? name : fullName]));
   const fields = types.flatMap((type) => type.members.map((member) => ({ type, member })));
+  const isLarge = fields.length > MANY_MEMBERS;
   const uses = groupByEach(fields, ({ member }) => [...new Set(namesIn(member))]);
   const typeLink = (fullName: string): HTMLElement => link({ ...address, type: fullName }, labels.get(fullName));
 
@@ -95,8 +99,11 @@ function draw(shown: VersionTypes, address: Searchable["address"]): { content: H
       h("div", { class: "about" }, docs(type), notes, usedBy(type)),
     );
     const rows = type.members.map((member) => row(type, member));
-    const members = rows.length > 0 && h("ul", { class: `members of-${type.kind}` }, rows);
-    return h("section", { class: "named card" }, header, members);
+    const size = isLarge ? ROWS_IN_LIST : MANY_MEMBERS;
+    const lists = Array.from({ length: Math.ceil(rows.length / size) }, (_, index) =>
+      h("ul", { class: `members of-${type.kind}` }, rows.slice(index * size, (index + 1) * size)),
+    );
+    return h("section", { class: "named card" }, header, lists);
   }
 
   const isRootNamed = root.type?.length === 1 && namesIn(root).length === 1;
@@ -105,7 +112,7 @@ function draw(shown: VersionTypes, address: Searchable["address"]): { content: H
   const index =
     types.length > 1 &&
     h("aside", { "aria-label": "Index of types" }, h("h2", {}, count(types.length, "type")), h("ul", {}, entries));
-  return { content: h("div", { class: "types" }, cards, index), places };
+  return { content: h("div", { class: isLarge ? "types large" : "types" }, cards, index), places };
 }
 
 /** Finds the places that the address names. If it names one that this version lacks, `missing` describes that. */
