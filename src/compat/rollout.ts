@@ -116,7 +116,7 @@ export function describeRollout({ order, rollbackSafe, reason }: Rollout): strin
 
 function conditionFor(name: string, needsBuild: boolean, frozen: boolean): string {
   if (needsBuild) return `This holds once every reader runs a build that has ${name}.`;
-  return frozen ? "" : "Older code needs its schema to read it.";
+  return frozen ? "" : `Older code can read data from ${name} only if it is given that schema.`;
 }
 
 /** Names the hazards. A rollout order only makes reads succeed, so "safe" alone would mislead if they alter data. */

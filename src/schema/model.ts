@@ -110,7 +110,6 @@ export type NamedSchema = RecordSchema | EnumSchema | FixedSchema;
  */
 export type Schema = PrimitiveSchema | NamedSchema | ArraySchema | MapSchema | UnionSchema;
 
-/** @internal */
 export type Scalar = null | boolean | number | bigint | string | Uint8Array;
 
 /** @internal */

@@ -284,3 +284,10 @@ describeCorpus("public collections", () => {
     expect(typeErrors(Object.fromEntries(files))).toEqual([]);
   });
 });
+
+test("a path after --config is not taken for a second config without a word", () => {
+  const { run } = project({ "avrolve.json": {}, "schemas/a.avsc": '"int"' });
+  const stderr = expect.stringContaining("put any paths to check before it");
+  expect(run("check", "--config", "avrolve.json", "schemas")).toMatchObject({ status: 2, stderr });
+  expect(run("check", "schemas", "--config", "avrolve.json").status).toBe(0);
+});

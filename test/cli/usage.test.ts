@@ -53,6 +53,7 @@ test.each([
   ["encode --codec=snapy", 'Did you mean "snappy"?'],
   ["completion zhs", 'Did you mean "zsh"?'],
   ["generate --check=no", "--check takes no value."],
+  ["decode --no-connect-types=true", "--no-connect-types takes no value."],
   ["decode --hex --base64", "--hex does not go with --base64."],
   ["ingest users --metrics-host 127.0.0.1", "--metrics-host needs --metrics-port."],
   ...["bump P", "freeze P", "promote P", "pin P 1", "unlock P", "diff P 1 1", "verify P", "random P"].map((command) => [

@@ -1,4 +1,4 @@
-import { cpSync, rmSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "@jest/globals";
 import { errorsIn } from "../../src/tree/check/check.js";
 import { describeCorpus, VENICE } from "../support/corpus.js";
@@ -127,6 +127,13 @@ describe("freeze and promote", () => {
     expect(app.run("freeze", "A").status).toBe(0);
     expect(app.read("avrolve.lock")).toContain("A/v2");
     expect(app.read("avrolve.lock")).not.toMatch(/[^\r]\n/);
+  });
+
+  test("the lock keeps its encoding", () => {
+    const app = staged({ A: [SAFE] });
+    app.write({ "avrolve.lock": Buffer.from(`\ufeff${app.read("avrolve.lock")}`, "utf16le") });
+    expect(app.run("freeze", "A").status).toBe(0);
+    expect(readFileSync(app.path("avrolve.lock"), "utf16le")).toMatch(/^\ufeff\{[^]*A\/v2/);
   });
 
   test("promote locks a version that was added by hand, even where that finding is an error", () => {

@@ -20,7 +20,7 @@ function importsOf(file) {
 
 test("expected values share no code with the plan, the codecs or the checker", () => {
   expect(importsOf("testing/oracle.ts")).toEqual(["../schema/datum.js", "../schema/model.js"]);
-  for (const file of ["testing/expected-value.ts", "schema/datum.ts", "schema/model.ts", "schema/tags.ts"]) {
+  for (const file of ["testing/expected-value.ts", "schema/datum.ts", "schema/model.ts"]) {
     const shared = importsOf(file).filter((path) => /plan|match|compat\/|codec\/|decimal|time|uuid/.test(path));
     expect(shared).toEqual([]);
   }

@@ -34,7 +34,7 @@ const binaryOptions = {
   ...commonOptions,
   ...logicalTypesOptions,
   "connect-types": {
-    summary: "Kafka Connect's and Debezium's times and decimals are text (default: the config's connectTypes)",
+    summary: "Kafka Connect's and Debezium's times and decimals are text; --no-connect-types overrides the config",
   },
 } as const;
 

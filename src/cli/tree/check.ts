@@ -26,7 +26,7 @@ import { hasSources } from "../../tree/sources/past.js";
 import { patternAt } from "../../tree/sources/selection.js";
 import { UsageError } from "../../tree/usage-error.js";
 import { checkedIn } from "../failure.js";
-import { projectFrom } from "../project.js";
+import { configAt, projectFrom } from "../project.js";
 import type { ArgumentsOf } from "../usage/command.js";
 import { registryUrlIn } from "../values.js";
 import type { checkCommand } from "./commands.js";
@@ -47,6 +47,12 @@ function projectsFrom(argv: CheckArguments): Project[] {
   const paths = argv.path.length > 0 ? argv.path : undefined;
   if (paths && argv.protocols !== undefined) throw new UsageError("Give paths or --protocols, not both.");
   if (paths && argv.config && argv.config.length > 1) throw new UsageError("Paths go with one config at a time.");
+  const stray = argv.config?.slice(1).find((one) => /\.av(sc|dl|pr)$/i.test(one) || !disk.read(configAt(one)));
+  if (stray !== undefined) {
+    throw new UsageError(
+      `${stray} is not a config. --config takes all the words after it, so put any paths to check before it.`,
+    );
+  }
   const projects = (argv.config ?? [undefined]).map((config) => {
     const found = projectFrom({ ...argv, config });
     const project = paths ? withPaths(found, paths) : found;

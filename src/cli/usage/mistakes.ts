@@ -85,6 +85,7 @@ function optionMistake(line: CommandLine, mention: CommandLine["mentions"][numbe
   const { spelling, option, attached, lacksValue } = mention;
   if (!option) return `${line.path} has no option ${spelling}.${didYouMean(optionMeant(line.command, spelling))}`;
   const label = `--${option.name}`;
+  if (spelling === `--no-${option.name}` && attached !== undefined) return `${spelling} takes no value.`;
   if (isSwitch(option)) return [undefined, "true", "false"].includes(attached) ? undefined : `${label} takes no value.`;
   if (!isRepeatable(option) && mentionsOf(line, option.name).length > 1) return `${label} is given more than once.`;
   const values = line.values.get(option.name)!;

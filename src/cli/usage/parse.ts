@@ -59,7 +59,7 @@ function isOptionWord(word: string): boolean {
 export function mentionIn(word: string, options: readonly Named<Option>[]): Mention {
   const [, spelling = word, attached] = /^(--[^=]+|-\w)=(.*)$/s.exec(word) ?? [];
   const named = options.find(({ name, letter }) => spelling === `--${name}` || (letter && spelling === `-${letter}`));
-  const option = named ?? options.find((one) => word === `--no-${one.name}` && !needsValue(one));
+  const option = named ?? options.find((one) => spelling === `--no-${one.name}` && !needsValue(one));
   return { spelling, option, attached, awaitsValue: named !== undefined && !isSwitch(named) && attached === undefined };
 }
 

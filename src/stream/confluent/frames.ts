@@ -145,7 +145,7 @@ export class FrameReader {
       if (error instanceof NotAvroError) throw new FrameError("UNREADABLE_RECORD", error.message, error);
       if (!hasCode(error, [NO_SCHEMA])) throw error;
       if (mustBeAvro && this.options.hasDeadLetters) await this.requireRightRegistry(error, signal);
-      throw new FrameError("UNREADABLE_RECORD", `the ${this.part} names no schema. ${error.message}`, error);
+      throw new FrameError("UNREADABLE_RECORD", `the ${this.part} names an unknown schema. ${error.message}`, error);
     }
   }
 

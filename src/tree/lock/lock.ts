@@ -2,7 +2,7 @@ import { type Json, type JsonMember, membersOf } from "../../schema/json.js";
 import { meaningDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import { type Problem, readVersionedJson, refusal, shapeProblems } from "../config/problems.js";
-import { readText, TextChunks } from "../files/text.js";
+import { encodeLike, readText, TextChunks } from "../files/text.js";
 import type { Transaction } from "../files/transaction.js";
 import type { Lock } from "../model.js";
 import { validateLock } from "../validators.js";
@@ -58,11 +58,12 @@ export function printLock(lock: Lock): string {
   return `{\n${[...blocks, `  "lockVersion": ${VERSION}\n`].join("\n")}}\n`;
 }
 
-/** Writes the lock. CRLF line ends are kept, or else every line would change and conflict with other branches. */
+/** Writes the lock. Its encoding and CRLF line ends are kept, or else every line would change and conflict with other branches. */
 export function writeLock(transaction: Transaction, file: string, entries: readonly LockEntry[]): void {
   const text = printLock(lockOf(entries));
   const isCrlf = readText(transaction, file)?.includes("\r\n");
-  transaction.write(file, isCrlf ? text.replaceAll("\n", "\r\n") : text);
+  const before = transaction.read(file) ?? new Uint8Array();
+  transaction.write(file, encodeLike(before, isCrlf ? text.replaceAll("\n", "\r\n") : text));
 }
 
 function refuseMergeMarkers(bytes: Uint8Array, file: string): void {

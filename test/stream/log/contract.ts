@@ -41,7 +41,7 @@ export function follow<T>(iterable: AsyncIterable<T>) {
   const gather = async () => {
     for await (const item of iterable) items.push(item);
   };
-  return { items, ended: rereadChunks().catch((error) => error) };
+  return { items, ended: gather().catch((error) => error) };
 }
 
 /** Closes after each test what `connect` has opened. */
