@@ -133,7 +133,7 @@ export interface CompoundDatum extends Extent {
   readonly schema: RecordSchema | ArraySchema | MapSchema | UnionSchema;
   /** A record's fields in order, a collection's items, or a union's one value. */
   readonly children: readonly Datum[];
-  /** For a map. */
+  /** A map's keys, in the order of its items. */
   readonly keys: readonly string[];
 }
 

@@ -2,7 +2,7 @@ import { pathToFileURL } from "node:url";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "@jest/globals";
 import { longHistory, order, ORDERS, SHOP, versionFile } from "../report/orders.js";
 import { project } from "../support/project.js";
-import { withDefault } from "../support/schemas.js";
+import { record, withDefault } from "../support/schemas.js";
 import { repository } from "../tree/gate/repository.js";
 import { isOnScreen, launchChromium, PHONE, printed } from "./browser.js";
 
@@ -349,4 +349,21 @@ test("schema text stays text", async () => {
   expect(await row("note").innerText()).toContain(`${hostile}\\u202e`);
   expect(await page.getByRole("alert").innerText()).toContain(hostile);
   expect(await page.locator("img").count()).toBe(0);
+});
+
+test("a field is found under its type's former name", async () => {
+  const url = reportOf({
+    [versionFile("Order", 1)]: order({ total: record("Money", { cents: "long" }) }),
+    [versionFile("Order", 2)]: order({ total: record("Amount", { cents: "long" }, { aliases: ["Money"] }) }),
+  });
+  await open(url, "search=Money.cents");
+  expect(await page.locator(".matches .name").allInnerTexts()).toEqual(["Amount.cents"]);
+});
+
+test("a link reaches a field of a record that has thousands", async () => {
+  const fields = Object.fromEntries(Array.from({ length: 3000 }, (_, index) => [`f${index}`, "int"]));
+  await open(reportOf({ [versionFile("Order", 1)]: order(fields) }), "protocol=Order&view=fields&field=f2500");
+  await marked("f2500").waitFor();
+  expect(await isOnScreen(marked("f2500"))).toBe(true);
+  expect(await page.locator(".members > li .name", { hasText: /^f\d+$/ }).count()).toBe(3000);
 });

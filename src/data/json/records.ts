@@ -21,14 +21,14 @@ interface Records<T> {
 }
 
 export interface JsonBatch<T> extends Records<T> {
-  /** Of the input so far. */
+  /** How many bytes of the input have been read so far. */
   readonly bytesRead: number;
 }
 
 export interface JsonRecordsOptions {
   /** What errors call the input. Default: its path, if it is one. */
   readonly name?: string | undefined;
-  /** In characters. */
+  /** The most characters that one record may have. */
   readonly maxRecordLength?: number;
 }
 

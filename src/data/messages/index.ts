@@ -15,9 +15,9 @@ import { type MessageBatch, MessageReader, requireWhole } from "./read.js";
 export interface MessageEncoderOptions extends ValueOptions {
   /** Default "bare", which has no header. */
   framing?: Framing | undefined;
-  /** For "confluent". */
+  /** The schema's id in the registry, for the framing "confluent". */
   schemaId?: number | undefined;
-  /** For "magic". Default: the protocol's. */
+  /** The first byte of each message, for the framing "magic". Default: the protocol's. */
   magicByte?: number | undefined;
   /** For "magic": the schema's version. A protocol has its own. */
   version?: number | undefined;

@@ -13,7 +13,7 @@ export interface GeneratedBuild extends Build {
   readonly unread: readonly number[];
 }
 
-/** Undefined where the current version is invalid. */
+/** Works out the generated build, or gives undefined where the current version is invalid. */
 export function generatedBuild({ versions, current, options }: Protocol): GeneratedBuild | undefined {
   const released = validVersions(versions.filter((one) => one.released));
   const written = released.find(({ version }) => version === current);
