@@ -111,6 +111,7 @@ describe("the package", () => {
       "CHANGELOG.md",
       "LICENSE",
       "README.md",
+      "docs/report.png",
       "package.json",
     ]);
     const texts = files.map((file) => readFileSync(path(`tarball/node_modules/avrolve/${file}`), "utf8"));
