@@ -72,3 +72,9 @@ export function findProtocol(tree: Tree, name: string | undefined): Protocol | u
 export function findVersion(tree: Tree, name: string, number: number): Version | undefined {
   return findProtocol(tree, name)?.versions.find(({ version }) => version === number);
 }
+
+/** Lists the shared files, and the schema files of every version. */
+export function treeFilesOf({ sharedFiles, protocols }: Tree): string[] {
+  const versions = protocols.flatMap((protocol) => protocol.versions);
+  return [...sharedFiles, ...versions.flatMap(({ file, otherFiles }) => [...(file ? [file] : []), ...otherFiles])];
+}

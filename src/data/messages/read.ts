@@ -120,7 +120,12 @@ export class MessageReader {
     if (!this.framing.startsWith("confluent")) return hasMarker(this.framing, bytes);
     if (bytes[0]! > 1) return false;
     if (before === LINE_FEED || (bytes[0] === 0 && bytes[1] === 0)) return true;
-    return [...this.known.values()].some(({ header }) => startsWith(bytes, 0, header));
+    return this.hasKnownHeader(bytes);
+  }
+
+  private hasKnownHeader(bytes: Uint8Array): boolean {
+    for (const { header } of this.known.values()) if (startsWith(bytes, 0, header)) return true;
+    return false;
   }
 
   /**
@@ -150,8 +155,7 @@ export class MessageReader {
     const { bytes, values, ends, end, reading } = batch;
     if (!reading || values.length === 0 || this.framing === "bare") return batch;
     const [start, next] = [ends.at(-2) ?? 0, bytes.subarray(end)];
-    const isFollowed = [...this.known.values()].some(({ header }) => startsWith(next, 0, header));
-    if (isFollowed || next.length === 0 || next[0] === LINE_FEED) return batch;
+    if (next.length === 0 || next[0] === LINE_FEED || this.hasKnownHeader(next)) return batch;
     const last = Buffer.from(bytes.subarray(start + 1, end + reading.header.length - 1));
     if (![...this.known.values()].some(({ header }) => last.includes(Buffer.from(header)))) return batch;
     const { fault } = await this.batch(next, 1);

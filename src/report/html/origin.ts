@@ -5,6 +5,7 @@ import { comparableText } from "../../tree/gate/findings.js";
 import { CommitSource } from "../../tree/git/commit-source.js";
 import { type Git, gitAround } from "../../tree/git/git.js";
 import { type LoadOptions, locateTree } from "../../tree/load/load.js";
+import { treeFilesOf } from "../../tree/lookup.js";
 import type { Tree } from "../../tree/model.js";
 import { SCHEMA_EXTENSIONS } from "../../tree/sources/selection.js";
 import { UsageError } from "../../tree/usage-error.js";
@@ -15,11 +16,10 @@ function rootsOf({ sources, protocolsFolder }: Tree): string[] {
   return [...(sources?.context.patterns.map(({ base }) => base) ?? []), protocolsFolder];
 }
 
-function schemaFilesOf({ protocols, sharedFiles, sources }: Tree): string[] {
-  const versions = protocols.flatMap((protocol) => protocol.versions);
-  const files = versions.flatMap(({ file, otherFiles }) => (file === undefined ? otherFiles : [file, ...otherFiles]));
-  const imported = sources?.entries.flatMap((entry) => [...entry.files]) ?? [];
-  return [...new Set([...files, ...sharedFiles, ...imported, ...(sources?.files.files.map(({ path }) => path) ?? [])])];
+function schemaFilesOf(tree: Tree): string[] {
+  const sources = tree.sources?.files.files.map(({ path }) => path) ?? [];
+  const imported = tree.sources?.entries.flatMap((entry) => [...entry.files]) ?? [];
+  return [...new Set([...treeFilesOf(tree), ...sources, ...imported])];
 }
 
 /**

@@ -1,5 +1,5 @@
 // The one place where a user's bytes become text. They are UTF-8, unless a byte order mark says UTF-16.
-import { binaryFormatOf } from "../../schema/binary-formats.js";
+import { type BinaryFormat, binaryFormatOf } from "../../schema/binary-formats.js";
 import { notText } from "../../schema/error.js";
 import { type Json, parseJson } from "../../schema/json.js";
 import type { Source } from "./disk.js";
@@ -41,8 +41,7 @@ function decodeValid(bytes: Uint8Array, encoding: Encoding): { text: string; res
   return { text, rest: new Uint8Array(), looksBinary: false };
 }
 
-function problemOf(start: Uint8Array, encoding: Encoding, looksBinary: boolean): TextProblem {
-  const format = binaryFormatOf(start);
+function problemOf(format: BinaryFormat | undefined, encoding: Encoding, looksBinary: boolean): TextProblem {
   if (format) return { what: `${format.name}, not text`, fix: format.advice, isBinary: true };
   if (looksBinary) {
     const fix = "If it is UTF-32, or UTF-16 without a byte order mark, save it as UTF-8.";
@@ -69,8 +68,9 @@ export class TextChunks {
     const { text, rest, looksBinary } = decodeValid(bytes, this.encoding);
     this.pending = rest;
     if (rest.length >= (isLast ? 1 : MAX_CHARACTER_BYTES)) {
-      this.problem = problemOf(isFirst ? bytes : new Uint8Array(), this.encoding, looksBinary);
-      if (isFirst && binaryFormatOf(bytes)) return "";
+      const format = isFirst ? binaryFormatOf(bytes) : undefined;
+      this.problem = problemOf(format, this.encoding, looksBinary);
+      if (format) return "";
     }
     return isFirst ? text.replace(/^\ufeff+/, "") : text;
   }

@@ -7,7 +7,7 @@ import { collisionsOf, explainCollision } from "../gate/collisions.js";
 import { meaningOf } from "../gate/findings.js";
 import { isSchemaFile, visibleEntries } from "../load/layout.js";
 import { SharedTypes } from "../load/shared-types.js";
-import { findProtocol, findVersion } from "../lookup.js";
+import { findProtocol, findVersion, treeFilesOf } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import { highestOf } from "../release/workflow.js";
 import { UsageError } from "../usage-error.js";
@@ -82,11 +82,6 @@ function mergeVersion(sides: Sides<Files>, mainFile: string, display: (name: str
   );
 }
 
-function schemaFilesOf({ sharedFiles, protocols }: Tree): string[] {
-  const versions = protocols.flatMap((protocol) => protocol.versions);
-  return [...sharedFiles, ...versions.flatMap(({ file, otherFiles }) => [...(file ? [file] : []), ...otherFiles])];
-}
-
 /**
  * Merges the files that do not move. The old folder of a moved version gets the other branch's files, and what git has
  * merged cleanly stays.
@@ -101,7 +96,7 @@ function mergeOtherFiles(transaction: Transaction, branches: Branches, moves: re
       }),
     ),
   );
-  for (const file of new Set([...schemaFilesOf(own), ...schemaFilesOf(other)])) {
+  for (const file of new Set([...treeFilesOf(own), ...treeFilesOf(other)])) {
     if (vacated.has(file)) put(transaction, file, other.source.read(file));
     else if (!isMerging || hasMarkers(disk.read(file))) {
       const contents = mapSides(branches, ({ source }) => source.read(file));
