@@ -170,9 +170,10 @@ function decideLoad(situation: Situation, view: VersionView, decision: Decision)
   const isWhole = own.every(
     ({ stage }, at) => stage === "ready" || (view.hasLoadedShare && group[at]?.stage === "ready"),
   );
-  if (isGrouped && view.hasTopic && !isWhole && failed.length === 0) {
-    jobs.push({ type: "joinLoaders", version, key: "" });
-  }
+  const isOver = isWhole || failed.length > 0;
+  // A member leaves only once the group knows its verdicts. Otherwise the others would load its partitions again.
+  const owesVerdicts = share && group.some(({ stage }, at) => isFinal(own[at]!.stage) && !isFinal(stage));
+  if (isGrouped && view.hasTopic && (!isOver || owesVerdicts)) jobs.push({ type: "joinLoaders", version, key: "" });
   if (behind.length > 0 && !isWhole) {
     const key = `${version.status} ${share!.join()}`;
     if (!jobs.some(({ type }) => type === "load")) jobs.push({ type: "load", version, partitions: behind, key });

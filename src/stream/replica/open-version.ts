@@ -109,10 +109,11 @@ export class OpenVersion {
     this.isHistoryChecked = true;
     const isWaitedFor = !follow && version.hybrid !== null && isComplete(version);
     if (isWaitedFor || (!isSteady && lacksRecords())) await this.readExtents(version);
-    if (group && role === "next") this.groupStates = await group.progress(copyIdOf(version));
+    if (group && role === "next") await this.readGroup(group, version);
 
-    const { share = [], states, extents } = this;
-    this.hasLoadedShare ||= share.length > 0 && share.every((partition) => stageOf(states[partition]) === "ready");
+    const { share, states, extents } = this;
+    this.hasLoadedShare ||=
+      share !== undefined && share.length > 0 && share.every((partition) => stageOf(states[partition]) === "ready");
     const viewOf = (state: PartitionState | undefined, partition: number): PartitionView => ({
       stage: stageOf(state),
       isAtEnd: !isComplete(version) && (state?.position ?? 0n) >= (extents?.[partition]!.end ?? 0),
@@ -124,7 +125,7 @@ export class OpenVersion {
       hasTopic: extents !== undefined,
       own: states.map(viewOf),
       group: group ? states.map((_, partition) => viewOf(this.groupStates[partition], partition)) : [],
-      share: this.share,
+      share,
       hasLoadedShare: this.hasLoadedShare,
       nominated: this.nominated ?? [],
       led: this.leader.led(),
@@ -152,6 +153,18 @@ export class OpenVersion {
     if (!this.extents || this.extents.length >= version.partitionCount) return;
     const problem = `${topic} has ${this.extents.length} partitions, but its push has ${version.partitionCount}.`;
     throw new LogError("LOG_REFUSED", `${problem} Something else made the topic. Push again.`);
+  }
+
+  /**
+   * Reads the group's progress, and again if the share changes meanwhile. A share that has grown because a member
+   * finished and left must not be seen without that member's last progress.
+   */
+  private async readGroup(group: Group, version: StoreVersion): Promise<void> {
+    let share: readonly number[] | undefined;
+    do {
+      share = this.share;
+      this.groupStates = await group.progress(copyIdOf(version));
+    } while (share !== this.share);
   }
 
   private async backlog(role: Role): Promise<VersionView["backlog"]> {

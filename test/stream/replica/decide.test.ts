@@ -148,7 +148,26 @@ describe("a member of a group", () => {
       { own: "loading ready", group: "ready ready", share: [1], hasLoadedShare: true },
       "tellGroup v1 1; serve v1",
     ],
-    ["but not with nothing of its own", { own: "loading loading", group: "ready ready", share: [] }, "joinLoaders v1"],
+    [
+      "stays in the group until it has told its verdicts",
+      { own: "loading ready", group: "ready loading", share: [1], hasLoadedShare: true },
+      "tellGroup v1 1; serve v1; joinLoaders v1",
+    ],
+    [
+      "and a failure too",
+      { own: "loading failed", group: "loading loading", share: [1] },
+      "report v1 1; tellGroup v1 1; reject v1 1; joinLoaders v1",
+    ],
+    [
+      "does not join only to tell them",
+      { own: "ready ready", group: "loading loading", share: undefined },
+      "tellGroup v1 0,1; serve v1",
+    ],
+    [
+      "does not serve with nothing of its own",
+      { own: "loading loading", group: "ready ready", share: [] },
+      "joinLoaders v1",
+    ],
     [
       "rejects what another found unsound",
       { own: "loading loading", group: "failed loading", share: [] },

@@ -1,11 +1,15 @@
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "@jest/globals";
 import { Registry } from "prom-client";
 import { abortPush, LogError, openLog, push, updateStore } from "../../../src/stream/index.js";
 import { openReplica, prometheusListener } from "../../../src/stream/index.js";
 import { altered, byId, FIELDS, intercepted, items, nowhere, SCHEMA, until, world } from "./support.js";
 import { metaOf } from "../meta.js";
+
+/** No member's lease expires on a busy machine, which would rightly make another member load its partitions. */
+const PATIENT_LEASE = 60_000;
 
 const onDisk = (w) => readdirSync(join(w.data, "versions")).map((name) => name.split(".")[1]);
 const served = (w) => w.eventsOf("serving").map(({ storeVersion }) => storeVersion);
@@ -173,18 +177,23 @@ describe("the folder", () => {
 });
 
 describe("a group", () => {
-  test("on several folders divides the partitions, and each folder says what it lacks", async () => {
-    const w = await world(4);
-    const folders = ["a", "b"].map((name) => join(w.root, name));
-    const shares = new Map();
-    const push = await w.begin();
-    for (const data of folders) {
+  /** Starts two members on folders of their own, and resolves once each has half of the four partitions. */
+  async function twoMembers(w, logs = [w.log, w.log]) {
+    const members = logs.map((log, index) => ({ log, data: join(w.root, `member${index}`), share: [] }));
+    for (const member of members) {
       async function* join(...args) {
-        for await (const share of w.log.join(...args)) yield (shares.set(data, share), share);
+        for await (const share of w.log.join(...args)) yield (member.share = share);
       }
-      w.follow({ group: "g", data, log: altered(w.log, { join }) });
+      w.follow({ group: "g", data: member.data, log: altered(member.log, { join }) });
     }
-    await until(() => folders.every((data) => shares.get(data)?.length === 2));
+    await until(() => members.every(({ share }) => share.length === 2));
+    return members;
+  }
+
+  test("on several folders divides the partitions, and each folder says what it lacks", async () => {
+    const w = await world(4, {}, PATIENT_LEASE);
+    const push = await w.begin();
+    const folders = (await twoMembers(w)).map(({ data }) => data);
     await push.finish([await push.write(items(100))]);
     await until(() => served(w).length === 2);
 
@@ -197,6 +206,44 @@ describe("a group", () => {
     await expect(replica.get(elsewhere)).rejects.toMatchObject({ code: "PARTITION_NOT_HELD" });
     await w.ingest({ data: folders[0] });
     expect(await replica.get(elsewhere)).toMatchObject({ id: elsewhere });
+  });
+
+  test.each(["publishing", "reading"])("keeps to its shares where %s the progress is slow", async (slow) => {
+    const w = await world(4, {}, PATIENT_LEASE);
+    const push = await w.begin();
+    const isProgress = (topic) => topic.endsWith(".group.g");
+    const readByFirst = new Set();
+    let looks = 0;
+    let isPushed = false;
+    let isFirstDone = false;
+    const first = altered(w.log, {
+      read(topic, from, signal) {
+        if (isPushed && topic === push.topic) for (const partition of from.keys()) readByFirst.add(partition);
+        return w.log.read(topic, from, signal);
+      },
+      async extents(topic) {
+        const extents = await w.log.extents(topic);
+        // The first look after it has finished finds only its own news.
+        if (!isProgress(topic) || w.eventsOf("waiting").length === 0 || ++looks !== 2) return extents;
+        isFirstDone = true;
+        // This answer arrives only after the other member has finished and left.
+        if (slow === "reading") await until(() => members[0].share.length === 4);
+        return extents;
+      },
+    });
+    const heldBack = intercepted(w.log, () => until(() => !isPushed || isFirstDone));
+    const last = altered(heldBack, {
+      async append(topic, ...rest) {
+        if (isFirstDone && isProgress(topic) && slow === "publishing") await sleep(500);
+        return w.log.append(topic, ...rest);
+      },
+    });
+    const members = await twoMembers(w, [first, last]);
+    const { share } = members[0];
+    isPushed = true;
+    await push.finish([await push.write(items(100))]);
+    await until(() => served(w).length === 2);
+    expect([...readByFirst].sort()).toEqual(share);
   });
 
   test.each([
