@@ -3,7 +3,7 @@ import type { UntypedSchema } from "../registry/client/serde/own-schema.js";
 import { describe } from "../wire/fault.js";
 import type { Protocol } from "../wire/protocol.js";
 import { requireKnownOptions, requireLog, requireProtocol } from "./arguments.js";
-import { type ConfluentChange, type ConfluentConsumerOptions, ConfluentFormat } from "./confluent/format.js";
+import { type ConfluentChange, type ConfluentConsumerOptions, confluentFactory } from "./confluent/format.js";
 import { type EventOf, type EventTypes, REGISTRY_OPTIONS } from "./confluent/options.js";
 import { type ConfluentWriter, type ConfluentWriterOptions, openConfluentWriter } from "./confluent/writer.js";
 import { requireReadableFormat, requireWritableFormat } from "./detect-format.js";
@@ -145,7 +145,7 @@ export async function openConsumer(
   if (options.deadLetterTopic !== undefined) checkTopicName(options.deadLetterTopic, "deadLetterTopic");
   if (!hasRegistry && protocol !== null) requireProtocol(protocol as object, ["version"]);
   const factory: FormatFactory<unknown> = hasRegistry
-    ? { create: (context) => new ConfluentFormat(context, protocol, options as ConfluentConsumerOptions) }
+    ? confluentFactory(log, topic, protocol, options as ConfluentConsumerOptions)
     : envelopeFactory(log, topic, protocol as Protocol<unknown, never> | null, options);
   const checkFormat = (): Promise<void> => requireReadableFormat(log, topic, hasRegistry);
   return openConsumerOf(log, topic, { ...factory, checkFormat }, options);

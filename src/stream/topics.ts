@@ -41,6 +41,11 @@ export async function requireSameTopic(log: Log, topic: string, id: string): Pro
   return checkTopicId(log.name, topic, await log.topicId(topic), id);
 }
 
+/** Tells whether a topic is compacted, or gives undefined if its settings cannot be read. */
+export async function isCompacted(log: Log, topic: string): Promise<boolean | undefined> {
+  return log.isCompacted ? log.isCompacted(topic) : false;
+}
+
 /** Tells whether a topic needs unlimited retention. All of avrolve's own do, except those of real-time writes. */
 export function needsUnlimitedRetention(topic: string): boolean {
   return /^avrolve\.(?![^.]+\.rt$)/.test(topic);

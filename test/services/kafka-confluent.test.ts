@@ -12,6 +12,7 @@ import { classPath } from "../../scripts/kafka/broker.js";
 import { openConsumer, openLog, openWriter } from "../../src/stream/index.js";
 import { startRegistry } from "../registry/support.js";
 import { closedAfterEach, follow, newTopic, numbers, readToEnd, until } from "../stream/log/contract.js";
+import { altered } from "../stream/topic.js";
 import { generated, source, withPackage } from "../support/generated.js";
 import { runInBackground } from "../support/project.js";
 import { record, withDefault } from "../support/schemas.js";
@@ -167,7 +168,9 @@ test("a compacted topic shows no loss, and takes no writer of avrolve's own form
     await writer.flush();
     return (await readToEnd(log, topic)).length <= number;
   });
-  expect(byKey(await consume(log, topic))).toMatchObject({ first: { number: -1 }, often: { number: number - 1 } });
+  const latest = { first: { number: -1 }, often: { number: number - 1 } };
+  expect(byKey(await consume(log, topic))).toMatchObject(latest);
+  expect(byKey(await consume(altered(log, { isCompacted: async () => undefined }), topic))).toMatchObject(latest);
 });
 
 test("a group moves over from Python while it runs, and Kafka's tool resets it", async () => {

@@ -196,13 +196,14 @@ describe("retention", () => {
     expect(await copy.extents(topic)).toEqual(await log.extents(topic));
   });
 
-  test("a gap in a topic whose settings are hidden gives one warning", async () => {
+  test("a log tells whether a topic is compacted, unless its settings are hidden", async () => {
     const log = await open();
     const topic = await byHand(log, named());
-    expect([await log.mayBeCompacted(topic), warnings]).toEqual([false, []]);
+    expect(await log.isCompacted(topic)).toBe(false);
+    await alter(topic, { "cleanup.policy": "compact,delete" });
+    expect(await log.isCompacted(topic)).toBe(true);
     await deny(topic, DESCRIBE_CONFIGS);
-    expect([await log.mayBeCompacted(topic), await log.mayBeCompacted(topic)]).toEqual([true, true]);
-    expect(warnings).toEqual([expect.stringContaining("missing or repeated")]);
+    await until(async () => (await log.isCompacted(topic)) === undefined);
   });
 
   test("a mirror's checkpoints may not expire", async () => {

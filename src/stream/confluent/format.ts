@@ -9,16 +9,14 @@ import { decodeText } from "../../wire/text.js";
 import type { KeyCodec } from "../envelope/keys.js";
 import { MessageError, MissingDataError, type Place, UnregisteredDataError } from "../errors.js";
 import type { ReadEvent } from "../events.js";
-import type { Batch, LoggedMessage } from "../log/log.js";
+import type { Batch, Log, LoggedMessage } from "../log/log.js";
 import type { ReadOptions } from "../read/consumer-options.js";
-import type { ChangeReader, Format, FormatContext } from "../read/format.js";
+import type { ChangeReader, Format, FormatContext, FormatFactory } from "../read/format.js";
+import { isCompacted } from "../topics.js";
 import { type Decoder, FrameError, FrameReader } from "./frames.js";
 import { readHeaders, type ReadHeaders } from "./headers.js";
 import { clientOf, isSchemaSource, plainKeys, type RegistryOptions, sourcesIn, subjectsOf } from "./options.js";
 import { SequenceChecker, type Verdict } from "./sequence.js";
-
-/** For how long a consumer remembers that its topic may be compacted. */
-const COMPACTION_CACHE_MILLIS = 60_000;
 
 /** The options of a consumer in Confluent's format. */
 export interface ConfluentConsumerOptions<K = string> extends ReadOptions, Omit<RegistryOptions<K>, "keys"> {
@@ -55,17 +53,47 @@ export type ConfluentChange<T, K = string> = {
   | { /** The message is a tombstone. */ readonly type: "delete"; readonly value: null }
 );
 
-export class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
+/** Sequence numbers mean nothing on a compacted topic: compaction leaves gaps, and may keep only a duplicate. */
+interface Compaction {
+  /** The log's last answer. It is undefined if the topic's settings could never be read. */
+  isOn: boolean | undefined;
+  readonly refresh: () => Promise<void>;
+}
+
+export function confluentFactory<T, K>(
+  log: Log,
+  topic: string,
+  protocols: unknown,
+  options: ConfluentConsumerOptions<K>,
+): FormatFactory<ConfluentChange<T, K>> {
+  const compaction: Compaction = {
+    isOn: undefined,
+    async refresh() {
+      compaction.isOn = (await isCompacted(log, topic)) ?? compaction.isOn;
+    },
+  };
+  return {
+    create: (context) => new ConfluentFormat(context, compaction, protocols, options),
+    checkSettings: compaction.refresh,
+  };
+}
+
+class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
   readonly context: FormatContext;
+  readonly compaction: Compaction;
   private readonly values: FrameReader;
   /** Decodes Avro keys. If keys are text, it is still used to detect one that is really Avro. */
   private readonly keys: FrameReader;
   /** How keys that are not Avro are read. It is undefined if all keys must be Avro. */
   private readonly plainKeys: KeyCodec<K> | "text" | "any" | undefined;
   private readonly announcements: Announcing[] = [];
-  private compaction: { readonly at: number; readonly isPossible: boolean } | undefined;
 
-  constructor(context: FormatContext, protocols: unknown, options: ConfluentConsumerOptions<K>) {
+  constructor(
+    context: FormatContext,
+    compaction: Compaction,
+    protocols: unknown,
+    options: ConfluentConsumerOptions<K>,
+  ) {
     const { topic, withRetries } = context;
     const { keys, ignoreRules, valueOptions: values = {}, group } = options;
     // The consumer retries by itself. The client's own retries would keep the process alive after a stop.
@@ -76,6 +104,7 @@ export class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
     const keySubjects = { topic, key: true };
     const shared = { client, values, ignoreRules, withRetries, hasDeadLetters: options.deadLetterTopic !== undefined };
     this.context = context;
+    this.compaction = compaction;
     this.plainKeys = keys === null ? "any" : plainKeys(keys);
     this.values = new FrameReader({ ...shared, ...valueSubjects, sources });
     this.keys = new FrameReader({ ...shared, ...keySubjects, sources: keySources });
@@ -100,15 +129,6 @@ export class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
 
   async close(): Promise<void> {
     await Promise.all(this.announcements.map(({ close }) => close()));
-  }
-
-  /** Sequence numbers mean nothing on a compacted topic: compaction leaves gaps, and may keep only a duplicate. */
-  async mayBeCompacted(): Promise<boolean> {
-    const { log, topic } = this.context;
-    // A topic may become compacted at any time, so only a yes is cached.
-    if (this.compaction?.isPossible && performance.now() - this.compaction.at < COMPACTION_CACHE_MILLIS) return true;
-    this.compaction = { at: performance.now(), isPossible: (await log.mayBeCompacted?.(topic)) ?? false };
-    return this.compaction.isPossible;
   }
 
   /** Decodes a message, or throws a FrameError. It returns a promise only if a schema must be fetched first. */
@@ -219,6 +239,7 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
     this.offset = message.offset;
     this.outcome = "records";
     this.followsGap = false;
+    if (message.offset > this.position) this.noteSkippedOffsets();
     const verdict = this.sequences.judge(message);
     return verdict === "next" ? this.decode(message, signal) : this.readOutOfSequence(message, verdict, signal);
   }
@@ -232,6 +253,7 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
 
   endBatch({ next, end }: Batch): ReadEvent {
     const { counts, partition } = this;
+    if (next > this.position) this.noteSkippedOffsets();
     this.position = Math.max(this.position, next);
     this.counts = { records: 0, duplicates: 0, faults: 0 };
     const lag = Math.max(0, end - this.position);
@@ -247,19 +269,33 @@ class MessageReader<T, K> implements ChangeReader<ConfluentChange<T, K>> {
     return { topic: this.format.context.topic, partition, offset, producer: this.sequences.producer };
   }
 
+  /**
+   * Compaction leaves unused offsets where it removes messages, and a loss does not. So where the log does not tell
+   * whether it compacts, the numbers are checked everywhere but across such offsets.
+   */
+  private noteSkippedOffsets(): void {
+    if (this.format.compaction.isOn === undefined) this.sequences.reset();
+  }
+
   private async readOutOfSequence(
     message: LoggedMessage,
     verdict: Exclude<Verdict, "next">,
     signal: AbortSignal,
   ): Promise<ConfluentChange<T, K> | undefined> {
-    if (await this.format.mayBeCompacted()) return this.decode(message, signal);
-    if (verdict === "duplicate") {
+    const { compaction } = this.format;
+    // A topic may become compacted at any time.
+    if (!compaction.isOn) await compaction.refresh();
+    const mayBeOnlyCopy = verdict === "unseen duplicate" && compaction.isOn === undefined;
+    if (compaction.isOn || mayBeOnlyCopy) return this.decode(message, signal);
+    if (typeof verdict === "string") {
       this.outcome = "duplicates";
       return undefined;
     }
     const count = verdict.missing === 1 ? "1 message is" : `${verdict.missing} messages are`;
     const Fault = verdict.isKnown ? MissingDataError : UnregisteredDataError;
-    this.format.context.report(new Fault(this.place, `${count} missing before this one, by its writer's numbers.`));
+    const problem = `${count} missing before this one, by its writer's numbers.`;
+    const advice = " If the topic is a copy of a compacted one, compact it too, and grant DescribeConfigs on it.";
+    this.format.context.report(new Fault(this.place, compaction.isOn === undefined ? problem + advice : problem));
     this.followsGap = true;
     return this.decode(message, signal);
   }

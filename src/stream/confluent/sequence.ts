@@ -75,8 +75,12 @@ export class Sequencer {
 
 export const SEQUENCE_BYTES = SEQUENCE_HEADER.length + SIZE;
 
-/** For a gap, `isKnown` says whether any earlier message of the producer was seen. */
-export type Verdict = "next" | "duplicate" | { readonly isKnown: boolean; readonly missing: number };
+/**
+ * An "unseen duplicate" repeats a message that may never have been read. For a gap, `isKnown` says whether any earlier
+ * message of the producer was seen.
+ */
+export type Verdict =
+  "next" | "duplicate" | "unseen duplicate" | { readonly isKnown: boolean; readonly missing: number };
 
 /**
  * Checks the producers' sequence numbers in one partition, to tell a next message from a duplicate or a gap. For each
@@ -89,6 +93,8 @@ export class SequenceChecker {
   private readonly expectedPartitionChecksum: number;
   /** Each producer's last sequence number. The producer that wrote most recently comes last. */
   private readonly last = new Map<string, number>();
+  /** The first number of each producer that this checker accepted itself. */
+  private readonly first = new Map<string, number>();
   private latest: string | undefined;
   /** The last producer's id is cached, because messages come in runs from one producer and making a string is slow. */
   private recent = { high: -1, low: -1, id: "" };
@@ -113,8 +119,12 @@ export class SequenceChecker {
     if (high !== this.recent.high || low !== this.recent.low)
       this.recent = { high, low, id: Buffer.from(header.subarray(0, PARTITION_CHECKSUM_AT)).toString("latin1") };
     const last = this.last.get(this.recent.id);
-    if (last !== undefined && number <= last)
-      return readHex(header, MESSAGE_CHECKSUM_AT) === messageChecksum(message) ? "duplicate" : "next";
+    if (last !== undefined && number <= last) {
+      if (readHex(header, MESSAGE_CHECKSUM_AT) !== messageChecksum(message)) return "next";
+      return this.joinedLate && number < (this.first.get(this.recent.id) ?? Infinity)
+        ? "unseen duplicate"
+        : "duplicate";
+    }
     this.producer = this.recent.id;
     this.number = number;
     const missing = number - (last ?? -1) - 1;
@@ -123,12 +133,25 @@ export class SequenceChecker {
   }
 
   accept(): void {
-    const { producer, last } = this;
+    const { producer, first, last } = this;
     if (producer === undefined) return;
-    if (producer !== this.latest) last.delete(producer);
+    if (producer !== this.latest) {
+      last.delete(producer);
+      if (!first.has(producer)) first.set(producer, this.number);
+    }
     last.set((this.latest = producer), this.number);
     if (last.size <= REMEMBERED_PRODUCERS) return;
-    last.delete(last.keys().next().value!);
+    const oldest = last.keys().next().value!;
+    last.delete(oldest);
+    first.delete(oldest);
+    this.joinedLate = true;
+  }
+
+  /** Forgets every producer, so that each one's next number is taken as it comes. */
+  reset(): void {
+    this.first.clear();
+    this.last.clear();
+    this.latest = undefined;
     this.joinedLate = true;
   }
 

@@ -110,8 +110,8 @@ export interface Log {
    * gives a warning instead. A log that never removes messages by itself lacks this method. @internal
    */
   checkRetention?(topic: string, millis: number, onlyWarn?: boolean): Promise<void>;
-  /** Returns true if the topic is compacted, or if that is unknown. A log that never compacts lacks it. @internal */
-  mayBeCompacted?(topic: string): Promise<boolean>;
+  /** Gives undefined if the topic's settings cannot be read. A log that never compacts lacks this method. @internal */
+  isCompacted?(topic: string): Promise<boolean | undefined>;
   /** Returns each partition's range of offsets, or undefined if there is no such topic. @internal */
   extents(topic: string): Promise<Extent[] | undefined>;
   /** Lists the topics whose names have this prefix, in sorted order. @internal */

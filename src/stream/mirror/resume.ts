@@ -6,6 +6,7 @@ import { isSameTopic } from "../log/checks.js";
 import type { Log, Message } from "../log/log.js";
 import {
   createTopic,
+  isCompacted,
   findTopic,
   type FoundTopic,
   needsUnlimitedRetention,
@@ -63,7 +64,7 @@ async function hasLastCopied(
     const isLastCopied = first !== undefined && first.offset === unseen.get(partition);
     if (isLastCopied && checksumOf(first) !== positions[partition]!.lastChecksum) return false;
     if (!isLastCopied) {
-      mayBeCompacted ||= (await from.mayBeCompacted?.(topic)) ?? false;
+      mayBeCompacted ||= (await isCompacted(from, topic)) !== false;
       if (!mayBeCompacted) return false;
     }
     unseen.delete(partition);

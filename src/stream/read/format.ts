@@ -45,7 +45,7 @@ export interface FormatContext {
 /** Makes a consumer's format, and checks that the topic suits it. */
 export interface FormatFactory<C> {
   readonly create: (context: FormatContext) => Format<C>;
-  /** Throws if the topic's settings would lose messages of this format. */
+  /** Reads the topic's settings, and throws if they would lose messages of this format. */
   readonly checkSettings?: () => Promise<void>;
   /** Throws if the topic is in another format. */
   readonly checkFormat?: () => Promise<void>;

@@ -205,8 +205,61 @@ describe("the numbers in a header", () => {
   });
 
   test("count for nothing where the topic is compacted", async () => {
-    const log = altered(await logOf(([, b, , d]) => [b, d]), { mayBeCompacted: async () => true });
+    const log = altered(await logOf(([, b, , d]) => [b, d]), { isCompacted: async () => true });
     expect(await registry.read(log)).toMatchObject({ ids: [1, 3], error: undefined });
+  });
+
+  describe("where the topic's settings are hidden", () => {
+    const isCompacted = async () => undefined;
+    /** The log as it reads once compaction has removed these offsets. */
+    const compacted = (log, ...removed) =>
+      altered(log, {
+        isCompacted,
+        read(...args) {
+          const reader = log.read(...args);
+          async function* batches() {
+            for await (const batch of reader)
+              yield { ...batch, messages: batch.messages.filter(({ offset }) => !removed.includes(offset)) };
+          }
+          return { ...reader, [Symbol.asyncIterator]: batches };
+        },
+      });
+
+    test.each([
+      ["MISSING_DATA", ([a, , , d]) => [a, d], [0]],
+      ["UNREGISTERED_DATA", ([, , c]) => [c], []],
+    ])("show a loss that compaction cannot explain as %s", async (code, pick, ids) => {
+      const result = await registry.read(altered(await logOf(pick), { isCompacted }));
+      expect(result).toMatchObject({ ids, error: { code, message: expect.stringContaining("DescribeConfigs") } });
+    });
+
+    test("drop a duplicate, unless its original may be gone", async () => {
+      const log = await logOf(([a, b, c]) => [a, b, c, b]);
+      expect(await registry.read(compacted(log))).toMatchObject({ ids: [0, 1, 2], error: undefined });
+      expect(await registry.read(compacted(log, 1))).toMatchObject({ ids: [0, 2, 1], error: undefined });
+      expect(await registry.read(compacted(log, 0))).toMatchObject({ ids: [1, 2], error: undefined });
+    });
+
+    test.each([[[0]], [[1]], [[0, 2]], [[1, 2]]])("pass the removed offsets %j", async (removed) => {
+      const ids = [0, 1, 2, 3].filter((id) => !removed.includes(id));
+      expect(await registry.read(compacted(await logOf((all) => all), ...removed))).toMatchObject({
+        ids,
+        error: undefined,
+      });
+    });
+
+    test("pass them across a checkpoint and a group's members, and show the next loss", async () => {
+      const [first, whole] = [await newLog("orders"), await newLog("orders")];
+      await registry.write(first, [0, 1, 2, 3, 4].map(order));
+      const [a, b, c, , e] = await rawMessages(first, "orders");
+      const log = compacted(whole, 1);
+      await log.append("orders", 0, [a, b]);
+      const checkpoint = (await registry.read(log)).consumer.checkpoint();
+      await registry.read(log, { group: "billing" });
+      await log.append("orders", 0, [c, e]);
+      for (const options of [{ checkpoint }, { group: "billing" }])
+        expect(await registry.read(log, options)).toMatchObject({ ids: [2], error: { code: "MISSING_DATA" } });
+    });
   });
 
   test("count for nothing on a message that another program has passed on or changed", async () => {

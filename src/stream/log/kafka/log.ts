@@ -158,8 +158,8 @@ class KafkaLog implements Log {
     return this.topics.checkRetention(topic, millis, onlyWarn);
   }
 
-  mayBeCompacted(topic: string): Promise<boolean> {
-    return this.topics.mayBeCompacted(topic);
+  isCompacted(topic: string): Promise<boolean | undefined> {
+    return this.topics.isCompacted(topic);
   }
 
   topicsStartingWith(prefix: string): Promise<string[]> {

@@ -95,15 +95,9 @@ export class Topics {
     return limit ? Number(limit) - BATCH_OVERHEAD : (this.created.get(topic)?.maxMessageBytes ?? Infinity);
   }
 
-  /** A consumer asks this when it finds a gap or a repeat, so not knowing the answer is worth a warning. */
-  async mayBeCompacted(topic: string): Promise<boolean> {
+  async isCompacted(topic: string): Promise<boolean | undefined> {
     const config = await this.config(topic);
-    if (config) return isCompacted(config);
-    this.context.warn(
-      `Messages of ${topic} in ${this.log} are missing or repeated. That is normal only if the topic is compacted, ` +
-        "and its settings cannot be read. Grant DescribeConfigs, and use avrolve's built-in client or kafkajs.",
-    );
-    return true;
+    return config && isCompacted(config);
   }
 
   async checkRetention(topic: string, millis: number, onlyWarn = false): Promise<void> {
