@@ -12,7 +12,7 @@ import { classPath } from "../../scripts/kafka/broker.js";
 import { openConsumer, openLog, openWriter } from "../../src/stream/index.js";
 import { startRegistry } from "../registry/support.js";
 import { closedAfterEach, follow, newTopic, numbers, readToEnd, until } from "../stream/log/contract.js";
-import { altered } from "../stream/topic.js";
+import { altered } from "../support/altered.js";
 import { generated, source, withPackage } from "../support/generated.js";
 import { runInBackground } from "../support/project.js";
 import { record, withDefault } from "../support/schemas.js";

@@ -5,7 +5,8 @@ import { createStore, ingest, openLog, openStoreWriter, push, updateStore } from
 import { ReplicaFolder } from "../../src/stream/replica/storage/folder.js";
 import { dumped, start } from "../cli/ingest-support.js";
 import { Item, watchingReads } from "../stream/hybrid/support.js";
-import { altered, byId, items, keys, SCHEMA, until, values } from "../stream/replica/support.js";
+import { byId, items, keys, SCHEMA, until, values } from "../stream/replica/support.js";
+import { altered } from "../support/altered.js";
 import { project } from "../support/project.js";
 import { useBroker } from "./broker.js";
 

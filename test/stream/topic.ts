@@ -27,11 +27,6 @@ export async function newLog(topic = "notes", partitions = 1) {
   return log;
 }
 
-/** A log that does some things differently. */
-export function altered(log, changes) {
-  return new Proxy(log, { get: (_, name) => changes[name] ?? log[name]?.bind?.(log) ?? log[name] });
-}
-
 /** A writer of one partition whose messages go to `messages`, so that a test can lose, repeat or reorder them. */
 export function recorder(options = {}, protocol = OldNote) {
   const messages = [];

@@ -3,8 +3,9 @@ import avro from "avsc";
 import { createDeserializer, createSerializer, RegistryClient } from "../../../src/registry/client/index.js";
 import { openConsumer, openWriter } from "../../../src/stream/index.js";
 import { javaPartitionOf } from "../../../src/stream/confluent/partitioner.js";
+import { altered } from "../../support/altered.js";
 import { text } from "../log/contract.js";
-import { altered, newLog, rawMessages } from "../topic.js";
+import { newLog, rawMessages } from "../topic.js";
 import { foreign, OldOrder, Order, order, OrderKey, Refund, useRegistry, voucher } from "./support.js";
 
 const registry = useRegistry();

@@ -6,8 +6,9 @@ import { RegistryClient } from "../../../src/registry/client/index.js";
 import { openConsumer, openWriter } from "../../../src/stream/index.js";
 import { startRegistry } from "../../registry/support.js";
 import { proxyTo } from "../../registry/sync/proxy.js";
+import { altered } from "../../support/altered.js";
 import { follow, text, until } from "../log/contract.js";
-import { altered, newLog, rawMessages } from "../topic.js";
+import { newLog, rawMessages } from "../topic.js";
 import { foreign, OldOrder, Order, order, useRegistry, voucher } from "./support.js";
 
 const registry = useRegistry();

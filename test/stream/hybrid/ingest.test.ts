@@ -12,8 +12,9 @@ import {
 } from "../../../src/stream/index.js";
 import { warningsOf } from "../../../src/stream/store/version-status.js";
 import { createTopic } from "../../../src/stream/topics.js";
+import { altered } from "../../support/altered.js";
 import { metaOf } from "../meta.js";
-import { altered, byId, FIELDS, intercepted, items, keys, until, world } from "../replica/support.js";
+import { byId, FIELDS, intercepted, items, keys, until, world } from "../replica/support.js";
 import { copy, HOUR, hybridWorld, Item, MINUTE, RT, service, VT, watchingReads } from "./support.js";
 
 test("puts, deletes and chunked values follow the push, and each is relayed once", async () => {

@@ -3,7 +3,8 @@ import { describe, expect, jest, test } from "@jest/globals";
 import { GlobalRtDivState } from "../../../src/generated/GlobalRtDivState.js";
 import { INTERNAL } from "../../../src/stream/envelope/keys.js";
 import { LmdbStorage } from "../../../src/stream/replica/storage/lmdb-storage.js";
-import { altered, items, keys, until, values } from "../replica/support.js";
+import { altered } from "../../support/altered.js";
+import { items, keys, until, values } from "../replica/support.js";
 import { consume } from "../topic.js";
 import { copy, HOUR, hybridWorld, MINUTE, RT, service, VT, watchingReads } from "./support.js";
 

@@ -9,7 +9,8 @@ import {
   openStoreWriter,
   updateStore,
 } from "../../../src/stream/index.js";
-import { altered, items } from "../replica/support.js";
+import { altered } from "../../support/altered.js";
+import { items } from "../replica/support.js";
 import { HOUR, hybridWorld, Item, RT, withClockOff } from "./support.js";
 
 const [item] = items(1, "written");

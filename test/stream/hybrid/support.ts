@@ -10,7 +10,8 @@ import { VersionContext } from "../../../src/stream/replica/partition/context.js
 import { Term } from "../../../src/stream/replica/leader/term.js";
 import { createTopic } from "../../../src/stream/topics.js";
 import { Producer } from "../../../src/stream/write/producer.js";
-import { altered, keys, SCHEMA, values, world } from "../replica/support.js";
+import { altered } from "../../support/altered.js";
+import { keys, SCHEMA, values, world } from "../replica/support.js";
 import { rawMessages } from "../topic.js";
 import { metaOf } from "../meta.js";
 

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, test } from "@jest/globals";
 import { mirrorStore, readStore, readStoreHealth, rollbackStore, updateStore } from "../../../src/stream/index.js";
-import { altered, byId, items, until } from "../replica/support.js";
+import { altered } from "../../support/altered.js";
+import { byId, items, until } from "../replica/support.js";
 import { HOUR, hybridWorld, RT, service, withClockOff } from "./support.js";
 
 /** An ingest that writes no topic's id, in a header or in a mark. */

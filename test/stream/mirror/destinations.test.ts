@@ -2,8 +2,9 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
 import { KafkaMessageEnvelope } from "../../../src/generated/KafkaMessageEnvelope.js";
 import { abortPush, beginPush, ingest, LogError, mirrorStore, push, waitForPush } from "../../../src/stream/index.js";
+import { altered } from "../../support/altered.js";
 import { project, ROOT } from "../../support/project.js";
-import { altered, logWithStore, newLog, report, servedIn, users } from "../store/support.js";
+import { logWithStore, newLog, report, servedIn, users } from "../store/support.js";
 
 const key = { key: "id" };
 const failureOf = (waiting) =>

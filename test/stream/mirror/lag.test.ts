@@ -1,6 +1,7 @@
 import { expect, test } from "@jest/globals";
 import { LogError, mirrorStore, mirrorTopic, push, readStore } from "../../../src/stream/index.js";
-import { altered, logWithStore, newLog, users } from "../store/support.js";
+import { altered } from "../../support/altered.js";
+import { logWithStore, newLog, users } from "../store/support.js";
 import { following, gated, numbered, until } from "./support.js";
 
 const key = { key: "id" };

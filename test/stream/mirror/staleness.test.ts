@@ -11,8 +11,9 @@ import {
   rollbackStore,
   writeTask,
 } from "../../../src/stream/index.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
-import { altered, logWithStore, newLog, report, servedIn, User, users } from "../store/support.js";
+import { logWithStore, newLog, report, servedIn, User, users } from "../store/support.js";
 
 const key = { key: "id" };
 

@@ -17,9 +17,10 @@ import { checkpointTopic } from "../../../src/stream/mirror/checkpoints.js";
 import { withAdmin } from "../../../src/stream/store/admin/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { retireOldVersions } from "../../../src/stream/store/retire.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
 import { metaOf } from "../meta.js";
-import { altered, logWithStore, newLog, report, servedIn, statuses, users, userWith } from "../store/support.js";
+import { logWithStore, newLog, report, servedIn, statuses, users, userWith } from "../store/support.js";
 import { contentOf, following, gated, numbered, until } from "./support.js";
 
 const key = { key: "id" };

@@ -1,4 +1,4 @@
-import { altered } from "../store/support.js";
+import { altered } from "../../support/altered.js";
 
 export async function until(condition) {
   while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 10));

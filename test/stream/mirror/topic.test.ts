@@ -10,9 +10,10 @@ import {
 } from "../../../src/stream/mirror/checkpoints.js";
 import { Cluster } from "../../simulation/log/cluster.js";
 import { MemoryLog } from "../../simulation/log/memory-log.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
 import { readToEnd } from "../log/contract.js";
-import { altered, newLog } from "../store/support.js";
+import { newLog } from "../store/support.js";
 import { contentOf, following, gated, numbered, until } from "./support.js";
 
 const create = (log, partitions = 1) => log.createTopic("t", { partitions, maxMessageBytes: 4_000_000 });

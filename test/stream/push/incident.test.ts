@@ -3,8 +3,9 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "@jest/globals";
 import { KafkaMessageEnvelope } from "../../../src/generated/KafkaMessageEnvelope.js";
 import { beginPush, finishPush, ingest, push, updateStore, waitForPush, writeTask } from "../../../src/stream/index.js";
+import { altered } from "../../support/altered.js";
 import { project, ROOT } from "../../support/project.js";
-import { altered, logWithStore, newLog, servedIn, users } from "../store/support.js";
+import { logWithStore, newLog, servedIn, users } from "../store/support.js";
 
 const key = { key: "id" };
 

@@ -12,7 +12,8 @@ import {
   writeTask,
 } from "../../../src/stream/index.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
-import { altered, logWithStore, messagesOf, report, statuses, users, userWith } from "../store/support.js";
+import { altered } from "../../support/altered.js";
+import { logWithStore, messagesOf, report, statuses, users, userWith } from "../store/support.js";
 import { metaOf } from "../meta.js";
 
 const key = { key: "id" };

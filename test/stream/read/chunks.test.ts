@@ -2,7 +2,8 @@ import { expect, test } from "@jest/globals";
 import { ConsumerCheckpoint, KafkaMessageEnvelope, PartitionState } from "../../../src/generated/index.js";
 import { openWriter } from "../../../src/stream/index.js";
 import { ChunkCache } from "../../../src/stream/read/chunk-cache.js";
-import { altered, consume, logWith, passingTime, newLog, OldNote, recorder, resealed } from "../topic.js";
+import { altered } from "../../support/altered.js";
+import { consume, logWith, passingTime, newLog, OldNote, recorder, resealed } from "../topic.js";
 
 const small = { maxMessageBytes: 1024 };
 const [A, B] = ["a".repeat(3000), "b".repeat(3000)];

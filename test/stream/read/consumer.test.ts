@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { expect, jest, test } from "@jest/globals";
 import { openConsumer, openWriter } from "../../../src/stream/index.js";
+import { altered } from "../../support/altered.js";
 import { ROOT } from "../../support/project.js";
-import { altered, consume, logWith, newLog, OldNote, recorder } from "../topic.js";
+import { consume, logWith, newLog, OldNote, recorder } from "../topic.js";
 
 test("a consumer follows new writes until its signal, and then ends quietly", async () => {
   const log = await newLog("notes", 2);

@@ -13,8 +13,9 @@ import { bucketOf, checkpointKey, readRecord, recordKey } from "../../../src/str
 import { CheckpointMoved } from "../../../src/stream/replica/storage/storage.js";
 import { schemaKey } from "../../../src/stream/replica/storage/versioned-rows.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
+import { altered } from "../../support/altered.js";
 import { metaOf } from "../meta.js";
-import { altered, byId, intercepted, items, nowhere, until, world } from "./support.js";
+import { byId, intercepted, items, nowhere, until, world } from "./support.js";
 
 /** Replaces partition 0's checkpoint, as another build would have written it. */
 async function rewrite(w, change) {

@@ -5,7 +5,8 @@ import { describe, expect, test } from "@jest/globals";
 import { Registry } from "prom-client";
 import { abortPush, LogError, openLog, push, updateStore } from "../../../src/stream/index.js";
 import { openReplica, prometheusListener } from "../../../src/stream/index.js";
-import { altered, byId, FIELDS, intercepted, items, nowhere, SCHEMA, until, world } from "./support.js";
+import { altered } from "../../support/altered.js";
+import { byId, FIELDS, intercepted, items, nowhere, SCHEMA, until, world } from "./support.js";
 import { metaOf } from "../meta.js";
 
 /** No member's lease expires on a busy machine, which would rightly make another member load its partitions. */

@@ -7,6 +7,7 @@ import { beginPush, createStore, ingest, openLog, openReplica, push } from "../.
 import { withAdmin } from "../../../src/stream/store/admin/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { Producer } from "../../../src/stream/write/producer.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
 import { metaOf } from "../meta.js";
 
@@ -28,11 +29,6 @@ export function byId(records) {
 
 export async function until(condition) {
   while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 10));
-}
-
-/** The log, with some of its methods replaced. */
-export function altered(log, changes) {
-  return new Proxy(log, { get: (_, name) => changes[name] ?? log[name]?.bind?.(log) ?? log[name] });
 }
 
 /** Passes each batch of a version's topic through `change`, which may throw. */

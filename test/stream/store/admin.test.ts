@@ -8,8 +8,9 @@ import { Admin } from "../../../src/stream/store/admin/admin.js";
 import { findAdminFaults, skipAdminFaults } from "../../../src/stream/store/admin/faults.js";
 import { ADMIN_TOPIC } from "../../../src/stream/store/names.js";
 import { openWriter } from "../../../src/stream/write/writer.js";
+import { altered } from "../../support/altered.js";
 import { metaOf } from "../meta.js";
-import { altered, logWithStore, newLog, users, userWith } from "./support.js";
+import { logWithStore, newLog, users, userWith } from "./support.js";
 
 const FLAG = "batchPushRecordCountVerificationEnabled";
 const retain = (count) => ({

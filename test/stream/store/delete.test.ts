@@ -14,9 +14,10 @@ import {
   waitForPush,
   writeTask,
 } from "../../../src/stream/index.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
 import { following, until } from "../mirror/support.js";
-import { altered, logWithStore, newLog, running, servedIn, User, users, userWith } from "./support.js";
+import { logWithStore, newLog, running, servedIn, User, users, userWith } from "./support.js";
 
 const key = { key: "id" };
 const HYBRID = { hybrid: { rewindMillis: 3_600_000 } };

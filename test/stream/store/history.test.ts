@@ -19,9 +19,10 @@ import { Admin } from "../../../src/stream/store/admin/admin.js";
 import { SNAPSHOT_EVERY } from "../../../src/stream/store/admin/reader.js";
 import { unpackSnapshot } from "../../../src/stream/store/admin/snapshots.js";
 import { ADMIN_TOPIC, SNAPSHOT_TOPIC } from "../../../src/stream/store/names.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
 import { rawMessages } from "../topic.js";
-import { altered, logWithStore, newLog, report, servedIn, users, userWith } from "./support.js";
+import { logWithStore, newLog, report, servedIn, users, userWith } from "./support.js";
 
 const key = { key: "id" };
 const LOST = { code: "ADMIN_HISTORY_LOST" };

@@ -4,8 +4,9 @@ import { abortPush, beginPush, push, waitForPush, writeTask } from "../../../src
 import { withAdmin } from "../../../src/stream/store/admin/admin.js";
 import { versionTopic } from "../../../src/stream/store/names.js";
 import { retireOldVersions } from "../../../src/stream/store/retire.js";
+import { altered } from "../../support/altered.js";
 import { metaOf } from "../meta.js";
-import { altered, logWithStore, report, statuses, users } from "./support.js";
+import { logWithStore, report, statuses, users } from "./support.js";
 
 const key = { key: "id" };
 const retire = (log) => withAdmin(log, {}, (admin) => retireOldVersions(admin, "users"));

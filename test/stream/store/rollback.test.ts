@@ -13,11 +13,12 @@ import {
   waitForPush,
   writeTask,
 } from "../../../src/stream/index.js";
+import { altered } from "../../support/altered.js";
 import { project } from "../../support/project.js";
 import { rawMessages } from "../topic.js";
 import { following, gated, until } from "../mirror/support.js";
 import { intercepted } from "../replica/support.js";
-import { altered, logWithStore, newLog, running, servedIn, User, users } from "./support.js";
+import { logWithStore, newLog, running, servedIn, User, users } from "./support.js";
 
 const key = { key: "id" };
 const HYBRID = { hybrid: { rewindMillis: 3_600_000 } };

@@ -46,11 +46,6 @@ export async function logWithStore(options = {}) {
   return log;
 }
 
-/** The same log, but for some of its methods. */
-export function altered(log, methods) {
-  return new Proxy(log, { get: (_, name) => methods[name] ?? log[name]?.bind?.(log) ?? log[name] });
-}
-
 /** Each partition's messages, with their envelopes opened. */
 export async function messagesOf(log, topic) {
   const extents = await log.extents(topic);

@@ -4,7 +4,8 @@ import { KafkaMessageEnvelope } from "../../../src/generated/index.js";
 import { compileCodec } from "../../../src/index.js";
 import { partitionOf } from "../../../src/stream/envelope/keys.js";
 import { LogError, openConsumer, openWriter } from "../../../src/stream/index.js";
-import { altered, consume, newLog, Note, OldNote, rawMessages, recorder } from "../topic.js";
+import { altered } from "../../support/altered.js";
+import { consume, newLog, Note, OldNote, rawMessages, recorder } from "../topic.js";
 
 const kindsOf = (messages) => messages.map(({ value }) => KafkaMessageEnvelope.deserialize(value).payload.type);
 
