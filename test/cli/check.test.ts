@@ -99,6 +99,16 @@ describe("in a monorepo", () => {
     expect(json(repo, ...args).advice.map(({ config }) => config)).toEqual(["a/avrolve.json", "b/avrolve.json"]);
   });
 
+  test("a config that the branch deletes is reported once, and one that it moves is not", () => {
+    const names = ["a", "b", "c", "d"];
+    const repo = repository(Object.assign({}, ...names.map((name) => under(`services/${name}`, service))));
+    repo.git("mv", "services/c", "services/moved");
+    repo.remove("services/d/avrolve.json");
+    const { findings } = json(repo, "--base", "main", "--config", "services/a", "services/b", "services/moved");
+    expect(findings).toMatchObject([{ rule: "config-removed", severity: "warning", file: "services/d/avrolve.json" }]);
+    expect(filesOf(repo.runWith({ cwd: "services/a" }, "check", "--base", "main", "--format", "json"))).toEqual([]);
+  });
+
   test("one config has paths from the working folder, except for CI", () => {
     const check = edited();
     expect(filesOf(check("--format", "json"))).toEqual([fileOf(1)]);

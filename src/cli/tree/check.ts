@@ -16,6 +16,7 @@ import { changesOf, type ProtocolChanges } from "../../tree/gate/changes.js";
 import { checkAgainstBase } from "../../tree/gate/check.js";
 import { compareWith, type Comparison } from "../../tree/gate/comparison.js";
 import { rolloutAdvice, type VersionRollout } from "../../tree/gate/rollout.js";
+import { removedConfigs } from "../../tree/gate/settings.js";
 import { repositoryRoot } from "../../tree/git/git.js";
 import type { Project } from "../../tree/load/load.js";
 import { requireProtocols } from "../../tree/lookup.js";
@@ -120,7 +121,9 @@ export async function runCheck(argv: CheckArguments): Promise<void> {
     outcomes.push({ ...outcome, findings: oncePerCause(outcome.tree, outcome.findings) });
   }
   const references = [...new Set([argv.base, ...outcomes.map(({ registry }) => registry)])].filter(Boolean);
-  const findings = outcomes.flatMap((outcome) => outcome.findings);
+  // A shell pattern of configs does not match one that the branch has deleted.
+  const removed = argv.config ? removedConfigs(outcomes.flatMap(({ comparison }) => comparison ?? [])) : [];
+  const findings = [...outcomes.flatMap((outcome) => outcome.findings), ...removed];
   const protocols = outcomes.flatMap(({ tree }) => tree.protocols);
   const isMonorepo = new Set(outcomes.map(({ tree }) => tree.configFile)).size > 1;
   const advice = outcomes.flatMap(({ tree, advice }) =>

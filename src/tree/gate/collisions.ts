@@ -28,7 +28,7 @@ function kindOf(base: Version | undefined, own: Version | undefined, other: Vers
   return own.released && there !== before ? "released" : undefined;
 }
 
-export function collisionsOf({ tree, base, tip }: Comparison): Collision[] {
+export function collisionsOf({ tree, base, tip }: Pick<Comparison, "tree" | "base" | "tip">): Collision[] {
   return tip.protocols.flatMap(({ name, versions }) =>
     versions.flatMap((other) => {
       const kind = kindOf(findVersion(base, name, other.version), findVersion(tree, name, other.version), other);
@@ -38,7 +38,7 @@ export function collisionsOf({ tree, base, tip }: Comparison): Collision[] {
 }
 
 export function explainCollision(
-  { ref, tree, tip }: Comparison,
+  { ref, tree, tip }: Pick<Comparison, "ref" | "tree" | "tip">,
   { kind, protocol, other }: Collision,
 ): { message: string; fix: string } {
   const subject = `${protocol} v${other.version}`;

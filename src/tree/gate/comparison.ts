@@ -1,4 +1,5 @@
 import { baseCommits } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import type { Overrides } from "../load/load.js";
 import type { Tree } from "../model.js";
 import { gitOfSources, hasSources } from "../sources/past.js";
@@ -10,6 +11,8 @@ export interface Comparison {
   /** The other branch, as the user named it. */
   readonly ref: string;
   readonly tree: Tree;
+  readonly git: Git;
+  readonly mergeBase: string;
   /** The tree at the merge base. Edits are judged against it, so that a branch is not blamed for being out of date. */
   readonly base: Snapshot;
   /** The tree at the ref's latest commit. Version numbers are judged against it. */
@@ -21,12 +24,13 @@ export interface Comparison {
 /** `overrides` are those that `tree` was loaded with. They hold for the other branch too. */
 export function compareWith(ref: string, tree: Tree, overrides: Overrides = {}): Comparison {
   const git = hasSources(tree) ? gitOfSources(tree) : gitFor(tree);
-  const commits = baseCommits(git, ref);
-  const base = loadSnapshot(git, commits.mergeBase, tree, overrides);
-  const tip = commits.tip === commits.mergeBase ? base : loadSnapshot(git, commits.tip, tree, overrides);
-  if (!hasSources(tree)) return { ref, tree, base, tip };
-  const inPlace = compareInPlace(tree, { git, commit: commits.mergeBase, ref, tree: base });
-  return { ref, tree: inPlace.tree, base, tip, inPlace };
+  const { mergeBase, tip: tipCommit } = baseCommits(git, ref);
+  const base = loadSnapshot(git, mergeBase, tree, overrides);
+  const tip = tipCommit === mergeBase ? base : loadSnapshot(git, tipCommit, tree, overrides);
+  const comparison = { ref, tree, git, mergeBase, base, tip };
+  if (!hasSources(tree)) return comparison;
+  const inPlace = compareInPlace(tree, { git, commit: mergeBase, ref, tree: base });
+  return { ...comparison, tree: inPlace.tree, inPlace };
 }
 
 /** Leaves out the versions that have no folder, for the rules about version numbers. */

@@ -59,6 +59,14 @@ export const GATE_RULES = {
     kind: "gate",
     severity: "warning",
   },
+  "config-removed": {
+    purpose: "A config that the branch deletes from a monorepo is reported.",
+    explanation:
+      "A pattern such as `--config services/*/avrolve.json` no longer matches it, so nothing checks its schemas, in this branch or later. Restore it, or have the reviewer make sure that none of its data is still to be read.",
+    kind: "gate",
+    severity: "warning",
+    fixed: true,
+  },
   "version-rolled-back": {
     purpose: "Says that code writes an older version than at the base.",
     explanation:

@@ -1,8 +1,9 @@
+import { basename } from "node:path";
 import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
 import { findingKey } from "../check/policy.js";
 import { RULES } from "../check/rules.js";
-import { own } from "../config/config.js";
+import { CONFIG_NAME, own } from "../config/config.js";
 import { settingsOf } from "../config/settings.js";
 import type { RuleSeverities, Waiver } from "../config/types.js";
 import { findProtocol } from "../lookup.js";
@@ -147,4 +148,22 @@ export function loosenedSettings(comparison: Comparison): Finding[] {
     const severity = RANKS[before] > RANKS[after] ? before : after;
     return severity === "off" ? [] : { ...finding, severity };
   });
+}
+
+/** Reports the repository's configs that the branch has deleted, and that none of the compared trees continues. */
+export function removedConfigs(comparisons: readonly Comparison[]): Finding[] {
+  const continued = new Set(comparisons.map(({ base }) => base.configFile));
+  const oneForEachRepository = new Map(comparisons.map((one) => [one.git.root, one])).values();
+  return [...oneForEachRepository].flatMap(({ git, mergeBase, ref, tree }) =>
+    git
+      .departedSince(mergeBase, ["json"], "D")
+      .filter((file) => basename(file) === CONFIG_NAME && !continued.has(file) && !tree.source.read(file))
+      .map((file) =>
+        gateFinding("config-removed", {
+          message: `${tree.display(file)} exists at ${ref} and is deleted here, so nothing checks its schemas.`,
+          fix: "Restore it, or have its removal reviewed.",
+          file: tree.display(file),
+        }),
+      ),
+  );
 }
