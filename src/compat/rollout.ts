@@ -51,9 +51,22 @@ function freezeOf({ label }: VersionedSchema, { frozen, canFreeze }: Deployment)
 }
 
 /**
+ * Tells whether a version's code, or its data, may be in use beside the running code. Where one already fails to read
+ * the other, it cannot be.
+ */
+export function mayBeInUse(
+  { current, valueType }: Pick<Build, "current" | "valueType">,
+  checker: PairChecker,
+): Record<"code" | "data", (version: VersionedSchema) => boolean> {
+  return {
+    code: ({ schema }) => checker.canRead(schema, current.schema),
+    data: ({ schema }) => checker.canRead(valueType.schema, schema) || checker.canRead(current.schema, schema),
+  };
+}
+
+/**
  * Advises how to roll out a new version. `earlier` holds the versions that may still run, or whose data may still
- * exist. If running code already fails with one of them in one direction, that direction is ignored, since it cannot be
- * in use today.
+ * exist. Of those, only the ones that `mayBeInUse` count.
  */
 export function adviseRollout(
   next: VersionedSchema,
@@ -78,10 +91,9 @@ export function adviseRollout(
     versionRanges(new Set(history.filter(fails).map(({ version }) => version)), history);
   // A freeze that changed the value type did so for every reader, whichever version that reader wrote before.
   const isWidened = frozen && valueType.version !== current.version && reads(valueType, next);
-  const unreadableVersions = failing(
-    (older) => !reads(promoted, older) && (reads(valueType, older) || reads(current, older)),
-  );
-  const failingReaders = isWidened ? "" : failing((older) => !reads(older, next) && reads(older, current));
+  const inUse = mayBeInUse({ current, valueType }, checker);
+  const unreadableVersions = failing((older) => !reads(promoted, older) && inUse.data(older));
+  const failingReaders = isWidened ? "" : failing((older) => !reads(older, next) && inUse.code(older));
   const isUnseen = framed && !frozen && !failingReaders;
   const rollbackSafe = !failingReaders && !isUnseen;
   const freeze = freezeOf(next, deployment);

@@ -3,7 +3,7 @@ import { diffSchemas } from "../../compat/diff.js";
 import type { Finding } from "../../compat/finding.js";
 import { LEVELS } from "../../compat/level.js";
 import type { PairChecker } from "../../compat/pair/checker.js";
-import { describeRollout } from "../../compat/rollout.js";
+import { describeRollout, mayBeInUse } from "../../compat/rollout.js";
 import type { Build } from "../../compat/value-type.js";
 import { groupBy } from "../../schema/groups.js";
 import { type VersionedSchema, versionRanges } from "../../schema/versions.js";
@@ -20,25 +20,22 @@ import { matrixOf } from "./matrix.js";
 import { commitOf } from "./origin.js";
 import { versionTypes } from "./reference.js";
 
-/**
- * Names the versions that `adviseRollout` counts as in use. It leaves out code that cannot read what is written before
- * the rollout, and data that the running code cannot read, since neither can be in use without failing already.
- */
+/** Names the versions that `adviseRollout` counts as in use, and those that it leaves out. */
 function describeInUse(
   released: readonly VersionedSchema[],
-  { current, valueType }: Pick<Build, "current" | "valueType">,
+  running: Pick<Build, "current" | "valueType">,
   all: readonly Version[],
   checker: PairChecker,
 ): string {
-  const reads = (reader: VersionedSchema, writer: VersionedSchema): boolean =>
-    checker.canRead(reader.schema, writer.schema);
+  const { current } = running;
+  const inUse = mayBeInUse(running, checker);
   const split = (isInUse: (one: VersionedSchema) => boolean): [inUse: string, leftOut: string] => {
     const groups = groupBy(released, isInUse);
     const named = (key: boolean): string => versionRanges(new Set(groups.get(key)?.map(({ version }) => version)), all);
     return [named(true), named(false)];
   };
-  const [code, oldCode] = split((one) => reads(one, current));
-  const [data, oldData] = split((one) => reads(current, one) || (valueType !== current && reads(valueType, one)));
+  const [code, oldCode] = split(inUse.code);
+  const [data, oldData] = split(inUse.data);
   const counted = code === data ? `the code and data of ${code}` : `code at ${code}, and data from ${data}`;
   return [
     `This advice counts ${counted}.`,
