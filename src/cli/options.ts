@@ -36,7 +36,7 @@ export const decodedBytesOptions = {
 } as const;
 
 /** A log's connection settings are part of its location, so no two logs share them. */
-export const logLocation = {
+const logLocation = {
   value: "LOG",
   summary: "A folder, or kafka://host:port, with ?config=client.properties for TLS and SASL",
 } as const;

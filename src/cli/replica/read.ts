@@ -68,7 +68,7 @@ function explainingFailures(printer: typeof valuePrinter, snapshot: ReplicaSnaps
   };
 }
 
-export function printersOf(
+function printersOf(
   snapshot: ReplicaSnapshot,
   flags: Pick<GetArguments, "logicalTypes" | "maxDecodedBytes">,
 ): { readonly key: Print; readonly value: Print } {
@@ -79,7 +79,7 @@ export function printersOf(
   };
 }
 
-export function withReplica(
+function withReplica(
   argv: { data: string; name: string },
   work: (replica: RawReplica) => Promise<void>,
 ): Promise<void> {

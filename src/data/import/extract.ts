@@ -40,7 +40,7 @@ function ifValid<T>(parse: () => T): T | undefined {
 }
 
 /** Undefined where the library lacks the type, or has an invalid one. */
-export function typeIn(library: TypeLibrary, fullName: string): Schema | undefined {
+function typeIn(library: TypeLibrary, fullName: string): Schema | undefined {
   return ifValid(() => {
     const definition = library.find(fullName);
     return definition && schemaFromJson(stringNode(fullName, definition.json.location), library);

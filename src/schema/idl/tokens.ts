@@ -28,7 +28,7 @@ function commonPrefix(one: string, other: string): string {
  * The margin is the one or two stars that start every line. Failing that, it is the indentation that all lines after
  * the first share, empty ones included.
  */
-export function docText(comment: string): string {
+function docText(comment: string): string {
   const [first = "", ...rest] = trimmed(comment.slice(3, -2)).split("\n");
   const flush = [first, ...rest.map((line) => line.replace(INDENT, ""))];
   const stars = ["**", "*"].find((margin) => flush.every((line) => line.startsWith(margin)));

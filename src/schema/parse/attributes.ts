@@ -58,7 +58,7 @@ export function requireArray(json: Json, key: string): JsonArray {
   throw invalid(json, `"${key}" is an array, not ${excerpt(json)}.`, "Put its entries in [ ].");
 }
 
-export function requireString(json: Json, what: string): string {
+function requireString(json: Json, what: string): string {
   if (json.kind === "string") return json.text;
   throw invalid(json, `${what} is a string, not ${excerpt(json)}.`);
 }

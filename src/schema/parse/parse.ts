@@ -407,7 +407,7 @@ function parseOrder(json: Json | undefined): Field["order"] {
 }
 
 /** Names the kinds of JSON that get saved in place of a schema. None of them could be a valid one. */
-export function refuseOtherFormats(json: Json): void {
+function refuseOtherFormats(json: Json): void {
   const type = stringMember(json, "type");
   if (json.kind === "string" && /^\s*[{[]/.test(json.text)) {
     throw invalid(json, "The schema is wrapped in a JSON string.", "Use that string's content.");

@@ -31,7 +31,7 @@ export function newConfig(
 }
 
 /** Edits the config's text, and keeps its encoding and line ends. */
-export function editConfig(
+function editConfig(
   transaction: Transaction,
   tree: Places & Pick<Tree, "display">,
   edit: (text: string) => string,

@@ -205,7 +205,7 @@ export function loadTree(options: LoadOptions): Tree {
  * Reports defaults that are too large for `longs: "number"`. Only the current version and those above it matter, since
  * only they can be the type that code reads into.
  */
-export function unsafeDefaults({ name, versions, current, options }: Protocol): Finding[] {
+function unsafeDefaults({ name, versions, current, options }: Protocol): Finding[] {
   if (options.longs !== "number") return [];
   const findings = new Map<string, Finding>();
   for (const { version, schema } of versions) {

@@ -40,7 +40,7 @@ export function typesDefinedBy({ json }: SchemaFile): string[] {
 }
 
 /** The full names under which a file may be looking for types that it does not define itself. */
-export function typesWantedBy(file: SchemaFile): string[] {
+function typesWantedBy(file: SchemaFile): string[] {
   const defined = new Set(typesDefinedBy(file));
   return (file.json ? outlineOf(file.json).references : []).flatMap(([name, namespace]) => {
     const candidates = [qualify(name, namespace), qualify(name, "")];

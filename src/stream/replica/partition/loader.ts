@@ -30,7 +30,7 @@ interface Tally {
   lost: boolean;
 }
 
-export class PartitionLoad {
+class PartitionLoad {
   readonly partition: number;
   private readonly context: VersionContext<LoadParts>;
   private readonly reader: PartitionReader;

@@ -14,7 +14,7 @@ export interface Comparison {
 }
 
 /** Counts the records of the winning attempts, which are the ones that would be served. */
-export function servedRecordCount({ producerRecordCounts }: Pick<PartitionState, "producerRecordCounts">): bigint {
+function servedRecordCount({ producerRecordCounts }: Pick<PartitionState, "producerRecordCounts">): bigint {
   return producerRecordCounts.reduce((sum, { lost, recordCount }) => (lost ? sum : sum + recordCount), 0n);
 }
 

@@ -4,7 +4,7 @@ import type { PartitionFault, PushSize, StoreVersion } from "../../../generated/
 import { isPending } from "../store-version.js";
 
 /** A list that only grows, with a count of the items under each key. */
-export class IndexedList<T> {
+class IndexedList<T> {
   readonly items: T[] = [];
   private readonly counts = new Map<string, number>();
   private readonly keysOf: (item: T) => string[];
