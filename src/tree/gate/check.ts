@@ -6,6 +6,7 @@ import type { Lock } from "../model.js";
 import { collisionFindings, interleavedFindings } from "./collisions.js";
 import { type Comparison, ofFolders } from "./comparison.js";
 import { gateFinding, inConfig } from "./findings.js";
+import { newerBaseFindings } from "./newer-base.js";
 import { baseLock, releasedFindings, removedLock } from "./released.js";
 import { rollbacks, skippedSteps } from "./rollout.js";
 import { loosenedSettings, magicByteChanges } from "./settings.js";
@@ -48,7 +49,7 @@ function inheritedVersions(comparison: Comparison): Lock | undefined {
 export function checkAgainstBase(comparison: Comparison): Finding[] {
   const { tree, base, ref, inPlace } = comparison;
   const folders = ofFolders(comparison);
-  const findings = [...folderFindings(folders), ...(inPlace?.findings ?? [])];
+  const findings = [...folderFindings(folders), ...(inPlace?.findings ?? []), ...newerBaseFindings(comparison)];
   const hasPast = base.protocols.length > 0 || (inPlace !== undefined && base.configJson !== undefined);
   if (hasPast && base.fault !== undefined) {
     const message = `At ${ref}, a file cannot be used, and was set aside: ${base.fault.split("\n")[0]!}`;

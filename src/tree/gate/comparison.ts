@@ -1,4 +1,4 @@
-import { baseCommits } from "../git/commits.js";
+import { type BaseCommits, baseCommits } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Overrides } from "../load/load.js";
 import type { Tree } from "../model.js";
@@ -12,7 +12,7 @@ export interface Comparison {
   readonly ref: string;
   readonly tree: Tree;
   readonly git: Git;
-  readonly mergeBase: string;
+  readonly commits: BaseCommits;
   /** The tree at the merge base. Edits are judged against it, so that a branch is not blamed for being out of date. */
   readonly base: Snapshot;
   /** The tree at the ref's latest commit. Version numbers are judged against it. */
@@ -24,12 +24,12 @@ export interface Comparison {
 /** `overrides` are those that `tree` was loaded with. They hold for the other branch too. */
 export function compareWith(ref: string, tree: Tree, overrides: Overrides = {}): Comparison {
   const git = hasSources(tree) ? gitOfSources(tree) : gitFor(tree);
-  const { mergeBase, tip: tipCommit } = baseCommits(git, ref);
-  const base = loadSnapshot(git, mergeBase, tree, overrides);
-  const tip = tipCommit === mergeBase ? base : loadSnapshot(git, tipCommit, tree, overrides);
-  const comparison = { ref, tree, git, mergeBase, base, tip };
+  const commits = baseCommits(git, ref);
+  const base = loadSnapshot(git, commits.mergeBase, tree, overrides);
+  const tip = commits.tip === commits.mergeBase ? base : loadSnapshot(git, commits.tip, tree, overrides);
+  const comparison = { ref, tree, git, commits, base, tip };
   if (!hasSources(tree)) return comparison;
-  const inPlace = compareInPlace(tree, { git, commit: mergeBase, ref, tree: base });
+  const inPlace = compareInPlace(tree, { git, commit: commits.mergeBase, ref, tree: base });
   return { ...comparison, tree: inPlace.tree, inPlace };
 }
 

@@ -46,7 +46,7 @@ interface Earlier {
   readonly label: string;
 }
 
-const labelOf = (commit: string): string => `commit ${commit.slice(0, 7)}`;
+export const labelOf = (commit: string): string => `commit ${commit.slice(0, 7)}`;
 
 /** Refuses a sparse checkout that lacks a source, since that file would look deleted. */
 function refuseSparse(git: Git, { sources: { selection }, source, display }: TreeWithSources): void {
@@ -80,7 +80,7 @@ function inPlaceAtBase(tree: Tree, base: Tree, past: Past): Protocol[] {
   return [...checked, ...entries.map((entry) => embeddedProtocol(tree, entry.type.fullName, entry, []))];
 }
 
-function isChanged(entry: Entry, before: Entry | undefined): boolean {
+export function isChanged(entry: Entry, before: Entry | undefined): boolean {
   const [now, then] = [comparableOf(entry), comparableWith(entry, before)];
   return now !== undefined && (!then || checkedDigest(now) !== checkedDigest(then));
 }

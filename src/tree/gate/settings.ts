@@ -154,9 +154,9 @@ export function loosenedSettings(comparison: Comparison): Finding[] {
 export function removedConfigs(comparisons: readonly Comparison[]): Finding[] {
   const continued = new Set(comparisons.map(({ base }) => base.configFile));
   const oneForEachRepository = new Map(comparisons.map((one) => [one.git.root, one])).values();
-  return [...oneForEachRepository].flatMap(({ git, mergeBase, ref, tree }) =>
+  return [...oneForEachRepository].flatMap(({ git, commits, ref, tree }) =>
     git
-      .departedSince(mergeBase, ["json"], "D")
+      .departedSince(commits.mergeBase, ["json"], "D")
       .filter((file) => basename(file) === CONFIG_NAME && !continued.has(file) && !tree.source.read(file))
       .map((file) =>
         gateFinding("config-removed", {

@@ -94,6 +94,12 @@ export class Git {
     return entries.filter((entry) => entry.startsWith("S ")).map((entry) => join(this.root, entry.slice(2)));
   }
 
+  /** Whether a commit that `tip` has and `base` lacks changed a file of these kinds. */
+  hasEditsBetween(base: string, tip: string, extensions: readonly string[]): boolean {
+    const args = ["rev-list", "--first-parent", "--max-count=1", tip, `^${base}`, "--", ...pathspecs(extensions)];
+    return this.query(args) !== undefined;
+  }
+
   /** The commit, its first parent, and so on. */
   firstParents(commit: string): string[] {
     return this.query(["rev-list", "--first-parent", commit, "--"])!.split("\n");

@@ -14,6 +14,59 @@ const SHOP = {
 const idl = (body, imports = "") => `@namespace("shop")\nprotocol P {\n${imports}\n${body}\n}\n`;
 const errors = (lines) => lines.filter((line) => line.startsWith("error"));
 
+describe("where the base has moved on", () => {
+  const COUNT = withDefault("int", 0);
+  /** A branch that left main before it got these commits. */
+  function behind(start, ...later) {
+    const repo = history(start);
+    repo.git("switch", "main");
+    for (const state of later) repo.commit(state);
+    repo.git("switch", "feature");
+    return repo;
+  }
+  const orders = (...fields) => fields.map((each) => ({ [ORDER]: order(each) }));
+
+  test("a change is compared with the definitions that the base has had since", () => {
+    const repo = behind(...orders({}, { x: COUNT }, {}));
+    expect(repo.after({ [ORDER]: order({ x: NOTE }) })).toEqual(["error type-mismatch Order x"]);
+    expect(repo.findings()[0]).toMatchObject({ file: ORDER, fix: expect.stringContaining("Merge main") });
+    expect(repo.after({}, { level: "FULL" })).toEqual([]);
+    expect(behind(...orders({}, { x: COUNT })).after(...orders({ x: NOTE }), { level: "FULL" })).toEqual([
+      "error type-mismatch Order x",
+    ]);
+  });
+
+  test("a shared type is reported once, and a waiver covers it", () => {
+    const repo = behind(SHOP, { [ADDRESS]: address({ x: COUNT }) }, { [ADDRESS]: address() });
+    expect(repo.after({ [ADDRESS]: address({ x: NOTE }) })).toEqual(["error type-mismatch Address x"]);
+    const waivers = [{ protocol: "Address", rule: "type-mismatch", path: "x", reason: "Never deployed." }];
+    expect(errors(repo.after({ "avrolve.json": { waivers } }))).toEqual([]);
+  });
+
+  test.each([
+    ["each side adds a field", "FULL_TRANSITIVE", {}, { a: COUNT }, { b: COUNT }, []],
+    ["the base adds a required field", "FORWARD", {}, { a: "int" }, { b: COUNT }, []],
+    ["the base widens a type", "BACKWARD", { n: "int" }, { n: "long" }, { n: "int", b: COUNT }, []],
+    [
+      "each side adds a symbol",
+      "BACKWARD",
+      ...[[], ["B"], ["C"]].map((more) => ({ k: enumOf("K", ["A", ...more]) })),
+      [],
+    ],
+    [
+      "each side adds a branch",
+      "BACKWARD",
+      ...[[], [record("Paid", { n: "int" })], [record("Paid2", { n: "int" })]].map((more) => ({
+        u: ["int", "string", ...more],
+      })),
+      [],
+    ],
+    ["the branch breaks both", "FULL_TRANSITIVE", {}, { a: COUNT }, { total: "long" }, BROKEN],
+  ])("being out of date is no finding where %s", (_title, level, start, base, own, expected) => {
+    expect(behind(...orders(start, base)).after(...orders(own), { level })).toEqual(expected);
+  });
+});
+
 describe("each type is compared with itself", () => {
   test.each([
     ["an optional field", { [ORDER]: order({ note: NOTE }) }, []],
