@@ -4,11 +4,12 @@ import { errorsIn } from "../../tree/check/check.js";
 import { Transaction } from "../../tree/files/transaction.js";
 import { shellWord } from "../../tree/gate/findings.js";
 import { loadTree, type Project } from "../../tree/load/load.js";
-import { findVersion } from "../../tree/lookup.js";
+import { findProtocol, findVersion } from "../../tree/lookup.js";
 import { type Branches, branchesOf } from "../../tree/merge/branches.js";
 import type { Move } from "../../tree/merge/config-and-lock.js";
 import { MergeConflict } from "../../tree/merge/files.js";
 import { renumber } from "../../tree/merge/renumber.js";
+import type { Tree } from "../../tree/model.js";
 import { refuseOn } from "../failure.js";
 import { print, tell } from "../print.js";
 import { projectFrom, refuseForeign } from "../project.js";
@@ -18,11 +19,16 @@ import { regenerate } from "./generate.js";
 
 type RenumberArguments = ArgumentsOf<typeof renumberCommand>;
 
-function describeMove({ ref, own, other }: Branches, { protocol, from, to }: Move): string[] {
+function describeMove({ ref, own, other, isMerging }: Branches, { protocol, from, to }: Move, tree: Tree): string[] {
   const target = findVersion(other, protocol, to) ? `into v${to} of ${ref}` : `to v${to}`;
   const wasReleased = findVersion(own, protocol, from)!.released;
+  const moved = `Moved this branch's change in ${protocol} v${from} ${target}`;
+  // A staged version is whatever its source says, and git has not merged that yet.
+  const source = isMerging ? undefined : findProtocol(tree, protocol)?.source;
   return [
-    `Moved this branch's change in ${protocol} v${from} ${target}, which holds both branches' changes and is staged.`,
+    source
+      ? `${moved}, which is staged. It follows ${tree.display(source.type.path)}, and gets the changes of ${ref} only in the merge: keep both sides there.`
+      : `${moved}, which holds both branches' changes and is staged.`,
     ...(wasReleased ? [`It was released here: after the merge, freeze or promote ${protocol} again.`] : []),
   ];
 }
@@ -31,7 +37,7 @@ function nextSteps({ ref, isMerging }: Branches): string[] {
   if (isMerging) return ["Next: run `avrolve check`, `git add` the files, and finish the merge."];
   return [
     `The rest of the tree now has the changes of ${ref} too.`,
-    `Next: commit, and run \`git merge ${shellWord(ref)}\`. If git stops at the tree's files, run this command again.`,
+    `Next: commit, and run \`git merge ${shellWord(ref)}\`. If git stops at a schema or at avrolve's files, run this command again.`,
   ];
 }
 
@@ -46,7 +52,7 @@ function plan(transaction: Transaction, project: Project, argv: RenumberArgument
   refuseOn(tree, errorsIn(tree.findings), "The merged schemas would be invalid, so nothing was changed.");
   const isGenerated = transaction.read(join(tree.outFolder, "index.ts")) !== undefined;
   return [
-    ...moves.flatMap((move) => describeMove(branches, move)),
+    ...moves.flatMap((move) => describeMove(branches, move, tree)),
     ...(moves.length === 0 ? ["No version number collides. The schemas, the config and the lock are merged."] : []),
     ...(isGenerated ? [regenerate(transaction, tree)] : []),
     ...nextSteps(branches),

@@ -1,7 +1,7 @@
 // Resolves collisions of version numbers. The branch takes the other branch's tree as it is, so that git can merge it
 // cleanly. Its own colliding versions are then added above those, each as a merge of both sides.
 import { basename, join } from "node:path";
-import { disk } from "../files/disk.js";
+import { disk, isWithin } from "../files/disk.js";
 import type { Transaction } from "../files/transaction.js";
 import { collisionsOf, explainCollision } from "../gate/collisions.js";
 import { meaningOf } from "../gate/findings.js";
@@ -10,6 +10,8 @@ import { SharedTypes } from "../load/shared-types.js";
 import { findProtocol, findVersion, treeFilesOf } from "../lookup.js";
 import type { Tree, Version } from "../model.js";
 import { highestOf } from "../release/workflow.js";
+import { patternsAt } from "../sources/load.js";
+import { Selection } from "../sources/selection.js";
 import { UsageError } from "../usage-error.js";
 import { type Branches, hasMarkers } from "./branches.js";
 import { mergeConfigs, mergeLocks, type Move, put } from "./config-and-lock.js";
@@ -105,6 +107,22 @@ function mergeOtherFiles(transaction: Transaction, branches: Branches, moves: re
   }
 }
 
+/** Resolves the conflicts that git has left in the sources. It can merge only files that hold plain schemas. */
+function mergeSources(transaction: Transaction, branches: Branches): void {
+  const { own } = branches;
+  const selection = new Selection(patternsAt(own, "sources"), patternsAt(own, "exclude"));
+  const files = new Set(selection.patterns.flatMap((pattern) => selection.filesOf(pattern, disk)));
+  for (const file of [...files].filter((one) => !isWithin(own.protocolsFolder, one) && hasMarkers(disk.read(one)))) {
+    if (/\.(avdl|avpr)$/i.test(file)) {
+      throw new UsageError(
+        `${own.display(file)} has a conflict that this command cannot merge. Resolve it by hand, keeping both branches' changes, and run this again.`,
+      );
+    }
+    const contents = mapSides(branches, ({ source }) => source.read(file));
+    put(transaction, file, mergeFile(contents, "type", own.display(file)));
+  }
+}
+
 /** Moves the other files, such as notes, that this branch put beside its schema. */
 function moveCompanions(transaction: Transaction, { base, own, other }: Branches, from: string, to: string): void {
   for (const entry of visibleEntries(own.source, from)) {
@@ -144,6 +162,7 @@ function moveVersions(transaction: Transaction, branches: Branches, name: string
 export function renumber(transaction: Transaction, branches: Branches, intoStaged: boolean): Move[] {
   const moves = planMoves(branches, intoStaged);
   if (moves.length === 0 && !branches.isMerging) return moves;
+  if (branches.isMerging) mergeSources(transaction, branches);
   mergeOtherFiles(transaction, branches, moves);
   for (const name of new Set(moves.map(({ protocol }) => protocol))) {
     moveVersions(
