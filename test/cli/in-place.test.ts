@@ -102,6 +102,19 @@ describe("check PATH", () => {
     });
   });
 
+  test("passes over no config below the path", () => {
+    const repo = history({ [`shop/${ORDER}`]: order(), "shop/avrolve.json": { compatibility: "FORWARD" } });
+    repo.edit({ [`shop/${ORDER}`]: order({ total: "long" }) });
+    expect(repo.report(".", "--base", "main")).toMatchObject({ status: 0, findings: [] });
+    repo.write({ [`bank/${ORDER}`]: order() });
+    expect(repo.run("check", ".")).toMatchObject({ status: 2, stderr: says("some are under shop/avrolve.json") });
+    repo.write({ "bank/avrolve.json": {} });
+    expect(repo.run("check", ".")).toMatchObject({
+      status: 2,
+      stderr: says("bank/avrolve.json and shop/avrolve.json"),
+    });
+  });
+
   test("refuses a sparse checkout that lacks a schema", () => {
     const repo = history({ "schemas/a/order.avsc": order(), "schemas/b/address.avsc": address() });
     repo.git("sparse-checkout", "set", "schemas/a");

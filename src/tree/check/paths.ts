@@ -1,7 +1,8 @@
 // Works out which config and which trees the paths of `avrolve check PATH...` stand for.
 import { dirname } from "node:path";
+import { listOf } from "../../schema/versions.js";
 import { findConfig } from "../config/config.js";
-import { disk, pathFrom } from "../files/disk.js";
+import { disk, isWithin, pathFrom } from "../files/disk.js";
 import { treesAmong } from "../load/layout.js";
 import { loadTree, type Project } from "../load/load.js";
 import type { Tree } from "../model.js";
@@ -23,6 +24,17 @@ export function withPaths(project: Project, paths: readonly string[]): Project {
   return { ...project, configFile: pathsConfig, overrides: { ...overrides, paths } };
 }
 
+/** Finds the config below the paths that all these files belong to. It refuses to pass over a config's settings. */
+function configBelow({ cwd }: Project, files: readonly string[]): string | undefined {
+  const nearest = [...new Set(files.map(dirname))].map((folder) => findConfig(folder, disk));
+  const configs = new Set(nearest.filter((file) => disk.read(file)));
+  if (configs.size === 0 || new Set(nearest).size === 1) return [...configs][0];
+  const names = listOf([...configs].map((file) => pathFrom(cwd, file)));
+  throw new UsageError(
+    `The schemas do not all belong to one config: some are under ${names}. Check each config's folder by itself, or leave out the paths and pass the configs to --config.`,
+  );
+}
+
 /**
  * File by file, a new version folder would pass for a new type. So each tree among the paths is checked as a tree too,
  * or instead where the paths hold nothing else.
@@ -34,12 +46,14 @@ export function treesToCheck(project: Project): { project: Project; tree: Tree }
   const configured = new Selection(patternsAt(tree, "sources"), []);
   const paths = tree.sources.checked.map(({ path }) => path);
   const folders = treesAmong(paths.filter((path) => !configured.includes(path)));
+  const loose = paths.filter((path) => !folders.some((folder) => isWithin(folder, path)));
+  const configFile = disk.read(project.configFile) ? undefined : configBelow(project, loose);
+  if (configFile !== undefined) return treesToCheck({ ...project, configFile });
   const others = folders.map((protocols) => {
     const nearest = findConfig(protocols, disk);
-    const configFile = disk.read(nearest) ? nearest : project.configFile;
     const other = {
       ...project,
-      configFile,
+      configFile: disk.read(nearest) ? nearest : project.configFile,
       overrides: { ...project.overrides, paths: undefined, protocols },
       withoutSources: true,
     };
