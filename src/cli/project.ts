@@ -27,7 +27,10 @@ export function configAt(path: string): string {
 function namedConfig(path: string, mayBeNew: boolean): string {
   const file = configAt(path);
   if (mayBeNew || disk.read(file)) return resolve(file);
-  throw new UsageError(`There is no config ${file}. Check the path, or run \`avrolve init\` there.`);
+  const advice = file.includes("*")
+    ? "Let the shell expand the pattern: write it after a space, and without quotes."
+    : "Check the path, or run `avrolve init` there.";
+  throw new UsageError(`There is no config ${file}. ${advice}`);
 }
 
 /** Returns the options for `loadTree`. It first waits for any running command, and undoes any interrupted one. */

@@ -62,7 +62,11 @@ function syntaxError(code: string, found: string, location: Location, isFirstTok
   if (found.startsWith("```")) return badSyntax({ location }, "The file holds a Markdown code fence.", "Remove it.");
   if (code !== "InvalidSymbol") return badSyntax({ location }, `Not JSON. ${SYNTAX_ERRORS[code] ?? "Bad number."}`);
   if (isFirstToken && IDL_START.test(found)) {
-    return badSyntax({ location }, "This is Avro IDL, not JSON.", "Bring it in with `avrolve import`.");
+    return badSyntax(
+      { location },
+      "This is Avro IDL, not JSON.",
+      "Bring it in with `avrolve import`. If it is among the config's sources, name its protocol instead.",
+    );
   }
   const odd = /[^ -~]/u.exec(found)?.[0];
   if (odd !== undefined && /[\0-\b\ufffd]/.test(odd)) {

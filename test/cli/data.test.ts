@@ -260,6 +260,15 @@ test.each([
   expect(project({ "a.avsc": '"int"', empty: "" }).run(...args)).toEqual({ status: 0, stdout: "", stderr });
 });
 
+test.each([
+  [["--hex"], "hex text"],
+  [["--schema-id", "7"], "confluent messages"],
+])("encode %j warns where the output is named like a container", (args, what) => {
+  const app = project({ "a.avsc": '"int"', "in.jsonl": "1" });
+  const { stderr } = app.run("encode", "in.jsonl", "--schema", "a.avsc", "-o", "a.avro", ...args);
+  expect(stderr).toBe(`warning: a.avro is named like a container, but gets ${what}.\n`);
+});
+
 describe("a schema's file takes types from other files", () => {
   const INVOICE = record("Invoice", { total: "com.acme.Money" });
   const money = (field) => record("com.acme.Money", { [field]: "int" });

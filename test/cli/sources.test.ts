@@ -200,6 +200,49 @@ describe("version folders beside sources", () => {
     expect(repo.read("protocols/Order/v5/Order.avsc")).toMatch(/theirs[^]*mine/);
     expect(repo.report("--base", "main").status).toBe(0);
   });
+
+  /** Each branch appends a field to the one source, and freezes it. */
+  function colliding(file, contentOf) {
+    const repo = history({ [file]: contentOf([]) });
+    repo.avrolve("init", "--sources", "schemas", "--history");
+    repo.commit();
+    repo.git("branch", "--force", "main");
+    for (const [branch, field] of [
+      ["main", "theirs"],
+      ["feature", "mine"],
+    ]) {
+      repo.git("switch", branch);
+      repo.edit({ [file]: contentOf([field]) });
+      repo.avrolve("freeze", "Order");
+      repo.commit();
+    }
+    return repo;
+  }
+
+  test.each([true, false])("renumber resolves a conflict in a source (also run before the merge: %s)", (isEarly) => {
+    const repo = colliding(ORDER, (names) => order(Object.fromEntries(names.map((name) => [name, NOTE]))));
+    if (isEarly) {
+      expect(repo.avrolve("renumber", "--base", "main")).toContain(`It follows ${ORDER}`);
+      repo.commit();
+    }
+    expect(repo.tries("merge", "main")).toBe(false);
+    repo.avrolve("renumber", "--base", "main");
+    repo.avrolve("freeze", "Order");
+    for (const file of [ORDER, "protocols/Order/v3/Order.avsc"]) expect(repo.read(file)).toMatch(/theirs[^]*mine/);
+    expect(repo.report("--base", "main").status).toBe(0);
+  });
+
+  test("renumber asks for a conflict in IDL to be resolved by hand", () => {
+    const file = "schemas/order.avdl";
+    const idl = (names) => `record Order {\n  string id;\n${names.map((name) => `  int ${name} = 0;\n`).join("")}}\n`;
+    const repo = colliding(file, idl);
+    repo.tries("merge", "main");
+    expect(repo.run("renumber", "--base", "main")).toMatchObject({ status: 2, stderr: says("Resolve it by hand") });
+    repo.write({ [file]: idl(["theirs", "mine"]) });
+    repo.avrolve("renumber", "--base", "main");
+    repo.avrolve("freeze", "Order");
+    expect(repo.read("protocols/Order/v3/Order.avsc")).toMatch(/theirs[^]*mine/);
+  });
 });
 
 describe("a registry", () => {
@@ -290,4 +333,11 @@ test("a path after --config is not taken for a second config without a word", ()
   const stderr = expect.stringContaining("put any paths to check before it");
   expect(run("check", "--config", "avrolve.json", "schemas")).toMatchObject({ status: 2, stderr });
   expect(run("check", "schemas", "--config", "avrolve.json").status).toBe(0);
+});
+
+test("init points an editor at the package where a workspace has installed it", () => {
+  const app = project({ [`packages/shop/${ORDER}`]: order(), "node_modules/avrolve/json-schemas/config.json": {} });
+  app.runWith({ cwd: "packages/shop" }, "init", "--sources", "schemas", "--config", "avrolve.json");
+  const { $schema } = JSON.parse(app.read("packages/shop/avrolve.json"));
+  expect($schema).toBe("../../node_modules/avrolve/json-schemas/config.json");
 });

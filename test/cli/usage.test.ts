@@ -28,6 +28,8 @@ test.each([
   ["renumber", "--base REF is missing."],
   ["status Order", '"Order" is one argument too many.'],
   ["check Order", "Order does not exist. Name a schema file, or a folder of them."],
+  ["report --force --config a/avrolve.json b/avrolve.json", "avrolve report takes one config."],
+  ["check --config=*/avrolve.json", "Let the shell expand the pattern"],
   ["status -- x", '"x" is one argument too many.'],
   ["unpin Order", "Did you mean promote?"],
   ["random Order 3", '"3" is one argument too many. Did you mean --count 3?'],

@@ -267,6 +267,11 @@ describe("the reference", () => {
     expect(await overflow()).toBeLessThanOrEqual(0);
   });
 
+  test("says that a version lacks the type of a link's field", async () => {
+    await open(url, "protocol=Order&version=3&type=shop.Nothing&field=note");
+    expect(await page.getByRole("alert").innerText()).toContain("v3 has no type named shop.Nothing");
+  });
+
   test("says that a version lacks the field of a link, and leads to those that have it", async () => {
     await open(url, "protocol=Order&version=3&type=shop.Order&field=note");
     expect(await page.getByRole("alert").innerText()).toContain("v3 has no field named note in shop.Order");

@@ -106,6 +106,11 @@ async function encodeAll(argv: EncodeArguments): Promise<void> {
       "Binary is not written to a terminal. Pass -o FILE, --hex or --base64, or redirect the output.",
     );
   }
+  if (isContainerName(argv.output) && (text || framing !== "container")) {
+    tell(
+      `warning: ${argv.output!} is named like a container, but gets ${text ? `${text} text` : `${framing} messages`}.`,
+    );
+  }
   const { schema } = found;
   const options = valueOptionsFrom(argv, found);
   const containerOptions = { ...options, codec: argv.codec, syncMarker: syncMarkerFrom(argv.syncMarker) };

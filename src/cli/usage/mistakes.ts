@@ -1,5 +1,7 @@
 // Says what is wrong with a command line, and what was probably meant.
+import { basename } from "node:path";
 import { closest, suggestOrList } from "../../schema/suggest.js";
+import { CONFIG_NAME } from "../../tree/config/config.js";
 import { UsageError } from "../../tree/usage-error.js";
 import {
   type Command,
@@ -111,6 +113,13 @@ function argumentMistake(command: Command, value: string, index: number): string
   );
 }
 
+/** A shell pattern after --config gives the other configs as arguments, which `report` would take for its output. */
+function surplusConfig(line: CommandLine): string | undefined {
+  const option = mentionsOf(line, "config")[0]?.option;
+  const isSurplus = option && !isRepeatable(option) && line.positionals.some((word) => basename(word) === CONFIG_NAME);
+  return isSurplus ? `${line.path} takes one config. Run it once for each.` : undefined;
+}
+
 /** Finds what is missing, and what does not go together. A positional counts as the option of the same name. */
 function combinationMistakes(line: CommandLine): string[] {
   const positionals = positionalsOf(line.command);
@@ -135,6 +144,7 @@ function combinationMistakes(line: CommandLine): string[] {
 export function refuseMistakes(line: CommandLine): void {
   const mistake = [
     ...line.mentions.map((mention) => optionMistake(line, mention)),
+    surplusConfig(line),
     ...line.positionals.map((value, index) => argumentMistake(line.command, value, index)),
     ...combinationMistakes(line),
   ].find(Boolean);

@@ -136,8 +136,8 @@ function versionProblems(
     .filter(({ waiver }) => numbered.has(stringMember(waiver, "protocol") ?? "") && !member(waiver, "version"))
     .map(({ waiver, index }) => ({
       location: waiver.location,
-      message: `waivers.${index} lacks "version".`,
-      fix: "Add the version that it is for, or remove it.",
+      message: `waivers.${index} lacks "version", which it needs once its protocol has version folders.`,
+      fix: "If its change is already merged, remove it. Otherwise add the version that it is for.",
     }));
   return [...pins, ...waivers];
 }

@@ -1,4 +1,5 @@
-import { dirname, resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import type { Node } from "jsonc-parser";
 import type { Level } from "../../compat/level.js";
 import { isWithin, pathFrom } from "../files/disk.js";
@@ -11,6 +12,15 @@ import type { Config, ProtocolSettings, Waiver } from "./types.js";
 
 type Places = Pick<Tree, "configFile" | "protocolsFolder" | "outFolder">;
 
+/** Finds the package's JSON Schema from the config's folder. In a workspace, the package is installed further up. */
+function jsonSchemaFrom(home: string): string {
+  const file = "node_modules/avrolve/json-schemas/config.json";
+  for (let folder = home; dirname(folder) !== folder; folder = dirname(folder)) {
+    if (existsSync(join(folder, file))) return `${pathFrom(home, folder)}/${file}`;
+  }
+  return `./${file}`;
+}
+
 /** Prints a new config. The paths in `sources` are relative to the config's folder. */
 export function newConfig(
   places: Places,
@@ -19,7 +29,7 @@ export function newConfig(
 ): string {
   const home = dirname(places.configFile);
   const protocols = pathFrom(home, places.protocolsFolder);
-  const $schema = "./node_modules/avrolve/json-schemas/config.json";
+  const $schema = jsonSchemaFrom(home);
   const out = pathFrom(home, places.outFolder);
   // The sources may lie where version folders would go.
   const isTaken = sources?.some((path) => isWithin(places.protocolsFolder, resolve(home, path)));

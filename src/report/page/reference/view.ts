@@ -130,7 +130,9 @@ function placesAsked(places: readonly Place[]): { found: Place[]; missing?: { wh
       : member?.name === field && fullName === (type ?? fullName),
   );
   if (found.length > 0) return { found };
-  const noun = field !== undefined ? "field" : type !== undefined ? "type" : "field or type";
+  if (type !== undefined && !places.some((place) => place.type.fullName === type))
+    return { found, missing: { what: `type named ${type}`, name: name.split(".").at(-1)! } };
+  const noun = field !== undefined ? "field" : "field or type";
   const owner = field !== undefined && type !== undefined ? ` in ${type}` : "";
   return { found, missing: { what: `${noun} named ${name}${owner}`, name: name.split(".").at(-1)! } };
 }
