@@ -2,7 +2,7 @@
 import { DEFAULT_MAX_MESSAGE_BYTES } from "./arguments.js";
 import { LogError } from "./errors.js";
 import { checkTopicId } from "./log/checks.js";
-import type { Extent, Log } from "./log/log.js";
+import type { Extent, Log, Message } from "./log/log.js";
 
 /** A topic's id and offsets. They come from two calls, so the offsets hold only while the name still has that id. */
 export interface FoundTopic {
@@ -44,6 +44,49 @@ export async function requireSameTopic(log: Log, topic: string, id: string): Pro
 /** Tells whether a topic is compacted, or gives undefined if its settings cannot be read. */
 export async function isCompacted(log: Log, topic: string): Promise<boolean | undefined> {
   return log.isCompacted ? log.isCompacted(topic) : false;
+}
+
+/** A message that was read earlier, by its place and checksum. */
+export interface Seen {
+  readonly partition: number;
+  readonly offset: bigint;
+  readonly checksum: bigint;
+}
+
+/**
+ * Tells whether a topic still holds these messages, one to a partition, unless retention or compaction has removed them.
+ * A topic that was restored from a backup keeps its id, so only its messages can show that.
+ */
+export async function stillHolds(
+  log: Log,
+  topic: string,
+  { id, extents }: FoundTopic,
+  seen: readonly Seen[],
+  checksumOf: (message: Message) => bigint,
+): Promise<boolean> {
+  if (seen.some(({ partition, offset }) => offset >= (extents[partition]?.end ?? 0))) return false;
+  const retained = seen.filter(({ partition, offset }) => offset >= extents[partition]!.start);
+  const unchecked = new Map(retained.map((one) => [one.partition, one]));
+  if (unchecked.size === 0) return true;
+  let mayBeCompacted = false;
+  const reader = log.read(
+    topic,
+    new Map(retained.map(({ partition, offset }) => [partition, Number(offset)])),
+    undefined,
+    id,
+  );
+  for await (const { partition, messages } of reader) {
+    const [expected, [first]] = [unchecked.get(partition), messages];
+    if (!expected) continue;
+    if (first?.offset !== Number(expected.offset)) {
+      mayBeCompacted ||= (await isCompacted(log, topic)) !== false;
+      if (!mayBeCompacted) return false;
+    } else if (checksumOf(first) !== expected.checksum) return false;
+    unchecked.delete(partition);
+    if (unchecked.size === 0) break;
+    reader.pause(partition);
+  }
+  return true;
 }
 
 /** Tells whether a topic needs unlimited retention. All of avrolve's own do, except those of real-time writes. */

@@ -74,9 +74,9 @@ class TopicCopy {
     topic: string,
     { id, extents }: FoundTopic,
     { positions, alreadyCopied, copyId }: Start,
-    options: MirrorOptions,
+    options: MirrorOptions & CopySettings,
   ) {
-    const { follow, signal, maxInFlightBytes = 32 * 2 ** 20, checkpointMillis = 1000 } = options;
+    const { follow, signal, rewrite, maxInFlightBytes = 32 * 2 ** 20, checkpointMillis = 1000 } = options;
     this.route = route;
     this.topic = topic;
     this.sourceId = id;
@@ -95,7 +95,9 @@ class TopicCopy {
     this.reader = route.from.read(topic, offsets, this.signal, id);
     this.producer = new FlushlessProducer({
       send: (messages, partition) =>
-        messages.length > 0 ? route.to.append(topic, partition, messages) : Promise.resolve(),
+        messages.length > 0
+          ? route.to.append(topic, partition, rewrite ? messages.map(rewrite) : messages)
+          : Promise.resolve(),
       order: (a, b) => Number(a.position.next - b.position.next),
       sizeOf: (messages) => messages.reduce((sum, message) => sum + messageBytes(message) + MESSAGE_OVERHEAD, 1),
       pauseAt: Math.ceil(requireWholeNumber("maxInFlightBytes", maxInFlightBytes, 1) / positions.length),

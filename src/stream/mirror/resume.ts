@@ -6,12 +6,12 @@ import { isSameTopic } from "../log/checks.js";
 import type { Log, Message } from "../log/log.js";
 import {
   createTopic,
-  isCompacted,
   findTopic,
   type FoundTopic,
   needsUnlimitedRetention,
   missingTopic,
   requireRetention,
+  stillHolds,
 } from "../topics.js";
 import { AlreadyCopied } from "./already-copied.js";
 import { type Checkpoints, requireOneWay } from "./checkpoints.js";
@@ -26,6 +26,8 @@ export interface CopySettings {
   readonly maxMessageBytes: number;
   /** True if replicas verify the copy. They then report any loss, and the mirror goes on to the later pushes. */
   readonly isVerified?: boolean;
+  /** Changes each message on its way. */
+  readonly rewrite?: ((message: Message) => Message) | undefined;
 }
 
 export interface Start {
@@ -40,38 +42,20 @@ export function checksumOf({ key, value }: Message): bigint {
   return BigInt(crc32(value ?? "", crc32(key ?? "")));
 }
 
-/**
- * Checks that each partition still has the message that was copied last, unless retention or compaction has removed it.
- * This detects a topic that was restored from a backup, which keeps its id.
- */
+/** Checks that each partition reaches its position, and still has the message that was copied last. */
 async function hasLastCopied(
   from: Log,
   topic: string,
   positions: readonly MirrorPosition[],
-  { id, extents }: FoundTopic,
+  source: FoundTopic,
 ): Promise<boolean> {
-  const unseen = new Map<number, number>();
-  for (const [partition, { next, lastOffset }] of positions.entries()) {
-    const extent = extents[partition];
-    if (!extent || next > extent.end) return false;
-    if (lastOffset >= extent.start) unseen.set(partition, Number(lastOffset));
-  }
-  if (unseen.size === 0) return true;
-  let mayBeCompacted = false;
-  const reader = from.read(topic, new Map(unseen), undefined, id);
-  for await (const { partition, messages } of reader) {
-    const [first] = messages;
-    const isLastCopied = first !== undefined && first.offset === unseen.get(partition);
-    if (isLastCopied && checksumOf(first) !== positions[partition]!.lastChecksum) return false;
-    if (!isLastCopied) {
-      mayBeCompacted ||= (await isCompacted(from, topic)) !== false;
-      if (!mayBeCompacted) return false;
-    }
-    unseen.delete(partition);
-    if (unseen.size === 0) break;
-    reader.pause(partition);
-  }
-  return true;
+  if (positions.some(({ next }, partition) => next > (source.extents[partition]?.end ?? -1))) return false;
+  const seen = positions.map(({ lastOffset, lastChecksum }, partition) => ({
+    partition,
+    offset: lastOffset,
+    checksum: lastChecksum,
+  }));
+  return stillHolds(from, topic, source, seen, checksumOf);
 }
 
 /** Returns the positions to resume from, and creates the destination's topic if it is missing. */
@@ -88,7 +72,10 @@ export async function resume(
   const checkPartitions = (length: number): void => {
     if (length === extents.length) return;
     const problem = `The number of partitions of ${topic} is ${extents.length} in ${from.name}, but ${length} in ${to.name}.`;
-    refuse(problem, "A mirror keeps each message in its partition, so the two must be equal.");
+    refuse(
+      problem,
+      "A mirror keeps each message in its partition, so the two must be equal. Add partitions to the copy, or delete it to copy afresh.",
+    );
   };
   // This is checked again, since a mirror in the other direction may have started after this one.
   await requireOneWay(from, to, checkpoints.subject);

@@ -1,8 +1,9 @@
+import { SEQUENCE_HEADER } from "../confluent/sequence.js";
 import { LogError } from "../errors.js";
 import { MAX_MESSAGE_BYTES } from "../log/checks.js";
-import type { Log } from "../log/log.js";
+import type { Log, Message } from "../log/log.js";
 import { ADMIN_TOPIC } from "../store/names.js";
-import { findTopic, missingTopic } from "../topics.js";
+import { findTopic, isCompacted, missingTopic } from "../topics.js";
 import { Condition, runUntilFirstEnds } from "../waiting.js";
 import { Checkpoints } from "./checkpoints.js";
 import { copyTopic, type MirrorOptions } from "./copy.js";
@@ -24,6 +25,11 @@ async function untilGrown(log: Log, topic: string, partitions: number, stop: Abo
   while (!stop.aborted && ((await log.extents(topic))?.length ?? 0) <= partitions);
 }
 
+/** Compaction has left gaps in the sequence numbers, which a consumer of an uncompacted copy would take for loss. */
+function withoutSequence({ key, value, timestamp, headers }: Message): Message {
+  return { key, value, timestamp, headers: headers.filter(([name]) => name !== SEQUENCE_HEADER) };
+}
+
 async function copyPartitions(
   from: Log,
   to: Log,
@@ -36,8 +42,9 @@ async function copyPartitions(
   const source = await findTopic(from, topic);
   if (!source) throw missingTopic(from, topic, "Check the name and the source. A store is mirrored without --topic.");
   meter.watch(route.checkpoints, [topic]);
+  const rewrite = (await isCompacted(from, topic)) ? withoutSequence : undefined;
   const copy = async (signal: AbortSignal): Promise<void> => {
-    await copyTopic(route, topic, source, { ...options, maxMessageBytes, signal });
+    await copyTopic(route, topic, source, { ...options, maxMessageBytes, rewrite, signal });
   };
   const watch = (signal: AbortSignal): Promise<void> => untilGrown(from, topic, source.extents.length, signal);
   await runUntilFirstEnds(options.signal, follow ? [copy, watch] : [copy]);

@@ -5,8 +5,8 @@ import { UnknownVersionError } from "../../wire/errors.js";
 import { crc32 } from "../bytes.js";
 import { StreamError } from "../errors.js";
 import { isSameTopic } from "../log/checks.js";
-import type { Log, LoggedMessage } from "../log/log.js";
-import type { FoundTopic } from "../topics.js";
+import type { Log, LoggedMessage, Message } from "../log/log.js";
+import { type FoundTopic, stillHolds } from "../topics.js";
 import { shortSchema, Versions } from "../versions.js";
 
 export interface Checkpoint {
@@ -21,8 +21,10 @@ export interface Checkpoint {
 /** A checkpoint of format 1 has no topic id. It is accepted if the topic of that name still has its landmarks. */
 type StoredCheckpoint = Omit<Checkpoint, "topicId"> & { readonly topicId: string | null };
 
-export function landmarkOf(partition: number, { offset, value }: LoggedMessage): Landmark {
-  return { partition, offset: BigInt(offset), checksum: BigInt(value ? crc32(value) : 0) };
+const valueChecksum = ({ value }: Message): bigint => BigInt(value ? crc32(value) : 0);
+
+export function landmarkOf(partition: number, message: LoggedMessage): Landmark {
+  return { partition, offset: BigInt(message.offset), checksum: valueChecksum(message) };
 }
 
 /** Computes the checksum as if its own field were zero. That field is a varint after the two bytes of the frame. */
@@ -61,33 +63,6 @@ function parse(bytes: Uint8Array): StoredCheckpoint {
   }
 }
 
-/**
- * Tells whether the topic still holds the messages that the checkpoint last read. A topic that was restored from a
- * backup keeps its id, so only its messages can show that. Landmarks that retention has removed are ignored.
- */
-async function hasLandmarks(
-  log: Log,
-  { topic, landmarks }: StoredCheckpoint,
-  { id, extents }: FoundTopic,
-): Promise<boolean> {
-  if (landmarks.some(({ partition, offset }) => offset >= (extents[partition]?.end ?? 0))) return false;
-  const retained = landmarks.filter(({ partition, offset }) => offset >= extents[partition]!.start);
-  const unseen = new Map(retained.map((landmark) => [landmark.partition, landmark]));
-  if (unseen.size === 0) return true;
-  const from = new Map(retained.map(({ partition, offset }) => [partition, Number(offset)]));
-  const reader = log.read(topic, from, undefined, id);
-  for await (const { partition, messages } of reader) {
-    const expected = unseen.get(partition);
-    if (!expected) continue;
-    const found = messages[0] && landmarkOf(partition, messages[0]);
-    if (found?.offset !== expected.offset || found.checksum !== expected.checksum) return false;
-    unseen.delete(partition);
-    if (unseen.size === 0) break;
-    reader.pause(partition);
-  }
-  return true;
-}
-
 /** Parses a checkpoint. It throws BAD_CHECKPOINT if that is damaged, or was not taken on this very topic. */
 export async function readCheckpoint(
   bytes: Uint8Array,
@@ -103,7 +78,7 @@ export async function readCheckpoint(
   if (saved.logId !== (await log.id())) throw refusal(`was taken on another log than ${log.name}`);
   if (!isSameTopic(saved.topicId ?? found.id, found.id))
     throw refusal(`was taken on an earlier ${topic}: the topic was made again`);
-  if (await hasLandmarks(log, saved, found)) return { ...saved, topicId: found.id };
+  if (await stillHolds(log, topic, found, saved.landmarks, valueChecksum)) return { ...saved, topicId: found.id };
   throw refusal(`was taken on messages that ${topic} does not hold: the topic was made again, or restored`);
 }
 

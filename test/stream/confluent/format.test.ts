@@ -1,7 +1,7 @@
 import { describe, expect, test } from "@jest/globals";
 import avro from "avsc";
 import { createDeserializer, createSerializer, RegistryClient } from "../../../src/registry/client/index.js";
-import { openConsumer, openWriter } from "../../../src/stream/index.js";
+import { mirrorTopic, openConsumer, openWriter } from "../../../src/stream/index.js";
 import { javaPartitionOf } from "../../../src/stream/confluent/partitioner.js";
 import { altered } from "../../support/altered.js";
 import { text } from "../log/contract.js";
@@ -210,22 +210,44 @@ describe("the numbers in a header", () => {
     expect(await registry.read(log)).toMatchObject({ ids: [1, 3], error: undefined });
   });
 
-  describe("where the topic's settings are hidden", () => {
-    const isCompacted = async () => undefined;
-    /** The log as it reads once compaction has removed these offsets. */
-    const compacted = (log, ...removed) =>
-      altered(log, {
-        isCompacted,
-        read(...args) {
-          const reader = log.read(...args);
-          async function* batches() {
-            for await (const batch of reader)
-              yield { ...batch, messages: batch.messages.filter(({ offset }) => !removed.includes(offset)) };
-          }
-          return { ...reader, [Symbol.asyncIterator]: batches };
-        },
-      });
+  const isCompacted = async () => undefined;
+  /** The log as it reads once compaction has removed these offsets. */
+  const compacted = (log, ...removed) =>
+    altered(log, {
+      isCompacted,
+      read(...args) {
+        const reader = log.read(...args);
+        async function* batches() {
+          for await (const batch of reader)
+            yield { ...batch, messages: batch.messages.filter(({ offset }) => !removed.includes(offset)) };
+        }
+        return { ...reader, [Symbol.asyncIterator]: batches };
+      },
+    });
 
+  test.each([true, undefined])("a checkpoint outlives the compaction of its last record (known: %s)", async (isOn) => {
+    const log = await newLog("orders");
+    await registry.write(log, [order(0), order(1)]);
+    const checkpoint = (await registry.read(log)).consumer.checkpoint();
+    await registry.write(log, [order(1), order(2)]);
+    const cleaned = (answer) => altered(compacted(log, 1), { isCompacted: async () => answer });
+    expect(await registry.read(cleaned(isOn), { checkpoint })).toMatchObject({ ids: [1, 2], error: undefined });
+    await expect(registry.read(cleaned(false), { checkpoint })).rejects.toMatchObject({ code: "BAD_CHECKPOINT" });
+  });
+
+  test("show no loss in a mirror's copy of a compacted topic", async () => {
+    const [source, copy] = [await logOf(([, b, , d]) => [b, d]), await newLog(null)];
+    await mirrorTopic(altered(source, { isCompacted: async () => true }), copy, "orders");
+    expect(await registry.read(copy)).toMatchObject({ ids: [1, 3], error: undefined });
+  });
+
+  test("still show a loss in the copy of any other topic", async () => {
+    const [source, copy] = [await logOf(([a, , c]) => [a, c]), await newLog(null)];
+    await mirrorTopic(source, copy, "orders");
+    expect((await registry.read(copy)).error.code).toBe("MISSING_DATA");
+  });
+
+  describe("where the topic's settings are hidden", () => {
     test.each([
       ["MISSING_DATA", ([a, , , d]) => [a, d], [0]],
       ["UNREGISTERED_DATA", ([, , c]) => [c], []],
