@@ -140,8 +140,13 @@ export class FrameReader {
         return this.options.withRetries(get, signal);
       });
     } catch (error) {
-      if (error instanceof Fault)
-        throw new FrameError("UNREADABLE_RECORD", `the ${this.part} is not in Confluent's format: ${error.message}.`);
+      if (error instanceof Fault) {
+        const problem = `the ${this.part} is not in Confluent's format: ${error.message}.`;
+        const mayBeMistake = this.options.key && mustBeAvro && this.options.hasDeadLetters;
+        const [subject] = mayBeMistake ? await this.absentSubjects(signal) : [];
+        if (subject === undefined) throw new FrameError("UNREADABLE_RECORD", problem);
+        throw new FrameError("READER_TOO_OLD", `${problem} The registry has no ${subject}, so check the option keys.`);
+      }
       if (error instanceof NotAvroError) throw new FrameError("UNREADABLE_RECORD", error.message, error);
       if (!hasCode(error, [NO_SCHEMA])) throw error;
       if (mustBeAvro && this.options.hasDeadLetters) await this.requireRightRegistry(error, signal);
@@ -175,8 +180,8 @@ export class FrameReader {
     return lastHeader(message, this.header);
   }
 
-  /** With the wrong registry or context every id is unknown, and the whole topic would become dead letters. */
-  private async requireRightRegistry(cause: Error, signal: AbortSignal): Promise<void> {
+  /** Lists the subjects that the schema could have, if the registry knows none of them and has served no schema yet. */
+  private async absentSubjects(signal: AbortSignal): Promise<string[]> {
     const { client, withRetries, topic, key } = this.options;
     const own = [...this.own.values()].map(({ target }) => subjectOf(target?.written, this.options));
     const subjects = [...new Set([...own, this.subject, subjectOf(undefined, { topic, key })])].filter(
@@ -185,7 +190,13 @@ export class FrameReader {
     for (const subject of subjects)
       this.isRightRegistry ||=
         (await withRetries(() => client.versions(subject, { deleted: true }), signal)).length > 0;
-    if (this.isRightRegistry) return;
+    return this.isRightRegistry ? [] : subjects;
+  }
+
+  /** With the wrong registry or context every id is unknown, and the whole topic would become dead letters. */
+  private async requireRightRegistry(cause: Error, signal: AbortSignal): Promise<void> {
+    const subjects = await this.absentSubjects(signal);
+    if (subjects.length === 0) return;
     const problem = `${cause.message} Nor has it the subject ${subjects.join(" or ")}, so it may not be this topic's.`;
     throw new StreamError("WRONG_REGISTRY", `${problem} Check its URL and context, and the option strategy.`, {
       cause,

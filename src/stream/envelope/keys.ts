@@ -1,6 +1,7 @@
 // In avrolve's own format, a message's key is a header byte, followed by the user's key if there is one.
 import { type Codec, compileCodec, refuseStaleCode } from "../../codec/compile.js";
 import { scratchEncoder } from "../../codec/scratch.js";
+import { describe } from "../../wire/fault.js";
 import { copyOf } from "../../wire/native.js";
 import { crc32, fromSlab } from "../bytes.js";
 
@@ -24,6 +25,11 @@ let strings: Codec<string> | undefined;
 /** Returns the codec for keys, which are Avro strings by default. Each `encode` may overwrite the last one's bytes. */
 export function keyCodec<K>(given: KeyCodec<K> | undefined): KeyCodec<K> {
   if (given) {
+    const { encode, decode } = given as Partial<KeyCodec<K>>;
+    if (typeof encode !== "function" && typeof decode !== "function")
+      throw new TypeError(
+        `keys is a generated protocol, a compiled codec, or an object with encode and decode, not ${describe(given)}.`,
+      );
     refuseStaleCode(given);
     // The user's codec gets a copy, because it may return the very bytes that it is given.
     return { encode: (key) => given.encode(key), decode: (bytes) => given.decode(copyOf(bytes)) };

@@ -146,6 +146,9 @@ export class EnvelopeFormat<T, K> implements Format<Change<T, K>> {
       key = this.keys.decode(entry.key);
     } catch (cause) {
       const advice = "the key does not fit; give the option `keys` as the writer has it. ";
+      // The message has passed its checksum, so the mistake is in the option, and every record would be a dead letter.
+      if (this.options.deadLetterTopic !== undefined)
+        throw new MessageError("READER_TOO_OLD", reader.placeOf(entry), advice + (cause as Error).message, { cause });
       this.reportUndecodable(reader.placeOf(entry), cause, advice);
       return undefined;
     }

@@ -202,3 +202,15 @@ test("a consumer stops before a message that a migration rule would change, unle
   const ignoring = await registry.read(log, { registry: url, protocol: Order, ignoreRules: true });
   expect(ignoring).toMatchObject({ ids: [1, 2], error: undefined });
 });
+
+test("text keys make no dead letters for a consumer that expects Avro keys, unless the topic has those", async () => {
+  const log = await newLog("orders");
+  await registry.write(log, [order(1)]);
+  const options = { keys: '"string"', deadLetterTopic: "dead" };
+  const { error } = await registry.read(log, options);
+  expect(error).toMatchObject({ code: "READER_TOO_OLD", message: expect.stringContaining("orders-key") });
+  expect(await rawMessages(log, "dead")).toEqual([]);
+  await registry.write(log, [order(2)], { keys: '"string"' });
+  expect(await registry.read(log, options)).toMatchObject({ ids: [2], error: undefined });
+  expect(await rawMessages(log, "dead")).toHaveLength(1);
+});

@@ -3,7 +3,7 @@ import { expect, jest, test } from "@jest/globals";
 import { openConsumer, openWriter } from "../../../src/stream/index.js";
 import { altered } from "../../support/altered.js";
 import { ROOT } from "../../support/project.js";
-import { consume, logWith, newLog, OldNote, recorder } from "../topic.js";
+import { consume, logWith, newLog, OldNote, rawMessages, recorder } from "../topic.js";
 
 test("a consumer follows new writes until its signal, and then ends quietly", async () => {
   const log = await newLog("notes", 2);
@@ -151,6 +151,16 @@ test("onFault may pass over an unreadable record, but may not be async", async (
   expect(faults).toEqual([expect.stringContaining("the key does not fit")]);
   const { texts, error } = await consume(log, { onFault: () => Promise.reject(new Error("too late")) });
   expect([texts, error.message]).toEqual([[], expect.stringContaining("cannot be async")]);
+});
+
+test("keys that do not fit the option make no dead letters", async () => {
+  const { producer, write } = recorder();
+  producer.put(Uint8Array.of(9), 1, OldNote.encode({ text: "x" }));
+  const log = await logWith(await write("a"));
+  const { error } = await consume(log, { deadLetterTopic: "dead", onFault: () => {} });
+  expect(error).toMatchObject({ code: "READER_TOO_OLD", message: expect.stringContaining("`keys`") });
+  expect(await rawMessages(log, "dead")).toEqual([]);
+  await expect(consume(log, { keys: '"string"' })).rejects.toThrow("keys is a generated protocol");
 });
 
 test("the example runs", () => {
