@@ -1,4 +1,4 @@
-import { expect, test } from "@jest/globals";
+import { describe, expect, test } from "@jest/globals";
 import { writeContainer } from "../../src/data/index.js";
 import { fileOf } from "../data/container/support.js";
 import { createStore, updateStore } from "../../src/stream/index.js";
@@ -173,4 +173,63 @@ test("a schema that changes what stored values mean needs --accept-changes", () 
   const update = ["store", "update", "users", "--schema", "Next.avsc"];
   expect(run(...update)).toMatchObject({ status: 1, stderr: expect.stringContaining("--accept-changes") });
   expect(run(...update, "--accept-changes").stdout).toContain("Added value schema 2.");
+});
+
+describe("real-time writes outlive", () => {
+  /** A hybrid store that serves one pushed record, and one that was written to `source`. */
+  function hybrid(...source) {
+    const { run, ...app } = project({
+      "User.avsc": USER,
+      "a.json": { id: "a", age: 1 },
+      "b.json": { id: "b", age: 2 },
+    });
+    run(...CREATE, "--rewind", "1h", ...source);
+    run("push", "users", "a.json", "--key", "id");
+    run("write", "users", "b.json", ...source);
+    const served = (...args) => {
+      expect(run("ingest", "users", ...args).status).toBe(0);
+      const folder = args.includes("--data") ? args.slice(-2) : [];
+      return run("dump", "users", ...folder)
+        .stdout.trim()
+        .split("\n")
+        .sort();
+    };
+    return { run, ...app, served, both: served(...source) };
+  }
+
+  test("a further source, until their own is removed by name", () => {
+    const { run, served, both } = hybrid("--source", "east");
+    expect(both).toHaveLength(2);
+    expect(run("store", "update", "users", "--source", "west").stdout).toContain("from 3 logs");
+    run("push", "users", "a.json", "--key", "id");
+    expect(served("--source", "east", "--source", "west")).toEqual(both);
+
+    const [own, , west] = statusOf(run).hybrid.sourceLogIds;
+    const remove = (...names) => run("store", "update", "users", ...names.flatMap((name) => ["--remove-source", name]));
+    expect(remove("east", west)).toMatchObject({ status: 0, stderr: expect.stringContaining("replays none") });
+    expect(statusOf(run).hybrid.sourceLogIds).toEqual([own]);
+    expect(remove("east")).toMatchObject({ status: 2, stderr: expect.stringContaining("east is no source") });
+    expect(remove(own)).toMatchObject({ status: 2, stderr: expect.stringContaining("--rewind off") });
+  });
+
+  test.each(["exported", "replayed"])("the take-over of a copy, where they are %s", (way) => {
+    const { run, write, served, both } = hybrid();
+    const copy = ["--log", "copy", "--data", "there"];
+    run("mirror", "users", "--from", ".avrolve/log", "--to", "copy");
+    served(...copy);
+    write({ "export.jsonl": run("dump", "users", "--values", "--data", "there").stdout });
+    const takeOver = (file, ...args) =>
+      run("push", "users", file, "--key", "id", "--log", "copy", "--take-over", ...args);
+    expect(takeOver("a.json")).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/^REPLAY_INCOMPLETE: .*--without-replay/),
+    });
+    const home = way === "replayed" ? ["--source", ".avrolve/log"] : [];
+    if (way === "replayed") run("store", "update", "users", "--log", "copy", ...home);
+    expect(way === "replayed" ? takeOver("a.json") : takeOver("export.jsonl", "--without-replay")).toMatchObject({
+      status: 0,
+    });
+    expect(served(...home, ...copy)).toEqual(both);
+    expect(run("store", "status", "--log", "copy").stdout).toContain("serving v2");
+  });
 });

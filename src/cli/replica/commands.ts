@@ -57,6 +57,10 @@ export const dumpCommand = declareCommand({
   name: "dump",
   summary: "Print every record that a replica serves, as JSON lines",
   positionals: { name: storeArgument },
-  options: { partial: { summary: "Where the folder holds only a group member's share, print that" }, ...readOptions },
-  examples: [["avrolve dump users | jq .value", "Only the values"]],
+  options: {
+    partial: { summary: "Where the folder holds only a group member's share, print that" },
+    values: { summary: "Print only the values, as push takes them" },
+    ...readOptions,
+  },
+  examples: [["avrolve dump users --values > users.jsonl", "Export the store"]],
 });

@@ -137,7 +137,7 @@ export function runDump(argv: ArgumentsOf<typeof dumpCommand>): Promise<void> {
       const records = snapshot.records({ partial: argv.partial });
       await writeOutput(
         undefined,
-        linesOf(records, (stored) => entryOf(print.key(stored), print.value(stored))),
+        linesOf(records, argv.values ? print.value : (stored) => entryOf(print.key(stored), print.value(stored))),
       );
     } finally {
       release();

@@ -35,7 +35,7 @@ const settingOptions = {
   source: {
     value: "LOG",
     arity: "repeated",
-    summary: "A further log that takes real-time writes; repeat it to name them all",
+    summary: "Add a log that takes real-time writes; repeat it for more",
   },
   "discard-old-writes": { summary: "Delete what an earlier store of this name left in a new source" },
   snapshots: { summary: "Have leaders write integrity snapshots, which make a takeover quick" },
@@ -82,6 +82,11 @@ export const storeUpdateCommand = declareCommand({
   positionals: { name: storeArgument },
   options: {
     ...settingOptions,
+    "remove-source": {
+      value: "SOURCE",
+      arity: "repeated",
+      summary: "Take no more real-time writes from this log, given by its location or id; repeat it for more",
+    },
     "accept-changes": { summary: "Add a schema even if it changes what stored values mean", needs: "schema" },
   },
   examples: [
@@ -167,6 +172,10 @@ export const pushCommand = declareCommand({
     "allow-shrink": { summary: "Let this push shrink the store by more than its --max-shrink" },
     "new-key": { summary: "Let the key be another field or type than the current version's" },
     "take-over": { summary: "Push to a mirror's copy, which no mirror can then write to again" },
+    "without-replay": {
+      summary: "Take over a hybrid store whose real-time writes are in the input",
+      needs: "take-over",
+    },
     ...inputOptions,
     job: { value: "NAME", summary: "Names a push that several tasks share; give each new push a new name" },
     task: { value: "N", summary: "Which task of the job this is, from 0" },

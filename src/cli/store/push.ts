@@ -114,12 +114,12 @@ async function write(
   { source, name }: NamedSource,
   signal: AbortSignal,
 ): Promise<Written> {
-  const { key, newKey, allowEmpty, allowShrink, takeOver } = argv;
+  const { key, newKey, allowEmpty, allowShrink, takeOver, withoutReplay } = argv;
   const notes: string[] = [];
   const reading = readingFrom(argv, (...lines) => notes.push(...lines));
   const share = taskFrom(argv);
   const options = {
-    ...{ key, newKey, allowEmpty, allowShrink, takeOver, signal },
+    ...{ key, newKey, allowEmpty, allowShrink, takeOver, withoutReplay, signal },
     ...adminOptionsFrom(argv),
     valueSchemaVersion: numberFrom("schema-version", argv.schemaVersion),
     onWarning: (warning: string): void => void notes.push(`warning: ${warning}`),

@@ -10,6 +10,7 @@ import {
   createStore,
   type Log,
   readStore,
+  type StoreStatus,
   StreamError,
   updateStore,
   type UpdateStoreOptions,
@@ -28,7 +29,8 @@ import type { storeCreateCommand, storeUpdateCommand } from "./commands.js";
 import { settingsLine } from "./wording.js";
 
 type UpdateArguments = ArgumentsOf<typeof storeUpdateCommand>;
-type ChangeArguments = Omit<UpdateArguments, "acceptChanges">;
+type ChangeArguments = Omit<UpdateArguments, "acceptChanges" | "removeSource"> &
+  Partial<Pick<UpdateArguments, "removeSource">>;
 
 const ADVICE: Readonly<Record<string, string>> = {
   hybrid: "Leave out --rewind",
@@ -71,8 +73,9 @@ function shrinkFrom(text: string | undefined): number | null | undefined {
   throw new UsageError(`--max-shrink is a percentage, as in 20%, or off, not ${JSON.stringify(text)}.`);
 }
 
-function hybridFrom({ rewind, source, snapshots, snapshotBytes }: ChangeArguments): UpdateStoreOptions["hybrid"] {
-  const hasOthers = [source, snapshots, snapshotBytes].some((option) => option !== undefined);
+function hybridFrom(argv: ChangeArguments): UpdateStoreOptions["hybrid"] {
+  const { rewind, source, removeSource, snapshots, snapshotBytes } = argv;
+  const hasOthers = [source, removeSource, snapshots, snapshotBytes].some((option) => option !== undefined);
   if (rewind === undefined && !hasOthers) return undefined;
   if (rewind === "off" && hasOthers) throw new UsageError("With --rewind off, a store has no sources or snapshots.");
   if (rewind === "off") return null;
@@ -99,6 +102,17 @@ async function changesFrom(argv: ChangeArguments): Promise<UpdateStoreOptions> {
     hybrid: hybridFrom(argv),
     schema: argv.schema === undefined ? undefined : await readSchema(argv.schema),
   };
+}
+
+/** Lists the ids of the sources that --remove-source leaves. A log that is gone can be given only by its id. */
+async function sourcesLeft(log: Log, { name, hybrid }: StoreStatus, removed: readonly string[]): Promise<string[]> {
+  const left = new Set(hybrid?.sourceLogIds.length === 0 ? [await log.id()] : hybrid?.sourceLogIds);
+  for (const given of new Set(removed)) {
+    const id = left.has(given) ? given : await withLogsAt([given], {}, ([source]) => source!.id());
+    if (!left.delete(id)) throw new UsageError(`${given} is no source of ${name}. Nothing was changed.`);
+  }
+  if (left.size > 0) return [...left];
+  throw new UsageError(`${name} would have no source left. To end its real-time writes, pass --rewind off.`);
 }
 
 /** Rewords the library's advice so that it names the flag to change. */
@@ -128,9 +142,15 @@ export async function runUpdate(argv: UpdateArguments): Promise<void> {
   }
   const options = { ...adminOptionsFrom(argv), acceptChanges: argv.acceptChanges };
   await withLog(argv.log, async (log) => {
-    const { name } = argv;
-    const before = (await readStore(log, name)).valueSchemas.length;
-    const updating = withSources(argv, (sources) => updateStore(log, name, { ...changes, ...sources, ...options }));
+    const { name, removeSource } = argv;
+    const old = await readStore(log, name);
+    const before = old.valueSchemas.length;
+    const hybrid = removeSource
+      ? { ...changes.hybrid, sourceLogIds: await sourcesLeft(log, old, removeSource) }
+      : changes.hybrid;
+    const updating = withSources(argv, (sources) =>
+      updateStore(log, name, { ...changes, hybrid, ...sources, ...options }),
+    );
     const findings = await updating.catch((error: unknown) => {
       if (!(error instanceof StreamError) || !("findings" in error)) throw error;
       tellSchemaFindings(name, before + 1, error.findings as Finding[]);
@@ -142,5 +162,7 @@ export async function runUpdate(argv: UpdateArguments): Promise<void> {
     if (changes.schema) print(`${newest > before ? "Added" : "There is no change from"} value schema ${newest}.`);
     print(`${name} now has ${settingsLine(store)}.`);
     if (argv.rewind !== undefined || argv.source) print("The rewind time and the sources apply from the next push.");
+    if (removeSource)
+      tell("warning: The next push replays none of a removed source's writes, so put those in its input.");
   });
 }

@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { BeginPush } from "../../generated/AdminOperation.js";
-import type { StoreVersion } from "../../generated/StoreMetaValue.js";
+import type { StoreMetaValue, StoreVersion } from "../../generated/StoreMetaValue.js";
 import { schemaText } from "../../schema/print.js";
 import { StreamError } from "../errors.js";
 import type { Admin } from "../store/admin/admin.js";
 import { versionTopic } from "../store/names.js";
+import { sourcesOf } from "../store/sources.js";
 import { layoutProblem } from "../store/state/hybrid.js";
 import { settingsProblem } from "../store/state/settings.js";
-import { describeKey, versionOf } from "../store/store-version.js";
+import { describeKey, isServable, versionOf } from "../store/store-version.js";
 import { holdsOtherData } from "../store/version-topic.js";
 import { chosenVersion, layoutOf, type RecordProtocol } from "./encoding.js";
 import { keyProblem } from "./guards.js";
@@ -32,6 +33,8 @@ export interface BeginOptions {
   readonly newKey?: boolean | undefined;
   /** Default false: a push to a mirror's copy is refused. With true the copy becomes an independent store, for good. */
   readonly takeOver?: boolean | undefined;
+  /** Default false: taking over a hybrid store is refused if its real-time writes could not be replayed here. */
+  readonly withoutReplay?: boolean | undefined;
 }
 
 type JobSettings = Pick<BeginPush, "keyField" | "keySchema" | "jobId" | "taskCount">;
@@ -80,6 +83,18 @@ async function claim(
   }
 }
 
+/** A copy has the real-time writes only within its versions. The topic that a push replays is in the original's log. */
+function refuseLostReplay(admin: Admin, { storeName, hybrid, versions }: StoreMetaValue): void {
+  const replaced = versions.findLast((version) => isServable(version) && !version.rolledBack);
+  const sources = sourcesOf(admin, hybrid);
+  if (!hybrid || !replaced?.hybrid?.sourceLogIds.some((id) => !sources.includes(id))) return;
+  const problem = `${storeName} v${replaced.storeVersion} has real-time writes from the log that it was mirrored from, and a push here would not replay them.`;
+  const advice =
+    "If that log still exists, add it here with store update --source. Otherwise push input that has those writes, " +
+    "such as dump --values of a replica, and pass --without-replay (withoutReplay in code).";
+  throw new StreamError("REPLAY_INCOMPLETE", `${problem} ${advice}`);
+}
+
 /** Claims a version. Nothing may be written to it until `openTopic` has resolved. */
 export async function claimVersion(admin: Admin, storeName: string, options: BeginOptions): Promise<PushTicket> {
   const { tasks: taskCount = 1, job: jobId = null } = options;
@@ -89,6 +104,7 @@ export async function claimVersion(admin: Admin, storeName: string, options: Beg
   const store = admin.store(storeName);
   const { key, valueSchemaVersion } = layoutOf(store, options.key, chosenVersion(store, options));
   if (!options.takeOver) admin.refuseCopy(storeName, "Push to the source. If that is lost, pass --take-over.");
+  if (admin.isCopy(storeName) && !options.withoutReplay) refuseLostReplay(admin, store);
   const settings = { keyField: key.name, keySchema: schemaText(key.type, { docs: false }), jobId, taskCount };
   const { storeVersion, pushId } = await claim(admin, storeName, settings, options.newKey);
   const { logId, log } = admin;

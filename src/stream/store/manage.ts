@@ -108,11 +108,16 @@ function hybridIn({ hybrid }: StoreChanges, before: HybridSettings | null): Hybr
  * Adds the ids of `sources` to the settings. A store names logs by id, since each process may reach one by another
  * path.
  */
-async function withSourceIds(admin: Admin, changes: StoreChanges): Promise<StoreChanges> {
+async function withSourceIds(
+  admin: Admin,
+  changes: StoreChanges,
+  before: HybridSettings | null = null,
+): Promise<StoreChanges> {
   const { hybrid, sources } = changes;
   if (!sources) return changes;
   if (hybrid === null) throw new StreamError("BAD_SETTING", "A store that is not hybrid has no sources.");
-  const named = hybrid?.sourceLogIds?.length ? hybrid.sourceLogIds : [admin.logId];
+  const listed = hybrid?.sourceLogIds ?? before?.sourceLogIds ?? [];
+  const named = listed.length > 0 ? listed : [admin.logId];
   const sourceLogIds = [...new Set([...named, ...(await logsById(sources)).keys()])];
   return { ...changes, hybrid: { ...hybrid, sourceLogIds } };
 }
@@ -192,7 +197,7 @@ async function addValueSchema(admin: Admin, name: string, schema: Schema, accept
 export async function updateStore(admin: Admin, name: string, changes: StoreUpdate): Promise<Finding[]> {
   await admin.catchUp();
   const store = admin.store(name);
-  const settings = settingsIn(await withSourceIds(admin, changes), store.hybrid);
+  const settings = settingsIn(await withSourceIds(admin, changes, store.hybrid), store.hybrid);
   const changedSettings = Object.keys(settings);
   const partitionCount = changes.partitions ?? null;
   refuse("BAD_SETTING", settingsProblem({ ...settings, partitionCount }));

@@ -9,7 +9,7 @@ import { Admin } from "./admin/admin.js";
 import { realTimeTopic } from "./names.js";
 
 export interface SourceOptions {
-  /** The other logs that take real-time writes. The store's own log is a source too, unless `sourceLogIds` omits it. */
+  /** Logs to add to those that take real-time writes. To remove one, list the others in `hybrid.sourceLogIds`. */
   readonly sources?: readonly Log[] | undefined;
   /**
    * Default false: a new source that holds an earlier store's writes is refused. With true those writes are deleted.
@@ -17,7 +17,7 @@ export interface SourceOptions {
   readonly discardOldWrites?: boolean | undefined;
 }
 
-function sourcesOf(admin: Admin, hybrid: HybridSettings | null | undefined): readonly string[] {
+export function sourcesOf(admin: Admin, hybrid: HybridSettings | null | undefined): readonly string[] {
   if (!hybrid) return [];
   return hybrid.sourceLogIds.length > 0 ? hybrid.sourceLogIds : [admin.logId];
 }

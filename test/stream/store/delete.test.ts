@@ -196,7 +196,7 @@ describe("the writes that a lost source still holds", () => {
     await push(log, "users", users(1, 50), key);
     await write(log, users(1, 51), { source: far });
     // Its own writes stay, even where the source is taken away and named again.
-    await updateStore(log, "users", { sources: [] });
+    await updateStore(log, "users", { hybrid: { sourceLogIds: [await log.id()] } });
     await updateStore(log, "users", { sources: [far], discardOldWrites: true });
     const data = folder();
     await ingest(log, "users", data, { sources: [far] });
