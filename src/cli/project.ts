@@ -28,7 +28,7 @@ function namedConfig(path: string, mayBeNew: boolean): string {
   const file = configAt(path);
   if (mayBeNew || disk.read(file)) return resolve(file);
   const advice = file.includes("*")
-    ? "Let the shell expand the pattern: write it after a space, and without quotes."
+    ? "Let the shell expand the pattern: write it after a space, and without quotes. If you did, it matches nothing."
     : "Check the path, or run `avrolve init` there.";
   throw new UsageError(`There is no config ${file}. ${advice}`);
 }

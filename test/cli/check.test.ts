@@ -109,6 +109,12 @@ describe("in a monorepo", () => {
     expect(filesOf(repo.runWith({ cwd: "services/a" }, "check", "--base", "main", "--format", "json"))).toEqual([]);
   });
 
+  test("a moved config that has only sources is not taken for deleted", () => {
+    const repo = repository(under("a", { "avrolve.json": { sources: ["s"] }, "s/state.avsc": state() }));
+    repo.git("mv", "a", "b");
+    expect(json(repo, "--base", "main", "--config", "b").findings).toEqual([]);
+  });
+
   test("one config has paths from the working folder, except for CI", () => {
     const check = edited();
     expect(filesOf(check("--format", "json"))).toEqual([fileOf(1)]);

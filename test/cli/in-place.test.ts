@@ -115,6 +115,35 @@ describe("check PATH", () => {
     });
   });
 
+  test("a config below the path counts even where the working folder has one, unless --config names that", () => {
+    const repo = history({
+      [`shop/${ORDER}`]: order(),
+      "shop/avrolve.json": {},
+      "avrolve.json": { compatibility: "NONE" },
+    });
+    repo.edit({ [`shop/${ORDER}`]: order({ total: "long" }) });
+    expect(repo.report("shop", "--base", "main").status).toBe(1);
+    expect(repo.report("shop", "--base", "main", "--config", ".").status).toBe(0);
+  });
+
+  test.each(["shop", "moved"])("finds the base's tree from outside its project, at %s", (folder) => {
+    const file = "protocols/Order/v1/Order.avsc";
+    const repo = history({ [`shop/${file}`]: order(), "shop/avrolve.json": { protocols: "protocols" } });
+    if (folder !== "shop") repo.git("mv", "shop", folder);
+    expect(repo.report(folder, "--base", "main")).toMatchObject({ status: 0, findings: [] });
+    repo.edit({ [`${folder}/${file}`]: order({ id: "int" }) });
+    expect(repo.report(folder, "--base", "main").findings).toMatchObject([{ rule: "released-version-changed" }]);
+  });
+
+  test("gives no rollout advice where the branch clashes with a newer base", () => {
+    const repo = history({ [ORDER]: order() });
+    repo.git("switch", "main");
+    repo.commit({ [ORDER]: order({ note: withDefault("int", 0) }) });
+    repo.git("switch", "feature");
+    repo.edit({ [ORDER]: order({ note: NOTE }) });
+    expect(repo.report("schemas", "--base", "main")).toMatchObject({ status: 1, advice: [] });
+  });
+
   test("refuses a sparse checkout that lacks a schema", () => {
     const repo = history({ "schemas/a/order.avsc": order(), "schemas/b/address.avsc": address() });
     repo.git("sparse-checkout", "set", "schemas/a");

@@ -116,7 +116,9 @@ export async function runCheck(argv: CheckArguments): Promise<void> {
   const origin = originOfPaths(projects, argv.format);
   const display = (path: string): string => pathFrom(origin, path);
   const outcomes: Outcome[] = [];
-  for (const { project, tree } of projects.flatMap((one) => treesToCheck({ ...one, display }))) {
+  for (const { project, tree } of projects.flatMap((one) =>
+    treesToCheck({ ...one, display }, argv.config !== undefined),
+  )) {
     const outcome = await againstRegistry(check(project, tree, argv.base), argv);
     outcomes.push({ ...outcome, findings: oncePerCause(outcome.tree, outcome.findings) });
   }

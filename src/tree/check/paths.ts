@@ -24,12 +24,14 @@ export function withPaths(project: Project, paths: readonly string[]): Project {
   return { ...project, configFile: pathsConfig, overrides: { ...overrides, paths } };
 }
 
-/** Finds the config below the paths that all these files belong to. It refuses to pass over a config's settings. */
-function configBelow({ cwd }: Project, files: readonly string[]): string | undefined {
-  const nearest = [...new Set(files.map(dirname))].map((folder) => findConfig(folder, disk));
-  const configs = new Set(nearest.filter((file) => disk.read(file)));
-  if (configs.size === 0 || new Set(nearest).size === 1) return [...configs][0];
-  const names = listOf([...configs].map((file) => pathFrom(cwd, file)));
+/** Finds a config nearer than the project's that all these files belong to. It refuses to pass over one's settings. */
+function configBelow({ cwd, configFile }: Project, files: readonly string[]): string | undefined {
+  const isNearer = (file: string): boolean =>
+    file !== configFile && (!disk.read(configFile) || isWithin(dirname(configFile), file));
+  const nearest = new Set([...new Set(files.map(dirname))].map((folder) => findConfig(folder, disk)));
+  const configs = [...nearest].filter((file) => disk.read(file) && isNearer(file));
+  if (configs.length === 0 || nearest.size === 1) return configs[0];
+  const names = listOf(configs.map((file) => pathFrom(cwd, file)));
   throw new UsageError(
     `The schemas do not all belong to one config: some are under ${names}. Check each config's folder by itself, or leave out the paths and pass the configs to --config.`,
   );
@@ -39,16 +41,16 @@ function configBelow({ cwd }: Project, files: readonly string[]): string | undef
  * File by file, a new version folder would pass for a new type. So each tree among the paths is checked as a tree too,
  * or instead where the paths hold nothing else.
  */
-export function treesToCheck(project: Project): { project: Project; tree: Tree }[] {
+export function treesToCheck(project: Project, isConfigChosen: boolean): { project: Project; tree: Tree }[] {
   const tree = loadTree(project);
   const own = { project, tree };
   if (!tree.sources || tree.sources.isConfigured) return [own];
   const configured = new Selection(patternsAt(tree, "sources"), []);
   const paths = tree.sources.checked.map(({ path }) => path);
   const folders = treesAmong(paths.filter((path) => !configured.includes(path)));
-  const loose = paths.filter((path) => !folders.some((folder) => isWithin(folder, path)));
-  const configFile = disk.read(project.configFile) ? undefined : configBelow(project, loose);
-  if (configFile !== undefined) return treesToCheck({ ...project, configFile });
+  const loose = paths.filter((path) => !configured.includes(path) && !folders.some((folder) => isWithin(folder, path)));
+  const configFile = isConfigChosen ? undefined : configBelow(project, loose);
+  if (configFile !== undefined) return treesToCheck({ ...project, configFile }, true);
   const others = folders.map((protocols) => {
     const nearest = findConfig(protocols, disk);
     const other = {

@@ -6,7 +6,6 @@ import type { Lock } from "../model.js";
 import { collisionFindings, interleavedFindings } from "./collisions.js";
 import { type Comparison, ofFolders } from "./comparison.js";
 import { gateFinding, inConfig } from "./findings.js";
-import { newerBaseFindings } from "./newer-base.js";
 import { baseLock, releasedFindings, removedLock } from "./released.js";
 import { rollbacks, skippedSteps } from "./rollout.js";
 import { loosenedSettings, magicByteChanges } from "./settings.js";
@@ -47,9 +46,9 @@ function inheritedVersions(comparison: Comparison): Lock | undefined {
  * show.
  */
 export function checkAgainstBase(comparison: Comparison): Finding[] {
-  const { tree, base, ref, inPlace } = comparison;
+  const { tree, base, ref, inPlace, clashes = [] } = comparison;
   const folders = ofFolders(comparison);
-  const findings = [...folderFindings(folders), ...(inPlace?.findings ?? []), ...newerBaseFindings(comparison)];
+  const findings = [...folderFindings(folders), ...(inPlace?.findings ?? []), ...clashes];
   const hasPast = base.protocols.length > 0 || (inPlace !== undefined && base.configJson !== undefined);
   if (hasPast && base.fault !== undefined) {
     const message = `At ${ref}, a file cannot be used, and was set aside: ${base.fault.split("\n")[0]!}`;

@@ -1,9 +1,11 @@
+import type { Finding } from "../../compat/finding.js";
 import { type BaseCommits, baseCommits } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import type { Overrides } from "../load/load.js";
 import type { Tree } from "../model.js";
 import { gitOfSources, hasSources } from "../sources/past.js";
 import { compareInPlace, type InPlaceComparison } from "./in-place.js";
+import { newerBaseFindings } from "./newer-base.js";
 import { gitFor, loadSnapshot, type Snapshot } from "./snapshot.js";
 
 /** A branch's tree, with the trees of the branch that it will be merged into. */
@@ -19,6 +21,8 @@ export interface Comparison {
   readonly tip: Snapshot;
   /** Set where the tree has sources. `tree` then holds their earlier versions. */
   readonly inPlace?: InPlaceComparison;
+  /** The findings between the branch's sources and the definitions that the other branch has added since. */
+  readonly clashes?: readonly Finding[];
 }
 
 /** `overrides` are those that `tree` was loaded with. They hold for the other branch too. */
@@ -30,7 +34,7 @@ export function compareWith(ref: string, tree: Tree, overrides: Overrides = {}):
   const comparison = { ref, tree, git, commits, base, tip };
   if (!hasSources(tree)) return comparison;
   const inPlace = compareInPlace(tree, { git, commit: commits.mergeBase, ref, tree: base });
-  return { ...comparison, tree: inPlace.tree, inPlace };
+  return { ...comparison, tree: inPlace.tree, inPlace, clashes: newerBaseFindings(inPlace, comparison) };
 }
 
 /** Leaves out the versions that have no folder, for the rules about version numbers. */

@@ -6,16 +6,26 @@ import { isTransitive } from "../../compat/level.js";
 import { RULE_TABLE } from "../../compat/rules/table.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { VersionedSchema } from "../../schema/versions.js";
+import type { BaseCommits } from "../git/commits.js";
+import type { Git } from "../git/git.js";
 import { findProtocol, validVersions } from "../lookup.js";
-import type { Protocol } from "../model.js";
+import type { Protocol, Tree } from "../model.js";
 import { checkedProtocols } from "../sources/attribution.js";
 import { type Meaning, meaningsOf } from "../sources/history.js";
 import { hasSources, sourcesAt } from "../sources/past.js";
-import type { Comparison } from "./comparison.js";
-import { isChanged, labelOf } from "./in-place.js";
+import { type InPlaceComparison, isChanged, labelOf } from "./in-place.js";
+
+/** The other branch, with its trees at the merge base and at its latest commit. */
+interface OtherBranch {
+  readonly ref: string;
+  readonly git: Git;
+  readonly commits: BaseCommits;
+  readonly base: Tree;
+  readonly tip: Tree;
+}
 
 /** A union's branches count as their field, since a branch that each side added may look like a rename. */
-const fieldOf = ({ path }: Finding): string => path.replace(/<[^<>]*>$/, "");
+const fieldOf = ({ severity, path }: Finding): string => `${severity} ${path.replace(/<[^<>]*>$/, "")}`;
 
 /** Compares the last version with the others. It guesses no renames, since two sides' new fields would look like one. */
 function pairFindings({ name, level, options }: Protocol, history: readonly VersionedSchema[]): Finding[] {
@@ -53,8 +63,12 @@ function findingsAgainst(protocol: Protocol, meanings: readonly Meaning[], ref: 
   });
 }
 
-export function newerBaseFindings({ tree, base, tip, git, commits, ref, inPlace }: Comparison): Finding[] {
-  if (!inPlace || !hasSources(tree) || commits.tip === commits.mergeBase) return [];
+export function newerBaseFindings(
+  inPlace: InPlaceComparison,
+  { base, tip, git, commits, ref }: OtherBranch,
+): Finding[] {
+  const { tree } = inPlace;
+  if (!hasSources(tree) || commits.tip === commits.mergeBase) return [];
   const { sources, display } = tree;
   // Where the base has version folders, the rules about version numbers do this job.
   const changed = checkedProtocols(tree)

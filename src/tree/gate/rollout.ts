@@ -37,6 +37,8 @@ function inPlaceArrival(protocol: Protocol): VersionRollout[] {
 export function rolloutAdvice(tree: Tree, comparison?: Comparison): VersionRollout[] {
   return tree.protocols.flatMap((protocol): VersionRollout[] => {
     const { name, versions, current } = protocol;
+    // The advice knows only the merge base, so it would call a clash with a newer definition safe.
+    if (comparison?.clashes?.some((finding) => finding.protocol === name)) return [];
     if (protocol.inPlace) return inPlaceArrival(protocol);
     const before = comparison && findProtocol(comparison.base, name);
     const isKnown = (version: Version): boolean => (before ? isDeployed(comparison, name, version) : version.released);

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import type { Finding, Rule } from "../../compat/finding.js";
 import { type Level, LEVELS } from "../../compat/level.js";
 import { findingKey } from "../check/policy.js";
@@ -6,6 +6,7 @@ import { RULES } from "../check/rules.js";
 import { CONFIG_NAME, own } from "../config/config.js";
 import { settingsOf } from "../config/settings.js";
 import type { RuleSeverities, Waiver } from "../config/types.js";
+import { isWithin } from "../files/disk.js";
 import { findProtocol } from "../lookup.js";
 import type { Protocol, Tree } from "../model.js";
 import type { Comparison } from "./comparison.js";
@@ -153,11 +154,17 @@ export function loosenedSettings(comparison: Comparison): Finding[] {
 /** Reports the repository's configs that the branch has deleted, and that none of the compared trees continues. */
 export function removedConfigs(comparisons: readonly Comparison[]): Finding[] {
   const continued = new Set(comparisons.map(({ base }) => base.configFile));
+  // A config that has only sources has moved if they have.
+  const formerSources = comparisons.flatMap(({ inPlace }) =>
+    [...(inPlace?.past.predecessors ?? [])].flatMap(([now, before]) => (now.path === before.path ? [] : before.path)),
+  );
+  const hasMoved = (file: string): boolean =>
+    continued.has(file) || formerSources.some((path) => isWithin(dirname(file), path));
   const oneForEachRepository = new Map(comparisons.map((one) => [one.git.root, one])).values();
   return [...oneForEachRepository].flatMap(({ git, commits, ref, tree }) =>
     git
       .departedSince(commits.mergeBase, ["json"], "D")
-      .filter((file) => basename(file) === CONFIG_NAME && !continued.has(file) && !tree.source.read(file))
+      .filter((file) => basename(file) === CONFIG_NAME && !hasMoved(file) && !tree.source.read(file))
       .map((file) =>
         gateFinding("config-removed", {
           message: `${tree.display(file)} exists at ${ref} and is deleted here, so nothing checks its schemas.`,

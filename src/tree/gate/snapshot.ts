@@ -2,7 +2,7 @@
 // them.
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { ifPresent, isWithin, type Source } from "../files/disk.js";
+import { ifPresent, isWithin, pathFrom, type Source } from "../files/disk.js";
 import { CommitSource } from "../git/commit-source.js";
 import { type Git, gitAround, repositoryRoot } from "../git/git.js";
 import { isSchemaFile, versionOfFolder, visibleEntries } from "../load/layout.js";
@@ -31,6 +31,18 @@ export function gitFor({ configFile, protocolsFolder, display }: Tree): Git {
 }
 
 /**
+ * Gives the checked folders as paths from a commit's config. Where they hold today's version folders, they also cover the
+ * commit's, which may have been elsewhere.
+ */
+function pathsFrom(home: string, { sources, protocols }: Tree): string[] {
+  const folders = sources?.selection.patterns.filter(({ glob }) => !glob) ?? [];
+  return [
+    ...folders.map(({ base }) => pathFrom(home, base)),
+    ...(protocols.some(({ inPlace }) => !inPlace) ? ["."] : []),
+  ];
+}
+
+/**
  * Loads the tree `head` as the commit has it, even if it has moved since. The result has no protocols if the commit
  * lacks the tree.
  */
@@ -40,7 +52,11 @@ export function loadSnapshot(git: Git, commit: string, head: Tree, overrides: Ov
   const read: Source["read"] = (file) => (isWithin(git.root, file) ? committed : head.source).read(file);
   const source: Source = { read, list: (folder) => committed.list(folder) };
   const load = (configFile: string, protocols = overrides.protocols && head.protocolsFolder): Snapshot =>
-    loadLeniently(source, head, configFile, { ...overrides, protocols });
+    loadLeniently(source, head, configFile, {
+      ...overrides,
+      protocols,
+      paths: overrides.paths && pathsFrom(dirname(configFile), head),
+    });
   const isSameTree = (tree: Tree): boolean => tree.protocols.some(({ name }) => findProtocol(head, name));
 
   const here = load(head.configFile);

@@ -36,6 +36,18 @@ describe("where the base has moved on", () => {
     ]);
   });
 
+  test("a break counts where being out of date alone is only a hazard", () => {
+    const kind = (symbols, attributes) => ({ k: enumOf("K", symbols, attributes) });
+    const [two, three] = [
+      ["A", "B"],
+      ["A", "B", "C"],
+    ].map((symbols) => kind(symbols, { default: "A" }));
+    const repo = behind(...orders(two, three, two));
+    expect(errors(repo.after(...orders(kind(["A", "B"])), { level: "BACKWARD_TRANSITIVE" }))).toEqual([
+      "error missing-enum-symbol Order k",
+    ]);
+  });
+
   test("a shared type is reported once, and a waiver covers it", () => {
     const repo = behind(SHOP, { [ADDRESS]: address({ x: COUNT }) }, { [ADDRESS]: address() });
     expect(repo.after({ [ADDRESS]: address({ x: NOTE }) })).toEqual(["error type-mismatch Address x"]);
