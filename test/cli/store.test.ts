@@ -210,6 +210,8 @@ describe("real-time writes outlive", () => {
     expect(statusOf(run).hybrid.sourceLogIds).toEqual([own]);
     expect(remove("east")).toMatchObject({ status: 2, stderr: expect.stringContaining("east is no source") });
     expect(remove(own)).toMatchObject({ status: 2, stderr: expect.stringContaining("--rewind off") });
+    expect(remove("gone")).toMatchObject({ status: 2, stderr: expect.stringContaining("give its id") });
+    expect(run("store", "update", "users", "--rewind", "off").stderr).toContain("replays no real-time writes");
   });
 
   test.each(["exported", "replayed"])("the take-over of a copy, where they are %s", (way) => {
@@ -224,12 +226,16 @@ describe("real-time writes outlive", () => {
       status: 1,
       stderr: expect.stringMatching(/^REPLAY_INCOMPLETE: .*--without-replay/),
     });
+    // A push that fails has taken the copy over too.
+    write({ "empty.jsonl": "" });
+    expect(takeOver("empty.jsonl", "--without-replay").stderr).toMatch(/EMPTY_PUSH/);
+    expect(run("push", "users", "a.json", "--key", "id", "--log", "copy").stderr).toMatch(/^REPLAY_INCOMPLETE/);
     const home = way === "replayed" ? ["--source", ".avrolve/log"] : [];
     if (way === "replayed") run("store", "update", "users", "--log", "copy", ...home);
     expect(way === "replayed" ? takeOver("a.json") : takeOver("export.jsonl", "--without-replay")).toMatchObject({
       status: 0,
     });
     expect(served(...home, ...copy)).toEqual(both);
-    expect(run("store", "status", "--log", "copy").stdout).toContain("serving v2");
+    expect(run("store", "status", "--log", "copy").stdout).toContain("serving v3");
   });
 });

@@ -174,7 +174,6 @@ export const pushCommand = declareCommand({
     "take-over": { summary: "Push to a mirror's copy, which no mirror can then write to again" },
     "without-replay": {
       summary: "Take over a hybrid store whose real-time writes are in the input",
-      needs: "take-over",
     },
     ...inputOptions,
     job: { value: "NAME", summary: "Names a push that several tasks share; give each new push a new name" },

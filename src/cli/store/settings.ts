@@ -9,6 +9,7 @@ import { schemaText } from "../../schema/print.js";
 import {
   createStore,
   type Log,
+  LogError,
   readStore,
   type StoreStatus,
   StreamError,
@@ -104,14 +105,27 @@ async function changesFrom(argv: ChangeArguments): Promise<UpdateStoreOptions> {
   };
 }
 
-/** Lists the ids of the sources that --remove-source leaves. A log that is gone can be given only by its id. */
-async function sourcesLeft(log: Log, { name, hybrid }: StoreStatus, removed: readonly string[]): Promise<string[]> {
+function idOfLogAt(location: string): Promise<string> {
+  return withLogsAt([location], {}, ([log]) => log!.id()).catch((error: unknown) => {
+    if (!(error instanceof LogError)) throw error;
+    throw new UsageError(
+      `${error.message}\nFor a source that is gone, give its id, which store status --format json lists.`,
+    );
+  });
+}
+
+/** Lists the ids of the sources that --remove-source leaves. */
+async function sourcesLeft(
+  log: Log,
+  { name, hybrid }: StoreStatus,
+  { removeSource: removed, source }: UpdateArguments,
+): Promise<string[]> {
   const left = new Set(hybrid?.sourceLogIds.length === 0 ? [await log.id()] : hybrid?.sourceLogIds);
   for (const given of new Set(removed)) {
-    const id = left.has(given) ? given : await withLogsAt([given], {}, ([source]) => source!.id());
+    const id = left.has(given) ? given : await idOfLogAt(given);
     if (!left.delete(id)) throw new UsageError(`${given} is no source of ${name}. Nothing was changed.`);
   }
-  if (left.size > 0) return [...left];
+  if (left.size > 0 || source) return [...left];
   throw new UsageError(`${name} would have no source left. To end its real-time writes, pass --rewind off.`);
 }
 
@@ -146,7 +160,7 @@ export async function runUpdate(argv: UpdateArguments): Promise<void> {
     const old = await readStore(log, name);
     const before = old.valueSchemas.length;
     const hybrid = removeSource
-      ? { ...changes.hybrid, sourceLogIds: await sourcesLeft(log, old, removeSource) }
+      ? { ...changes.hybrid, sourceLogIds: await sourcesLeft(log, old, argv) }
       : changes.hybrid;
     const updating = withSources(argv, (sources) =>
       updateStore(log, name, { ...changes, hybrid, ...sources, ...options }),
@@ -162,6 +176,11 @@ export async function runUpdate(argv: UpdateArguments): Promise<void> {
     if (changes.schema) print(`${newest > before ? "Added" : "There is no change from"} value schema ${newest}.`);
     print(`${name} now has ${settingsLine(store)}.`);
     if (argv.rewind !== undefined || argv.source) print("The rewind time and the sources apply from the next push.");
+    if (old.hybrid && argv.rewind === "off") {
+      tell(
+        "warning: The next push replays no real-time writes, so put those in its input. The sources are forgotten too.",
+      );
+    }
     if (removeSource)
       tell("warning: The next push replays none of a removed source's writes, so put those in its input.");
   });

@@ -86,6 +86,8 @@ class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
   private readonly keys: FrameReader;
   /** How keys that are not Avro are read. It is undefined if all keys must be Avro. */
   private readonly plainKeys: KeyCodec<K> | "text" | "any" | undefined;
+  /** A wrong codec for keys would make a dead letter of every record, so it then stops the consumer. */
+  private readonly hasDeadLetters: boolean;
   private readonly announcements: Announcing[] = [];
 
   constructor(
@@ -104,6 +106,7 @@ class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
     const keySubjects = { topic, key: true };
     const shared = { client, values, ignoreRules, withRetries, hasDeadLetters: options.deadLetterTopic !== undefined };
     this.context = context;
+    this.hasDeadLetters = shared.hasDeadLetters;
     this.compaction = compaction;
     this.plainKeys = keys === null ? "any" : plainKeys(keys);
     this.values = new FrameReader({ ...shared, ...valueSubjects, sources });
@@ -207,7 +210,8 @@ class ConfluentFormat<T, K> implements Format<ConfluentChange<T, K>> {
       try {
         return codec.decode(copyOf(key));
       } catch (cause) {
-        throw new FrameError("UNREADABLE_RECORD", `the key does not fit. ${(cause as Error).message}`, cause);
+        const problem = `the key does not fit the option keys. ${(cause as Error).message}`;
+        throw new FrameError(this.hasDeadLetters ? "READER_TOO_OLD" : "UNREADABLE_RECORD", problem, cause);
       }
     }
     const text = decodeText(key, 0, key.length);

@@ -198,9 +198,13 @@ export class FrameReader {
     const subjects = await this.absentSubjects(signal);
     if (subjects.length === 0) return;
     const problem = `${cause.message} Nor has it the subject ${subjects.join(" or ")}, so it may not be this topic's.`;
-    throw new StreamError("WRONG_REGISTRY", `${problem} Check its URL and context, and the option strategy.`, {
-      cause,
-    });
+    throw new StreamError(
+      "WRONG_REGISTRY",
+      `${problem} Check its URL and context, and the option ${this.options.key ? "keys" : "strategy"}.`,
+      {
+        cause,
+      },
+    );
   }
 
   private async compile(id: number | string): Promise<Decoder> {

@@ -87,7 +87,9 @@ async function claim(
 function refuseLostReplay(admin: Admin, { storeName, hybrid, versions }: StoreMetaValue): void {
   const replaced = versions.findLast((version) => isServable(version) && !version.rolledBack);
   const sources = sourcesOf(admin, hybrid);
-  if (!hybrid || !replaced?.hybrid?.sourceLogIds.some((id) => !sources.includes(id))) return;
+  // The version is asked and not the store, since even a push that fails takes a copy over.
+  if (!hybrid || !replaced?.hybrid || replaced.hybrid.leaderLogId === admin.logId) return;
+  if (replaced.hybrid.sourceLogIds.every((id) => sources.includes(id))) return;
   const problem = `${storeName} v${replaced.storeVersion} has real-time writes from the log that it was mirrored from, and a push here would not replay them.`;
   const advice =
     "If that log still exists, add it here with store update --source. Otherwise push input that has those writes, " +
@@ -104,7 +106,7 @@ export async function claimVersion(admin: Admin, storeName: string, options: Beg
   const store = admin.store(storeName);
   const { key, valueSchemaVersion } = layoutOf(store, options.key, chosenVersion(store, options));
   if (!options.takeOver) admin.refuseCopy(storeName, "Push to the source. If that is lost, pass --take-over.");
-  if (admin.isCopy(storeName) && !options.withoutReplay) refuseLostReplay(admin, store);
+  if (!options.withoutReplay) refuseLostReplay(admin, store);
   const settings = { keyField: key.name, keySchema: schemaText(key.type, { docs: false }), jobId, taskCount };
   const { storeVersion, pushId } = await claim(admin, storeName, settings, options.newKey);
   const { logId, log } = admin;

@@ -214,3 +214,11 @@ test("text keys make no dead letters for a consumer that expects Avro keys, unle
   expect(await registry.read(log, options)).toMatchObject({ ids: [2], error: undefined });
   expect(await rawMessages(log, "dead")).toHaveLength(1);
 });
+
+test("a codec that does not fit the keys makes no dead letters", async () => {
+  const log = await newLog("orders");
+  await registry.write(log, [order(1)]);
+  const keys = { decode: (bytes) => Buffer.from(bytes).readBigInt64BE() };
+  expect((await registry.read(log, { keys, deadLetterTopic: "dead" })).error.code).toBe("READER_TOO_OLD");
+  expect(await rawMessages(log, "dead")).toEqual([]);
+});
