@@ -5,6 +5,7 @@ import { checkLatest } from "../../compat/history/check.js";
 import { isTransitive } from "../../compat/level.js";
 import { RULE_TABLE } from "../../compat/rules/table.js";
 import { checkedDigest } from "../../schema/meaning.js";
+import type { Schema } from "../../schema/model.js";
 import type { VersionedSchema } from "../../schema/versions.js";
 import type { BaseCommits } from "../git/commits.js";
 import type { Git } from "../git/git.js";
@@ -25,7 +26,8 @@ interface OtherBranch {
 }
 
 /** A union's branches count as their field, since a branch that each side added may look like a rename. */
-const fieldOf = ({ severity, path }: Finding): string => `${severity} ${path.replace(/<[^<>]*>$/, "")}`;
+const fieldOf = ({ path }: Finding): string => path.replace(/<[^<>]*>$/, "");
+const gradedFieldOf = (finding: Finding): string => `${finding.severity} ${fieldOf(finding)}`;
 
 /** Compares the last version with the others. It guesses no renames, since two sides' new fields would look like one. */
 function pairFindings({ name, level, options }: Protocol, history: readonly VersionedSchema[]): Finding[] {
@@ -47,13 +49,17 @@ function findingsAgainst(protocol: Protocol, meanings: readonly Meaning[], ref: 
       .filter(({ inherited }) => !inherited)
       .map(({ rule, path }) => `${rule} ${path}`),
   );
+  const ofMergeBase = (schema: Schema): Finding[] =>
+    atBase ? pairFindings(protocol, [{ version: 0, schema }, atBase]) : [];
+  // The merge will take the base's changes to these fields, so the branch's version of them says nothing.
+  const changedByBase = new Set(ofMergeBase(meanings[0]!.schema).map(fieldOf));
   return newer.flatMap(({ schema, commit }) => {
     const other = { version: 0, schema, label: labelOf(commit) };
     // The merge base has these too, so they come only from the branch being out of date.
-    const outOfDate = new Set(atBase && pairFindings(protocol, [other, atBase]).map(fieldOf));
+    const outOfDate = new Set(ofMergeBase(schema).map(gradedFieldOf));
     return pairFindings(protocol, [other, latest]).flatMap((finding) => {
       const key = `${finding.rule} ${finding.path}`;
-      if (outOfDate.has(fieldOf(finding)) || reported.has(key)) return [];
+      if (changedByBase.has(fieldOf(finding)) || outOfDate.has(gradedFieldOf(finding)) || reported.has(key)) return [];
       reported.add(key);
       return amend(finding, {
         message: `${finding.message} ${ref} has added ${other.label} since this branch left it.`,

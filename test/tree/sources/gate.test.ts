@@ -73,6 +73,14 @@ describe("where the base has moved on", () => {
       })),
       [],
     ],
+    [
+      "the base adds a symbol and the branch removes the enum's default",
+      "BACKWARD",
+      { k: enumOf("K", ["A"], { default: "A" }) },
+      { k: enumOf("K", ["A", "B"], { default: "A" }) },
+      { k: enumOf("K", ["A"]) },
+      [],
+    ],
     ["the branch breaks both", "FULL_TRANSITIVE", {}, { a: COUNT }, { total: "long" }, BROKEN],
   ])("being out of date is no finding where %s", (_title, level, start, base, own, expected) => {
     expect(behind(...orders(start, base)).after(...orders(own), { level })).toEqual(expected);
