@@ -1,7 +1,8 @@
 // Finds the project that the options name, and opens it to be read or changed.
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { CONFIG_NAME, findConfig } from "../tree/config/config.js";
+import { findConfig } from "../tree/config/config.js";
+import { CONFIG_NAME } from "../tree/config/types.js";
 import { disk, ifPresent } from "../tree/files/disk.js";
 import { settle, Transaction } from "../tree/files/transaction.js";
 import { type LoadOptions, loadTree, type Project } from "../tree/load/load.js";

@@ -1,7 +1,7 @@
 // Says what is wrong with a command line, and what was probably meant.
 import { basename } from "node:path";
 import { closest, suggestOrList } from "../../schema/suggest.js";
-import { CONFIG_NAME } from "../../tree/config/config.js";
+import { CONFIG_NAME } from "../../tree/config/types.js";
 import { UsageError } from "../../tree/usage-error.js";
 import {
   type Command,

@@ -16,9 +16,8 @@ import type { Source } from "../files/disk.js";
 import { describeVersions, type ProtocolLayout } from "../load/layout.js";
 import { validateConfig } from "../validators.js";
 import { type Problem, readVersionedJson, refusal, shapeProblems } from "./problems.js";
-import type { Config, ProtocolSettings, SharedSettings } from "./types.js";
+import { type Config, CONFIG_NAME, type ProtocolSettings, type SharedSettings } from "./types.js";
 
-export const CONFIG_NAME = "avrolve.json";
 export const DEFAULTS = { protocols: "protocols", out: "src/generated", compatibility: "FULL_TRANSITIVE" } as const;
 
 /** The names of the sources' types, which a config may use beside those of the tree's protocols. */

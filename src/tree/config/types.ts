@@ -1,6 +1,8 @@
 import type { Level } from "../../compat/level.js";
 import type { ValueSettings } from "../../wire/codec.js";
 
+export const CONFIG_NAME = "avrolve.json";
+
 /** Severities by rule id. */
 export interface RuleSeverities {
   [rule: string]: "error" | "warning" | "note" | "off";
