@@ -95,6 +95,8 @@ test("leads by keyboard from a search to the fields, with its references resolve
   await page.getByRole("link", { name: "money v1" }).click();
   await appears("currency v1");
   await page.evaluate(() => history.go(-2));
+  // The browser goes back later, and the view that it leaves has a search box too.
+  await appears("Found 1 subject, 1 type");
   expect(await page.getByRole("searchbox").inputValue()).toBe("ORD");
 });
 
