@@ -241,7 +241,7 @@ test("has the report's matrix, of the live versions", async () => {
   await appears("BACKWARD does not demand");
   expect(await page.getByRole("gridcell").count()).toBe(4);
   await page.getByRole("grid").press("ArrowUp");
-  expect(page.url()).toBe(`${base}/ui#subject=orders&view=matrix&reader=3&writer=3`);
+  await arrives({ subject: "orders", view: "matrix", reader: 3, writer: 3 });
 });
 
 test("starts a check from the subject's references, and points at the finding", async () => {

@@ -40,7 +40,8 @@ async function open(url, hash = "", options = {}) {
 const cell = (reader, writer) => page.locator(`[title^="v${reader} reading v${writer}:"]`);
 const verdict = () => page.locator(".verdict").innerText();
 const detail = () => page.getByRole("region", { name: "The chosen pair" }).innerText();
-const address = () => new URL(page.url()).hash.slice(1);
+/** It asks the page, since Playwright learns of a new address only a little later. */
+const address = () => page.evaluate(() => window.location.hash.slice(1));
 const follow = (name) => page.getByRole("link", { name, exact: true }).first().click();
 const entry = (version) => page.locator(".timeline > li", { has: page.locator(`.number:text-is("v${version}")`) });
 const row = (name) => page.locator(".members > li", { has: page.locator(`.name:text-is("${name}")`) });
@@ -111,8 +112,8 @@ describe("a small tree", () => {
   test("gives a timeline entry an address, which survives a reload, back and forward", async () => {
     await open(url, "protocol=Order");
     await entry(2).locator("summary").press("Enter");
-    expect(address()).toBe("protocol=Order&version=2");
-    const link = page.url();
+    expect(await address()).toBe("protocol=Order&version=2");
+    const link = `${url}#${await address()}`;
     await page.goto("about:blank");
     await page.goto(link);
     expect(await isOnScreen(entry(2).locator(".advice").first())).toBe(true);
@@ -142,7 +143,7 @@ describe("a small tree", () => {
       await page.goto(`${url}#${hash}`);
       await page.getByRole("alert").filter({ hasText: text }).waitFor();
       expect(await page.locator(".verdict, .timeline, .members, .cards").count()).toBe(0);
-      expect(address()).toBe(hash);
+      expect(await address()).toBe(hash);
     }
   });
 
@@ -240,7 +241,7 @@ describe("the reference", () => {
     await open(url, "protocol=Order");
     await follow("Fields");
     await row("id").waitFor();
-    expect(address()).toBe(`${FIELDS}&version=4`);
+    expect(await address()).toBe(`${FIELDS}&version=4`);
     expect(await page.locator(".named h2").allInnerTexts()).toEqual(["record Order", "record Money", "enum State"]);
     expect(await row("id").innerText()).toMatch(/string \(uuid\)\s+The order's key\.\s+since v1/);
     expect(await row("total").innerText()).toMatch(/Money[^]*aliases price[^]*Named price before v3[^]*since v1/);
@@ -260,7 +261,7 @@ describe("the reference", () => {
     expect(await isOnScreen(marked("tax"))).toBe(true);
     await row("tax").getByRole("link", { name: "Money" }).press("Enter");
     await marked("Money").waitFor();
-    expect(address()).toBe(`${FIELDS}&version=4&type=shop.Money`);
+    expect(await address()).toBe(`${FIELDS}&version=4&type=shop.Money`);
     expect(await isOnScreen(page.locator(":focus", { hasText: "Money" }))).toBe(true);
     await page.goBack();
     expect(await isOnScreen(marked("tax"))).toBe(true);
@@ -282,7 +283,7 @@ describe("the reference", () => {
   test("is searched from the overview by keyboard, under present and former names", async () => {
     await open(url);
     await page.getByRole("searchbox").fill("PRICE");
-    expect(address()).toBe("search=PRICE");
+    expect(await address()).toBe("search=PRICE");
     await page.reload();
     expect(await page.locator(".matches a").allInnerTexts()).toEqual([
       expect.stringMatching(/^Order\.total[^]*also named price[^]*Order v1 to v4/),
