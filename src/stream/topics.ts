@@ -1,4 +1,5 @@
 // Creates and looks up topics in any log, and checks that they keep their messages for long enough.
+import type { Landmark } from "../generated/ConsumerCheckpoint.js";
 import { DEFAULT_MAX_MESSAGE_BYTES } from "./arguments.js";
 import { LogError } from "./errors.js";
 import { checkTopicId } from "./log/checks.js";
@@ -46,13 +47,6 @@ export async function isCompacted(log: Log, topic: string): Promise<boolean | un
   return log.isCompacted ? log.isCompacted(topic) : false;
 }
 
-/** A message that was read earlier, by its place and checksum. */
-export interface Seen {
-  readonly partition: number;
-  readonly offset: bigint;
-  readonly checksum: bigint;
-}
-
 /**
  * Tells whether a topic still holds these messages, one to a partition, unless retention or compaction has removed them.
  * A topic that was restored from a backup keeps its id, so only its messages can show that.
@@ -61,7 +55,7 @@ export async function stillHolds(
   log: Log,
   topic: string,
   { id, extents }: FoundTopic,
-  seen: readonly Seen[],
+  seen: readonly Landmark[],
   checksumOf: (message: Message) => bigint,
 ): Promise<boolean> {
   if (seen.some(({ partition, offset }) => offset >= (extents[partition]?.end ?? 0))) return false;

@@ -6,7 +6,7 @@ import type { RuleOptions } from "../../registry/client/serde/rules.js";
 import type { SubjectOptions } from "../../registry/client/subject.js";
 import { describe } from "../../wire/fault.js";
 import type { Protocol } from "../../wire/protocol.js";
-import type { KeyCodec } from "../envelope/keys.js";
+import { isKeyCodec, type KeyCodec } from "../envelope/keys.js";
 
 export interface RegistryOptions<K> extends Pick<SubjectOptions, "strategy" | "subject">, RuleOptions {
   /** A registry's client or URL. Giving this option selects Confluent's format. */
@@ -69,8 +69,7 @@ export function subjectsOf(
 export function plainKeys<K>(keys: RegistryOptions<K>["keys"]): KeyCodec<K> | "text" | undefined {
   if (keys === undefined) return "text";
   if (isSchemaSource(keys)) return undefined;
-  const { encode, decode } = Object(keys) as Partial<KeyCodec<K>>;
-  if (typeof encode === "function" || typeof decode === "function") return keys;
+  if (isKeyCodec(keys)) return keys;
   throw new TypeError(
     `keys is a protocol, a schema's text, or an object with encode and decode, not ${describe(keys)}.`,
   );

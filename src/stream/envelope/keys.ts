@@ -20,13 +20,18 @@ export interface KeyCodec<K> {
   readonly decode: (bytes: Uint8Array) => K;
 }
 
+/** One of the two functions is enough, since a writer or a consumer uses only its own. */
+export function isKeyCodec(given: unknown): boolean {
+  const { encode, decode } = Object(given) as Partial<KeyCodec<unknown>>;
+  return typeof encode === "function" || typeof decode === "function";
+}
+
 let strings: Codec<string> | undefined;
 
 /** Returns the codec for keys, which are Avro strings by default. Each `encode` may overwrite the last one's bytes. */
 export function keyCodec<K>(given: KeyCodec<K> | undefined): KeyCodec<K> {
   if (given) {
-    const { encode, decode } = given as Partial<KeyCodec<K>>;
-    if (typeof encode !== "function" && typeof decode !== "function")
+    if (!isKeyCodec(given))
       throw new TypeError(
         `keys is a generated protocol, a compiled codec, or an object with encode and decode, not ${describe(given)}.`,
       );

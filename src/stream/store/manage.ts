@@ -16,7 +16,7 @@ import type { Admin, AdminChange } from "./admin/admin.js";
 import { deleteLeftoverTopics } from "./delete.js";
 import { storeNameProblem } from "./names.js";
 import { newAlterations } from "./schema-changes.js";
-import { checkSources, type SourceOptions } from "./sources.js";
+import { checkSources, type SourceOptions, sourcesOf } from "./sources.js";
 import { unfinishedDeletion } from "./state/catalog.js";
 import { layoutProblem } from "./state/hybrid.js";
 import { settingsProblem } from "./state/settings.js";
@@ -116,8 +116,7 @@ async function withSourceIds(
   const { hybrid, sources } = changes;
   if (!sources) return changes;
   if (hybrid === null) throw new StreamError("BAD_SETTING", "A store that is not hybrid has no sources.");
-  const listed = hybrid?.sourceLogIds ?? before?.sourceLogIds ?? [];
-  const named = listed.length > 0 ? listed : [admin.logId];
+  const named = sourcesOf(admin, { sourceLogIds: hybrid?.sourceLogIds ?? before?.sourceLogIds ?? [] });
   const sourceLogIds = [...new Set([...named, ...(await logsById(sources)).keys()])];
   return { ...changes, hybrid: { ...hybrid, sourceLogIds } };
 }

@@ -17,7 +17,10 @@ export interface SourceOptions {
   readonly discardOldWrites?: boolean | undefined;
 }
 
-export function sourcesOf(admin: Admin, hybrid: HybridSettings | null | undefined): readonly string[] {
+export function sourcesOf(
+  admin: Admin,
+  hybrid: { readonly sourceLogIds: readonly string[] } | null | undefined,
+): readonly string[] {
   if (!hybrid) return [];
   return hybrid.sourceLogIds.length > 0 ? hybrid.sourceLogIds : [admin.logId];
 }

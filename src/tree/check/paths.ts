@@ -47,8 +47,9 @@ export function treesToCheck(project: Project, isConfigChosen: boolean): { proje
   if (!tree.sources || tree.sources.isConfigured) return [own];
   const configured = new Selection(patternsAt(tree, "sources"), []);
   const paths = tree.sources.checked.map(({ path }) => path);
-  const folders = treesAmong(paths.filter((path) => !configured.includes(path)));
-  const loose = paths.filter((path) => !configured.includes(path) && !folders.some((folder) => isWithin(folder, path)));
+  const unlisted = paths.filter((path) => !configured.includes(path));
+  const folders = treesAmong(unlisted);
+  const loose = unlisted.filter((path) => !folders.some((folder) => isWithin(folder, path)));
   const configFile = isConfigChosen ? undefined : configBelow(project, loose);
   if (configFile !== undefined) return treesToCheck({ ...project, configFile }, true);
   const others = folders.map((protocols) => {

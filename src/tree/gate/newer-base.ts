@@ -7,6 +7,7 @@ import { RULE_TABLE } from "../../compat/rules/table.js";
 import { checkedDigest } from "../../schema/meaning.js";
 import type { Schema } from "../../schema/model.js";
 import type { VersionedSchema } from "../../schema/versions.js";
+import { findingKey } from "../check/policy.js";
 import type { BaseCommits } from "../git/commits.js";
 import type { Git } from "../git/git.js";
 import { findProtocol, validVersions } from "../lookup.js";
@@ -47,7 +48,7 @@ function findingsAgainst(protocol: Protocol, meanings: readonly Meaning[], ref: 
   const reported = new Set(
     pairFindings(protocol, history)
       .filter(({ inherited }) => !inherited)
-      .map(({ rule, path }) => `${rule} ${path}`),
+      .map(findingKey),
   );
   const ofMergeBase = (schema: Schema): Finding[] =>
     atBase ? pairFindings(protocol, [{ version: 0, schema }, atBase]) : [];
@@ -58,7 +59,7 @@ function findingsAgainst(protocol: Protocol, meanings: readonly Meaning[], ref: 
     // The merge base has these too, so they come only from the branch being out of date.
     const outOfDate = new Set(ofMergeBase(schema).map(gradedFieldOf));
     return pairFindings(protocol, [other, latest]).flatMap((finding) => {
-      const key = `${finding.rule} ${finding.path}`;
+      const key = findingKey(finding);
       if (changedByBase.has(fieldOf(finding)) || outOfDate.has(gradedFieldOf(finding)) || reported.has(key)) return [];
       reported.add(key);
       return amend(finding, {
