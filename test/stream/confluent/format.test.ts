@@ -1,4 +1,4 @@
-import { describe, expect, test } from "@jest/globals";
+import { describe, expect, jest, test } from "@jest/globals";
 import avro from "avsc";
 import { createDeserializer, createSerializer, RegistryClient } from "../../../src/registry/client/index.js";
 import { mirrorTopic, openConsumer, openWriter } from "../../../src/stream/index.js";
@@ -208,6 +208,19 @@ describe("the numbers in a header", () => {
   test("count for nothing where the topic is compacted", async () => {
     const log = altered(await logOf(([, b, , d]) => [b, d]), { isCompacted: async () => true });
     expect(await registry.read(log)).toMatchObject({ ids: [1, 3], error: undefined });
+  });
+
+  test("count again a minute after the topic has stopped being compacted", async () => {
+    const answers = [true];
+    const log = altered(await logOf(([a, , c]) => [a, c]), { isCompacted: async () => answers.pop() ?? false });
+    const consumer = await openConsumer(log, "orders", null, { registry: registry.url, follow: false });
+    const now = performance.now.bind(performance);
+    const clock = jest.spyOn(performance, "now").mockImplementation(() => now() + 61_000);
+    const read = async () => {
+      for await (const change of consumer) expect(change.offset).toBe(0);
+    };
+    await expect(read().finally(() => clock.mockRestore())).rejects.toMatchObject({ code: "MISSING_DATA" });
+    await consumer.close();
   });
 
   const isCompacted = async () => undefined;
